@@ -1,0 +1,100 @@
+# `make` builds build/spgo-bpf. It installs no packages: scripts/demo and scripts/test do.
+
+VERSION := 0.1.0
+
+prefix ?= /usr/local
+bindir ?= $(prefix)/bin
+mandir ?= $(prefix)/share/man
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+BPF_CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+BPFTOOL ?= $(firstword $(shell PATH="$$PATH:/usr/sbin"; command -v bpftool) bpftool)
+
+LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libzstd
+
+ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(shell $(PKG_CONFIG) --exists $(LIBRARIES) && echo found),found)
+$(error pkg-config does not find all of: $(LIBRARIES). On Debian, scripts/demo installs them)
+endif
+endif
+
+# WERROR=1 makes warnings fatal. SANITIZE=address,undefined builds with sanitizers.
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef \
+	    -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DSANITIZED)
+
+ALL_CPPFLAGS := -D_GNU_SOURCE -DSPGO_VERSION='"$(VERSION)"' -Iinclude -Iuser -isystem $(BUILD) \
+		$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
+ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
+ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -lm $(LDLIBS)
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -Iinclude -Ibpf \
+	     -idirafter /usr/include/$(shell $(CC) -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
+
+MAIN := user/cli/main.c
+SOURCES := $(filter-out $(MAIN),$(wildcard user/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+ARCHIVE := $(BUILD)/internal.a
+SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
+ifeq ($(V),1)
+step =
+else
+step = @printf '  %-8s %s\n' $(1) $@;
+endif
+
+.PHONY: all test-programs install uninstall clean print-flags print-bpf-flags
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/spgo-bpf
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+$(BUILD)/%.bpf.o: %.bpf.c
+	@mkdir -p $(@D)
+	$(call step,BPF) $(BPF_CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+# Linking drops the DWARF, which would otherwise be embedded in the executable.
+$(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
+	$(call step,SKELETON) $(BPFTOOL) gen object $(@:.skel.h=.linked.o) $< && \
+		$(BPFTOOL) gen skeleton $(@:.skel.h=.linked.o) name $(notdir $*)_bpf >$@
+
+$(BUILD)/%.o: %.c | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(call step,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c $< -o $@
+
+$(ARCHIVE): $(OBJECTS)
+	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
+
+link = $(call step,LINK) $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(ALL_LDLIBS) -o $@
+
+$(BUILD)/spgo-bpf: $(MAIN:%.c=$(BUILD)/%.o) $(ARCHIVE)
+	$(link)
+
+$(UNIT_TESTS): ALL_LDLIBS += -lcmocka
+$(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(ARCHIVE)
+	$(link)
+
+install: all
+	install -D -m 755 $(BUILD)/spgo-bpf $(DESTDIR)$(bindir)/spgo-bpf
+	install -D -m 644 docs/spgo-bpf.1 $(DESTDIR)$(mandir)/man1/spgo-bpf.1
+
+uninstall:
+	rm -f $(DESTDIR)$(bindir)/spgo-bpf $(DESTDIR)$(mandir)/man1/spgo-bpf.1
+
+clean:
+	rm -rf $(BUILD)
+
+# For clang-tidy, which needs the flags that the compiler gets.
+print-flags:
+	@printf '%s\n' $(ALL_CPPFLAGS) -std=gnu11
+
+print-bpf-flags:
+	@printf '%s\n' $(BPF_FLAGS)
+
+-include $(wildcard tests/*/rules.mk scripts/bench/rules.mk)
+-include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/scripts/*/*.d)

@@ -1,0 +1,37 @@
+/* Scope guards and loops that GLib 2.74 lacks. */
+#pragma once
+
+#include <errno.h>
+#include <glib.h>
+#include <unistd.h>
+
+static inline void fd_close(int *fd)
+{
+	int saved_errno = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved_errno;
+}
+
+/* `auto_fd int fd` is closed at the end of its scope, unless g_steal_fd() takes it. */
+#define auto_fd __attribute__((cleanup(fd_close)))
+
+/* `auto_destroy(counts) struct counts *c` calls counts_destroy() at the end of its scope. */
+#define auto_destroy(type) __attribute__((cleanup(type##_cleanup)))
+#define DEFINE_AUTO_DESTROY(type)                                \
+	static inline void type##_cleanup(struct type **pointer) \
+	{                                                        \
+		type##_destroy(*pointer);                        \
+	}
+
+/* Points `item` at each element of a GArray of `type`, which must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define array_for_each(type, item, array)                \
+	for (type *item = (type *)(void *)(array)->data; \
+	     item && item < (type *)(void *)(array)->data + (array)->len; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

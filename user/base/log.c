@@ -1,0 +1,95 @@
+#include "base/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static struct {
+	bool quiet;
+	bool progress_shown;
+	log_handler *handler;
+	void *context;
+} logger;
+
+void log_set_quiet(bool quiet)
+{
+	logger.quiet = quiet;
+}
+
+void log_set_handler(log_handler *handler, void *context)
+{
+	logger.handler = handler;
+	logger.context = context;
+}
+
+char *log_printable(const char *text)
+{
+	GString *shown = g_string_new(NULL);
+
+	while (*text) {
+		gunichar character = g_utf8_get_char_validated(text, -1);
+
+		if (g_unichar_validate(character) && g_unichar_isprint(character)) {
+			g_string_append_unichar(shown, character);
+			text = g_utf8_next_char(text);
+		} else {
+			g_string_append_printf(shown, "\\x%02x", (unsigned char)*text++);
+		}
+	}
+	return g_string_free(shown, false);
+}
+
+void log_progress_clear(void)
+{
+	if (logger.progress_shown)
+		fputs(ERASE_LINE, stderr);
+	logger.progress_shown = false;
+}
+
+void log_message(enum log_level level, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	if (logger.handler) {
+		logger.handler(level, message, logger.context);
+		return;
+	}
+	if (logger.quiet && level == LOG_INFO)
+		return;
+
+	g_autofree char *shown = log_printable(message);
+
+	log_progress_clear();
+	fprintf(stderr, "spgo-bpf: %s%s\n", level == LOG_WARNING ? "warning: " : "", shown);
+}
+
+void log_progress(const char *format, ...)
+{
+	struct winsize window;
+	va_list arguments;
+
+	/* A background job must not draw over the prompt. */
+	if (logger.quiet || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
+	    ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0)
+		return;
+
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	/* A line that wraps cannot be erased again. */
+	g_autofree char *shown = log_printable(message);
+	long columns = window.ws_col ? window.ws_col - 1 : 79;
+	g_autofree char *line = g_utf8_substring(shown, 0, MIN(columns, g_utf8_strlen(shown, -1)));
+
+	fprintf(stderr, ERASE_LINE "%s", line);
+	logger.progress_shown = true;
+}

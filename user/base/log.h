@@ -1,0 +1,42 @@
+/*
+ * Messages for the user, on standard error.
+ *
+ * Control characters and invalid UTF-8 in a message are shown as escapes, so a path or name from a
+ * target may be passed as it is. A message is one line, without a final newline.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Names the object, the cause and the remedy, then yields `error`, a negative errno. */
+#define log_error(error, ...)                        \
+	({                                           \
+		int logged_error = (error);          \
+		log_message(LOG_ERROR, __VA_ARGS__); \
+		logged_error;                        \
+	})
+#define log_warning(...) log_message(LOG_WARNING, __VA_ARGS__)
+#define log_info(...) log_message(LOG_INFO, __VA_ARGS__)
+
+enum log_level {
+	LOG_ERROR,
+	LOG_WARNING,
+	LOG_INFO,
+};
+
+void log_message(enum log_level level, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Replaces the live line at the bottom of a terminal. Does nothing on a file or pipe. */
+void log_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void log_progress_clear(void);
+
+/* Hides LOG_INFO messages and the live line. */
+void log_set_quiet(bool quiet);
+
+/* Sends messages to `handler` instead of standard error; NULL restores that. */
+typedef void log_handler(enum log_level level, const char *message, void *context);
+void log_set_handler(log_handler *handler, void *context);
+
+/* `text` with everything escaped that a terminal would not show as text. The caller frees it. */
+char *log_printable(const char *text);

@@ -1,0 +1,168 @@
+#include "binary/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+
+#define HASHED_ID_DIGITS 40
+#define MAX_PROGRAM_HEADERS 4096
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+void binary_destroy(struct binary *binary)
+{
+	if (!binary)
+		return;
+	fd_close(&binary->fd);
+	g_free(binary->path);
+	g_free(binary->build_id);
+	g_array_unref(binary->segments);
+	g_free(binary);
+}
+
+int binary_read(const struct binary *binary, uint64_t file_offset, void *bytes, size_t size)
+{
+	while (size) {
+		ssize_t length = pread(binary->fd, bytes, size, (off_t)file_offset);
+
+		if (length <= 0)
+			return length ? -errno : -ENODATA;
+		bytes = (char *)bytes + length;
+		file_offset += length;
+		size -= length;
+	}
+	return 0;
+}
+
+/* libc has an interpreter and a static PIE has none, so the dynamic section decides. */
+static bool is_marked_pie(Elf *elf, const GElf_Phdr *dynamic)
+{
+	Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)dynamic->p_offset,
+					      MIN(dynamic->p_filesz, 1 << 16), ELF_T_DYN);
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		if (entry.d_tag == DT_DEBUG ||
+		    (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE)))
+			return true;
+	}
+	return false;
+}
+
+static int read_program_headers(struct binary *binary, Elf *elf)
+{
+	size_t count;
+
+	if (elf_getphdrnum(elf, &count) < 0 || count > MAX_PROGRAM_HEADERS)
+		return -ENOEXEC;
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr header;
+
+		if (!gelf_getphdr(elf, (int)i, &header))
+			return -ENOEXEC;
+		if (header.p_type == PT_DYNAMIC)
+			binary->is_program |= is_marked_pie(elf, &header);
+		if (header.p_type != PT_LOAD || !(header.p_flags & PF_X) || !header.p_filesz)
+			continue;
+		if (header.p_filesz > INT64_MAX || header.p_offset > INT64_MAX - header.p_filesz ||
+		    header.p_vaddr > UINT64_MAX - header.p_filesz)
+			return -ENOEXEC;
+
+		struct segment segment = { header.p_offset, header.p_vaddr, header.p_filesz };
+
+		g_array_append_val(binary->segments, segment);
+	}
+	return 0;
+}
+
+static int hash_code(struct binary *binary)
+{
+	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+	uint8_t chunk[1 << 16];
+
+	array_for_each(const struct segment, segment, binary->segments) {
+		uint64_t end = segment->file_offset + segment->size;
+
+		/* strip rewrites the ELF header, which some linkers put in the code segment. */
+		for (uint64_t at = MAX(segment->file_offset, sizeof(Elf64_Ehdr)); at < end;
+		     at += sizeof(chunk)) {
+			size_t size = MIN(sizeof(chunk), end - at);
+
+			if (binary_read(binary, at, chunk, size))
+				return -ENOEXEC;
+			g_checksum_update(hash, chunk, (gssize)size);
+		}
+	}
+	binary->build_id = g_strndup(g_checksum_get_string(hash), HASHED_ID_DIGITS);
+	binary->build_id_is_hash = true;
+	return 0;
+}
+
+static int read_build_id(struct binary *binary, Elf *elf)
+{
+	const void *note;
+	ssize_t length = dwelf_elf_gnu_build_id(elf, &note);
+
+	if (length <= 0 || length > BUILD_ID_MAX_BYTES)
+		return hash_code(binary);
+
+	GString *hex = g_string_new(NULL);
+
+	for (ssize_t i = 0; i < length; i++)
+		g_string_append_printf(hex, "%02x", ((const uint8_t *)note)[i]);
+	binary->build_id = g_string_free(hex, false);
+	return 0;
+}
+
+int binary_open_fd(int fd, const char *path, struct binary **result)
+{
+	struct stat status;
+	GElf_Ehdr header;
+
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+		return -ENOEXEC;
+	elf_version(EV_CURRENT);
+
+	g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, NULL);
+
+	if (!elf || !gelf_getehdr(elf, &header) ||
+	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+		return -ENOEXEC;
+
+	auto_destroy(binary) struct binary *binary = g_new0(struct binary, 1);
+
+	binary->path = g_strdup(path);
+	binary->segments = g_array_new(false, false, sizeof(struct segment));
+	binary->is_x86_64 = header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64;
+	binary->is_program = header.e_type == ET_EXEC;
+	binary->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (binary->fd < 0)
+		return -errno;
+
+	int error = read_program_headers(binary, elf) ?: read_build_id(binary, elf);
+
+	if (!error)
+		*result = g_steal_pointer(&binary);
+	return error;
+}
+
+int binary_open(const char *path, struct binary **binary)
+{
+	/* Non-blocking, or a named pipe would hang us. */
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int error = fd < 0 ? -errno : binary_open_fd(fd, path, binary);
+
+	if (error == -ENOEXEC)
+		return log_error(error,
+				 "%s is not a whole ELF executable or shared library. Name the "
+				 "program itself, not a script or an object file.",
+				 path);
+	if (error)
+		return log_error(error, "cannot open %s: %s. Check the path and its permissions.",
+				 path, g_strerror(-error));
+	return 0;
+}

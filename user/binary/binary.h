@@ -1,0 +1,40 @@
+/* An ELF executable or shared library: its identity and where its code lies. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/cleanup.h"
+#include "base/segment.h"
+
+#define BUILD_ID_MAX_BYTES 64
+
+struct binary {
+	int fd;
+	char *path;
+	/* Lower-case hex. A file without one gets the first 160 bits of the SHA-256 of its code. */
+	char *build_id;
+	bool build_id_is_hash;
+	bool is_x86_64;
+	bool is_program;  /* as opposed to a shared library */
+	GArray *segments; /* struct segment: the executable ones */
+};
+
+/* Logs why it fails. */
+int binary_open(const char *path, struct binary **binary);
+
+/*
+ * Keeps a duplicate of `fd`; `path` only names the file. Logs nothing, and fails with -ENOEXEC for
+ * anything but an ELF executable or shared library.
+ */
+int binary_open_fd(int fd, const char *path, struct binary **binary);
+
+void binary_destroy(struct binary *binary);
+DEFINE_AUTO_DESTROY(binary)
+
+/*
+ * Reads exactly `size` bytes. Files are read rather than mapped, because a target's file can be
+ * truncated at any moment.
+ */
+int binary_read(const struct binary *binary, uint64_t file_offset, void *bytes, size_t size);

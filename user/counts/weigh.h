@@ -1,0 +1,32 @@
+/* From strata to the one set of numbers that a profile is made of. */
+#pragma once
+
+#include "counts/counts.h"
+
+struct weighed_edge {
+	struct edge edge; /* file offsets */
+	uint64_t count;
+	uint64_t mispredicts;
+};
+
+struct weighed {
+	/* The edges are instruction pointers, from SOURCE_IP, rather than branches. */
+	bool addresses_only;
+	uint64_t samples;
+	GArray *edges; /* struct weighed_edge, ordered by (from, to, next); no count is 0 */
+};
+
+enum weigh_halves {
+	WEIGH_HALF_A = 1 << 0,
+	WEIGH_HALF_B = 1 << 1,
+	WEIGH_BOTH_HALVES = WEIGH_HALF_A | WEIGH_HALF_B,
+};
+
+/*
+ * A single stratum keeps its counts. Several are weighed by period / depth within one source and
+ * event, and by CPU time between those. SOURCE_IP is left out, with a message, wherever there are
+ * branch counts. The result is the same on every machine.
+ */
+struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves);
+void weighed_destroy(struct weighed *weighed);
+DEFINE_AUTO_DESTROY(weighed)

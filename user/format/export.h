@@ -1,0 +1,41 @@
+/* Counts and their binary to the bytes of a profile, in any format. */
+#pragma once
+
+#include "binary/binary.h"
+#include "counts/counts.h"
+
+enum format {
+	FORMAT_AUTO, /* what the compiler that built the binary reads */
+	FORMAT_LLVM,
+	FORMAT_LLVM_TEXT,
+	FORMAT_GCC,
+	FORMAT_COUNTS,
+};
+
+/* Reads a --format value. Logs the valid ones if it is none of them. */
+int format_parse(const char *name, enum format *format);
+const char *format_name(enum format format);
+
+struct export_options {
+	enum format format;
+	unsigned int gcc_version; /* GCC's major version; 0 follows the binary */
+};
+
+struct exported {
+	enum format format; /* never FORMAT_AUTO */
+	bool is_text;
+	const char *extension; /* such as "prof" or "afdo" */
+	const char *compiler;  /* "clang" or "gcc"; NULL if no compiler reads the format */
+	const char *use_flag;  /* such as "-fprofile-sample-use="; the file's path follows it */
+	size_t functions;
+	GBytes *bytes;
+};
+
+/*
+ * `binary` has the build id of `counts`, and may be NULL for FORMAT_COUNTS. Logs why it fails, with
+ * the remedy: -ENODATA if the binary has no debug info, -ENOMSG if the profile would be empty.
+ */
+int export_profile(const struct counts *counts, const struct binary *binary,
+		   const struct export_options *options, struct exported **exported);
+void exported_destroy(struct exported *exported);
+DEFINE_AUTO_DESTROY(exported)
