@@ -13,12 +13,13 @@
 /* User addresses fit in 47 bits, unless a program asks for more under five-level paging. */
 #define TABLE_ADDRESS_BITS 48
 #define TABLE_ADDRESS_MASK ((1ULL << TABLE_ADDRESS_BITS) - 1)
+#define TABLE_USER_START 4096ULL
 #define TABLE_USER_LIMIT (1ULL << 47)
 
 /* Stand-ins for addresses. No code runs in the first page. */
 #define TABLE_ADDRESS_NONE 0	  /* no branch: the sample is an instruction pointer */
 #define TABLE_ADDRESS_GENERATED 1 /* anywhere in generated code */
-#define TABLE_ADDRESS_KERNEL 2	  /* anywhere above user space */
+#define TABLE_ADDRESS_KERNEL 2	  /* anywhere outside user space */
 
 /* A slot's `run`: what followed the branch. */
 #define TABLE_RUN_EMPTY 0   /* the slot is free */

@@ -1,0 +1,120 @@
+/*
+ * Counting one sample in the table. A source calls sample_begin(), then sample_count() for each
+ * branch, then sample_end(). The kernel never nests these programs on one CPU.
+ */
+#pragma once
+
+#include "image.h"
+#include "kernel.h"
+#include "table.h"
+
+/* At the half load that asks for a drain, 32 probes all fail once in four billion times. */
+#define TABLE_PROBES 32
+
+/* Its one entry is the active buffer. An update returns only when no program uses the old one. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+} active_buffer SEC(".maps");
+
+/* Wakes the recorder when a slice is half full. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} drain_requests SEC(".maps");
+
+struct sample {
+	struct table_slice *slice;
+	const struct image *image;
+	__u64 image_id;
+	__u64 start_ns;
+	__u32 half;
+};
+
+static __always_inline bool sample_begin(struct sample *sample)
+{
+	__u32 zero = 0;
+	__u32 cpu = bpf_get_smp_processor_id();
+	void *buffer = bpf_map_lookup_elem(&active_buffer, &zero);
+
+	sample->slice = buffer ? bpf_map_lookup_elem(buffer, &cpu) : NULL;
+	if (!sample->slice)
+		return false;
+
+	struct table_header *header = &sample->slice->header;
+
+	sample->start_ns = bpf_ktime_get_ns();
+	if (!header->samples++)
+		header->first_sample_ns = sample->start_ns;
+	header->last_sample_ns = sample->start_ns;
+
+	sample->image = image_of_current_task(sample->start_ns);
+	if (!sample->image) {
+		header->lost[TABLE_LOSS_NO_IMAGE]++;
+		return false;
+	}
+	sample->image_id = sample->image->id;
+	sample->half = bpf_get_prandom_u32() & 1;
+	return true;
+}
+
+/* The `run` of a branch to `to`, whose successor leaves from `next`. Both are classified. */
+static __always_inline __u32 sample_run(__u64 to, __u64 next)
+{
+	if (to < TABLE_USER_START || next - to >= TABLE_RUN_MAX_BYTES)
+		return TABLE_RUN_UNKNOWN;
+	return TABLE_RUN_BASE + (next - to);
+}
+
+/* `from` and `to` are classified by image_classify(). `mispredicted` is 0 or 1. */
+static __always_inline void sample_count(const struct sample *sample, __u64 from, __u64 to,
+					 __u32 run, __u32 mispredicted)
+{
+	struct table_slice *slice = sample->slice;
+	__u64 from_and_image = from | sample->image_id << TABLE_ADDRESS_BITS;
+	__u64 to_and_image = to | sample->image_id >> 16 << TABLE_ADDRESS_BITS;
+	__u64 hash = (from_and_image * 0x9e3779b97f4a7c15 ^ to_and_image ^ (__u64)run << 40) *
+		     0xd6e8feb86659fd93;
+	/* Double hashing: linear probing builds clusters that would overflow at half load. */
+	__u64 stride = hash >> 24 | 1;
+	__u64 position = hash >> 44;
+
+#pragma nounroll
+	for (int probe = 0; probe < TABLE_PROBES; probe++, position += stride) {
+		struct table_slot *slot = &slice->slots[position & (config.slots - 1)];
+		__u64 difference = (slot->from_and_image ^ from_and_image) |
+				   (slot->to_and_image ^ to_and_image) | (slot->run ^ run);
+
+		/* One comparison rather than three, for the verifier's sake. */
+		barrier_var(difference);
+		if (difference) {
+			if (slot->run != TABLE_RUN_EMPTY)
+				continue;
+			slot->from_and_image = from_and_image;
+			slot->to_and_image = to_and_image;
+			slot->run = run;
+			slice->header.used_slots++;
+		}
+		slot->count[0] += sample->half ^ 1;
+		slot->count[1] += sample->half;
+		slot->mispredicts += mispredicted;
+		return;
+	}
+	slice->header.lost[TABLE_LOSS_FULL]++;
+}
+
+static __always_inline void sample_end(const struct sample *sample)
+{
+	struct table_header *header = &sample->slice->header;
+
+	if (header->used_slots >= config.slots / 2 && !header->drain_requested) {
+		__u64 nothing = 0;
+
+		/* The ring's lock can be busy in an NMI; then the next sample asks again. */
+		header->drain_requested = !bpf_ringbuf_output(&drain_requests, &nothing,
+							      sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	}
+	header->busy_ns += bpf_ktime_get_ns() - sample->start_ns;
+}
