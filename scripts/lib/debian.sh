@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# Downloads Debian's binary and source packages without root, and without changing the machine's
+# own apt state.
+
+# shellcheck source=scripts/lib/cache.sh
+source "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
+
+# Prints "URI SUITE" for each of Debian's own archives among the machine's sources. apt does the
+# parsing, so one-line and deb822 files both work.
+debian_archives() {
+	local codename
+	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	# shellcheck disable=SC2016 # these are apt's variables
+	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
+		'Created-By: Packages' 'Component: main' |
+		grep -E " $codename(-updates|-security)?\$" | sort -u
+}
+
+# debian_configure DIRECTORY
+debian_configure() {
+	local state=$1 keyring=/usr/share/keyrings/debian-archive-keyring.gpg uri suite
+
+	mkdir -p "$state"/{lists/partial,cache,sources.list.d} || return
+	debian_archives | while read -r uri suite; do
+		echo "deb [signed-by=$keyring arch=amd64 target=Packages] $uri $suite main"
+		echo "deb-src [signed-by=$keyring target=Sources] $uri $suite main"
+	done >"$state/sources.list"
+	if [[ ! -s $state/sources.list ]]; then
+		echo "apt's sources name no Debian archive; add one under /etc/apt" >&2
+		return 1
+	fi
+	cat >"$state/apt.conf" <<-END
+		Dir::Etc::SourceList "$state/sources.list";
+		Dir::Etc::SourceParts "$state/sources.list.d";
+		Dir::State::Lists "$state/lists";
+		Dir::Cache "$state/cache";
+		Dir::Cache::pkgcache "pkgcache.bin";
+		Acquire::Retries "3";
+		APT::Sandbox::User "$(id -un)";
+		#clear APT::Update::Post-Invoke;
+		#clear APT::Update::Post-Invoke-Success;
+	END
+}
+
+# Call before the functions below. Archives drop superseded packages, so the lists must be fresh.
+debian_update() (
+	local state=$SPGO_TEST_CACHE/apt
+	mkdir -p "$state" && exec 8>"$state.lock" && flock 8 || exit
+	[[ -n $(find "$state" -maxdepth 1 -name updated -mmin -60) ]] && exit
+	debian_configure "$state" && debian_apt apt-get --error-on=any update && touch "$state/updated"
+)
+
+# debian_apt apt-get|apt-cache ARGUMENT...
+debian_apt() {
+	"$1" -q -c "$SPGO_TEST_CACHE/apt/apt.conf" "${@:2}"
+}
+
+# debian_dependencies PACKAGE REGEX: prints the direct dependencies whose names match.
+debian_dependencies() {
+	LC_ALL=C debian_apt apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2"
+}
+
+# debian_unpack PACKAGE...: unpacks binary packages into the current directory.
+debian_unpack() {
+	local archive
+	debian_apt apt-get download "$@" || return
+	for archive in ./*.deb; do
+		dpkg-deb --extract "$archive" . && rm "$archive" || return
+	done
+}
+
+debian_unpack_source() {
+	debian_update && debian_apt apt-get source --download-only "$1" &&
+		dpkg-source --no-check --extract ./*.dsc source
+}
+
+# debian_source PACKAGE: prints the directory of a source package, with Debian's patches applied.
+debian_source() {
+	local entry
+	entry=$(cached "source-$1" debian_unpack_source "$1") && echo "$entry/source"
+}
