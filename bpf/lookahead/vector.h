@@ -1,0 +1,268 @@
+/*
+ * SSE and AVX2 on integers, a 64-bit lane at a time. The interrupted vector registers are out of
+ * BPF's reach, so they start unknown, and become known as the walk loads them.
+ */
+#pragma once
+
+#include "machine.h"
+
+#define HALF_LANES 2
+#define HALF_BYTES 16
+
+/* The elements of a lane, for arithmetic on all of them at once. */
+struct elements {
+	__u32 width; /* in bits */
+	__u64 ones;  /* the lowest bit of each */
+	__u64 signs; /* the highest bit of each */
+};
+
+INLINE struct elements elements_of(__u32 size)
+{
+	__u64 ones = ~0ULL / size_mask(size);
+
+	return (struct elements){ 8 * size, ones, ones << ((8 * size - 1) & 63) };
+}
+
+/* Fills each element with its sign bit. */
+INLINE __u64 spread_signs(struct elements e, __u64 bits)
+{
+	__u64 signs = bits & e.signs;
+
+	return signs | (signs - (signs >> ((e.width - 1) & 63)));
+}
+
+/* The sign bits are handled apart, so that no carry crosses into the next element. */
+INLINE __u64 elements_subtract(struct elements e, __u64 a, __u64 b)
+{
+	return ((a | e.signs) - (b & ~e.signs)) ^ ((a ^ ~b) & e.signs);
+}
+
+/* All ones in each element where a < b, unsigned. */
+INLINE __u64 elements_below(struct elements e, __u64 a, __u64 b)
+{
+	return spread_signs(e, (~a & b) | (~(a ^ b) & elements_subtract(e, a, b)));
+}
+
+INLINE __u64 elements_shift(struct elements e, __u32 opcode, __u64 a, __u32 count)
+{
+	__u64 fill = opcode == OP_VECTOR_SHIFT_RIGHT_SIGNED ? spread_signs(e, a) : 0;
+
+	if (count >= e.width)
+		return fill;
+
+	/* The bits of each element that a right shift keeps. */
+	__u64 kept = e.ones * (~0ULL >> ((64 - e.width + count) & 63));
+
+	count &= 63;
+	if (opcode == OP_VECTOR_SHIFT_LEFT)
+		return (a & kept) << count;
+	return (a >> count & kept) | (fill & ~kept);
+}
+
+INLINE __u64 elements_compute(const struct micro_op *op, struct elements e, __u64 a, __u64 b)
+{
+	switch (op->opcode) {
+	case OP_VECTOR_AND:
+		return a & b;
+	case OP_VECTOR_AND_NOT:
+		return ~a & b;
+	case OP_VECTOR_OR:
+		return a | b;
+	case OP_VECTOR_XOR:
+		return a ^ b;
+	case OP_VECTOR_ADD:
+		return ((a & ~e.signs) + (b & ~e.signs)) ^ ((a ^ b) & e.signs);
+	case OP_VECTOR_SUBTRACT:
+		return elements_subtract(e, a, b);
+	case OP_VECTOR_SUBTRACT_TO_ZERO:
+		return elements_subtract(e, a, b) & ~elements_below(e, a, b);
+	case OP_VECTOR_EQUAL:
+		return ~elements_below(e, 0, a ^ b);
+	case OP_VECTOR_GREATER:
+		return elements_below(e, b ^ e.signs, a ^ e.signs);
+	case OP_VECTOR_MINIMUM:
+		return b ^ ((a ^ b) & elements_below(e, a, b));
+	case OP_VECTOR_MAXIMUM:
+		return a ^ ((a ^ b) & elements_below(e, a, b));
+	case OP_VECTOR_MINIMUM_SIGNED:
+		return b ^ ((a ^ b) & elements_below(e, a ^ e.signs, b ^ e.signs));
+	case OP_VECTOR_MAXIMUM_SIGNED:
+		return a ^ ((a ^ b) & elements_below(e, a ^ e.signs, b ^ e.signs));
+	default:
+		return elements_shift(e, op->opcode, a, op->immediate);
+	}
+}
+
+/* Marks the whole of each element of `size` bytes that has an unknown byte. */
+INLINE __u32 unknown_elements(__u32 unknown, __u32 size)
+{
+	if (!unknown)
+		return 0;
+	if (size >= 2)
+		unknown |= (unknown & 0x55) << 1 | (unknown & 0xaa) >> 1;
+	if (size >= 4)
+		unknown |= (unknown & 0x33) << 2 | (unknown & 0xcc) >> 2;
+	return size == 8 ? ALL_UNKNOWN : unknown;
+}
+
+INLINE __u32 op_lanes(const struct micro_op *op)
+{
+	return op_source_size(op) == VECTOR_BYTES ? VECTOR_LANES : HALF_LANES;
+}
+
+GLOBAL int vector_compute(struct machine *m)
+{
+	if (!m)
+		return WALK_FAULT;
+
+	const struct micro_op *op = &m->op;
+	struct elements elements = elements_of(op_size(op));
+
+	for (__u32 lane = 0; lane < op_lanes(op); lane++) {
+		struct value a = lane_read(m, op->a + lane);
+		struct value b = lane_read(m, op->b + lane);
+
+		lane_write(m, op->dst + lane,
+			   (struct value){ elements_compute(op, elements, a.bits, b.bits),
+					   unknown_elements(a.unknown | b.unknown, op_size(op)) });
+	}
+	return WALK_GOES_ON;
+}
+
+INLINE struct value byte_read(const struct machine *m, __u32 reg, __u32 byte)
+{
+	struct value lane = lane_read(m, reg + byte / 8);
+
+	return (struct value){ lane.bits >> 8 * (byte % 8) & 0xff, lane.unknown >> byte % 8 & 1 };
+}
+
+/* Fills one lane of REG_RESULT. */
+GLOBAL int shuffle_lane(struct machine *m, __u32 lane)
+{
+	if (!m)
+		return WALK_FAULT;
+
+	const struct micro_op *op = &m->op;
+	bool stays_in_half = op->opcode == OP_SHUFFLE_IN_HALVES;
+	struct value control = lane_read(m, (stays_in_half ? op->b : REG_CONTROL) + lane);
+	struct value result = { 0, control.unknown };
+
+	if (stays_in_half)
+		control.bits = (control.bits & 0x8f8f8f8f8f8f8f8f) |
+			       0x1010101010101010 * (lane / HALF_LANES);
+	for (int i = 0; i < 8; i++) {
+		__u32 pick = control.bits >> 8 * i;
+		__u32 source = op->a + (op->b - op->a) * (pick / SHUFFLE_FROM_B & 1);
+		__u64 keep = (pick / SHUFFLE_ZERO & 1) - 1;
+
+		OPAQUE(keep);
+
+		struct value byte = byte_read(m, source, pick % VECTOR_BYTES);
+
+		result.bits |= (byte.bits & keep) << 8 * i;
+		result.unknown |= (byte.unknown & keep) << i;
+	}
+	lane_write(m, REG_RESULT + lane, result);
+	return WALK_GOES_ON;
+}
+
+/* Both of these go by way of REG_RESULT, since the destination may also be a source. */
+INLINE void shuffle(struct machine *m, const struct micro_op *op)
+{
+	for (__u32 lane = 0; lane < op_lanes(op); lane++)
+		shuffle_lane(m, lane);
+	for (__u32 lane = 0; lane < op_lanes(op); lane++)
+		lane_write(m, op->dst + lane, lane_read(m, REG_RESULT + lane));
+}
+
+INLINE void pick_lanes(struct machine *m, const struct micro_op *op)
+{
+	for (int lane = 0; lane < VECTOR_LANES; lane++)
+		lane_write(m, REG_RESULT + lane, lane_read(m, (__u32)op->immediate >> 8 * lane));
+	for (int lane = 0; lane < VECTOR_LANES; lane++)
+		lane_write(m, op->dst + lane, lane_read(m, REG_RESULT + lane));
+}
+
+/* PMOVMSKB and its kin for wider elements. */
+INLINE void sign_mask(struct machine *m, const struct micro_op *op)
+{
+	/* Multiplying by one of these lines the sign bits up at the top of the word. */
+	__u64 gather = op_size(op) == 1 ? 0x0002040810204081 : op_size(op) == 4 ? 0x80000001 : 1;
+	__u64 signs = elements_of(op_size(op)).signs;
+	__u32 per_lane = 8 >> op->size_log2;
+	struct value mask = known(0);
+
+	for (__u32 lane = 0; lane < op_lanes(op); lane++) {
+		struct value b = lane_read(m, op->b + lane);
+
+		mask.bits |= (b.bits & signs) * gather >> (64 - per_lane) << per_lane * lane;
+		mask.unknown |= is_nonzero(b.unknown) << per_lane * lane / 8;
+	}
+	lane_write(m, op->dst, mask);
+}
+
+INLINE void vector_test(struct machine *m, const struct micro_op *op)
+{
+	__u64 both = 0, only_b = 0;
+	__u32 unknown = 0;
+
+	for (__u32 lane = 0; lane < op_lanes(op); lane++) {
+		struct value a = lane_read(m, op->a + lane);
+		struct value b = lane_read(m, op->b + lane);
+
+		both |= a.bits & b.bits;
+		only_b |= ~a.bits & b.bits;
+		unknown |= a.unknown | b.unknown;
+	}
+	flags_write(m, op, (is_nonzero(both) ^ 1) * FLAG_ZERO | (is_nonzero(only_b) ^ 1) * FLAG_CARRY,
+		    defined_if_known(FLAGS_ALL, unknown));
+}
+
+INLINE void clear_upper_half(struct machine *m, __u32 reg)
+{
+	for (int lane = HALF_LANES; lane < VECTOR_LANES; lane++)
+		lane_write(m, reg + lane, known(0));
+}
+
+INLINE void forget(struct machine *m, const struct micro_op *op)
+{
+	flags_write(m, op, 0, 0);
+	for (__u32 lane = 0; lane < VECTOR_LANES && 8 * lane < op_source_size(op); lane++)
+		lane_write(m, op->dst + lane, unknown_value());
+}
+
+GLOBAL int vector_execute(struct machine *m)
+{
+	if (!m)
+		return WALK_FAULT;
+
+	const struct micro_op *op = &m->op;
+
+	switch (op->opcode) {
+	case OP_PICK_LANES:
+		pick_lanes(m, op);
+		break;
+	case OP_FORGET:
+		forget(m, op);
+		break;
+	case OP_ZERO_UPPER_HALVES:
+		for (int reg = REG_YMM0; reg < REG_COUNT; reg += VECTOR_LANES)
+			clear_upper_half(m, reg);
+		break;
+	case OP_SIGN_MASK:
+		sign_mask(m, op);
+		break;
+	case OP_VECTOR_TEST:
+		vector_test(m, op);
+		break;
+	case OP_SHUFFLE:
+	case OP_SHUFFLE_IN_HALVES:
+		shuffle(m, op);
+		break;
+	default:
+		vector_compute(m);
+	}
+	if (op->clears_upper_half)
+		clear_upper_half(m, op->dst);
+	return WALK_GOES_ON;
+}

@@ -1,0 +1,222 @@
+/*
+ * Micro-operations: what the decoder makes of x86-64 instructions, and the look-ahead machine runs.
+ *
+ * Most instructions become one. Each goes through the same stages, all optional: load from the
+ * memory operand into REG_MEMORY, compute `dst` from `a` and `b`, store REG_MEMORY back. No
+ * micro-operation holds an absolute address, so it serves wherever the same bytes are mapped.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+/* A register is a 64-bit lane. A vector takes four in a row. */
+#define VECTOR_LANES 4
+#define VECTOR_BYTES 32
+#define VECTOR_REGISTERS 16
+#define GENERAL_REGISTERS 16
+
+enum micro_register {
+	/* The general registers, in the order of their encoding; R8 to R15 follow. */
+	REG_RAX,
+	REG_RCX,
+	REG_RDX,
+	REG_RBX,
+	REG_RSP,
+	REG_RBP,
+	REG_RSI,
+	REG_RDI,
+
+	REG_IP = GENERAL_REGISTERS, /* the start of the current instruction */
+	REG_FS_BASE,
+	REG_IMMEDIATE, /* the micro-operation's own, sign-extended */
+	REG_DISCARD,
+	REG_ADDRESS, /* part of an address that needs more than one step */
+	REG_TEMP,
+	REG_HIGH_BYTE_0, /* stand in for AH to DH, as an instruction's first and second operand */
+	REG_HIGH_BYTE_1,
+	REG_ZERO = 28, /* a vector */
+
+	/* From here on, a 4-byte result leaves the rest of its lane alone, as smaller ones do. */
+	REG_FIRST_MERGING = 32,
+	REG_MEMORY = REG_FIRST_MERGING,
+	REG_CONTROL = 36, /* steers OP_SHUFFLE */
+	REG_VECTOR_TEMP = 40,
+	REG_RESULT = 44, /* the machine's own: a vector under construction */
+	REG_YMM0 = 64,
+	REG_COUNT = REG_YMM0 + VECTOR_REGISTERS * VECTOR_LANES,
+};
+
+/* The auxiliary carry is left out: no branch tests it. */
+enum micro_flag {
+	FLAG_CARRY = 1,
+	FLAG_ZERO = 2,
+	FLAG_SIGN = 4,
+	FLAG_OVERFLOW = 8,
+	FLAG_PARITY = 16,
+	FLAGS_ALL = 31,
+};
+
+static inline __u32 flags_from_rflags(__u64 rflags)
+{
+	return (rflags & 1) * FLAG_CARRY | (rflags >> 6 & 1) * FLAG_ZERO |
+	       (rflags >> 7 & 1) * FLAG_SIGN | (rflags >> 11 & 1) * FLAG_OVERFLOW |
+	       (rflags >> 2 & 1) * FLAG_PARITY;
+}
+
+/* In OP_SHUFFLE's control, bytes 0 to 31 are those of `a`. */
+#define SHUFFLE_FROM_B 32
+#define SHUFFLE_ZERO 0x80
+
+/* How two floating-point numbers relate. */
+enum float_order {
+	ORDER_LESS = 1,
+	ORDER_EQUAL = 2,
+	ORDER_GREATER = 4,
+	ORDER_UNORDERED = 8,
+};
+
+/* As ROUNDSD encodes them. */
+enum float_rounding {
+	ROUND_NEAREST,
+	ROUND_DOWN,
+	ROUND_UP,
+	ROUND_TO_ZERO,
+};
+
+/*
+ * The machine picks a group by range, so the order matters. A condition is a truth table in
+ * `immediate`, indexed by the flags; `flags` then names those that it reads.
+ */
+enum micro_opcode {
+	OP_STOP, /* ends the walk; `immediate` is an enum walk_end */
+
+	/* Control flow. A direct target is REG_IP + `immediate`. */
+	OP_JUMP_IF, /* to REG_IP + `displacement` */
+	OP_JUMP,
+	OP_JUMP_INDIRECT, /* to b */
+	OP_CALL,
+	OP_CALL_INDIRECT,
+	OP_RETURN,
+
+	/* Common integer operations. One with a single input takes `b`. */
+	OP_MOVE,
+	OP_ADD,
+	OP_SUBTRACT,
+	OP_AND,
+	OP_OR,
+	OP_XOR,
+	OP_ADDRESS, /* of the memory operand */
+	OP_PUSH,    /* a move that also adjusts the stack pointer */
+	OP_POP,
+	OP_SIGN_EXTEND,
+	OP_CONSTANT, /* `immediate` above `displacement` */
+	OP_SELECT,   /* condition ? b : a */
+	OP_CONDITION,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_SHIFT_RIGHT_SIGNED,
+
+	OP_FIRST_ARITHMETIC,
+	OP_ADD_CARRY = OP_FIRST_ARITHMETIC,
+	OP_SUBTRACT_BORROW,
+	OP_MULTIPLY,
+	OP_MULTIPLY_HIGH,
+	OP_MULTIPLY_HIGH_SIGNED,
+	OP_DIVIDE, /* RDX:a by b; the remainder goes to REG_TEMP */
+	OP_DIVIDE_SIGNED,
+
+	OP_FIRST_BITS,
+	OP_ROTATE_LEFT = OP_FIRST_BITS,
+	OP_ROTATE_RIGHT,
+	OP_FUNNEL_LEFT, /* SHLD, by REG_TEMP */
+	OP_FUNNEL_RIGHT,
+	OP_BIT_SET,
+	OP_BIT_RESET,
+	OP_BIT_FLIP,
+	OP_BYTE_SWAP,
+	OP_SET_HIGH_BYTE, /* a, with b as its second byte */
+	OP_TRAILING_ZEROS,
+	OP_LEADING_ZEROS,
+	OP_LOWEST_BIT_INDEX,
+	OP_HIGHEST_BIT_INDEX,
+	OP_COUNT_BITS,
+	OP_AND_NOT,
+	OP_ZERO_HIGH_BITS,
+	OP_EXTRACT_FIELD,
+	OP_LOWEST_BIT,
+	OP_MASK_TO_LOWEST_BIT,
+	OP_RESET_LOWEST_BIT,
+	OP_DEPOSIT_BITS,
+	OP_GATHER_BITS,
+
+	/* Scalar floating point; the size of a floating-point number tells single from double. */
+	OP_FIRST_FLOAT,
+	OP_FLOAT_ADD = OP_FIRST_FLOAT,
+	OP_FLOAT_SUBTRACT,
+	OP_FLOAT_MULTIPLY,
+	OP_FLOAT_DIVIDE,
+	OP_FLOAT_MINIMUM,
+	OP_FLOAT_MAXIMUM,
+	OP_FLOAT_COMPARE, /* into the flags */
+	OP_FLOAT_TEST,	  /* all ones if the enum float_order is in `immediate` */
+	OP_FLOAT_RESIZE,
+	OP_FLOAT_ROUND, /* `immediate` is an enum float_rounding */
+	OP_FLOAT_FROM_INTEGER,
+	OP_FLOAT_TRUNCATE,
+
+	/* Vectors of the source size, with elements of the result size. */
+	OP_FIRST_VECTOR,
+	OP_PICK_LANES = OP_FIRST_VECTOR, /* the four that the bytes of `immediate` name */
+	OP_FORGET,			 /* makes dst and `flags` unknown */
+	OP_ZERO_UPPER_HALVES,
+	OP_SIGN_MASK,
+	OP_VECTOR_TEST,
+	OP_SHUFFLE,	      /* bytes of a and b, as REG_CONTROL names them */
+	OP_SHUFFLE_IN_HALVES, /* PSHUFB */
+	OP_FIRST_ELEMENTWISE,
+	OP_VECTOR_AND = OP_FIRST_ELEMENTWISE,
+	OP_VECTOR_AND_NOT,
+	OP_VECTOR_OR,
+	OP_VECTOR_XOR,
+	OP_VECTOR_ADD,
+	OP_VECTOR_SUBTRACT,
+	OP_VECTOR_SUBTRACT_TO_ZERO,
+	OP_VECTOR_EQUAL,
+	OP_VECTOR_GREATER,
+	OP_VECTOR_MINIMUM,
+	OP_VECTOR_MAXIMUM,
+	OP_VECTOR_MINIMUM_SIGNED,
+	OP_VECTOR_MAXIMUM_SIGNED,
+	OP_VECTOR_SHIFT_LEFT, /* a, by `immediate` */
+	OP_VECTOR_SHIFT_RIGHT,
+	OP_VECTOR_SHIFT_RIGHT_SIGNED,
+
+	/* `immediate` is 1 under a REP prefix. */
+	OP_FIRST_STRING,
+	OP_STRING_COPY = OP_FIRST_STRING,
+	OP_STRING_FILL,
+};
+
+struct micro_op {
+	__u8 opcode;
+	__u8 dst;
+	__u8 a;
+	__u8 b;
+
+	/* The memory operand lies at base + (index << scale_log2) + displacement. */
+	__u16 base : 5;
+	__u16 index : 5;
+	__u16 scale_log2 : 2;
+	__u16 length : 4; /* of the instruction, in its last micro-operation; otherwise 0 */
+
+	__u8 size_log2 : 2;	   /* of `a` and the result, in bytes */
+	__u8 source_size_log2 : 3; /* of `b` and the memory operand */
+	__u8 loads : 1;
+	__u8 stores : 1;
+	__u8 clears_upper_half : 1; /* of a vector result, as VEX encodings do */
+	__u8 flags;		    /* those that it changes, or that its condition reads */
+
+	__s32 displacement;
+	__s32 immediate;
+};
+_Static_assert(sizeof(struct micro_op) == 16, "four share a cache line");

@@ -1,0 +1,116 @@
+/* What the tables of instruction rules share: one instruction on its way to micro-operations. */
+#pragma once
+
+#include "lookahead/decoder.h"
+#include "walk.h"
+
+struct translation {
+	ZydisDecodedInstruction instruction;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+
+	/* The visible operands as registers: REG_MEMORY and REG_IMMEDIATE stand for those kinds. */
+	__u8 regs[ZYDIS_MAX_OPERAND_COUNT_VISIBLE];
+	__s64 immediate;
+	__u8 changed_flags;
+
+	struct micro_op memory; /* only the fields of the memory operand */
+	unsigned int memory_size;
+	bool memory_is_loaded;
+
+	struct micro_op ops[DECODER_MAX_OPS];
+	unsigned int op_count;
+};
+
+struct shuffle;
+
+struct rule {
+	ZydisMnemonic mnemonic;
+	/* False for a form that is not modelled; what it has emitted is then dropped. */
+	bool (*translate)(struct translation *t, const struct rule *rule);
+	__u8 opcode;
+	__u8 size;	 /* of a number or an element, if the operands do not tell */
+	__u8 other_size; /* of the other side of a conversion */
+	unsigned int (*pattern)(const struct shuffle *shuffle, unsigned int index);
+};
+
+#define RULE(name, ...) { ZYDIS_MNEMONIC_##name, __VA_ARGS__ }
+#define SSE_AND_AVX(name, ...) RULE(name, __VA_ARGS__), RULE(V##name, __VA_ARGS__)
+
+/* Each ends with a rule of zeros. */
+extern const struct rule control_rules[], integer_rules[], float_rules[], vector_rules[],
+	shuffle_rules[];
+
+/* Zydis has a mnemonic for each condition and width of these, so they go by category. */
+bool translate_conditional_jump(struct translation *t);
+bool translate_conditional_move(struct translation *t);
+bool translate_set_condition(struct translation *t);
+bool translate_string(struct translation *t);
+
+/* `condition` is as in the low four bits of a conditional opcode. */
+#define CONDITION_EQUAL 4
+void set_condition(struct micro_op *op, unsigned int condition);
+
+/* Makes the outputs of any instruction unknown. False if they cannot all be listed. */
+bool translate_unmodelled(struct translation *t);
+
+/* Fills `regs` and the memory operand. False if the machine lacks one of the operands. */
+bool translation_resolve_operands(struct translation *t);
+bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand *operand);
+void translation_write_high_bytes(struct translation *t);
+
+/* The register that holds all of `reg`, or REG_DISCARD if the machine has none. */
+__u8 translation_register(ZydisRegister reg);
+
+/* Replaces the memory operand with the eight bytes at RSP + `offset`. */
+void translation_use_stack(struct translation *t, int offset);
+
+/*
+ * Appends a micro-operation on `size` bytes, which changes no flags until the caller says so. It
+ * loads if it is the first to read REG_MEMORY, and stores if it writes there.
+ */
+struct micro_op *emit(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b,
+		      unsigned int size);
+struct micro_op *emit_move(struct translation *t, __u8 dst, __u8 source, unsigned int size);
+void emit_stop(struct translation *t, enum walk_end reason);
+
+/* Builds `dst` from four lanes. */
+struct micro_op *emit_lanes(struct translation *t, __u8 dst, const __u8 lanes[VECTOR_LANES]);
+
+static inline unsigned int log2_of(unsigned int size)
+{
+	return __builtin_ctz(size);
+}
+
+static inline unsigned int operand_size(const struct translation *t, unsigned int index)
+{
+	return t->operands[index].size / 8;
+}
+
+static inline bool is_vex(const struct translation *t)
+{
+	return t->instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+}
+
+static inline bool is_vector_register(__u8 reg)
+{
+	return reg >= REG_YMM0;
+}
+
+/* The index of the last operand that is not an immediate: `b`, in a vector instruction. */
+static inline unsigned int last_source(const struct translation *t)
+{
+	unsigned int last = t->instruction.operand_count_visible - 1;
+
+	return t->regs[last] == REG_IMMEDIATE ? last - 1 : last;
+}
+
+/* The one before that: the destination itself in SSE, and an operand of its own in AVX. */
+static inline __u8 first_source(const struct translation *t)
+{
+	return t->regs[last_source(t) ? last_source(t) - 1 : 0];
+}
+
+static inline unsigned int vector_size(const struct translation *t)
+{
+	return is_vex(t) ? t->instruction.avx.vector_length / 8 : VECTOR_BYTES / 2;
+}
