@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Lua 5.4, built from Debian's source package: a real program to profile.
+
+# shellcheck source=scripts/lib/debian.sh
+source "$(dirname "${BASH_SOURCE[0]}")/debian.sh"
+
+# Debian's rules would generate this header, which its patched luaconf.h includes.
+lua_write_multiarch_header() {
+	echo '#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"' >lua5.4-deb-multiarch.h
+}
+
+# lua_compile OUTPUT COMPILER [FLAG...]: builds the interpreter, without caching it.
+lua_compile() {
+	local output=$1 package include file sources=()
+	shift
+
+	package=$(debian_source lua5.4) &&
+		include=$(cached lua-include lua_write_multiarch_header) || return
+	for file in "$package"/src/*.c; do
+		[[ $file == */luac.c ]] || sources+=("$file")
+	done
+	"$@" -DLUA_USE_LINUX -I"$include" "${sources[@]}" -lm -ldl -o "$output"
+}
+
+# lua_build COMPILER [FLAG...]: prints the path of a cached interpreter, named `lua`. The cache does
+# not notice when a file that a flag names changes, so use lua_compile to apply a profile.
+lua_build() {
+	local entry
+	entry=$(cached "lua-$(printf '%s\n' "$@" | cache_key)" lua_compile lua "$@") &&
+		echo "$entry/lua"
+}
+
+# Prints the path of Lua as clang builds it for profiling.
+lua_build_clang() {
+	lua_build clang-19 -O2 -g -fdebug-info-for-profiling
+}

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# For every bats file: `load ../lib/common`. It also brings in scripts/lib: lua_build, trace_lua,
+# debian_source and `cached`.
+
+bats_require_minimum_version 1.5.0
+
+# shellcheck source=scripts/lib/trace.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/trace.sh"
+
+BUILD=$(cd "$SPGO_ROOT" && realpath -m "${BUILD:-build}")
+export BUILD
+export SPGO_BPF=$BUILD/spgo-bpf
+export TEST_TOOLS=$BUILD/tests/tools
+export WORKLOADS=$SPGO_ROOT/tests/workloads
+export SHARED=$SPGO_ROOT/../shared
+
+require_root() {
+	((EUID == 0)) || skip "needs root"
+}
+
+# Asks the kernel rather than the product, so that a broken product fails instead of skipping.
+require_bpf() {
+	require_root
+	PATH=$PATH:/usr/sbin bpftool prog show &>/dev/null || skip "this kernel or container denies BPF"
+}
+
+# require_shared PATH: a file or directory under $SHARED, which is not part of the repository.
+require_shared() {
+	[[ -e $SHARED/$1 ]] || skip "needs ../shared/$1"
+}
+
+# require_command NAME
+require_command() {
+	command -v "$1" >/dev/null || skip "needs $1"
+}
+
+# shellcheck source=tests/lib/wait.bash
+source "$SPGO_ROOT/tests/lib/wait.bash"
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+	[[ $1 == "$2" ]] && return
+	printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2
+	return 1
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+	[[ $1 == *"$2"* ]] && return
+	printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
+	return 1
+}
