@@ -4,13 +4,13 @@
 # shellcheck source=scripts/lib/debian.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/debian.sh"
 
-# kernel_meta_package image|headers KERNEL
+# kernel_meta_package KERNEL
 kernel_meta_package() {
-	case $2 in
-	6.1) echo "linux-$1-amd64" ;;
-	6.12) echo "linux-$1-6.12-amd64" ;;
+	case $1 in
+	6.1) echo linux-image-amd64 ;;
+	6.12) echo linux-image-6.12-amd64 ;;
 	*)
-		echo "there is no guest kernel '$2'; choose 6.1 or 6.12" >&2
+		echo "there is no guest kernel '$1'; choose 6.1 or 6.12" >&2
 		return 1
 		;;
 	esac
@@ -36,6 +36,40 @@ kernel_unpack_image() {
 # kernel_image KERNEL: prints a directory with vmlinuz, lib/modules, boot-modules and release.
 kernel_image() {
 	local meta_package
-	meta_package=$(kernel_meta_package image "$1") &&
+	meta_package=$(kernel_meta_package "$1") &&
 		cached "linux-image-$1" kernel_unpack_image "$meta_package"
+}
+
+# The headers are those of the cached image, which the meta package may have left behind since.
+kernel_unpack_headers() {
+	local package=linux-headers-$1 dependencies
+
+	debian_update || return
+	mapfile -t dependencies < <(debian_dependencies "$package" '^linux-(headers|kbuild)-')
+	if ((${#dependencies[@]} == 0)); then
+		echo "Debian no longer has $package; delete $SPGO_TEST_CACHE to get newer kernels" >&2
+		return 1
+	fi
+	debian_unpack "$package" "${dependencies[@]}" &&
+		sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/$package/Makefile"
+}
+
+# The module gets no BTF, which would need pahole.
+kernel_build_module() {
+	local release=$1 sources=$2 headers
+
+	headers=$(cached "linux-headers-$release" kernel_unpack_headers "$release") &&
+		cp "$sources"/{Kbuild,*.c} . &&
+		MAKEFLAGS='' make -C "$headers/usr/src/linux-headers-$release" M="$PWD" \
+			CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-Werror modules
+}
+
+# kernel_replay_pmu KERNEL: prints the path of the replay PMU's module.
+kernel_replay_pmu() {
+	local sources=$SPGO_ROOT/tests/guest/replay_pmu image release key entry
+
+	image=$(kernel_image "$1") && release=$(<"$image/release") || return
+	key=$(cat "$sources"/{Kbuild,*.c} | cache_key)
+	entry=$(cached "replay-pmu-$release-$key" kernel_build_module "$release" "$sources") &&
+		echo "$entry/replay_pmu.ko"
 }

@@ -1,0 +1,112 @@
+/*
+ * Replays a trace (tests/lib/trace.h) through the replay PMU, as the program that was traced:
+ *
+ *	REPLAY_TRACE=FILE LD_PRELOAD=$BUILD/tests/guest/replayer.so PROGRAM
+ *
+ * Once the loader has mapped the program and its libraries, this moves the trace's addresses to
+ * where they now are, replays the stacks in batches on each CPU in turn, and exits before main().
+ *
+ *	REPLAY_GATE	a FIFO; nothing is replayed until a writer has opened and closed it
+ *	REPLAY_BATCH	stacks in a batch (default 50)
+ *	REPLAY_PACE	a shell command to run after each batch, such as one that waits for a drain
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "../lib/trace.h"
+
+#define DEVICE "/dev/replay_pmu"
+
+/* An address in no mapping, such as the kernel's, stays as it is. */
+static uint64_t relocate(const struct trace *trace, const struct trace *self, uint64_t address)
+{
+	const struct trace_mapping *traced = trace_find_mapping(trace, address);
+
+	if (!traced)
+		return address;
+	array_for_each(const struct trace_mapping, mapping, self->mappings) {
+		if (g_str_equal(mapping->path, traced->path) &&
+		    mapping->file_offset == traced->file_offset)
+			return mapping->start + (address - traced->start);
+	}
+	errx(1, "%s is not mapped here; preload into the program that was traced", traced->path);
+}
+
+static void relocate_stacks(struct trace *trace)
+{
+	auto_destroy(trace) struct trace *self = trace_create();
+
+	trace_add_mappings(self, getpid());
+	array_for_each(struct trace_stack, stack, trace->stacks) {
+		for (size_t i = 0; i < stack->depth; i++) {
+			stack->branches[i].from = relocate(trace, self, stack->branches[i].from);
+			stack->branches[i].to = relocate(trace, self, stack->branches[i].to);
+		}
+	}
+}
+
+static void wait_at_gate(const char *path)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *ignored = NULL;
+
+	if (path && !g_file_get_contents(path, &ignored, NULL, &error))
+		errx(1, "REPLAY_GATE: %s", error->message);
+}
+
+static void move_to_cpu(unsigned int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(1, "cannot move to CPU %u", cpu);
+}
+
+static void pace(const char *command)
+{
+	/* NOLINTNEXTLINE(cert-env33-c): running the test's own command is the point */
+	if (command && system(command))
+		errx(1, "REPLAY_PACE failed: %s", command);
+}
+
+static void replay(const struct trace *trace, unsigned int batch)
+{
+	auto_fd int device = open(DEVICE, O_WRONLY | O_CLOEXEC);
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (device < 0)
+		err(1, "run tests/guest/replay_pmu/load first: " DEVICE);
+	for (unsigned int i = 0; i < trace->stacks->len; i++) {
+		if (i % batch == 0)
+			move_to_cpu(i / batch % cpus);
+		if (write(device, &g_array_index(trace->stacks, struct trace_stack, i),
+			  sizeof(struct trace_stack)) < 0)
+			err(1, DEVICE);
+		if ((i + 1) % batch == 0)
+			pace(getenv("REPLAY_PACE"));
+	}
+}
+
+__attribute__((constructor)) static void replay_instead_of_main(void)
+{
+	const char *path = getenv("REPLAY_TRACE");
+	guint64 batch;
+
+	if (!path)
+		errx(2, "set REPLAY_TRACE to the trace to replay");
+	if (!g_ascii_string_to_unsigned(getenv("REPLAY_BATCH") ?: "50", 10, 1, UINT_MAX, &batch,
+					NULL))
+		errx(2, "REPLAY_BATCH must be a positive number");
+	unsetenv("LD_PRELOAD");
+
+	struct trace *trace = trace_read(path);
+
+	relocate_stacks(trace);
+	wait_at_gate(getenv("REPLAY_GATE"));
+	replay(trace, batch);
+	exit(0);
+}
