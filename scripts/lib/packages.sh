@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# The Debian 12 packages that the scripts need, and their installation.
+
+# packages_in LIST
+packages_in() {
+	case $1 in
+	build)
+		echo gcc libc6-dev make pkg-config clang-19 bpftool libbpf-dev libcap-dev libdw-dev \
+			libelf-dev libglib2.0-dev libjansson-dev libzstd-dev libzydis-dev
+		;;
+	test)
+		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
+			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod
+		;;
+	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
+	*)
+		echo "there is no package list '$1'; choose build, test or lint" >&2
+		return 1
+		;;
+	esac
+}
+
+packages_missing() {
+	local package
+	for package; do
+		dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null |
+			grep -qx installed || echo "$package"
+	done
+}
+
+# packages_install LIST...: installs whatever is missing from the lists, and says so.
+packages_install() {
+	local list names wanted=() missing as_root=()
+
+	for list; do
+		names=$(packages_in "$list") || return
+		read -ra names <<<"$names"
+		wanted+=("${names[@]}")
+	done
+	mapfile -t missing < <(packages_missing "${wanted[@]}" | sort -u)
+	((${#missing[@]})) || return 0
+
+	echo "Installing missing Debian packages: ${missing[*]}" >&2
+	((EUID == 0)) || as_root=(sudo)
+	# One unreachable third-party source fails the update, but need not stop the installation.
+	"${as_root[@]}" apt-get -qq update >&2 || true
+	if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install --no-install-recommends "${missing[@]}" >&2; then
+		echo "Could not install them. On Debian 12, run as root: apt-get install ${missing[*]}" >&2
+		return 1
+	fi
+}
