@@ -39,3 +39,19 @@ int export_profile(const struct counts *counts, const struct binary *binary,
 		   const struct export_options *options, struct exported **exported);
 void exported_destroy(struct exported *exported);
 DEFINE_AUTO_DESTROY(exported)
+
+/* The releases of GCC that are known to apply our files. */
+#define OLDEST_TESTED_GCC 11
+#define NEWEST_TESTED_GCC 16
+
+struct export_source {
+	const struct counts *counts;
+	const struct binary *binary;
+};
+
+/*
+ * As export_profile(), but sums the profiles of `count` different binaries, function by function.
+ * The defaults follow the first. FORMAT_COUNTS takes only one.
+ */
+int export_profiles(const struct export_source *sources, size_t count,
+		    const struct export_options *options, struct exported **exported);

@@ -1,0 +1,112 @@
+#include "binary/code.h"
+
+#include "binary/span.h"
+
+#define MAX_BYTES_BETWEEN_SYMBOLS (64 << 20)
+
+struct code {
+	const struct binary *binary;
+	GArray *pieces; /* struct span; owns a GArray of struct instruction, once decoded */
+
+	/* Nearly every look-up is for the instruction after the last one. */
+	const struct instruction *next;
+	const struct instruction *piece_end;
+};
+
+struct code *code_create(const struct binary *binary, const struct symbols *symbols)
+{
+	g_autoptr(GArray) boundaries = g_array_copy(symbols->section_starts);
+	struct code *code = g_new0(struct code, 1);
+
+	array_for_each(const struct symbol, symbol, symbols->defined)
+		g_array_append_val(boundaries, symbol->elf_vaddr);
+	array_for_each(const struct segment, segment, binary->segments) {
+		uint64_t ends[] = { segment->elf_vaddr, segment->elf_vaddr + segment->size };
+
+		g_array_append_vals(boundaries, ends, G_N_ELEMENTS(ends));
+	}
+	code->binary = binary;
+	code->pieces = spans_between(boundaries);
+	return code;
+}
+
+void code_destroy(struct code *code)
+{
+	if (!code)
+		return;
+	array_for_each(struct span, piece, code->pieces) {
+		if (piece->owner)
+			g_array_unref(piece->owner);
+	}
+	g_array_unref(code->pieces);
+	g_free(code);
+}
+
+static GArray *decode_piece(const struct binary *binary, const struct span *piece)
+{
+	GArray *instructions = g_array_new(false, false, sizeof(struct instruction));
+	uint64_t size = piece->end - piece->start;
+	uint64_t file_offset;
+
+	if (size > MAX_BYTES_BETWEEN_SYMBOLS ||
+	    !segments_find_offset(binary->segments, piece->start, &file_offset))
+		return instructions;
+
+	g_autofree uint8_t *bytes = g_malloc(size);
+
+	if (binary_read(binary, file_offset, bytes, size))
+		return instructions;
+	for (uint64_t at = 0; at < size;) {
+		struct instruction instruction;
+
+		if (instruction_decode(bytes + at, size - at, piece->start + at, &instruction)) {
+			g_array_append_val(instructions, instruction);
+			at += instruction.size;
+		} else {
+			at++;
+		}
+	}
+	return instructions;
+}
+
+const struct instruction *code_first_in(struct code *code, uint64_t start, uint64_t end)
+{
+	if (start < end && code->next != code->piece_end && code->next->elf_vaddr == start)
+		return code->next++;
+	while (start < end) {
+		struct span *piece = spans_find(code->pieces, start);
+
+		if (!piece)
+			return NULL;
+		if (!piece->owner)
+			piece->owner = decode_piece(code->binary, piece);
+
+		GArray *instructions = piece->owner;
+		unsigned int index = address_lower_bound(instructions, start);
+
+		if (index < instructions->len) {
+			code->next = &g_array_index(instructions, struct instruction, index);
+			code->piece_end = code->next + (instructions->len - index);
+			return code->next->elf_vaddr < end ? code->next++ : NULL;
+		}
+		start = piece->end;
+	}
+	return NULL;
+}
+
+bool code_is_straight_run(struct code *code, uint64_t first, uint64_t last)
+{
+	const struct instruction *instruction = code_first_in(code, first, first + 1);
+
+	for (; instruction;
+	     instruction = code_first_in(code, instruction_end(instruction), last + 1)) {
+		if (instruction->elf_vaddr == last)
+			return true;
+		/* An indirect jump passes, as it does in llvm-profgen. */
+		if (instruction->kind == INSTRUCTION_JUMP ||
+		    instruction->kind == INSTRUCTION_CALL ||
+		    instruction->kind == INSTRUCTION_RETURN)
+			return false;
+	}
+	return false;
+}

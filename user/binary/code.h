@@ -1,0 +1,25 @@
+/* A binary's instructions, decoded on demand from one symbol to the next. */
+#pragma once
+
+#include "binary/instruction.h"
+#include "binary/symbols.h"
+
+/* `binary` is for x86-64, and outlives the result. */
+struct code *code_create(const struct binary *binary, const struct symbols *symbols);
+void code_destroy(struct code *code);
+DEFINE_AUTO_DESTROY(code)
+
+/* The first instruction that starts in [start, end), or NULL. It lives as long as `code`. */
+const struct instruction *code_first_in(struct code *code, uint64_t start, uint64_t end);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define code_for_each(item, code, start, end)                                        \
+	for (const struct instruction *item = code_first_in(code, start, end); item; \
+	     item = code_first_in(code, instruction_end(item), end))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/*
+ * Whether instructions start at both addresses, and no call, return or direct jump lies between
+ * them. Branch hardware sometimes repeats or loses an entry, which yields runs that never ran.
+ */
+bool code_is_straight_run(struct code *code, uint64_t first, uint64_t last);

@@ -1,0 +1,38 @@
+/* What a profile needs to know about a machine instruction. x86.c is the only decoder. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum instruction_kind {
+	INSTRUCTION_PLAIN,
+	INSTRUCTION_PADDING, /* does nothing; aligns what follows */
+	INSTRUCTION_CONDITIONAL_JUMP,
+	INSTRUCTION_JUMP,
+	INSTRUCTION_INDIRECT_JUMP,
+	INSTRUCTION_CALL, /* direct or indirect */
+	INSTRUCTION_RETURN,
+	INSTRUCTION_TRAP,
+};
+
+struct instruction {
+	uint64_t elf_vaddr;
+	int32_t displacement; /* of a direct branch's target, from the instruction's end */
+	uint8_t size;
+	uint8_t kind; /* enum instruction_kind */
+};
+
+/* False if `bytes`, which lie at `elf_vaddr`, do not start with a whole, valid instruction. */
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
+			struct instruction *instruction);
+
+static inline uint64_t instruction_end(const struct instruction *instruction)
+{
+	return instruction->elf_vaddr + instruction->size;
+}
+
+static inline uint64_t instruction_target(const struct instruction *instruction)
+{
+	return instruction_end(instruction) + (uint64_t)(int64_t)instruction->displacement;
+}

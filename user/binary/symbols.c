@@ -1,0 +1,108 @@
+#include "binary/symbols.h"
+
+#include <gelf.h>
+#include <string.h>
+
+#include "binary/span.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+
+void symbols_destroy(struct symbols *symbols)
+{
+	if (!symbols)
+		return;
+	g_array_unref(symbols->defined);
+	g_array_unref(symbols->section_starts);
+	g_string_chunk_free(symbols->names);
+	g_free(symbols);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return COMPARE(a->elf_vaddr, b->elf_vaddr) ?: strcmp(a->name, b->name);
+}
+
+static void read_table(struct symbols *symbols, Elf *elf, Elf_Scn *table, size_t names_section)
+{
+	Elf_Data *entries = elf_getdata(table, NULL);
+	Elf_Data *strings = elf_getdata(elf_getscn(elf, names_section), NULL);
+	GElf_Sym entry;
+
+	if (!entries || !strings || !strings->d_buf)
+		return;
+
+	/* One terminated copy of all names: copying each would let overlapping ones multiply. */
+	const char *names =
+		g_string_chunk_insert_len(symbols->names, strings->d_buf, (gssize)strings->d_size);
+
+	for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+		if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS ||
+		    GELF_ST_TYPE(entry.st_info) == STT_TLS || entry.st_name >= strings->d_size)
+			continue;
+
+		struct symbol symbol = { entry.st_value, names + entry.st_name,
+					 GELF_ST_TYPE(entry.st_info) == STT_FUNC };
+
+		g_array_append_val(symbols->defined, symbol);
+	}
+	g_array_sort(symbols->defined, compare_symbols);
+}
+
+struct symbols *symbols_read(const struct binary *binary)
+{
+	g_autoptr(Elf) elf = elf_begin(binary->fd, ELF_C_READ, NULL);
+	struct symbols *symbols = g_new0(struct symbols, 1);
+	bool table_seen = false;
+
+	symbols->defined = g_array_new(false, false, sizeof(struct symbol));
+	symbols->section_starts = g_array_new(false, false, sizeof(uint64_t));
+	symbols->names = g_string_chunk_new(1);
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
+	     section = elf_nextscn(elf, section)) {
+		GElf_Shdr header;
+
+		if (!gelf_getshdr(section, &header))
+			continue;
+		if (header.sh_flags & SHF_EXECINSTR)
+			g_array_append_val(symbols->section_starts, header.sh_addr);
+		if (header.sh_type == SHT_SYMTAB && !table_seen) {
+			read_table(symbols, elf, section, header.sh_link);
+			table_seen = true;
+		}
+	}
+	return symbols;
+}
+
+static const struct symbol *symbol_if_at(const struct symbols *symbols, size_t index,
+					 uint64_t elf_vaddr)
+{
+	if (index >= symbols->defined->len)
+		return NULL;
+
+	const struct symbol *symbol = &g_array_index(symbols->defined, struct symbol, index);
+
+	return symbol->elf_vaddr == elf_vaddr ? symbol : NULL;
+}
+
+const struct symbol *symbols_first_at(const struct symbols *symbols, uint64_t elf_vaddr)
+{
+	return symbol_if_at(symbols, address_lower_bound(symbols->defined, elf_vaddr), elf_vaddr);
+}
+
+const struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol)
+{
+	size_t index = symbol - &g_array_index(symbols->defined, struct symbol, 0);
+
+	return symbol_if_at(symbols, index + 1, symbol->elf_vaddr);
+}
+
+bool symbols_have(const struct symbols *symbols, const char *name)
+{
+	array_for_each(const struct symbol, symbol, symbols->defined) {
+		if (!strcmp(symbol->name, name))
+			return true;
+	}
+	return false;
+}

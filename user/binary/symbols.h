@@ -1,0 +1,27 @@
+/* A binary's symbol table. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct symbol {
+	uint64_t elf_vaddr;
+	const char *name;
+	bool is_function;
+};
+
+struct symbols {
+	GArray *defined;	/* struct symbol, by address and then name; empty if stripped */
+	GArray *section_starts; /* uint64_t: the addresses of the sections that hold code */
+	GStringChunk *names;
+};
+
+/* A table that is missing or damaged gives no symbols. */
+struct symbols *symbols_read(const struct binary *binary);
+void symbols_destroy(struct symbols *symbols);
+DEFINE_AUTO_DESTROY(symbols)
+
+/* The first symbol at exactly this address, and then the others; NULL when there are no more. */
+const struct symbol *symbols_first_at(const struct symbols *symbols, uint64_t elf_vaddr);
+const struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
+
+bool symbols_have(const struct symbols *symbols, const char *name);

@@ -1,0 +1,221 @@
+/* spgo-bpf export: stored counts to a profile. */
+#include "format/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/output_file.h"
+#include "cli/selection.h"
+#include "counts/inputs.h"
+
+#define MAX_GCC_VERSION 99
+
+static const char summary[] =
+	"Writes a profile from stored counts. INPUT is an output directory, any tree of .spgo\n"
+	"files, one such file, or - for standard input. Several inputs add up.";
+
+static const char examples[] =
+	"Examples:\n"
+	"  spgo-bpf export spgo-out -o app.prof          for the compiler that built the program\n"
+	"  spgo-bpf export spgo-out --format llvm-text   to read\n"
+	"  spgo-bpf export spgo-out --gcc-version 15 -o app.afdo\n"
+	"  spgo-bpf export host1 host2 --binary build/libapp.so -o libapp.prof\n"
+	"\n"
+	"Exit status: 0 success, 1 failure, 2 usage.\n";
+
+struct request {
+	char **inputs;
+	char **binaries;
+	char *output;
+	struct export_options options;
+};
+
+static void request_deinit(struct request *request)
+{
+	g_strfreev(request->inputs);
+	g_strfreev(request->binaries);
+	g_free(request->output);
+}
+
+/* Takes "12", and also "12.2.0" as gcc -dumpfullversion prints it. */
+static int parse_gcc_version(const char *text, unsigned int *version)
+{
+	g_autofree char *major = g_strndup(text, strcspn(text, "."));
+	uint64_t value;
+
+	if (text[strspn(text, "0123456789.")] ||
+	    !g_ascii_string_to_unsigned(major, 10, OLDEST_TESTED_GCC, MAX_GCC_VERSION, &value,
+					NULL))
+		return log_error(
+			-EINVAL,
+			"--gcc-version takes the release of GCC that will read the profile, "
+			"%u or later, not \"%s\". gcc -dumpversion prints it.",
+			OLDEST_TESTED_GCC, text);
+	*version = (unsigned int)value;
+	return 0;
+}
+
+static int check_request(const struct request *request)
+{
+	enum format format = request->options.format;
+
+	if (!request->inputs)
+		return log_error(-EINVAL, "export needs an INPUT: the directory that was recorded "
+					  "into, as in spgo-bpf export spgo-out -o app.prof");
+	if (request->output && !*request->output)
+		return log_error(-EINVAL, "-o is empty. Name a file, or - for standard output.");
+	if (request->options.gcc_version && format != FORMAT_AUTO && format != FORMAT_GCC)
+		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
+				 format_name(format));
+	if (format == FORMAT_COUNTS && request->binaries && request->binaries[1])
+		return log_error(-EINVAL, "--format counts holds the addresses of one binary. Give "
+					  "--binary only once.");
+	if (format != FORMAT_LLVM_TEXT && format != FORMAT_COUNTS && !request->output &&
+	    isatty(STDOUT_FILENO))
+		return log_error(-EINVAL,
+				 "the profile is binary, and standard output is a terminal. "
+				 "Add -o FILE, or --format llvm-text to read it.");
+	return 0;
+}
+
+static int parse_request(int argc, char **argv, struct request *request)
+{
+	g_autofree char *format = NULL;
+	g_autofree char *gcc_version = NULL;
+	/* Every value is a "filename", which GLib passes on unconverted in any locale. */
+	const GOptionEntry entries[] = {
+		{ "binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&request->binaries,
+		  "The recorded program or library; several go into one profile", "ELF" },
+		{ "format", 0, 0, G_OPTION_ARG_FILENAME, (void *)&format,
+		  "llvm, llvm-text, gcc or counts (default: for the binary's compiler)", "F" },
+		{ "gcc-version", 0, 0, G_OPTION_ARG_FILENAME, (void *)&gcc_version,
+		  "The GCC that will read the profile (default: the binary's)", "N" },
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&request->output,
+		  "Where to write (default: standard output)", "FILE" },
+		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&request->inputs,
+		  NULL, "INPUT..." },
+		G_OPTION_ENTRY_NULL
+	};
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_autoptr(GError) error = NULL;
+
+	g_set_prgname("spgo-bpf export");
+	g_option_context_set_summary(context, summary);
+	g_option_context_set_description(context, examples);
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!g_option_context_parse(context, &argc, &argv, &error))
+		return log_error(-EINVAL, "%s. See spgo-bpf export --help.", error->message);
+	if (format && format_parse(format, &request->options.format))
+		return -EINVAL;
+	if (gcc_version && parse_gcc_version(gcc_version, &request->options.gcc_version))
+		return -EINVAL;
+	return check_request(request);
+}
+
+static void source_deinit(void *source)
+{
+	binary_destroy((struct binary *)((struct export_source *)source)->binary);
+}
+
+/* Takes `binary`. One that is named twice counts once. */
+static void add_source(GArray *sources, const struct counts *counts, struct binary *binary)
+{
+	struct export_source added = { counts, binary };
+
+	array_for_each(const struct export_source, source, sources) {
+		if (source->counts == counts) {
+			binary_destroy(binary);
+			return;
+		}
+	}
+	g_array_append_val(sources, added);
+}
+
+static int find_sources(const struct request *request, const GPtrArray *sums, GArray *sources)
+{
+	const struct counts *counts;
+	struct binary *binary;
+	int error;
+
+	for (char **path = request->binaries; path && *path; path++) {
+		error = select_by_binary(sums, *path, &counts, &binary);
+		if (error)
+			return error;
+		add_source(sources, counts, binary);
+	}
+	if (sources->len)
+		return 0;
+	error = select_only_program(sums, &counts);
+	if (!error)
+		error = select_recorded_file(counts, (const char *const *)request->inputs,
+					     request->options.format != FORMAT_COUNTS, &binary);
+	if (error)
+		return error;
+	if (!binary)
+		log_warning(
+			"the recorded build of %s was not found, so addresses are file offsets. "
+			"For virtual addresses, name it with --binary ELF.",
+			counts->path);
+	add_source(sources, counts, binary);
+	return 0;
+}
+
+static int refuse_to_overwrite_input(const struct request *request, const GArray *sources)
+{
+	bool is_input = false;
+
+	if (output_is_stdout(request->output))
+		return 0;
+	for (char **input = request->inputs; *input; input++)
+		is_input |= output_is_same_file(request->output, *input);
+	array_for_each(const struct export_source, source, sources)
+		is_input |= source->binary &&
+			    output_is_same_file(request->output, source->binary->path);
+	if (is_input)
+		return log_error(-EINVAL, "%s is one of the inputs. Name another file with -o.",
+				 request->output);
+	return 0;
+}
+
+static void say_how_to_use(const struct exported *exported, const char *path)
+{
+	if (exported->compiler && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		log_info("wrote %zu function%s to %s. Build with: %s %s%s", exported->functions,
+			 exported->functions == 1 ? "" : "s", path, exported->compiler,
+			 exported->use_flag, path);
+}
+
+static int run(const struct request *request)
+{
+	g_autoptr(GPtrArray) sums = NULL;
+	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
+	auto_destroy(exported) struct exported *exported = NULL;
+	int error = inputs_read((const char *const *)request->inputs, &sums);
+
+	g_array_set_clear_func(sources, source_deinit);
+	if (!error)
+		error = find_sources(request, sums, sources);
+	if (!error)
+		error = refuse_to_overwrite_input(request, sources);
+	if (!error)
+		error = export_profiles(&g_array_index(sources, struct export_source, 0),
+					sources->len, &request->options, &exported);
+	if (!error)
+		error = output_write(request->output, exported->bytes);
+	if (!error && !output_is_stdout(request->output))
+		say_how_to_use(exported, request->output);
+	return error;
+}
+
+int command_export(int argc, char **argv)
+{
+	struct request request = { 0 };
+	int status = EXIT_USAGE;
+
+	if (!parse_request(argc, argv, &request))
+		status = run(&request) ? EXIT_FAILURE : EXIT_SUCCESS;
+	request_deinit(&request);
+	return status;
+}

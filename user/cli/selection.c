@@ -1,0 +1,180 @@
+#include "cli/selection.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+
+/* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
+#define MAX_LEVELS_BELOW_OUTPUT 3
+
+static void list_binaries(const GPtrArray *sums)
+{
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *counts = sums->pdata[i];
+
+		log_info("  %s (build id %s, %" PRIu64 " samples)", counts->path, counts->build_id,
+			 counts_samples(counts));
+	}
+}
+
+int select_only_program(const GPtrArray *sums, const struct counts **counts)
+{
+	g_autoptr(GPtrArray) programs = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		if (((const struct counts *)sums->pdata[i])->is_program)
+			g_ptr_array_add(programs, sums->pdata[i]);
+	}
+
+	const GPtrArray *candidates = programs->len ? programs : sums;
+
+	if (candidates->len == 1) {
+		*counts = candidates->pdata[0];
+		return 0;
+	}
+	log_message(LOG_ERROR,
+		    "the input holds counts for %u %s. Choose one with --binary ELF, or give "
+		    "only its counts/BUILD-ID directory:",
+		    candidates->len, programs->len ? "programs" : "shared libraries");
+	list_binaries(candidates);
+	return -EINVAL;
+}
+
+/* The recorded binary that the user probably took `binary` for, or NULL. */
+static const struct counts *find_lookalike(const GPtrArray *sums, const struct binary *binary)
+{
+	g_autofree char *name = g_path_get_basename(binary->path);
+	const struct counts *of_same_kind = NULL;
+	unsigned int same_kind = 0;
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *counts = sums->pdata[i];
+		g_autofree char *recorded_name = g_path_get_basename(counts->path);
+
+		if (sums->len == 1 || !strcmp(name, recorded_name))
+			return counts;
+		if (counts->is_program == binary->is_program) {
+			of_same_kind = counts;
+			same_kind++;
+		}
+	}
+	return same_kind == 1 ? of_same_kind : NULL;
+}
+
+static int refuse_other_build(const GPtrArray *sums, const struct binary *binary)
+{
+	const struct counts *meant = find_lookalike(sums, binary);
+
+	if (meant)
+		return log_error(-ESTALE,
+				 "%s has build id %s, but the counts are for %s with build id %s. "
+				 "Name the very build that was recorded, or record this one.",
+				 binary->path, binary->build_id, meant->path, meant->build_id);
+	log_message(LOG_ERROR,
+		    "%s has build id %s, for which there are no counts. Record it, or name one "
+		    "of these builds:",
+		    binary->path, binary->build_id);
+	list_binaries(sums);
+	return -ESTALE;
+}
+
+int select_by_binary(const GPtrArray *sums, const char *path, const struct counts **counts,
+		     struct binary **result)
+{
+	auto_destroy(binary) struct binary *binary = NULL;
+	int error = binary_open(path, &binary);
+
+	if (error)
+		return error;
+	if (!binary->segments->len)
+		return log_error(-ENOEXEC,
+				 "%s holds no code; it may be only debug info. Name the unstripped "
+				 "program, which eu-unstrip can put together.",
+				 path);
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *candidate = sums->pdata[i];
+
+		if (!strcmp(candidate->build_id, binary->build_id)) {
+			*counts = candidate;
+			*result = g_steal_pointer(&binary);
+			return 0;
+		}
+	}
+	return refuse_other_build(sums, binary);
+}
+
+/* NULL, without a message, for all but a binary. A recorded path could name a device by now. */
+static struct binary *open_quietly(const char *path)
+{
+	struct binary *binary = NULL;
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return NULL;
+
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 || binary_open_fd(fd, path, &binary) ? NULL : binary;
+}
+
+static off_t file_size(const struct binary *binary)
+{
+	struct stat status;
+
+	return binary && !fstat(binary->fd, &status) ? status.st_size : 0;
+}
+
+/* Of two files with one build id, the larger is the one that was not stripped. */
+static void consider(const char *path, const char *build_id, struct binary **best)
+{
+	auto_destroy(binary) struct binary *binary = open_quietly(path);
+
+	if (binary && !strcmp(binary->build_id, build_id) && file_size(binary) > file_size(*best)) {
+		binary_destroy(*best);
+		*best = g_steal_pointer(&binary);
+	}
+}
+
+static void consider_copies(const char *input, const struct counts *counts, struct binary **best)
+{
+	g_autofree char *name = g_path_get_basename(counts->path);
+	g_autofree char *directory = strcmp(input, "-") ? realpath(input, NULL) : NULL;
+
+	for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
+		g_autofree char *copy =
+			g_build_filename(directory, "binaries", counts->build_id, name, NULL);
+		g_autofree char *child = directory;
+
+		consider(copy, counts->build_id, best);
+		directory = g_path_get_dirname(child);
+	}
+}
+
+int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
+			 struct binary **binary)
+{
+	struct binary *best = NULL;
+
+	consider(counts->path, counts->build_id, &best);
+	for (const char *const *input = inputs; *input; input++)
+		consider_copies(*input, counts, &best);
+	if (best || !required) {
+		*binary = best;
+		return 0;
+	}
+
+	auto_destroy(binary) struct binary *successor = open_quietly(counts->path);
+
+	if (successor)
+		return log_error(-ESTALE,
+				 "%s now has build id %s, but the counts are for build id %s. Name "
+				 "the recorded build with --binary ELF, or record again.",
+				 counts->path, successor->build_id, counts->build_id);
+	return log_error(-ENOENT,
+			 "cannot read %s (build id %s), and there is no copy beside the counts. "
+			 "Name the recorded build with --binary ELF.",
+			 counts->path, counts->build_id);
+}

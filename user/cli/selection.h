@@ -1,0 +1,21 @@
+/* Which of the recorded binaries a command means, and where its file is. */
+#pragma once
+
+#include "binary/binary.h"
+#include "counts/counts.h"
+
+/* `sums` is what inputs_read() gives. All of these log why they fail. */
+
+/* The one program, whatever its libraries, or else the one binary. */
+int select_only_program(const GPtrArray *sums, const struct counts **counts);
+
+/* Opens a --binary, and finds the counts with its build id. */
+int select_by_binary(const GPtrArray *sums, const char *path, const struct counts **counts,
+		     struct binary **binary);
+
+/*
+ * Looks for the file with the build id of `counts`, at its recorded path and among the copies in
+ * the output directories of `inputs`. If it is not `required`, finding none sets NULL.
+ */
+int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
+			 struct binary **binary);

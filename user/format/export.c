@@ -1,0 +1,198 @@
+#include "format/export.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "format/writers.h"
+#include "profile/symbolize.h"
+
+static const struct {
+	const char *name;
+	struct exported traits;
+} formats[] = {
+	[FORMAT_AUTO] = { "auto" },
+	[FORMAT_LLVM] = { "llvm",
+			  { FORMAT_LLVM, false, "prof", "clang", "-fprofile-sample-use=" } },
+	[FORMAT_LLVM_TEXT] = { "llvm-text",
+			       { FORMAT_LLVM_TEXT, true, "prof", "clang",
+				 "-fprofile-sample-use=" } },
+	[FORMAT_GCC] = { "gcc", { FORMAT_GCC, false, "afdo", "gcc", "-fauto-profile=" } },
+	[FORMAT_COUNTS] = { "counts", { FORMAT_COUNTS, true, "counts" } },
+};
+
+/* A profile in the making, and whom it is for. */
+struct draft {
+	enum format format;
+	struct producer reader;
+	bool is_estimate;
+	struct profile *profile;
+};
+
+int format_parse(const char *name, enum format *format)
+{
+	g_autoptr(GString) valid = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (!strcmp(name, formats[i].name)) {
+			*format = (enum format)i;
+			return 0;
+		}
+		g_string_append_printf(valid, "%s%s", i ? ", " : "", formats[i].name);
+	}
+	return log_error(-EINVAL, "there is no format \"%s\". Use one of: %s.", name, valid->str);
+}
+
+const char *format_name(enum format format)
+{
+	return formats[format].name;
+}
+
+void exported_destroy(struct exported *exported)
+{
+	if (!exported)
+		return;
+	g_bytes_unref(exported->bytes);
+	g_free(exported);
+}
+
+static struct exported *exported_create(enum format format, size_t functions, GString *bytes)
+{
+	struct exported *exported = g_memdup2(&formats[format].traits, sizeof(*exported));
+
+	exported->functions = functions;
+	exported->bytes = g_string_free_to_bytes(bytes);
+	return exported;
+}
+
+static int export_counts(const struct export_source *source, struct exported **exported)
+{
+	const struct binary *binary = source->binary;
+	auto_destroy(weighed) struct weighed *weighed =
+		counts_weigh(source->counts, WEIGH_BOTH_HALVES);
+	auto_destroy(flow) struct flow *flow =
+		flow_from_edges(weighed, binary ? binary->segments : NULL);
+
+	if (binary && binary->is_x86_64) {
+		auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
+		auto_destroy(code) struct code *code = code_create(binary, symbols);
+
+		/* Without symbols, nothing says where instructions start. */
+		if (symbols->defined->len)
+			flow_drop_impossible_runs(flow, code);
+	}
+	if (!flow->runs->len && !flow->branches->len)
+		return log_error(-ENOMSG,
+				 "the counts of %s would be empty: no samples fall in its code. "
+				 "Record for longer, while it is busy.",
+				 source->counts->path);
+
+	GString *out = g_string_new(NULL);
+
+	write_counts(flow, out);
+	*exported = exported_create(FORMAT_COUNTS, 0, out);
+	return 0;
+}
+
+static void choose_reader(struct draft *draft, const struct export_options *options,
+			  struct producer producer)
+{
+	unsigned int gcc_version = options->gcc_version ?: producer.gcc_version;
+
+	draft->format = options->format;
+	if (draft->format == FORMAT_AUTO)
+		draft->format = gcc_version ? FORMAT_GCC : FORMAT_LLVM;
+	if (draft->format == FORMAT_GCC)
+		draft->reader = (struct producer){ COMPILER_GCC, gcc_version };
+	else
+		draft->reader = (struct producer){ COMPILER_LLVM };
+}
+
+static int add_source(struct draft *draft, const struct export_source *source,
+		      const struct export_options *options)
+{
+	auto_destroy(weighed) struct weighed *weighed =
+		counts_weigh(source->counts, WEIGH_BOTH_HALVES);
+	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
+	auto_destroy(profile) struct profile *profile = NULL;
+
+	if (draft->profile && draft->is_estimate != weighed->addresses_only)
+		return log_error(
+			-EINVAL,
+			"%s was recorded from another source than the binaries before it, "
+			"and branch counts do not add to ip samples. Export it on its own.",
+			source->binary->path);
+
+	int error = symbolizer_create(source->binary, weighed, &symbolizer);
+
+	if (error)
+		return error;
+	if (!draft->profile)
+		choose_reader(draft, options, symbolizer_producer(symbolizer));
+	error = symbolizer_profile(symbolizer, draft->reader, &profile);
+	if (error)
+		return error;
+	draft->is_estimate = weighed->addresses_only;
+	if (draft->profile)
+		profile_add(draft->profile, profile);
+	else
+		draft->profile = g_steal_pointer(&profile);
+	return 0;
+}
+
+static int check_gcc_version(unsigned int version, const struct binary *binary)
+{
+	if (!version)
+		return log_error(-EINVAL,
+				 "GCC did not build %s, so the GCC version that is to read the "
+				 "profile is unknown. Name it: spgo-bpf export --gcc-version N.",
+				 binary->path);
+	if (version < OLDEST_TESTED_GCC || version > NEWEST_TESTED_GCC)
+		log_warning("only GCC %u to %u are known to read these profiles. GCC %u gets the "
+			    "format of the nearest one.",
+			    OLDEST_TESTED_GCC, NEWEST_TESTED_GCC, version);
+	return 0;
+}
+
+static struct exported *write_draft(const struct draft *draft)
+{
+	GString *out = g_string_new(NULL);
+
+	profile_scale(draft->profile);
+	if (draft->format == FORMAT_GCC)
+		write_gcc(draft->profile, draft->reader.gcc_version, out);
+	else if (draft->format == FORMAT_LLVM)
+		write_llvm_binary(draft->profile, out);
+	else
+		write_llvm_text(draft->profile, out);
+	if (draft->format == FORMAT_LLVM_TEXT && draft->profile->flow_sensitive)
+		log_warning("text cannot mark discriminators as flow-sensitive. Build with -mllvm "
+			    "-profile-isfs, or use --format llvm.");
+	return exported_create(draft->format, g_tree_nnodes(draft->profile->functions), out);
+}
+
+int export_profiles(const struct export_source *sources, size_t count,
+		    const struct export_options *options, struct exported **exported)
+{
+	struct draft draft = { 0 };
+	int error = 0;
+
+	g_assert(count == 1 || (count && options->format != FORMAT_COUNTS));
+	if (options->format == FORMAT_COUNTS)
+		return export_counts(sources, exported);
+	for (size_t i = 0; i < count && !error; i++)
+		error = add_source(&draft, &sources[i], options);
+	if (!error && draft.format == FORMAT_GCC)
+		error = check_gcc_version(draft.reader.gcc_version, sources->binary);
+	if (!error)
+		*exported = write_draft(&draft);
+	profile_destroy(draft.profile);
+	return error;
+}
+
+int export_profile(const struct counts *counts, const struct binary *binary,
+		   const struct export_options *options, struct exported **exported)
+{
+	const struct export_source source = { counts, binary };
+
+	return export_profiles(&source, 1, options, exported);
+}

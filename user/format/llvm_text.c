@@ -1,0 +1,73 @@
+/* LLVM's text sample profile (clang's manual, "Sample Profile Text Format"), in LLVM's order. */
+#include <inttypes.h>
+
+#include "format/writers.h"
+
+static int compare_totals(const void *a, const void *b)
+{
+	return COMPARE((*(const struct instance *const *)b)->total,
+		       (*(const struct instance *const *)a)->total);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+	return COMPARE((*(const struct call_target *const *)b)->count,
+		       (*(const struct call_target *const *)a)->count);
+}
+
+/* The sort is stable, so equals stay in the order of their names. */
+static GPtrArray *hottest_first(GTree *tree, GCompareFunc compare)
+{
+	GPtrArray *items = g_ptr_array_new();
+
+	tree_for_each(void, item, tree)
+		g_ptr_array_add(items, item);
+	g_ptr_array_sort(items, compare);
+	return items;
+}
+
+static void put_location(GString *out, int depth, struct location location)
+{
+	g_string_append_printf(out, "%*s%u", depth, "", location.line_offset);
+	if (location.discriminator)
+		g_string_append_printf(out, ".%u", location.discriminator);
+	g_string_append(out, ": ");
+}
+
+static void put_line(GString *out, int depth, const struct line *line)
+{
+	g_autoptr(GPtrArray) targets = hottest_first(line->targets, compare_calls);
+
+	put_location(out, depth, line->location);
+	g_string_append_printf(out, "%" PRIu64, line->count);
+	for (unsigned int i = 0; i < targets->len; i++) {
+		const struct call_target *target = targets->pdata[i];
+
+		g_string_append_printf(out, " %s:%" PRIu64, target->name, target->count);
+	}
+	g_string_append_c(out, '\n');
+}
+
+static void put_body(GString *out, int depth, const struct instance *instance)
+{
+	tree_for_each(const struct line, line, instance->lines)
+		put_line(out, depth, line);
+	tree_for_each(const struct instance, callee, instance->callees) {
+		put_location(out, depth, callee->call_site);
+		g_string_append_printf(out, "%s:%" PRIu64 "\n", callee->name, callee->total);
+		put_body(out, depth + 1, callee);
+	}
+}
+
+void write_llvm_text(const struct profile *profile, GString *out)
+{
+	g_autoptr(GPtrArray) functions = hottest_first(profile->functions, compare_totals);
+
+	for (unsigned int i = 0; i < functions->len; i++) {
+		const struct instance *function = functions->pdata[i];
+
+		g_string_append_printf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", function->name,
+				       function->total, function->head);
+		put_body(out, 1, function);
+	}
+}

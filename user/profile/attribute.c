@@ -1,0 +1,302 @@
+#include "profile/attribute.h"
+
+#include <string.h>
+
+#include "profile/naming.h"
+
+#define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
+#define FIRST_GCC_WITH_CALL_DISCRIMINATORS 16
+
+struct attribution {
+	const struct program *program;
+	struct producer reader;
+	struct profile *profile;
+	GHashTable *gcc_names; /* struct function * to its name */
+	GTree *copies;	       /* struct line_copy */
+};
+
+/* The largest count so far within one copy of a line. */
+struct line_copy {
+	const struct line *line;
+	uint32_t copy;
+	uint64_t count;
+};
+
+/* A step in the number of executions, and in the number of reasons to write lines at all. */
+struct step {
+	uint64_t elf_vaddr;
+	int64_t count;
+	int64_t cover;
+};
+
+struct place {
+	struct line *line; /* NULL if the address has no debug info */
+	struct discriminator discriminator;
+};
+
+static bool for_gcc(const struct attribution *attribution)
+{
+	return attribution->reader.compiler == COMPILER_GCC;
+}
+
+static const char *name_of(struct attribution *attribution, const struct function *function)
+{
+	if (!for_gcc(attribution))
+		return function->name;
+
+	char *name = g_hash_table_lookup(attribution->gcc_names, function);
+
+	if (!name) {
+		name = naming_for_gcc(attribution->program->symbols, function);
+		g_hash_table_insert(attribution->gcc_names, (void *)function, name);
+	}
+	return name;
+}
+
+static struct location locate(const struct attribution *attribution, const struct frame *frame,
+			      struct discriminator discriminator, unsigned int first_gcc_to_match)
+{
+	bool is_matched =
+		!for_gcc(attribution) || attribution->reader.gcc_version >= first_gcc_to_match;
+
+	return (struct location){ (uint16_t)(frame->line - frame->declaration_line),
+				  is_matched ? discriminator.base : 0 };
+}
+
+/* Finds or adds the line of an address, and adds `bytes` to each total on the way there. */
+static struct place reach(struct attribution *attribution, uint64_t elf_vaddr, uint64_t bytes)
+{
+	struct dwarf_index *index = attribution->program->index;
+	struct profile *profile = attribution->profile;
+	struct frame frames[MAX_DWARF_DEPTH];
+	size_t depth = dwarf_index_frames(index, elf_vaddr, frames);
+
+	if (!depth)
+		return (struct place){ 0 };
+
+	const struct function *function = dwarf_index_function(index, elf_vaddr);
+	struct instance *instance = profile_function(profile, name_of(attribution, function));
+
+	for (const struct frame *frame = frames;; frame++) {
+		struct discriminator discriminator = discriminator_decode(
+			frame->discriminator, function->producer, profile->flow_sensitive);
+		bool is_leaf = frame == &frames[depth - 1];
+		struct location location = locate(attribution, frame, discriminator,
+						  is_leaf ? FIRST_GCC_WITH_LINE_DISCRIMINATORS
+							  : FIRST_GCC_WITH_CALL_DISCRIMINATORS);
+
+		instance->total = saturating_add(instance->total, bytes);
+		if (is_leaf)
+			return (struct place){ profile_line(instance, location), discriminator };
+		instance = profile_callee(profile, instance, location, frame[1].name);
+	}
+}
+
+static int compare_copies(const void *left, const void *right, void *unused)
+{
+	const struct line_copy *a = left, *b = right;
+
+	return COMPARE((uintptr_t)a->line, (uintptr_t)b->line) ?: COMPARE(a->copy, b->copy);
+}
+
+/* A line's count is the sum, over its copies, of the largest count in each. */
+static void count_instruction(struct attribution *attribution,
+			      const struct instruction *instruction, uint64_t count)
+{
+	struct place place = reach(attribution, instruction->elf_vaddr, count * instruction->size);
+
+	if (!place.line || !count)
+		return;
+
+	struct line_copy key = { place.line, place.discriminator.copy };
+	struct line_copy *copy = g_tree_lookup(attribution->copies, &key);
+
+	if (!copy) {
+		copy = g_memdup2(&key, sizeof(key));
+		g_tree_insert(attribution->copies, copy, copy);
+	}
+	count *= place.discriminator.factor;
+	if (count > copy->count) {
+		place.line->count = saturating_add(place.line->count, count - copy->count);
+		copy->count = count;
+	}
+}
+
+static void add_steps(GArray *steps, uint64_t start, uint64_t end, uint64_t count)
+{
+	struct step pair[] = { { start, (int64_t)count, 1 }, { end, -(int64_t)count, -1 } };
+
+	g_array_append_vals(steps, pair, G_N_ELEMENTS(pair));
+}
+
+/* The names of the functions in which a run starts, as a set. */
+static GHashTable *find_sampled_names(struct dwarf_index *index, const struct flow *flow)
+{
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	array_for_each(const struct flow_count, run, flow->runs) {
+		const struct function *function = dwarf_index_function(index, run->from);
+
+		if (function)
+			g_hash_table_add(names, (char *)function->name);
+	}
+	return names;
+}
+
+/* Functions of one name share a profile, even from a unit without counts. Symbols lead to them. */
+static void index_namesakes(const struct program *program, GHashTable *names)
+{
+	array_for_each(const struct symbol, symbol, program->symbols->defined) {
+		g_autofree char *stem = symbol->is_function ? naming_stem(symbol->name) : NULL;
+
+		if (stem && g_hash_table_contains(names, stem))
+			dwarf_index_function(program->index, symbol->elf_vaddr);
+	}
+}
+
+/* All code of a sampled function gets lines, so that what never ran is known to be cold. */
+static void cover_functions(struct attribution *attribution, const struct flow *flow, GArray *steps)
+{
+	struct dwarf_index *index = attribution->program->index;
+	g_autoptr(GHashTable) names = find_sampled_names(index, flow);
+	g_autoptr(GHashTable) profile_names = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTableIter iterator;
+	void *name;
+
+	index_namesakes(attribution->program, names);
+	array_for_each(const struct flow_count, run, flow->runs) {
+		const struct function *function = dwarf_index_function(index, run->from);
+
+		if (function)
+			g_hash_table_add(profile_names, (char *)name_of(attribution, function));
+	}
+	g_hash_table_iter_init(&iterator, names);
+	while (g_hash_table_iter_next(&iterator, &name, NULL)) {
+		const GPtrArray *namesakes = dwarf_index_named(index, name);
+
+		for (unsigned int i = 0; i < namesakes->len; i++) {
+			const struct function *function = namesakes->pdata[i];
+
+			if (!g_hash_table_contains(profile_names, name_of(attribution, function)))
+				continue;
+			array_for_each(const struct span, range, function->ranges)
+				add_steps(steps, range->start, range->end, 0);
+		}
+	}
+}
+
+static void count_runs(struct attribution *attribution, const struct flow *flow)
+{
+	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+	struct step level = { 0 };
+
+	cover_functions(attribution, flow, steps);
+	array_for_each(const struct flow_count, run, flow->runs)
+		add_steps(steps, run->from, run->to + 1, run->count);
+	g_array_sort(steps, address_compare);
+	array_for_each(const struct step, step, steps) {
+		if (level.cover) {
+			code_for_each(instruction, attribution->program->code, level.elf_vaddr,
+				      step->elf_vaddr)
+				count_instruction(attribution, instruction, (uint64_t)level.count);
+		}
+		level.elf_vaddr = step->elf_vaddr;
+		level.count += step->count;
+		level.cover += step->cover;
+	}
+}
+
+/* The function that the branch calls, by a tail call too, or NULL. */
+static const struct function *find_callee(struct attribution *attribution,
+					  const struct flow_count *branch)
+{
+	const struct program *program = attribution->program;
+	const struct function *callee = dwarf_index_function(program->index, branch->to);
+
+	if (!callee)
+		return NULL;
+	if (!for_gcc(attribution))
+		return naming_is_llvm_entry(program->symbols, program->index, callee, branch->to)
+			       ? callee
+			       : NULL;
+	if (branch->to != g_array_index(callee->ranges, struct span, 0).start)
+		return NULL;
+
+	const struct function *caller = dwarf_index_function(program->index, branch->from);
+	bool continues_caller = caller && caller != callee && !strcmp(caller->name, callee->name) &&
+				naming_is_gcc_part(program->symbols, callee);
+
+	return continues_caller ? NULL : callee;
+}
+
+static void count_calls(struct attribution *attribution, const struct flow *flow)
+{
+	struct profile *profile = attribution->profile;
+
+	array_for_each(const struct flow_count, branch, flow->branches) {
+		const struct function *callee = find_callee(attribution, branch);
+
+		if (!callee)
+			continue;
+
+		const char *name = name_of(attribution, callee);
+		struct line *line = reach(attribution, branch->from, 0).line;
+
+		profile_function(profile, name)->head += branch->count;
+		if (line)
+			profile_target(profile, line, name)->count += branch->count;
+	}
+}
+
+/* The oldest branch of a stack has no run before it. Like llvm-profgen, this skips inlined lines.
+ */
+static void raise_lines_to_their_calls(struct profile *profile)
+{
+	tree_for_each(struct instance, function, profile->functions) {
+		tree_for_each(struct line, line, function->lines) {
+			uint64_t calls = 0;
+
+			tree_for_each(const struct call_target, target, line->targets)
+				calls += target->count;
+			line->count = MAX(line->count, calls);
+		}
+	}
+}
+
+static void remove_ambiguous_from(GTree *instances)
+{
+	g_autoptr(GSList) ambiguous = NULL;
+
+	tree_for_each(struct instance, instance, instances) {
+		if (naming_is_ambiguous(instance->name))
+			ambiguous = g_slist_prepend(ambiguous, instance);
+	}
+	for (const GSList *link = ambiguous; link; link = link->next)
+		g_tree_remove(instances, link->data);
+}
+
+static void remove_ambiguous(struct profile *profile)
+{
+	g_autoptr(GPtrArray) instances = profile_instances(profile);
+
+	/* Callees first, so that no instance is visited after its caller has freed it. */
+	for (unsigned int i = instances->len; i--;)
+		remove_ambiguous_from(((struct instance *)instances->pdata[i])->callees);
+	remove_ambiguous_from(profile->functions);
+}
+
+struct profile *attribute_flow(const struct program *program, const struct flow *flow,
+			       struct producer reader)
+{
+	g_autoptr(GHashTable) gcc_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GTree) copies = g_tree_new_full(compare_copies, NULL, g_free, NULL);
+	struct profile *profile = profile_create();
+	struct attribution attribution = { program, reader, profile, gcc_names, copies };
+
+	profile->flow_sensitive = symbols_have(program->symbols, "__llvm_fs_discriminator__");
+	count_runs(&attribution, flow);
+	count_calls(&attribution, flow);
+	raise_lines_to_their_calls(profile);
+	remove_ambiguous(profile);
+	return profile;
+}

@@ -1,0 +1,20 @@
+/* Attributing runs and branches to lines, heads and call targets. */
+#pragma once
+
+#include "profile/dwarf_index.h"
+#include "profile/flow.h"
+#include "profile/profile.h"
+
+/* The counts of a flow must not add up to more than this, which leaves room for any factor. */
+#define ATTRIBUTE_MAX_SUM (UINT64_C(1) << 50)
+
+/* One binary, opened in every way that attribution needs. */
+struct program {
+	struct symbols *symbols;
+	struct code *code;
+	struct dwarf_index *index;
+};
+
+/* `reader` is the compiler that will read the profile. */
+struct profile *attribute_flow(const struct program *program, const struct flow *flow,
+			       struct producer reader);

@@ -1,0 +1,420 @@
+/*
+ * libdw's own look-ups do not serve here: dwarf_addrdie() needs .debug_aranges, which clang omits,
+ * and dwarf_getscopes() is slow and misses functions in namespaces and under LTO.
+ */
+#include "profile/dwarf_index.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "profile/line_table.h"
+
+#define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
+#define MAX_NAME_BYTES (1 << 20)
+/* Entries can share one long range list, so the size of the file does not bound their sum. */
+#define MAX_RANGES (1 << 24)
+
+struct unit {
+	Dwarf_Die die;	   /* has the ranges and the line table */
+	Dwarf_Die content; /* the same, or its counterpart in a .dwo file */
+	GArray *bodies;	   /* struct span of struct body; NULL until indexed */
+	GArray *lines;	   /* struct line_row */
+	struct producer producer;
+};
+
+/* A function's body, or a call inlined into it. */
+struct scope {
+	const struct scope *caller;
+	size_t depth; /* 0 for the body */
+	const char *name;
+	uint32_t declaration_line;
+	uint32_t call_line;
+	uint32_t call_discriminator;
+};
+
+struct body {
+	struct function function;
+	struct unit *unit;
+	Dwarf_Die die;
+	GArray *innermost; /* struct span of struct scope; NULL until needed */
+};
+
+struct dwarf_index {
+	const struct binary *binary;
+	struct debug_info *debug_info;
+	GPtrArray *units;
+	GArray *unit_spans;
+	GPtrArray *bodies;
+	GPtrArray *scopes;
+	GHashTable *by_name; /* name to GPtrArray of struct function */
+	size_t ranges_read;
+	struct dwarf_findings findings;
+};
+
+/* Visits the entries below one entry, parents first, without recursion. */
+struct walk {
+	Dwarf_Die path[MAX_DWARF_DEPTH];
+	size_t depth; /* of the current entry; the root's is 0 */
+	bool damaged;
+};
+
+static bool walk_next(struct walk *walk, bool descend)
+{
+	const void *previous = walk->path[walk->depth].addr;
+	Dwarf_Die next;
+	int status = descend ? dwarf_child(&walk->path[walk->depth], &next) : 1;
+
+	if (!status && walk->depth + 1 == MAX_DWARF_DEPTH) {
+		walk->damaged = true;
+		status = 1;
+	}
+	if (!status)
+		walk->depth++;
+	while (status > 0 && walk->depth) {
+		status = dwarf_siblingof(&walk->path[walk->depth], &next);
+		if (status > 0)
+			walk->depth--;
+	}
+	if (status > 0)
+		return false;
+	/* A DW_AT_sibling that points among the children would make the walk exponential. */
+	if (status < 0 || next.addr <= previous) {
+		walk->damaged = true;
+		return false;
+	}
+	walk->path[walk->depth] = next;
+	return true;
+}
+
+static const char *string_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_or_zero(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word value;
+
+	return dwarf_formudata(attribute, &value) ? 0 : (uint32_t)value;
+}
+
+static uint32_t declaration_line(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return number_or_zero(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
+}
+
+/* NULL also for names that no compiler writes, and that would break the lines of a text profile. */
+static const char *function_name(Dwarf_Die *die)
+{
+	const char *name = string_attribute(die, DW_AT_linkage_name);
+
+	if (!name)
+		name = string_attribute(die, DW_AT_MIPS_linkage_name);
+	if (!name)
+		name = string_attribute(die, DW_AT_name);
+	if (!name || !*name)
+		return NULL;
+	for (size_t i = 0; name[i]; i++) {
+		if (i == MAX_NAME_BYTES || g_ascii_iscntrl(name[i]))
+			return NULL;
+	}
+	return name;
+}
+
+/* Linkers leave the ranges of discarded code at address 0, or far outside the program. */
+static void append_ranges(struct dwarf_index *index, Dwarf_Die *die, void *owner, GArray *spans)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t position = 0;
+	uint64_t file_offset;
+
+	while (index->ranges_read < MAX_RANGES &&
+	       (position = dwarf_ranges(die, position, &base, &start, &end)) > 0) {
+		if (++index->ranges_read == MAX_RANGES)
+			index->findings.damaged_units++;
+		if (start && start < end &&
+		    segments_find_offset(index->binary->segments, start, &file_offset) &&
+		    segments_find_offset(index->binary->segments, end - 1, &file_offset))
+			spans_append(spans, start, end, owner);
+	}
+}
+
+static void body_free(void *pointer)
+{
+	struct body *body = pointer;
+
+	g_array_unref(body->function.ranges);
+	g_clear_pointer(&body->innermost, g_array_unref);
+	g_free(body);
+}
+
+static void add_body(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die)
+{
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+		return;
+
+	struct body *body = g_new0(struct body, 1);
+	struct function *function = &body->function;
+
+	body->unit = unit;
+	body->die = *die;
+	function->name = function_name(die);
+	function->has_declaration_line = declaration_line(die) != 0;
+	function->producer = unit->producer;
+	function->ranges = spans_create();
+	append_ranges(index, die, body, function->ranges);
+	if (!function->name || !function->ranges->len) {
+		body_free(body);
+		return;
+	}
+	g_ptr_array_add(index->bodies, body);
+	g_array_append_vals(unit->bodies, function->ranges->data, function->ranges->len);
+
+	GPtrArray *namesakes = g_hash_table_lookup(index->by_name, function->name);
+
+	if (!namesakes) {
+		namesakes = g_ptr_array_new();
+		g_hash_table_insert(index->by_name, (char *)function->name, namesakes);
+	}
+	g_ptr_array_add(namesakes, function);
+}
+
+static void note_llvm_lines(struct dwarf_findings *findings, const GArray *lines)
+{
+	findings->llvm_line_rows += lines->len;
+	array_for_each(const struct line_row, row, lines)
+		findings->has_llvm_discriminators |= row->discriminator != 0;
+}
+
+static void index_unit(struct dwarf_index *index, struct unit *unit)
+{
+	uint8_t unit_type = 0;
+	Dwarf_Die split = { 0 };
+
+	unit->bodies = spans_create();
+	unit->content = unit->die;
+	dwarf_cu_info(unit->die.cu, NULL, &unit_type, NULL, &split, NULL, NULL, NULL);
+	if (unit_type == DW_UT_skeleton) {
+		if (!split.addr) {
+			index->findings.missing_split_units++;
+			return;
+		}
+		unit->content = split;
+	}
+	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
+	unit->lines = line_table_read(index->debug_info, &unit->die);
+	if (!unit->lines) {
+		index->findings.damaged_units++;
+		return;
+	}
+	if (unit->producer.compiler == COMPILER_LLVM)
+		note_llvm_lines(&index->findings, unit->lines);
+
+	struct walk walk = { .path = { unit->content } };
+
+	while (walk_next(&walk, true)) {
+		if (dwarf_tag(&walk.path[walk.depth]) == DW_TAG_subprogram)
+			add_body(index, unit, &walk.path[walk.depth]);
+	}
+	index->findings.damaged_units += walk.damaged;
+	spans_make_disjoint(unit->bodies);
+}
+
+static struct body *find_body(struct dwarf_index *index, uint64_t elf_vaddr)
+{
+	const struct span *span = spans_find(index->unit_spans, elf_vaddr);
+
+	if (!span)
+		return NULL;
+
+	struct unit *unit = span->owner;
+
+	if (!unit->bodies)
+		index_unit(index, unit);
+	span = spans_find(unit->bodies, elf_vaddr);
+	return span ? span->owner : NULL;
+}
+
+static struct scope *add_scope(struct dwarf_index *index, Dwarf_Die *die,
+			       const struct scope *caller, GArray *ranges)
+{
+	struct scope *scope = g_new(struct scope, 1);
+	Dwarf_Attribute attribute;
+
+	scope->caller = caller;
+	scope->depth = caller ? caller->depth + 1 : 0;
+	scope->name = function_name(die);
+	scope->declaration_line = declaration_line(die);
+	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
+	scope->call_discriminator =
+		number_or_zero(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
+	g_ptr_array_add(index->scopes, scope);
+	append_ranges(index, die, scope, ranges);
+	return scope;
+}
+
+/* Cuts overlapping ranges into pieces, each of which belongs to the last range that covers it. */
+static GArray *overlay(const GArray *ranges)
+{
+	g_autoptr(GArray) boundaries = g_array_new(false, false, sizeof(uint64_t));
+
+	array_for_each(const struct span, range, ranges) {
+		g_array_append_val(boundaries, range->start);
+		g_array_append_val(boundaries, range->end);
+	}
+
+	GArray *pieces = spans_between(boundaries);
+
+	array_for_each(const struct span, range, ranges) {
+		unsigned int end = address_lower_bound(pieces, range->end);
+
+		for (unsigned int i = address_lower_bound(pieces, range->start); i < end; i++)
+			g_array_index(pieces, struct span, i).owner = range->owner;
+	}
+	return pieces;
+}
+
+static void index_scopes(struct dwarf_index *index, struct body *body)
+{
+	g_autoptr(GArray) ranges = spans_create();
+	const struct scope *enclosing[MAX_DWARF_DEPTH];
+	struct walk walk = { .path = { body->die } };
+	bool descend = true;
+
+	enclosing[0] = add_scope(index, &body->die, NULL, ranges);
+	while (walk_next(&walk, descend)) {
+		Dwarf_Die *die = &walk.path[walk.depth];
+		const struct scope *scope = enclosing[walk.depth - 1];
+		int tag = dwarf_tag(die);
+
+		if (tag == DW_TAG_inlined_subroutine)
+			scope = add_scope(index, die, scope, ranges);
+		enclosing[walk.depth] = scope;
+		descend = tag != DW_TAG_subprogram;
+	}
+	body->innermost = overlay(ranges);
+}
+
+size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
+			  struct frame frames[MAX_DWARF_DEPTH])
+{
+	struct body *body = find_body(index, elf_vaddr);
+
+	if (!body)
+		return 0;
+	if (!body->innermost)
+		index_scopes(index, body);
+
+	const struct span *span = spans_find(body->innermost, elf_vaddr);
+
+	if (!span || !span->owner)
+		return 0;
+
+	const struct scope *scope = span->owner;
+	struct line_row row = line_table_find(body->unit->lines, elf_vaddr);
+	size_t depth = scope->depth + 1;
+
+	for (; scope; scope = scope->caller) {
+		frames[scope->depth] = (struct frame){ scope->name, scope->declaration_line,
+						       row.line, row.discriminator };
+		row.line = scope->call_line;
+		row.discriminator = scope->call_discriminator;
+		/* Code without a name counts for the line that called it. */
+		if (!scope->name)
+			depth = scope->depth;
+	}
+	return depth;
+}
+
+const struct function *dwarf_index_function(struct dwarf_index *index, uint64_t elf_vaddr)
+{
+	struct body *body = find_body(index, elf_vaddr);
+
+	return body ? &body->function : NULL;
+}
+
+const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *name)
+{
+	return g_hash_table_lookup(index->by_name, name);
+}
+
+const struct dwarf_findings *dwarf_index_findings(const struct dwarf_index *index)
+{
+	return &index->findings;
+}
+
+static void unit_free(void *pointer)
+{
+	struct unit *unit = pointer;
+
+	g_clear_pointer(&unit->bodies, g_array_unref);
+	g_clear_pointer(&unit->lines, g_array_unref);
+	g_free(unit);
+}
+
+static void list_units(struct dwarf_index *index)
+{
+	Dwarf_CU *cursor = NULL;
+	Dwarf_Die die;
+	int status;
+
+	while (!(status = dwarf_get_units(index->debug_info->dwarf, cursor, &cursor, NULL, NULL,
+					  &die, NULL))) {
+		if (!die.addr)
+			continue; /* of a DWARF version that libdw does not know */
+
+		struct unit *unit = g_new0(struct unit, 1);
+
+		unit->die = die;
+		g_ptr_array_add(index->units, unit);
+		append_ranges(index, &unit->die, unit, index->unit_spans);
+	}
+	index->findings.damaged_units += status < 0;
+	spans_make_disjoint(index->unit_spans);
+}
+
+int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
+{
+	auto_destroy(debug_info) struct debug_info *debug_info = NULL;
+	int error = debug_info_open(binary, &debug_info);
+
+	if (error)
+		return error;
+	if (debug_info_section(debug_info, ".pseudo_probe_desc"))
+		return log_error(-ENODATA,
+				 "%s was built with -fpseudo-probe-for-profiling, which is not "
+				 "supported. Build it without that flag, " DEBUG_INFO_REMEDY,
+				 binary->path);
+
+	struct dwarf_index *index = g_new0(struct dwarf_index, 1);
+
+	index->binary = binary;
+	index->debug_info = g_steal_pointer(&debug_info);
+	index->units = g_ptr_array_new_with_free_func(unit_free);
+	index->unit_spans = spans_create();
+	index->bodies = g_ptr_array_new_with_free_func(body_free);
+	index->scopes = g_ptr_array_new_with_free_func(g_free);
+	index->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+					       (GDestroyNotify)g_ptr_array_unref);
+	list_units(index);
+	*result = index;
+	return 0;
+}
+
+void dwarf_index_destroy(struct dwarf_index *index)
+{
+	if (!index)
+		return;
+	g_hash_table_unref(index->by_name);
+	g_ptr_array_unref(index->scopes);
+	g_ptr_array_unref(index->bodies);
+	g_array_unref(index->unit_spans);
+	g_ptr_array_unref(index->units);
+	debug_info_destroy(index->debug_info);
+	g_free(index);
+}

@@ -1,0 +1,54 @@
+/*
+ * From addresses to functions, inline stacks and lines. Opening reads only the address ranges of
+ * the compilation units; a unit is indexed when an address in it is first looked up.
+ */
+#pragma once
+
+#include "binary/debug_info.h"
+#include "binary/span.h"
+#include "profile/producer.h"
+
+/* Entries nested more deeply than this are ignored, which also bounds every inline stack. */
+#define MAX_DWARF_DEPTH 512
+
+/* One out-of-line body. Clones, and static functions of different files, can share a name. */
+struct function {
+	const char *name; /* the linkage name if there is one */
+	bool has_declaration_line;
+	GArray *ranges; /* struct span, never empty, in DWARF's order: the entry's comes first */
+	struct producer producer;
+};
+
+struct frame {
+	const char *name;
+	uint32_t declaration_line; /* 0 if unknown */
+	uint32_t line;		   /* of the instruction, or of the call of the next frame */
+	uint32_t discriminator;	   /* raw */
+};
+
+/* What was wrong with the units that have been indexed so far. */
+struct dwarf_findings {
+	unsigned int damaged_units; /* or past a limit */
+	unsigned int missing_split_units;
+	size_t llvm_line_rows;
+	bool has_llvm_discriminators;
+};
+
+struct dwarf_index;
+
+/* Logs why it fails, with -ENODATA. All that the index returns lives as long as it does. */
+int dwarf_index_open(const struct binary *binary, struct dwarf_index **index);
+void dwarf_index_destroy(struct dwarf_index *index);
+DEFINE_AUTO_DESTROY(dwarf_index)
+
+/* NULL if no function with a name covers the address. */
+const struct function *dwarf_index_function(struct dwarf_index *index, uint64_t elf_vaddr);
+
+/* The struct function * of this name in the units indexed so far, or NULL. */
+const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *name);
+
+/* Fills in the inline stack, outermost frame first, and returns its depth: 0 if there is none. */
+size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
+			  struct frame frames[MAX_DWARF_DEPTH]);
+
+const struct dwarf_findings *dwarf_index_findings(const struct dwarf_index *index);

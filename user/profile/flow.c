@@ -1,0 +1,117 @@
+#include "profile/flow.h"
+
+#include "profile/profile.h"
+
+struct flow *flow_create(void)
+{
+	struct flow *flow = g_new(struct flow, 1);
+
+	flow->runs = g_array_new(false, false, sizeof(struct flow_count));
+	flow->branches = g_array_new(false, false, sizeof(struct flow_count));
+	return flow;
+}
+
+void flow_destroy(struct flow *flow)
+{
+	if (!flow)
+		return;
+	g_array_unref(flow->runs);
+	g_array_unref(flow->branches);
+	g_free(flow);
+}
+
+void flow_append(GArray *counts, uint64_t from, uint64_t to, uint64_t count)
+{
+	struct flow_count item = { from, to, count };
+
+	g_array_append_val(counts, item);
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+	const struct flow_count *a = left, *b = right;
+
+	return COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
+}
+
+static void order_and_sum(GArray *counts)
+{
+	struct flow_count *last = NULL;
+	unsigned int kept = 0;
+
+	g_array_sort(counts, compare_ends);
+	array_for_each(const struct flow_count, item, counts) {
+		if (last && !compare_ends(last, item)) {
+			last->count = saturating_add(last->count, item->count);
+		} else {
+			last = &g_array_index(counts, struct flow_count, kept++);
+			*last = *item;
+		}
+	}
+	g_array_set_size(counts, kept);
+}
+
+void flow_order(struct flow *flow)
+{
+	order_and_sum(flow->runs);
+	order_and_sum(flow->branches);
+}
+
+/* EDGE_OUTSIDE for all that is not an address in the binary's code. */
+static uint64_t translate(const GArray *segments, uint64_t file_offset)
+{
+	uint64_t address = file_offset;
+
+	if (file_offset >= EDGE_NONE ||
+	    (segments && !segments_find_vaddr(segments, file_offset, &address)))
+		return EDGE_OUTSIDE;
+	return address;
+}
+
+struct flow *flow_from_edges(const struct weighed *weighed, const GArray *segments)
+{
+	struct flow *flow = flow_create();
+
+	array_for_each(const struct weighed_edge, item, weighed->edges) {
+		uint64_t to = translate(segments, item->edge.to);
+		uint64_t next = weighed->addresses_only ? to : translate(segments, item->edge.next);
+
+		if (to == EDGE_OUTSIDE)
+			continue;
+		if (next != EDGE_OUTSIDE && to <= next)
+			flow_append(flow->runs, to, next, item->count);
+		if (item->edge.from != EDGE_NONE)
+			flow_append(flow->branches, translate(segments, item->edge.from), to,
+				    item->count);
+	}
+	flow_order(flow);
+	return flow;
+}
+
+void flow_drop_impossible_runs(struct flow *flow, struct code *code)
+{
+	unsigned int kept = 0;
+
+	array_for_each(const struct flow_count, run, flow->runs) {
+		if (code_is_straight_run(code, run->from, run->to))
+			g_array_index(flow->runs, struct flow_count, kept++) = *run;
+	}
+	g_array_set_size(flow->runs, kept);
+}
+
+void flow_limit_sum(struct flow *flow, uint64_t limit)
+{
+	GArray *arrays[] = { flow->runs, flow->branches };
+	unsigned __int128 sum = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
+		array_for_each(const struct flow_count, item, arrays[i])
+			sum += item->count;
+	}
+	if (sum <= limit)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
+		array_for_each(struct flow_count, item, arrays[i])
+			item->count = count_divide(item->count, (uint64_t)(sum / limit) + 1);
+	}
+}

@@ -1,0 +1,35 @@
+/* Where execution went, as addresses: straight runs and taken branches. */
+#pragma once
+
+#include "binary/code.h"
+#include "counts/weigh.h"
+
+/* A run from `from` up to and including the instruction at `to`, or a branch between the two. */
+struct flow_count {
+	uint64_t from;
+	uint64_t to;
+	uint64_t count;
+};
+
+/* Both arrays hold struct flow_count, ordered by (from, to), each pair once. */
+struct flow {
+	GArray *runs;	  /* an instruction pointer is a run of one instruction */
+	GArray *branches; /* only those that land in the binary; `from` may be EDGE_OUTSIDE */
+};
+
+struct flow *flow_create(void);
+void flow_destroy(struct flow *flow);
+DEFINE_AUTO_DESTROY(flow)
+
+/* At ELF virtual addresses, or at file offsets if `segments` is NULL. */
+struct flow *flow_from_edges(const struct weighed *weighed, const GArray *segments);
+
+/* Appends to either array. flow_order() must follow the last call. */
+void flow_append(GArray *counts, uint64_t from, uint64_t to, uint64_t count);
+void flow_order(struct flow *flow);
+
+/* Drops the runs that the code cannot have made. */
+void flow_drop_impossible_runs(struct flow *flow, struct code *code);
+
+/* Divides all counts alike, if need be, so that their sum is about `limit` at most. */
+void flow_limit_sum(struct flow *flow, uint64_t limit);

@@ -1,0 +1,17 @@
+/* A compilation unit's line table. */
+#pragma once
+
+#include "binary/debug_info.h"
+
+/* Holds from its address up to the next row's. */
+struct line_row {
+	uint64_t elf_vaddr;
+	uint32_t line; /* 0 if the code has none */
+	uint32_t discriminator;
+};
+
+/* A GArray of struct line_row, ordered by address, or NULL if the table is missing or damaged. */
+GArray *line_table_read(const struct debug_info *debug_info, Dwarf_Die *unit);
+
+/* Among rows that share an address, the last one wins. */
+struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr);

@@ -1,0 +1,94 @@
+/* A source-level profile: counts by function, inline stack and line. Every tree is ordered. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/cleanup.h"
+
+/* Clang clamps branch weights at 32 bits, and adds several counts before it does. */
+#define PROFILE_MAX_COUNT (UINT64_C(1) << 30)
+
+struct location {
+	uint16_t line_offset; /* from the function's declaration; wraps */
+	uint32_t discriminator;
+};
+
+struct call_target {
+	const char *name;
+	uint64_t count;
+};
+
+struct line {
+	struct location location;
+	uint64_t count; /* 0 means cold; a line that is absent is unknown */
+	GTree *targets; /* struct call_target, by name; NULL if there are none */
+};
+
+/* A function, on its own or as inlined at one place. */
+struct instance {
+	struct location call_site; /* in the instance that it is inlined into */
+	const char *name;
+	uint64_t total; /* executed bytes of code, with those of its callees */
+	uint64_t head;	/* entries; 0 if it is inlined */
+	GTree *lines;	/* struct line, by location */
+	GTree *callees; /* struct instance, by call site and then name */
+};
+
+struct profile {
+	GTree *functions;    /* struct instance, by name */
+	bool flow_sensitive; /* the discriminators are LLVM's flow-sensitive ones */
+	GStringChunk *names;
+};
+
+/* Points `item` at each element of one of the trees above, in order. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define tree_for_each(type, item, tree)                                                     \
+	for (GTreeNode *item##_node = (tree) ? g_tree_node_first(tree) : NULL; item##_node; \
+	     item##_node = g_tree_node_next(item##_node))                                   \
+		for (type *item = g_tree_node_key(item##_node); item; item = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+DEFINE_AUTO_DESTROY(profile)
+
+/* These find or add an element, which the profile owns. They copy the name. */
+struct instance *profile_function(struct profile *profile, const char *name);
+struct instance *profile_callee(struct profile *profile, struct instance *caller,
+				struct location call_site, const char *name);
+struct line *profile_line(struct instance *instance, struct location location);
+struct call_target *profile_target(struct profile *profile, struct line *line, const char *name);
+
+/* Every struct instance, inlined ones too, callers first. The caller frees the array. */
+GPtrArray *profile_instances(const struct profile *profile);
+
+/* Adds all counts of `addend` to `sum`. */
+void profile_add(struct profile *sum, const struct profile *addend);
+
+/*
+ * Divides everything alike, if need be, so that no line, head or call target exceeds
+ * PROFILE_MAX_COUNT. No count drops to zero.
+ */
+void profile_scale(struct profile *profile);
+
+static inline uint64_t saturating_add(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t saturating_multiply(uint64_t a, uint64_t b)
+{
+	uint64_t product;
+
+	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+/* Rounds to the nearest, but never from something to nothing. */
+static inline uint64_t count_divide(uint64_t count, uint64_t divisor)
+{
+	uint64_t remainder = count % divisor;
+	uint64_t quotient = count / divisor + (remainder >= divisor - remainder);
+
+	return count && !quotient ? 1 : quotient;
+}

@@ -1,0 +1,218 @@
+#include "profile/symbolize.h"
+
+#include "base/log.h"
+#include "profile/attribute.h"
+#include "profile/estimate.h"
+
+/* A smaller program can have been built with the right flags and still need no discriminator. */
+#define MIN_ROWS_TO_EXPECT_DISCRIMINATORS 40
+
+struct symbolizer {
+	const struct binary *binary;
+	struct program program;
+	struct flow *flow;
+	bool is_estimate;
+
+	/* Sums of the counts of runs, by what the debug info says about where they start. */
+	uint64_t all;
+	uint64_t described;
+	uint64_t without_declaration_lines;
+	struct producer main_producer;
+};
+
+struct producer_weight {
+	struct producer producer;
+	uint64_t count;
+};
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	flow_destroy(symbolizer->flow);
+	dwarf_index_destroy(symbolizer->program.index);
+	code_destroy(symbolizer->program.code);
+	symbols_destroy(symbolizer->program.symbols);
+	g_free(symbolizer);
+}
+
+/* Returns the producer's new weight. */
+static uint64_t add_weight(GArray *weights, struct producer producer, uint64_t count)
+{
+	struct producer_weight first = { producer, count };
+
+	array_for_each(struct producer_weight, weight, weights) {
+		if (weight->producer.compiler == producer.compiler &&
+		    weight->producer.gcc_version == producer.gcc_version)
+			return weight->count += count;
+	}
+	g_array_append_val(weights, first);
+	return count;
+}
+
+static void survey(struct symbolizer *symbolizer)
+{
+	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct producer_weight));
+	uint64_t heaviest = 0;
+
+	array_for_each(const struct flow_count, run, symbolizer->flow->runs) {
+		const struct function *function =
+			dwarf_index_function(symbolizer->program.index, run->from);
+
+		symbolizer->all += run->count;
+		if (!function)
+			continue;
+		symbolizer->described += run->count;
+		if (function->producer.compiler == COMPILER_UNKNOWN)
+			continue;
+		if (function->producer.compiler == COMPILER_LLVM && !function->has_declaration_line)
+			symbolizer->without_declaration_lines += run->count;
+
+		uint64_t weight = add_weight(weights, function->producer, run->count);
+
+		if (weight > heaviest) {
+			heaviest = weight;
+			symbolizer->main_producer = function->producer;
+		}
+	}
+}
+
+static struct flow *estimate_flow(const struct program *program, const struct flow *samples)
+{
+	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+	struct flow *estimate = flow_create();
+
+	array_for_each(const struct flow_count, sample, samples->runs) {
+		const struct function *function =
+			dwarf_index_function(program->index, sample->from);
+
+		if (function && g_hash_table_add(done, (void *)function))
+			estimate_function(program->code, function->ranges, samples, estimate);
+	}
+	flow_order(estimate);
+	flow_limit_sum(estimate, ATTRIBUTE_MAX_SUM);
+	return estimate;
+}
+
+int symbolizer_create(const struct binary *binary, const struct weighed *weighed,
+		      struct symbolizer **result)
+{
+	if (!binary->is_x86_64)
+		return log_error(-ENOTSUP,
+				 "%s is not an x86-64 binary, and no other machine code is "
+				 "supported. Only --format counts works for it.",
+				 binary->path);
+
+	auto_destroy(symbolizer) struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
+	struct program *program = &symbolizer->program;
+	int error = dwarf_index_open(binary, &program->index);
+
+	if (error)
+		return error;
+	program->symbols = symbols_read(binary);
+	program->code = code_create(binary, program->symbols);
+	symbolizer->binary = binary;
+	symbolizer->is_estimate = weighed->addresses_only;
+	symbolizer->flow = flow_from_edges(weighed, binary->segments);
+	flow_drop_impossible_runs(symbolizer->flow, program->code);
+	flow_limit_sum(symbolizer->flow,
+		       symbolizer->is_estimate ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
+	survey(symbolizer);
+	if (symbolizer->is_estimate) {
+		auto_destroy(flow) struct flow *samples = symbolizer->flow;
+
+		symbolizer->flow = estimate_flow(program, samples);
+	}
+	*result = g_steal_pointer(&symbolizer);
+	return 0;
+}
+
+struct producer symbolizer_producer(const struct symbolizer *symbolizer)
+{
+	return symbolizer->main_producer;
+}
+
+static int explain_emptiness(const struct symbolizer *symbolizer)
+{
+	const struct dwarf_findings *findings = dwarf_index_findings(symbolizer->program.index);
+	const char *path = symbolizer->binary->path;
+
+	if (!symbolizer->all)
+		return log_error(-ENOMSG,
+				 "the profile of %s would be empty: no samples fall in its code. "
+				 "Record for longer, while it is busy.",
+				 path);
+	if (findings->missing_split_units)
+		return log_error(
+			-ENOMSG,
+			"the profile of %s would be empty: its .dwo files are missing. Put "
+			"them back where they were built, or build without -gsplit-dwarf.",
+			path);
+	return log_error(-ENOMSG,
+			 "the profile of %s would be empty: the debug info of the code that ran is "
+			 "%s. Build all of it " DEBUG_INFO_REMEDY,
+			 path, findings->damaged_units ? "damaged" : "missing");
+}
+
+static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
+{
+	const struct dwarf_findings *findings = dwarf_index_findings(symbolizer->program.index);
+	const char *path = symbolizer->binary->path;
+
+	if (findings->missing_split_units)
+		log_warning("the profile lacks part of %s, because %u of its .dwo files cannot be "
+			    "found. Put them back where they were built.",
+			    path, findings->missing_split_units);
+	else if (findings->damaged_units)
+		log_warning("the profile may lack part of %s, whose debug info is damaged or too "
+			    "deeply nested. Build it again.",
+			    path);
+	else if (symbolizer->described < symbolizer->all / 2)
+		log_warning("most counts of %s are in code without debug info, which the profile "
+			    "lacks. Build all of it " DEBUG_INFO_REMEDY,
+			    path);
+
+	bool lacks_discriminators = !findings->has_llvm_discriminators &&
+				    findings->llvm_line_rows >= MIN_ROWS_TO_EXPECT_DISCRIMINATORS;
+
+	if (symbolizer->main_producer.compiler == COMPILER_LLVM &&
+	    (lacks_discriminators ||
+	     symbolizer->without_declaration_lines > symbolizer->described / 2))
+		log_warning(
+			"%s seems to be built without -fdebug-info-for-profiling, so clang will "
+			"misplace or ignore counts. Add that flag and record again.",
+			path);
+}
+
+static bool has_counts(const struct profile *profile)
+{
+	tree_for_each(const struct instance, function, profile->functions) {
+		if (function->total)
+			return true;
+	}
+	return false;
+}
+
+/* What ran was entered, even if no sample saw it. GCC 12 zeroes a function whose head is 0. */
+static void give_every_function_a_head(struct profile *profile)
+{
+	tree_for_each(struct instance, function, profile->functions) {
+		if (function->total && !function->head)
+			function->head = 1;
+	}
+}
+
+int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
+		       struct profile **result)
+{
+	auto_destroy(profile) struct profile *profile =
+		attribute_flow(&symbolizer->program, symbolizer->flow, reader);
+
+	if (!has_counts(profile))
+		return explain_emptiness(symbolizer);
+	warn_of_poor_debug_info(symbolizer);
+	if (symbolizer->is_estimate || reader.compiler == COMPILER_GCC)
+		give_every_function_a_head(profile);
+	*result = g_steal_pointer(&profile);
+	return 0;
+}

@@ -1,0 +1,24 @@
+/* From one binary's counts to a source-level profile. docs/profiles.md gives the rules. */
+#pragma once
+
+#include "counts/weigh.h"
+#include "profile/dwarf_index.h"
+#include "profile/profile.h"
+
+struct symbolizer;
+
+/* Logs why it fails: -ENODATA without debug info. `binary` outlives the result. */
+int symbolizer_create(const struct binary *binary, const struct weighed *weighed,
+		      struct symbolizer **symbolizer);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+DEFINE_AUTO_DESTROY(symbolizer)
+
+/* The compiler that built most of the code that ran. */
+struct producer symbolizer_producer(const struct symbolizer *symbolizer);
+
+/*
+ * The profile, unscaled, with names and locations as the compiler `reader` looks them up. Warns of
+ * debug info that makes it poor. Logs and fails with -ENOMSG if it would be empty.
+ */
+int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
+		       struct profile **profile);
