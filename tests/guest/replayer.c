@@ -7,6 +7,7 @@
  * where they now are, replays the stacks in batches on each CPU in turn, and exits before main().
  *
  *	REPLAY_GATE	a FIFO; nothing is replayed until a writer has opened and closed it
+ *	REPLAY_ROUNDS	how often to replay the trace (default 1)
  *	REPLAY_BATCH	stacks in a batch (default 50)
  *	REPLAY_PACE	a shell command to run after each batch, such as one that waits for a drain
  */
@@ -73,40 +74,49 @@ static void pace(const char *command)
 		errx(1, "REPLAY_PACE failed: %s", command);
 }
 
-static void replay(const struct trace *trace, unsigned int batch)
+static void replay(const struct trace *trace, unsigned int rounds, unsigned int batch)
 {
 	auto_fd int device = open(DEVICE, O_WRONLY | O_CLOEXEC);
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 
 	if (device < 0)
 		err(1, "run tests/guest/replay_pmu/load first: " DEVICE);
-	for (unsigned int i = 0; i < trace->stacks->len; i++) {
+	for (unsigned int i = 0; i < rounds * trace->stacks->len; i++) {
+		const struct trace_stack *stack =
+			&g_array_index(trace->stacks, struct trace_stack, i % trace->stacks->len);
+
 		if (i % batch == 0)
 			move_to_cpu(i / batch % cpus);
-		if (write(device, &g_array_index(trace->stacks, struct trace_stack, i),
-			  sizeof(struct trace_stack)) < 0)
+		if (write(device, stack, sizeof(*stack)) < 0)
 			err(1, DEVICE);
 		if ((i + 1) % batch == 0)
 			pace(getenv("REPLAY_PACE"));
 	}
 }
 
+static unsigned int number_from_environment(const char *name, const char *by_default)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(getenv(name) ?: by_default, 10, 1, UINT_MAX, &number, NULL))
+		errx(2, "%s must be a positive number", name);
+	return number;
+}
+
 __attribute__((constructor)) static void replay_instead_of_main(void)
 {
 	const char *path = getenv("REPLAY_TRACE");
-	guint64 batch;
+	unsigned int rounds = number_from_environment("REPLAY_ROUNDS", "1");
+	unsigned int batch = number_from_environment("REPLAY_BATCH", "50");
 
 	if (!path)
 		errx(2, "set REPLAY_TRACE to the trace to replay");
-	if (!g_ascii_string_to_unsigned(getenv("REPLAY_BATCH") ?: "50", 10, 1, UINT_MAX, &batch,
-					NULL))
-		errx(2, "REPLAY_BATCH must be a positive number");
 	unsetenv("LD_PRELOAD");
 
 	struct trace *trace = trace_read(path);
 
 	relocate_stacks(trace);
 	wait_at_gate(getenv("REPLAY_GATE"));
-	replay(trace, batch);
+	replay(trace, rounds, batch);
 	exit(0);
 }

@@ -30,6 +30,15 @@ static bool is_inside(const struct tallies *tallies, uint64_t address)
 	return mapping && g_str_equal(mapping->path, tallies->binary);
 }
 
+static bool is_mapped(const struct trace *trace, const char *path)
+{
+	array_for_each(const struct trace_mapping, mapping, trace->mappings) {
+		if (g_str_equal(mapping->path, path))
+			return true;
+	}
+	return false;
+}
+
 static char *name_address(const struct tallies *tallies, uint64_t address)
 {
 	if (!is_inside(tallies, address))
@@ -103,11 +112,11 @@ int main(int argc, char **argv)
 	g_autoptr(GTree) by_line = g_tree_new_full(compare_lines, NULL, g_free, g_free);
 	struct tallies tallies = { .trace = trace, .binary = argv[2], .by_line = by_line };
 
+	if (!is_mapped(trace, argv[2]))
+		errx(1, "%s does not map %s; name a path from one of its mapping lines", argv[1],
+		     argv[2]);
 	array_for_each(const struct trace_stack, stack, trace->stacks)
 		add_stack(&tallies, stack);
-	if (!g_tree_nnodes(by_line))
-		errx(1, "no branch touches %s; name it as a mapping line of %s does", argv[2],
-		     argv[1]);
 	g_tree_foreach(by_line, print_tally, NULL);
 	return 0;
 }
