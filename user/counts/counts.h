@@ -28,6 +28,14 @@ struct edge {
 	uint64_t next;
 };
 
+/* Orders by (from, to, next). */
+static inline int edge_compare(const struct edge *a, const struct edge *b)
+{
+	if (a->from != b->from)
+		return COMPARE(a->from, b->from);
+	return a->to != b->to ? COMPARE(a->to, b->to) : COMPARE(a->next, b->next);
+}
+
 /* Each sample goes whole to one of two halves, whose agreement shows whether there are enough. */
 #define HALVES 2
 
@@ -54,6 +62,7 @@ struct stratum {
 	uint32_t depth;	 /* the most branches that a sample holds; 1 for SOURCE_IP */
 	uint64_t samples[HALVES];
 	uint64_t cpu_time_ns; /* this binary's share of the CPU time that the samples stand for */
+	uint64_t cpu_time_wraps; /* of cpu_time_ns, which a large fleet fills in a day */
 	struct edge_table *edges;
 };
 
@@ -67,6 +76,9 @@ struct part {
 	bool sealed;	     /* this is its last generation */
 };
 
+/* Orders by run id and sequence: all generations of a part are equal. */
+int part_compare(const struct part *a, const struct part *b);
+
 struct counts {
 	char *build_id;	  /* lower-case hex */
 	char *path;	  /* as the target saw it; any bytes */
@@ -77,7 +89,7 @@ struct counts {
 	int64_t start_unix_ns;
 	int64_t end_unix_ns;
 	GArray *parts;	   /* struct part: one, or all that a merge has summed */
-	GPtrArray *strata; /* struct stratum * */
+	GPtrArray *strata; /* struct stratum *, ordered by (source, event, period, depth) */
 };
 
 /* Everything else starts empty, and cpu_model as "". */
@@ -97,5 +109,15 @@ GArray *stratum_sorted_edges(const struct stratum *stratum);
 
 uint64_t counts_samples(const struct counts *counts);
 
-/* Adds the strata, parts and time range of `addend`, which has the same build id, to `sum`. */
+/* The number of distinct edges. */
+size_t stratum_edge_count(const struct stratum *stratum);
+
+/*
+ * Adds the strata, parts and time range of `addend`, which has the same build id and none of the
+ * same parts, to `sum`. The sum has the path of the later one, and the CPU model and labels that
+ * both share; a new, empty sum takes the addend's. Logs why it fails, and then changes nothing.
+ */
 int counts_add(struct counts *sum, const struct counts *addend);
+
+/* Why counts_add() would fail, with the remedy; NULL if it would not. */
+const char *counts_add_obstacle(const struct counts *sum, const struct counts *addend);

@@ -1,0 +1,53 @@
+/*
+ * Summing many files in two passes. The first notes which parts each file holds, from its metadata
+ * alone, and chooses files that hold every part once. The second reads those, one at a time.
+ * Nothing here logs; failures set `*problem`: see problem.h.
+ */
+#pragma once
+
+#include "counts/file.h"
+
+struct catalog_entry {
+	char *name;
+	GBytes *held; /* the contents of a pipe, which cannot be read twice; else NULL */
+	char *build_id;
+	struct part *parts; /* in order */
+	unsigned int part_count;
+	bool chosen;
+	int64_t end_unix_ns;
+	int64_t modified_ns; /* the file's modification time */
+	uint8_t digest[DIGEST_BYTES];
+};
+
+/* Reads a regular file's metadata. Anything else is refused without blocking. */
+int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char **problem);
+
+/* Reads `fd` to its end. */
+int catalog_entry_from_stream(int fd, const char *name, struct catalog_entry **entry,
+			      char **problem);
+
+/* An empty array that owns the entries put into it. */
+GPtrArray *catalog_create(void);
+
+/* `left_out` holds a part that no chosen file has, and shares another with `other`. */
+struct overlap {
+	struct catalog_entry *left_out;
+	struct catalog_entry *other;
+};
+
+/*
+ * Marks as chosen those `entries`, all of one build, that together hold each part once, in its
+ * newest generation. The choice does not depend on their order, which changes. If there is no such
+ * choice, returns false, and the chosen entries are disjoint but incomplete.
+ */
+bool catalog_choose(GPtrArray *entries, struct overlap *overlap);
+
+/*
+ * Reads the entry whole and adds it to `sum`, or only verifies it if that is NULL. A newer
+ * generation, which a recorder has put in its place meanwhile, is as good. Fails with -ESTALE if
+ * the file is gone, or holds other parts by now.
+ */
+int catalog_add(const struct catalog_entry *entry, struct counts *sum, char **problem);
+
+/* The names in a directory, in order, without "." and "..". */
+int catalog_list_directory(const char *path, GPtrArray **names, char **problem);

@@ -1,0 +1,100 @@
+#include "counts/edge_table.h"
+
+#define MIN_SLOT_BITS 4
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+struct edge_table *edge_table_create(void)
+{
+	struct edge_table *table = g_new0(struct edge_table, 1);
+
+	table->entries = g_array_new(false, false, sizeof(struct edge_count));
+	/* So that no file or target can choose addresses that collide. No output depends on it. */
+	table->seed = (uint64_t)g_random_int() << 32 | g_random_int();
+	return table;
+}
+
+void edge_table_destroy(struct edge_table *table)
+{
+	if (!table)
+		return;
+	g_array_unref(table->entries);
+	g_free(table->slots);
+	g_free(table);
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	unsigned __int128 product = (unsigned __int128)(hash ^ value) * GOLDEN_RATIO;
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static struct edge_count *slot_entry(const struct edge_table *table, uint32_t slot)
+{
+	return &g_array_index(table->entries, struct edge_count, slot - 1);
+}
+
+/* The edge's slot, or the empty one where it belongs. */
+static uint32_t *find_slot(const struct edge_table *table, const struct edge *edge)
+{
+	uint64_t hash = mix(mix(mix(table->seed, edge->from), edge->to), edge->next);
+	size_t mask = ((size_t)1 << table->slot_bits) - 1;
+	size_t i = hash & mask;
+
+	while (table->slots[i] && edge_compare(&slot_entry(table, table->slots[i])->edge, edge))
+		i = (i + 1) & mask;
+	return &table->slots[i];
+}
+
+/* Each probe reads an entry, so the index stays at most half full. */
+static bool has_room(const struct edge_table *table)
+{
+	return (size_t)table->entries->len * 2 < (size_t)1 << table->slot_bits;
+}
+
+static void build_index(struct edge_table *table)
+{
+	table->slot_bits = MIN_SLOT_BITS;
+	while (!has_room(table))
+		table->slot_bits++;
+	g_free(table->slots);
+	table->slots = g_new0(uint32_t, (size_t)1 << table->slot_bits);
+	for (uint32_t slot = 1; slot <= table->entries->len; slot++)
+		*find_slot(table, &slot_entry(table, slot)->edge) = slot;
+}
+
+static void add_to_total(struct edge_table *table, const struct edge_count *addend)
+{
+	for (int half = 0; half < HALVES; half++)
+		table->total = saturating_add(table->total, addend->count[half]);
+}
+
+void edge_table_add(struct edge_table *table, const struct edge_count *addend)
+{
+	if (!(addend->count[0] | addend->count[1] | addend->mispredicts))
+		return;
+	if (!table->slots || !has_room(table))
+		build_index(table);
+	add_to_total(table, addend);
+
+	uint32_t *slot = find_slot(table, &addend->edge);
+
+	if (!*slot) {
+		g_array_append_vals(table->entries, addend, 1);
+		*slot = table->entries->len;
+		return;
+	}
+
+	struct edge_count *entry = slot_entry(table, *slot);
+
+	for (int half = 0; half < HALVES; half++)
+		entry->count[half] = saturating_add(entry->count[half], addend->count[half]);
+	entry->mispredicts = saturating_add(entry->mispredicts, addend->mispredicts);
+}
+
+void edge_table_append(struct edge_table *table, const struct edge_count *entry)
+{
+	g_clear_pointer(&table->slots, g_free);
+	add_to_total(table, entry);
+	g_array_append_vals(table->entries, entry, 1);
+}

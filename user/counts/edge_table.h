@@ -1,0 +1,26 @@
+/* A stratum's edges: a dense array, found through an open-addressed index of 4-byte slots. */
+#pragma once
+
+#include "counts/counts.h"
+
+struct edge_table {
+	GArray *entries; /* struct edge_count, in order of arrival */
+	uint64_t total;	 /* of all counts in both halves; it sticks at UINT64_MAX */
+	uint32_t *slots; /* 1 + an index into `entries`, or 0; NULL until a look-up needs it */
+	unsigned int slot_bits;
+	uint64_t seed;
+};
+
+static inline uint64_t saturating_add(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+struct edge_table *edge_table_create(void);
+void edge_table_destroy(struct edge_table *table);
+
+/* An addend of all zeros makes no entry. */
+void edge_table_add(struct edge_table *table, const struct edge_count *addend);
+
+/* Adds an edge that the table does not hold, without the cost of an index. */
+void edge_table_append(struct edge_table *table, const struct edge_count *entry);

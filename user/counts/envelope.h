@@ -1,0 +1,45 @@
+/* The outside of a .spgo file: a header that checks itself and two compressed blocks. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define FORMAT_VERSION 1
+#define DIGEST_BYTES 16
+
+enum block {
+	BLOCK_METADATA,
+	BLOCK_BODY,
+	BLOCKS,
+};
+
+/* As stored, so little-endian. Every version keeps the magic, the version and the last digest. */
+struct envelope {
+	uint8_t magic[8];
+	uint32_t version;
+	uint32_t block_size[BLOCKS];
+	uint8_t block_digest[BLOCKS][DIGEST_BYTES];
+	uint8_t digest[DIGEST_BYTES]; /* of the fields above, and so of the whole file */
+};
+
+_Static_assert(sizeof(struct envelope) == 68, "the header is stored as it is");
+
+/* The first bytes of the SHA-256. */
+void envelope_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES]);
+
+/* A whole file. This and the other functions that can fail set `*problem`: see problem.h. */
+int envelope_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
+		  char **problem);
+
+/* Checks the header in the first `size` bytes of a file. Fewer bytes mean that the file ends there.
+ */
+int envelope_parse(const void *start, size_t size, struct envelope *envelope, char **problem);
+
+/* The offset at which a block ends. */
+size_t envelope_block_end(const struct envelope *envelope, enum block block);
+
+int envelope_check_size(const struct envelope *envelope, uint64_t file_size, char **problem);
+
+/* Verifies and decompresses a block. `file` holds the file at least up to that block's end. */
+int envelope_unwrap(const struct envelope *envelope, const uint8_t *file, enum block block,
+		    GBytes **contents, char **problem);

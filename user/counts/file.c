@@ -1,0 +1,181 @@
+#include "counts/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "counts/problem.h"
+#include "counts/sections.h"
+
+int counts_encode(const struct counts *counts, GBytes **bytes, char **problem)
+{
+	g_autoptr(GByteArray) metadata = g_byte_array_new();
+	g_autoptr(GByteArray) body = g_byte_array_new();
+	const char *flaw = sections_encode(counts, metadata, body);
+
+	if (flaw)
+		return set_problem(problem, -EINVAL,
+				   "cannot be written: %s; docs/formats.md lists what a .spgo file "
+				   "can hold",
+				   flaw);
+	return envelope_wrap(metadata, body, bytes, problem);
+}
+
+int counts_unwritable(int error_number, char **problem)
+{
+	return set_problem(problem, -error_number, "cannot be written: %s; %s",
+			   g_strerror(error_number),
+			   error_number == ENOSPC ? "free some space there"
+						  : "choose a directory that you may write to");
+}
+
+static int describe_write_error(const GError *error, char **problem)
+{
+	static const int common[] = { ENOSPC, EACCES, EPERM, EROFS, ENOENT, ENOTDIR };
+
+	/* GLib's own message names the temporary, which means nothing to the user. */
+	for (size_t i = 0; i < G_N_ELEMENTS(common); i++) {
+		if (error->code == (int)g_file_error_from_errno(common[i]))
+			return counts_unwritable(common[i], problem);
+	}
+	return set_problem(problem, -EIO, "cannot be written: %s; choose another place",
+			   error->message);
+}
+
+int counts_try_write_file(const struct counts *counts, const char *path, char **problem)
+{
+	g_autoptr(GBytes) bytes = NULL;
+	g_autoptr(GError) error = NULL;
+	struct stat status;
+
+	/* The rename would replace a device such as /dev/null. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return set_problem(
+			problem, -EINVAL,
+			"cannot be written: it is not a regular file; choose another name");
+
+	int result = counts_encode(counts, &bytes, problem);
+
+	if (result < 0)
+		return result;
+	if (!g_file_set_contents_full(
+		    path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+		    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0666, &error))
+		return describe_write_error(error, problem);
+	return 0;
+}
+
+int counts_write_file(const struct counts *counts, const char *path)
+{
+	g_autofree char *problem = NULL;
+	int result = counts_try_write_file(counts, path, &problem);
+
+	return result < 0 ? log_error(result, "%s %s", path, problem) : 0;
+}
+
+int counts_unreadable(int error_number, char **problem)
+{
+	return set_problem(
+		problem, -error_number, "cannot be read: %s; %s", g_strerror(error_number),
+		error_number == EACCES ? "run as a user who may read it" : "check the path");
+}
+
+/* Gives less than `size` only at the end of the input. */
+static ssize_t read_fully(int fd, void *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t length = read(fd, (uint8_t *)bytes + done, size - done);
+
+		if (length < 0 && errno != EINTR)
+			return -1;
+		if (!length)
+			break;
+		done += MAX(length, 0);
+	}
+	return (ssize_t)done;
+}
+
+static int read_blocks(int fd, const struct envelope *envelope, enum extent extent, GBytes **bytes,
+		       char **problem)
+{
+	size_t size =
+		envelope_block_end(envelope, extent == EXTENT_WHOLE ? BLOCK_BODY : BLOCK_METADATA);
+	/* One more byte shows whether a pipe goes on. */
+	size_t capacity = size + (extent == EXTENT_WHOLE);
+	g_autofree uint8_t *file = g_malloc(capacity);
+	ssize_t length = read_fully(fd, file + sizeof(*envelope), capacity - sizeof(*envelope));
+
+	if (length < 0)
+		return counts_unreadable(errno, problem);
+	if (sizeof(*envelope) + length != size)
+		return envelope_check_size(envelope, sizeof(*envelope) + length, problem);
+	memcpy(file, envelope, sizeof(*envelope));
+	*bytes = g_bytes_new_take(g_steal_pointer(&file), size);
+	return 0;
+}
+
+int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem)
+{
+	uint8_t start[sizeof(struct envelope)];
+	struct envelope envelope;
+	struct stat status;
+	ssize_t length = read_fully(fd, start, sizeof(start));
+
+	if (length < 0 || fstat(fd, &status) < 0)
+		return counts_unreadable(errno, problem);
+
+	int result = envelope_parse(start, length, &envelope, problem);
+
+	if (result < 0)
+		return result;
+	if (extent == EXTENT_WHOLE || !S_ISREG(status.st_mode))
+		return read_blocks(fd, &envelope, EXTENT_WHOLE, bytes, problem);
+	result = envelope_check_size(&envelope, status.st_size - lseek(fd, 0, SEEK_CUR) + length,
+				     problem);
+	return result < 0 ? result : read_blocks(fd, &envelope, extent, bytes, problem);
+}
+
+int counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, char **problem)
+{
+	g_autoptr(GBytes) metadata = NULL;
+	g_autoptr(GBytes) body = NULL;
+	struct envelope envelope;
+	size_t size;
+	const uint8_t *file = g_bytes_get_data(bytes, &size);
+	int result = envelope_parse(file, size, &envelope, problem);
+
+	if (!result &&
+	    (extent == EXTENT_WHOLE || size < envelope_block_end(&envelope, BLOCK_METADATA)))
+		result = envelope_check_size(&envelope, size, problem);
+	if (!result)
+		result = envelope_unwrap(&envelope, file, BLOCK_METADATA, &metadata, problem);
+	if (!result && extent == EXTENT_WHOLE)
+		result = envelope_unwrap(&envelope, file, BLOCK_BODY, &body, problem);
+	if (result < 0)
+		return result;
+
+	auto_destroy(counts) struct counts *decoded = counts_create("", "");
+	const char *flaw = sections_decode(metadata, body, decoded);
+
+	if (flaw)
+		return set_problem(problem, -EBADMSG, "is malformed: %s; record or merge it again",
+				   flaw);
+	*counts = g_steal_pointer(&decoded);
+	return 0;
+}
+
+int counts_read_file(const char *path, struct counts **counts)
+{
+	g_autofree char *problem = NULL;
+	g_autoptr(GBytes) bytes = NULL;
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int result = fd < 0 ? counts_unreadable(errno, &problem)
+			    : counts_read_bytes(fd, EXTENT_WHOLE, &bytes, &problem);
+
+	if (!result)
+		result = counts_decode(bytes, EXTENT_WHOLE, counts, &problem);
+	return result < 0 ? log_error(result, "%s %s", path, problem) : 0;
+}

@@ -1,0 +1,239 @@
+/*
+ * Factors are doubles, made only by operations that IEEE 754 rounds one way: multiplication,
+ * division and an explicit fma(). A plain a * b + c must not appear, since a compiler may or may
+ * not fuse it. Counts are then multiplied and summed as integers.
+ */
+#include "counts/weigh.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "counts/edge_table.h"
+#include "counts/validate.h"
+
+/* A number with FRACTION_BITS binary places. */
+typedef unsigned __int128 fixed_point;
+#define FRACTION_BITS 64
+#define FIXED_HALF ((fixed_point)1 << (FRACTION_BITS - 1))
+
+struct weight {
+	const struct stratum *stratum;
+	double factor;
+	fixed_point fixed_factor;
+};
+
+struct term {
+	const struct edge_count *entry;
+	const struct weight *weight;
+};
+
+static bool has_edges_from(const struct counts *counts, bool addresses)
+{
+	for (unsigned int i = 0; i < counts->strata->len; i++) {
+		const struct stratum *stratum = counts->strata->pdata[i];
+
+		if ((stratum->source == SOURCE_IP) == addresses && stratum->edges->total)
+			return true;
+	}
+	return false;
+}
+
+static double cpu_time_ns(const struct stratum *stratum)
+{
+	return fma((double)stratum->cpu_time_wraps, 0x1p64, (double)stratum->cpu_time_ns);
+}
+
+/* Strata of one source and event, whose periods are in the same unit, are neighbours. */
+static size_t group_length(const struct weight *first, size_t available)
+{
+	size_t length = 1;
+
+	while (length < available && first[length].stratum->source == first->stratum->source &&
+	       !strcmp(first[length].stratum->event, first->stratum->event))
+		length++;
+	return length;
+}
+
+static void make_least_factor_one(struct weight *weights, size_t length)
+{
+	double least = INFINITY;
+
+	for (size_t i = 0; i < length; i++)
+		least = MIN(least, weights[i].factor);
+	for (size_t i = 0; i < length; i++)
+		weights[i].factor /= least;
+}
+
+/* The CPU time that one weighed count of the group stands for; 0 if none of it was timed. */
+static double time_per_count(const struct weight *group, size_t length)
+{
+	double time_ns = 0, count = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		const struct stratum *stratum = group[i].stratum;
+
+		if (cpu_time_ns(stratum) > 0) {
+			time_ns += cpu_time_ns(stratum);
+			count = fma(group[i].factor, (double)stratum->edges->total, count);
+		}
+	}
+	return count > 0 ? time_ns / count : 0;
+}
+
+/* Gives each group a share of the total that follows its CPU time. False if one has none. */
+static bool weigh_between_groups(struct weight *weights, size_t count)
+{
+	for (size_t i = 0, length; i < count; i += length) {
+		length = group_length(&weights[i], count - i);
+		if (length == count)
+			return true;
+		if (time_per_count(&weights[i], length) <= 0)
+			return false;
+	}
+	for (size_t i = 0, length; i < count; i += length) {
+		length = group_length(&weights[i], count - i);
+
+		double scale = time_per_count(&weights[i], length);
+
+		for (size_t j = i; j < i + length; j++)
+			weights[j].factor *= scale;
+	}
+	make_least_factor_one(weights, count);
+	return true;
+}
+
+/* Factors come from both halves, so that one half's counts compare with the other's. */
+static void set_factors(const struct counts *counts, struct weight *weights, size_t count)
+{
+	double total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		weights[i].factor = (double)MAX(weights[i].stratum->period, 1) /
+				    MAX(weights[i].stratum->depth, 1);
+	for (size_t i = 0, length; i < count; i += length) {
+		length = group_length(&weights[i], count - i);
+		make_least_factor_one(&weights[i], length);
+	}
+	if (!weigh_between_groups(weights, count))
+		log_warning("%s has counts of several sources or events, and some lack their CPU "
+			    "time, so they are added as they are; use one kind to avoid a skew",
+			    counts->path);
+	for (size_t i = 0; i < count; i++)
+		total = fma(weights[i].factor, (double)weights[i].stratum->edges->total, total);
+
+	double shrink = MAX(total / (double)MAX_TOTAL, 1);
+
+	for (size_t i = 0; i < count; i++)
+		weights[i].fixed_factor =
+			(fixed_point)ldexp(weights[i].factor / shrink, FRACTION_BITS);
+}
+
+static uint64_t sum_halves(const uint64_t values[HALVES], enum weigh_halves halves)
+{
+	return saturating_add(halves & WEIGH_HALF_A ? values[0] : 0,
+			      halves & WEIGH_HALF_B ? values[1] : 0);
+}
+
+static int compare_terms(const void *a, const void *b)
+{
+	return edge_compare(&((const struct term *)a)->entry->edge,
+			    &((const struct term *)b)->entry->edge);
+}
+
+static GArray *sorted_terms(const GArray *weights, enum weigh_halves halves)
+{
+	GArray *terms = g_array_new(false, false, sizeof(struct term));
+
+	array_for_each(const struct weight, weight, weights) {
+		array_for_each(const struct edge_count, entry, weight->stratum->edges->entries) {
+			struct term term = { entry, weight };
+
+			if (sum_halves(entry->count, halves))
+				g_array_append_val(terms, term);
+		}
+	}
+	g_array_sort(terms, compare_terms);
+	return terms;
+}
+
+/* Mispredicts are not kept by half, so a half gets its share of them. */
+static uint64_t share_of_mispredicts(const struct edge_count *entry, enum weigh_halves halves)
+{
+	uint64_t all = sum_halves(entry->count, WEIGH_BOTH_HALVES);
+	unsigned __int128 product =
+		(unsigned __int128)MIN(entry->mispredicts, all) * sum_halves(entry->count, halves);
+
+	return (uint64_t)((product + all / 2) / all);
+}
+
+static uint64_t take_whole_part(fixed_point *number)
+{
+	uint64_t whole = (uint64_t)(*number >> FRACTION_BITS);
+
+	*number -= (fixed_point)whole << FRACTION_BITS;
+	return whole;
+}
+
+/*
+ * Each edge's fraction is carried to the next. Rounding edges on their own would, at a factor of
+ * 1.5, make every count of 1 a third too large, and with them the sums over lukewarm code.
+ */
+static void sum_terms(const GArray *terms, enum weigh_halves halves, GArray *edges)
+{
+	fixed_point count = FIXED_HALF, mispredicts = FIXED_HALF;
+
+	for (unsigned int i = 0; i < terms->len; i++) {
+		const struct term *term = &g_array_index(terms, struct term, i);
+
+		count += term->weight->fixed_factor * sum_halves(term->entry->count, halves);
+		mispredicts +=
+			term->weight->fixed_factor * share_of_mispredicts(term->entry, halves);
+		if (i + 1 < terms->len && !compare_terms(term, term + 1))
+			continue;
+
+		struct weighed_edge edge = { term->entry->edge, take_whole_part(&count),
+					     take_whole_part(&mispredicts) };
+
+		edge.count = MAX(edge.count, 1);
+		edge.mispredicts = MIN(edge.mispredicts, edge.count);
+		g_array_append_val(edges, edge);
+	}
+}
+
+struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves)
+{
+	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct weight));
+	struct weighed *weighed = g_new0(struct weighed, 1);
+	bool has_addresses = has_edges_from(counts, true);
+
+	weighed->addresses_only = has_addresses && !has_edges_from(counts, false);
+	weighed->edges = g_array_new(false, false, sizeof(struct weighed_edge));
+	if (has_addresses && !weighed->addresses_only)
+		log_info("%s has both branch counts and ip samples; using the branch counts",
+			 counts->path);
+	for (unsigned int i = 0; i < counts->strata->len; i++) {
+		struct weight weight = { counts->strata->pdata[i] };
+
+		if ((weight.stratum->source == SOURCE_IP) != weighed->addresses_only)
+			continue;
+		weighed->samples = saturating_add(weighed->samples,
+						  sum_halves(weight.stratum->samples, halves));
+		if (weight.stratum->edges->total)
+			g_array_append_val(weights, weight);
+	}
+	set_factors(counts, (struct weight *)(void *)weights->data, weights->len);
+
+	g_autoptr(GArray) terms = sorted_terms(weights, halves);
+
+	sum_terms(terms, halves, weighed->edges);
+	return weighed;
+}
+
+void weighed_destroy(struct weighed *weighed)
+{
+	if (!weighed)
+		return;
+	g_array_unref(weighed->edges);
+	g_free(weighed);
+}
