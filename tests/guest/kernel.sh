@@ -19,7 +19,8 @@ kernel_meta_package() {
 # Lists the modules that mount the host's files, in an order in which they load.
 kernel_boot_modules() {
 	modprobe --dirname "$PWD" --set-version "$(<release)" --config /dev/null --show-depends \
-		--all virtio_pci 9pnet_virtio 9p | awk '$1 == "insmod" && !seen[$2]++ { print $2 }'
+		--all virtio_pci 9pnet_virtio 9p |
+		awk 'sub(/^insmod /, "") && sub(/ *$/, "") && !seen[$0]++'
 }
 
 kernel_unpack_image() {
@@ -54,14 +55,18 @@ kernel_unpack_headers() {
 		sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/$package/Makefile"
 }
 
-# The module gets no BTF, which would need pahole.
+# Kbuild cannot cope with spaces, which the cache's path may have, so it works in a temporary
+# directory. The module gets no BTF, which would need pahole.
 kernel_build_module() {
-	local release=$1 sources=$2 headers
+	local release=$1 sources=$2 entry=$PWD scratch status=0
 
-	headers=$(cached "linux-headers-$release" kernel_unpack_headers "$release") &&
-		cp "$sources"/{Kbuild,*.c} . &&
-		MAKEFLAGS='' make -C "$headers/usr/src/linux-headers-$release" M="$PWD" \
-			CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-Werror modules
+	scratch=$(mktemp -d) && cd "$scratch" || return
+	kernel_unpack_headers "$release" && mkdir module && cp "$sources"/{Kbuild,*.c} module &&
+		MAKEFLAGS='' make -C "usr/src/linux-headers-$release" M="$scratch/module" \
+			CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-Werror modules &&
+		cp module/*.ko "$entry" || status=$?
+	rm -rf "$scratch"
+	return "$status"
 }
 
 # kernel_replay_pmu KERNEL: prints the path of the replay PMU's module.
