@@ -2,7 +2,8 @@
  * Usage: trace_counts TRACE BINARY
  *
  * Prints what a trace says about one binary, at ELF virtual addresses. It shares no code with the
- * recorder, whose counts it judges. Wrong-path branches never ran, and are left out.
+ * recorder, whose counts it judges. Wrong-path branches never ran, and entering or leaving the
+ * kernel is no branch of the program, so both are left out.
  *
  *	branch FROM TO COUNT MISPREDICTS	either end may be "outside"
  *	range START END COUNT			ran straight through, END included
@@ -64,6 +65,11 @@ static struct tally *find_tally(struct tallies *tallies, const char *kind, uint6
 	return tally;
 }
 
+static bool is_user_branch(const struct perf_branch_entry *branch)
+{
+	return branch->from <= INT64_MAX && branch->to <= INT64_MAX;
+}
+
 static void add_stack(struct tallies *tallies, const struct trace_stack *stack)
 {
 	const struct perf_branch_entry *newer = NULL;
@@ -73,7 +79,8 @@ static void add_stack(struct tallies *tallies, const struct trace_stack *stack)
 
 		if (branch->spec == PERF_BR_SPEC_WRONG_PATH)
 			continue;
-		if (is_inside(tallies, branch->from) || is_inside(tallies, branch->to)) {
+		if (is_user_branch(branch) &&
+		    (is_inside(tallies, branch->from) || is_inside(tallies, branch->to))) {
 			struct tally *tally =
 				find_tally(tallies, "branch", branch->from, branch->to);
 
