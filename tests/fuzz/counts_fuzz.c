@@ -1,0 +1,112 @@
+/*
+ * libFuzzer target for the .spgo reader. Each input is tried as a file. Since a mutated file fails
+ * its checksums, the input is also tried as the contents of the two blocks, with a right header:
+ * two bytes that give the metadata's size, the metadata, and the body.
+ *
+ * Whatever is accepted must also be written, read back the same, summed and weighed.
+ */
+#include <string.h>
+
+#include "../tools/counts_text.h"
+#include "counts/file.h"
+#include "counts/weigh.h"
+
+#define SPLIT_BYTES 2
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
+static void ignore_message(enum log_level level, const char *message, void *context)
+{
+}
+
+static struct counts *decode(GBytes *file, enum extent extent)
+{
+	g_autofree char *problem = NULL;
+	struct counts *counts = NULL;
+	int result = counts_decode(file, extent, &counts, &problem);
+
+	g_assert(result < 0 ? problem && !counts : counts && !problem);
+	return counts;
+}
+
+static void check_file(GBytes *file)
+{
+	auto_destroy(counts) struct counts *metadata = decode(file, EXTENT_METADATA);
+	auto_destroy(counts) struct counts *counts = decode(file, EXTENT_WHOLE);
+	g_autoptr(GBytes) rewritten = NULL;
+	g_autofree char *problem = NULL;
+
+	if (!counts)
+		return;
+	g_assert(metadata && counts_samples(metadata) == counts_samples(counts));
+	g_assert_cmpint(counts_encode(counts, &rewritten, &problem), ==, 0);
+
+	auto_destroy(counts) struct counts *again = decode(rewritten, EXTENT_WHOLE);
+	g_autofree char *text = counts_text(counts, false);
+	g_autofree char *text_again = counts_text(again, false);
+
+	g_assert_cmpstr(text, ==, text_again);
+	counts_add(counts, again);
+
+	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	uint64_t total = 0;
+
+	array_for_each(const struct weighed_edge, edge, weighed->edges) {
+		g_assert(edge->count && edge->mispredicts <= edge->count);
+		g_assert(edge->count <= INT64_MAX - total);
+		total += edge->count;
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(GBytes) raw = g_bytes_new_static(data, size);
+
+	log_set_handler(ignore_message, NULL);
+	check_file(raw);
+	if (size < SPLIT_BYTES)
+		return 0;
+
+	size_t split = MIN((size_t)(data[0] | data[1] << 8), size - SPLIT_BYTES);
+	GByteArray metadata = { (uint8_t *)data + SPLIT_BYTES, split };
+	GByteArray body = { metadata.data + split, size - SPLIT_BYTES - split };
+	g_autoptr(GBytes) wrapped = NULL;
+	g_autofree char *problem = NULL;
+
+	if (envelope_wrap(&metadata, &body, &wrapped, &problem) == 0)
+		check_file(wrapped);
+	return 0;
+}
+
+/* Turns a real file into the form with bare blocks, so that real files serve as seeds. */
+static size_t unwrap_in_place(uint8_t *data, size_t size, size_t max_size)
+{
+	g_autoptr(GBytes) metadata = NULL;
+	g_autoptr(GBytes) body = NULL;
+	g_autofree char *problem = NULL;
+	struct envelope envelope;
+
+	if (envelope_parse(data, size, &envelope, &problem) < 0 ||
+	    envelope_check_size(&envelope, size, &problem) < 0 ||
+	    envelope_unwrap(&envelope, data, BLOCK_METADATA, &metadata, &problem) < 0 ||
+	    envelope_unwrap(&envelope, data, BLOCK_BODY, &body, &problem) < 0)
+		return size;
+
+	size_t split = g_bytes_get_size(metadata), rest = g_bytes_get_size(body);
+
+	if (!split || !rest || SPLIT_BYTES + split + rest > max_size)
+		return size;
+	data[0] = (uint8_t)split;
+	data[1] = (uint8_t)(split >> 8);
+	memcpy(data + SPLIT_BYTES, g_bytes_get_data(metadata, NULL), split);
+	memcpy(data + SPLIT_BYTES + split, g_bytes_get_data(body, NULL), rest);
+	return SPLIT_BYTES + split + rest;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed)
+{
+	return LLVMFuzzerMutate(data, seed % 2 ? unwrap_in_place(data, size, max_size) : size,
+				max_size);
+}
