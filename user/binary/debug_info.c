@@ -64,6 +64,14 @@ int debug_info_open(const struct binary *binary, struct debug_info **result)
 			-ENODATA,
 			"cannot read the debug info of %s: %s. Build it " DEBUG_INFO_REMEDY,
 			binary->path, cause);
+
+	/* Only now, since libdw has expanded the compressed sections in place. */
+	const Elf_Data *lines =
+		elf_getdata(debug_info_section(debug_info, ".debug_line")
+				    ?: debug_info_section(debug_info, ".zdebug_line"),
+			    NULL);
+
+	debug_info->line_programs = lines && lines->d_buf ? lines : NULL;
 	*result = g_steal_pointer(&debug_info);
 	return 0;
 }

@@ -13,6 +13,7 @@
 struct debug_info {
 	Elf *elf;
 	Dwarf *dwarf;
+	const Elf_Data *line_programs; /* .debug_line, expanded; NULL if there is none */
 };
 
 /* Logs why it fails, with -ENODATA. */

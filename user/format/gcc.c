@@ -105,10 +105,13 @@ static void put_instance(const struct writer *writer, const struct instance *ins
 	put_u32(writer, g_tree_nnodes(instance->lines));
 	put_u32(writer, g_tree_nnodes(instance->callees));
 	tree_for_each(const struct line, line, instance->lines) {
+		/* GCC 11 promotes no indirect call, and crashes on one whose count is large. */
+		GTree *targets = writer->version == VERSION_PADDED_STRINGS ? NULL : line->targets;
+
 		put_location(writer, line->location);
-		put_u32(writer, line->targets ? g_tree_nnodes(line->targets) : 0);
+		put_u32(writer, targets ? g_tree_nnodes(targets) : 0);
 		put_u64(writer, line->count);
-		tree_for_each(const struct call_target, target, line->targets) {
+		tree_for_each(const struct call_target, target, targets) {
 			put_u32(writer, HISTOGRAM_INDIRECT_CALL);
 			put_u64(writer, name_index(writer, target->name));
 			put_u64(writer, target->count);

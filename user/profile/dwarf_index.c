@@ -207,7 +207,7 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 		unit->content = split;
 	}
 	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
-	unit->lines = line_table_read(index->debug_info, &unit->die);
+	unit->lines = line_table_read(index->debug_info, index->binary->segments, &unit->die);
 	if (!unit->lines) {
 		index->findings.damaged_units++;
 		return;

@@ -1,31 +1,235 @@
+/*
+ * Runs a unit's line number program (DWARF 5, section 6.2).
+ *
+ * dwarf_getsrclines() sorts the rows of all sequences together. The sequence of a function that the
+ * linker discarded starts at address 0, and so would lend its lines to the first pages of a PIE.
+ */
 #include "profile/line_table.h"
+
+#include <dwarf.h>
 
 #include "binary/span.h"
 
-GArray *line_table_read(const struct debug_info *debug_info, Dwarf_Die *unit)
-{
-	Dwarf_Lines *lines;
-	size_t count;
+#define LENGTH_IS_64_BITS 0xffffffff
 
-	if (dwarf_getsrclines(unit, &lines, &count))
+/* Reading past the end yields zeros and sets `overrun`. */
+struct reader {
+	const uint8_t *at;
+	const uint8_t *end;
+	bool overrun;
+};
+
+struct machine {
+	struct reader reader;
+	uint8_t min_instruction_size;
+	int8_t line_base;
+	uint8_t line_range;
+	uint8_t opcode_base;
+	const uint8_t *operand_counts; /* of the opcodes from 1 to opcode_base - 1 */
+
+	struct line_row row;
+	const GArray *segments;
+	GArray *sequence;
+	GArray *rows;
+};
+
+/* Splits off the next `size` bytes. */
+static struct reader take(struct reader *reader, uint64_t size)
+{
+	struct reader part = { reader->at, reader->at };
+
+	if (size > (uint64_t)(reader->end - reader->at)) {
+		reader->at = reader->end;
+		reader->overrun = part.overrun = true;
+	} else {
+		reader->at = part.end = reader->at + size;
+	}
+	return part;
+}
+
+static uint64_t read_fixed(struct reader *reader, size_t size)
+{
+	struct reader bytes = take(reader, size);
+	uint64_t value = 0;
+
+	while (bytes.end > bytes.at)
+		value = value << 8 | *--bytes.end;
+	return value;
+}
+
+static uint64_t read_leb128(struct reader *reader, bool is_signed)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		uint64_t byte = read_fixed(reader, 1);
+
+		value |= (byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return is_signed && (byte & 0x40) ? value | ~UINT64_C(0x7f) << shift
+							  : value;
+	}
+	reader->overrun = true;
+	return 0;
+}
+
+/* Leaves the machine's reader at the first opcode. The lists of files are not needed. */
+static bool read_header(struct machine *machine, struct reader section)
+{
+	uint64_t length = read_fixed(&section, 4);
+	size_t offset_size = length == LENGTH_IS_64_BITS ? 8 : 4;
+
+	machine->reader = take(&section, offset_size == 8 ? read_fixed(&section, 8) : length);
+
+	uint64_t version = read_fixed(&machine->reader, 2);
+
+	if (version >= 5)
+		take(&machine->reader, 2); /* address_size, segment_selector_size */
+
+	struct reader header = take(&machine->reader, read_fixed(&machine->reader, offset_size));
+
+	machine->min_instruction_size = read_fixed(&header, 1);
+	if (version >= 4)
+		take(&header, 1); /* maximum_operations_per_instruction */
+	take(&header, 1);	  /* default_is_stmt */
+	machine->line_base = (int8_t)read_fixed(&header, 1);
+	machine->line_range = read_fixed(&header, 1);
+	machine->opcode_base = read_fixed(&header, 1);
+	machine->operand_counts = take(&header, machine->opcode_base - UINT64_C(1)).at;
+	return version >= 2 && version <= 5 && machine->line_range && !header.overrun;
+}
+
+static void advance(struct machine *machine, uint64_t instructions)
+{
+	machine->row.elf_vaddr += instructions * machine->min_instruction_size;
+}
+
+static void emit_row(struct machine *machine)
+{
+	GArray *sequence = machine->sequence;
+	struct line_row *last =
+		sequence->len ? &g_array_index(sequence, struct line_row, sequence->len - 1) : NULL;
+
+	if (last && last->elf_vaddr == machine->row.elf_vaddr)
+		*last = machine->row;
+	else
+		g_array_append_val(sequence, machine->row);
+	machine->row.discriminator = 0;
+}
+
+static void end_sequence(struct machine *machine)
+{
+	uint64_t file_offset;
+
+	machine->row.line = 0;
+	machine->row.discriminator = 0;
+	emit_row(machine);
+
+	uint64_t start = g_array_index(machine->sequence, struct line_row, 0).elf_vaddr;
+
+	if (start && segments_find_offset(machine->segments, start, &file_offset))
+		g_array_append_vals(machine->rows, machine->sequence->data, machine->sequence->len);
+	g_array_set_size(machine->sequence, 0);
+	machine->row = (struct line_row){ .line = 1 };
+}
+
+static void run_extended(struct machine *machine)
+{
+	struct reader operands = take(&machine->reader, read_leb128(&machine->reader, false));
+
+	switch (read_fixed(&operands, 1)) {
+	case DW_LNE_end_sequence:
+		end_sequence(machine);
+		break;
+	case DW_LNE_set_address:
+		machine->row.elf_vaddr = read_fixed(&operands, operands.end - operands.at);
+		break;
+	case DW_LNE_set_discriminator:
+		machine->row.discriminator = read_leb128(&operands, false);
+		break;
+	default:
+		break;
+	}
+}
+
+static void run_standard(struct machine *machine, unsigned int opcode)
+{
+	struct reader *reader = &machine->reader;
+
+	switch (opcode) {
+	case DW_LNS_copy:
+		emit_row(machine);
+		break;
+	case DW_LNS_advance_pc:
+		advance(machine, read_leb128(reader, false));
+		break;
+	case DW_LNS_advance_line:
+		machine->row.line += read_leb128(reader, true);
+		break;
+	case DW_LNS_const_add_pc:
+		advance(machine, (255 - machine->opcode_base) / machine->line_range);
+		break;
+	case DW_LNS_fixed_advance_pc:
+		machine->row.elf_vaddr += read_fixed(reader, 2);
+		break;
+	default:
+		for (unsigned int i = 0; i < machine->operand_counts[opcode - 1]; i++)
+			read_leb128(reader, false);
+	}
+}
+
+static void run_special(struct machine *machine, unsigned int opcode)
+{
+	int adjusted = (int)opcode - machine->opcode_base;
+
+	advance(machine, adjusted / machine->line_range);
+	machine->row.line += machine->line_base + adjusted % machine->line_range;
+	emit_row(machine);
+}
+
+/* Where one sequence ends and another starts, the start must come last. */
+static int compare_rows(const void *left, const void *right)
+{
+	const struct line_row *a = left, *b = right;
+
+	return COMPARE(a->elf_vaddr, b->elf_vaddr)
+		       ?: COMPARE(a->line || a->discriminator, b->line || b->discriminator);
+}
+
+GArray *line_table_read(const struct debug_info *debug_info, const GArray *segments,
+			Dwarf_Die *unit)
+{
+	const Elf_Data *data = debug_info->line_programs;
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (!data || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
 		return NULL;
 
-	GArray *rows = g_array_new(false, false, sizeof(struct line_row));
+	g_autoptr(GArray) sequence = g_array_new(false, false, sizeof(struct line_row));
+	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct line_row));
+	struct machine machine = {
+		.row = { .line = 1 }, .segments = segments, .sequence = sequence, .rows = rows
+	};
+	struct reader section = { data->d_buf, (const uint8_t *)data->d_buf + data->d_size };
 
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Line *line = dwarf_onesrcline(lines, i);
-		struct line_row row = { 0 };
-		bool ends_sequence;
+	take(&section, offset);
+	if (!read_header(&machine, section))
+		return NULL;
+	while (machine.reader.at < machine.reader.end) {
+		unsigned int opcode = read_fixed(&machine.reader, 1);
 
-		dwarf_lineaddr(line, &row.elf_vaddr);
-		dwarf_lineendsequence(line, &ends_sequence);
-		if (!ends_sequence) {
-			dwarf_lineno(line, (int *)&row.line);
-			dwarf_linediscriminator(line, &row.discriminator);
-		}
-		g_array_append_val(rows, row);
+		if (!opcode)
+			run_extended(&machine);
+		else if (opcode < machine.opcode_base)
+			run_standard(&machine, opcode);
+		else
+			run_special(&machine, opcode);
 	}
-	return rows;
+	if (machine.reader.overrun)
+		return NULL;
+	g_array_sort(rows, compare_rows);
+	return g_steal_pointer(&rows);
 }
 
 struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr)

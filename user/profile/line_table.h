@@ -10,8 +10,12 @@ struct line_row {
 	uint32_t discriminator;
 };
 
-/* A GArray of struct line_row, ordered by address, or NULL if the table is missing or damaged. */
-GArray *line_table_read(const struct debug_info *debug_info, Dwarf_Die *unit);
+/*
+ * A GArray of struct line_row for the code in `segments`, ordered by address, or NULL if the table
+ * is missing or damaged.
+ */
+GArray *line_table_read(const struct debug_info *debug_info, const GArray *segments,
+			Dwarf_Die *unit);
 
 /* Among rows that share an address, the last one wins. */
 struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr);
