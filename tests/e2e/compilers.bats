@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# The compilers' own remarks and dumps show that they applied our counts.
+# shellcheck disable=SC2086 # CLANG_PROFILING is a list of flags
+
+load ../lib/common
+load ../lib/profiles
+
+# The hottest edges of a trace have counts near 2^10.
+TO_2_POW_40=$((1 << 31))
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# clang_applies_biased_profile FACTOR FORMAT [FLAG...]
+clang_applies_biased_profile() {
+	clang-19 -O2 $CLANG_PROFILING "${@:3}" "$WORKLOADS/biased.c" -o biased
+	traced_edges biased | multiply_edges "$1" | store_counts biased out
+	"$SPGO_BPF" export out --format "$2" -o biased.prof
+	clang-19 -O2 "${@:3}" -fprofile-sample-use=biased.prof -Rpass-analysis=sample-profile \
+		-S -emit-llvm "$WORKLOADS/biased.c" -o biased.ll 2>remarks
+	grep -qE 'Applied [1-9][0-9]* samples from profile' remarks
+	assert_between "$(clang_odds biased.ll decide)" 88 92
+	assert_between "$(clang_odds biased.ll decide_inlined)" 78 82
+}
+
+largest_stored_count() {
+	"$SPGO_BPF" export out --format counts | cut -s -d: -f2 | sort -n | tail -1
+}
+
+@test "clang takes the odds and the indirect call's target from the binary format" {
+	clang_applies_biased_profile 1 llvm
+	sed -n '/^define.*@call_through(/,/^}/p' biased.ll | grep -q 'icmp eq ptr .*@usual_target'
+}
+
+@test "clang takes the odds from the text format" {
+	clang_applies_biased_profile 1 llvm-text
+}
+
+@test "clang finds functions with unique internal names" {
+	clang_applies_biased_profile 1 llvm -funique-internal-linkage-names -fdebug-info-for-profiling
+	metadata=$(sed -nE 's/^define.*often.*__uniq.*!prof (![0-9]+).*/\1/p' biased.ll)
+	grep -qE "^$metadata = .*function_entry_count\", i64 [1-9][0-9]{2,}" biased.ll
+}
+
+@test "clang takes the odds from a flow-sensitive profile" {
+	clang_applies_biased_profile 1 llvm -mllvm -enable-fs-discriminator
+}
+
+@test "90 to 10 is still 90 to 10 to clang when the counts reach 2^40" {
+	clang_applies_biased_profile "$TO_2_POW_40" llvm
+	(($(largest_stored_count) >= 1 << 40))
+}
+
+@test "GCC takes the odds" {
+	gcc_applies_biased_profile gcc 1
+}
+
+@test "GCC takes the indirect call's target" {
+	gcc_applies_biased_profile gcc 1
+	sed -n '/^;; Function call_through /,/^}/p' dump | grep -q 'if (callee.* == usual_target)'
+}
+
+@test "GCC finds a static C++ function" {
+	gcc_applies_shapes_profile g++
+}
+
+@test "90 to 10 is still 90 to 10 to GCC when the counts reach 2^40" {
+	gcc_applies_biased_profile gcc "$TO_2_POW_40"
+	(($(largest_stored_count) >= 1 << 40))
+}
+
+@test "GCC keeps the counts of a function whose entry was never sampled" {
+	gcc -O2 -g "$WORKLOADS/biased.c" -o biased
+	traced_edges biased | store_counts biased out
+	"$SPGO_BPF" export out --format llvm-text | grep -qE '^main:[0-9]+:0$'
+	"$SPGO_BPF" export out -o biased.afdo
+	gcc -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/biased.c"
+	sed -n '/^;; Function main /,/^}/p' dump | grep -qE '\[count: [1-9][0-9]{2,}\]'
+}

@@ -1,0 +1,163 @@
+#!/usr/bin/env bats
+# From the same branches, our profile equals llvm-profgen's, byte for byte.
+# shellcheck disable=SC2086 # CLANG_PROFILING is a list of flags
+
+load ../lib/common
+load ../lib/profiles
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Turns each edge into a stack as `perf script` prints it, after the number of its repeats.
+stacks_of_edges() {
+	awk '
+		function at(address) { return address ~ /^(outside|none)$/ ? "0x7fff00000000" : "0x" address }
+		$1 == "none" { print "edges without a branch cannot be a stack" >"/dev/stderr"; exit 1 }
+		{ print $4; print " 0", at($3) "/" at("outside") "/P/-/-/0 ", at($1) "/" at($2) "/P/-/-/0" }'
+}
+
+# profgen ELF OPTION...
+profgen() {
+	llvm-profgen-19 --binary "$@" 2>profgen.log || { cat profgen.log >&2 && return 1; }
+}
+
+# agrees_on_stored_counts ELF: llvm-profgen reads our `counts` format.
+agrees_on_stored_counts() {
+	"$SPGO_BPF" export out --format llvm-text -o ours.txt
+	"$SPGO_BPF" export out --format counts -o ours.counts
+	profgen "$1" --unsymbolized-profile ours.counts --use-offset=false --format text -o theirs.txt
+	diff -u theirs.txt ours.txt
+	# The comparison covered lines that never ran, call targets and inlined code.
+	grep -q ': 0$' ours.txt
+	grep -qE '^ +[0-9.]+: [0-9]+ .*:[0-9]+$' ours.txt
+	grep -q '^  [0-9]' ours.txt
+}
+
+# agrees ELF [PERCENT]: llvm-profgen also reads the stacks, and so judges which runs to drop.
+agrees() {
+	random_edges "$@" | sed 's/^none/outside/' >edges
+	store_counts "$1" out <edges
+	agrees_on_stored_counts "$1"
+	stacks_of_edges <edges >stacks
+	profgen "$1" --perfscript stacks --format text -o theirs.txt
+	diff -u theirs.txt ours.txt
+}
+
+# llvm-profgen misreads GCC's discriminators, so it can only judge a build without them.
+# gcc_without_discriminators DRIVER OUTPUT SOURCE FLAG...
+gcc_without_discriminators() {
+	"$1" -O2 "${@:4}" -S "$3" -o - | sed 's/ discriminator [0-9]*//' | "$1" -c -x assembler - -o "$2"
+}
+
+@test "Lua from clang, on traced branches" {
+	lua=$(lua_build_clang)
+	edges_of_trace "$(trace_lua "$TEST_TOOLS/trace_branches")" "$lua" | store_counts "$lua" out
+	agrees_on_stored_counts "$lua"
+}
+
+@test "Lua from clang, on random branches in most functions" {
+	agrees "$(lua_build_clang)"
+}
+
+@test "Lua from clang, on random branches in few functions" {
+	agrees "$(lua_build_clang)" 2
+}
+
+@test "the binary format holds the same profile and summary as llvm-profgen's" {
+	lua=$(lua_build_clang)
+	random_edges "$lua" 20 | store_counts "$lua" out
+	agrees_on_stored_counts "$lua"
+	"$SPGO_BPF" export out -o ours.prof
+	llvm-profdata-19 merge --sample --text ours.prof -o - | diff -u theirs.txt -
+
+	profgen "$lua" --unsymbolized-profile ours.counts --use-offset=false -o theirs.prof
+	for side in ours theirs; do
+		llvm-profdata-19 show --sample --detailed-summary "$side.prof" |
+			sed -n '/^Total functions/,$p' >"$side.summary"
+	done
+	grep -q 'account for 99.9999' ours.summary
+	diff -u theirs.summary ours.summary
+}
+
+@test "C from clang: DWARF 4, fixed addresses, lld" {
+	clang-19 -O2 -gdwarf-4 $CLANG_PROFILING -fno-pie -no-pie -fuse-ld=lld "$WORKLOADS/biased.c" -o program
+	agrees program 100
+}
+
+@test "C++ from clang: DWARF 5, PIE, GNU ld" {
+	build_shapes program clang++-19 -O2 -gdwarf-5 -fdebug-info-for-profiling
+	agrees program
+}
+
+@test "C++ from clang: a shared library, DWARF 4, lld, unique names" {
+	build_shapes library.so clang++-19 -O3 -gdwarf-4 $CLANG_PROFILING -fPIC -shared -fuse-ld=lld \
+		-funique-internal-linkage-names -Wno-unused-command-line-argument
+	agrees library.so 100
+	grep -q '\.__uniq\.' ours.txt
+}
+
+@test "C++ from clang: flow-sensitive discriminators, split DWARF" {
+	build_shapes program clang++-19 -O2 -g -gsplit-dwarf -fdebug-info-for-profiling \
+		-mllvm -enable-fs-discriminator
+	agrees program
+	grep -qE '^ +[0-9]+\.[0-9]{4,}:' ours.txt
+}
+
+@test "a static function that never ran adds its lines to its namesake in another unit" {
+	build_shapes program clang++-19 -O2 $CLANG_PROFILING
+	entry=$(nm -n program | awk '/_ZL8scramblel/ { print $1 }' | head -1)
+	echo "outside $entry $entry 5" | store_counts program out
+	"$SPGO_BPF" export out --format llvm-text -o ours.txt
+	"$SPGO_BPF" export out --format counts -o ours.counts
+	profgen program --unsymbolized-profile ours.counts --use-offset=false --format text -o theirs.txt
+	diff -u theirs.txt ours.txt
+}
+
+@test "unlike in llvm-profgen, code that the linker discarded lends its lines to no other" {
+	cp "$WORKLOADS/biased.c" small.c
+	{
+		cat small.c
+		echo "void unused(void) {"
+		seq -f "sink = %.0f;" 1500
+		echo "}"
+	} >large.c
+	for name in small large; do
+		clang-19 -O2 $CLANG_PROFILING -ffunction-sections -Wl,--gc-sections $name.c -o $name
+		random_edges $name 100 | store_counts $name $name-out
+		"$SPGO_BPF" export $name-out --format llvm-text -o $name.txt
+	done
+	diff -u small.txt large.txt
+}
+
+@test "C from GCC: DWARF 5, PIE, GNU ld" {
+	gcc_without_discriminators gcc program.o "$WORKLOADS/biased.c" -gdwarf-5 -fPIE
+	gcc -pie program.o -o program
+	agrees program 100
+}
+
+@test "C++ from GCC: DWARF 4, fixed addresses, lld" {
+	gcc_without_discriminators g++ first.o "$WORKLOADS/shapes.cc" -gdwarf-4 -fno-pie
+	gcc_without_discriminators g++ second.o "$WORKLOADS/shapes.cc" -gdwarf-4 -fno-pie -DSECOND_UNIT
+	clang++-19 -no-pie -fuse-ld=lld first.o second.o -o program
+	# It lists discarded code at address 0, where llvm-profgen would find all outside callers.
+	objcopy --remove-section .debug_aranges program
+	agrees program 100
+}
+
+@test "C++ from GCC: a shared library, DWARF 5, GNU ld" {
+	gcc_without_discriminators g++ first.o "$WORKLOADS/shapes.cc" -gdwarf-5 -fPIC
+	gcc_without_discriminators g++ second.o "$WORKLOADS/shapes.cc" -gdwarf-5 -fPIC -DSECOND_UNIT
+	g++ -shared first.o second.o -o library.so
+	agrees library.so 100
+}
+
+@test "unlike llvm-profgen, we keep GCC's discriminators as they are" {
+	gcc -O2 -g "$WORKLOADS/biased.c" -o program
+	random_edges program 100 | store_counts program out
+	ours=$("$SPGO_BPF" export out --format llvm-text | sed -nE 's/^ +[0-9]+\.([0-9]+):.*/\1/p' | sort -u)
+	in_dwarf=$(readelf --debug-dump=rawline program | sed -n 's/.*set Discriminator to //p' | sort -u)
+	# LLVM's encoding reads every odd number as 0.
+	grep -qE '[13579]$' <<<"$ours"
+	assert_equal "$(comm -23 <(echo "$ours") <(echo "$in_dwarf"))" ""
+}

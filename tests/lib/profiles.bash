@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# For the tests of exported profiles: `load ../lib/profiles`, after common.
+
+export CLANG_PROFILING='-gline-tables-only -fdebug-info-for-profiling'
+
+# random_edges ELF [PERCENT]: prints edges for make_counts, in that share of the functions.
+random_edges() {
+	objdump -d --no-show-raw-insn "$1" |
+		awk -v seed=20240229 -v percent="${2:-70}" -f "$SPGO_ROOT/tests/lib/random_edges.awk"
+}
+
+# edges_of_trace TRACE ELF: prints the trace's edges for make_counts.
+edges_of_trace() {
+	"$TEST_TOOLS/trace_counts" "$1" "$(realpath "$2")" | awk '
+		$1 == "branch" { print $2, $3, "none", $4 }
+		$1 == "range" { print "none", $2, $3, $4 }'
+}
+
+# traced_edges ELF: runs a workload without end, and prints the edges of one long stretch.
+traced_edges() {
+	"$TEST_TOOLS/trace_branches" --output "$1.trace" --stacks 300 --burst 300 -- \
+		"$(realpath "$1")" 1000000000000 && edges_of_trace "$1.trace" "$1"
+}
+
+# multiply_edges FACTOR <EDGES
+multiply_edges() {
+	awk -v factor="$1" '{ printf "%s %s %s %.0f\n", $1, $2, $3, $4 * factor }'
+}
+
+# store_counts ELF DIRECTORY [MAKE_COUNTS-OPTION...] <EDGES
+store_counts() {
+	"$TEST_TOOLS/make_counts" "${@:3}" "$(realpath "$1")" "$2"
+}
+
+# build_shapes OUTPUT COMPILER [FLAG...]
+build_shapes() {
+	"${@:2}" -c "$WORKLOADS/shapes.cc" -o "$1-first.o" &&
+		"${@:2}" -c -DSECOND_UNIT "$WORKLOADS/shapes.cc" -o "$1-second.o" &&
+		"${@:2}" -w "$1-first.o" "$1-second.o" -o "$1"
+}
+
+# assert_between VALUE LOW HIGH
+assert_between() {
+	[[ $1 =~ ^[0-9]+$ ]] && (($2 <= $1 && $1 <= $3)) && return
+	echo "expected $2 to $3, got '$1'" >&2
+	return 1
+}
+
+# clang_odds IR-FILE FUNCTION: the percentage on the likelier side of the function's first branch.
+clang_odds() {
+	awk -v name="@$2(" '
+		/^define/ { inside = index($0, name) }
+		inside && !wanted && /br i1/ && match($0, /!prof ![0-9]+/) {
+			wanted = substr($0, RSTART + 6, RLENGTH - 6)
+		}
+		$1 == wanted && /branch_weights/ {
+			a = $(NF - 2) + 0; b = $NF + 0
+			printf "%.0f\n", 100 * (a > b ? a : b) / (a + b)
+		}' "$1"
+}
+
+# gcc_odds DUMP SYMBOL: the same, from -fdump-tree-optimized.
+gcc_odds() {
+	awk -v name="($2," '
+		/^;; Function/ { inside = index($0, name) }
+		inside && /^  if \(/ { in_branch = 1 }
+		in_branch && match($0, /\[[0-9.]+%\]/) {
+			odds = substr($0, RSTART + 1) + 0
+			printf "%.0f\n", (odds > 50 ? odds : 100 - odds)
+			exit
+		}' "$1"
+}
+
+# gcc_applies_biased_profile GCC FACTOR [EXPORT-OPTION...]: in the current directory, records
+# biased.c as built by GCC, multiplies the counts, and checks the odds in a second build.
+gcc_applies_biased_profile() {
+	"$1" -O2 -g "$WORKLOADS/biased.c" -o biased
+	traced_edges biased | multiply_edges "$2" | store_counts biased out
+	"$SPGO_BPF" export out -o biased.afdo "${@:3}"
+	"$1" -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/biased.c"
+	assert_between "$(gcc_odds dump decide)" 88 92
+	assert_between "$(gcc_odds dump decide_inlined)" 78 82
+}
+
+# gcc_applies_shapes_profile G++: likewise for a static C++ function, which has no linkage name.
+gcc_applies_shapes_profile() {
+	build_shapes shapes "$1" -O2 -g
+	traced_edges shapes | store_counts shapes out
+	"$SPGO_BPF" export out -o shapes.afdo
+	"$1" -O2 -g -fauto-profile=shapes.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/shapes.cc"
+	assert_between "$(gcc_odds dump _ZL8scramblel)" 86 94
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# Each version of GCC's file format is judged by releases that read it, taken from conda-forge.
+
+load ../lib/common
+load ../lib/profiles
+
+setup() {
+	require_command micromamba
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+install_gcc() {
+	micromamba create --quiet --yes --prefix "$PWD/prefix" --override-channels -c conda-forge \
+		"gcc_impl_linux-64=$1" "gxx_impl_linux-64=$1"
+}
+
+# driver VERSION gcc|g++: prints the path of a compiler.
+driver() {
+	local entry
+	entry=$(cached "conda-gcc-$1" install_gcc "$1") &&
+		echo "$entry/prefix/bin/x86_64-conda-linux-gnu-$2"
+}
+
+applies_profiles() {
+	local gcc
+	gcc=$(driver "$1" gcc)
+	assert_equal "$("$gcc" -dumpversion | cut -d . -f 1)" "$1"
+	mkdir small large c++
+	cd small && gcc_applies_biased_profile "$gcc" 1
+	cd ../large && gcc_applies_biased_profile "$gcc" $((1 << 31))
+	cd ../c++ && gcc_applies_shapes_profile "$(driver "$1" g++)"
+}
+
+@test "GCC 11 applies version 1" {
+	applies_profiles 11
+}
+
+@test "GCC 15 applies version 2" {
+	applies_profiles 15
+}
+
+@test "GCC 16 applies version 3" {
+	applies_profiles 16
+}
+
+@test "--gcc-version carries a profile from GCC 12 to other releases" {
+	gcc -O2 -g "$WORKLOADS/biased.c" -o biased
+	traced_edges biased | store_counts biased out
+	for version in 11 15 16; do
+		"$SPGO_BPF" export out --gcc-version "$version" -o biased.afdo
+		"$(driver "$version" gcc)" -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump \
+			-c "$WORKLOADS/biased.c"
+		assert_between "$(gcc_odds dump decide)" 88 92
+	done
+}
