@@ -31,7 +31,33 @@ struct pid {
 	struct upid numbers[];
 } CO_RE;
 
+struct vm_area_struct {
+	unsigned long vm_start;
+	unsigned long vm_end;
+	unsigned long vm_flags;
+	struct mm_struct *vm_mm;
+} CO_RE;
+
+struct maple_tree {
+	void *ma_root;
+} CO_RE;
+
+typedef struct {
+	int counter;
+} CO_RE atomic_t;
+
+struct mm_struct {
+	struct maple_tree mm_mt;
+	atomic_t mm_users;
+} CO_RE;
+
+struct thread_struct {
+	unsigned long fsbase;
+} CO_RE;
+
 struct task_struct {
+	struct mm_struct *mm;
+	struct thread_struct thread;
 	int tgid;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

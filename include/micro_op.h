@@ -2,7 +2,7 @@
  * Micro-operations: what the decoder makes of x86-64 instructions, and the look-ahead machine runs.
  *
  * Most instructions become one. Each goes through the same stages, all optional: load from the
- * memory operand into REG_MEMORY, compute `dst` from `a` and `b`, store REG_MEMORY back. No
+ * memory operand into LANE_MEMORY, compute `dst` from `a` and `b`, store LANE_MEMORY back. No
  * micro-operation holds an absolute address, so it serves wherever the same bytes are mapped.
  */
 #pragma once
@@ -15,35 +15,35 @@
 #define VECTOR_REGISTERS 16
 #define GENERAL_REGISTERS 16
 
-enum micro_register {
+enum lane {
 	/* The general registers, in the order of their encoding; R8 to R15 follow. */
-	REG_RAX,
-	REG_RCX,
-	REG_RDX,
-	REG_RBX,
-	REG_RSP,
-	REG_RBP,
-	REG_RSI,
-	REG_RDI,
+	LANE_RAX,
+	LANE_RCX,
+	LANE_RDX,
+	LANE_RBX,
+	LANE_RSP,
+	LANE_RBP,
+	LANE_RSI,
+	LANE_RDI,
 
-	REG_IP = GENERAL_REGISTERS, /* the start of the current instruction */
-	REG_FS_BASE,
-	REG_IMMEDIATE, /* the micro-operation's own, sign-extended */
-	REG_DISCARD,
-	REG_ADDRESS, /* part of an address that needs more than one step */
-	REG_TEMP,
-	REG_HIGH_BYTE_0, /* stand in for AH to DH, as an instruction's first and second operand */
-	REG_HIGH_BYTE_1,
-	REG_ZERO = 28, /* a vector */
+	LANE_IP = GENERAL_REGISTERS, /* the start of the current instruction */
+	LANE_FS_BASE,
+	LANE_IMMEDIATE, /* the micro-operation's own, sign-extended */
+	LANE_DISCARD,
+	LANE_ADDRESS, /* part of an address that needs more than one step */
+	LANE_TEMP,
+	LANE_HIGH_BYTE_0, /* stand in for AH to DH, as an instruction's first and second operand */
+	LANE_HIGH_BYTE_1,
+	LANE_ZERO = 28, /* a vector */
 
 	/* From here on, a 4-byte result leaves the rest of its lane alone, as smaller ones do. */
-	REG_FIRST_MERGING = 32,
-	REG_MEMORY = REG_FIRST_MERGING,
-	REG_CONTROL = 36, /* steers OP_SHUFFLE */
-	REG_VECTOR_TEMP = 40,
-	REG_RESULT = 44, /* the machine's own: a vector under construction */
-	REG_YMM0 = 64,
-	REG_COUNT = REG_YMM0 + VECTOR_REGISTERS * VECTOR_LANES,
+	LANE_FIRST_MERGING = 32,
+	LANE_MEMORY = LANE_FIRST_MERGING,
+	LANE_CONTROL = 36, /* steers OP_SHUFFLE */
+	LANE_VECTOR_TEMP = 40,
+	LANE_RESULT = 44, /* the machine's own: a vector under construction */
+	LANE_YMM0 = 64,
+	LANE_COUNT = LANE_YMM0 + VECTOR_REGISTERS * VECTOR_LANES,
 };
 
 /* The auxiliary carry is left out: no branch tests it. */
@@ -90,8 +90,8 @@ enum float_rounding {
 enum micro_opcode {
 	OP_STOP, /* ends the walk; `immediate` is an enum walk_end */
 
-	/* Control flow. A direct target is REG_IP + `immediate`. */
-	OP_JUMP_IF, /* to REG_IP + `displacement` */
+	/* Control flow. A direct target is LANE_IP + `immediate`. */
+	OP_JUMP_IF, /* to LANE_IP + `displacement` */
 	OP_JUMP,
 	OP_JUMP_INDIRECT, /* to b */
 	OP_CALL,
@@ -122,13 +122,13 @@ enum micro_opcode {
 	OP_MULTIPLY,
 	OP_MULTIPLY_HIGH,
 	OP_MULTIPLY_HIGH_SIGNED,
-	OP_DIVIDE, /* RDX:a by b; the remainder goes to REG_TEMP */
+	OP_DIVIDE, /* RDX:a by b; the remainder goes to LANE_TEMP */
 	OP_DIVIDE_SIGNED,
 
 	OP_FIRST_BITS,
 	OP_ROTATE_LEFT = OP_FIRST_BITS,
 	OP_ROTATE_RIGHT,
-	OP_FUNNEL_LEFT, /* SHLD, by REG_TEMP */
+	OP_FUNNEL_LEFT, /* SHLD, by LANE_TEMP */
 	OP_FUNNEL_RIGHT,
 	OP_BIT_SET,
 	OP_BIT_RESET,
@@ -171,7 +171,7 @@ enum micro_opcode {
 	OP_ZERO_UPPER_HALVES,
 	OP_SIGN_MASK,
 	OP_VECTOR_TEST,
-	OP_SHUFFLE,	      /* bytes of a and b, as REG_CONTROL names them */
+	OP_SHUFFLE,	      /* bytes of a and b, as LANE_CONTROL names them */
 	OP_SHUFFLE_IN_HALVES, /* PSHUFB */
 	OP_FIRST_ELEMENTWISE,
 	OP_VECTOR_AND = OP_FIRST_ELEMENTWISE,

@@ -56,7 +56,7 @@ INLINE int divide(struct machine *m, const struct micro_op *op, struct value low
 {
 	__u32 size = op_size(op);
 	__u64 is_signed = op->opcode == OP_DIVIDE_SIGNED;
-	struct value high = value_truncate(lane_read(m, REG_RDX), size);
+	struct value high = value_truncate(lane_read(m, LANE_RDX), size);
 	__u64 dividend = size == 8 ? low.bits
 				   : high.bits << (8 * size & 63) | low.bits;
 	__u64 dividend_sign = -(is_signed & top_bit(high.bits, size));
@@ -65,7 +65,7 @@ INLINE int divide(struct machine *m, const struct micro_op *op, struct value low
 
 	flags_write(m, op, 0, 0);
 	if ((low.unknown | high.unknown | b.unknown) || is_wide) {
-		lane_write(m, REG_TEMP, unknown_value());
+		lane_write(m, LANE_TEMP, unknown_value());
 		result_write(m, op, unknown_value());
 		return WALK_GOES_ON;
 	}
@@ -77,7 +77,7 @@ INLINE int divide(struct machine *m, const struct micro_op *op, struct value low
 
 	if (!divisor || dividend / divisor > largest)
 		return WALK_FAULT;
-	lane_write(m, REG_TEMP, known(with_sign(dividend % divisor, dividend_sign)));
+	lane_write(m, LANE_TEMP, known(with_sign(dividend % divisor, dividend_sign)));
 	result_write(m, op, known(with_sign(dividend / divisor, quotient_sign)));
 	return WALK_GOES_ON;
 }

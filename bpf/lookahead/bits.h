@@ -146,7 +146,7 @@ GLOBAL int bits_execute(struct machine *m)
 	if (opcode <= OP_ROTATE_RIGHT) {
 		rotate(m, a, a, b);
 	} else if (opcode <= OP_FUNNEL_RIGHT) {
-		rotate(m, a, b, lane_read(m, REG_TEMP));
+		rotate(m, a, b, lane_read(m, LANE_TEMP));
 	} else if (opcode == OP_SET_HIGH_BYTE) {
 		result_write(m, op,
 			     (struct value){ (a.bits & ~0xff00ULL) | b.bits << 8,

@@ -4,26 +4,26 @@
 #include "machine.h"
 
 /*
- * Sets `target` to where `op` leads. A call's return address is left in REG_MEMORY, for the store
+ * Sets `target` to where `op` leads. A call's return address is left in LANE_MEMORY, for the store
  * stage. Not for a conditional jump that falls through.
  */
 INLINE int control_execute(struct machine *m, const struct micro_op *op, struct value address,
 			   __u64 *target)
 {
 	__u32 opcode = op->opcode;
-	struct value destination = known(m->bits[REG_IP] + op->immediate);
+	struct value destination = known(m->bits[LANE_IP] + op->immediate);
 
 	if (opcode == OP_JUMP_INDIRECT || opcode >= OP_CALL_INDIRECT)
 		destination = lane_read(m, op->b);
 	if (destination.unknown)
 		return WALK_UNKNOWN_TARGET;
 	if (opcode == OP_RETURN) {
-		m->bits[REG_RSP] += 8;
+		m->bits[LANE_RSP] += 8;
 	} else if (opcode >= OP_CALL) {
 		if (address.unknown)
 			return WALK_UNKNOWN_STORE;
-		m->bits[REG_RSP] = address.bits;
-		lane_write(m, REG_MEMORY, known(m->bits[REG_IP] + op->length));
+		m->bits[LANE_RSP] = address.bits;
+		lane_write(m, LANE_MEMORY, known(m->bits[LANE_IP] + op->length));
 	}
 	*target = destination.bits;
 	return WALK_GOES_ON;
@@ -34,9 +34,9 @@ INLINE int branch_take(struct machine *m, __u64 target)
 	__u32 count = m->walk.branch_count;
 
 	m->walk.branches[MASKED(count, WALK_MAX_BRANCHES - 1)] =
-		(struct walk_branch){ m->bits[REG_IP], target };
+		(struct walk_branch){ m->bits[LANE_IP], target };
 	m->walk.branch_count = ++count;
-	m->bits[REG_IP] = target;
+	m->bits[LANE_IP] = target;
 	return count < m->branch_limit ? WALK_GOES_ON : WALK_FULL_DEPTH;
 }
 
@@ -47,7 +47,7 @@ INLINE int jump_if(struct machine *m, const struct micro_op *op)
 	if (holds.unknown)
 		return WALK_UNKNOWN_CONDITION;
 	if (holds.bits)
-		return branch_take(m, m->bits[REG_IP] + op->displacement);
-	m->bits[REG_IP] += op->length;
+		return branch_take(m, m->bits[LANE_IP] + op->displacement);
+	m->bits[LANE_IP] += op->length;
 	return WALK_GOES_ON;
 }

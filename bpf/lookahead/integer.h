@@ -126,10 +126,10 @@ INLINE struct value move_data(struct machine *m, const struct micro_op *op, stru
 	case OP_ADDRESS:
 		return (struct value){ address.bits, unknown_upward(address.unknown) };
 	case OP_PUSH:
-		lane_write(m, REG_RSP, (struct value){ address.bits, all_if_any(address.unknown) });
+		lane_write(m, LANE_RSP, (struct value){ address.bits, all_if_any(address.unknown) });
 		return b;
 	case OP_POP:
-		lane_write(m, REG_RSP,
+		lane_write(m, LANE_RSP,
 			   (struct value){ address.bits + 8, all_if_any(address.unknown) });
 		return b;
 	case OP_SIGN_EXTEND:

@@ -17,8 +17,8 @@ INLINE void register_advance(struct machine *m, __u32 reg, __u64 distance)
 /* Moves the first of `size` bytes, and sets `size` to how many those were. */
 INLINE int string_move(struct machine *m, const struct micro_op *op, __u64 *size)
 {
-	struct value source = lane_read(m, REG_RSI);
-	struct value destination = lane_read(m, REG_RDI);
+	struct value source = lane_read(m, LANE_RSI);
+	struct value destination = lane_read(m, LANE_RDI);
 	bool copies = op->opcode == OP_STRING_COPY;
 
 	if (*size > STRING_FOLLOWED_BYTES)
@@ -32,9 +32,9 @@ INLINE int string_move(struct machine *m, const struct micro_op *op, __u64 *size
 		if (end)
 			return end;
 	} else {
-		struct value element = value_truncate(lane_read(m, REG_RAX), op_size(op));
+		struct value element = value_truncate(lane_read(m, LANE_RAX), op_size(op));
 
-		lane_write(m, REG_MEMORY,
+		lane_write(m, LANE_MEMORY,
 			   (struct value){ element.bits * (~0ULL / size_mask(op_size(op))),
 					   all_if_any(element.unknown) });
 	}
@@ -47,10 +47,10 @@ GLOBAL int string_execute(struct machine *m)
 		return WALK_FAULT;
 
 	const struct micro_op *op = &m->op;
-	struct value count = op->immediate ? lane_read(m, REG_RCX) : known(1);
+	struct value count = op->immediate ? lane_read(m, LANE_RCX) : known(1);
 	__u64 size = count.bits << op->size_log2;
 
-	if (count.unknown || m->unknown[REG_RDI])
+	if (count.unknown || m->unknown[LANE_RDI])
 		return WALK_UNKNOWN_STORE;
 	if (m->strings_go_down || count.bits >= STRING_MAX_COUNT)
 		return WALK_UNSUPPORTED_INSTRUCTION;
@@ -61,14 +61,14 @@ GLOBAL int string_execute(struct machine *m)
 
 	if (end)
 		return end;
-	register_advance(m, REG_RDI, size);
+	register_advance(m, LANE_RDI, size);
 	if (op->opcode == OP_STRING_COPY)
-		register_advance(m, REG_RSI, size);
+		register_advance(m, LANE_RSI, size);
 	if (op->immediate) {
-		m->bits[REG_RCX] -= size >> op->size_log2;
+		m->bits[LANE_RCX] -= size >> op->size_log2;
 		/* Undoes the step past the instruction that follows every last micro-operation. */
-		if (m->bits[REG_RCX])
-			m->bits[REG_IP] -= op->length;
+		if (m->bits[LANE_RCX])
+			m->bits[LANE_IP] -= op->length;
 	}
 	return WALK_GOES_ON;
 }

@@ -136,7 +136,7 @@ INLINE struct value byte_read(const struct machine *m, __u32 reg, __u32 byte)
 	return (struct value){ lane.bits >> 8 * (byte % 8) & 0xff, lane.unknown >> byte % 8 & 1 };
 }
 
-/* Fills one lane of REG_RESULT. */
+/* Fills one lane of LANE_RESULT. */
 GLOBAL int shuffle_lane(struct machine *m, __u32 lane)
 {
 	if (!m)
@@ -144,7 +144,7 @@ GLOBAL int shuffle_lane(struct machine *m, __u32 lane)
 
 	const struct micro_op *op = &m->op;
 	bool stays_in_half = op->opcode == OP_SHUFFLE_IN_HALVES;
-	struct value control = lane_read(m, (stays_in_half ? op->b : REG_CONTROL) + lane);
+	struct value control = lane_read(m, (stays_in_half ? op->b : LANE_CONTROL) + lane);
 	struct value result = { 0, control.unknown };
 
 	if (stays_in_half)
@@ -162,25 +162,25 @@ GLOBAL int shuffle_lane(struct machine *m, __u32 lane)
 		result.bits |= (byte.bits & keep) << 8 * i;
 		result.unknown |= (byte.unknown & keep) << i;
 	}
-	lane_write(m, REG_RESULT + lane, result);
+	lane_write(m, LANE_RESULT + lane, result);
 	return WALK_GOES_ON;
 }
 
-/* Both of these go by way of REG_RESULT, since the destination may also be a source. */
+/* Both of these go by way of LANE_RESULT, since the destination may also be a source. */
 INLINE void shuffle(struct machine *m, const struct micro_op *op)
 {
 	for (__u32 lane = 0; lane < op_lanes(op); lane++)
 		shuffle_lane(m, lane);
 	for (__u32 lane = 0; lane < op_lanes(op); lane++)
-		lane_write(m, op->dst + lane, lane_read(m, REG_RESULT + lane));
+		lane_write(m, op->dst + lane, lane_read(m, LANE_RESULT + lane));
 }
 
 INLINE void pick_lanes(struct machine *m, const struct micro_op *op)
 {
 	for (int lane = 0; lane < VECTOR_LANES; lane++)
-		lane_write(m, REG_RESULT + lane, lane_read(m, (__u32)op->immediate >> 8 * lane));
+		lane_write(m, LANE_RESULT + lane, lane_read(m, (__u32)op->immediate >> 8 * lane));
 	for (int lane = 0; lane < VECTOR_LANES; lane++)
-		lane_write(m, op->dst + lane, lane_read(m, REG_RESULT + lane));
+		lane_write(m, op->dst + lane, lane_read(m, LANE_RESULT + lane));
 }
 
 /* PMOVMSKB and its kin for wider elements. */
@@ -246,7 +246,7 @@ GLOBAL int vector_execute(struct machine *m)
 		forget(m, op);
 		break;
 	case OP_ZERO_UPPER_HALVES:
-		for (int reg = REG_YMM0; reg < REG_COUNT; reg += VECTOR_LANES)
+		for (int reg = LANE_YMM0; reg < LANE_COUNT; reg += VECTOR_LANES)
 			clear_upper_half(m, reg);
 		break;
 	case OP_SIGN_MASK:

@@ -50,7 +50,7 @@ bool translate_conditional_move(struct translation *t)
 
 bool translate_set_condition(struct translation *t)
 {
-	set_condition(emit(t, OP_CONDITION, t->regs[0], REG_ZERO, REG_ZERO, 1), t->instruction.opcode);
+	set_condition(emit(t, OP_CONDITION, t->regs[0], LANE_ZERO, LANE_ZERO, 1), t->instruction.opcode);
 	return true;
 }
 
@@ -81,7 +81,7 @@ bool translate_conditional_jump(struct translation *t)
 	if ((row != 0x70 && row != 0x80) || is_vex(t) || !is_plain_branch(t) || !rebase_target(t))
 		return false;
 
-	struct micro_op *op = emit(t, OP_JUMP_IF, REG_DISCARD, REG_ZERO, REG_ZERO, 8);
+	struct micro_op *op = emit(t, OP_JUMP_IF, LANE_DISCARD, LANE_ZERO, LANE_ZERO, 8);
 
 	op->displacement = (__s32)t->immediate;
 	set_condition(op, t->instruction.opcode);
@@ -90,11 +90,11 @@ bool translate_conditional_jump(struct translation *t)
 
 static bool jump(struct translation *t, const struct rule *rule)
 {
-	bool is_direct = t->regs[0] == REG_IMMEDIATE;
+	bool is_direct = t->regs[0] == LANE_IMMEDIATE;
 
 	if (!is_plain_branch(t) || !rebase_target(t))
 		return false;
-	emit(t, is_direct ? OP_JUMP : OP_JUMP_INDIRECT, REG_DISCARD, REG_ZERO, t->regs[0], 8);
+	emit(t, is_direct ? OP_JUMP : OP_JUMP_INDIRECT, LANE_DISCARD, LANE_ZERO, t->regs[0], 8);
 	return true;
 }
 
@@ -103,19 +103,19 @@ static void emit_onto_stack(struct translation *t, __u8 opcode)
 {
 	__u8 source = t->regs[0];
 
-	if (source == REG_MEMORY) {
-		emit_move(t, REG_TEMP, source, 8);
-		source = REG_TEMP;
+	if (source == LANE_MEMORY) {
+		emit_move(t, LANE_TEMP, source, 8);
+		source = LANE_TEMP;
 	}
 	translation_use_stack(t, -8);
-	emit(t, opcode, REG_MEMORY, REG_ZERO, source, 8);
+	emit(t, opcode, LANE_MEMORY, LANE_ZERO, source, 8);
 }
 
 static bool call(struct translation *t, const struct rule *rule)
 {
 	if (!is_plain_branch(t) || !rebase_target(t))
 		return false;
-	emit_onto_stack(t, t->regs[0] == REG_IMMEDIATE ? OP_CALL : OP_CALL_INDIRECT);
+	emit_onto_stack(t, t->regs[0] == LANE_IMMEDIATE ? OP_CALL : OP_CALL_INDIRECT);
 	return true;
 }
 
@@ -124,7 +124,7 @@ static bool plain_return(struct translation *t, const struct rule *rule)
 	if (!is_plain_branch(t) || t->instruction.operand_count_visible)
 		return false;
 	translation_use_stack(t, 0);
-	emit(t, OP_RETURN, REG_DISCARD, REG_ZERO, REG_MEMORY, 8);
+	emit(t, OP_RETURN, LANE_DISCARD, LANE_ZERO, LANE_MEMORY, 8);
 	return true;
 }
 
@@ -137,8 +137,8 @@ static bool push(struct translation *t, const struct rule *rule)
 static bool emit_pop(struct translation *t, __u8 dst)
 {
 	translation_use_stack(t, 0);
-	emit(t, OP_POP, dst, REG_ZERO, REG_MEMORY, 8);
-	return t->instruction.operand_width == 64 && dst != REG_MEMORY;
+	emit(t, OP_POP, dst, LANE_ZERO, LANE_MEMORY, 8);
+	return t->instruction.operand_width == 64 && dst != LANE_MEMORY;
 }
 
 static bool pop(struct translation *t, const struct rule *rule)
@@ -148,8 +148,8 @@ static bool pop(struct translation *t, const struct rule *rule)
 
 static bool leave(struct translation *t, const struct rule *rule)
 {
-	emit_move(t, REG_RSP, REG_RBP, 8);
-	return emit_pop(t, REG_RBP);
+	emit_move(t, LANE_RSP, LANE_RBP, 8);
+	return emit_pop(t, LANE_RBP);
 }
 
 const struct rule control_rules[] = {

@@ -89,7 +89,7 @@ static bool has_no_effect(const ZydisDecodedInstruction *instruction)
 
 static void restart(struct translation *t)
 {
-	t->memory = (struct micro_op){ .base = REG_ZERO, .index = REG_ZERO };
+	t->memory = (struct micro_op){ .base = LANE_ZERO, .index = LANE_ZERO };
 	t->memory_size = 0;
 	t->memory_is_loaded = false;
 	t->immediate = 0;
@@ -103,7 +103,7 @@ static void translate(struct translation *t)
 	t->changed_flags =
 		flags_from_rflags(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
 	if (has_no_effect(&t->instruction)) {
-		emit_move(t, REG_DISCARD, REG_ZERO, 8);
+		emit_move(t, LANE_DISCARD, LANE_ZERO, 8);
 	} else if (t->instruction.meta.category == ZYDIS_CATEGORY_SYSCALL) {
 		emit_stop(t, WALK_SYSTEM_CALL);
 	} else if (!translate_modelled(t)) {

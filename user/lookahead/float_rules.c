@@ -8,11 +8,11 @@ static struct micro_op *emit_scalar(struct translation *t, __u8 opcode, __u8 a, 
 	if (!is_vex(t))
 		return emit(t, opcode, t->regs[0], a, b, size);
 	if (size < 8)
-		emit_move(t, REG_VECTOR_TEMP, rest, 8);
+		emit_move(t, LANE_VECTOR_TEMP, rest, 8);
 
-	struct micro_op *op = emit(t, opcode, REG_VECTOR_TEMP, a, b, size);
+	struct micro_op *op = emit(t, opcode, LANE_VECTOR_TEMP, a, b, size);
 
-	emit_lanes(t, t->regs[0], (__u8[]){ REG_VECTOR_TEMP, rest + 1, REG_ZERO, REG_ZERO });
+	emit_lanes(t, t->regs[0], (__u8[]){ LANE_VECTOR_TEMP, rest + 1, LANE_ZERO, LANE_ZERO });
 	return op;
 }
 
@@ -38,7 +38,7 @@ static bool convert(struct translation *t, const struct rule *rule)
 
 static bool truncate_to_integer(struct translation *t, const struct rule *rule)
 {
-	emit(t, OP_FLOAT_TRUNCATE, t->regs[0], REG_ZERO, t->regs[1], operand_size(t, 0))
+	emit(t, OP_FLOAT_TRUNCATE, t->regs[0], LANE_ZERO, t->regs[1], operand_size(t, 0))
 		->source_size_log2 = log2_of(rule->size);
 	return true;
 }
@@ -53,7 +53,7 @@ static bool round_to_whole(struct translation *t, const struct rule *rule)
 
 static bool compare(struct translation *t, const struct rule *rule)
 {
-	emit(t, OP_FLOAT_COMPARE, REG_DISCARD, t->regs[0], t->regs[1], rule->size)->flags =
+	emit(t, OP_FLOAT_COMPARE, LANE_DISCARD, t->regs[0], t->regs[1], rule->size)->flags =
 		t->changed_flags;
 	return true;
 }
@@ -82,7 +82,7 @@ static bool fused_multiply(struct translation *t, const struct rule *rule)
 	static const __u8 orders[][3] = { [1] = { 0, 2, 1 }, [2] = { 1, 0, 2 }, [3] = { 1, 2, 0 } };
 	const __u8 *order = orders[t->instruction.opcode >> 4 & 3];
 	bool is_negated = t->instruction.opcode & 4;
-	__u8 product = REG_CONTROL;
+	__u8 product = LANE_CONTROL;
 	__u8 addend = t->regs[order[2]];
 
 	emit(t, OP_FLOAT_MULTIPLY, product, t->regs[order[0]], t->regs[order[1]], rule->size);

@@ -13,9 +13,9 @@ static struct micro_op *emit_main(struct translation *t, __u8 opcode, __u8 dst, 
 /* dst = op(source), where the source may be narrower. */
 static bool unary(struct translation *t, const struct rule *rule)
 {
-	struct micro_op *op = emit_main(t, rule->opcode, t->regs[0], REG_ZERO, t->regs[1]);
+	struct micro_op *op = emit_main(t, rule->opcode, t->regs[0], LANE_ZERO, t->regs[1]);
 
-	if (t->regs[1] != REG_IMMEDIATE) {
+	if (t->regs[1] != LANE_IMMEDIATE) {
 		op->source_size_log2 = log2_of(operand_size(t, 1));
 	} else if (operand_size(t, 1) == 8) {
 		op->opcode = OP_CONSTANT;
@@ -39,67 +39,67 @@ static bool cancelling(struct translation *t, const struct rule *rule)
 {
 	if (t->regs[0] != t->regs[1])
 		return binary(t, rule);
-	emit_main(t, rule->opcode, t->regs[0], REG_ZERO, REG_ZERO);
+	emit_main(t, rule->opcode, t->regs[0], LANE_ZERO, LANE_ZERO);
 	return true;
 }
 
 static bool flags_only(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, rule->opcode, REG_DISCARD, t->regs[0], t->regs[1]);
+	emit_main(t, rule->opcode, LANE_DISCARD, t->regs[0], t->regs[1]);
 	return true;
 }
 
 static bool by_one(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, rule->opcode, t->regs[0], t->regs[0], REG_IMMEDIATE)->immediate = 1;
+	emit_main(t, rule->opcode, t->regs[0], t->regs[0], LANE_IMMEDIATE)->immediate = 1;
 	return true;
 }
 
 static bool complement(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, OP_XOR, t->regs[0], t->regs[0], REG_IMMEDIATE)->immediate = -1;
+	emit_main(t, OP_XOR, t->regs[0], t->regs[0], LANE_IMMEDIATE)->immediate = -1;
 	return true;
 }
 
 static bool negate(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, OP_SUBTRACT, t->regs[0], REG_ZERO, t->regs[0]);
+	emit_main(t, OP_SUBTRACT, t->regs[0], LANE_ZERO, t->regs[0]);
 	return true;
 }
 
 static bool byte_swap(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, OP_BYTE_SWAP, t->regs[0], REG_ZERO, t->regs[0]);
+	emit_main(t, OP_BYTE_SWAP, t->regs[0], LANE_ZERO, t->regs[0]);
 	return operand_size(t, 0) > 2; /* otherwise undefined */
 }
 
 static bool load_address(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, OP_ADDRESS, t->regs[0], REG_ZERO, REG_ZERO);
+	emit_main(t, OP_ADDRESS, t->regs[0], LANE_ZERO, LANE_ZERO);
 	return true;
 }
 
 static bool widen_accumulator(struct translation *t, const struct rule *rule)
 {
-	emit(t, OP_SIGN_EXTEND, REG_RAX, REG_ZERO, REG_RAX, rule->size)->source_size_log2--;
+	emit(t, OP_SIGN_EXTEND, LANE_RAX, LANE_ZERO, LANE_RAX, rule->size)->source_size_log2--;
 	return true;
 }
 
 static bool sign_into_rdx(struct translation *t, const struct rule *rule)
 {
-	emit(t, OP_SHIFT_RIGHT_SIGNED, REG_RDX, REG_RAX, REG_IMMEDIATE, rule->size)->immediate =
+	emit(t, OP_SHIFT_RIGHT_SIGNED, LANE_RDX, LANE_RAX, LANE_IMMEDIATE, rule->size)->immediate =
 		8 * rule->size - 1;
 	return true;
 }
 
 static void emit_wide_product(struct translation *t, __u8 opcode, __u8 high, __u8 low, __u8 a, __u8 b)
 {
-	emit_main(t, opcode, REG_TEMP, a, b);
+	emit_main(t, opcode, LANE_TEMP, a, b);
 	emit(t, OP_MULTIPLY, low, a, b, operand_size(t, 0));
 	if (operand_size(t, 0) == 1)
-		emit(t, OP_SET_HIGH_BYTE, low, low, REG_TEMP, 2)->source_size_log2 = 0;
+		emit(t, OP_SET_HIGH_BYTE, low, low, LANE_TEMP, 2)->source_size_log2 = 0;
 	else
-		emit_move(t, high, REG_TEMP, operand_size(t, 0));
+		emit_move(t, high, LANE_TEMP, operand_size(t, 0));
 }
 
 static bool multiply(struct translation *t, const struct rule *rule)
@@ -108,26 +108,26 @@ static bool multiply(struct translation *t, const struct rule *rule)
 
 	if (t->instruction.operand_count_visible > 1)
 		return binary(t, &truncating);
-	emit_wide_product(t, rule->opcode, REG_RDX, REG_RAX, REG_RAX, t->regs[0]);
+	emit_wide_product(t, rule->opcode, LANE_RDX, LANE_RAX, LANE_RAX, t->regs[0]);
 	return true;
 }
 
 static bool multiply_rdx(struct translation *t, const struct rule *rule)
 {
-	emit_wide_product(t, OP_MULTIPLY_HIGH, t->regs[0], t->regs[1], REG_RDX, t->regs[2]);
+	emit_wide_product(t, OP_MULTIPLY_HIGH, t->regs[0], t->regs[1], LANE_RDX, t->regs[2]);
 	return true;
 }
 
 static bool divide(struct translation *t, const struct rule *rule)
 {
-	emit_main(t, rule->opcode, REG_RAX, REG_RAX, t->regs[0]);
-	emit_move(t, REG_RDX, REG_TEMP, operand_size(t, 0));
+	emit_main(t, rule->opcode, LANE_RAX, LANE_RAX, t->regs[0]);
+	emit_move(t, LANE_RDX, LANE_TEMP, operand_size(t, 0));
 	return operand_size(t, 0) > 1; /* the 8-bit form uses AH instead */
 }
 
 static bool funnel_shift(struct translation *t, const struct rule *rule)
 {
-	emit_move(t, REG_TEMP, t->regs[2], 1);
+	emit_move(t, LANE_TEMP, t->regs[2], 1);
 	emit_main(t, rule->opcode, t->regs[0], t->regs[0], t->regs[1]);
 	return operand_size(t, 0) > 2; /* otherwise undefined for large counts */
 }
@@ -136,33 +136,33 @@ static bool bit_test(struct translation *t, const struct rule *rule)
 {
 	bool only_tests = t->instruction.mnemonic == ZYDIS_MNEMONIC_BT;
 
-	emit_main(t, rule->opcode, only_tests ? REG_DISCARD : t->regs[0], t->regs[0], t->regs[1]);
+	emit_main(t, rule->opcode, only_tests ? LANE_DISCARD : t->regs[0], t->regs[0], t->regs[1]);
 	/* An index in a register can reach beyond a memory operand. */
-	return t->regs[0] != REG_MEMORY || t->regs[1] == REG_IMMEDIATE;
+	return t->regs[0] != LANE_MEMORY || t->regs[1] == LANE_IMMEDIATE;
 }
 
 /* XCHG and XADD. Memory is always the first operand, so it is stored before its address changes. */
 static bool exchange(struct translation *t, const struct rule *rule)
 {
-	emit_move(t, REG_TEMP, t->regs[0], operand_size(t, 0));
+	emit_move(t, LANE_TEMP, t->regs[0], operand_size(t, 0));
 	emit_main(t, rule->opcode, t->regs[0], t->regs[0], t->regs[1]);
 	if (t->regs[0] != t->regs[1])
-		emit_move(t, t->regs[1], REG_TEMP, operand_size(t, 0));
+		emit_move(t, t->regs[1], LANE_TEMP, operand_size(t, 0));
 	/* Two stand-ins for one high byte would be written back in the wrong order. */
-	return t->regs[0] != REG_HIGH_BYTE_0 || t->regs[1] != REG_HIGH_BYTE_1;
+	return t->regs[0] != LANE_HIGH_BYTE_0 || t->regs[1] != LANE_HIGH_BYTE_1;
 }
 
 static bool compare_exchange(struct translation *t, const struct rule *rule)
 {
 	unsigned int size = operand_size(t, 0);
 
-	if (t->regs[0] != REG_MEMORY)
+	if (t->regs[0] != LANE_MEMORY)
 		return false;
-	emit_move(t, REG_TEMP, REG_MEMORY, size);
-	emit_main(t, OP_SUBTRACT, REG_DISCARD, REG_RAX, REG_TEMP);
-	set_condition(emit(t, OP_SELECT, REG_MEMORY, REG_TEMP, t->regs[1], size), CONDITION_EQUAL);
+	emit_move(t, LANE_TEMP, LANE_MEMORY, size);
+	emit_main(t, OP_SUBTRACT, LANE_DISCARD, LANE_RAX, LANE_TEMP);
+	set_condition(emit(t, OP_SELECT, LANE_MEMORY, LANE_TEMP, t->regs[1], size), CONDITION_EQUAL);
 	/* On success, even the 32-bit form leaves all of RAX alone. */
-	set_condition(emit(t, OP_SELECT, REG_RAX, REG_TEMP, REG_RAX, size == 4 ? 8 : size),
+	set_condition(emit(t, OP_SELECT, LANE_RAX, LANE_TEMP, LANE_RAX, size == 4 ? 8 : size),
 		      CONDITION_EQUAL);
 	return true;
 }
@@ -177,8 +177,8 @@ bool translate_string(struct translation *t)
 	    (instruction->attributes & (ZYDIS_ATTRIB_HAS_SEGMENT | ZYDIS_ATTRIB_HAS_REPNE)))
 		return false;
 
-	struct micro_op *op = emit(t, kind == MOVS ? OP_STRING_COPY : OP_STRING_FILL, REG_DISCARD,
-				   REG_ZERO, REG_ZERO, operand_size(t, 0));
+	struct micro_op *op = emit(t, kind == MOVS ? OP_STRING_COPY : OP_STRING_FILL, LANE_DISCARD,
+				   LANE_ZERO, LANE_ZERO, operand_size(t, 0));
 
 	op->immediate = !!(instruction->attributes & ZYDIS_ATTRIB_HAS_REP);
 	return true;

@@ -167,15 +167,15 @@ static unsigned int widen(const struct shuffle *s, unsigned int index)
 	return index % s->spacing ? SHUFFLE_ZERO : from_b(s, index / s->spacing);
 }
 
-/* The register whose first `count` bytes `picks` names in order, or REG_DISCARD. */
+/* The register whose first `count` bytes `picks` names in order, or LANE_DISCARD. */
 static __u8 whole_lane(const __u8 *picks, unsigned int count, __u8 a, __u8 b)
 {
 	for (unsigned int i = 0; i < count; i++) {
 		if (picks[i] != (picks[0] == SHUFFLE_ZERO ? SHUFFLE_ZERO : (picks[0] & ~7U) + i))
-			return REG_DISCARD;
+			return LANE_DISCARD;
 	}
 	if (picks[0] == SHUFFLE_ZERO)
-		return REG_ZERO;
+		return LANE_ZERO;
 	return (picks[0] & SHUFFLE_FROM_B ? b : a) + picks[0] % VECTOR_BYTES / 8;
 }
 
@@ -188,8 +188,8 @@ static bool emit_as_lanes(struct translation *t, __u8 dst, __u8 a, __u8 b, const
 		if (8 * lane < size)
 			lanes[lane] = whole_lane(&picks[8UL * lane], MIN(size, 8), a, b);
 		else
-			lanes[lane] = is_vex(t) || !is_vector_register(dst) ? REG_ZERO : dst + lane;
-		if (lanes[lane] == REG_DISCARD)
+			lanes[lane] = is_vex(t) || !is_vector_register(dst) ? LANE_ZERO : dst + lane;
+		if (lanes[lane] == LANE_DISCARD)
 			return false;
 	}
 	emit_lanes(t, dst, lanes);
@@ -200,14 +200,14 @@ static void emit_as_bytes(struct translation *t, __u8 dst, __u8 a, __u8 b, const
 			  unsigned int size)
 {
 	for (unsigned int lane = 0; 8 * lane < size; lane++) {
-		struct micro_op *op = emit(t, OP_CONSTANT, REG_CONTROL + lane, REG_ZERO, REG_ZERO, 8);
+		struct micro_op *op = emit(t, OP_CONSTANT, LANE_CONTROL + lane, LANE_ZERO, LANE_ZERO, 8);
 
 		memcpy(&op->displacement, &picks[8UL * lane], 4);
 		memcpy(&op->immediate, &picks[8UL * lane + 4], 4);
 	}
 	/* The operand may be narrower than the shuffle. */
-	if (b == REG_MEMORY)
-		emit_move(t, REG_DISCARD, REG_MEMORY, 8);
+	if (b == LANE_MEMORY)
+		emit_move(t, LANE_DISCARD, LANE_MEMORY, 8);
 
 	struct micro_op *op = emit(t, OP_SHUFFLE, dst, a, b, 1);
 
@@ -232,7 +232,7 @@ static bool shuffle(struct translation *t, const struct rule *rule)
 	};
 	unsigned int size = result_size(t);
 	__u8 dst = t->regs[0];
-	__u8 a = is_vector_register(first_source(t)) ? first_source(t) : REG_ZERO;
+	__u8 a = is_vector_register(first_source(t)) ? first_source(t) : LANE_ZERO;
 	__u8 b = t->regs[last_source(t)];
 	__u8 picks[VECTOR_BYTES] = { 0 };
 
@@ -247,16 +247,16 @@ static bool shuffle(struct translation *t, const struct rule *rule)
 		emit_as_bytes(t, dst, a, b, picks, size);
 		return true;
 	}
-	if (!emit_as_lanes(t, REG_VECTOR_TEMP, a, b, picks, size))
-		emit_as_bytes(t, REG_VECTOR_TEMP, a, b, picks, size);
-	emit_move(t, dst, REG_VECTOR_TEMP, size);
+	if (!emit_as_lanes(t, LANE_VECTOR_TEMP, a, b, picks, size))
+		emit_as_bytes(t, LANE_VECTOR_TEMP, a, b, picks, size);
+	emit_move(t, dst, LANE_VECTOR_TEMP, size);
 	return true;
 }
 
 /* For mnemonics that also have a form with the pattern in a vector. */
 static bool by_immediate(struct translation *t, const struct rule *rule)
 {
-	return t->regs[2] == REG_IMMEDIATE && shuffle(t, rule);
+	return t->regs[2] == LANE_IMMEDIATE && shuffle(t, rule);
 }
 
 /* MOVD and MOVQ. An integer move widens four bytes to a whole lane, which saves a byte shuffle. */
@@ -269,8 +269,8 @@ static bool move_lowest(struct translation *t, const struct rule *rule)
 		return true;
 	}
 	if (operand_size(t, 1) == 4) {
-		emit_move(t, REG_TEMP, t->regs[1], 4);
-		t->regs[1] = REG_TEMP;
+		emit_move(t, LANE_TEMP, t->regs[1], 4);
+		t->regs[1] = LANE_TEMP;
 	}
 	return shuffle(t, &lane);
 }
@@ -286,7 +286,7 @@ static bool move_high(struct translation *t, const struct rule *rule)
 {
 	static const struct rule store = { .size = 8, .pattern = high_to_low };
 
-	return shuffle(t, t->regs[0] == REG_MEMORY ? &store : rule);
+	return shuffle(t, t->regs[0] == LANE_MEMORY ? &store : rule);
 }
 
 /* Widens with zeros, then shifts each element up and back to spread its sign. */
@@ -297,7 +297,7 @@ static bool widen_signed(struct translation *t, const struct rule *rule)
 	shuffle(t, rule);
 	for (size_t i = 0; i < G_N_ELEMENTS(shifts); i++) {
 		struct micro_op *op =
-			emit(t, shifts[i], t->regs[0], t->regs[0], REG_ZERO, rule->other_size);
+			emit(t, shifts[i], t->regs[0], t->regs[0], LANE_ZERO, rule->other_size);
 
 		op->source_size_log2 = log2_of(result_size(t));
 		op->immediate = 8 * (rule->other_size - rule->size);

@@ -6,7 +6,7 @@
 struct micro_op *emit(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b,
 		      unsigned int size)
 {
-	bool reads_memory = a == REG_MEMORY || b == REG_MEMORY;
+	bool reads_memory = a == LANE_MEMORY || b == LANE_MEMORY;
 
 	assert(t->op_count < DECODER_MAX_OPS);
 
@@ -18,9 +18,9 @@ struct micro_op *emit(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8
 	op->a = a;
 	op->b = b;
 	op->size_log2 = log2_of(size);
-	op->source_size_log2 = log2_of(reads_memory || dst == REG_MEMORY ? t->memory_size : size);
+	op->source_size_log2 = log2_of(reads_memory || dst == LANE_MEMORY ? t->memory_size : size);
 	op->loads = reads_memory && !t->memory_is_loaded;
-	op->stores = dst == REG_MEMORY;
+	op->stores = dst == LANE_MEMORY;
 	op->immediate = (__s32)t->immediate;
 	t->memory_is_loaded |= reads_memory;
 	return op;
@@ -28,27 +28,27 @@ struct micro_op *emit(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8
 
 struct micro_op *emit_move(struct translation *t, __u8 dst, __u8 source, unsigned int size)
 {
-	return emit(t, OP_MOVE, dst, REG_ZERO, source, size);
+	return emit(t, OP_MOVE, dst, LANE_ZERO, source, size);
 }
 
 void emit_stop(struct translation *t, enum walk_end reason)
 {
 	t->op_count = 0;
-	emit(t, OP_STOP, REG_DISCARD, REG_ZERO, REG_ZERO, 8)->immediate = (__s32)reason;
+	emit(t, OP_STOP, LANE_DISCARD, LANE_ZERO, LANE_ZERO, 8)->immediate = (__s32)reason;
 }
 
 struct micro_op *emit_lanes(struct translation *t, __u8 dst, const __u8 lanes[VECTOR_LANES])
 {
-	__u8 source = REG_ZERO;
+	__u8 source = LANE_ZERO;
 	__u32 picks = 0;
 
 	for (int i = 0; i < VECTOR_LANES; i++) {
 		picks |= (__u32)lanes[i] << 8 * i;
-		if (lanes[i] >= REG_MEMORY && lanes[i] < REG_MEMORY + VECTOR_LANES)
-			source = REG_MEMORY;
+		if (lanes[i] >= LANE_MEMORY && lanes[i] < LANE_MEMORY + VECTOR_LANES)
+			source = LANE_MEMORY;
 	}
 
-	struct micro_op *op = emit(t, OP_PICK_LANES, dst, REG_ZERO, source, 8);
+	struct micro_op *op = emit(t, OP_PICK_LANES, dst, LANE_ZERO, source, 8);
 
 	op->immediate = (__s32)picks;
 	return op;
@@ -61,27 +61,27 @@ __u8 translation_register(ZydisRegister reg)
 	if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
 		return whole - ZYDIS_REGISTER_RAX;
 	if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM15)
-		return REG_YMM0 + (whole - ZYDIS_REGISTER_ZMM0) * VECTOR_LANES;
-	return REG_DISCARD;
+		return LANE_YMM0 + (whole - ZYDIS_REGISTER_ZMM0) * VECTOR_LANES;
+	return LANE_DISCARD;
 }
 
 static void use_register_as_address(struct translation *t, __u8 base, int offset)
 {
-	t->memory = (struct micro_op){ .base = base, .index = REG_ZERO, .displacement = offset };
+	t->memory = (struct micro_op){ .base = base, .index = LANE_ZERO, .displacement = offset };
 }
 
 void translation_use_stack(struct translation *t, int offset)
 {
-	use_register_as_address(t, REG_RSP, offset);
+	use_register_as_address(t, LANE_RSP, offset);
 	t->memory_size = 8;
 	t->memory_is_loaded = false;
 }
 
-/* Reduces the memory operand to REG_ADDRESS. */
+/* Reduces the memory operand to LANE_ADDRESS. */
 static void compute_address(struct translation *t, unsigned int size)
 {
-	emit(t, OP_ADDRESS, REG_ADDRESS, REG_ZERO, REG_ZERO, size);
-	use_register_as_address(t, REG_ADDRESS, 0);
+	emit(t, OP_ADDRESS, LANE_ADDRESS, LANE_ZERO, LANE_ZERO, size);
+	use_register_as_address(t, LANE_ADDRESS, 0);
 }
 
 bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand *operand)
@@ -96,7 +96,7 @@ bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand
 	if (displacement != (__s32)displacement || (is_accessed && memory->segment == ZYDIS_REGISTER_GS))
 		return false;
 
-	use_register_as_address(t, is_relative ? REG_IP : REG_ZERO, (__s32)displacement);
+	use_register_as_address(t, is_relative ? LANE_IP : LANE_ZERO, (__s32)displacement);
 	if (memory->base && !is_relative)
 		t->memory.base = translation_register(memory->base);
 	if (memory->index) {
@@ -108,9 +108,9 @@ bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand
 	if (t->instruction.address_width == 32)
 		compute_address(t, 4);
 	if (is_accessed && memory->segment == ZYDIS_REGISTER_FS) {
-		if (t->memory.index != REG_ZERO)
+		if (t->memory.index != LANE_ZERO)
 			compute_address(t, 8);
-		t->memory.index = REG_FS_BASE;
+		t->memory.index = LANE_FS_BASE;
 	}
 	return true;
 }
@@ -127,22 +127,22 @@ static bool resolve_operand(struct translation *t, unsigned int index)
 
 	switch (operand->type) {
 	case ZYDIS_OPERAND_TYPE_IMMEDIATE:
-		t->regs[index] = REG_IMMEDIATE;
+		t->regs[index] = LANE_IMMEDIATE;
 		t->immediate = operand->imm.value.s;
 		return true;
 	case ZYDIS_OPERAND_TYPE_MEMORY:
-		t->regs[index] = REG_MEMORY;
+		t->regs[index] = LANE_MEMORY;
 		return translation_resolve_memory(t, operand) && t->memory_size <= VECTOR_BYTES &&
 		       __builtin_popcount(t->memory_size) == 1;
 	case ZYDIS_OPERAND_TYPE_REGISTER:
 		t->regs[index] = translation_register(operand->reg.value);
 		if (is_high_byte(operand)) {
-			__u8 copy = REG_HIGH_BYTE_0 + index;
+			__u8 copy = LANE_HIGH_BYTE_0 + index;
 
-			emit(t, OP_SHIFT_RIGHT, copy, t->regs[index], REG_IMMEDIATE, 2)->immediate = 8;
+			emit(t, OP_SHIFT_RIGHT, copy, t->regs[index], LANE_IMMEDIATE, 2)->immediate = 8;
 			t->regs[index] = copy;
 		}
-		return t->regs[index] != REG_DISCARD;
+		return t->regs[index] != LANE_DISCARD;
 	default:
 		return false;
 	}

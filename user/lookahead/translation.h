@@ -8,7 +8,7 @@ struct translation {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 
-	/* The visible operands as registers: REG_MEMORY and REG_IMMEDIATE stand for those kinds. */
+	/* The visible operands as registers: LANE_MEMORY and LANE_IMMEDIATE stand for those kinds. */
 	__u8 regs[ZYDIS_MAX_OPERAND_COUNT_VISIBLE];
 	__s64 immediate;
 	__u8 changed_flags;
@@ -58,7 +58,7 @@ bool translation_resolve_operands(struct translation *t);
 bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand *operand);
 void translation_write_high_bytes(struct translation *t);
 
-/* The register that holds all of `reg`, or REG_DISCARD if the machine has none. */
+/* The register that holds all of `reg`, or LANE_DISCARD if the machine has none. */
 __u8 translation_register(ZydisRegister reg);
 
 /* Replaces the memory operand with the eight bytes at RSP + `offset`. */
@@ -66,7 +66,7 @@ void translation_use_stack(struct translation *t, int offset);
 
 /*
  * Appends a micro-operation on `size` bytes, which changes no flags until the caller says so. It
- * loads if it is the first to read REG_MEMORY, and stores if it writes there.
+ * loads if it is the first to read LANE_MEMORY, and stores if it writes there.
  */
 struct micro_op *emit(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b,
 		      unsigned int size);
@@ -93,7 +93,7 @@ static inline bool is_vex(const struct translation *t)
 
 static inline bool is_vector_register(__u8 reg)
 {
-	return reg >= REG_YMM0;
+	return reg >= LANE_YMM0;
 }
 
 /* The index of the last operand that is not an immediate: `b`, in a vector instruction. */
@@ -101,7 +101,7 @@ static inline unsigned int last_source(const struct translation *t)
 {
 	unsigned int last = t->instruction.operand_count_visible - 1;
 
-	return t->regs[last] == REG_IMMEDIATE ? last - 1 : last;
+	return t->regs[last] == LANE_IMMEDIATE ? last - 1 : last;
 }
 
 /* The one before that: the destination itself in SSE, and an operand of its own in AVX. */

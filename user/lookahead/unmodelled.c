@@ -34,12 +34,13 @@ static bool is_plain(const ZydisDecodedInstruction *instruction)
 	case ZYDIS_MNEMONIC_CPUID:
 	case ZYDIS_MNEMONIC_LFENCE:
 	case ZYDIS_MNEMONIC_MFENCE:
-	case ZYDIS_MNEMONIC_PAUSE:
 	case ZYDIS_MNEMONIC_RDTSC:
 	case ZYDIS_MNEMONIC_RDTSCP:
 	case ZYDIS_MNEMONIC_SFENCE:
 	case ZYDIS_MNEMONIC_XGETBV:
 		return true;
+	case ZYDIS_MNEMONIC_PAUSE:
+		return !instruction->raw.rex.B; /* with which AMD runs it as XCHG */
 	/* These change more than they list, or store away from their operand's address. */
 	case ZYDIS_MNEMONIC_BTC:
 	case ZYDIS_MNEMONIC_BTR:
@@ -56,7 +57,7 @@ static bool is_plain(const ZydisDecodedInstruction *instruction)
 
 static struct micro_op *emit_forget(struct translation *t, __u8 dst, unsigned int size)
 {
-	struct micro_op *op = emit(t, OP_FORGET, dst, REG_ZERO, REG_ZERO, 8);
+	struct micro_op *op = emit(t, OP_FORGET, dst, LANE_ZERO, LANE_ZERO, 8);
 
 	op->source_size_log2 = log2_of(size);
 	return op;
@@ -74,7 +75,7 @@ static bool forget_memory(struct translation *t, const ZydisDecodedOperand *oper
 		return false;
 	while (left) {
 		t->memory_size = MIN(1U << (g_bit_storage(left) - 1), VECTOR_BYTES);
-		emit_forget(t, REG_MEMORY, t->memory_size);
+		emit_forget(t, LANE_MEMORY, t->memory_size);
 		t->memory.displacement += (int)t->memory_size;
 		left -= t->memory_size;
 	}
@@ -89,7 +90,7 @@ static bool forget_register(struct translation *t, ZydisRegister reg)
 	if (class == ZYDIS_REGCLASS_IP || class == ZYDIS_REGCLASS_SEGMENT ||
 	    t->op_count == DECODER_MAX_OPS)
 		return false;
-	if (whole != REG_DISCARD)
+	if (whole != LANE_DISCARD)
 		emit_forget(t, whole, is_vector_register(whole) ? VECTOR_BYTES : 8);
 	return true;
 }
@@ -121,7 +122,8 @@ bool translate_unmodelled(struct translation *t)
 			return false;
 	}
 	if (!t->op_count)
-		emit_forget(t, REG_DISCARD, 8);
-	t->ops[t->op_count - 1].flags = t->changed_flags;
+		emit_forget(t, LANE_DISCARD, 8);
+	/* All or none, since Zydis 4.0 omits some of the flags that an instruction clears. */
+	t->ops[t->op_count - 1].flags = t->changed_flags ? FLAGS_ALL : 0;
 	return true;
 }

@@ -22,48 +22,48 @@ static bool cancelling(struct translation *t, const struct rule *rule)
 {
 	if (first_source(t) != t->regs[last_source(t)])
 		return binary(t, rule);
-	emit_vector(t, rule->opcode, t->regs[0], REG_ZERO, REG_ZERO, rule->size);
+	emit_vector(t, rule->opcode, t->regs[0], LANE_ZERO, LANE_ZERO, rule->size);
 	return true;
 }
 
 static bool shift(struct translation *t, const struct rule *rule)
 {
-	emit_vector(t, rule->opcode, t->regs[0], t->regs[last_source(t)], REG_ZERO, rule->size)
+	emit_vector(t, rule->opcode, t->regs[0], t->regs[last_source(t)], LANE_ZERO, rule->size)
 		->immediate &= 0xff;
 	/* The other forms take the count from a vector. */
-	return t->regs[t->instruction.operand_count_visible - 1] == REG_IMMEDIATE;
+	return t->regs[t->instruction.operand_count_visible - 1] == LANE_IMMEDIATE;
 }
 
 static bool sign_mask(struct translation *t, const struct rule *rule)
 {
-	emit_vector(t, OP_SIGN_MASK, t->regs[0], REG_ZERO, t->regs[1], rule->size);
+	emit_vector(t, OP_SIGN_MASK, t->regs[0], LANE_ZERO, t->regs[1], rule->size);
 	return true;
 }
 
 static bool test(struct translation *t, const struct rule *rule)
 {
-	emit_vector(t, OP_VECTOR_TEST, REG_DISCARD, t->regs[0], t->regs[1], 1)->flags =
-		t->changed_flags;
+	/* Zydis 4.0 omits the flags that VPTEST clears. */
+	emit_vector(t, OP_VECTOR_TEST, LANE_DISCARD, t->regs[0], t->regs[1], 1)->flags = FLAGS_ALL;
 	return true;
 }
 
 /* (b & mask) | (a & ~mask), where the mask spreads the sign of each element of a third operand. */
 static bool blend_by_sign(struct translation *t, const struct rule *rule)
 {
-	__u8 signs = is_vex(t) ? t->regs[3] : REG_YMM0;
+	__u8 signs = is_vex(t) ? t->regs[3] : LANE_YMM0;
 	__u8 a = t->regs[is_vex(t)];
 	__u8 b = t->regs[is_vex(t) + 1];
 
-	emit_vector(t, OP_VECTOR_GREATER, REG_CONTROL, REG_ZERO, signs, rule->size);
-	emit_vector(t, OP_VECTOR_AND, REG_VECTOR_TEMP, REG_CONTROL, b, 1);
-	emit_vector(t, OP_VECTOR_AND_NOT, REG_CONTROL, REG_CONTROL, a, 1);
-	emit_vector(t, OP_VECTOR_OR, t->regs[0], REG_CONTROL, REG_VECTOR_TEMP, 1);
+	emit_vector(t, OP_VECTOR_GREATER, LANE_CONTROL, LANE_ZERO, signs, rule->size);
+	emit_vector(t, OP_VECTOR_AND, LANE_VECTOR_TEMP, LANE_CONTROL, b, 1);
+	emit_vector(t, OP_VECTOR_AND_NOT, LANE_CONTROL, LANE_CONTROL, a, 1);
+	emit_vector(t, OP_VECTOR_OR, t->regs[0], LANE_CONTROL, LANE_VECTOR_TEMP, 1);
 	return true;
 }
 
 static bool zero_upper_halves(struct translation *t, const struct rule *rule)
 {
-	emit(t, OP_ZERO_UPPER_HALVES, REG_DISCARD, REG_ZERO, REG_ZERO, 8);
+	emit(t, OP_ZERO_UPPER_HALVES, LANE_DISCARD, LANE_ZERO, LANE_ZERO, 8);
 	return true;
 }
 

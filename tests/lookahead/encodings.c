@@ -1,0 +1,104 @@
+#include "encodings.h"
+
+#include <string.h>
+
+#include "lookahead/decoder.h"
+
+#define DRAWS 3000000
+
+static guint8 random_below(GRand *random, int limit)
+{
+	return g_rand_int_range(random, 0, limit);
+}
+
+static guint8 *put_legacy_prefixes(guint8 *next, GRand *random)
+{
+	static const guint8 selecting[] = { 0x66, 0x66, 0xf2, 0xf3 };
+
+	if (g_rand_boolean(random))
+		*next++ = selecting[random_below(random, sizeof(selecting))];
+	if (g_rand_boolean(random))
+		*next++ = 0x40 | random_below(random, 16); /* REX */
+
+	unsigned int map = random_below(random, 6);
+
+	if (map >= 2)
+		*next++ = 0x0f;
+	if (map >= 4)
+		*next++ = map == 4 ? 0x38 : 0x3a;
+	return next;
+}
+
+static guint8 *put_vex_prefix(guint8 *next, GRand *random)
+{
+	*next++ = 0xc4;
+	*next++ = random_below(random, 8) << 5 | (1 + random_below(random, 3));
+	/* Many instructions exist only with all bits of the extra register set. */
+	*next++ = random_below(random, 256) | (g_rand_boolean(random) ? 0x78 : 0);
+	return next;
+}
+
+static void draw(struct encoding *encoding, GRand *random)
+{
+	static const guint8 rare[] = { 0xf0 /* LOCK */, 0x64 /* FS */, 0x67 /* 32-bit address */,
+				       0x66, 0x3e /* NOTRACK */ };
+	guint8 *next = encoding->bytes;
+
+	for (size_t i = 0; i < sizeof(encoding->bytes); i += 3)
+		memcpy(&encoding->bytes[i], &(guint32){ g_rand_int(random) }, 3);
+	if (!random_below(random, 6))
+		*next++ = rare[random_below(random, sizeof(rare))];
+	next = g_rand_boolean(random) ? put_vex_prefix(next, random)
+				      : put_legacy_prefixes(next, random);
+	/* After the opcode comes ModRM, of which only a quarter would name a register. */
+	if (!random_below(random, 3))
+		next[1] |= 0xc0;
+}
+
+static bool decode(const struct encoding *encoding, ZydisDecodedInstruction *instruction)
+{
+	static ZydisDecoder zydis;
+
+	if (!zydis.stack_width)
+		decoder_init(&zydis);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, encoding->bytes,
+							  sizeof(encoding->bytes), instruction));
+}
+
+GPtrArray *encodings_draw(GRand *random, unsigned int limit)
+{
+	GPtrArray *by_mnemonic = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+
+	for (int i = 0; i <= ZYDIS_MNEMONIC_MAX_VALUE; i++)
+		g_ptr_array_add(by_mnemonic, g_array_new(false, false, sizeof(struct encoding)));
+	for (int i = 0; i < DRAWS; i++) {
+		ZydisDecodedInstruction instruction;
+		struct encoding encoding;
+
+		draw(&encoding, random);
+		if (!decode(&encoding, &instruction))
+			continue;
+
+		GArray *encodings = by_mnemonic->pdata[instruction.mnemonic];
+
+		encoding.length = instruction.length;
+		if (encodings->len < limit)
+			g_array_append_val(encodings, encoding);
+	}
+	return by_mnemonic;
+}
+
+void encoding_vary(struct encoding *encoding, GRand *random)
+{
+	ZydisDecodedInstruction instruction;
+
+	if (!decode(encoding, &instruction) || !instruction.raw.imm[0].size)
+		return;
+
+	guint64 value = (guint64)g_rand_int(random) << 32 | g_rand_int(random);
+
+	if (g_rand_boolean(random))
+		value = g_rand_int_range(random, -2, g_rand_boolean(random) ? 3 : 34);
+	memcpy(&encoding->bytes[instruction.raw.imm[0].offset], &value,
+	       instruction.raw.imm[0].size / 8);
+}

@@ -1,0 +1,19 @@
+/*
+ * Random instruction encodings. They come from the opcode space and not from the decoder's tables,
+ * so they also hold the forms and instructions that nobody thought of.
+ */
+#pragma once
+
+#include <Zydis/Zydis.h>
+#include <glib.h>
+
+struct encoding {
+	guint8 bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+	guint8 length;
+};
+
+/* For each mnemonic, a GArray of at most `limit` of struct encoding. */
+GPtrArray *encodings_draw(GRand *random, unsigned int limit);
+
+/* Gives the immediates new values, with a liking for the small and the extreme. */
+void encoding_vary(struct encoding *encoding, GRand *random);

@@ -1,0 +1,143 @@
+#include "lookahead/source.h"
+
+#include <sys/mman.h>
+
+#include <table.h>
+
+#include "bpf/lookahead.skel.h"
+#include "lookahead/code_writer.h"
+
+/* Generous: ordinary code takes a branch every five to fifteen steps. */
+#define STEPS_PER_BRANCH 48
+#define FEWEST_STEPS 1024
+/* A walk overruns this by at most one round of steps, and then has its branches to count. */
+#define TIME_LIMIT_NS 100000
+
+/* Keeps a flood of requests from starving the recorder's other work. */
+#define REQUESTS_PER_CALL 16
+
+struct lookahead {
+	struct lookahead_bpf *bpf;
+	uint32_t cpus;
+	struct code_cache *cache;
+	struct walk_statistics *statistics; /* by CPU */
+	struct code_writer *writer;
+	struct ring_buffer *requests;
+	unsigned int requests_left;
+};
+
+struct walk_limits lookahead_limits(uint32_t depth, uint32_t skip)
+{
+	return (struct walk_limits){
+		.depth = depth,
+		.skip = skip,
+		.steps = MAX((depth + skip) * STEPS_PER_BRANCH, FEWEST_STEPS),
+		.time_ns = TIME_LIMIT_NS,
+	};
+}
+
+int lookahead_create(const struct walk_limits *limits, struct lookahead **result)
+{
+	int cpus = libbpf_num_possible_cpus();
+
+	g_assert(limits->depth && limits->depth + limits->skip <= WALK_MAX_BRANCHES);
+	if (cpus < 0)
+		return cpus;
+
+	auto_destroy(lookahead) struct lookahead *lookahead = g_new0(struct lookahead, 1);
+
+	lookahead->cpus = cpus;
+	lookahead->bpf = lookahead_bpf__open();
+	if (!lookahead->bpf)
+		return -errno;
+	lookahead->bpf->rodata->limits = *limits;
+	bpf_map__set_max_entries(lookahead->bpf->maps.statistics, cpus);
+	*result = g_steal_pointer(&lookahead);
+	return 0;
+}
+
+struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead)
+{
+	return lookahead->bpf->skeleton;
+}
+
+volatile struct table_config *lookahead_table_config(struct lookahead *lookahead)
+{
+	return &lookahead->bpf->rodata->config;
+}
+
+static size_t map_bytes(const struct bpf_map *map)
+{
+	return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+}
+
+static void *map_into_memory(const struct bpf_map *map)
+{
+	void *memory =
+		mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int on_request(void *context, void *request, size_t size)
+{
+	struct lookahead *lookahead = context;
+
+	code_writer_add_page(lookahead->writer, request);
+	return --lookahead->requests_left ? 0 : -EAGAIN;
+}
+
+int lookahead_connect(struct lookahead *lookahead)
+{
+	lookahead->cache = map_into_memory(lookahead->bpf->maps.code_cache);
+	if (!lookahead->cache)
+		return -errno;
+	lookahead->statistics = map_into_memory(lookahead->bpf->maps.statistics);
+	if (!lookahead->statistics)
+		return -errno;
+	lookahead->writer = code_writer_create(lookahead->cache, CODE_ARENA_BYTES);
+	lookahead->requests = ring_buffer__new(bpf_map__fd(lookahead->bpf->maps.code_requests),
+					       on_request, lookahead, NULL);
+	return lookahead->requests ? 0 : -errno;
+}
+
+void lookahead_destroy(struct lookahead *lookahead)
+{
+	if (!lookahead)
+		return;
+	ring_buffer__free(lookahead->requests);
+	code_writer_destroy(lookahead->writer);
+	if (lookahead->cache)
+		munmap(lookahead->cache, map_bytes(lookahead->bpf->maps.code_cache));
+	if (lookahead->statistics)
+		munmap(lookahead->statistics, map_bytes(lookahead->bpf->maps.statistics));
+	lookahead_bpf__destroy(lookahead->bpf);
+	g_free(lookahead);
+}
+
+int lookahead_request_fd(const struct lookahead *lookahead)
+{
+	return ring_buffer__epoll_fd(lookahead->requests);
+}
+
+void lookahead_decode(struct lookahead *lookahead)
+{
+	lookahead->requests_left = REQUESTS_PER_CALL;
+	ring_buffer__consume(lookahead->requests);
+}
+
+struct walk_statistics lookahead_statistics(const struct lookahead *lookahead)
+{
+	struct walk_statistics sum = { 0 };
+
+	for (uint32_t cpu = 0; cpu < lookahead->cpus; cpu++) {
+		const volatile struct walk_statistics *part = &lookahead->statistics[cpu];
+
+		for (size_t end = 0; end < WALK_ENDS; end++)
+			sum.ends[end] += part->ends[end];
+		for (size_t bucket = 0; bucket < WALK_TIME_BUCKETS; bucket++)
+			sum.times[bucket] += part->times[bucket];
+		sum.branches += part->branches;
+	}
+	return sum;
+}
