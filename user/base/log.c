@@ -10,6 +10,7 @@
 
 static struct {
 	bool quiet;
+	bool muted;
 	bool progress_shown;
 	log_handler *handler;
 	void *context;
@@ -18,6 +19,11 @@ static struct {
 void log_set_quiet(bool quiet)
 {
 	logger.quiet = quiet;
+}
+
+void log_mute(bool muted)
+{
+	logger.muted = muted;
 }
 
 void log_set_handler(log_handler *handler, void *context)
@@ -58,6 +64,8 @@ void log_message(enum log_level level, const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
+	if (logger.muted)
+		return;
 	if (logger.handler) {
 		logger.handler(level, message, logger.context);
 		return;

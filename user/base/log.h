@@ -34,6 +34,9 @@ void log_progress_clear(void);
 /* Hides LOG_INFO messages and the live line. */
 void log_set_quiet(bool quiet);
 
+/* Drops every message meanwhile: for retrying something whose failure has been reported. */
+void log_mute(bool muted);
+
 /* Sends messages to `handler` instead of standard error; NULL restores that. */
 typedef void log_handler(enum log_level level, const char *message, void *context);
 void log_set_handler(log_handler *handler, void *context);

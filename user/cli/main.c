@@ -1,16 +1,25 @@
+#include <glib.h>
 #include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "cli/commands.h"
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "record", command_record },
+	{ "export", command_export },
+	{ "internal-refresh", command_refresh },
+};
 
 int main(int argc, char **argv)
 {
-	if (argc > 1 && !strcmp(argv[1], "--version")) {
-		puts("spgo-bpf " SPGO_VERSION);
-		return EXIT_SUCCESS;
+	/* Only the character set: numbers and messages are the same everywhere. */
+	setlocale(LC_CTYPE, "");
+	for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].run(argc - 1, argv + 1);
 	}
-	return EXIT_USAGE;
+	return command_record(argc, argv);
 }

@@ -1,0 +1,52 @@
+/*
+ * The broker: the one process that keeps privilege while we record.
+ *
+ * It opens perf events of a few kinds that were fixed before it started, and opens the targets'
+ * ELF files read-only. It parses nothing of a target's, and ends when its client does.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "process/mapped_file.h"
+
+struct broker;
+
+struct broker_event {
+	struct perf_event_attr attr;
+	int program_fd; /* the BPF program to attach, or -1 */
+};
+
+/* Which of the fixed events to open, where, and the little that the client may change. */
+struct event_request {
+	uint32_t index;
+	pid_t tid; /* 0 is the broker itself */
+	int cpu;   /* -1 is any */
+	bool enable_on_exec;
+	uint64_t period;
+};
+
+/* All that the broker will ever do on request, besides opening the targets' files. */
+struct broker_mandate {
+	const struct broker_event *events;
+	size_t event_count;
+	int command_pidfd; /* the one process that it may signal, or -1 */
+};
+
+/* Forks the broker. The caller may then drop its own privilege. Logs why it fails. */
+int broker_start(const struct broker_mandate *mandate, struct broker **broker);
+void broker_destroy(struct broker *broker);
+DEFINE_AUTO_DESTROY(broker)
+
+/* Returns a descriptor or -errno. */
+int broker_open_event(struct broker *broker, const struct event_request *request);
+
+/* The command may run as another user than the recorder. */
+void broker_signal_command(struct broker *broker, int signal);
+
+struct process_access broker_process_access(struct broker *broker);
+
+uint64_t broker_cpu_time_ns(const struct broker *broker);
+
+/* perf_event_open(2), for use while still privileged. Returns a descriptor or -errno. */
+int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu);

@@ -1,0 +1,103 @@
+/* The recorder's side of the broker. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/fork.h"
+#include "broker/privilege.h"
+#include "broker/protocol.h"
+
+struct broker {
+	pid_t pid;
+	int socket;
+};
+
+static G_NORETURN void become_broker(int socket, const struct broker_mandate *mandate)
+{
+	sigset_t all;
+
+	/* Ctrl-C reaches the whole group, and the last drain still needs us. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	prctl(PR_SET_NAME, "spgo-broker");
+	if (privilege_keep_for_broker())
+		_exit(EXIT_FAILURE);
+	broker_serve(socket, mandate);
+	_exit(EXIT_SUCCESS);
+}
+
+int broker_start(const struct broker_mandate *mandate, struct broker **result)
+{
+	int socket;
+	pid_t pid = fork_with_socket(&socket);
+
+	if (pid < 0)
+		return pid;
+	if (!pid)
+		become_broker(socket, mandate);
+	*result = g_new(struct broker, 1);
+	**result = (struct broker){ .pid = pid, .socket = socket };
+	return 0;
+}
+
+void broker_destroy(struct broker *broker)
+{
+	if (!broker)
+		return;
+	close(broker->socket);
+	waitpid(broker->pid, NULL, 0);
+	g_free(broker);
+}
+
+static int ask(struct broker *broker, const struct request *request)
+{
+	if (TEMP_FAILURE_RETRY(send(broker->socket, request, sizeof(*request), MSG_NOSIGNAL)) < 0)
+		return -EPIPE;
+	return protocol_receive_result(broker->socket);
+}
+
+int broker_open_event(struct broker *broker, const struct event_request *event)
+{
+	return ask(broker, &(struct request){ .operation = OPERATION_OPEN_EVENT, .event = *event });
+}
+
+void broker_signal_command(struct broker *broker, int signal)
+{
+	ask(broker, &(struct request){ .operation = OPERATION_SIGNAL_COMMAND, .signal = signal });
+}
+
+static int open_maps(void *broker, pid_t tid)
+{
+	return ask(broker, &(struct request){ .operation = OPERATION_OPEN_MAPS, .tid = tid });
+}
+
+static int open_mapped_file(void *broker, const struct mapping_report *report)
+{
+	struct request request = {
+		.operation = OPERATION_OPEN_MAPPED_FILE,
+		.tid = report->tid,
+		.start = report->start,
+		.end = report->end,
+		.inode = report->inode,
+	};
+
+	g_strlcpy(request.path, report->path, sizeof(request.path));
+	return ask(broker, &request);
+}
+
+struct process_access broker_process_access(struct broker *broker)
+{
+	return (struct process_access){ open_maps, open_mapped_file, broker };
+}
+
+uint64_t broker_cpu_time_ns(const struct broker *broker)
+{
+	clockid_t clock;
+
+	return clock_getcpuclockid(broker->pid, &clock) ? 0 : clock_ns(clock);
+}

@@ -1,0 +1,137 @@
+#include "broker/privilege.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/capability.h>
+#include <sys/prctl.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "base/sysfs.h"
+
+static bool parse_id(const char *text, uint32_t *id)
+{
+	guint64 number;
+
+	if (!text || !g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX - 1, &number, NULL))
+		return false;
+	*id = number;
+	return true;
+}
+
+int user_init(struct user *user, const char *name)
+{
+	const struct passwd *account = name ? getpwnam(name) : NULL;
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (name) {
+		if (!account && !parse_id(name, &uid))
+			return log_error(
+				-ENOENT,
+				"there is no user '%s'. Give --user an account's name or number.",
+				name);
+		account = account ?: getpwuid(uid);
+		uid = account ? account->pw_uid : uid;
+		gid = account ? account->pw_gid : uid;
+	} else {
+		if (!uid && parse_id(getenv("SUDO_UID"), &uid))
+			parse_id(getenv("SUDO_GID"), &gid);
+		account = getpwuid(uid);
+	}
+	*user = (struct user){
+		.uid = uid,
+		.gid = gid,
+		.name = account ? g_strdup(account->pw_name) : NULL,
+		.home = account ? g_strdup(account->pw_dir) : NULL,
+	};
+	return 0;
+}
+
+void user_deinit(struct user *user)
+{
+	g_free(user->name);
+	g_free(user->home);
+}
+
+int user_become(const struct user *user)
+{
+	if (user->uid == geteuid())
+		return 0;
+	if ((user->name ? initgroups(user->name, user->gid) : setgroups(0, NULL)) < 0 ||
+	    setgid(user->gid) < 0 || setuid(user->uid) < 0)
+		return log_error(-errno,
+				 "cannot become user %u: %m. Run as root, or leave out --user.",
+				 user->uid);
+	return 0;
+}
+
+static bool has_capability(cap_value_t capability)
+{
+	cap_t ours = cap_get_proc();
+	cap_flag_value_t held = CAP_CLEAR;
+
+	cap_get_flag(ours, capability, CAP_EFFECTIVE, &held);
+	cap_free(ours);
+	return held == CAP_SET;
+}
+
+int privilege_check(void)
+{
+	if (has_capability(CAP_SYS_ADMIN) ||
+	    (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+		return 0;
+	return log_error(-EPERM, "recording takes privilege that this process lacks. Run it with "
+				 "sudo, or give it the capabilities CAP_BPF and CAP_PERFMON.");
+}
+
+bool privilege_events_need_admin(void)
+{
+	/* Levels above 2 are a patch of Debian's and Ubuntu's. */
+	return sysfs_number(0, "/proc/sys/kernel/perf_event_paranoid") > 2;
+}
+
+static int keep_only(const cap_value_t *wanted, size_t count)
+{
+	cap_t kept = cap_init();
+
+	for (size_t i = 0; i < count; i++) {
+		if (!has_capability(wanted[i]))
+			continue;
+		cap_set_flag(kept, CAP_PERMITTED, 1, &wanted[i], CAP_SET);
+		cap_set_flag(kept, CAP_EFFECTIVE, 1, &wanted[i], CAP_SET);
+	}
+
+	/* Without no_new_privs, root would get everything back at its next exec. */
+	int error =
+		cap_set_proc(kept) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : 0;
+
+	cap_free(kept);
+	if (error)
+		return log_error(
+			error,
+			"cannot give up capabilities: %s. Let the sandbox allow capset and prctl.",
+			g_strerror(-error));
+	return 0;
+}
+
+int privilege_keep_for_broker(void)
+{
+	static const cap_value_t wanted[] = {
+		CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH, CAP_CHECKPOINT_RESTORE,
+		CAP_KILL,    CAP_SYS_ADMIN
+	};
+	bool needs_admin = privilege_events_need_admin() || !has_capability(CAP_PERFMON);
+
+	return keep_only(wanted, G_N_ELEMENTS(wanted) - !needs_admin);
+}
+
+int privilege_drop(const struct user *user)
+{
+	int error = user_become(user) ?: keep_only(NULL, 0);
+
+	/* The user's other processes, and our child that reads DWARF, must not reach the broker. */
+	prctl(PR_SET_DUMPABLE, 0);
+	return error;
+}

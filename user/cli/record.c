@@ -1,0 +1,286 @@
+/* `spgo-bpf record`. It uses getopt_long, as GOption rejects perf's spellings like -F999. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/values.h"
+#include "record/recorder.h"
+
+#define DEFAULT_INTERVAL_NS (60 * NS_PER_SECOND)
+#define ATTACHED_OVERHEAD_PERCENT 1
+#define LAUNCHED_OVERHEAD_PERCENT 10
+#define HIGHEST_FREQUENCY_HZ 100000
+#define SHORTEST_PERIOD 17 /* AMD's BRS needs more than its depth */
+#define LONGEST_PERIOD (1ULL << 40)
+
+static const char help[] =
+	"Usage: spgo-bpf [record] --pid PID... [OPTION...] [-- COMMAND...]\n"
+	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
+	"       spgo-bpf export INPUT... [OPTION...]      (see spgo-bpf export --help)\n"
+	"\n"
+	"Count a program's branches in the kernel, and keep a profile for clang or GCC current.\n"
+	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n"
+	"\n"
+	"  -p, --pid PID...        running processes; a COMMAND then only sets the duration\n"
+	"  -o, --output DIR        where counts and profiles go (spgo-out); a second run adds\n"
+	"      --duration T        stop after T: seconds, or 90s, 5m, 7d\n"
+	"      --interval T        save counts and refresh profiles this often (60s)\n"
+	"      --source SOURCE     auto, lbr or ip (auto)\n"
+	"      --max-overhead PCT  the budget that sets the rate (1 with --pid, else 10)\n"
+	"  -F, --frequency HZ      a fixed rate, in samples per second of CPU time\n"
+	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
+	"  -e, --event EVENT       the hardware event, in perf's spelling (taken-branches)\n"
+	"  -b, --branch-any        insist on branch hardware\n"
+	"      --format FORMAT     llvm, llvm-text, gcc or counts (as the binary's compiler "
+	"reads)\n"
+	"      --gcc-version N     the GCC that will read the profile (the one that built it)\n"
+	"      --label KEY=VALUE   stored with the counts\n"
+	"      --user NAME         who owns the output and runs COMMAND (whoever ran sudo)\n"
+	"      --table-slots N     kernel table entries per CPU, a power of two\n"
+	"  -q, --quiet             show only warnings and errors\n"
+	"  -h, --help, --version\n"
+	"\n"
+	"Examples:\n"
+	"  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
+	"  sudo spgo-bpf -- ./lua script.lua\n";
+
+enum {
+	OPTION_OPERAND = 1,
+	OPTION_DURATION = 256,
+	OPTION_INTERVAL,
+	OPTION_SOURCE,
+	OPTION_MAX_OVERHEAD,
+	OPTION_FORMAT,
+	OPTION_GCC_VERSION,
+	OPTION_LABEL,
+	OPTION_USER,
+	OPTION_TABLE_SLOTS,
+	OPTION_VERSION,
+};
+
+static const char short_options[] = "-:p:o:F:c:e:bqh";
+
+static const struct option long_options[] = {
+	{ "pid", required_argument, NULL, 'p' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "duration", required_argument, NULL, OPTION_DURATION },
+	{ "interval", required_argument, NULL, OPTION_INTERVAL },
+	{ "source", required_argument, NULL, OPTION_SOURCE },
+	{ "max-overhead", required_argument, NULL, OPTION_MAX_OVERHEAD },
+	{ "frequency", required_argument, NULL, 'F' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "branch-any", no_argument, NULL, 'b' },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "gcc-version", required_argument, NULL, OPTION_GCC_VERSION },
+	{ "label", required_argument, NULL, OPTION_LABEL },
+	{ "user", required_argument, NULL, OPTION_USER },
+	{ "table-slots", required_argument, NULL, OPTION_TABLE_SLOTS },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, OPTION_VERSION },
+	{ 0 },
+};
+
+static int explain_missing_pid(void)
+{
+	return log_error(
+		-EINVAL,
+		"--pid has no pid after it: if it came from pidof or pgrep, that found no such "
+		"process. Start the program first, or let us start it: spgo-bpf -- COMMAND");
+}
+
+static int take_pids(struct record_options *options, const char *text)
+{
+	size_t before = options->pids->len;
+	/* With nothing after --pid, getopt hands over the next option in its place. */
+	int error = text[0] == '-' ? 0 : parse_pids(text, options->pids);
+
+	return error ?: options->pids->len == before ? explain_missing_pid() : 0;
+}
+
+static int take_operand(struct record_options *options, const char *text)
+{
+	if (options->pids->len)
+		return parse_pids(text, options->pids);
+	return log_error(-EINVAL,
+			 "'%s' is neither record, export nor an option. Put -- before a command to "
+			 "run, and --pid before a pid.",
+			 text);
+}
+
+static int take_source(struct record_options *options, const char *name)
+{
+	static const enum source sources[] = { SOURCE_LBR, SOURCE_IP };
+
+	options->source = SOURCE_AUTO;
+	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+		if (!g_ascii_strcasecmp(name, source_name(sources[i])))
+			options->source = sources[i];
+	}
+	if (options->source == SOURCE_AUTO && g_ascii_strcasecmp(name, "auto") != 0)
+		return log_error(-EINVAL, "there is no source '%s'. Use auto, lbr or ip.", name);
+	return 0;
+}
+
+static int take_table_slots(struct record_options *options, const char *text)
+{
+	uint64_t slots;
+	int error =
+		parse_whole_number("--table-slots", text, TABLE_MIN_SLOTS, TABLE_MAX_SLOTS, &slots);
+
+	if (error)
+		return error;
+	if (slots & (slots - 1))
+		return log_error(-EINVAL, "--table-slots %s is not a power of two. Try %u.", text,
+				 1U << g_bit_storage(slots));
+	options->table_slots = slots;
+	return 0;
+}
+
+static int take_option(struct record_options *options, int option, char *value)
+{
+	switch (option) {
+	case 'p':
+		return take_pids(options, value);
+	case OPTION_OPERAND:
+		return take_operand(options, value);
+	case 'o':
+		options->directory = value;
+		return 0;
+	case OPTION_DURATION:
+		return parse_duration_ns("--duration", value, &options->duration_ns);
+	case OPTION_INTERVAL:
+		return parse_duration_ns("--interval", value, &options->interval_ns);
+	case OPTION_SOURCE:
+		return take_source(options, value);
+	case OPTION_MAX_OVERHEAD:
+		return parse_number("--max-overhead", value, "%", 0.01, 100,
+				    &options->max_overhead);
+	case 'F':
+		return parse_number("-F", value, "Hz", 1, HIGHEST_FREQUENCY_HZ,
+				    &options->frequency_hz);
+	case 'c':
+		options->wants_hardware = true;
+		return parse_whole_number("-c", value, SHORTEST_PERIOD, LONGEST_PERIOD,
+					  &options->period);
+	case 'e':
+		g_ptr_array_add(options->events, value);
+		options->wants_hardware = true;
+		return 0;
+	case 'b':
+		options->wants_hardware = true;
+		return 0;
+	case OPTION_FORMAT:
+		return format_parse(value, &options->export.format);
+	case OPTION_GCC_VERSION:
+		return parse_gcc_version(value, &options->export.gcc_version);
+	case OPTION_LABEL:
+		return parse_label(value, options->labels);
+	case OPTION_USER:
+		options->user = value;
+		return 0;
+	case OPTION_TABLE_SLOTS:
+		return take_table_slots(options, value);
+	default:
+		log_set_quiet(true);
+		return 0;
+	}
+}
+
+static int explain_missing_value(int option)
+{
+	const struct option *described = long_options;
+
+	if (option == 'p')
+		return explain_missing_pid();
+	while (described->val != option)
+		described++;
+	return log_error(-EINVAL, "--%s has no value after it. See spgo-bpf --help.",
+			 described->name);
+}
+
+/* An unset shell variable leaves an empty value, or the next option in the value's place. */
+static bool is_missing(int option, const char *value)
+{
+	return value && option != OPTION_OPERAND && (!*value || g_str_has_prefix(value, "--"));
+}
+
+static int check_combination(const struct record_options *options)
+{
+	if (options->command && !options->command[0])
+		return log_error(-EINVAL, "there is no command after --. Name the program to run.");
+	if (!options->command && !options->pids->len)
+		return log_error(-EINVAL, "there is nothing to record. Use --pid PID, or -- "
+					  "COMMAND; see spgo-bpf --help.");
+	if (options->period && options->frequency_hz)
+		return log_error(-EINVAL, "-c and -F both set the rate. Keep one.");
+	if (options->wants_hardware && options->source != SOURCE_AUTO &&
+	    options->source != SOURCE_LBR)
+		return log_error(-EINVAL,
+				 "-b, -c and -e are for branch hardware, which --source %s does "
+				 "not use. Use -F HZ for a fixed rate.",
+				 source_name(options->source));
+	return 0;
+}
+
+/* Returns 1 if there is nothing more to do. */
+static int parse_arguments(struct record_options *options, int argc, char **argv)
+{
+	for (int option;
+	     (option = getopt_long(argc, argv, short_options, long_options, NULL)) >= 0;) {
+		if (option == 'h' || option == OPTION_VERSION) {
+			fputs(option == 'h' ? help : "spgo-bpf " SPGO_VERSION "\n", stdout);
+			return 1;
+		}
+		if (option == '?' && optopt && !g_str_has_prefix(argv[optind - 1], "--"))
+			return log_error(-EINVAL, "there is no option -%c. See spgo-bpf --help.",
+					 optopt);
+		if (option == '?')
+			return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.",
+					 argv[optind - 1]);
+		if (option == ':' || is_missing(option, optarg))
+			return explain_missing_value(option == ':' ? optopt : option);
+
+		int error = take_option(options, option, optarg);
+
+		if (error)
+			return error;
+	}
+	if (!strcmp(argv[optind - 1], "--"))
+		options->command = &argv[optind];
+	if (!options->max_overhead)
+		options->max_overhead =
+			options->pids->len ? ATTACHED_OVERHEAD_PERCENT : LAUNCHED_OVERHEAD_PERCENT;
+	options->max_overhead /= 100;
+	return check_combination(options);
+}
+
+static int compare_keys(const void *a, const void *b, void *unused)
+{
+	return strcmp(a, b);
+}
+
+int command_record(int argc, char **argv)
+{
+	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GPtrArray) events = g_ptr_array_new();
+	g_autoptr(GTree) labels = g_tree_new_full(compare_keys, NULL, g_free, g_free);
+	struct record_options options = {
+		.pids = pids,
+		.events = events,
+		.labels = labels,
+		.directory = "spgo-out",
+		.interval_ns = DEFAULT_INTERVAL_NS,
+	};
+	int outcome = parse_arguments(&options, argc, argv);
+
+	if (outcome)
+		return outcome < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+	return record(&options);
+}

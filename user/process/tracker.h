@@ -1,0 +1,36 @@
+/* The targets' processes, each with its images: from (pid, time) to an address space. */
+#pragma once
+
+#include "process/space.h"
+
+struct tracker *tracker_create(const struct process_access *access);
+void tracker_destroy(struct tracker *tracker);
+DEFINE_AUTO_DESTROY(tracker)
+
+/* What the kernel reports, in order of time. A report that comes twice does no harm. */
+void tracker_fork(struct tracker *tracker, pid_t parent, pid_t child, uint64_t time_ns);
+void tracker_exec(struct tracker *tracker, pid_t pid, uint64_t time_ns);
+void tracker_leader_exit(struct tracker *tracker, pid_t pid);
+void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns);
+
+/* Reads the mappings that a running process already has. */
+int tracker_snapshot(struct tracker *tracker, pid_t pid);
+
+/* Reads every process again, because reports since `time_ns` were lost. */
+void tracker_recover(struct tracker *tracker, uint64_t time_ns);
+
+/*
+ * The space that `pid` had at that time, or NULL. `*ended` tells whether it had ended by the last
+ * tracker_mark(), in which case the next sweep frees it.
+ */
+const struct space *tracker_find(struct tracker *tracker, pid_t pid, uint64_t time_ns, bool *ended);
+
+/* Whether enough has changed since the last mark that a drain should not wait. */
+bool tracker_wants_drain(const struct tracker *tracker);
+
+/* A drain goes: mark, flip, count, sweep. The sweep forgets what had ended before the flip. */
+void tracker_mark(struct tracker *tracker);
+void tracker_sweep(struct tracker *tracker);
+
+/* The processes that still run, as a GArray of pid_t. */
+GArray *tracker_live_pids(struct tracker *tracker);

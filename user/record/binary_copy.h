@@ -1,0 +1,10 @@
+/* Copies of hot binaries in the output directory, which outlive upgrades and containers. */
+#pragma once
+
+#include "binary/binary.h"
+
+/* The copy's path below the output directory. The caller frees it. */
+char *binary_copy_path(const char *build_id, const char *binary_path);
+
+/* Does nothing if the copy exists, or would pass the cap on all of them. Warns if it fails. */
+void binary_copy_keep(const struct binary *binary);

@@ -1,0 +1,23 @@
+/* What recording must know of the processor. Each architecture has its own implementation. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct cpu {
+	char vendor[13];
+	unsigned int family;
+	unsigned int model;
+	char name[49];
+};
+
+void cpu_identify(struct cpu *cpu);
+
+/* The raw event that counts taken branches on the PMU of that name. False if we know none. */
+bool cpu_taken_branch_event(const struct cpu *cpu, const char *pmu, uint64_t *config);
+
+/* The names, in /sys/bus/event_source/devices, that a core PMU may have. NULL ends them. */
+extern const char *const cpu_pmu_names[];
+
+/* What the vendors call the taken-branch event. NULL ends them. */
+extern const char *const cpu_taken_branch_names[];

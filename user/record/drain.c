@@ -1,0 +1,249 @@
+#include "record/drain.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+/* A file's part in one drain. */
+struct share {
+	struct account *account;
+	struct stratum *stratum;
+	uint64_t entries;      /* that lead into the file */
+	uint64_t edge_entries; /* that were stored with it */
+};
+
+struct pass {
+	struct drain *drain;
+	uint64_t period;
+	struct time_window window;
+	GHashTable *spaces; /* by image id */
+	GHashTable *shares; /* by struct mapped_file */
+	uint64_t entries;
+};
+
+/* Where an address of a table key lies. */
+struct place {
+	const struct mapping *mapping; /* NULL for the kernel, and for no address at all */
+	struct share *share;	       /* NULL unless it is in a file */
+	uint64_t file_offset;
+};
+
+static struct share *find_share(struct pass *pass, struct mapped_file *file)
+{
+	struct share *share = g_hash_table_lookup(pass->shares, file);
+	const struct sampler *sampler = pass->drain->sampler;
+
+	if (share)
+		return share;
+	share = g_new0(struct share, 1);
+	share->account = ledger_open(pass->drain->ledger, file, pass->drain->last_unix_ns);
+	share->stratum = counts_stratum(share->account->part, sampler->source, sampler->event,
+					pass->period, sampler->depth);
+	g_hash_table_insert(pass->shares, file, share);
+	return share;
+}
+
+static struct place locate(struct pass *pass, const struct space *space, uint64_t address)
+{
+	static const struct mapping generated = { .kind = MAPPING_GENERATED };
+
+	if (address < TABLE_USER_START)
+		return (struct place){ address == TABLE_ADDRESS_GENERATED ? &generated : NULL };
+
+	const struct mapping *mapping = space_find(space, address, &pass->window);
+
+	if (mapping->kind != MAPPING_FILE)
+		return (struct place){ mapping };
+	return (struct place){ mapping, find_share(pass, mapping->file), address - mapping->bias };
+}
+
+/* Accounts for an entry that leads somewhere other than into a file. */
+static void count_stray(struct totals *totals, const struct mapping *target, uint64_t entries,
+			uint64_t samples)
+{
+	if (!target)
+		totals->elsewhere[ELSEWHERE_KERNEL] += samples;
+	else if (target->kind == MAPPING_GENERATED)
+		totals->elsewhere[ELSEWHERE_GENERATED] += samples;
+	else if (target->kind == MAPPING_VDSO)
+		totals->elsewhere[ELSEWHERE_VDSO] += samples;
+	else if (target->kind == MAPPING_UNREADABLE)
+		totals->lost[LOSS_UNREADABLE_FILE] += entries;
+	else if (target->kind == MAPPING_AMBIGUOUS)
+		totals->lost[LOSS_REMAPPED] += entries;
+	else
+		totals->lost[LOSS_UNKNOWN_MAPPING] += entries;
+}
+
+static void count_edge(struct share *share, const struct table_slot *slot, struct edge edge)
+{
+	struct edge_count addend = {
+		.edge = edge,
+		.count = { slot->count[0], slot->count[1] },
+		.mispredicts = edge.from == EDGE_NONE ? 0 : slot->mispredicts,
+	};
+
+	stratum_add(share->stratum, &addend);
+	share->edge_entries += addend.count[0] + addend.count[1];
+}
+
+static void count_arrival(const struct table_slot *slot, const struct place *from,
+			  const struct place *to, bool is_address)
+{
+	struct edge edge = { .from = EDGE_NONE, .to = to->file_offset, .next = EDGE_NONE };
+	struct share *share = to->share;
+
+	/* A return from the kernel is no branch of the program's, and must not add to a head. */
+	if (from->mapping)
+		edge.from = from->share && from->share->account == share->account
+				    ? from->file_offset
+				    : EDGE_OUTSIDE;
+	if (slot->run >= TABLE_RUN_BASE) {
+		uint64_t next = to->file_offset + (slot->run - TABLE_RUN_BASE);
+
+		if (next + to->mapping->bias < to->mapping->end)
+			edge.next = next;
+	}
+	if (is_address || edge.from != EDGE_NONE || edge.next != EDGE_NONE)
+		count_edge(share, slot, edge);
+
+	for (size_t half = 0; half < HALVES; half++) {
+		share->entries += slot->count[half];
+		if (slot->run == TABLE_RUN_SAMPLE) {
+			share->stratum->samples[half] += slot->count[half];
+			share->account->samples += slot->count[half];
+		}
+	}
+}
+
+static void count_slot(const struct table_slot *slot, void *context)
+{
+	struct pass *pass = context;
+	struct totals *totals = pass->drain->totals;
+	const struct space *space =
+		g_hash_table_lookup(pass->spaces, GUINT_TO_POINTER(table_slot_image(slot)));
+	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1];
+
+	pass->entries += entries;
+	if (!space) {
+		totals->lost[LOSS_UNKNOWN_PROCESS] += entries;
+		return;
+	}
+
+	struct place from = locate(pass, space, slot->from_and_image & TABLE_ADDRESS_MASK);
+	struct place to = locate(pass, space, slot->to_and_image & TABLE_ADDRESS_MASK);
+
+	if (to.share)
+		count_arrival(slot, &from, &to, pass->drain->sampler->source == SOURCE_IP);
+	else
+		count_stray(totals, to.mapping, entries,
+			    slot->run == TABLE_RUN_SAMPLE ? entries : 0);
+	if (from.share && to.mapping && (!to.share || to.share->account != from.share->account))
+		count_edge(from.share, slot,
+			   (struct edge){ from.file_offset, EDGE_OUTSIDE, EDGE_NONE });
+}
+
+/* Ties an image to its space, and keeps the kernel's entry for it up to date. */
+static void adopt_image(struct pass *pass, struct table_image *entry)
+{
+	struct tracker *tracker = pass->drain->tracker;
+	struct table *table = pass->drain->sampler->table;
+	struct image *image = &entry->image;
+	pid_t pid = (pid_t)image->pid;
+	bool ended = true;
+	const struct space *space = tracker_find(tracker, pid, image->first_sample_ns, &ended);
+
+	if (!space && !tracker_snapshot(tracker, pid))
+		space = tracker_find(tracker, pid, image->first_sample_ns, &ended);
+	if (space)
+		g_hash_table_insert(pass->spaces, GUINT_TO_POINTER(image->id), (void *)space);
+	if (ended) {
+		table_delete_image(table, entry);
+		return;
+	}
+
+	struct address_range generated[IMAGE_GENERATED_RANGES];
+
+	space_generated_ranges(space, generated);
+	if (memcmp(generated, image->generated, sizeof(generated)) != 0) {
+		memcpy(image->generated, generated, sizeof(generated));
+		table_update_image(table, entry);
+	}
+}
+
+static void settle_shares(struct pass *pass)
+{
+	struct drain *drain = pass->drain;
+	struct share *share;
+	GHashTableIter each;
+
+	if (!pass->entries)
+		return;
+	g_hash_table_iter_init(&each, pass->shares);
+	while (g_hash_table_iter_next(&each, NULL, (void **)&share)) {
+		share->stratum->cpu_time_ns += (unsigned __int128)drain->unassigned_cpu_ns *
+					       share->entries / pass->entries;
+		share->account->entries += share->edge_entries;
+		drain->ledger->entries += share->edge_entries;
+	}
+	drain->unassigned_cpu_ns = 0;
+}
+
+static void add_to_totals(const struct pass *pass, const struct table_header *header,
+			  uint64_t cpu_time_ns)
+{
+	const struct drain *drain = pass->drain;
+	struct totals *totals = drain->totals;
+
+	totals->drains++;
+	totals->samples += header->samples;
+	totals->entries += pass->entries;
+	totals->lost[LOSS_TABLE_FULL] += header->lost[TABLE_LOSS_FULL];
+	totals->lost[LOSS_TOO_MANY_IMAGES] += header->lost[TABLE_LOSS_NO_IMAGE];
+	totals->lost[LOSS_EMPTY_STACK] += header->lost[TABLE_LOSS_NO_STACK];
+	totals->lost[LOSS_SIDEBAND] = sideband_lost(drain->sideband);
+	totals->target_cpu_ns += cpu_time_ns;
+	totals->sampling_ns += header->busy_ns + header->samples * drain->sampler->interrupt_ns;
+}
+
+int drain_table(struct drain *drain, uint64_t period, uint64_t cpu_time_ns)
+{
+	struct table *table = drain->sampler->table;
+	struct table_header header;
+
+	sideband_read(drain->sideband);
+	tracker_mark(drain->tracker);
+
+	int error = table_flip(table, &header);
+
+	if (error)
+		return log_error(error,
+				 "cannot flip the kernel table: %s. Let the sandbox allow bpf.",
+				 g_strerror(-error));
+
+	/* In this order, so that the tracker has heard of the birth of each image. */
+	g_autoptr(GArray) images = table_read_images(table);
+
+	sideband_read(drain->sideband);
+
+	g_autoptr(GHashTable) spaces = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct pass pass = {
+		.drain = drain,
+		.period = period,
+		.window = { header.first_sample_ns, header.last_sample_ns },
+		.spaces = spaces,
+		.shares = shares,
+	};
+
+	array_for_each(struct table_image, entry, images)
+		adopt_image(&pass, entry);
+	table_consume(table, count_slot, &pass);
+	drain->unassigned_cpu_ns += cpu_time_ns;
+	settle_shares(&pass);
+	add_to_totals(&pass, &header, cpu_time_ns);
+	tracker_sweep(drain->tracker);
+	drain->last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	return 0;
+}

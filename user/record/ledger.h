@@ -1,0 +1,64 @@
+/* What this run has counted: for each binary, its open part and what became of its profile. */
+#pragma once
+
+#include "counts/counts.h"
+#include "process/mapped_file.h"
+
+/* The outcome of a binary's latest refresh. */
+struct profile_state {
+	char *file;	/* below the output directory; NULL until a refresh succeeds */
+	char *link;	/* the name in the output directory that leads to it, or NULL */
+	char *compiler; /* these two are NULL if no compiler reads the format */
+	char *use_flag;
+	char *problem; /* what the latest refresh had to say, or NULL */
+	bool problem_shown;
+	bool lacks_debug_info;
+	uint64_t entries; /* the account's, when that refresh began */
+};
+
+struct account {
+	char *build_id;
+	char *path;
+	bool is_program;
+	uint64_t samples; /* these two over the whole run */
+	uint64_t entries; /* branches, or addresses, with an end in this binary */
+	uint64_t saved_entries;
+	struct profile_state profile;
+
+	/* NULL between the sealing of a part and the next count. */
+	struct counts *part;
+	struct mapped_file *file; /* stays open until the sealed part has been refreshed */
+	uint64_t part_opened_ns;
+	uint32_t next_sequence;
+};
+
+struct ledger {
+	uint8_t run_id[RUN_ID_BYTES];
+	char run_name[2 * RUN_ID_BYTES + 1];
+	GPtrArray *accounts; /* in order of their first count */
+	GHashTable *by_build_id;
+	uint64_t entries; /* of all accounts */
+	const char *cpu_model;
+	GTree *labels;
+	bool save_is_failing;
+};
+
+/* `cpu_model` and `labels` must outlive it. */
+struct ledger *ledger_create(const char *cpu_model, GTree *labels);
+void ledger_destroy(struct ledger *ledger);
+DEFINE_AUTO_DESTROY(ledger)
+
+/* The file's account, with a part open that covers the time from `since_unix_ns` until now. */
+struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int64_t since_unix_ns);
+
+/*
+ * Writes what has changed to the store in the current directory. Seals parts that are an hour old,
+ * or all if `last`. What cannot be written is kept for the next call; only a first failure logs.
+ */
+int ledger_save(struct ledger *ledger, bool last);
+
+/* The accounts with the most counts first, in an array that the caller frees. */
+GPtrArray *ledger_by_heat(const struct ledger *ledger);
+
+/* The account's part of all counts, from 0 to 1. */
+double ledger_share(const struct ledger *ledger, const struct account *account);

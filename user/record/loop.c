@@ -1,0 +1,370 @@
+/* The daemon loop: when to drain, change the rate, save and stop. */
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "record/recorder.h"
+#include "record/status.h"
+
+#define TICK_NS NS_PER_SECOND
+/* Drains start a tick apart, for rate control's sake, and slow down to this. */
+#define LONGEST_DRAIN_GAP_NS (10 * NS_PER_SECOND)
+/* These two bound what a storm of mappings or of threads can cost. */
+#define SHORTEST_FORCED_DRAIN_GAP_NS (100 * NS_PER_MS)
+#define SIDEBAND_PAUSE_NS (2 * NS_PER_MS)
+
+#define NEVER UINT64_MAX
+
+struct loop {
+	struct recorder *recorder;
+	bool stopping;
+	bool status_is_failing;
+	int error;
+	uint64_t drain_gap_ns;
+	/* When each is next due, or next allowed. */
+	uint64_t tick_ns;
+	uint64_t drain_ns;
+	uint64_t forced_drain_ns;
+	uint64_t sideband_ns;
+	uint64_t interval_ns;
+	uint64_t end_ns;
+};
+
+static uint64_t now(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static void update_daemon_time(struct recorder *recorder)
+{
+	uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
+			   broker_cpu_time_ns(recorder->broker) +
+			   refresher_cpu_time_ns(recorder->refresher);
+
+	recorder->totals.daemon_ns = MAX(recorder->totals.daemon_ns, used_ns);
+}
+
+static struct status current_status(struct recorder *recorder)
+{
+	update_daemon_time(recorder);
+	return (struct status){
+		.sampler = recorder->sampler,
+		.ledger = recorder->ledger,
+		.totals = &recorder->totals,
+		.directory = recorder->directory,
+		.period = recorder->rate.period,
+		.elapsed_ns = now() - recorder->start_ns,
+	};
+}
+
+static void publish_status(struct loop *loop)
+{
+	struct status status = current_status(loop->recorder);
+
+	/* A full disk is reported once, not at every interval. */
+	log_mute(loop->status_is_failing || loop->recorder->ledger->save_is_failing);
+	loop->status_is_failing = status_write(&status);
+	log_mute(false);
+	status_show_problems(&status);
+}
+
+static void drain(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+	int error = drain_table(&recorder->drain, recorder->rate.period,
+				scope_take_cpu_time_ns(recorder->scope));
+
+	loop->error = loop->error ?: error;
+	loop->stopping |= error != 0;
+}
+
+/* Inherited events cannot be given a new period, so all are replaced, around a drain. */
+static void reopen_events(struct loop *loop, uint64_t period)
+{
+	struct recorder *recorder = loop->recorder;
+	struct scope *fresh;
+
+	/* The old events still work, and the next drain tries again. */
+	if (recorder_open_scope(recorder, period, &fresh))
+		return;
+	scope_enable(recorder->scope, false);
+	drain(loop);
+	scope_destroy(recorder->scope);
+	recorder->scope = fresh;
+	recorder->rate.period = period;
+	scope_enable(fresh, true);
+}
+
+static void drain_and_adjust(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+
+	drain(loop);
+	update_daemon_time(recorder);
+
+	uint64_t period = rate_decide(&recorder->rate, &recorder->totals, now());
+
+	if (period != recorder->rate.period || !recorder->scope->settled)
+		reopen_events(loop, period);
+	loop->drain_ns = now() + loop->drain_gap_ns;
+	loop->drain_gap_ns = MIN(2 * loop->drain_gap_ns, LONGEST_DRAIN_GAP_NS);
+}
+
+static void finish_interval(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+
+	drain_and_adjust(loop);
+	ledger_save(recorder->ledger, false);
+	refresher_start(recorder->refresher, false);
+	publish_status(loop);
+	loop->interval_ns = now() + recorder->options->interval_ns;
+}
+
+static bool command_runs(const struct recorder *recorder)
+{
+	return recorder->launch && recorder->launch->exit_status < 0;
+}
+
+/* The next signal, or 0. One that asks us to stop is passed on to the command. */
+static int take_signal(struct recorder *recorder)
+{
+	struct signalfd_siginfo info;
+
+	if (read(recorder->signal_fd, &info, sizeof(info)) != sizeof(info))
+		return 0;
+	/* What comes from the terminal has reached the command too. */
+	if (info.ssi_signo != SIGUSR1 && info.ssi_code != SI_KERNEL && command_runs(recorder))
+		broker_signal_command(recorder->broker, (int)info.ssi_signo);
+	return (int)info.ssi_signo;
+}
+
+/* Children are targets too, so a daemon that forks and leaves is still recorded. */
+static bool targets_have_ended(struct recorder *recorder)
+{
+	if (!recorder->targets.pids->len || targets_fd(&recorder->targets) >= 0)
+		return false;
+	sideband_read(recorder->sideband);
+
+	g_autoptr(GArray) alive = tracker_live_pids(recorder->tracker);
+
+	return !alive->len;
+}
+
+static void step_refresher(struct loop *loop)
+{
+	struct refresher *refresher = loop->recorder->refresher;
+
+	if (refresher_fd(refresher) < 0)
+		return;
+	refresher_step(refresher);
+	if (refresher_fd(refresher) < 0)
+		publish_status(loop);
+}
+
+static void do_what_is_due(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+	uint64_t time_ns = now();
+
+	if (time_ns >= loop->end_ns) {
+		loop->stopping = true;
+	} else if (time_ns >= loop->interval_ns) {
+		finish_interval(loop);
+	} else if (time_ns >= loop->drain_ns) {
+		drain_and_adjust(loop);
+	} else if (time_ns >= loop->forced_drain_ns && tracker_wants_drain(recorder->tracker)) {
+		drain(loop);
+		loop->forced_drain_ns = now() + SHORTEST_FORCED_DRAIN_GAP_NS;
+	}
+	if (time_ns >= loop->tick_ns) {
+		struct status status = current_status(recorder);
+
+		status_show_progress(&status);
+		step_refresher(loop);
+		loop->stopping |= targets_have_ended(recorder);
+		loop->tick_ns = time_ns + TICK_NS;
+	}
+}
+
+static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
+{
+	uint64_t wake_ns =
+		MIN(MIN(loop->tick_ns, loop->drain_ns), MIN(loop->interval_ns, loop->end_ns));
+
+	if (loop->sideband_ns > time_ns)
+		wake_ns = MIN(wake_ns, loop->sideband_ns);
+	if (tracker_wants_drain(loop->recorder->tracker))
+		wake_ns = MIN(wake_ns, loop->forced_drain_ns);
+
+	uint64_t wait_ns = wake_ns > time_ns ? wake_ns - time_ns : 0;
+
+	return (struct timespec){ (time_t)(wait_ns / NS_PER_SECOND),
+				  (long)(wait_ns % NS_PER_SECOND) };
+}
+
+static void wait_and_react(struct loop *loop)
+{
+	enum {
+		SIGNAL,
+		TABLE,
+		SIDEBAND,
+		REFRESH,
+		TARGET,
+		COMMAND,
+		WATCHED
+	};
+	struct recorder *recorder = loop->recorder;
+	uint64_t time_ns = now();
+	struct timespec timeout = time_to_wait(loop, time_ns);
+	struct pollfd watched[WATCHED] = {
+		[SIGNAL] = { recorder->signal_fd, POLLIN },
+		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
+		[SIDEBAND] = { loop->sideband_ns > time_ns ? -1 : sideband_fd(recorder->sideband),
+			       POLLIN },
+		[REFRESH] = { refresher_fd(recorder->refresher), POLLIN },
+		[TARGET] = { targets_fd(&recorder->targets), POLLIN },
+		[COMMAND] = { recorder->launch ? recorder->launch->pidfd : -1, POLLIN },
+	};
+
+	if (ppoll(watched, WATCHED, &timeout, NULL) <= 0)
+		return;
+	if (watched[SIDEBAND].revents) {
+		sideband_read(recorder->sideband);
+		loop->sideband_ns = now() + SIDEBAND_PAUSE_NS;
+	}
+	if (watched[TABLE].revents)
+		drain(loop);
+	if (watched[REFRESH].revents)
+		step_refresher(loop);
+	if (watched[TARGET].revents)
+		loop->stopping |= targets_have_ended(recorder);
+	if (watched[COMMAND].revents) {
+		launch_wait(recorder->launch);
+		loop->stopping = true;
+	}
+	for (int signal; watched[SIGNAL].revents && (signal = take_signal(recorder));) {
+		if (signal == SIGUSR1)
+			loop->interval_ns = 0;
+		else
+			loop->stopping = true;
+	}
+}
+
+/* Whether `fd` became readable within a tick. Sets `*interrupted` if a signal asks us to stop. */
+static bool wait_for(struct recorder *recorder, int fd, bool *interrupted)
+{
+	struct pollfd watched[] = { { fd, POLLIN }, { recorder->signal_fd, POLLIN } };
+
+	poll(watched, G_N_ELEMENTS(watched), TICK_NS / NS_PER_MS);
+	for (int signal; (signal = take_signal(recorder));)
+		*interrupted |= signal != SIGUSR1;
+	return watched[0].revents;
+}
+
+static void refresh_for_the_last_time(struct recorder *recorder)
+{
+	uint64_t start_ns = now();
+
+	refresher_start(recorder->refresher, true);
+	while (refresher_fd(recorder->refresher) >= 0) {
+		bool interrupted = false;
+
+		log_progress("writing profiles...");
+		wait_for(recorder, refresher_fd(recorder->refresher), &interrupted);
+		refresher_step(recorder->refresher);
+		/* timeout(1) and sudo deliver one request twice, so an early second one is an echo.
+		 */
+		if (interrupted && now() - start_ns > TICK_NS) {
+			log_warning("interrupted. The counts are saved; `spgo-bpf export %s` makes "
+				    "profiles of them.",
+				    recorder->directory);
+			return;
+		}
+	}
+}
+
+static void finish(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+
+	scope_enable(recorder->scope, false);
+	drain(loop);
+	g_clear_pointer(&recorder->scope, scope_destroy);
+	g_clear_pointer(&recorder->sideband, sideband_destroy);
+
+	int error = ledger_save(recorder->ledger, true);
+
+	refresh_for_the_last_time(recorder);
+
+	struct status status = current_status(recorder);
+
+	status.finished = true;
+	error = error ?: status_write(&status);
+	loop->error = loop->error ?: error;
+	status_show_summary(&status);
+}
+
+static int run(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	uint64_t start_ns = recorder->start_ns = now();
+	struct status status = current_status(recorder);
+	struct loop loop = {
+		.recorder = recorder,
+		.drain_gap_ns = TICK_NS,
+		.tick_ns = start_ns + TICK_NS,
+		.drain_ns = start_ns + TICK_NS,
+		.interval_ns = start_ns + options->interval_ns,
+		.end_ns = options->duration_ns ? start_ns + options->duration_ns : NEVER,
+	};
+
+	rate_start(&recorder->rate, &recorder->totals, start_ns);
+	status_show_start(&status);
+	publish_status(&loop);
+	while (!loop.stopping) {
+		wait_and_react(&loop);
+		if (!loop.stopping)
+			do_what_is_due(&loop);
+	}
+	finish(&loop);
+	return loop.error;
+}
+
+/* A command that is the target runs to its own end. One that only sets the duration is over. */
+static int outlast_command(struct recorder *recorder)
+{
+	bool is_spent = command_runs(recorder) && recorder->targets.pids->len;
+	bool interrupted = false;
+
+	if (is_spent)
+		broker_signal_command(recorder->broker, SIGTERM);
+	while (command_runs(recorder)) {
+		if (wait_for(recorder, recorder->launch->pidfd, &interrupted))
+			launch_wait(recorder->launch);
+	}
+	return is_spent ? EXIT_SUCCESS : recorder->launch->exit_status;
+}
+
+int record(const struct record_options *options)
+{
+	__attribute__((cleanup(recorder_deinit))) struct recorder recorder;
+
+	if (recorder_init(&recorder, options))
+		return options->command ? EXIT_RECORDER_FAILED : EXIT_FAILURE;
+
+	if (options->command && launch_release(recorder.launch))
+		return recorder.launch->exit_status;
+
+	int error = run(&recorder);
+
+	if (!options->command)
+		return error ? EXIT_FAILURE : EXIT_SUCCESS;
+
+	int exit_status = outlast_command(&recorder);
+
+	return error ? EXIT_RECORDER_FAILED : exit_status;
+}

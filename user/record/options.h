@@ -1,0 +1,27 @@
+/* What the user asked `record` for. */
+#pragma once
+
+#include "counts/counts.h"
+#include "format/export.h"
+
+#define SOURCE_AUTO ((enum source)0)
+
+struct record_options {
+	GArray *pids;	/* pid_t; empty if the command is the target */
+	char **command; /* NULL if there is none */
+	const char *directory;
+	const char *user;
+	GTree *labels;
+	struct export_options export;
+
+	enum source source;
+	GPtrArray *events;    /* the texts of -e */
+	bool wants_hardware;  /* -b, -c or -e was given */
+	uint64_t period;      /* -c, or 0 */
+	double frequency_hz;  /* -F, or 0 */
+	double max_overhead;  /* a fraction of the targets' CPU time */
+	uint32_t table_slots; /* per CPU; 0 picks a size */
+
+	uint64_t duration_ns; /* 0 is no limit */
+	uint64_t interval_ns;
+};

@@ -1,0 +1,152 @@
+#include "record/output.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+
+#define LONGEST_NAME 160
+#define PATH_HASH_DIGITS 8
+
+/* Holds a file for each name in use, with the path of the program that has it. */
+#define NAMES_DIRECTORY ".names"
+
+static int create_directories(const char *path, const struct user *owner)
+{
+	g_autofree char *prefix = g_strconcat(path, "/", NULL);
+
+	for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		if (access(prefix, F_OK) < 0) {
+			if (mkdir(prefix, 0777) < 0 && errno != EEXIST)
+				return -errno;
+			if (owner->uid != geteuid() && lchown(prefix, owner->uid, owner->gid) < 0)
+				return -errno;
+		}
+		*slash = '/';
+	}
+	return 0;
+}
+
+int output_enter(const char *path, struct user *owner, bool owner_was_named)
+{
+	struct stat status;
+	int error = create_directories(path, owner);
+
+	if (!error && (chdir(path) < 0 || stat(".", &status) < 0))
+		error = -errno;
+	if (error)
+		return log_error(error,
+				 "cannot use %s as the output directory: %s. Name another with -o.",
+				 path, g_strerror(-error));
+	/* Without capabilities, root could not write there. */
+	if (!owner->uid && !owner_was_named && status.st_uid) {
+		user_deinit(owner);
+		*owner = (struct user){ .uid = status.st_uid, .gid = status.st_gid };
+	}
+	return 0;
+}
+
+int output_check_writable(const char *path)
+{
+	static const char *const used[] = { "", "counts", "profiles", "status" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(used); i++) {
+		if (access(*used[i] ? used[i] : ".", W_OK | X_OK) < 0 && errno != ENOENT)
+			return log_error(
+				-errno,
+				"user %u cannot write to %s/%s: %m. Change its permissions, name "
+				"another directory with -o, or name its owner with --user.",
+				geteuid(), path, used[i]);
+	}
+	return 0;
+}
+
+int output_replace(const char *path, const void *bytes, size_t size)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autoptr(GError) error = NULL;
+
+	g_mkdir_with_parents(directory, 0777);
+	if (g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
+				     0666, &error))
+		return 0;
+	return log_error(-EIO, "%s. Check the output directory's free space and permissions.",
+			 error->message);
+}
+
+static char *safe_name(const char *binary_path)
+{
+	g_autofree char *base = g_path_get_basename(binary_path);
+	g_autofree char *valid = g_utf8_make_valid(base, MIN((gssize)strlen(base), LONGEST_NAME));
+	GString *name = g_string_new(NULL);
+
+	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+		gunichar character = g_utf8_get_char(at);
+		bool is_safe = g_unichar_isalnum(character) || (name->len && strchr("._+-", *at));
+
+		g_string_append_unichar(name, is_safe ? character : '_');
+	}
+	return g_string_free(name, false);
+}
+
+char *output_profile_path(const char *build_id, const char *binary_path, const char *extension)
+{
+	g_autofree char *name = safe_name(binary_path);
+
+	return g_strdup_printf("profiles/%s/%s.%s", build_id, name, extension);
+}
+
+/* Whether the name is free, and now ours, or was ours already. */
+static bool claim_name(const char *name, const char *binary_path)
+{
+	g_autofree char *claim = g_build_filename(NAMES_DIRECTORY, name, NULL);
+	g_autofree char *holder = NULL;
+
+	mkdir(NAMES_DIRECTORY, 0777);
+
+	auto_fd int fd = open(claim, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd >= 0 && dprintf(fd, "%s", binary_path) < 0)
+		unlink(claim);
+	return !g_file_get_contents(claim, &holder, NULL, NULL) || !*holder ||
+	       !strcmp(holder, binary_path);
+}
+
+char *output_link_name(const char *profile, const char *binary_path)
+{
+	g_autofree char *name = safe_name(binary_path);
+	g_autofree char *plain = g_path_get_basename(profile);
+	g_autofree char *target = g_file_read_link(plain, NULL);
+
+	/* The same build at another path is the same program. */
+	if (claim_name(name, binary_path) || !g_strcmp0(target, profile))
+		return g_steal_pointer(&plain);
+
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, binary_path, -1);
+
+	return g_strdup_printf("%s-%.*s%s", name, PATH_HASH_DIGITS, hash, plain + strlen(name));
+}
+
+int output_link(const char *name, const char *profile)
+{
+	g_autofree char *temporary = g_strdup_printf(".link-%08x", g_random_int());
+	struct stat status;
+
+	if (!lstat(name, &status) && !S_ISLNK(status.st_mode))
+		return log_error(-EEXIST,
+				 "%s in the output directory is not our link, so it stays as it "
+				 "is. Move it away, or use %s.",
+				 name, profile);
+	if (!symlink(profile, temporary) && !rename(temporary, name))
+		return 0;
+
+	int error = -errno;
+
+	unlink(temporary);
+	return log_error(error, "cannot link %s to %s: %s. Use the latter.", name, profile,
+			 g_strerror(-error));
+}

@@ -1,0 +1,30 @@
+/* The output directory, which is the recorder's current one. Functions that can fail log why. */
+#pragma once
+
+#include <glib.h>
+
+#include "broker/privilege.h"
+
+/*
+ * While still privileged: creates what is missing of `path`, for `owner`, and enters it. If `owner`
+ * is root but the directory is not root's, `owner` becomes whose it is.
+ */
+int output_enter(const char *path, struct user *owner, bool owner_was_named);
+
+/* After privilege is dropped. `path` only names the directory. */
+int output_check_writable(const char *path);
+
+/* Creates the file's directory, and replaces the file atomically. */
+int output_replace(const char *path, const void *bytes, size_t size);
+
+/* profiles/BUILD-ID/NAME.EXT, with a NAME that is safe on a command line. The caller frees it. */
+char *output_profile_path(const char *build_id, const char *binary_path, const char *extension);
+
+/*
+ * The name of the link to `profile`. That is NAME.EXT, unless
+ * another program, told apart by its path, had NAME first. The caller frees it.
+ */
+char *output_link_name(const char *profile, const char *binary_path);
+
+/* Creates or moves the link, atomically. */
+int output_link(const char *name, const char *profile);

@@ -1,0 +1,40 @@
+/* One recording, from the privileged set-up to the last refresh. */
+#pragma once
+
+#include "record/drain.h"
+#include "record/launch.h"
+#include "record/rate.h"
+#include "record/refresher.h"
+#include "record/scope.h"
+#include "record/targets.h"
+
+struct recorder {
+	const struct record_options *options;
+	char *directory; /* absolute */
+	int signal_fd;
+	struct targets targets;
+	struct launch *launch; /* NULL without a command */
+	struct sampler *sampler;
+	struct broker *broker;
+	struct tracker *tracker;
+	struct sideband *sideband;
+	struct scope *scope;
+	struct ledger *ledger;
+	struct refresher *refresher;
+	struct drain drain;
+	struct rate rate;
+	struct totals totals;
+	uint64_t start_ns;
+};
+
+/* Records as `options` say, and returns the exit status. */
+int record(const struct record_options *options);
+
+/* setup.c: acquires everything, drops privilege, and starts sampling. Logs why it fails. */
+int recorder_init(struct recorder *recorder, const struct record_options *options);
+
+/* setup.c: due even if recorder_init() fails. Stops sampling; the command is left running. */
+void recorder_deinit(struct recorder *recorder);
+
+/* setup.c: new, disabled events on every thread that is now a target. Logs nothing. */
+int recorder_open_scope(struct recorder *recorder, uint64_t period, struct scope **scope);

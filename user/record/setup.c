@@ -1,0 +1,228 @@
+/* Starting a recording. Nothing of a target's is parsed until privilege is gone. */
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/sysfs.h"
+#include "process/procfs.h"
+#include "record/output.h"
+#include "record/recorder.h"
+
+#define FOLLOW_PASSES 3
+
+/* Each thread takes a descriptor for each CPU. */
+static void raise_descriptor_limit(void)
+{
+	rlim_t most = sysfs_number(0, "/proc/sys/fs/nr_open");
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+	    (most > limit.rlim_max && !setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most })))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int catch_signals(struct recorder *recorder)
+{
+	struct sigaction hangup;
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	sigaddset(&caught, SIGUSR1);
+	/* A blocked signal is delivered even if it is ignored, which would defeat nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&caught, SIGHUP);
+	sigprocmask(SIG_BLOCK, &caught, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	recorder->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (recorder->signal_fd < 0)
+		return log_error(-errno, "cannot catch signals: %m. Check `ulimit -n`.");
+	return 0;
+}
+
+static int start_broker(struct recorder *recorder)
+{
+	const struct sampler *sampler = recorder->sampler;
+	struct broker_event events[MAX_PMUS + SIDEBAND_EVENTS];
+	struct broker_mandate mandate = {
+		.events = events,
+		.event_count = sampler->event_count + SIDEBAND_EVENTS,
+		.command_pidfd = recorder->launch ? recorder->launch->pidfd : -1,
+	};
+
+	memcpy(events, sampler->events, sampler->event_count * sizeof(*events));
+	sideband_describe_events(&events[sampler->event_count]);
+
+	int error = broker_start(&mandate, &recorder->broker);
+
+	if (error)
+		return error;
+
+	struct process_access access = broker_process_access(recorder->broker);
+
+	recorder->tracker = tracker_create(&access);
+	return sideband_create(recorder->broker, sampler->event_count, recorder->tracker,
+			       &recorder->sideband);
+}
+
+static int set_up_with_privilege(struct recorder *recorder, struct user *user)
+{
+	const struct record_options *options = recorder->options;
+	int error = privilege_check();
+
+	/* The command comes first, so that it inherits nothing that we change. */
+	if (!error && options->command)
+		error = launch_create(options->command, user, &recorder->launch);
+	if (error)
+		return error;
+	raise_descriptor_limit();
+	return targets_init(&recorder->targets, options->pids) ?:
+		       sampler_create(options, &recorder->sampler) ?:
+		       catch_signals(recorder) ?:
+		       start_broker(recorder) ?:
+		       output_enter(options->directory, user, options->user) ?:
+		       privilege_drop(user);
+}
+
+/* A thread that is followed twice only reports twice, so new ones are simply added. */
+static int follow_running_targets(struct recorder *recorder)
+{
+	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+	bool found_new = true;
+
+	for (int pass = 0; found_new && pass < FOLLOW_PASSES; pass++) {
+		g_autoptr(GArray) tids = scope_threads(recorder->targets.pids);
+
+		found_new = false;
+		array_for_each(const pid_t, tid, tids) {
+			if (!g_hash_table_add(followed, GINT_TO_POINTER(*tid)))
+				continue;
+
+			int error = sideband_follow(recorder->sideband, *tid);
+
+			if (error && error != -ESRCH)
+				return error;
+			found_new = true;
+		}
+	}
+	return 0;
+}
+
+static int snapshot_running_targets(struct recorder *recorder)
+{
+	g_autoptr(GArray) family = procfs_family(recorder->targets.pids);
+
+	array_for_each(const pid_t, pid, family) {
+		int error = tracker_snapshot(recorder->tracker, *pid);
+
+		if (error == -EACCES || error == -EPERM)
+			return log_error(error,
+					 "no permission to read the mappings of process %d. Run as "
+					 "root, or add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
+					 *pid);
+	}
+	return 0;
+}
+
+static struct scope_events scope_events(const struct recorder *recorder, uint64_t period)
+{
+	return (struct scope_events){ recorder->broker, recorder->sampler->event_count, period };
+}
+
+int recorder_open_scope(struct recorder *recorder, uint64_t period, struct scope **scope)
+{
+	struct scope_events events = scope_events(recorder, period);
+
+	/* The tracker also knows the orphans, which descend from no target any more. */
+	sideband_read(recorder->sideband);
+
+	g_autoptr(GArray) pids = tracker_live_pids(recorder->tracker);
+
+	return scope_create(&events, pids, scope);
+}
+
+static int explain_attach_failure(int error)
+{
+	const char *remedy = "Run as root, on the host.";
+
+	if (error == -EMFILE || error == -ENFILE)
+		remedy = "Each of its threads takes a descriptor for each CPU; raise `ulimit -Hn`.";
+	else if (error == -EINVAL)
+		remedy = "Try another -c or -e, or leave them out.";
+	return log_error(error, "cannot open perf events on the target: %s. %s", g_strerror(-error),
+			 remedy);
+}
+
+static int attach_to_command(struct recorder *recorder)
+{
+	struct scope_events events = scope_events(recorder, recorder->rate.period);
+	pid_t pid = recorder->launch->pid;
+	int error = sideband_follow(recorder->sideband, pid)
+			    ?: scope_create_before_exec(&events, pid, &recorder->scope);
+
+	return error ? explain_attach_failure(error) : 0;
+}
+
+static int attach_to_pids(struct recorder *recorder)
+{
+	int error = follow_running_targets(recorder);
+
+	if (error)
+		return explain_attach_failure(error);
+	error = snapshot_running_targets(recorder);
+	if (error)
+		return error;
+	error = recorder_open_scope(recorder, recorder->rate.period, &recorder->scope);
+	if (error)
+		return explain_attach_failure(error);
+	scope_enable(recorder->scope, true);
+	return 0;
+}
+
+int recorder_init(struct recorder *recorder, const struct record_options *options)
+{
+	__attribute__((cleanup(user_deinit))) struct user user = { 0 };
+
+	*recorder = (struct recorder){ .options = options, .signal_fd = -1 };
+
+	int error = user_init(&user, options->user) ?: set_up_with_privilege(recorder, &user) ?:
+			    output_check_writable(options->directory);
+
+	if (error)
+		return error;
+	recorder->directory = g_get_current_dir();
+	recorder->ledger = ledger_create(recorder->sampler->cpu.name, options->labels);
+	recorder->refresher = refresher_create(recorder->ledger, &options->export);
+	recorder->drain = (struct drain){
+		.sampler = recorder->sampler,
+		.sideband = recorder->sideband,
+		.tracker = recorder->tracker,
+		.ledger = recorder->ledger,
+		.totals = &recorder->totals,
+		.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME),
+	};
+	rate_init(&recorder->rate, options, recorder->sampler);
+	return options->pids->len ? attach_to_pids(recorder) : attach_to_command(recorder);
+}
+
+void recorder_deinit(struct recorder *recorder)
+{
+	refresher_destroy(recorder->refresher);
+	ledger_destroy(recorder->ledger);
+	scope_destroy(recorder->scope);
+	sideband_destroy(recorder->sideband);
+	tracker_destroy(recorder->tracker);
+	launch_destroy(recorder->launch);
+	broker_destroy(recorder->broker);
+	sampler_destroy(recorder->sampler);
+	targets_deinit(&recorder->targets);
+	fd_close(&recorder->signal_fd);
+	g_free(recorder->directory);
+}

@@ -1,0 +1,116 @@
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "record/output.h"
+#include "record/status.h"
+
+const char *const loss_names[LOSSES] = {
+	[LOSS_TABLE_FULL] = "table_full",	    [LOSS_TOO_MANY_IMAGES] = "too_many_processes",
+	[LOSS_EMPTY_STACK] = "empty_stack",	    [LOSS_UNKNOWN_PROCESS] = "unknown_process",
+	[LOSS_UNKNOWN_MAPPING] = "unknown_mapping", [LOSS_REMAPPED] = "remapped",
+	[LOSS_UNREADABLE_FILE] = "unreadable_file", [LOSS_SIDEBAND] = "sideband_records",
+};
+
+const char *const elsewhere_names[ELSEWHERES] = {
+	[ELSEWHERE_GENERATED] = "generated_code",
+	[ELSEWHERE_VDSO] = "vdso",
+	[ELSEWHERE_KERNEL] = "kernel",
+};
+
+/* JSON holds only UTF-8, and a path may be any bytes. */
+static json_t *text(const char *bytes)
+{
+	g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
+
+	return valid ? json_string(valid) : json_null();
+}
+
+static json_t *count(uint64_t number)
+{
+	return json_integer((json_int_t)number);
+}
+
+static json_t *rounded(double number)
+{
+	return json_real(round(number * 1000) / 1000);
+}
+
+static json_t *counts_by_name(const char *const *names, const uint64_t *counts, size_t length)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < length; i++)
+		json_object_set_new(object, names[i], count(counts[i]));
+	return object;
+}
+
+static json_t *describe_binaries(const struct ledger *ledger)
+{
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(ledger);
+	json_t *binaries = json_array();
+
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = accounts->pdata[i];
+		const struct profile_state *profile = &account->profile;
+		json_t *binary = json_object();
+
+		json_object_set_new(binary, "path", text(account->path));
+		json_object_set_new(binary, "build_id", text(account->build_id));
+		json_object_set_new(binary, "samples", count(account->samples));
+		json_object_set_new(binary, "profile", text(profile->link ?: profile->file));
+		json_object_set_new(binary, "problem", text(profile->problem));
+		json_array_append_new(binaries, binary);
+	}
+	return binaries;
+}
+
+static json_t *describe(const struct status *status)
+{
+	const struct sampler *sampler = status->sampler;
+	const struct totals *totals = status->totals;
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autofree char *updated = g_date_time_format_iso8601(now);
+	const struct {
+		const char *key;
+		json_t *value;
+	} fields[] = {
+		{ "run", text(status->ledger->run_name) },
+		{ "state", text(status->finished ? "finished" : "recording") },
+		{ "updated", text(updated) },
+		{ "source", text(source_name(sampler->source)) },
+		{ "source_reason", text(sampler->reason) },
+		{ "event", text(sampler->event) },
+		{ "period", count(status->period) },
+		{ "depth", count(sampler->depth) },
+		{ "samples", count(totals->samples) },
+		{ "branches", count(sampler->source == SOURCE_IP ? 0 : totals->entries) },
+		{ "drains", count(totals->drains) },
+		{ "lost", counts_by_name(loss_names, totals->lost, LOSSES) },
+		{ "elsewhere", counts_by_name(elsewhere_names, totals->elsewhere, ELSEWHERES) },
+		{ "elapsed_seconds", rounded((double)status->elapsed_ns / NS_PER_SECOND) },
+		{ "target_cpu_seconds", rounded((double)totals->target_cpu_ns / NS_PER_SECOND) },
+		{ "sampling_cpu_seconds", rounded((double)totals->sampling_ns / NS_PER_SECOND) },
+		{ "daemon_cpu_seconds", rounded((double)totals->daemon_ns / NS_PER_SECOND) },
+		{ "overhead_percent", rounded(totals_overhead_percent(totals)) },
+		{ "binaries", describe_binaries(status->ledger) },
+	};
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+		json_object_set_new(object, fields[i].key, fields[i].value);
+	return object;
+}
+
+int status_write(const struct status *status)
+{
+	json_auto_t *object = describe(status);
+	g_autofree char *dumped = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+	g_autofree char *json = g_strconcat(dumped, "\n", NULL);
+	g_autofree char *own_path = g_strdup_printf("status/%s.json", status->ledger->run_name);
+
+	return output_replace(own_path, json, strlen(json))
+		       ?: output_replace("status.json", json, strlen(json));
+}

@@ -1,0 +1,118 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "record/status.h"
+
+/* Below these shares of the counts, a problem is left to status.json. Most libraries are libc. */
+#define NOTABLE_PROGRAM_SHARE 0.01
+#define NOTABLE_LIBRARY_SHARE 0.2
+
+void status_show_start(const struct status *status)
+{
+	const struct sampler *sampler = status->sampler;
+
+	log_info("recording into %s with the source %s%s%s.", status->directory,
+		 source_name(sampler->source), sampler->reason ? ": " : "", sampler->reason ?: "");
+}
+
+static uint64_t total_lost(const struct totals *totals)
+{
+	uint64_t lost = 0;
+
+	for (size_t reason = 0; reason < LOSSES; reason++)
+		lost += totals->lost[reason];
+	return lost;
+}
+
+void status_show_progress(const struct status *status)
+{
+	const struct totals *totals = status->totals;
+	unsigned int seconds = status->elapsed_ns / NS_PER_SECOND;
+
+	log_progress(
+		"%u:%02u:%02u  %" PRIu64 " samples  %u binaries  %" PRIu64 " lost  overhead %.1f%%",
+		seconds / 3600, seconds / 60 % 60, seconds % 60,
+		totals->samples + table_pending_samples(status->sampler->table),
+		status->ledger->accounts->len, total_lost(totals), totals_overhead_percent(totals));
+}
+
+void status_show_problems(const struct status *status)
+{
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
+
+	for (size_t i = 0; i < accounts->len; i++) {
+		struct account *account = accounts->pdata[i];
+		double notable =
+			account->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
+
+		if (!account->profile.problem || account->profile.problem_shown ||
+		    (i && ledger_share(status->ledger, account) < notable))
+			continue;
+		log_warning("%s", account->profile.problem);
+		account->profile.problem_shown = true;
+	}
+}
+
+static void show_nonzero(const char *title, const char *const *names, const uint64_t *counts,
+			 size_t length)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (size_t i = 0; i < length; i++) {
+		if (counts[i])
+			g_string_append_printf(list, "%s%s %" PRIu64, list->len ? ", " : "",
+					       names[i], counts[i]);
+	}
+	if (list->len)
+		log_info("%s: %s.", title, list->str);
+}
+
+static void show_profile(const char *directory, const struct account *account)
+{
+	const struct profile_state *profile = &account->profile;
+	g_autofree char *path = g_build_filename(directory, profile->link ?: profile->file, NULL);
+	bool is_plain = g_regex_match_simple("^[\\w/.+-]+$", path, G_REGEX_RAW, 0);
+	g_autofree char *word = is_plain ? g_strdup(path) : g_shell_quote(path);
+
+	if (profile->compiler && profile->use_flag)
+		log_info("%s (%" PRIu64 " samples): rebuild with %s %s%s", account->path,
+			 account->samples, profile->compiler, profile->use_flag, word);
+	else
+		log_info("%s (%" PRIu64 " samples): wrote %s", account->path, account->samples,
+			 word);
+}
+
+void status_show_summary(const struct status *status)
+{
+	const struct totals *totals = status->totals;
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
+	bool has_profile = false;
+
+	log_progress_clear();
+	if (!totals->samples) {
+		log_warning("no samples, so no profile was written: the target used %.3f s of CPU, "
+			    "little or none of it in its own code. Record while it is busy, or for "
+			    "longer.",
+			    (double)totals->target_cpu_ns / NS_PER_SECOND);
+		return;
+	}
+	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead.",
+		 totals->samples, (double)totals->target_cpu_ns / NS_PER_SECOND,
+		 totals_overhead_percent(totals));
+	show_nonzero("lost", loss_names, totals->lost, LOSSES);
+	show_nonzero("samples outside any binary", elsewhere_names, totals->elsewhere, ELSEWHERES);
+	status_show_problems(status);
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = accounts->pdata[i];
+
+		if (account->profile.file)
+			show_profile(status->directory, account);
+		has_profile |= account->profile.file != NULL;
+	}
+	if (!has_profile)
+		log_warning("no profile was written. %s/status.json lists what ran, and why each "
+			    "has none.",
+			    status->directory);
+}

@@ -1,0 +1,236 @@
+#include "record/table.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* Slices shrink as CPUs grow in number, to 256 KB each. */
+#define DEFAULT_TOTAL_SLOTS (1 << 17)
+#define DEFAULT_MOST_SLOTS (1 << 15)
+#define DEFAULT_FEWEST_SLOTS (1 << 13)
+
+#define ROOT_PID_NAMESPACE_INODE 0xeffffffcU
+/* A batch fails if it is smaller than one bucket of the hash map. */
+#define IMAGES_PER_BATCH 256
+
+struct buffer {
+	int fd;
+	char *memory;
+};
+
+struct table {
+	uint32_t cpus;
+	uint32_t slots;
+	size_t slice_bytes;
+	struct buffer buffers[TABLE_BUFFERS];
+	unsigned int active;
+	/* The object owns these two. */
+	int active_buffer_fd;
+	int images_fd;
+	struct ring_buffer *requests;
+};
+
+static uint32_t default_slots(uint32_t cpus)
+{
+	uint32_t slots = DEFAULT_MOST_SLOTS;
+
+	while (slots > DEFAULT_FEWEST_SLOTS && slots * cpus > DEFAULT_TOTAL_SLOTS)
+		slots /= 2;
+	return slots;
+}
+
+static int buffer_init(struct buffer *buffer, const struct table *table)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+
+	buffer->fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "spgo_table", sizeof(uint32_t),
+				    table->slice_bytes, table->cpus, &options);
+	if (buffer->fd < 0)
+		return buffer->fd;
+
+	void *memory = mmap(NULL, table->slice_bytes * table->cpus, PROT_READ | PROT_WRITE,
+			    MAP_SHARED, buffer->fd, 0);
+
+	if (memory == MAP_FAILED)
+		return -errno;
+	buffer->memory = memory;
+	return 0;
+}
+
+int table_create(uint32_t slots_or_zero, struct table **result)
+{
+	int cpus = libbpf_num_possible_cpus();
+
+	if (cpus < 0)
+		return cpus;
+
+	auto_destroy(table) struct table *table = g_new0(struct table, 1);
+
+	table->cpus = cpus;
+	table->slots = slots_or_zero ?: default_slots(cpus);
+	table->slice_bytes = sizeof(struct table_slice) + table->slots * sizeof(struct table_slot);
+	table->buffers[0].fd = table->buffers[1].fd = -1;
+
+	int error =
+		buffer_init(&table->buffers[0], table) ?: buffer_init(&table->buffers[1], table);
+
+	if (!error)
+		*result = g_steal_pointer(&table);
+	return error;
+}
+
+void table_destroy(struct table *table)
+{
+	if (!table)
+		return;
+	for (size_t i = 0; i < TABLE_BUFFERS; i++) {
+		if (table->buffers[i].memory)
+			munmap(table->buffers[i].memory, table->slice_bytes * table->cpus);
+		fd_close(&table->buffers[i].fd);
+	}
+	ring_buffer__free(table->requests);
+	g_free(table);
+}
+
+int table_prepare(struct table *table, struct bpf_object *object,
+		  volatile struct table_config *config)
+{
+	struct stat namespace;
+
+	if (stat("/proc/self/ns/pid", &namespace) < 0)
+		return -errno;
+	config->slots = table->slots;
+	config->pid_namespace = namespace.st_ino == ROOT_PID_NAMESPACE_INODE ? 0 : namespace.st_ino;
+	return bpf_map__set_inner_map_fd(bpf_object__find_map_by_name(object, "active_buffer"),
+					 table->buffers[0].fd);
+}
+
+static int activate(struct table *table, unsigned int buffer)
+{
+	uint32_t only_entry = 0;
+	int error = bpf_map_update_elem(table->active_buffer_fd, &only_entry,
+					&table->buffers[buffer].fd, BPF_ANY);
+
+	if (!error)
+		table->active = buffer;
+	return error;
+}
+
+static int ignore_request(void *context, void *data, size_t size)
+{
+	return 0;
+}
+
+int table_connect(struct table *table, struct bpf_object *object)
+{
+	table->active_buffer_fd = bpf_object__find_map_fd_by_name(object, "active_buffer");
+	table->images_fd = bpf_object__find_map_fd_by_name(object, "images");
+	table->requests =
+		ring_buffer__new(bpf_object__find_map_fd_by_name(object, "drain_requests"),
+				 ignore_request, NULL, NULL);
+	return table->requests ? activate(table, 0) : -errno;
+}
+
+int table_request_fd(const struct table *table)
+{
+	return ring_buffer__epoll_fd(table->requests);
+}
+
+static struct table_slice *slice_of(const struct table *table, unsigned int buffer, uint32_t cpu)
+{
+	return (void *)(table->buffers[buffer].memory + cpu * table->slice_bytes);
+}
+
+static struct table_slice *closed_slice(const struct table *table, uint32_t cpu)
+{
+	return slice_of(table, !table->active, cpu);
+}
+
+uint64_t table_pending_samples(const struct table *table)
+{
+	uint64_t samples = 0;
+
+	for (uint32_t cpu = 0; cpu < table->cpus; cpu++)
+		samples += __atomic_load_n(&slice_of(table, table->active, cpu)->header.samples,
+					   __ATOMIC_RELAXED);
+	return samples;
+}
+
+int table_flip(struct table *table, struct table_header *totals)
+{
+	/* First, or a request from the next buffer could be swallowed. */
+	ring_buffer__consume(table->requests);
+
+	int error = activate(table, !table->active);
+
+	if (error)
+		return error;
+	*totals = (struct table_header){ .first_sample_ns = UINT64_MAX };
+	for (uint32_t cpu = 0; cpu < table->cpus; cpu++) {
+		const struct table_header *header = &closed_slice(table, cpu)->header;
+
+		if (!header->samples)
+			continue;
+		totals->samples += header->samples;
+		totals->first_sample_ns = MIN(totals->first_sample_ns, header->first_sample_ns);
+		totals->last_sample_ns = MAX(totals->last_sample_ns, header->last_sample_ns);
+		totals->busy_ns += header->busy_ns;
+		totals->used_slots += header->used_slots;
+		for (size_t reason = 0; reason < TABLE_LOSSES; reason++)
+			totals->lost[reason] += header->lost[reason];
+	}
+	return 0;
+}
+
+void table_consume(struct table *table, void (*visit)(const struct table_slot *slot, void *context),
+		   void *context)
+{
+	for (uint32_t cpu = 0; cpu < table->cpus; cpu++) {
+		struct table_slice *slice = closed_slice(table, cpu);
+
+		for (uint32_t i = 0, left = slice->header.used_slots; left && i < table->slots;
+		     i++) {
+			struct table_slot *slot = &slice->slots[i];
+
+			if (slot->run == TABLE_RUN_EMPTY)
+				continue;
+			visit(slot, context);
+			*slot = (struct table_slot){ 0 };
+			left--;
+		}
+		slice->header = (struct table_header){ 0 };
+	}
+}
+
+/* In batches, which unlike bpf_map_get_next_key() cannot start over when an entry is replaced. */
+GArray *table_read_images(const struct table *table)
+{
+	GArray *entries = g_array_new(false, false, sizeof(struct table_image));
+	struct image_key keys[IMAGES_PER_BATCH];
+	struct image images[IMAGES_PER_BATCH];
+	uint32_t position = 0;
+
+	for (int error = 0; !error;) {
+		uint32_t count = IMAGES_PER_BATCH;
+
+		error = bpf_map_lookup_batch(table->images_fd, &position, &position, keys, images,
+					     &count, NULL);
+		if (error && error != -ENOENT)
+			break;
+		for (uint32_t i = 0; i < count; i++)
+			g_array_append_vals(entries, &(struct table_image){ keys[i], images[i] },
+					    1);
+	}
+	return entries;
+}
+
+void table_update_image(struct table *table, const struct table_image *entry)
+{
+	bpf_map_update_elem(table->images_fd, &entry->key, &entry->image, BPF_EXIST);
+}
+
+void table_delete_image(struct table *table, const struct table_image *entry)
+{
+	bpf_map_delete_elem(table->images_fd, &entry->key);
+}

@@ -1,0 +1,52 @@
+/* The recorder's side of the kernel table, which include/table.h lays out. */
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "base/cleanup.h"
+#include <table.h>
+
+#define TABLE_MIN_SLOTS 64
+#define TABLE_MAX_SLOTS (1 << 20)
+
+struct table;
+
+struct table_image {
+	struct image_key key;
+	struct image image;
+};
+
+/* Setting up takes privilege: create, prepare an opened object, load it, then connect. */
+int table_create(uint32_t slots_or_zero, struct table **table);
+int table_prepare(struct table *table, struct bpf_object *object,
+		  volatile struct table_config *config);
+int table_connect(struct table *table, struct bpf_object *object);
+void table_destroy(struct table *table);
+DEFINE_AUTO_DESTROY(table)
+
+/* Becomes readable when a slice is half full, and stays so until the next flip. */
+int table_request_fd(const struct table *table);
+
+/*
+ * Turns BPF to the other buffer, and waits until no program uses this one. `*totals` sums the
+ * slices' headers. table_consume() must follow before the next flip.
+ */
+int table_flip(struct table *table, struct table_header *totals);
+
+/* The samples since the last flip, give or take those being counted now. */
+uint64_t table_pending_samples(const struct table *table);
+
+/* Visits each used slot of the buffer that the last flip closed, and clears it. */
+void table_consume(struct table *table, void (*visit)(const struct table_slot *slot, void *context),
+		   void *context);
+
+/* A GArray of struct table_image. */
+GArray *table_read_images(const struct table *table);
+void table_update_image(struct table *table, const struct table_image *entry);
+void table_delete_image(struct table *table, const struct table_image *entry);
+
+static inline uint32_t table_slot_image(const struct table_slot *slot)
+{
+	return slot->from_and_image >> TABLE_ADDRESS_BITS | slot->to_and_image >> TABLE_ADDRESS_BITS
+											  << 16;
+}

@@ -1,0 +1,63 @@
+#include "record/targets.h"
+
+#include <poll.h>
+#include <sys/pidfd.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "process/procfs.h"
+
+static int add_target(struct targets *targets, pid_t id)
+{
+	pid_t pid = procfs_thread_group(id);
+	struct process_state state;
+
+	if (pid < 0 || procfs_state(pid, &state) || !process_state_is_alive(&state) ||
+	    pid == getpid())
+		return log_error(-ESRCH,
+				 "no process %d is running. Look its pid up again, or start it "
+				 "with `spgo-bpf -- COMMAND`.",
+				 id);
+	if (state.is_kernel_thread)
+		return log_error(-EINVAL, "process %d is a kernel thread. Name a user program.",
+				 id);
+
+	int pidfd = pidfd_open(pid, 0);
+
+	if (pidfd < 0)
+		return log_error(-errno, "cannot watch process %d: %m. Look its pid up again.", id);
+	g_array_append_val(targets->pids, pid);
+	g_array_append_val(targets->pidfds, pidfd);
+	return 0;
+}
+
+int targets_init(struct targets *targets, const GArray *ids)
+{
+	targets->pids = g_array_new(false, false, sizeof(pid_t));
+	targets->pidfds = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(targets->pidfds, (GDestroyNotify)fd_close);
+	array_for_each(const pid_t, id, ids) {
+		int error = add_target(targets, *id);
+
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+void targets_deinit(struct targets *targets)
+{
+	g_clear_pointer(&targets->pids, g_array_unref);
+	g_clear_pointer(&targets->pidfds, g_array_unref);
+}
+
+int targets_fd(struct targets *targets)
+{
+	for (GArray *pidfds = targets->pidfds; pidfds->len; g_array_remove_index_fast(pidfds, 0)) {
+		struct pollfd first = { .fd = g_array_index(pidfds, int, 0), .events = POLLIN };
+
+		if (poll(&first, 1, 0) <= 0)
+			return first.fd;
+	}
+	return -1;
+}
