@@ -26,8 +26,12 @@ static __always_inline __u32 pid_for_recorder(struct task_struct *leader)
 	struct pid *pid = leader->thread_pid;
 	unsigned int deepest = pid->level;
 
-	for (unsigned int level = 0; level <= MAX_PID_NAMESPACE_LEVEL && level <= deepest;
-	     level++) {
+	for (unsigned int level = 0; level <= MAX_PID_NAMESPACE_LEVEL; level++) {
+		/* Or the compiler folds the two bounds into one that Linux 6.1 cannot see. */
+		barrier_var(deepest);
+		if (level > deepest)
+			break;
+
 		struct upid *number = (void *)pid + bpf_core_field_offset(struct pid, numbers) +
 				      (__u64)level * bpf_core_type_size(struct upid);
 
