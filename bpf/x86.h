@@ -15,7 +15,9 @@ static __always_inline __u64 interrupted_flags(const struct bpf_perf_event_data 
 
 static __always_inline bool interrupted_64_bit_user_mode(const struct bpf_perf_event_data *context)
 {
-	enum { USER_CS = 0x33 }; /* the kernel's one 64-bit user code segment */
+	enum {
+		USER_CS = 0x33
+	}; /* the kernel's one 64-bit user code segment */
 
 	return (context->regs.cs & 0xffff) == USER_CS;
 }

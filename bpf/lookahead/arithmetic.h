@@ -57,8 +57,7 @@ INLINE int divide(struct machine *m, const struct micro_op *op, struct value low
 	__u32 size = op_size(op);
 	__u64 is_signed = op->opcode == OP_DIVIDE_SIGNED;
 	struct value high = value_truncate(lane_read(m, LANE_RDX), size);
-	__u64 dividend = size == 8 ? low.bits
-				   : high.bits << (8 * size & 63) | low.bits;
+	__u64 dividend = size == 8 ? low.bits : high.bits << (8 * size & 63) | low.bits;
 	__u64 dividend_sign = -(is_signed & top_bit(high.bits, size));
 	__u64 divisor_sign = -(is_signed & top_bit(b.bits, size));
 	bool is_wide = size == 8 && high.bits != -(is_signed & low.bits >> 63);

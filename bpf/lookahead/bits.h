@@ -99,8 +99,8 @@ INLINE struct outcome compute_bits(__u32 opcode, __u64 a, __u64 b, __u32 size)
 	case OP_ZERO_HIGH_BITS:
 		return with_carry(low_bits(a, (__u8)b), size, (__u8)b >= 8 * size);
 	case OP_EXTRACT_FIELD:
-		outcome = with_carry(low_bits((__u8)b < 64 ? a >> (b & 63) : 0, (__u8)(b >> 8)), size,
-				     0);
+		outcome = with_carry(low_bits((__u8)b < 64 ? a >> (b & 63) : 0, (__u8)(b >> 8)),
+				     size, 0);
 		outcome.defined_flags &= ~FLAG_SIGN;
 		return outcome;
 	case OP_LOWEST_BIT:

@@ -130,7 +130,8 @@ INLINE int float_compare(struct machine *m, __u32 order)
 	if (op->opcode == OP_FLOAT_COMPARE) {
 		flags_write(m, op,
 			    is_nonzero(order & (ORDER_LESS | ORDER_UNORDERED)) * FLAG_CARRY |
-				    is_nonzero(order & (ORDER_EQUAL | ORDER_UNORDERED)) * FLAG_ZERO |
+				    is_nonzero(order & (ORDER_EQUAL | ORDER_UNORDERED)) *
+					    FLAG_ZERO |
 				    is_nonzero(order & ORDER_UNORDERED) * FLAG_PARITY,
 			    FLAGS_ALL);
 	} else if (op->opcode == OP_FLOAT_TEST) {

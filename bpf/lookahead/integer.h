@@ -103,7 +103,8 @@ INLINE struct value shift(struct machine *m, const struct micro_op *op, struct v
 	__u32 undefined = is_nonzero(all_but_one) * FLAG_OVERFLOW |
 			  is_nonzero(count >> 3 >> op->size_log2) * FLAG_CARRY;
 
-	flags_write(m, op, zero_and_sign(result, size) | carry * FLAG_CARRY | overflow * FLAG_OVERFLOW,
+	flags_write(m, op,
+		    zero_and_sign(result, size) | carry * FLAG_CARRY | overflow * FLAG_OVERFLOW,
 		    defined_if_known(FLAGS_INTEGER & ~undefined, unknown));
 	return (struct value){ result, all_if_any(unknown) };
 }
@@ -126,7 +127,8 @@ INLINE struct value move_data(struct machine *m, const struct micro_op *op, stru
 	case OP_ADDRESS:
 		return (struct value){ address.bits, unknown_upward(address.unknown) };
 	case OP_PUSH:
-		lane_write(m, LANE_RSP, (struct value){ address.bits, all_if_any(address.unknown) });
+		lane_write(m, LANE_RSP,
+			   (struct value){ address.bits, all_if_any(address.unknown) });
 		return b;
 	case OP_POP:
 		lane_write(m, LANE_RSP,

@@ -214,7 +214,8 @@ INLINE void vector_test(struct machine *m, const struct micro_op *op)
 		only_b |= ~a.bits & b.bits;
 		unknown |= a.unknown | b.unknown;
 	}
-	flags_write(m, op, (is_nonzero(both) ^ 1) * FLAG_ZERO | (is_nonzero(only_b) ^ 1) * FLAG_CARRY,
+	flags_write(m, op,
+		    (is_nonzero(both) ^ 1) * FLAG_ZERO | (is_nonzero(only_b) ^ 1) * FLAG_CARRY,
 		    defined_if_known(FLAGS_ALL, unknown));
 }
 

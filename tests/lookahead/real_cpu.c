@@ -14,7 +14,10 @@
 #define XSAVE_SSE 2
 #define XSAVE_YMM 4
 
-static const int context_index[CPU_GENERAL_REGISTERS] = { REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI, REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15 };
+static const int context_index[CPU_GENERAL_REGISTERS] = { REG_RAX, REG_RCX, REG_RDX, REG_RBX,
+							  REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+							  REG_R8,  REG_R9,  REG_R10, REG_R11,
+							  REG_R12, REG_R13, REG_R14, REG_R15 };
 
 static struct {
 	struct cpu_state *state;
@@ -78,8 +81,7 @@ static void on_signal(int number, siginfo_t *info, void *raw_context)
 		return;
 	}
 	/* A string instruction traps after every repetition. */
-	if (number == SIGTRAP && step.repeats &&
-	    (__u64)context->gregs[REG_RIP] == step.state->ip)
+	if (number == SIGTRAP && step.repeats && (__u64)context->gregs[REG_RIP] == step.state->ip)
 		return;
 	step.has_faulted = number != SIGTRAP;
 	step.is_running = false;
@@ -92,7 +94,8 @@ void real_cpu_init(void)
 {
 	static const int signals[] = { SIGUSR1, SIGTRAP, SIGSEGV, SIGBUS, SIGILL, SIGFPE };
 	static char stack[1 << 18];
-	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)

@@ -1,4 +1,5 @@
-/* Runs one instruction on the real CPU, from any state, by way of signal contexts and the trap flag. */
+/* Runs one instruction on the real CPU, from any state, by way of signal contexts and the trap
+ * flag. */
 #pragma once
 
 #include <linux/types.h>

@@ -49,7 +49,8 @@ void tracee_start(struct tracee *tracee, char **command)
 		g_error("cannot trace %s: %s", command[0], g_strerror(errno));
 	}
 	kill(pid, SIGCONT);
-	while (waitpid(pid, &status, 0) > 0 && WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXEC)
+	while (waitpid(pid, &status, 0) > 0 && WIFSTOPPED(status) &&
+	       status >> 16 != PTRACE_EVENT_EXEC)
 		ptrace(PTRACE_CONT, pid, NULL, NULL);
 	tracee_step(tracee); /* out of execve() */
 }
@@ -83,7 +84,8 @@ bool tracee_run(struct tracee *tracee, unsigned int microseconds)
 	thaw_other_threads(tracee);
 	ptrace(PTRACE_CONT, tracee->pid, NULL, (long)tracee->pending_signal);
 	g_usleep(microseconds);
-	/* If a signal has stopped it already, the interruption remains for the next step to meet. */
+	/* If a signal has stopped it already, the interruption remains for the next step to meet.
+	 */
 	ptrace(PTRACE_INTERRUPT, tracee->pid, NULL, NULL);
 	if (!wait_for_stop(tracee))
 		return false;

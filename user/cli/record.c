@@ -16,6 +16,7 @@
 #define HIGHEST_FREQUENCY_HZ 100000
 #define SHORTEST_PERIOD 17 /* AMD's BRS needs more than its depth */
 #define LONGEST_PERIOD (1ULL << 40)
+#define LONGEST_WALK_US 10000
 
 static const char help[] =
 	"Usage: spgo-bpf [record] --pid PID... [OPTION...] [-- COMMAND...]\n"
@@ -29,7 +30,9 @@ static const char help[] =
 	"  -o, --output DIR        where counts and profiles go (spgo-out); a second run adds\n"
 	"      --duration T        stop after T: seconds, or 90s, 5m, 7d\n"
 	"      --interval T        save counts and refresh profiles this often (60s)\n"
-	"      --source SOURCE     auto, lbr or ip (auto)\n"
+	"      --source SOURCE     auto, lbr, lookahead or ip (auto)\n"
+	"      --depth N           branches that each look-ahead walk counts (64)\n"
+	"      --walk-time US      microseconds after which a walk is cut short (100)\n"
 	"      --max-overhead PCT  the budget that sets the rate (1 with --pid, else 10)\n"
 	"  -F, --frequency HZ      a fixed rate, in samples per second of CPU time\n"
 	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
@@ -53,6 +56,8 @@ enum {
 	OPTION_DURATION = 256,
 	OPTION_INTERVAL,
 	OPTION_SOURCE,
+	OPTION_DEPTH,
+	OPTION_WALK_TIME,
 	OPTION_MAX_OVERHEAD,
 	OPTION_FORMAT,
 	OPTION_GCC_VERSION,
@@ -70,6 +75,8 @@ static const struct option long_options[] = {
 	{ "duration", required_argument, NULL, OPTION_DURATION },
 	{ "interval", required_argument, NULL, OPTION_INTERVAL },
 	{ "source", required_argument, NULL, OPTION_SOURCE },
+	{ "depth", required_argument, NULL, OPTION_DEPTH },
+	{ "walk-time", required_argument, NULL, OPTION_WALK_TIME },
 	{ "max-overhead", required_argument, NULL, OPTION_MAX_OVERHEAD },
 	{ "frequency", required_argument, NULL, 'F' },
 	{ "freq", required_argument, NULL, 'F' },
@@ -116,7 +123,7 @@ static int take_operand(struct record_options *options, const char *text)
 
 static int take_source(struct record_options *options, const char *name)
 {
-	static const enum source sources[] = { SOURCE_LBR, SOURCE_IP };
+	static const enum source sources[] = { SOURCE_LBR, SOURCE_LOOKAHEAD, SOURCE_IP };
 
 	options->source = SOURCE_AUTO;
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
@@ -124,7 +131,8 @@ static int take_source(struct record_options *options, const char *name)
 			options->source = sources[i];
 	}
 	if (options->source == SOURCE_AUTO && g_ascii_strcasecmp(name, "auto") != 0)
-		return log_error(-EINVAL, "there is no source '%s'. Use auto, lbr or ip.", name);
+		return log_error(-EINVAL,
+				 "there is no source '%s'. Use auto, lbr, lookahead or ip.", name);
 	return 0;
 }
 
@@ -143,6 +151,20 @@ static int take_table_slots(struct record_options *options, const char *text)
 	return 0;
 }
 
+static int take_walk_limit(struct walk_limits *limits, int option, const char *text)
+{
+	uint64_t number = 0;
+	int error = option == OPTION_DEPTH
+			    ? parse_whole_number("--depth", text, 1, WALK_MAX_BRANCHES, &number)
+			    : parse_whole_number("--walk-time", text, 1, LONGEST_WALK_US, &number);
+
+	if (option == OPTION_DEPTH)
+		limits->depth = number;
+	else
+		limits->time_ns = number * NS_PER_US;
+	return error;
+}
+
 static int take_option(struct record_options *options, int option, char *value)
 {
 	switch (option) {
@@ -159,6 +181,9 @@ static int take_option(struct record_options *options, int option, char *value)
 		return parse_duration_ns("--interval", value, &options->interval_ns);
 	case OPTION_SOURCE:
 		return take_source(options, value);
+	case OPTION_DEPTH:
+	case OPTION_WALK_TIME:
+		return take_walk_limit(&options->walk, option, value);
 	case OPTION_MAX_OVERHEAD:
 		return parse_number("--max-overhead", value, "%", 0.01, 100,
 				    &options->max_overhead);

@@ -92,7 +92,8 @@ static bool way_holds(const struct code_writer *writer, uint32_t way, const stru
 }
 
 /* The way that holds `key`; failing that a free one; failing that any. */
-static uint32_t *find_way(const struct code_writer *writer, const struct code_key *key, uint64_t hash)
+static uint32_t *find_way(const struct code_writer *writer, const struct code_key *key,
+			  uint64_t hash)
 {
 	uint32_t *bucket = writer->cache->buckets[code_hash_bucket(hash)];
 	uint32_t *choice = &bucket[writer->decoded_lines % CODE_BUCKET_WAYS];
@@ -136,7 +137,8 @@ static unsigned int translate_line(const struct code_writer *writer, struct code
 			added = 1;
 		}
 		/* Padding repeats one instruction, whose micro-operations can be shared. */
-		if (count - previous != added || memcmp(&line->ops[previous], ops, added * sizeof(*ops))) {
+		if (count - previous != added ||
+		    memcmp(&line->ops[previous], ops, added * sizeof(*ops))) {
 			memcpy(&line->ops[count], ops, added * sizeof(*ops));
 			previous = count;
 			count += added;
@@ -146,7 +148,8 @@ static unsigned int translate_line(const struct code_writer *writer, struct code
 	return count;
 }
 
-static void add_line(struct code_writer *writer, const uint8_t *bytes, uint64_t starts, bool has_tail)
+static void add_line(struct code_writer *writer, const uint8_t *bytes, uint64_t starts,
+		     bool has_tail)
 {
 	struct code_key key;
 
@@ -155,7 +158,8 @@ static void add_line(struct code_writer *writer, const uint8_t *bytes, uint64_t 
 
 	uint64_t hash = code_key_hash(&key);
 	uint32_t *way = find_way(writer, &key, hash);
-	uint64_t old_starts = way_holds(writer, *way, &key, hash) ? starts_of(line_at(writer, *way)) : 0;
+	uint64_t old_starts =
+		way_holds(writer, *way, &key, hash) ? starts_of(line_at(writer, *way)) : 0;
 
 	if (!(starts & ~old_starts))
 		return;
@@ -178,8 +182,8 @@ static void add_line(struct code_writer *writer, const uint8_t *bytes, uint64_t 
  * Marks instructions from `offset` on, until it meets one that is marked. If `offset` is no true
  * start, that costs a few needless entries: x86 code falls into step quickly.
  */
-static void sweep(const struct code_writer *writer, const struct code_request *request, size_t offset,
-		  struct starts *starts)
+static void sweep(const struct code_writer *writer, const struct code_request *request,
+		  size_t offset, struct starts *starts)
 {
 	size_t size = CODE_PAGE_BYTES + (request->has_tail ? CODE_TAIL_BYTES : 0);
 
@@ -192,8 +196,8 @@ static void sweep(const struct code_writer *writer, const struct code_request *r
 			return;
 		*line |= bit;
 		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&writer->zydis, NULL,
-							       request->bytes + offset, size - offset,
-							       &instruction)))
+							       request->bytes + offset,
+							       size - offset, &instruction)))
 			offset += instruction.length;
 		else
 			offset++;

@@ -50,7 +50,8 @@ bool translate_conditional_move(struct translation *t)
 
 bool translate_set_condition(struct translation *t)
 {
-	set_condition(emit(t, OP_CONDITION, t->regs[0], LANE_ZERO, LANE_ZERO, 1), t->instruction.opcode);
+	set_condition(emit(t, OP_CONDITION, t->regs[0], LANE_ZERO, LANE_ZERO, 1),
+		      t->instruction.opcode);
 	return true;
 }
 
@@ -153,6 +154,11 @@ static bool leave(struct translation *t, const struct rule *rule)
 }
 
 const struct rule control_rules[] = {
-	RULE(JMP, jump), RULE(CALL, call),   RULE(RET, plain_return), RULE(PUSH, push),
-	RULE(POP, pop),	 RULE(LEAVE, leave), { 0 },
+	RULE(JMP, jump),
+	RULE(CALL, call),
+	RULE(RET, plain_return),
+	RULE(PUSH, push),
+	RULE(POP, pop),
+	RULE(LEAVE, leave),
+	{ 0 },
 };

@@ -20,7 +20,8 @@ void decoder_init(ZydisDecoder *zydis)
 	ZydisDecoderEnableMode(zydis, ZYDIS_DECODER_MODE_TZCNT,
 			       __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_BMI));
 	ZydisDecoderEnableMode(zydis, ZYDIS_DECODER_MODE_LZCNT,
-			       __get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) && (ecx & bit_LZCNT));
+			       __get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) &&
+				       (ecx & bit_LZCNT));
 #endif
 }
 

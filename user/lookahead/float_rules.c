@@ -18,8 +18,8 @@ static struct micro_op *emit_scalar(struct translation *t, __u8 opcode, __u8 a, 
 
 static struct micro_op *emit_binary(struct translation *t, const struct rule *rule)
 {
-	return emit_scalar(t, rule->opcode, first_source(t), t->regs[last_source(t)], first_source(t),
-			   rule->size);
+	return emit_scalar(t, rule->opcode, first_source(t), t->regs[last_source(t)],
+			   first_source(t), rule->size);
 }
 
 static bool binary(struct translation *t, const struct rule *rule)
@@ -45,7 +45,10 @@ static bool truncate_to_integer(struct translation *t, const struct rule *rule)
 
 static bool round_to_whole(struct translation *t, const struct rule *rule)
 {
-	enum { MODE = 3, USES_MXCSR = 4 };
+	enum {
+		MODE = 3,
+		USES_MXCSR = 4
+	};
 
 	emit_binary(t, rule)->immediate &= MODE;
 	return !(t->immediate & USES_MXCSR);

@@ -92,7 +92,8 @@ static bool sign_into_rdx(struct translation *t, const struct rule *rule)
 	return true;
 }
 
-static void emit_wide_product(struct translation *t, __u8 opcode, __u8 high, __u8 low, __u8 a, __u8 b)
+static void emit_wide_product(struct translation *t, __u8 opcode, __u8 high, __u8 low, __u8 a,
+			      __u8 b)
 {
 	emit_main(t, opcode, LANE_TEMP, a, b);
 	emit(t, OP_MULTIPLY, low, a, b, operand_size(t, 0));
@@ -160,7 +161,8 @@ static bool compare_exchange(struct translation *t, const struct rule *rule)
 		return false;
 	emit_move(t, LANE_TEMP, LANE_MEMORY, size);
 	emit_main(t, OP_SUBTRACT, LANE_DISCARD, LANE_RAX, LANE_TEMP);
-	set_condition(emit(t, OP_SELECT, LANE_MEMORY, LANE_TEMP, t->regs[1], size), CONDITION_EQUAL);
+	set_condition(emit(t, OP_SELECT, LANE_MEMORY, LANE_TEMP, t->regs[1], size),
+		      CONDITION_EQUAL);
 	/* On success, even the 32-bit form leaves all of RAX alone. */
 	set_condition(emit(t, OP_SELECT, LANE_RAX, LANE_TEMP, LANE_RAX, size == 4 ? 8 : size),
 		      CONDITION_EQUAL);
@@ -169,7 +171,10 @@ static bool compare_exchange(struct translation *t, const struct rule *rule)
 
 bool translate_string(struct translation *t)
 {
-	enum { MOVS = 0xa4, STOS = 0xaa }; /* the lowest bit of the opcode picks the width */
+	enum {
+		MOVS = 0xa4,
+		STOS = 0xaa
+	}; /* the lowest bit of the opcode picks the width */
 	const ZydisDecodedInstruction *instruction = &t->instruction;
 	unsigned int kind = instruction->opcode & ~1U;
 

@@ -188,7 +188,8 @@ static bool emit_as_lanes(struct translation *t, __u8 dst, __u8 a, __u8 b, const
 		if (8 * lane < size)
 			lanes[lane] = whole_lane(&picks[8UL * lane], MIN(size, 8), a, b);
 		else
-			lanes[lane] = is_vex(t) || !is_vector_register(dst) ? LANE_ZERO : dst + lane;
+			lanes[lane] =
+				is_vex(t) || !is_vector_register(dst) ? LANE_ZERO : dst + lane;
 		if (lanes[lane] == LANE_DISCARD)
 			return false;
 	}
@@ -200,7 +201,8 @@ static void emit_as_bytes(struct translation *t, __u8 dst, __u8 a, __u8 b, const
 			  unsigned int size)
 {
 	for (unsigned int lane = 0; 8 * lane < size; lane++) {
-		struct micro_op *op = emit(t, OP_CONSTANT, LANE_CONTROL + lane, LANE_ZERO, LANE_ZERO, 8);
+		struct micro_op *op =
+			emit(t, OP_CONSTANT, LANE_CONTROL + lane, LANE_ZERO, LANE_ZERO, 8);
 
 		memcpy(&op->displacement, &picks[8UL * lane], 4);
 		memcpy(&op->immediate, &picks[8UL * lane + 4], 4);
@@ -306,11 +308,11 @@ static bool widen_signed(struct translation *t, const struct rule *rule)
 }
 
 #define PATTERN(function, element_size) shuffle, .size = (element_size), .pattern = (function)
-#define WIDEN(name, narrow, wide)                                                             \
-	SSE_AND_AVX(PMOVZX##name, PATTERN(widen, narrow), .other_size = (wide)),              \
+#define WIDEN(name, narrow, wide)                                                               \
+	SSE_AND_AVX(PMOVZX##name, PATTERN(widen, narrow), .other_size = (wide)),                \
 		SSE_AND_AVX(PMOVSX##name, widen_signed, .size = (narrow), .other_size = (wide), \
 			    .pattern = widen)
-#define UNPACK(low, high, element_size)                       \
+#define UNPACK(low, high, element_size)                      \
 	SSE_AND_AVX(low, PATTERN(unpack_low, element_size)), \
 		SSE_AND_AVX(high, PATTERN(unpack_high, element_size))
 

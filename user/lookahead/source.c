@@ -10,8 +10,6 @@
 /* Generous: ordinary code takes a branch every five to fifteen steps. */
 #define STEPS_PER_BRANCH 48
 #define FEWEST_STEPS 1024
-/* A walk overruns this by at most one round of steps, and then has its branches to count. */
-#define TIME_LIMIT_NS 100000
 
 /* Keeps a flood of requests from starving the recorder's other work. */
 #define REQUESTS_PER_CALL 16
@@ -26,14 +24,13 @@ struct lookahead {
 	unsigned int requests_left;
 };
 
-struct walk_limits lookahead_limits(uint32_t depth, uint32_t skip)
+struct walk_limits lookahead_limits(struct walk_limits chosen)
 {
-	return (struct walk_limits){
-		.depth = depth,
-		.skip = skip,
-		.steps = MAX((depth + skip) * STEPS_PER_BRANCH, FEWEST_STEPS),
-		.time_ns = TIME_LIMIT_NS,
-	};
+	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
+	chosen.steps =
+		chosen.steps ?: MAX((chosen.depth + chosen.skip) * STEPS_PER_BRANCH, FEWEST_STEPS);
+	chosen.time_ns = chosen.time_ns ?: LOOKAHEAD_DEFAULT_TIME_NS;
+	return chosen;
 }
 
 int lookahead_create(const struct walk_limits *limits, struct lookahead **result)

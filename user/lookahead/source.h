@@ -7,14 +7,19 @@
 #include "walk.h"
 
 #define LOOKAHEAD_DEFAULT_DEPTH 64
+/* A walk overruns this by at most one round of steps, and then has its branches to count. */
+#define LOOKAHEAD_DEFAULT_TIME_NS 100000
 
 struct lookahead;
 struct table_config;
 
-/* The limits that suit `depth` and `skip`, whose sum must not exceed WALK_MAX_BRANCHES. */
-struct walk_limits lookahead_limits(uint32_t depth, uint32_t skip);
+/* `chosen`, with defaults in place of its zeros. */
+struct walk_limits lookahead_limits(struct walk_limits chosen);
 
-/* Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. */
+/*
+ * Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. Depth
+ * and skip together must not exceed WALK_MAX_BRANCHES.
+ */
 int lookahead_create(const struct walk_limits *limits, struct lookahead **lookahead);
 struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead);
 volatile struct table_config *lookahead_table_config(struct lookahead *lookahead);

@@ -93,7 +93,8 @@ bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand
 
 	if (!is_accessed && memory->type != ZYDIS_MEMOP_TYPE_AGEN)
 		return false;
-	if (displacement != (__s32)displacement || (is_accessed && memory->segment == ZYDIS_REGISTER_GS))
+	if (displacement != (__s32)displacement ||
+	    (is_accessed && memory->segment == ZYDIS_REGISTER_GS))
 		return false;
 
 	use_register_as_address(t, is_relative ? LANE_IP : LANE_ZERO, (__s32)displacement);
@@ -139,7 +140,8 @@ static bool resolve_operand(struct translation *t, unsigned int index)
 		if (is_high_byte(operand)) {
 			__u8 copy = LANE_HIGH_BYTE_0 + index;
 
-			emit(t, OP_SHIFT_RIGHT, copy, t->regs[index], LANE_IMMEDIATE, 2)->immediate = 8;
+			emit(t, OP_SHIFT_RIGHT, copy, t->regs[index], LANE_IMMEDIATE, 2)
+				->immediate = 8;
 			t->regs[index] = copy;
 		}
 		return t->regs[index] != LANE_DISCARD;
@@ -165,7 +167,8 @@ void translation_write_high_bytes(struct translation *t)
 		if (is_high_byte(operand) && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)) {
 			__u8 whole = translation_register(operand->reg.value);
 
-			emit(t, OP_SET_HIGH_BYTE, whole, whole, t->regs[i], 2)->source_size_log2 = 0;
+			emit(t, OP_SET_HIGH_BYTE, whole, whole, t->regs[i], 2)->source_size_log2 =
+				0;
 		}
 	}
 }

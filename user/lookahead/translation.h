@@ -8,7 +8,8 @@ struct translation {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 
-	/* The visible operands as registers: LANE_MEMORY and LANE_IMMEDIATE stand for those kinds. */
+	/* The visible operands as registers: LANE_MEMORY and LANE_IMMEDIATE stand for those kinds.
+	 */
 	__u8 regs[ZYDIS_MAX_OPERAND_COUNT_VISIBLE];
 	__s64 immediate;
 	__u8 changed_flags;

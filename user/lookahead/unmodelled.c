@@ -118,7 +118,8 @@ bool translate_unmodelled(struct translation *t)
 			return false;
 		/* Zydis 4.0 lists the pointers of CMPS and SCAS only as parts of addresses. */
 		if (t->instruction.meta.category == ZYDIS_CATEGORY_STRINGOP &&
-		    operand->type == ZYDIS_OPERAND_TYPE_MEMORY && !forget_register(t, operand->mem.base))
+		    operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    !forget_register(t, operand->mem.base))
 			return false;
 	}
 	if (!t->op_count)

@@ -7,13 +7,15 @@ static struct micro_op *emit_vector(struct translation *t, __u8 opcode, __u8 dst
 	struct micro_op *op = emit(t, opcode, dst, a, b, element_size);
 
 	op->source_size_log2 = log2_of(vector_size(t));
-	op->clears_upper_half = is_vex(t) && vector_size(t) < VECTOR_BYTES && is_vector_register(dst);
+	op->clears_upper_half =
+		is_vex(t) && vector_size(t) < VECTOR_BYTES && is_vector_register(dst);
 	return op;
 }
 
 static bool binary(struct translation *t, const struct rule *rule)
 {
-	emit_vector(t, rule->opcode, t->regs[0], first_source(t), t->regs[last_source(t)], rule->size);
+	emit_vector(t, rule->opcode, t->regs[0], first_source(t), t->regs[last_source(t)],
+		    rule->size);
 	return true;
 }
 
@@ -67,10 +69,10 @@ static bool zero_upper_halves(struct translation *t, const struct rule *rule)
 	return true;
 }
 
-#define LOGIC(name, translate, opcode)                                                          \
+#define LOGIC(name, translate, opcode)                                                           \
 	SSE_AND_AVX(P##name, translate, opcode, 1), SSE_AND_AVX(name##PS, translate, opcode, 1), \
 		SSE_AND_AVX(name##PD, translate, opcode, 1)
-#define UP_TO_32_BITS(name, translate, opcode)                                                 \
+#define UP_TO_32_BITS(name, translate, opcode)                                                  \
 	SSE_AND_AVX(name##B, translate, opcode, 1), SSE_AND_AVX(name##W, translate, opcode, 2), \
 		SSE_AND_AVX(name##D, translate, opcode, 4)
 #define UP_TO_64_BITS(name, translate, opcode) \

@@ -211,6 +211,7 @@ static void wait_and_react(struct loop *loop)
 	enum {
 		SIGNAL,
 		TABLE,
+		CODE,
 		SIDEBAND,
 		REFRESH,
 		TARGET,
@@ -218,11 +219,13 @@ static void wait_and_react(struct loop *loop)
 		WATCHED
 	};
 	struct recorder *recorder = loop->recorder;
+	struct lookahead *lookahead = recorder->sampler->lookahead;
 	uint64_t time_ns = now();
 	struct timespec timeout = time_to_wait(loop, time_ns);
 	struct pollfd watched[WATCHED] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
 		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
+		[CODE] = { lookahead ? lookahead_request_fd(lookahead) : -1, POLLIN },
 		[SIDEBAND] = { loop->sideband_ns > time_ns ? -1 : sideband_fd(recorder->sideband),
 			       POLLIN },
 		[REFRESH] = { refresher_fd(recorder->refresher), POLLIN },
@@ -236,6 +239,8 @@ static void wait_and_react(struct loop *loop)
 		sideband_read(recorder->sideband);
 		loop->sideband_ns = now() + SIDEBAND_PAUSE_NS;
 	}
+	if (watched[CODE].revents)
+		lookahead_decode(lookahead);
 	if (watched[TABLE].revents)
 		drain(loop);
 	if (watched[REFRESH].revents)

@@ -3,6 +3,7 @@
 
 #include "counts/counts.h"
 #include "format/export.h"
+#include "walk.h"
 
 #define SOURCE_AUTO ((enum source)0)
 
@@ -15,12 +16,13 @@ struct record_options {
 	struct export_options export;
 
 	enum source source;
-	GPtrArray *events;    /* the texts of -e */
-	bool wants_hardware;  /* -b, -c or -e was given */
-	uint64_t period;      /* -c, or 0 */
-	double frequency_hz;  /* -F, or 0 */
-	double max_overhead;  /* a fraction of the targets' CPU time */
-	uint32_t table_slots; /* per CPU; 0 picks a size */
+	GPtrArray *events;	 /* the texts of -e */
+	bool wants_hardware;	 /* -b, -c or -e was given */
+	uint64_t period;	 /* -c, or 0 */
+	double frequency_hz;	 /* -F, or 0 */
+	double max_overhead;	 /* a fraction of the targets' CPU time */
+	uint32_t table_slots;	 /* per CPU; 0 picks a size */
+	struct walk_limits walk; /* for look-ahead; a 0 picks the default */
 
 	uint64_t duration_ns; /* 0 is no limit */
 	uint64_t interval_ns;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/broker.h"
+#include "lookahead/source.h"
 #include "record/options.h"
 #include "record/pmu.h"
 #include "record/table.h"
@@ -21,6 +22,7 @@ struct sampler {
 	uint64_t interrupt_ns; /* what a sample costs the target, apart from the program */
 	uint64_t program_ns;   /* a first guess at the program's share */
 	struct table *table;
+	struct lookahead *lookahead; /* NULL for other sources */
 	void *skeleton;
 	GDestroyNotify skeleton_destroy;
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "lookahead/statistics.h"
 #include "record/output.h"
 #include "record/status.h"
 
@@ -101,6 +102,11 @@ static json_t *describe(const struct status *status)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
 		json_object_set_new(object, fields[i].key, fields[i].value);
+	if (sampler->lookahead) {
+		struct walk_statistics walks = lookahead_statistics(sampler->lookahead);
+
+		json_object_set_new(object, "walks", walk_statistics_to_json(&walks));
+	}
 	return object;
 }
 
