@@ -61,7 +61,7 @@ largest_stored_count() {
 	sed -n '/^;; Function call_through /,/^}/p' dump | grep -q 'if (callee.* == usual_target)'
 }
 
-@test "GCC finds a static C++ function" {
+@test "GCC finds a static C++ function and an inlined constructor" {
 	gcc_applies_shapes_profile g++
 }
 
@@ -77,4 +77,41 @@ largest_stored_count() {
 	"$SPGO_BPF" export out -o biased.afdo
 	gcc -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/biased.c"
 	sed -n '/^;; Function main /,/^}/p' dump | grep -qE '\[count: [1-9][0-9]{2,}\]'
+}
+
+@test "clang finds a static C++ function and an inlined constructor" {
+	build_shapes shapes clang++-19 -O2 $CLANG_PROFILING
+	traced_edges shapes | store_counts shapes out
+	"$SPGO_BPF" export out -o shapes.prof
+	clang++-19 -O2 $CLANG_PROFILING -fprofile-sample-use=shapes.prof -S -emit-llvm \
+		"$WORKLOADS/shapes.cc" -o shapes.ll
+	assert_between "$(clang_odds shapes.ll _ZL4tiltl)" 88 92
+	assert_between "$(clang_odds shapes.ll _Z9constructl)" 76 84
+}
+
+# ip_samples ELF: samples as a clock would take them if every instruction took equally long.
+ip_samples() {
+	objdump -d --no-show-raw-insn "$1" | sed -nE 's/^ *([0-9a-f]+):\t.*/\1/p' >instructions
+	traced_edges "$1" | awk '
+		NR == FNR { address[NR] = $1; position["@" $1] = NR; next }
+		$1 == "none" { for (i = position["@" $2]; i <= position["@" $3]; i++) print address[i], $4 }
+	' instructions -
+}
+
+@test "clang takes the odds from instruction pointers" {
+	clang-19 -O2 $CLANG_PROFILING "$WORKLOADS/biased.c" -o biased
+	ip_samples biased | store_counts biased out --source ip
+	"$SPGO_BPF" export out -o biased.prof
+	clang-19 -O2 -fprofile-sample-use=biased.prof -S -emit-llvm "$WORKLOADS/biased.c" -o biased.ll
+	assert_between "$(clang_odds biased.ll decide)" 86 94
+	assert_between "$(clang_odds biased.ll decide_inlined)" 76 84
+}
+
+@test "GCC takes the odds from instruction pointers" {
+	gcc -O2 -g "$WORKLOADS/biased.c" -o biased
+	ip_samples biased | store_counts biased out --source ip
+	"$SPGO_BPF" export out -o biased.afdo
+	gcc -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/biased.c"
+	assert_between "$(gcc_odds dump decide)" 86 94
+	assert_between "$(gcc_odds dump decide_inlined)" 76 84
 }

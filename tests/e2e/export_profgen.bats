@@ -161,3 +161,9 @@ gcc_without_discriminators() {
 	grep -qE '[13579]$' <<<"$ours"
 	assert_equal "$(comm -23 <(echo "$ours") <(echo "$in_dwarf"))" ""
 }
+
+@test "C++ from clang: ThinLTO" {
+	build_shapes program clang++-19 -O2 $CLANG_PROFILING -flto=thin -fuse-ld=lld \
+		-Wno-unused-command-line-argument
+	agrees program 100
+}

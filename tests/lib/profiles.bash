@@ -4,9 +4,10 @@
 export CLANG_PROFILING='-gline-tables-only -fdebug-info-for-profiling'
 
 # random_edges ELF [PERCENT]: prints edges for make_counts, in that share of the functions.
+# EDGES_SEED in the environment picks other edges.
 random_edges() {
 	objdump -d --no-show-raw-insn "$1" |
-		awk -v seed=20240229 -v percent="${2:-70}" -f "$SPGO_ROOT/tests/lib/random_edges.awk"
+		awk -v seed="${EDGES_SEED:-20240229}" -v percent="${2:-70}" -f "$SPGO_ROOT/tests/lib/random_edges.awk"
 }
 
 # edges_of_trace TRACE ELF: prints the trace's edges for make_counts.
@@ -82,11 +83,15 @@ gcc_applies_biased_profile() {
 	assert_between "$(gcc_odds dump decide_inlined)" 78 82
 }
 
-# gcc_applies_shapes_profile G++: likewise for a static C++ function, which has no linkage name.
+# gcc_applies_shapes_profile G++: likewise for a static C++ function, which has no linkage name, and
+# an inlined constructor, whose linkage name no symbol has.
 gcc_applies_shapes_profile() {
 	build_shapes shapes "$1" -O2 -g
 	traced_edges shapes | store_counts shapes out
 	"$SPGO_BPF" export out -o shapes.afdo
 	"$1" -O2 -g -fauto-profile=shapes.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/shapes.cc"
-	assert_between "$(gcc_odds dump _ZL8scramblel)" 86 94
+	assert_between "$(gcc_odds dump _ZL4tiltl)" 88 92
+	# GCC 16 wants such a constructor under two names at once; see docs/profiles.md.
+	(($("$1" -dumpversion | cut -d . -f 1) == 16)) ||
+		assert_between "$(gcc_odds dump _Z9constructl)" 78 82
 }

@@ -65,7 +65,7 @@ static std::map<long, long> histogram;
 static volatile long sink;
 
 // 90 to 10
-static __attribute__((noinline)) long scramble(long value)
+static __attribute__((noinline)) void tilt(long value)
 {
 	if (value % 10) {
 		sink = sink + 1;
@@ -73,7 +73,30 @@ static __attribute__((noinline)) long scramble(long value)
 		sink = sink * 3;
 		sink = sink ^ 5;
 	}
+}
+
+static __attribute__((noinline)) long scramble(long value)
+{
+	tilt(value);
 	return value * 7919 % 1009;
+}
+
+// 80 to 20
+struct Tally {
+	__attribute__((always_inline)) explicit Tally(long value)
+	{
+		if (value % 5) {
+			sink = sink + 2;
+		} else {
+			sink = sink * 7;
+			sink = sink ^ 9;
+		}
+	}
+};
+
+__attribute__((noinline)) void construct(long value)
+{
+	Tally tally(value);
 }
 
 namespace
@@ -93,8 +116,10 @@ int main(int argc, char **argv)
 		std::vector<long> values(50);
 		long next = round;
 
-		for (long &value : values)
+		for (long &value : values) {
+			construct(next);
 			value = scramble(next++);
+		}
 		try {
 			histogram[median(values) % 16] += geometry::Polygon<4>(round).area();
 		} catch (const std::invalid_argument &) {

@@ -6,6 +6,7 @@
 
 struct code {
 	const struct binary *binary;
+	const struct symbols *symbols;
 	GArray *pieces; /* struct span; owns a GArray of struct instruction, once decoded */
 
 	/* Nearly every look-up is for the instruction after the last one. */
@@ -26,6 +27,7 @@ struct code *code_create(const struct binary *binary, const struct symbols *symb
 		g_array_append_vals(boundaries, ends, G_N_ELEMENTS(ends));
 	}
 	code->binary = binary;
+	code->symbols = symbols;
 	code->pieces = spans_between(boundaries);
 	return code;
 }
@@ -94,8 +96,19 @@ const struct instruction *code_first_in(struct code *code, uint64_t start, uint6
 	return NULL;
 }
 
+/* Code without a symbol, such as the PLT, ends in jumps and never runs on into a function. */
+static bool leaves_nameless_code(const struct code *code, uint64_t first, uint64_t last)
+{
+	const struct span *piece = spans_find(code->pieces, first);
+
+	return piece && last >= piece->end && !symbols_first_at(code->symbols, piece->start);
+}
+
 bool code_is_straight_run(struct code *code, uint64_t first, uint64_t last)
 {
+	if (leaves_nameless_code(code, first, last))
+		return false;
+
 	const struct instruction *instruction = code_first_in(code, first, first + 1);
 
 	for (; instruction;

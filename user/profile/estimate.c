@@ -11,9 +11,7 @@
 #include "binary/span.h"
 #include "profile/profile.h"
 
-#define ROUNDS 64
-/* The neighbours' flow weighs as much as this many of the block's own instructions. */
-#define NEIGHBOUR_WEIGHT 16
+#define ROUNDS 192
 /* One sample per instruction, while the rounds run. */
 #define FIXED_ONE (UINT64_C(1) << 20)
 
@@ -182,14 +180,15 @@ static void fit_flows(GArray *blocks, GArray *arcs)
 	sum_flows(blocks, arcs);
 }
 
-static void draw_counts_to_flows(GArray *blocks)
+/* The flow through a block weighs as much as `weight` of its own instructions. */
+static void draw_counts_to_flows(GArray *blocks, uint64_t weight)
 {
 	array_for_each(struct block, block, blocks) {
 		unsigned __int128 flows = (unsigned __int128)block->inflow + block->outflow;
-		unsigned __int128 evidence = (unsigned __int128)block->samples * FIXED_ONE +
-					     flows * NEIGHBOUR_WEIGHT / 2;
+		unsigned __int128 evidence =
+			(unsigned __int128)block->samples * FIXED_ONE + flows * weight / 2;
 
-		block->count = (uint64_t)(evidence / (block->instructions + NEIGHBOUR_WEIGHT));
+		block->count = (uint64_t)(evidence / (block->instructions + weight));
 	}
 }
 
@@ -200,9 +199,10 @@ static void smooth(GArray *blocks, GArray *arcs)
 	array_for_each(struct arc, arc, arcs)
 		arc->flow = 1;
 	sum_flows(blocks, arcs);
-	for (int round = 0; round < ROUNDS; round++) {
+	/* The flows start as mere guesses, and earn their weight round by round. */
+	for (unsigned int round = 1; round <= ROUNDS; round++) {
 		fit_flows(blocks, arcs);
-		draw_counts_to_flows(blocks);
+		draw_counts_to_flows(blocks, round);
 	}
 }
 
