@@ -67,6 +67,16 @@ static inline __u32 flags_from_rflags(__u64 rflags)
 #define SHUFFLE_FROM_B 32
 #define SHUFFLE_ZERO 0x80
 
+/* The bits of PCMPISTRI's immediate. With none set, it finds the first byte of b that is in a. */
+enum string_index_mode {
+	INDEX_OF_WORDS = 0x01,
+	INDEX_BY_RANGE_OR_SUBSTRING = 0x04,
+	INDEX_PAIRWISE = 0x08,
+	INDEX_NEGATED = 0x10,
+	INDEX_NEGATED_ONLY_IN_STRING = 0x20,
+	INDEX_LAST = 0x40,
+};
+
 /* How two floating-point numbers relate. */
 enum float_order {
 	ORDER_LESS = 1,
@@ -171,6 +181,7 @@ enum micro_opcode {
 	OP_ZERO_UPPER_HALVES,
 	OP_SIGN_MASK,
 	OP_VECTOR_TEST,
+	OP_STRING_INDEX,      /* PCMPISTRI on bytes; see enum string_index_mode */
 	OP_SHUFFLE,	      /* bytes of a and b, as LANE_CONTROL names them */
 	OP_SHUFFLE_IN_HALVES, /* PSHUFB */
 	OP_FIRST_ELEMENTWISE,

@@ -9,6 +9,9 @@
 #define HALF_LANES 2
 #define HALF_BYTES 16
 
+/* Multiplying by this lines the sign bits of eight bytes up at the top of the word. */
+#define GATHER_BYTE_SIGNS 0x0002040810204081
+
 /* The elements of a lane, for arithmetic on all of them at once. */
 struct elements {
 	__u32 width; /* in bits */
@@ -186,8 +189,7 @@ INLINE void pick_lanes(struct machine *m, const struct micro_op *op)
 /* PMOVMSKB and its kin for wider elements. */
 INLINE void sign_mask(struct machine *m, const struct micro_op *op)
 {
-	/* Multiplying by one of these lines the sign bits up at the top of the word. */
-	__u64 gather = op_size(op) == 1 ? 0x0002040810204081 : op_size(op) == 4 ? 0x80000001 : 1;
+	__u64 gather = op_size(op) == 1 ? GATHER_BYTE_SIGNS : op_size(op) == 4 ? 0x80000001 : 1;
 	__u64 signs = elements_of(op_size(op)).signs;
 	__u32 per_lane = 8 >> op->size_log2;
 	struct value mask = known(0);
@@ -217,6 +219,61 @@ INLINE void vector_test(struct machine *m, const struct micro_op *op)
 	flags_write(m, op,
 		    (is_nonzero(both) ^ 1) * FLAG_ZERO | (is_nonzero(only_b) ^ 1) * FLAG_CARRY,
 		    defined_if_known(FLAGS_ALL, unknown));
+}
+
+/* A bit for each of 16 bytes, set where those in two lanes equal those in `low` and `high`. */
+INLINE __u32 equal_bytes(const __u64 lanes[HALF_LANES], __u64 low, __u64 high)
+{
+	struct elements e = elements_of(1);
+
+	return (~elements_below(e, 0, lanes[0] ^ low) & e.signs) * GATHER_BYTE_SIGNS >> 56 |
+	       (~elements_below(e, 0, lanes[1] ^ high) & e.signs) * GATHER_BYTE_SIGNS >> 56 << 8;
+}
+
+/* The bits below the lowest that is set, of 16. */
+INLINE __u32 before_first(__u32 bits)
+{
+	return ~bits & (bits - 1) & 0xffff;
+}
+
+/* strspn(), strcspn() and strpbrk() rest on this. */
+GLOBAL int string_index(struct machine *m)
+{
+	if (!m)
+		return WALK_FAULT;
+
+	const struct micro_op *op = &m->op;
+	__u64 a[HALF_LANES], b[HALF_LANES];
+	__u32 unknown = 0, found = 0;
+
+	for (int lane = 0; lane < HALF_LANES; lane++) {
+		a[lane] = lane_read(m, op->a + lane).bits;
+		b[lane] = lane_read(m, op->b + lane).bits;
+		unknown |= lane_read(m, op->a + lane).unknown | lane_read(m, op->b + lane).unknown;
+	}
+
+	__u32 in_a = before_first(equal_bytes(a, 0, 0));
+	__u32 in_b = before_first(equal_bytes(b, 0, 0));
+
+	for (int i = 0; i < HALF_BYTES && in_a >> i; i++) {
+		__u64 repeated = byte_read(m, op->a, i).bits * elements_of(1).ones;
+
+		found |= equal_bytes(b, repeated, repeated) & in_b;
+	}
+	if (op->immediate & INDEX_PAIRWISE)
+		found = (equal_bytes(a, b[0], b[1]) & in_a & in_b) | (0xffff ^ (in_a | in_b));
+	if (op->immediate & INDEX_NEGATED)
+		found ^= op->immediate & INDEX_NEGATED_ONLY_IN_STRING ? in_b : 0xffff;
+
+	__u64 index = found && (op->immediate & INDEX_LAST) ? significant_bits(found) - 1
+							    : count_bits(before_first(found));
+
+	lane_write(m, LANE_RCX, (struct value){ index, is_nonzero(unknown) });
+	flags_write(m, op,
+		    is_nonzero(found) * FLAG_CARRY | (~in_b >> 15 & 1) * FLAG_ZERO |
+			    (~in_a >> 15 & 1) * FLAG_SIGN | (found & 1) * FLAG_OVERFLOW,
+		    defined_if_known(FLAGS_ALL, unknown));
+	return WALK_GOES_ON;
 }
 
 INLINE void clear_upper_half(struct machine *m, __u32 reg)
@@ -256,6 +313,8 @@ GLOBAL int vector_execute(struct machine *m)
 	case OP_VECTOR_TEST:
 		vector_test(m, op);
 		break;
+	case OP_STRING_INDEX:
+		return string_index(m);
 	case OP_SHUFFLE:
 	case OP_SHUFFLE_IN_HALVES:
 		shuffle(m, op);

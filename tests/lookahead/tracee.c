@@ -1,6 +1,7 @@
 #include "tracee.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/personality.h>
 #include <sys/ptrace.h>
@@ -13,7 +14,7 @@ bool tracee_has_ended(const struct tracee *tracee)
 	return !tracee->pid;
 }
 
-/* Returns the signal that stopped it, or 0 if it has ended. */
+/* Returns the signal that stopped it, with any ptrace event above it; 0 if it has ended. */
 static int wait_for_stop(struct tracee *tracee)
 {
 	int status;
@@ -24,11 +25,18 @@ static int wait_for_stop(struct tracee *tracee)
 	}
 	ptrace(PTRACE_GETREGS, tracee->pid, NULL, &tracee->regs);
 	tracee->pending_signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
-	return WSTOPSIG(status);
+	return status >> 8;
 }
 
 void tracee_start(struct tracee *tracee, char **command)
 {
+	cpu_set_t here;
+
+	/* Stepping is several times faster without wake-ups across CPUs. */
+	CPU_ZERO(&here);
+	CPU_SET(sched_getcpu(), &here);
+	sched_setaffinity(0, sizeof(here), &here);
+
 	pid_t pid = fork();
 
 	if (!pid) {
@@ -95,11 +103,8 @@ bool tracee_run(struct tracee *tracee, unsigned int microseconds)
 
 bool tracee_step(struct tracee *tracee)
 {
-	siginfo_t info;
-
 	ptrace(PTRACE_SINGLESTEP, tracee->pid, NULL, (long)tracee->pending_signal);
-	return wait_for_stop(tracee) == SIGTRAP &&
-	       !ptrace(PTRACE_GETSIGINFO, tracee->pid, NULL, &info) && info.si_code == TRAP_TRACE;
+	return wait_for_stop(tracee) == SIGTRAP;
 }
 
 void tracee_kill(struct tracee *tracee)

@@ -49,6 +49,12 @@ static bool test(struct translation *t, const struct rule *rule)
 	return true;
 }
 
+static bool string_index(struct translation *t, const struct rule *rule)
+{
+	emit_vector(t, OP_STRING_INDEX, LANE_RCX, t->regs[0], t->regs[1], 1)->flags = FLAGS_ALL;
+	return !(t->immediate & (INDEX_OF_WORDS | INDEX_BY_RANGE_OR_SUBSTRING));
+}
+
 /* (b & mask) | (a & ~mask), where the mask spreads the sign of each element of a third operand. */
 static bool blend_by_sign(struct translation *t, const struct rule *rule)
 {
@@ -109,6 +115,7 @@ const struct rule vector_rules[] = {
 	SSE_AND_AVX(MOVMSKPS, sign_mask, .size = 4),
 	SSE_AND_AVX(MOVMSKPD, sign_mask, .size = 8),
 	SSE_AND_AVX(PTEST, test),
+	SSE_AND_AVX(PCMPISTRI, string_index),
 	RULE(VZEROUPPER, zero_upper_halves),
 	{ 0 },
 };
