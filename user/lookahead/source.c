@@ -135,6 +135,7 @@ struct walk_statistics lookahead_statistics(const struct lookahead *lookahead)
 		for (size_t bucket = 0; bucket < WALK_TIME_BUCKETS; bucket++)
 			sum.times[bucket] += part->times[bucket];
 		sum.branches += part->branches;
+		sum.busy_ns += part->busy_ns;
 	}
 	return sum;
 }
