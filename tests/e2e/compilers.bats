@@ -115,3 +115,37 @@ ip_samples() {
 	assert_between "$(gcc_odds dump decide)" 86 94
 	assert_between "$(gcc_odds dump decide_inlined)" 76 84
 }
+
+@test "clang applies a profile of Lua" {
+	lua=$(lua_build_clang)
+	edges_of_trace "$(trace_lua "$TEST_TOOLS/trace_branches")" "$lua" | store_counts "$lua" out
+	"$SPGO_BPF" export out -o lua.prof
+	compile_lua_file ldo.c clang-19 -O2 $CLANG_PROFILING -fprofile-sample-use=lua.prof -S -emit-llvm \
+		-Rpass-analysis=sample-profile -Wno-unused-command-line-argument 2>remarks
+	"$SPGO_BPF" export out --format llvm-text | awk '
+		/^[^ ]/ { inside = /^luaD_precall:/ }
+		inside && /^ [0-9.]+: [1-9]/ { sub(/:/, "", $1); print "Applied " $2 " samples from profile (offset: " $1 ")" }
+	' >expected
+	(($(grep -oFf expected remarks | sort -u | wc -l) >= 10))
+}
+
+@test "GCC applies a profile of Lua" {
+	gcc_applies_lua_profile gcc
+}
+
+@test "to GCC, a function's jump to its own split-off part is no second entry" {
+	{
+		echo 'volatile int sink; void split(int busy) { if (!busy) return;'
+		seq -f 'sink = sink * %.0f + 1;' 40
+		echo '} int main(int argc, char **argv) { split(argc - 1); split(argc - 2); }'
+	} >split.c
+	gcc -O2 -g split.c -o split
+	read -r entry jump part < <(objdump -d --no-show-raw-insn split | awk '
+		/<split>:/ { entry = $1 }
+		entry && /\tj.*<split\.part/ { print entry, substr($1, 1, length($1) - 1), $3; exit }')
+	printf '%s\n' "outside $entry $entry 1000" "$jump $part $part 600" | store_counts split out
+	"$SPGO_BPF" export out --format llvm-text | grep -qE '^split:[0-9]+:1600$'
+	"$SPGO_BPF" export out -o split.afdo
+	gcc -O2 -g -fno-inline -fauto-profile=split.afdo -fdump-tree-optimized=dump -c split.c
+	assert_contains "$(sed -n '/^;; Function split /,/^}/p' dump)" '<bb 2> [count: 1000]'
+}

@@ -95,3 +95,20 @@ gcc_applies_shapes_profile() {
 	(($("$1" -dumpversion | cut -d . -f 1) == 16)) ||
 		assert_between "$(gcc_odds dump _Z9constructl)" 78 82
 }
+
+# compile_lua_file FILE COMPILER [FLAG...]: compiles one of Lua's sources, such as ltable.c.
+compile_lua_file() {
+	"${@:2}" -DLUA_USE_LINUX -I"$(cached lua-include lua_write_multiarch_header)" \
+		-c "$(debian_source lua5.4)/src/$1"
+}
+
+# gcc_applies_lua_profile GCC: traces Lua, and leaves lua.afdo, which gives counts to a hot function.
+gcc_applies_lua_profile() {
+	local lua trace
+	lua=$(lua_build "$1" -O2 -g)
+	trace=$(trace_cached "$TEST_TOOLS/trace_branches" --stacks 500 -- "$lua" "$WORKLOADS/mix.lua" forever)
+	edges_of_trace "$trace" "$lua" | store_counts "$lua" out
+	"$SPGO_BPF" export out -o lua.afdo
+	compile_lua_file ldo.c "$1" -O2 -g -fauto-profile=lua.afdo -fdump-tree-optimized=dump
+	sed -n '/^;; Function luaD_precall /,/^}/p' dump | grep -qE '\[count: [1-9][0-9]+\]'
+}

@@ -25,10 +25,13 @@ applies_profiles() {
 	local gcc
 	gcc=$(driver "$1" gcc)
 	assert_equal "$("$gcc" -dumpversion | cut -d . -f 1)" "$1"
-	mkdir small large c++
+	mkdir small large c++ lua
 	cd small && gcc_applies_biased_profile "$gcc" 1
 	cd ../large && gcc_applies_biased_profile "$gcc" $((1 << 31))
 	cd ../c++ && gcc_applies_shapes_profile "$(driver "$1" g++)"
+	cd ../lua && gcc_applies_lua_profile "$gcc"
+	lua_compile optimized "$gcc" -O2 -g -fauto-profile=lua.afdo
+	assert_equal "$(./optimized "$WORKLOADS/mix.lua" 3)" "$("$(lua_build "$gcc" -O2 -g)" "$WORKLOADS/mix.lua" 3)"
 }
 
 @test "GCC 11 applies version 1" {
@@ -52,4 +55,25 @@ applies_profiles() {
 			-c "$WORKLOADS/biased.c"
 		assert_between "$(gcc_odds dump decide)" 88 92
 	done
+}
+
+@test "the copies of a loop that GCC 16 vectorized add up to its iterations" {
+	cat >loop.c <<-END
+		static int values[4096];
+		__attribute__((noinline)) static void bump(int count)
+		{
+			for (int i = 0; i < count; i++)
+				values[i] += i;
+		}
+		int main(int argc, char **argv)
+		{
+			while (values[0] == 0)
+				bump(61 + argc);
+		}
+	END
+	"$(driver 16 gcc)" -O3 -g loop.c -o loop
+	traced_edges loop | store_counts loop out
+	per_call=$("$SPGO_BPF" export out --format llvm-text |
+		awk -F : '/^bump:/ { calls = $3 } calls && $1 == " 3" { print int($2 / calls); exit }')
+	assert_between "$per_call" 60 64
 }
