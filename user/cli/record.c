@@ -218,6 +218,10 @@ static int check_combination(const struct record_options *options)
 	if (!options->command && !options->pids->len)
 		return log_error(-EINVAL, "there is nothing to record. Use --pid PID, or -- "
 					  "COMMAND; see spgo-bpf --help.");
+	if (options->export.gcc_version && options->export.format != FORMAT_AUTO &&
+	    options->export.format != FORMAT_GCC)
+		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
+				 format_name(options->export.format));
 	if (options->period && options->frequency_hz)
 		return log_error(-EINVAL, "-c and -F both set the rate. Keep one.");
 	if (options->wants_hardware && options->source != SOURCE_AUTO &&
@@ -261,16 +265,11 @@ static int parse_arguments(struct record_options *options, int argc, char **argv
 	return check_combination(options);
 }
 
-static int compare_keys(const void *a, const void *b, void *unused)
-{
-	return strcmp(a, b);
-}
-
 int command_record(int argc, char **argv)
 {
 	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
-	g_autoptr(GTree) labels = g_tree_new_full(compare_keys, NULL, g_free, g_free);
+	g_autoptr(GTree) labels = labels_create();
 	struct record_options options = {
 		.pids = pids,
 		.events = events,

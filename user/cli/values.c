@@ -7,13 +7,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "counts/validate.h"
 #include "format/export.h"
 
 #define SHORTEST_DURATION_SECONDS 0.01
 #define LONGEST_DURATION_SECONDS (100 * 365 * 86400.0)
 #define LARGEST_PID (1 << 22)
 #define MAX_GCC_VERSION 99
-#define MAX_LABELS 64
 #define LONGEST_LABEL 1024
 
 static const struct {
@@ -179,10 +179,10 @@ int parse_label(const char *text, GTree *labels)
 		return log_error(
 			-EINVAL,
 			"--label '%s' is not KEY=VALUE in UTF-8. Write it like service=api.", text);
-	if (strlen(text) > LONGEST_LABEL || g_tree_nnodes(labels) >= MAX_LABELS)
+	if (strlen(text) > LONGEST_LABEL || (unsigned int)g_tree_nnodes(labels) >= MAX_LABELS)
 		return log_error(
 			-E2BIG,
-			"the limit is %d labels of %d bytes each. Use fewer or shorter ones.",
+			"the limit is %u labels of %d bytes each. Use fewer or shorter ones.",
 			MAX_LABELS, LONGEST_LABEL);
 
 	const char *earlier = g_tree_lookup(labels, sides[0]);

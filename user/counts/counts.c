@@ -40,6 +40,11 @@ static int compare_keys(const void *a, const void *b, void *unused)
 	return strcmp(a, b);
 }
 
+GTree *labels_create(void)
+{
+	return g_tree_new_full(compare_keys, NULL, g_free, g_free);
+}
+
 struct counts *counts_create(const char *build_id, const char *path)
 {
 	struct counts *counts = g_new0(struct counts, 1);
@@ -48,7 +53,7 @@ struct counts *counts_create(const char *build_id, const char *path)
 	counts->path = g_strdup(path);
 	counts->segments = g_array_new(false, false, sizeof(struct segment));
 	counts->cpu_model = g_strdup("");
-	counts->labels = g_tree_new_full(compare_keys, NULL, g_free, g_free);
+	counts->labels = labels_create();
 	counts->parts = g_array_new(false, false, sizeof(struct part));
 	counts->strata = g_ptr_array_new_with_free_func(stratum_destroy);
 	return counts;

@@ -92,6 +92,9 @@ struct counts {
 	GPtrArray *strata; /* struct stratum *, ordered by (source, event, period, depth) */
 };
 
+/* An empty tree that owns its keys and values. */
+GTree *labels_create(void);
+
 /* Everything else starts empty, and cpu_model as "". */
 struct counts *counts_create(const char *build_id, const char *path);
 void counts_destroy(struct counts *counts);

@@ -1,0 +1,13 @@
+# The benchmarks' own programs. They are built with the tests, so that they cannot rot.
+
+BENCH_SKELETONS := $(BUILD)/scripts/bench/table_designs.skel.h
+
+test-programs: $(BUILD)/scripts/bench/table_designs
+
+$(BUILD)/scripts/bench/table_designs.o: $(BENCH_SKELETONS)
+
+$(BUILD)/scripts/bench/table_designs: %: %.o $(BUILD)/tests/lib/trace.o $(ARCHIVE)
+	$(link)
+
+# clang-tidy reads the skeletons too.
+print-flags: $(BENCH_SKELETONS)

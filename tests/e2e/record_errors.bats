@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# Bad input gets one message, with cause and remedy, and leaves earlier output intact.
+# shellcheck disable=SC2154 # the library sets $last, and run sets $stderr
+
+load ../lib/common
+load ../lib/recording
+
+setup_file() { build_processes; }
+setup() { enter_test_directory; }
+teardown() { stop_started; }
+
+fingerprint() {
+	find out -printf '%p %s %T@ %l\n' | sort
+}
+
+# refused STATUS ARGUMENT...
+refused() {
+	run "-$1" --separate-stderr "$SPGO_BPF" "${@:2}"
+}
+
+# bats test_tags=quick
+@test "--pid with nothing after it" {
+	for arguments in --pid "-p -o out" "--pid -- true" --pid= "--pid ," "--pid --duration 1"; do
+		# shellcheck disable=SC2086
+		refused 2 $arguments
+		assert_one_message "--pid has no pid" pidof
+	done
+	refused 2 --pid ""
+	assert_one_message "--pid has no pid"
+	[[ ! -e out && ! -e spgo-out ]]
+}
+
+# bats test_tags=quick
+@test "mistakes of usage are named" {
+	while IFS='|' read -r arguments message; do
+		# shellcheck disable=SC2086
+		refused 2 $arguments
+		assert_one_message "$message"
+	done <<-EOF
+		|nothing to record
+		record|nothing to record
+		--|no command after --
+		--pid lua|--pid \$(pidof NAME)
+		lua script.lua|Put -- before a command
+		--nonsense -- true|no option --nonsense
+		-qZ -- true|no option -Z
+		-o -- true|--output has no value
+		--duration|--duration has no value
+		--interval 5parsecs -- true|--interval '5parsecs'
+		--source pebs -- true|no source 'pebs'
+		--format xml -- true|xml
+		--label api -- true|KEY=VALUE
+		--table-slots 1000 -- true|Try 1024
+		-c 100003 -F 99 -- true|Keep one
+		--source ip -c 100003 -- true|Use -F
+		--format llvm --gcc-version 12 -- true|--gcc-version
+	EOF
+}
+
+@test "a dead pid" {
+	"$SPGO_BPF" -o out -- "$PROCESSES" spin 100
+	before=$(fingerprint)
+	start true
+	wait "$last"
+	refused 1 -o out --pid "$last"
+	assert_one_message "no process $last is running" "Look its pid up"
+	assert_equal "$(fingerprint)" "$before"
+}
+
+@test "no privilege: the command does not run" {
+	run -125 --separate-stderr setpriv --bounding-set -all --inh-caps -all \
+		"$SPGO_BPF" -o out -- touch ran
+	assert_one_message sudo CAP_BPF
+	[[ ! -e ran && ! -e out ]]
+}
+
+@test "an unwritable directory" {
+	"$SPGO_BPF" -o out -- "$PROCESSES" spin 100
+	chmod a-w out/counts
+	before=$(fingerprint)
+	refused 125 -o out -- touch ran
+	assert_one_message "cannot write to out/counts" "-o"
+	assert_equal "$(fingerprint)" "$before"
+
+	refused 125 -o out --user nobody -- touch ran
+	assert_one_message "cannot write to out/" --user
+	touch file
+	refused 125 -o file/out -- touch ran
+	assert_one_message "cannot use file/out" "Not a directory"
+	[[ ! -e ran ]]
+}
+
+@test "a full disk fails the run, once, and keeps what was saved" {
+	cat >inside <<-EOF
+		mount -t tmpfs -o size=1m none out
+		"$SPGO_BPF" -q -o out -- "$PROCESSES" spin 100
+		cp -r out/counts before
+		cat /dev/zero >out/filler 2>/dev/null
+		"$SPGO_BPF" -q -o out --interval 0.05 -- "$PROCESSES" spin 500 2>log
+		echo \$? >exit-status
+		diff -r before out/counts | grep -v '^Only in out/counts: ' >difference
+	EOF
+	mkdir out
+	unshare --mount sh inside || true
+	assert_equal "$(<exit-status):$(<difference)" 125:
+	assert_contains "$(<log)" "No space left"
+	# At the start, at the first save and at the end, but not at each interval.
+	(($(grep -c "No space left" log) <= 3))
+}
+
+@test "a command that cannot run exits as in a shell" {
+	refused 127 -o out -- no-such-program
+	assert_one_message "cannot run no-such-program"
+	touch plain
+	refused 126 -o out -- ./plain
+	assert_one_message "Permission denied"
+	[[ ! -e out/status.json ]]
+}
+
+@test "an unknown user" {
+	refused 125 --user no-such-user -- true
+	assert_one_message "no user 'no-such-user'"
+}
+
+@test "a binary without debug info keeps its counts, and gets the flags to build with" {
+	strip "$PROCESSES" -o stripped
+	run -0 --separate-stderr "$SPGO_BPF" -o out --interval 0.1 -- ./stripped spin 500
+	assert_equal "$(grep -c -- -fdebug-info-for-profiling <<<"$stderr")" 1
+	assert_contains "$stderr" "no profile was written"
+	status_holds '.binaries[0] | .profile == null and (.problem | contains("debug info"))'
+	assert_contains "$(counted_functions --binary "$PROCESSES")" plain_work
+}
+
+@test "a target that only sleeps gets a warning, and no profile" {
+	start sleep 60
+	wait_until grep -q '^Name:.sleep' "/proc/$last/status"
+	wait_until grep -q '^State:.S' "/proc/$last/status"
+	run -0 --separate-stderr "$SPGO_BPF" -o out --pid "$last" --duration 0.2
+	assert_contains "$stderr" "no samples, so no profile was written"
+	[[ ! -e out/profiles ]]
+}
+
+@test "a damaged file in the store is named and left alone, and the profile is still made" {
+	"$SPGO_BPF" -o out -- "$PROCESSES" spin 100
+	damaged=$(echo "out/counts/$(build_id "$PROCESSES")"/*.spgo)
+	truncate --size -10 "$damaged"
+	cp "$damaged" kept
+	rm -r out/cache out/profiles
+	run -0 --separate-stderr "$SPGO_BPF" -o out -- "$PROCESSES" spin 100
+	assert_contains "$stderr" "${damaged##*/}"
+	cmp kept "$damaged"
+	[[ -s out/processes.prof ]]
+}
+
+@test "a file of the user's is never replaced by our link" {
+	mkdir out
+	echo mine >out/processes.prof
+	run -0 --separate-stderr "$SPGO_BPF" -o out -- "$PROCESSES" spin 100
+	assert_equal "$(<out/processes.prof)" mine
+	assert_contains "${stderr_lines[-1]}" "/out/profiles/$(build_id "$PROCESSES")/processes.prof"
+}

@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# For the tests that record on this machine: `load ../lib/recording`, after common.
+
+PROFILED_CC=(clang-19 -O1 -g -fdebug-info-for-profiling)
+
+# For setup_file.
+build_processes() {
+	require_bpf
+	export PROCESSES=$BATS_FILE_TMPDIR/processes
+	"${PROFILED_CC[@]}" "$WORKLOADS/processes.c" -o "$PROCESSES"
+}
+
+# For setup. Under sudo, the output would belong to a user who cannot reach bats's directories.
+enter_test_directory() {
+	unset SUDO_UID SUDO_GID
+	cd "$BATS_TEST_TMPDIR" || return
+	started=()
+}
+
+# For teardown.
+stop_started() {
+	((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
+}
+
+# start COMMAND...: in the background, with its pid in $last.
+start() {
+	"$@" 3>&- &
+	last=$!
+	started+=("$last")
+}
+
+# start_target MODE: a `processes` that waits for the file `gate`, with its pid in $target.
+start_target() {
+	start "$PROCESSES" "$1" gate >"$1.ready"
+	# shellcheck disable=SC2034 # for the caller
+	target=$last
+	wait_until test -s "$1.ready"
+}
+
+# start_recorder ARGUMENT...: returns once it records into `out`, with its pid in $recorder.
+start_recorder() {
+	rm -f out/status.json
+	start "$SPGO_BPF" -o out "$@" 2>recorder.log
+	recorder=$last
+	wait_until recorder_has_started
+	[[ -e out/status.json ]] || ! cat recorder.log
+}
+
+recorder_has_started() {
+	[[ -e out/status.json ]] || ! kill -0 "$recorder" 2>/dev/null
+}
+
+# status FILTER
+status() {
+	jq -r "$1" out/status.json
+}
+
+# status_holds FILTER
+status_holds() {
+	jq -e "$1" out/status.json >/dev/null
+}
+
+# counted_functions [EXPORT-OPTION...]: the names of the functions with counts in `out`.
+counted_functions() {
+	"$SPGO_BPF" export out --format llvm-text "$@" | sed -nE 's/^([^ :]+):[1-9].*/\1/p'
+}
+
+# assert_counted FUNCTION...
+assert_counted() {
+	local function counted
+	counted=$(counted_functions)
+	for function; do
+		assert_contains $'\n'"$counted"$'\n' $'\n'"$function"$'\n'
+	done
+}
+
+# stored_samples ELF
+stored_samples() {
+	"$TEST_TOOLS/dump_counts" "out/counts/$(build_id "$1")" |
+		awk '$1 == "stratum" { sum += $9 + $10 } END { print sum }'
+}
+
+build_id() {
+	readelf --notes "$1" | awk '/Build ID/ { print $3 }'
+}
+
+# assert_one_message PART...: standard error, from `run --separate-stderr`, is one line with each.
+assert_one_message() {
+	local part
+	# shellcheck disable=SC2154 # set by run
+	assert_equal "${#stderr_lines[@]} line: $stderr" "1 line: $stderr"
+	for part; do
+		assert_contains "$stderr" "$part"
+	done
+}

@@ -1,0 +1,142 @@
+#include <glib/gstdio.h>
+#include <linux/perf_event.h>
+
+#include "record/pmu.h"
+#include "unit.h"
+
+#define INTEL(number) (&(struct cpu){ "GenuineIntel", 6, (number) })
+#define AMD(family) (&(struct cpu){ "AuthenticAMD", (family), 1 })
+
+static char *devices;
+static GPtrArray *created;
+
+static void put(const char *name, const char *text)
+{
+	char *path = g_build_filename(devices, name, NULL);
+	char *directory = g_path_get_dirname(path);
+
+	g_mkdir_with_parents(directory, 0700);
+	g_file_set_contents(path, text, -1, NULL);
+	g_ptr_array_insert(created, 0, directory);
+	g_ptr_array_insert(created, 0, path);
+}
+
+static int create_devices(void **state)
+{
+	devices = g_dir_make_tmp(NULL, NULL);
+	created = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(created, devices);
+	put("plain/cpu/type", "4\n");
+	put("plain/cpu/caps/branches", "16\n");
+	put("plain/cpu/format/event", "config:0-7,32-35\n");
+	put("plain/cpu/format/umask", "config:8-15\n");
+	put("plain/cpu/format/edge", "config:18\n");
+	put("plain/cpu/events/branch-brs", "event=0xc4\n");
+	put("hybrid/cpu_core/type", "4\n");
+	put("hybrid/cpu_atom/type", "10\n");
+	return 0;
+}
+
+static int remove_devices(void **state)
+{
+	for (size_t i = 0; i < created->len; i++) {
+		g_autofree char *parent = g_path_get_dirname(created->pdata[i]);
+
+		g_remove(created->pdata[i]);
+		if (g_str_has_prefix(parent, devices))
+			g_rmdir(parent);
+	}
+	g_ptr_array_unref(created);
+	return 0;
+}
+
+/* "TYPE:CONFIG" in hex for each PMU, or "refused". */
+static const char *choose(const char *machine, const struct cpu *cpu, const char *spec)
+{
+	static char result[128];
+	g_autofree char *directory = g_build_filename(devices, machine, NULL);
+	g_autoptr(GPtrArray) specs = g_ptr_array_new();
+	g_autofree char *name = NULL;
+	struct pmus pmus;
+	int length = 0;
+
+	if (spec)
+		g_ptr_array_add(specs, (void *)spec);
+	pmus_find(&pmus, directory);
+	if (pmus_choose_event(&pmus, cpu, specs, &name))
+		return "refused";
+	for (size_t i = 0; i < pmus.count; i++)
+		length += g_snprintf(result + length, sizeof(result) - length, "%s%x:%lx",
+				     i ? " " : "", pmus.pmus[i].event_type,
+				     pmus.pmus[i].event_config);
+	return result;
+}
+
+static void each_model_gets_its_taken_branch_event(void **state)
+{
+	assert_string_equal(choose("plain", INTEL(0x2a), NULL), "4:20c4");
+	assert_string_equal(choose("plain", INTEL(0xad), NULL), "4:20c4");
+	assert_string_equal(choose("plain", INTEL(0x5c), NULL), "4:80c4");
+	assert_string_equal(choose("plain", INTEL(0xbe), NULL), "4:c0c4");
+	assert_string_equal(choose("hybrid", INTEL(0x97), NULL), "4:20c4 a:c0c4");
+	assert_string_equal(choose("hybrid", INTEL(0xcc), NULL), "4:fbc4 a:fbc4");
+	assert_string_equal(choose("plain", AMD(0x19), NULL), "4:c4");
+	assert_string_equal(choose("plain", AMD(0x1a), NULL), "4:c4");
+}
+
+static void an_unknown_model_counts_all_branches(void **state)
+{
+	assert_string_equal(choose("plain", INTEL(0x01), NULL), "0:4");
+	assert_string_equal(choose("plain", INTEL(0x00), NULL), "0:4");
+	/* Both kinds of core must count the same thing, and Meteor Lake's small ones are unknown.
+	 */
+	assert_string_equal(choose("hybrid", INTEL(0xaa), NULL), "0:400000004 0:a00000004");
+}
+
+static void events_in_perfs_spellings(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "r20c4", "4:20c4" },
+		{ "R20C4:uppp", "4:20c4" },
+		{ "BR_INST_RETIRED.NEAR_TAKEN:upp", "4:20c4" },
+		{ "br_inst_retired:near_taken", "4:20c4" },
+		{ "cpu/event=0xc4,umask=0x20,name=taken/upp", "4:20c4" },
+		{ "cpu/event=0x1c4, edge/", "4:1000400c4" },
+		{ "cpu/config=0x20c4/u", "4:20c4" },
+		{ "cpu/branch-brs/", "4:c4" },
+		{ "branch-brs", "4:c4" },
+		{ "branch-instructions:u", "0:4" },
+		{ "cycles", "0:0" },
+		{ "cpu-clock", "refused" },
+		{ "cycles:k", "refused" },
+		{ "cycles,branches", "refused" },
+		{ "cpu/umask=0x100/", "refused" },
+		{ "cpu/event=/", "refused" },
+		{ "cpu/nonsense=1/", "refused" },
+		{ "gpu/event=1/", "refused" },
+		{ "r20c4 junk", "refused" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		assert_string_equal(choose("plain", INTEL(0x55), cases[i][0]), cases[i][1]);
+}
+
+static void a_hybrid_needs_an_event_for_each_kind_of_core(void **state)
+{
+	assert_string_equal(choose("hybrid", INTEL(0x97), "cpu_core/r1/,cpu_atom/r2/u"), "4:1 a:2");
+	assert_string_equal(choose("hybrid", INTEL(0x97), "cpu_core/r1/"), "refused");
+	assert_logged("cpu_atom");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_model_gets_its_taken_branch_event),
+		cmocka_unit_test(an_unknown_model_counts_all_branches),
+		cmocka_unit_test(events_in_perfs_spellings),
+		cmocka_unit_test(a_hybrid_needs_an_event_for_each_kind_of_core),
+	};
+
+	log_set_handler(keep_last_logged, NULL);
+	return cmocka_run_group_tests(tests, create_devices, remove_devices);
+}
