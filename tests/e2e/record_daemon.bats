@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The daemon loop, its output directory and its privileges.
-# shellcheck disable=SC2154 # the library sets $target, $recorder and $last
+# shellcheck disable=SC2016,SC2154 # quoted on purpose; set by the library
 
 load ../lib/common
 load ../lib/recording

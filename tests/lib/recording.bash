@@ -61,6 +61,7 @@ status_holds() {
 }
 
 # counted_functions [EXPORT-OPTION...]: the names of the functions with counts in `out`.
+# shellcheck disable=SC2120
 counted_functions() {
 	"$SPGO_BPF" export out --format llvm-text "$@" | sed -nE 's/^([^ :]+):[1-9].*/\1/p'
 }

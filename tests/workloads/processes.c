@@ -35,12 +35,12 @@ static void pass_gate(void)
 		usleep(1000);
 }
 
-#define DEFINE_WORKER(name)                                       \
-	__attribute__((noinline)) static void *name(void *unused) \
-	{                                                         \
-		pass_gate();                                      \
-		work(work_ms);                                    \
-		return NULL;                                      \
+#define DEFINE_WORKER(name)                                         \
+	__attribute__((noinline)) static void *(name)(void *unused) \
+	{                                                           \
+		pass_gate();                                        \
+		work(work_ms);                                      \
+		return NULL;                                        \
 	}
 
 DEFINE_WORKER(plain_work)

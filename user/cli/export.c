@@ -8,9 +8,8 @@
 #include "cli/commands.h"
 #include "cli/output_file.h"
 #include "cli/selection.h"
+#include "cli/values.h"
 #include "counts/inputs.h"
-
-#define MAX_GCC_VERSION 99
 
 static const char summary[] =
 	"Writes a profile from stored counts. INPUT is an output directory, any tree of .spgo\n"
@@ -37,24 +36,6 @@ static void request_deinit(struct request *request)
 	g_strfreev(request->inputs);
 	g_strfreev(request->binaries);
 	g_free(request->output);
-}
-
-/* Takes "12", and also "12.2.0" as gcc -dumpfullversion prints it. */
-static int parse_gcc_version(const char *text, unsigned int *version)
-{
-	g_autofree char *major = g_strndup(text, strcspn(text, "."));
-	uint64_t value;
-
-	if (text[strspn(text, "0123456789.")] ||
-	    !g_ascii_string_to_unsigned(major, 10, OLDEST_TESTED_GCC, MAX_GCC_VERSION, &value,
-					NULL))
-		return log_error(
-			-EINVAL,
-			"--gcc-version takes the release of GCC that will read the profile, "
-			"%u or later, not \"%s\". gcc -dumpversion prints it.",
-			OLDEST_TESTED_GCC, text);
-	*version = (unsigned int)value;
-	return 0;
 }
 
 static int check_request(const struct request *request)

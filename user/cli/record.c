@@ -48,8 +48,9 @@ static const char help[] =
 	"  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
 	"  sudo spgo-bpf -- ./lua script.lua\n";
 
+#define OPTION_OPERAND 1
+
 enum {
-	OPTION_OPERAND = 1,
 	OPTION_DURATION = 256,
 	OPTION_INTERVAL,
 	OPTION_SOURCE,
