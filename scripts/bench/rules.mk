@@ -11,3 +11,8 @@ $(BUILD)/scripts/bench/table_designs: %: %.o $(BUILD)/tests/lib/trace.o $(ARCHIV
 
 # clang-tidy reads the skeletons too.
 print-flags: $(BENCH_SKELETONS)
+
+test-programs: $(BUILD)/scripts/bench/block_overlap
+
+$(BUILD)/scripts/bench/block_overlap: %: %.o $(ARCHIVE)
+	$(link)

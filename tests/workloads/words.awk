@@ -1,6 +1,6 @@
-# Arrays, formatting and floating point, without end.
+# Arrays, formatting and floating point: for `-v rounds=N`, or without end.
 BEGIN {
-	for (seed = 1; ; ) {
+	for (seed = 1; rounds == "" || rounds-- > 0; ) {
 		split("", weights)
 		for (i = 0; i < 20000; i++) {
 			seed = seed * 48271 % 2147483647

@@ -1,4 +1,4 @@
-// Maps, sorting, formatting and floating point, without end.
+// Maps, sorting, formatting and floating point: for the given rounds, or without end.
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -7,9 +7,11 @@
 #include <unordered_map>
 #include <vector>
 
-int main()
+int main(int argc, char **argv)
 {
-	for (unsigned long seed = 1;;) {
+	long rounds = argc > 1 ? std::stol(argv[1]) : -1;
+
+	for (unsigned long seed = 1; rounds--;) {
 		std::unordered_map<std::string, double> weights;
 		std::vector<double> sorted;
 
