@@ -39,11 +39,18 @@ _Static_assert(sizeof(struct code_line) == 144, "no implicit padding");
 
 #define CODE_BUCKET_BITS 15
 #define CODE_BUCKET_WAYS 8
+#define CODE_HINTS 8192
 
 struct code_cache {
 	/* Rises before evicted lines are overwritten. A walk that sees it rise is void. */
 	__u64 evictions;
 	__u64 padding[7];
+	/*
+	 * Written by walks: where the line at an address was last found, below the low bits of
+	 * `evictions` then. Neighbors in the code are neighbors here, so this misses the CPU's caches less
+	 * often than the buckets do.
+	 */
+	__u32 hints[CODE_HINTS];
 	/* A line's place, below some bits of its hash; or 0. */
 	__u32 buckets[1 << CODE_BUCKET_BITS][CODE_BUCKET_WAYS];
 	/* The spare room lets the verifier see that a line at any place is within bounds. */

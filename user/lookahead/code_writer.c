@@ -68,6 +68,9 @@ static void evict_segment(struct code_writer *writer)
 				__atomic_store_n(&cache->buckets[bucket][way], 0, __ATOMIC_RELAXED);
 		}
 	}
+	/* Hints name their generation, but only by its low bits, so none may grow old. */
+	for (size_t hint = 0; hint < CODE_HINTS; hint++)
+		__atomic_store_n(&cache->hints[hint], 0, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&cache->evictions, 1, __ATOMIC_SEQ_CST);
 }
 
