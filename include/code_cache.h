@@ -47,8 +47,8 @@ struct code_cache {
 	__u64 padding[7];
 	/*
 	 * Written by walks: where the line at an address was last found, below the low bits of
-	 * `evictions` then. Neighbors in the code are neighbors here, so this misses the CPU's caches less
-	 * often than the buckets do.
+	 * `evictions` then. Neighbors in the code are neighbors here, so this misses the CPU's
+	 * caches less often than the buckets do.
 	 */
 	__u32 hints[CODE_HINTS];
 	/* A line's place, below some bits of its hash; or 0. */

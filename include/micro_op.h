@@ -181,6 +181,7 @@ enum micro_opcode {
 	OP_ZERO_UPPER_HALVES,
 	OP_SIGN_MASK,
 	OP_VECTOR_TEST,
+	OP_AES_ROUND,
 	OP_STRING_INDEX,      /* PCMPISTRI on bytes; see enum string_index_mode */
 	OP_SHUFFLE,	      /* bytes of a and b, as LANE_CONTROL names them */
 	OP_SHUFFLE_IN_HALVES, /* PSHUFB */

@@ -58,7 +58,7 @@ _Static_assert(sizeof(struct walk_limits) == 16, "no implicit padding");
 /* Per CPU, since the program was loaded. */
 struct walk_statistics {
 	__u64 ends[WALK_ENDS];
-	__u64 branches;			/* those counted */
+	__u64 branches; /* those counted */
 	__u64 busy_ns;
 	__u64 times[WALK_TIME_BUCKETS]; /* of whole samples; the last bucket has no upper bound */
 };

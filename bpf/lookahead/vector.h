@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "aes.h"
 #include "machine.h"
 
 #define HALF_LANES 2
@@ -130,13 +131,6 @@ GLOBAL int vector_compute(struct machine *m)
 					   unknown_elements(a.unknown | b.unknown, op_size(op)) });
 	}
 	return WALK_GOES_ON;
-}
-
-INLINE struct value byte_read(const struct machine *m, __u32 reg, __u32 byte)
-{
-	struct value lane = lane_read(m, reg + byte / 8);
-
-	return (struct value){ lane.bits >> 8 * (byte % 8) & 0xff, lane.unknown >> byte % 8 & 1 };
 }
 
 /* Fills one lane of LANE_RESULT. */
@@ -313,6 +307,8 @@ GLOBAL int vector_execute(struct machine *m)
 	case OP_VECTOR_TEST:
 		vector_test(m, op);
 		break;
+	case OP_AES_ROUND:
+		return aes_round(m);
 	case OP_STRING_INDEX:
 		return string_index(m);
 	case OP_SHUFFLE:

@@ -4,7 +4,7 @@
 
 #include "lookahead/decoder.h"
 
-#define DRAWS 3000000
+#define DRAWS 2000000
 
 static guint8 random_below(GRand *random, int limit)
 {

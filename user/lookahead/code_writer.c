@@ -42,11 +42,6 @@ void code_writer_destroy(struct code_writer *writer)
 	g_free(writer);
 }
 
-uint64_t code_writer_decoded_lines(const struct code_writer *writer)
-{
-	return writer->decoded_lines;
-}
-
 static struct code_line *line_at(const struct code_writer *writer, uint32_t place)
 {
 	return (void *)&writer->cache->arena[(size_t)(place & CODE_PLACE_MASK) * CODE_UNIT_BYTES];

@@ -22,5 +22,3 @@ DEFINE_AUTO_DESTROY(code_writer)
 
 /* Decodes those lines of the page that are missing, or that lack an instruction. */
 void code_writer_add_page(struct code_writer *writer, const struct code_request *request);
-
-uint64_t code_writer_decoded_lines(const struct code_writer *writer);

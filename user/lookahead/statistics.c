@@ -53,7 +53,9 @@ json_t *walk_statistics_to_json(const struct walk_statistics *statistics)
 	for (int end = WALK_FULL_DEPTH; end < WALK_ENDS; end++)
 		json_object_set_new(ends, walk_end_name(end),
 				    json_integer((json_int_t)statistics->ends[end]));
-	return json_pack("{s:f, s:I, s:I, s:I, s:o}", "mean_depth", mean_depth(statistics), "ns_per_branch", (json_int_t)(statistics->busy_ns / (statistics->branches ?: 1)), "median_us",
-			 time_percentile_us(statistics, 50), "p99_us",
+	return json_pack("{s:f, s:I, s:I, s:I, s:o}", "mean_depth", mean_depth(statistics),
+			 "ns_per_branch",
+			 (json_int_t)(statistics->busy_ns / (statistics->branches ?: 1)),
+			 "median_us", time_percentile_us(statistics, 50), "p99_us",
 			 time_percentile_us(statistics, 99), "ended", ends);
 }

@@ -55,6 +55,13 @@ static bool string_index(struct translation *t, const struct rule *rule)
 	return !(t->immediate & (INDEX_OF_WORDS | INDEX_BY_RANGE_OR_SUBSTRING));
 }
 
+static bool aes_encrypt(struct translation *t, const struct rule *rule)
+{
+	emit_vector(t, OP_AES_ROUND, LANE_VECTOR_TEMP, first_source(t), LANE_ZERO, 1);
+	emit_vector(t, OP_VECTOR_XOR, t->regs[0], LANE_VECTOR_TEMP, t->regs[last_source(t)], 1);
+	return vector_size(t) < VECTOR_BYTES;
+}
+
 /* (b & mask) | (a & ~mask), where the mask spreads the sign of each element of a third operand. */
 static bool blend_by_sign(struct translation *t, const struct rule *rule)
 {
@@ -116,6 +123,7 @@ const struct rule vector_rules[] = {
 	SSE_AND_AVX(MOVMSKPD, sign_mask, .size = 8),
 	SSE_AND_AVX(PTEST, test),
 	SSE_AND_AVX(PCMPISTRI, string_index),
+	SSE_AND_AVX(AESENC, aes_encrypt),
 	RULE(VZEROUPPER, zero_upper_halves),
 	{ 0 },
 };

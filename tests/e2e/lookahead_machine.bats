@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# The look-ahead machine, compiled natively, against the real CPU. None of this needs privilege.
+
+load ../lib/common
+
+readonly CHECKERS=$BUILD/tests/lookahead
+
+setup() {
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# check_instructions DIRECTORY CASES
+check_instructions() {
+	run "$1/check_instructions" 1 "$2"
+	((status != 77)) || skip "$output"
+}
+
+# walks_are_right BRANCHES OPTION... COMMAND...
+walks_are_right() {
+	run -0 env -i PATH="$PATH" "$CHECKERS/check_walks" --branches "$@"
+	assert_contains "$output" ' 0 wrong walks'
+}
+
+# build_mutant FILE OLD NEW: builds both checkers in ./mutant, with one change to the machine.
+build_mutant() {
+	local text
+
+	cp -r "$SPGO_ROOT/bpf" .
+	text=$(<"bpf/lookahead/$1")
+	assert_contains "$text" "$2"
+	printf '%s\n' "${text//"$2"/"$3"}" >"bpf/lookahead/$1"
+	make --silent --jobs 2 --directory "$SPGO_ROOT" BUILD="$BUILD" MACHINE_DIR="$PWD/bpf" \
+		LOOKAHEAD_TESTS="$PWD/mutant" --old-file "$BUILD/internal.a" \
+		"$PWD"/mutant/check_{instructions,walks}
+}
+
+@test "every instruction agrees with the CPU, on random and on partly unknown operands" {
+	check_instructions "$CHECKERS" 200
+	assert_equal "$status" 0
+	assert_contains "$output" ' 0 wrong'
+}
+
+@test "walks agree with single-stepping through string instructions and self-patching code" {
+	cc -O2 -static "$WORKLOADS/corners.c" -o corners
+	walks_are_right 3000 --gap 0 ./corners
+	assert_contains "$output" patched_code
+	assert_contains "$output" too_many_stores
+}
+
+@test "walks agree with single-stepping through the dynamic linker, while code is evicted" {
+	walks_are_right 6000 --gap 0 --arena 256 ls -l /
+	[[ $output =~ \ [1-9][0-9]*\ evictions ]]
+}
+
+@test "walks agree with single-stepping in awk, which computes in floating point" {
+	walks_are_right 3000 awk -f "$WORKLOADS/words.awk"
+}
+
+@test "walks agree with single-stepping in gzip" {
+	walks_are_right 2000 gzip --stdout "$SPGO_BPF"
+}
+
+@test "a wrong rule for the carry flag fails both checks" {
+	build_mutant integer.h 'top_bit(borrows, size) * FLAG_CARRY' \
+		'top_bit(borrows & difference, size) * FLAG_CARRY'
+	run -1 mutant/check_walks --gap 0 ls -l /
+	assert_contains "$output" 'wrong: flags after'
+	check_instructions mutant 100
+	assert_equal "$status" 1
+	assert_contains "$output" 'wrong: cmp '
+}

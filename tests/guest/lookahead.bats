@@ -1,0 +1,75 @@
+#!/usr/bin/env bats
+# The look-ahead source under both verifiers. lookahead_scenarios says how each was recorded.
+
+load ../lib/common
+load results
+
+setup_file() {
+	local name
+
+	export PROGRAMS=$BATS_FILE_TMPDIR/programs
+	mkdir "$PROGRAMS"
+	for name in biased device_reader patcher; do
+		cc -D_GNU_SOURCE -O2 -g -no-pie -pthread "$WORKLOADS/$name.c" -o "$PROGRAMS/$name"
+	done
+	cc -m32 -nostdlib -static "$WORKLOADS/spin32.S" -o "$PROGRAMS/spin32"
+	play_scenarios "$BATS_TEST_DIRNAME/lookahead_scenarios"
+}
+
+# arrivals PROGRAM FUNCTION [FROM]: how many counted branches lead to the start of the function.
+arrivals() {
+	local address
+	address=$(nm "$PROGRAMS/$1" | sed -n "s/^0*\([0-9a-f]*\) [tT] $2\$/\1/p")
+	"$TEST_TOOLS/dump_counts" --vaddr out | awk -v to="$address" -v from="${3-}" '
+		$1 == "edge" && $3 "" == to && (from == "" || $2 == from) { sum += $5 + $6 }
+		END { print sum + 0 }'
+}
+
+# The program calls often() between three and nine times as much as seldom(), depending on the caller.
+calls_have_their_known_odds() {
+	local often seldom
+	often=$(arrivals biased often) seldom=$(arrivals biased seldom)
+	echo "often $often, seldom $seldom"
+	((seldom > 0 && often > 3 * seldom && often < 9 * seldom))
+}
+
+@test "auto takes look-ahead, which counts a running process's branches at their known odds" {
+	judge attached exited_with 0
+	judge attached status_is '.source == "lookahead" and .depth == 32'
+	judge attached status_is '.walks.ended.full_depth > 0 and .walks.mean_depth > 16'
+	judge attached calls_have_their_known_odds
+}
+
+# That walks did read the ordinary page shows that the watchpoint sees them.
+only_ordinary_memory_was_read() {
+	grep -Ex '[1-9][0-9]* 0' log
+}
+
+@test "device memory that a target maps during the recording is never read" {
+	judge device exited_with 0
+	judge device only_ordinary_memory_was_read
+	judge device status_is '.walks.ended.device_memory > 0'
+}
+
+calls_follow_the_patch() {
+	local first second
+	first=$(arrivals patcher first outside) second=$(arrivals patcher second outside)
+	echo "first $first, second $second"
+	((first > 0 && second > first))
+}
+
+@test "calls from generated code are counted, and follow a patch" {
+	judge patched exited_with 0
+	judge patched calls_follow_the_patch
+}
+
+@test "a 32-bit target gets the ip source, and is told why" {
+	judge 32-bit exited_with 0
+	judge 32-bit status_is '.source == "ip" and .samples > 0'
+	judge 32-bit log_has 'is a 32-bit program'
+}
+
+@test "a 32-bit child is not walked, and the summary says so" {
+	judge 32-bit-child status_is '.walks.ended.not_64_bit > 0'
+	judge 32-bit-child log_has '--source ip'
+}
