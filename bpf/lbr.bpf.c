@@ -18,7 +18,7 @@ int on_sample(struct bpf_perf_event_data *context)
 	if (!stack)
 		return 0;
 
-	long size = bpf_read_branch_records(context, stack, sizeof(*stack), 0);
+	long size = bpf_read_branch_records(context, stack->entries, sizeof(stack->entries), 0);
 
 	stack_count(stack, size > 0 ? (__u64)size / sizeof(stack->entries[0]) : 0);
 	return 0; /* no record for user space */
