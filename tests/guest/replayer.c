@@ -4,12 +4,10 @@
  *	REPLAY_TRACE=FILE LD_PRELOAD=$BUILD/tests/guest/replayer.so PROGRAM
  *
  * Once the loader has mapped the program and its libraries, this moves the trace's addresses to
- * where they now are, replays the stacks in batches on each CPU in turn, and exits before main().
+ * where they now are, replays the stacks on each CPU in turn, and exits before main().
  *
- *	REPLAY_GATE	a FIFO; nothing is replayed until a writer has opened and closed it
  *	REPLAY_ROUNDS	how often to replay the trace (default 1)
- *	REPLAY_BATCH	stacks in a batch (default 50)
- *	REPLAY_PACE	a shell command to run after each batch, such as one that waits for a drain
+ *	REPLAY_BATCH	before each batch of this many stacks, print a line and wait to read one
  */
 #include <err.h>
 #include <fcntl.h>
@@ -19,6 +17,7 @@
 #include "../lib/trace.h"
 
 #define DEVICE "/dev/replay_pmu"
+#define STACKS_PER_CPU_VISIT 50
 
 /* An address in no mapping, such as the kernel's, stays as it is. */
 static uint64_t relocate(const struct trace *trace, const struct trace *self, uint64_t address)
@@ -48,13 +47,12 @@ static void relocate_stacks(struct trace *trace)
 	}
 }
 
-static void wait_at_gate(const char *path)
+static void wait_for_permission(void)
 {
-	g_autoptr(GError) error = NULL;
-	g_autofree char *ignored = NULL;
+	char byte = '\n';
 
-	if (path && !g_file_get_contents(path, &ignored, NULL, &error))
-		errx(1, "REPLAY_GATE: %s", error->message);
+	if (write(STDOUT_FILENO, &byte, 1) != 1 || read(STDIN_FILENO, &byte, 1) != 1)
+		errx(1, "with REPLAY_BATCH, answer each line of output with an empty line");
 }
 
 static void move_to_cpu(unsigned int cpu)
@@ -65,13 +63,6 @@ static void move_to_cpu(unsigned int cpu)
 	CPU_SET(cpu, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot move to CPU %u", cpu);
-}
-
-static void pace(const char *command)
-{
-	/* NOLINTNEXTLINE(cert-env33-c): running the test's own command is the point */
-	if (command && system(command))
-		errx(1, "REPLAY_PACE failed: %s", command);
 }
 
 static void replay(const struct trace *trace, unsigned int rounds, unsigned int batch)
@@ -85,12 +76,12 @@ static void replay(const struct trace *trace, unsigned int rounds, unsigned int 
 		const struct trace_stack *stack =
 			&g_array_index(trace->stacks, struct trace_stack, i % trace->stacks->len);
 
-		if (i % batch == 0)
-			move_to_cpu(i / batch % cpus);
+		if (batch && i % batch == 0)
+			wait_for_permission();
+		if (i % STACKS_PER_CPU_VISIT == 0)
+			move_to_cpu(i / STACKS_PER_CPU_VISIT % cpus);
 		if (write(device, stack, sizeof(*stack)) < 0)
 			err(1, DEVICE);
-		if ((i + 1) % batch == 0)
-			pace(getenv("REPLAY_PACE"));
 	}
 }
 
@@ -98,8 +89,8 @@ static unsigned int number_from_environment(const char *name, const char *by_def
 {
 	guint64 number;
 
-	if (!g_ascii_string_to_unsigned(getenv(name) ?: by_default, 10, 1, UINT_MAX, &number, NULL))
-		errx(2, "%s must be a positive number", name);
+	if (!g_ascii_string_to_unsigned(getenv(name) ?: by_default, 10, 0, UINT_MAX, &number, NULL))
+		errx(2, "%s must be a number", name);
 	return number;
 }
 
@@ -107,16 +98,14 @@ __attribute__((constructor)) static void replay_instead_of_main(void)
 {
 	const char *path = getenv("REPLAY_TRACE");
 	unsigned int rounds = number_from_environment("REPLAY_ROUNDS", "1");
-	unsigned int batch = number_from_environment("REPLAY_BATCH", "50");
+	unsigned int batch = number_from_environment("REPLAY_BATCH", "0");
 
 	if (!path)
 		errx(2, "set REPLAY_TRACE to the trace to replay");
-	unsetenv("LD_PRELOAD");
 
 	struct trace *trace = trace_read(path);
 
 	relocate_stacks(trace);
-	wait_at_gate(getenv("REPLAY_GATE"));
 	replay(trace, rounds, batch);
 	exit(0);
 }

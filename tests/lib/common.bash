@@ -50,3 +50,10 @@ assert_contains() {
 	printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
 	return 1
 }
+
+# assert_same_lines EXPECTED-FILE ACTUAL-FILE
+assert_same_lines() {
+	cmp --silent "$1" "$2" && return
+	diff "$1" "$2" | head -n 20 >&2
+	return 1
+}

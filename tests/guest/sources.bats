@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# Choosing the source and its event. sources_scenarios says how each was recorded.
+
+load ../lib/common
+load results
+
+readonly ALDER_LAKE=Skylake-Client,model=151
+readonly USER_BRANCHES='period=10007 branch_sample_type=0x9 exclude=khG'
+
+setup_file() {
+	local whole_trace
+
+	LUA=$(lua_build_clang)
+	whole_trace=$(trace_lua "$TEST_TOOLS/trace_branches")
+	export LUA TRACE=$BATS_FILE_TMPDIR/trace
+	head -n 200 "$whole_trace" >"$TRACE"
+	play_scenarios "$BATS_TEST_DIRNAME/sources_scenarios" --cpu "$ALDER_LAKE"
+}
+
+profile_names_the_interpreter_loop() {
+	grep -q '^luaV_execute:[1-9]' <("$SPGO_BPF" export out --binary "$LUA" --format llvm-text)
+}
+
+@test "the ip source loads and counts" {
+	judge ip exited_with 0
+	judge ip status_is '.source == "ip" and .samples > 0'
+	judge ip profile_names_the_interpreter_loop
+}
+
+@test "without branch hardware, auto says why it is not using lbr" {
+	judge auto-without-pmu exited_with 0
+	judge auto-without-pmu status_is '.source != "lbr" and .samples > 0'
+	judge auto-without-pmu log_has 'lbr cannot work because this machine has no PMU'
+}
+
+@test "without branch hardware, lbr fails rather than falls back" {
+	judge lbr-without-pmu exited_with 125
+	judge lbr-without-pmu log_has 'Leave out --source'
+	judge lbr-without-pmu test ! -e out/status.json
+}
+
+@test "with branch hardware, auto takes lbr and Intel's taken-branch event" {
+	judge auto counts_equal "$TRACE"
+	judge auto status_is '.source == "lbr"'
+	judge auto log_has 'source lbr: this machine has branch hardware'
+	judge auto events_are "pmu=cpu type=4 config=0x20c4 $USER_BRANCHES"
+}
+
+@test "-e overrides the event" {
+	judge chosen-event counts_equal "$TRACE"
+	judge chosen-event events_are "pmu=cpu type=4 config=0x1c4 $USER_BRANCHES"
+}
+
+# The kernel numbers cpu_atom as it pleases, and the module opens only events of that type.
+each_core_type_has_its_event() {
+	local atom_type
+	atom_type=$(grep -m 1 -oP 'pmu=cpu_atom .* \Ktype=\d+' events)
+	events_are "pmu=cpu_core type=4 config=0x20c4 $USER_BRANCHES" \
+		"pmu=cpu_atom $atom_type config=0xc0c4 $USER_BRANCHES"
+}
+
+@test "a hybrid CPU is counted on both types of core" {
+	judge hybrid counts_equal "$TRACE"
+	judge hybrid each_core_type_has_its_event
+	judge hybrid-generic-event counts_equal "$TRACE"
+}
+
+@test "CAP_BPF and CAP_PERFMON suffice, except at perf_event_paranoid=3, which is named" {
+	judge paranoid-2 exited_with 0
+	judge paranoid-2 status_is '.samples > 0'
+	judge paranoid-3 exited_with 125
+	judge paranoid-3 log_has kernel.perf_event_paranoid
+}
