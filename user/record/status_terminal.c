@@ -84,6 +84,16 @@ static void show_profile(const char *directory, const struct account *account)
 			 word);
 }
 
+static void show_unwalkable(const struct lookahead *lookahead)
+{
+	uint64_t samples = lookahead ? lookahead_statistics(lookahead).ends[WALK_NOT_64_BIT] : 0;
+
+	if (samples)
+		log_warning("%" PRIu64 " samples fell in 32-bit code, which look-ahead cannot "
+			    "follow. Use --source ip for such programs.",
+			    samples);
+}
+
 void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
@@ -103,6 +113,7 @@ void status_show_summary(const struct status *status)
 		 totals_overhead_percent(totals));
 	show_nonzero("lost", loss_names, totals->lost, LOSSES);
 	show_nonzero("samples outside any binary", elsewhere_names, totals->elsewhere, ELSEWHERES);
+	show_unwalkable(status->sampler->lookahead);
 	status_show_problems(status);
 	for (size_t i = 0; i < accounts->len; i++) {
 		const struct account *account = accounts->pdata[i];
