@@ -42,11 +42,6 @@ void code_writer_destroy(struct code_writer *writer)
 	g_free(writer);
 }
 
-uint64_t code_writer_decoded_lines(const struct code_writer *writer)
-{
-	return writer->decoded_lines;
-}
-
 static struct code_line *line_at(const struct code_writer *writer, uint32_t place)
 {
 	return (void *)&writer->cache->arena[(size_t)(place & CODE_PLACE_MASK) * CODE_UNIT_BYTES];
@@ -68,6 +63,9 @@ static void evict_segment(struct code_writer *writer)
 				__atomic_store_n(&cache->buckets[bucket][way], 0, __ATOMIC_RELAXED);
 		}
 	}
+	/* Hints name their generation, but only by its low bits, so none may grow old. */
+	for (size_t hint = 0; hint < CODE_HINTS; hint++)
+		__atomic_store_n(&cache->hints[hint], 0, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&cache->evictions, 1, __ATOMIC_SEQ_CST);
 }
 
