@@ -15,7 +15,7 @@
 #define VECTOR_REGISTERS 16
 #define GENERAL_REGISTERS 16
 
-enum lane {
+enum lane { /* NOLINT(cert-int09-c): vectors leave gaps */
 	/* The general registers, in the order of their encoding; R8 to R15 follow. */
 	LANE_RAX,
 	LANE_RCX,
@@ -97,8 +97,8 @@ enum float_rounding {
  * The machine picks a group by range, so the order matters. A condition is a truth table in
  * `immediate`, indexed by the flags; `flags` then names those that it reads.
  */
-enum micro_opcode {
-	OP_STOP, /* ends the walk; `immediate` is an enum walk_end */
+enum micro_opcode { /* NOLINT(cert-int09-c): the OP_FIRST names are aliases */
+	OP_STOP,    /* ends the walk; `immediate` is an enum walk_end */
 
 	/* Control flow. A direct target is LANE_IP + `immediate`. */
 	OP_JUMP_IF, /* to LANE_IP + `displacement` */

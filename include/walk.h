@@ -5,7 +5,7 @@
 
 #define WALK_MAX_BRANCHES 256
 
-enum walk_end {
+enum walk_end {	      /* NOLINT(cert-int09-c): WALK_FIRST_VOID is an alias */
 	WALK_GOES_ON, /* not an end: what a step returns when all is well */
 	WALK_FULL_DEPTH,
 	WALK_UNKNOWN_CONDITION,

@@ -1,7 +1,7 @@
 #include "tracee.h"
 
-#include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/personality.h>
 #include <sys/ptrace.h>
@@ -40,7 +40,8 @@ void tracee_start(struct tracee *tracee, char **command)
 	pid_t pid = fork();
 
 	if (!pid) {
-		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		if (!freopen("/dev/null", "w", stdout))
+			_exit(127);
 		personality(ADDR_NO_RANDOMIZE);
 		raise(SIGSTOP);
 		execvp(command[0], command);

@@ -1,9 +1,9 @@
 /*
- * Usage: device_reader DEVICE OFFSET SECONDS
+ * Usage: device_reader DEVICE OFFSET READS
  *
  * Maps ordinary memory and DEVICE at one address, in turns, and runs a loop that seems always about
- * to read there, but never does. A hardware watchpoint counts who else does. Prints the reads of
- * ordinary memory, then those of the device.
+ * to read there, but never does. A hardware watchpoint counts who else does. Goes on until
+ * ordinary memory has had READS, twice over, and prints its reads, then those of the device.
  *
  * The loop's guard is a byte that it stores through one mapping and loads through a second. The CPU
  * sees the store, while a walk keeps it in its private buffer, and so goes the other way.
@@ -16,7 +16,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PAGE 4096
@@ -84,7 +83,7 @@ static void *idle(void *unused)
 int main(int argc, char **argv)
 {
 	if (argc != 4) {
-		fputs("usage: device_reader DEVICE OFFSET SECONDS\n", stderr);
+		fputs("usage: device_reader DEVICE OFFSET READS\n", stderr);
 		return 2;
 	}
 
@@ -101,8 +100,8 @@ int main(int argc, char **argv)
 	watch(page);
 
 	/* First alone, then with another thread, for which walks must lock the mappings. */
-	for (int pass = 0; pass < 2; pass++) {
-		for (time_t end = time(NULL) + strtol(argv[3], NULL, 0) / 2; time(NULL) < end;) {
+	for (unsigned int pass = 0; pass < 2; pass++) {
+		while (ordinary_reads < (pass + 1) * strtoul(argv[3], NULL, 0)) {
 			ordinary_reads +=
 				tempt(map(page, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 			device_reads += tempt(map(page, MAP_FIXED | MAP_SHARED, device,

@@ -1,16 +1,10 @@
-/*
- * Usage: patcher SECONDS
- *
- * Generated code calls one function for a while, and is then patched in place to call another. Only
- * the second phase is long, so a profile that favors the first function followed stale code.
- */
-#include <stdint.h>
-#include <stdlib.h>
+/* Generated code calls first() without end. SIGUSR1 patches it in place, to call second(). */
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 static volatile unsigned int first_calls, second_calls;
+static unsigned char *code;
 
 __attribute__((noinline)) static void first(void)
 {
@@ -22,18 +16,21 @@ __attribute__((noinline)) static void second(void)
 	second_calls++;
 }
 
-static void run(unsigned char *code, void (*callee)(void), long seconds)
+static void patch(void (*callee)(void))
 {
 	enum {
 		CALLEE_OFFSET = 8
 	};
 
 	memcpy(code + CALLEE_OFFSET, &callee, sizeof(callee));
-	for (time_t end = time(NULL) + seconds; time(NULL) < end;)
-		((void (*)(void))code)();
 }
 
-int main(int argc, char **argv)
+static void on_signal(int number)
+{
+	patch(second);
+}
+
+int main(void)
 {
 	static const unsigned char loop[] = {
 		0x53,					     /* push %rbx */
@@ -45,13 +42,14 @@ int main(int argc, char **argv)
 		0x5b,					     /* pop %rbx */
 		0xc3,					     /* ret */
 	};
-	unsigned char *code = mmap(NULL, sizeof(loop), PROT_READ | PROT_WRITE | PROT_EXEC,
-				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (argc != 2 || code == MAP_FAILED)
-		return 2;
+	code = mmap(NULL, sizeof(loop), PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (code == MAP_FAILED)
+		return 1;
 	memcpy(code, loop, sizeof(loop));
-	run(code, first, 2);
-	run(code, second, strtol(argv[1], NULL, 10));
-	return 0;
+	patch(first);
+	signal(SIGUSR1, on_signal);
+	for (;;)
+		((void (*)(void))code)();
 }

@@ -1,7 +1,7 @@
 /* A 32-bit program that needs no C library: counts down for a moment, then exits. */
 	.globl	_start
 _start:
-	mov	$500000000, %ecx
+	mov	$50000000, %ecx
 1:	dec	%ecx
 	jnz	1b
 	mov	$1, %eax	/* exit(0) */

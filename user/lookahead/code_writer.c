@@ -136,7 +136,7 @@ static unsigned int translate_line(const struct code_writer *writer, struct code
 		}
 		/* Padding repeats one instruction, whose micro-operations can be shared. */
 		if (count - previous != added ||
-		    memcmp(&line->ops[previous], ops, added * sizeof(*ops))) {
+		    memcmp(&line->ops[previous], ops, added * sizeof(*ops)) != 0) {
 			memcpy(&line->ops[count], ops, added * sizeof(*ops));
 			previous = count;
 			count += added;

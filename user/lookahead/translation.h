@@ -24,6 +24,7 @@ struct translation {
 
 struct shuffle;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables read best */
 struct rule {
 	ZydisMnemonic mnemonic;
 	/* False for a form that is not modelled; what it has emitted is then dropped. */
