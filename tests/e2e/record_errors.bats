@@ -53,6 +53,8 @@ refused() {
 		--table-slots 1000 -- true|Try 1024
 		-c 100003 -F 99 -- true|Keep one
 		--source ip -c 100003 -- true|Use -F
+		--source ip --depth 8 -- true|for look-ahead
+		--depth 257 -- true|256
 		--format llvm --gcc-version 12 -- true|--gcc-version
 	EOF
 }

@@ -9,8 +9,9 @@ setup_file() { build_processes; }
 setup() { enter_test_directory; }
 teardown() { stop_started; }
 
+# Look-ahead discards the first walk into each page of code.
 nothing_was_lost() {
-	status_holds '.samples > 0 and (.lost | add) == 0'
+	status_holds '.samples > 0 and (.lost | add) == .lost.empty_stack'
 }
 
 # bats test_tags=quick
@@ -18,7 +19,7 @@ nothing_was_lost() {
 	"$SPGO_BPF" -o out -- "$PROCESSES" spin 200
 	assert_counted plain_work
 	nothing_was_lost
-	status_holds '.samples == ([.binaries[].samples] | add) + (.elsewhere | add)'
+	status_holds '.samples == ([.binaries[].samples] | add) + (.elsewhere | add) + .lost.empty_stack'
 	assert_equal "$(status '.binaries[0].build_id')" "$(build_id "$PROCESSES")"
 	assert_equal "$(stored_samples "$PROCESSES")" "$(status '.binaries[0].samples')"
 }

@@ -248,6 +248,12 @@ static int check_combination(const struct record_options *options)
 	    options->export.format != FORMAT_GCC)
 		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
 				 format_name(options->export.format));
+	if ((options->walk.depth || options->walk.time_ns) && options->source != SOURCE_AUTO &&
+	    options->source != SOURCE_LOOKAHEAD)
+		return log_error(-EINVAL,
+				 "--depth and --walk-time are for look-ahead, not for --source %s. "
+				 "Leave them out.",
+				 source_name(options->source));
 	if (options->period && options->frequency_hz)
 		return log_error(-EINVAL, "-c and -F both set the rate. Keep one.");
 	if (options->wants_hardware && options->source != SOURCE_AUTO &&
