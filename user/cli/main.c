@@ -13,13 +13,21 @@ static const struct {
 	{ "internal-refresh", command_refresh },
 };
 
-int main(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
-	/* Only the character set: numbers and messages are the same everywhere. */
-	setlocale(LC_CTYPE, "");
 	for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
 	}
 	return command_record(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	/* Only the character set: numbers and messages are the same everywhere. */
+	setlocale(LC_CTYPE, "");
+	/* `help export` is `export --help`. */
+	if (argc > 1 && !strcmp(argv[1], "help"))
+		return run_command(3, (char *[]){ argv[0], argv[2] ?: "record", "--help", NULL });
+	return run_command(argc, argv);
 }

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/perf_spelling.h"
 #include "cli/values.h"
 #include "record/recorder.h"
 
@@ -35,6 +36,7 @@ static const char help[] =
 	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
 	"  -e, --event EVENT       the hardware event, in perf's spelling (taken-branches)\n"
 	"  -b, --branch-any        insist on branch hardware\n"
+	"  -j, --branch-filter F   the same, if F is any,u\n"
 	"      --format FORMAT     llvm, llvm-text, gcc or counts (as the binary's compiler "
 	"reads)\n"
 	"      --gcc-version N     the GCC that will read the profile (the one that built it)\n"
@@ -63,7 +65,7 @@ enum {
 	OPTION_VERSION,
 };
 
-static const char short_options[] = "-:p:o:F:c:e:bqh";
+static const char short_options[] = "-:p:o:F:c:e:j:bqh";
 
 static const struct option long_options[] = {
 	{ "pid", required_argument, NULL, 'p' },
@@ -77,6 +79,7 @@ static const struct option long_options[] = {
 	{ "count", required_argument, NULL, 'c' },
 	{ "event", required_argument, NULL, 'e' },
 	{ "branch-any", no_argument, NULL, 'b' },
+	{ "branch-filter", required_argument, NULL, 'j' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "gcc-version", required_argument, NULL, OPTION_GCC_VERSION },
 	{ "label", required_argument, NULL, OPTION_LABEL },
@@ -144,6 +147,29 @@ static int take_table_slots(struct record_options *options, const char *text)
 	return 0;
 }
 
+static int take_period(struct record_options *options, const char *name, const char *text)
+{
+	uint64_t earlier = options->period;
+	int error =
+		parse_whole_number(name, text, SHORTEST_PERIOD, LONGEST_PERIOD, &options->period);
+
+	options->wants_hardware = true;
+	if (!error && earlier && earlier != options->period)
+		return log_error(-EINVAL, "-c and period= give two different periods. Keep one.");
+	return error;
+}
+
+static int take_event(struct record_options *options, char *event)
+{
+	int error = 0;
+
+	for (char *period; !error && (period = cut_period_term(event)); g_free(period))
+		error = take_period(options, "period=", period);
+	g_ptr_array_add(options->events, event);
+	options->wants_hardware = true;
+	return error;
+}
+
 static int take_option(struct record_options *options, int option, char *value)
 {
 	switch (option) {
@@ -167,13 +193,12 @@ static int take_option(struct record_options *options, int option, char *value)
 		return parse_number("-F", value, "Hz", 1, HIGHEST_FREQUENCY_HZ,
 				    &options->frequency_hz);
 	case 'c':
-		options->wants_hardware = true;
-		return parse_whole_number("-c", value, SHORTEST_PERIOD, LONGEST_PERIOD,
-					  &options->period);
+		return take_period(options, "-c", value);
 	case 'e':
-		g_ptr_array_add(options->events, value);
+		return take_event(options, value);
+	case 'j':
 		options->wants_hardware = true;
-		return 0;
+		return check_branch_filter(value);
 	case 'b':
 		options->wants_hardware = true;
 		return 0;
@@ -209,7 +234,28 @@ static int explain_missing_value(int option)
 /* An unset shell variable leaves an empty value, or the next option in the value's place. */
 static bool is_missing(int option, const char *value)
 {
-	return value && option != OPTION_OPERAND && (!*value || g_str_has_prefix(value, "--"));
+	if (!value || option == OPTION_OPERAND)
+		return false;
+	return !*value || (value[0] == '-' && value[1] && strchr(short_options, value[1]));
+}
+
+static int explain_bad_long_option(const char *word)
+{
+	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+	g_autoptr(GString) matches = g_string_new(NULL);
+
+	for (const struct option *known = long_options; known->name; known++) {
+		if (optopt ? known->val == optopt : *name && g_str_has_prefix(known->name, name))
+			g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "",
+					       known->name);
+	}
+	if (optopt)
+		return log_error(-EINVAL, "%s takes no value. Leave out the = and what follows.",
+				 matches->str);
+	if (matches->len)
+		return log_error(-EINVAL, "--%s is ambiguous. Write one of %s.", name,
+				 matches->str);
+	return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.", word);
 }
 
 static int check_combination(const struct record_options *options)
@@ -247,8 +293,7 @@ static int parse_arguments(struct record_options *options, int argc, char **argv
 			return log_error(-EINVAL, "there is no option -%c. See spgo-bpf --help.",
 					 optopt);
 		if (option == '?')
-			return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.",
-					 argv[optind - 1]);
+			return explain_bad_long_option(argv[optind - 1]);
 		if (option == ':' || is_missing(option, optarg))
 			return explain_missing_value(option == ':' ? optopt : option);
 

@@ -33,7 +33,7 @@ int format_parse(const char *name, enum format *format)
 	g_autoptr(GString) valid = g_string_new(NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (!strcmp(name, formats[i].name)) {
+		if (!g_ascii_strcasecmp(name, formats[i].name)) {
 			*format = (enum format)i;
 			return 0;
 		}
