@@ -25,6 +25,14 @@ struct {
 	__uint(max_entries, 4096);
 } drain_requests SEC(".maps");
 
+/* Counts the samples of CPUs that were added after the table was sized. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} sliceless SEC(".maps");
+
 struct sample {
 	struct table_slice *slice;
 	const struct image *image;
@@ -39,18 +47,26 @@ static __always_inline bool sample_begin(struct sample *sample)
 	__u32 cpu = bpf_get_smp_processor_id();
 	void *buffer = bpf_map_lookup_elem(&active_buffer, &zero);
 
-	sample->slice = buffer ? bpf_map_lookup_elem(buffer, &cpu) : NULL;
-	if (!sample->slice)
+	sample->start_ns = bpf_ktime_get_ns();
+	sample->image = image_of_current_task(sample->start_ns);
+	if (sample->image && sample->image->is_outsider)
 		return false;
+
+	sample->slice = buffer ? bpf_map_lookup_elem(buffer, &cpu) : NULL;
+	if (!sample->slice) {
+		__u64 *lost = bpf_map_lookup_elem(&sliceless, &zero);
+
+		if (lost)
+			__sync_fetch_and_add(lost, 1);
+		return false;
+	}
 
 	struct table_header *header = &sample->slice->header;
 
-	sample->start_ns = bpf_ktime_get_ns();
 	if (!header->samples++)
 		header->first_sample_ns = sample->start_ns;
 	header->last_sample_ns = sample->start_ns;
 
-	sample->image = image_of_current_task(sample->start_ns);
 	if (!sample->image) {
 		header->lost[TABLE_LOSS_NO_IMAGE]++;
 		return false;

@@ -85,8 +85,9 @@ struct image {
 	__u64 first_sample_ns;
 	/* Set by the recorder; unused ones come last and have size 0. */
 	struct address_range generated[IMAGE_GENERATED_RANGES];
+	__u64 is_outsider; /* likewise: it only shares a cgroup with the targets */
 };
-_Static_assert(sizeof(struct image) == 80, "no implicit padding");
+_Static_assert(sizeof(struct image) == 88, "no implicit padding");
 
 /* Fixed before a program is loaded. */
 struct table_config {

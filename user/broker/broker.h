@@ -20,8 +20,9 @@ struct broker_event {
 /* Which of the fixed events to open, where, and the little that the client may change. */
 struct event_request {
 	uint32_t index;
-	pid_t tid; /* 0 is the broker itself */
-	int cpu;   /* -1 is any */
+	pid_t tid;	/* 0 is the broker itself */
+	int cpu;	/* -1 is any */
+	bool on_cgroup; /* the mandate's, rather than on `tid` */
 	bool enable_on_exec;
 	uint64_t period;
 };
@@ -31,12 +32,19 @@ struct broker_mandate {
 	const struct broker_event *events;
 	size_t event_count;
 	int command_pidfd; /* the one process that it may signal, or -1 */
+	int cgroup_fd;	   /* the one cgroup that it may open events on, or -1 */
 };
 
 /* Forks the broker. The caller may then drop its own privilege. Logs why it fails. */
 int broker_start(const struct broker_mandate *mandate, struct broker **broker);
 void broker_destroy(struct broker *broker);
 DEFINE_AUTO_DESTROY(broker)
+
+/*
+ * A stalled file system can hang the broker. After this call, or while a signal to stop is pending,
+ * a broker that takes seconds to answer is given up, and all requests fail from then on.
+ */
+void broker_lose_patience(struct broker *broker);
 
 /* Returns a descriptor or -errno. */
 int broker_open_event(struct broker *broker, const struct event_request *request);

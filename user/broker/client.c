@@ -1,20 +1,29 @@
 /* The recorder's side of the broker. */
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/fork.h"
+#include "base/log.h"
 #include "broker/privilege.h"
 #include "broker/protocol.h"
+
+#define PATIENCE_MS 3000
 
 struct broker {
 	pid_t pid;
 	int socket;
+	int command_pidfd; /* not ours to close */
+	bool impatient;
+	bool abandoned;
 };
 
 static G_NORETURN void become_broker(int socket, const struct broker_mandate *mandate)
@@ -41,22 +50,59 @@ int broker_start(const struct broker_mandate *mandate, struct broker **result)
 	if (!pid)
 		become_broker(socket, mandate);
 	*result = g_new(struct broker, 1);
-	**result = (struct broker){ .pid = pid, .socket = socket };
+	**result = (struct broker){ .pid = pid,
+				    .socket = socket,
+				    .command_pidfd = mandate->command_pidfd };
 	return 0;
+}
+
+void broker_lose_patience(struct broker *broker)
+{
+	broker->impatient = true;
+}
+
+static bool stop_is_pending(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP);
+}
+
+/* False if the broker has been given up. */
+static bool await_answer(struct broker *broker)
+{
+	struct pollfd answer = { broker->socket, POLLIN };
+
+	while (!broker->abandoned && TEMP_FAILURE_RETRY(poll(&answer, 1, PATIENCE_MS)) == 0) {
+		if (!broker->impatient && !stop_is_pending())
+			continue;
+		log_warning(
+			"the broker does not answer, perhaps because a file system has stalled. "
+			"Ending without it.");
+		kill(broker->pid, SIGKILL);
+		broker->abandoned = true;
+	}
+	return !broker->abandoned;
 }
 
 void broker_destroy(struct broker *broker)
 {
 	if (!broker)
 		return;
+	shutdown(broker->socket, SHUT_WR);
+	if (await_answer(broker))
+		waitpid(broker->pid, NULL, 0);
 	close(broker->socket);
-	waitpid(broker->pid, NULL, 0);
 	g_free(broker);
 }
 
 static int ask(struct broker *broker, const struct request *request)
 {
-	if (TEMP_FAILURE_RETRY(send(broker->socket, request, sizeof(*request), MSG_NOSIGNAL)) < 0)
+	if (broker->abandoned ||
+	    TEMP_FAILURE_RETRY(send(broker->socket, request, sizeof(*request), MSG_NOSIGNAL)) < 0 ||
+	    !await_answer(broker))
 		return -EPIPE;
 	return protocol_receive_result(broker->socket);
 }
@@ -68,7 +114,10 @@ int broker_open_event(struct broker *broker, const struct event_request *event)
 
 void broker_signal_command(struct broker *broker, int signal)
 {
-	ask(broker, &(struct request){ .operation = OPERATION_SIGNAL_COMMAND, .signal = signal });
+	struct request request = { .operation = OPERATION_SIGNAL_COMMAND, .signal = signal };
+
+	if (ask(broker, &request) == -EPIPE)
+		pidfd_send_signal(broker->command_pidfd, signal, NULL, 0);
 }
 
 static int open_maps(void *broker, pid_t tid)
@@ -84,6 +133,9 @@ static int open_mapped_file(void *broker, const struct mapping_report *report)
 		.start = report->start,
 		.end = report->end,
 		.inode = report->inode,
+		.inode_generation = report->inode_generation,
+		.device = makedev(report->device_major, report->device_minor),
+		.mapped_ns = report->mapped_ns,
 	};
 
 	g_strlcpy(request.path, report->path, sizeof(request.path));

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/fork.h"
 #include "base/log.h"
 #include "base/sysfs.h"
 
@@ -65,6 +67,21 @@ int user_become(const struct user *user)
 				 "cannot become user %u: %m. Run as root, or leave out --user.",
 				 user->uid);
 	return 0;
+}
+
+int user_try(const struct user *user, int (*action)(const char *path), const char *path)
+{
+	auto_fd int socket = -1;
+	pid_t pid = fork_with_socket(&socket);
+	int status;
+
+	if (pid < 0)
+		return -ECANCELED;
+	if (!pid)
+		_exit(privilege_drop(user) ? ECANCELED : -action(path));
+	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status))
+		return -EINTR;
+	return -WEXITSTATUS(status);
 }
 
 static bool has_capability(cap_value_t capability)

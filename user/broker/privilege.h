@@ -18,6 +18,12 @@ void user_deinit(struct user *user);
 /* Takes the user's ids and groups. Does nothing if they are ours already. */
 int user_become(const struct user *user);
 
+/*
+ * The result of `action`, 0 or -errno, in a child that is `user` and has no capabilities. Only
+ * -ECANCELED has been logged: there could be no such child.
+ */
+int user_try(const struct user *user, int (*action)(const char *path), const char *path);
+
 /* Fails unless we may load BPF programs and open perf events. */
 int privilege_check(void);
 

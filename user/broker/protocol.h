@@ -20,6 +20,9 @@ struct request {
 	uint64_t start;
 	uint64_t end;
 	uint64_t inode;
+	uint64_t inode_generation;
+	dev_t device;
+	uint64_t mapped_ns;
 	char path[PATH_MAX];
 };
 

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "broker/identity.h"
 #include "broker/protocol.h"
 
 #define PROC_PATH_BYTES 96
@@ -24,16 +25,22 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	return or_errno(syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
-static int open_event(const struct broker_event *event, const struct event_request *request)
+static int open_event(const struct broker_event *event, const struct event_request *request,
+		      int cgroup_fd)
 {
 	struct perf_event_attr attr = event->attr;
 
-	if (request->tid < 0)
+	if (request->on_cgroup ? cgroup_fd < 0 : request->tid < 0)
 		return -EINVAL;
 	attr.sample_period = request->period;
 	attr.enable_on_exec = request->enable_on_exec;
+	attr.inherit &= !request->on_cgroup;
 
-	auto_fd int fd = perf_event_open(&attr, request->tid, request->cpu);
+	auto_fd int fd =
+		request->on_cgroup
+			? or_errno(syscall(SYS_perf_event_open, &attr, cgroup_fd, request->cpu, -1,
+					   PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP))
+			: perf_event_open(&attr, request->tid, request->cpu);
 
 	if (fd >= 0 && event->program_fd >= 0 &&
 	    ioctl(fd, PERF_EVENT_IOC_SET_BPF, event->program_fd) < 0)
@@ -53,7 +60,7 @@ static int open_proc(pid_t tid, const char *name, int flags)
  * Opens what an O_PATH descriptor names, if it is the mapped file and is ELF. Opening a device or a
  * pipe could act or block, so the type is checked first.
  */
-static int open_if_mapped_elf(int located, uint64_t inode)
+static int open_if_mapped_elf(int located, const struct request *request, enum route route)
 {
 	auto_fd int location = located;
 	char name[PROC_PATH_BYTES], magic[SELFMAG];
@@ -64,7 +71,7 @@ static int open_if_mapped_elf(int located, uint64_t inode)
 	if (fstat(location, &status) < 0)
 		return -errno;
 	/* Devices differ on overlayfs and btrfs, and overlayfs may mark an inode's high bits. */
-	if ((uint32_t)status.st_ino != (uint32_t)inode)
+	if ((uint32_t)status.st_ino != (uint32_t)request->inode)
 		return -ESTALE;
 	if (!S_ISREG(status.st_mode))
 		return -ENOEXEC;
@@ -72,6 +79,8 @@ static int open_if_mapped_elf(int located, uint64_t inode)
 
 	auto_fd int fd = or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 
+	if (fd >= 0 && !identity_matches(fd, request, route))
+		return -ESTALE;
 	if (fd >= 0 &&
 	    (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0))
 		return -ENOEXEC;
@@ -97,15 +106,17 @@ static int open_mapped_file(const struct request *request)
 	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, request->start,
 		 request->end);
 
-	int fd = open_if_mapped_elf(open_proc(request->tid, name, O_PATH), request->inode);
+	int fd =
+		open_if_mapped_elf(open_proc(request->tid, name, O_PATH), request, ROUTE_MAP_FILES);
 
 	/* The mapping has changed shape, or we lack CAP_CHECKPOINT_RESTORE. */
 	if (fd < 0 && fd != -ENOEXEC)
-		fd = open_if_mapped_elf(locate_in_root(request->tid, request->path),
-					request->inode);
+		fd = open_if_mapped_elf(locate_in_root(request->tid, request->path), request,
+					ROUTE_TARGET_ROOT);
 	/* The process has gone, or is in a chroot. Its file may be ours too. */
 	if (fd < 0 && fd != -ENOEXEC)
-		fd = open_if_mapped_elf(locate_in_root(getpid(), request->path), request->inode);
+		fd = open_if_mapped_elf(locate_in_root(getpid(), request->path), request,
+					ROUTE_OUR_ROOT);
 	return fd;
 }
 
@@ -115,7 +126,8 @@ static int perform(const struct request *request, const struct broker_mandate *m
 	case OPERATION_OPEN_EVENT:
 		if (request->event.index >= mandate->event_count)
 			return -EINVAL;
-		return open_event(&mandate->events[request->event.index], &request->event);
+		return open_event(&mandate->events[request->event.index], &request->event,
+				  mandate->cgroup_fd);
 	case OPERATION_OPEN_MAPS:
 		return open_proc(request->tid, "maps", O_RDONLY);
 	case OPERATION_OPEN_MAPPED_FILE:

@@ -18,6 +18,7 @@ struct mapping_report {
 	uint64_t inode;
 	uint64_t inode_generation;
 	const char *path;
+	uint64_t mapped_ns; /* CLOCK_MONOTONIC; 0 if unknown */
 };
 
 /* Ways into another process, which take privilege. Each returns a descriptor or -errno. */

@@ -18,6 +18,8 @@ struct process {
 	size_t expiring;   /* how many of them had ended at the last mark */
 	bool leader_exited;
 	bool exit_may_be_missed;
+	bool outlived_exit;    /* the kernel reports a set-id exec as an exit */
+	uint64_t last_exit_ns; /* of any of its threads */
 };
 
 struct tracker {
@@ -27,6 +29,9 @@ struct tracker {
 	unsigned int births; /* since the last mark */
 	bool remapped;	     /* likewise */
 	bool warned_of_denial;
+	bool warned_of_set_id;
+	bool reports_were_lost;
+	uint64_t thread_exits;
 };
 
 static void process_destroy(void *pointer)
@@ -78,7 +83,7 @@ static struct process *begin_image(struct tracker *tracker, pid_t pid, const str
 		g_hash_table_insert(tracker->processes, GINT_TO_POINTER(pid), process);
 	}
 	g_ptr_array_add(process->spaces, space_create(parent, time_ns));
-	process->leader_exited = false;
+	process->leader_exited = process->outlived_exit = false;
 	tracker->births++;
 	return process;
 }
@@ -103,6 +108,26 @@ void tracker_leader_exit(struct tracker *tracker, pid_t pid)
 
 	if (process)
 		process->leader_exited = true;
+}
+
+void tracker_thread_exit(struct tracker *tracker, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+	struct process *process = find_process(tracker, pid);
+	struct process_state state;
+
+	/* A command that is itself set-id is never reported to begin. */
+	if (tid == pid && !procfs_state(pid, &state) && !state.leader_exited) {
+		process = process ?: begin_image(tracker, pid, NULL, time_ns);
+		process->leader_exited = process->outlived_exit = true;
+	}
+	if (process)
+		process->last_exit_ns = time_ns;
+	tracker->thread_exits++;
+}
+
+uint64_t tracker_thread_exits(const struct tracker *tracker)
+{
+	return tracker->thread_exits;
 }
 
 static enum mapping_kind open_mapping(struct tracker *tracker, const struct mapping_report *report,
@@ -255,10 +280,35 @@ GArray *tracker_live_pids(struct tracker *tracker)
 	return pids;
 }
 
+static bool descends_from_target(const struct tracker *tracker, pid_t pid)
+{
+	struct process_state state;
+
+	for (; pid != getpid() && !procfs_state(pid, &state); pid = state.parent) {
+		if (find_process(tracker, state.parent))
+			return true;
+	}
+	return false;
+}
+
+bool tracker_is_target(struct tracker *tracker, pid_t pid, uint64_t time_ns)
+{
+	const struct process *process = find_process(tracker, pid);
+	bool ended;
+
+	if (!process)
+		return tracker->reports_were_lost && descends_from_target(tracker, pid);
+	/* After the last thread's exit, the pid is a set-id program's or someone else's. */
+	if (process->leader_exited && time_ns > process->last_exit_ns && !is_alive(process))
+		return false;
+	return tracker_find(tracker, pid, time_ns, &ended);
+}
+
 void tracker_recover(struct tracker *tracker, uint64_t time_ns)
 {
 	g_autoptr(GArray) pids = tracker_live_pids(tracker);
 
+	tracker->reports_were_lost = true;
 	array_for_each(const pid_t, pid, pids) {
 		find_process(tracker, *pid)->exit_may_be_missed = true;
 		snapshot_since(tracker, *pid, time_ns);
@@ -300,10 +350,18 @@ void tracker_mark(struct tracker *tracker)
 	tracker->remapped = false;
 }
 
-static gboolean sweep_process(void *pid, void *value, void *unused)
+static gboolean sweep_process(void *pid, void *value, void *context)
 {
+	struct tracker *tracker = context;
 	struct process *process = value;
 
+	if (process->outlived_exit && process->expiring == process->spaces->len &&
+	    !tracker->warned_of_set_id) {
+		log_warning("process %d executed a set-user-id or set-group-id program, where the "
+			    "kernel ended its recording. Start that program first, and use --pid.",
+			    process->pid);
+		tracker->warned_of_set_id = true;
+	}
 	space_sweep(latest_space(process));
 	g_ptr_array_remove_range(process->spaces, 0, process->expiring);
 	process->expiring = 0;
@@ -312,6 +370,6 @@ static gboolean sweep_process(void *pid, void *value, void *unused)
 
 void tracker_sweep(struct tracker *tracker)
 {
-	g_hash_table_foreach_remove(tracker->processes, sweep_process, NULL);
+	g_hash_table_foreach_remove(tracker->processes, sweep_process, tracker);
 	mapped_files_sweep(tracker->files);
 }

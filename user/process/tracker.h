@@ -13,6 +13,13 @@ void tracker_exec(struct tracker *tracker, pid_t pid, uint64_t time_ns);
 void tracker_leader_exit(struct tracker *tracker, pid_t pid);
 void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns);
 
+/* Of any thread on this machine, as it happens. */
+void tracker_thread_exit(struct tracker *tracker, pid_t pid, pid_t tid, uint64_t time_ns);
+uint64_t tracker_thread_exits(const struct tracker *tracker);
+
+/* Whether what ran as `pid` at that time was a target. It opens none of its files. */
+bool tracker_is_target(struct tracker *tracker, pid_t pid, uint64_t time_ns);
+
 /* Reads the mappings that a running process already has. */
 int tracker_snapshot(struct tracker *tracker, pid_t pid);
 

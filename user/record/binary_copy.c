@@ -60,15 +60,47 @@ static int copy(int source, const struct stat *status, const char *path)
 	return error;
 }
 
+/* The broker opened the file, so having its descriptor proves nothing. */
+static bool user_could_read(const struct binary *binary, const struct stat *status)
+{
+	g_autofree char *directory = g_path_get_dirname(binary->path);
+	g_autofree char *inside = g_build_filename(directory, ".", NULL);
+	struct stat found;
+
+	if (!geteuid() || status->st_uid == geteuid())
+		return true;
+	if (faccessat(binary->fd, "", R_OK, AT_EMPTY_PATH) < 0)
+		return false;
+	/* Of a deleted file, only the way to its directory is left to try. */
+	return !stat(status->st_nlink ? binary->path : inside, &found) &&
+	       found.st_dev == status->st_dev &&
+	       (!status->st_nlink || found.st_ino == status->st_ino);
+}
+
+static bool is_wanted(const struct binary *binary, struct stat *status)
+{
+	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
+	struct stat existing;
+
+	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
+	return !fstat(binary->fd, status) &&
+	       (lstat(path, &existing) < 0 || existing.st_size < status->st_size);
+}
+
+bool binary_copy_exceeds_cap(const struct binary *binary)
+{
+	struct stat status;
+
+	return is_wanted(binary, &status) && bytes_in_copies() + status.st_size > MAX_TOTAL_BYTES;
+}
+
 void binary_copy_keep(const struct binary *binary)
 {
 	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
-	struct stat status, existing;
+	struct stat status;
 
-	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
-	if (fstat(binary->fd, &status) < 0 ||
-	    (!lstat(path, &existing) && existing.st_size >= status.st_size) ||
-	    bytes_in_copies() + status.st_size > MAX_TOTAL_BYTES)
+	if (!is_wanted(binary, &status) || !user_could_read(binary, &status) ||
+	    binary_copy_exceeds_cap(binary))
 		return;
 
 	int error = copy(binary->fd, &status, path);

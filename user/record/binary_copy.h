@@ -6,5 +6,11 @@
 /* The copy's path below the output directory. The caller frees it. */
 char *binary_copy_path(const char *build_id, const char *binary_path);
 
-/* Does nothing if the copy exists, or would pass the cap on all of them. Warns if it fails. */
+/* Whether only the cap on all copies keeps this one from being made. */
+bool binary_copy_exceeds_cap(const struct binary *binary);
+
+/*
+ * Does nothing if the copy exists, would pass the cap, or would show our user a file that is
+ * closed to them. Warns if it fails.
+ */
 void binary_copy_keep(const struct binary *binary);

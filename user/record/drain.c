@@ -4,6 +4,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "process/procfs.h"
+
+/* An outsider's end is not reported, and its pid may be hidden, so its image is made anew. */
+#define OUTSIDER_LIFETIME_NS (60 * NS_PER_SECOND)
 
 /* A file's part in one drain. */
 struct share {
@@ -17,8 +21,10 @@ struct pass {
 	struct drain *drain;
 	uint64_t period;
 	struct time_window window;
-	GHashTable *spaces; /* by image id */
-	GHashTable *shares; /* by struct mapped_file */
+	GHashTable *spaces;    /* by image id */
+	GHashTable *shares;    /* by struct mapped_file */
+	GHashTable *outsiders; /* a set of image ids */
+	uint64_t outsider_samples;
 	uint64_t entries;
 };
 
@@ -29,6 +35,7 @@ struct place {
 	uint64_t file_offset;
 };
 
+/* NULL if the file cannot be counted with the others of its build id. */
 static struct share *find_share(struct pass *pass, struct mapped_file *file)
 {
 	struct share *share = g_hash_table_lookup(pass->shares, file);
@@ -36,6 +43,8 @@ static struct share *find_share(struct pass *pass, struct mapped_file *file)
 
 	if (share)
 		return share;
+	if (ledger_clashes(pass->drain->ledger, file->binary))
+		return NULL;
 	share = g_new0(struct share, 1);
 	share->account = ledger_open(pass->drain->ledger, file, pass->drain->last_unix_ns);
 	share->stratum = counts_stratum(share->account->part, sampler->source, sampler->event,
@@ -70,6 +79,8 @@ static void count_stray(struct totals *totals, const struct mapping *target, uin
 		totals->elsewhere[ELSEWHERE_VDSO] += samples;
 	else if (target->kind == MAPPING_UNREADABLE)
 		totals->lost[LOSS_UNREADABLE_FILE] += entries;
+	else if (target->kind == MAPPING_FILE)
+		totals->lost[LOSS_BUILD_ID_CLASH] += entries;
 	else if (target->kind == MAPPING_AMBIGUOUS)
 		totals->lost[LOSS_REMAPPED] += entries;
 	else
@@ -89,11 +100,14 @@ static void count_edge(struct share *share, const struct table_slot *slot, struc
 }
 
 static void count_arrival(const struct table_slot *slot, const struct place *from,
-			  const struct place *to, bool is_address)
+			  const struct place *to, bool is_address, uint64_t drain)
 {
 	struct edge edge = { .from = EDGE_NONE, .to = to->file_offset, .next = EDGE_NONE };
 	struct share *share = to->share;
 
+	share->account->last_drain = drain;
+	share->account->last_mapped_ns =
+		MAX(share->account->last_mapped_ns, to->mapping->mapped_ns);
 	/* A return from the kernel is no branch of the program's, and must not add to a head. */
 	if (from->mapping)
 		edge.from = from->share && from->share->account == share->account
@@ -125,6 +139,11 @@ static void count_slot(const struct table_slot *slot, void *context)
 		g_hash_table_lookup(pass->spaces, GUINT_TO_POINTER(table_slot_image(slot)));
 	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1];
 
+	if (!space &&
+	    g_hash_table_contains(pass->outsiders, GUINT_TO_POINTER(table_slot_image(slot)))) {
+		pass->outsider_samples += slot->run == TABLE_RUN_SAMPLE ? entries : 0;
+		return;
+	}
 	pass->entries += entries;
 	if (!space) {
 		totals->lost[LOSS_UNKNOWN_PROCESS] += entries;
@@ -135,13 +154,31 @@ static void count_slot(const struct table_slot *slot, void *context)
 	struct place to = locate(pass, space, slot->to_and_image & TABLE_ADDRESS_MASK);
 
 	if (to.share)
-		count_arrival(slot, &from, &to, pass->drain->sampler->source == SOURCE_IP);
+		count_arrival(slot, &from, &to, pass->drain->sampler->source == SOURCE_IP,
+			      totals->drains);
 	else
 		count_stray(totals, to.mapping, entries,
 			    slot->run == TABLE_RUN_SAMPLE ? entries : 0);
 	if (from.share && to.mapping && (!to.share || to.share->account != from.share->account))
 		count_edge(from.share, slot,
 			   (struct edge){ from.file_offset, EDGE_OUTSIDE, EDGE_NONE });
+}
+
+/* An image is deleted a drain after it was marked at the earliest, when no slot holds its id. */
+static void shut_out(struct pass *pass, struct table_image *entry)
+{
+	struct table *table = pass->drain->sampler->table;
+	struct image *image = &entry->image;
+	struct process_state state;
+
+	g_hash_table_add(pass->outsiders, GUINT_TO_POINTER(image->id));
+	if (!image->is_outsider) {
+		image->is_outsider = true;
+		table_update_image(table, entry);
+	} else if (clock_ns(CLOCK_MONOTONIC) - image->first_sample_ns > OUTSIDER_LIFETIME_NS ||
+		   (image->pid && procfs_state((pid_t)image->pid, &state))) {
+		table_delete_image(table, entry);
+	}
 }
 
 /* Ties an image to its space, and keeps the kernel's entry for it up to date. */
@@ -152,6 +189,13 @@ static void adopt_image(struct pass *pass, struct table_image *entry)
 	struct image *image = &entry->image;
 	pid_t pid = (pid_t)image->pid;
 	bool ended = true;
+
+	if (image->is_outsider || (pass->drain->has_outsiders &&
+				   !tracker_is_target(tracker, pid, image->first_sample_ns))) {
+		shut_out(pass, entry);
+		return;
+	}
+
 	const struct space *space = tracker_find(tracker, pid, image->first_sample_ns, &ended);
 
 	if (!space && !tracker_snapshot(tracker, pid))
@@ -195,16 +239,18 @@ static void add_to_totals(const struct pass *pass, const struct table_header *he
 {
 	const struct drain *drain = pass->drain;
 	struct totals *totals = drain->totals;
+	uint64_t samples = header->samples - pass->outsider_samples;
 
 	totals->drains++;
-	totals->samples += header->samples;
+	totals->samples += samples;
+	totals->lost[LOSS_NEW_CPU] = table_sliceless_samples(drain->sampler->table);
 	totals->entries += pass->entries;
 	totals->lost[LOSS_TABLE_FULL] += header->lost[TABLE_LOSS_FULL];
 	totals->lost[LOSS_TOO_MANY_IMAGES] += header->lost[TABLE_LOSS_NO_IMAGE];
 	totals->lost[LOSS_EMPTY_STACK] += header->lost[TABLE_LOSS_NO_STACK];
 	totals->lost[LOSS_SIDEBAND] = sideband_lost(drain->sideband);
 	totals->target_cpu_ns += cpu_time_ns;
-	totals->sampling_ns += header->busy_ns + header->samples * drain->sampler->interrupt_ns;
+	totals->sampling_ns += header->busy_ns + samples * drain->sampler->interrupt_ns;
 }
 
 int drain_table(struct drain *drain, uint64_t period, uint64_t cpu_time_ns)
@@ -229,16 +275,19 @@ int drain_table(struct drain *drain, uint64_t period, uint64_t cpu_time_ns)
 
 	g_autoptr(GHashTable) spaces = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GHashTable) outsiders = g_hash_table_new(NULL, NULL);
 	struct pass pass = {
 		.drain = drain,
 		.period = period,
 		.window = { header.first_sample_ns, header.last_sample_ns },
 		.spaces = spaces,
 		.shares = shares,
+		.outsiders = outsiders,
 	};
 
 	array_for_each(struct table_image, entry, images)
 		adopt_image(&pass, entry);
+	drain->outsider_images = g_hash_table_size(outsiders);
 	table_consume(table, count_slot, &pass);
 	drain->unassigned_cpu_ns += cpu_time_ns;
 	settle_shares(&pass);

@@ -14,6 +14,8 @@ struct drain {
 	struct totals *totals;
 	int64_t last_unix_ns;	    /* when the table was last flipped */
 	uint64_t unassigned_cpu_ns; /* of drains that had no sample */
+	bool has_outsiders; /* events have been on a cgroup, where not everyone is a target */
+	unsigned int outsider_images; /* at the last drain */
 };
 
 /* The table's counts were sampled at `period`, in `cpu_time_ns`. Logs why it fails. */

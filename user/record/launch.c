@@ -52,6 +52,8 @@ int launch_create(char *const *command, const struct user *user, struct launch *
 		.name = command[0],
 		.exit_status = -1,
 	};
+	if (user->uid != geteuid())
+		launch->other_user = g_strdup(user->name) ?: g_strdup_printf("%u", user->uid);
 	if (launch->pidfd < 0)
 		return log_error(-errno,
 				 "cannot watch a process: %m. Let the sandbox allow pidfd_open.");
@@ -69,6 +71,11 @@ int launch_release(struct launch *launch)
 	if (TEMP_FAILURE_RETRY(read(gate, &reason, sizeof(reason))) != sizeof(reason))
 		return 0;
 	launch_wait(launch);
+	if (reason == EACCES && launch->other_user)
+		return log_error(-reason,
+				 "cannot run %s as user %s: %s. Let that user execute it, or name "
+				 "another, as in --user root.",
+				 launch->name, launch->other_user, g_strerror(reason));
 	return log_error(-reason, "cannot run %s: %s. %s", launch->name, g_strerror(reason),
 			 reason == ENOENT ? "Give its path, such as ./NAME; sudo has its own PATH."
 					  : "Check that it is a program, and may be executed.");
@@ -99,5 +106,6 @@ void launch_destroy(struct launch *launch)
 	}
 	fd_close(&launch->gate);
 	fd_close(&launch->pidfd);
+	g_free(launch->other_user);
 	g_free(launch);
 }

@@ -14,7 +14,8 @@ struct launch {
 	int pidfd; /* becomes readable when the command ends */
 	int gate;  /* -1 once the command has been released */
 	const char *name;
-	int exit_status; /* -1 until it has ended */
+	char *other_user; /* whom it runs as; NULL if that is who started us */
+	int exit_status;  /* -1 until it has ended */
 };
 
 /* The command will run as `user`. Logs why it fails. */

@@ -8,7 +8,8 @@
 #include "base/log.h"
 #include "counts/store.h"
 
-#define PART_LIFETIME_NS (3600 * NS_PER_SECOND)
+#define HOUR_NS ((int64_t)(3600 * NS_PER_SECOND))
+#define SEAL_RETRY_NS (60 * NS_PER_SECOND)
 
 static void account_destroy(void *pointer)
 {
@@ -16,6 +17,7 @@ static void account_destroy(void *pointer)
 
 	g_free(account->build_id);
 	g_free(account->path);
+	g_array_unref(account->segments);
 	g_free(account->profile.file);
 	g_free(account->profile.link);
 	g_free(account->profile.compiler);
@@ -55,6 +57,15 @@ static gboolean copy_label(void *key, void *value, void *labels)
 	return false;
 }
 
+/* When the clock hour ends. It is fixed now, so no step of the clock can stretch it past an hour.
+ */
+static uint64_t end_of_hour_ns(int64_t unix_ns)
+{
+	int64_t left_ns = unix_ns - unix_ns % HOUR_NS + HOUR_NS - (int64_t)clock_ns(CLOCK_REALTIME);
+
+	return clock_ns(CLOCK_BOOTTIME) + CLAMP(left_ns, 0, HOUR_NS);
+}
+
 static void open_part(const struct ledger *ledger, struct account *account, int64_t since_unix_ns)
 {
 	const struct binary *binary = account->file->binary;
@@ -70,7 +81,38 @@ static void open_part(const struct ledger *ledger, struct account *account, int6
 	counts->is_program = binary->is_program;
 	counts->start_unix_ns = counts->end_unix_ns = since_unix_ns;
 	account->part = counts;
-	account->part_opened_ns = clock_ns(CLOCK_BOOTTIME);
+	account->seal_ns = end_of_hour_ns(since_unix_ns);
+}
+
+bool ledger_clashes(struct ledger *ledger, const struct binary *binary)
+{
+	struct account *account = g_hash_table_lookup(ledger->by_build_id, binary->build_id);
+	const GArray *segments = binary->segments;
+
+	if (!account || (account->segments->len == segments->len &&
+			 (!segments->len || !memcmp(account->segments->data, segments->data,
+						    segments->len * sizeof(struct segment)))))
+		return false;
+	if (!account->warned_of_clash)
+		log_warning("%s has the build id of %s but other code, so it is not counted. Link "
+			    "with -Wl,--build-id=sha1, or record it into another directory.",
+			    binary->path, account->path);
+	account->warned_of_clash = true;
+	return true;
+}
+
+static bool hour_is_over(const struct account *account)
+{
+	return account->part && clock_ns(CLOCK_BOOTTIME) >= account->seal_ns;
+}
+
+bool ledger_seal_is_due(const struct ledger *ledger)
+{
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		if (hour_is_over(ledger->accounts->pdata[i]))
+			return true;
+	}
+	return false;
 }
 
 struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int64_t since_unix_ns)
@@ -83,6 +125,7 @@ struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int
 		account->build_id = g_strdup(binary->build_id);
 		account->path = g_strdup(binary->path);
 		account->is_program = binary->is_program;
+		account->segments = g_array_copy(binary->segments);
 		g_ptr_array_add(ledger->accounts, account);
 		g_hash_table_insert(ledger->by_build_id, account->build_id, account);
 	}
@@ -98,7 +141,7 @@ struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int
 static int save_account(struct account *account, bool last)
 {
 	if (!account->part) {
-		if (account->profile.entries == account->entries ||
+		if ((account->profile.entries == account->entries && !account->profile.io_failed) ||
 		    account->profile.lacks_debug_info)
 			mapped_file_unref(g_steal_pointer(&account->file));
 		return 0;
@@ -106,14 +149,15 @@ static int save_account(struct account *account, bool last)
 
 	struct part *part = &g_array_index(account->part->parts, struct part, 0);
 
-	part->sealed =
-		last || clock_ns(CLOCK_BOOTTIME) - account->part_opened_ns >= PART_LIFETIME_NS;
+	part->sealed = last || hour_is_over(account);
 	if (!part->sealed && account->saved_entries == account->entries)
 		return 0;
 	part->generation++;
 
 	int error = store_save(".", account->part);
 
+	if (error && part->sealed)
+		account->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
 	if (error)
 		return error;
 	account->saved_entries = account->entries;

@@ -13,6 +13,7 @@ struct profile_state {
 	char *problem; /* what the latest refresh had to say, or NULL */
 	bool problem_shown;
 	bool lacks_debug_info;
+	bool io_failed;
 	uint64_t entries; /* the account's, when that refresh began */
 };
 
@@ -23,12 +24,17 @@ struct account {
 	uint64_t samples; /* these two over the whole run */
 	uint64_t entries; /* branches, or addresses, with an end in this binary */
 	uint64_t saved_entries;
+	GArray *segments;
+	bool warned_of_clash;
+	/* Which of two builds was sampled last: by drain, and within one by the newest mapping. */
+	uint64_t last_drain;
+	uint64_t last_mapped_ns;
 	struct profile_state profile;
 
 	/* NULL between the sealing of a part and the next count. */
 	struct counts *part;
 	struct mapped_file *file; /* stays open until the sealed part has been refreshed */
-	uint64_t part_opened_ns;
+	uint64_t seal_ns;	  /* CLOCK_BOOTTIME */
 	uint32_t next_sequence;
 };
 
@@ -51,8 +57,14 @@ DEFINE_AUTO_DESTROY(ledger)
 /* The file's account, with a part open that covers the time from `since_unix_ns` until now. */
 struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int64_t since_unix_ns);
 
+/* Whether another file had this build id, with its code laid out differently. Warns once. */
+bool ledger_clashes(struct ledger *ledger, const struct binary *binary);
+
+/* Whether a part has reached the end of its hour, so that a save should not wait. */
+bool ledger_seal_is_due(const struct ledger *ledger);
+
 /*
- * Writes what has changed to the store in the current directory. Seals parts that are an hour old,
+ * Writes what has changed to the store in the current directory. Seals parts whose hour is over,
  * or all if `last`. What cannot be written is kept for the next call; only a first failure logs.
  */
 int ledger_save(struct ledger *ledger, bool last);

@@ -56,6 +56,7 @@ static struct status current_status(struct recorder *recorder)
 		.totals = &recorder->totals,
 		.directory = recorder->directory,
 		.period = recorder->rate.period,
+		.on_cgroup = recorder->coverage.cgroup,
 		.elapsed_ns = now() - recorder->start_ns,
 	};
 }
@@ -79,23 +80,26 @@ static void drain(struct loop *loop)
 
 	loop->error = loop->error ?: error;
 	loop->stopping |= error != 0;
+	coverage_check_short_threads(recorder);
 }
 
 /* Inherited events cannot be given a new period, so all are replaced, around a drain. */
 static void reopen_events(struct loop *loop, uint64_t period)
 {
 	struct recorder *recorder = loop->recorder;
+	struct scope *old = recorder->scope;
 	struct scope *fresh;
 
 	/* The old events still work, and the next drain tries again. */
-	if (recorder_open_scope(recorder, period, &fresh))
+	if (coverage_open_scope(recorder, period, &fresh))
 		return;
-	scope_enable(recorder->scope, false);
+	scope_enable(old, false);
 	drain(loop);
-	scope_destroy(recorder->scope);
 	recorder->scope = fresh;
 	recorder->rate.period = period;
 	scope_enable(fresh, true);
+	/* Last, because closing events is slow. */
+	scope_destroy(old);
 }
 
 static void drain_and_adjust(struct loop *loop)
@@ -107,7 +111,7 @@ static void drain_and_adjust(struct loop *loop)
 
 	uint64_t period = rate_decide(&recorder->rate, &recorder->totals, now());
 
-	if (period != recorder->rate.period || !recorder->scope->settled)
+	if (coverage_wants_new_scope(recorder) || period != recorder->rate.period)
 		reopen_events(loop, period);
 	loop->drain_ns = now() + loop->drain_gap_ns;
 	loop->drain_gap_ns = MIN(2 * loop->drain_gap_ns, LONGEST_DRAIN_GAP_NS);
@@ -136,6 +140,8 @@ static int take_signal(struct recorder *recorder)
 
 	if (read(recorder->signal_fd, &info, sizeof(info)) != sizeof(info))
 		return 0;
+	if (info.ssi_signo != SIGUSR1)
+		broker_lose_patience(recorder->broker);
 	/* What comes from the terminal has reached the command too. */
 	if (info.ssi_signo != SIGUSR1 && info.ssi_code != SI_KERNEL && command_runs(recorder))
 		broker_signal_command(recorder->broker, (int)info.ssi_signo);
@@ -172,7 +178,7 @@ static void do_what_is_due(struct loop *loop)
 
 	if (time_ns >= loop->end_ns) {
 		loop->stopping = true;
-	} else if (time_ns >= loop->interval_ns) {
+	} else if (time_ns >= loop->interval_ns || ledger_seal_is_due(recorder->ledger)) {
 		finish_interval(loop);
 	} else if (time_ns >= loop->drain_ns) {
 		drain_and_adjust(loop);
@@ -287,12 +293,26 @@ static void refresh_for_the_last_time(struct recorder *recorder)
 	}
 }
 
+static void warn_of_survivors(struct recorder *recorder)
+{
+	if (recorder->targets.pids->len || command_runs(recorder))
+		return;
+
+	g_autoptr(GArray) alive = tracker_live_pids(recorder->tracker);
+
+	if (alive->len)
+		log_warning("%s has ended, and with it the recording, but it left children running "
+			    "(%u). To record those, use --pid, as in `spgo-bpf --pid %d`.",
+			    recorder->launch->name, alive->len, g_array_index(alive, pid_t, 0));
+}
+
 static void finish(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
 
 	scope_enable(recorder->scope, false);
 	drain(loop);
+	warn_of_survivors(recorder);
 	g_clear_pointer(&recorder->scope, scope_destroy);
 	g_clear_pointer(&recorder->sideband, sideband_destroy);
 
@@ -303,7 +323,7 @@ static void finish(struct loop *loop)
 	struct status status = current_status(recorder);
 
 	status.finished = true;
-	error = error ?: status_write(&status);
+	error = error ?: status_write(&status) ?: refresher_check_written(recorder->refresher);
 	loop->error = loop->error ?: error;
 	status_show_summary(&status);
 }
@@ -342,6 +362,8 @@ static int outlast_command(struct recorder *recorder)
 
 	if (is_spent)
 		broker_signal_command(recorder->broker, SIGTERM);
+	else if (command_runs(recorder) && recorder->options->duration_ns)
+		log_info("the recording is over; waiting for %s to end.", recorder->launch->name);
 	while (command_runs(recorder)) {
 		if (wait_for(recorder, recorder->launch->pidfd, &interrupted))
 			launch_wait(recorder->launch);

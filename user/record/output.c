@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "record/directory.h"
 
 #define LONGEST_NAME 160
 #define PATH_HASH_DIGITS 8
@@ -14,34 +15,17 @@
 /* Holds a file for each name in use, with the path of the program that has it. */
 #define NAMES_DIRECTORY ".names"
 
-static int create_directories(const char *path, const struct user *owner)
-{
-	g_autofree char *prefix = g_strconcat(path, "/", NULL);
-
-	for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		if (access(prefix, F_OK) < 0) {
-			if (mkdir(prefix, 0777) < 0 && errno != EEXIST)
-				return -errno;
-			if (owner->uid != geteuid() && lchown(prefix, owner->uid, owner->gid) < 0)
-				return -errno;
-		}
-		*slash = '/';
-	}
-	return 0;
-}
-
 int output_enter(const char *path, struct user *owner, bool owner_was_named)
 {
 	struct stat status;
-	int error = create_directories(path, owner);
+	int error = directory_create(path, owner);
 
-	if (!error && (chdir(path) < 0 || stat(".", &status) < 0))
-		error = -errno;
 	if (error)
-		return log_error(error,
-				 "cannot use %s as the output directory: %s. Name another with -o.",
-				 path, g_strerror(-error));
+		return error;
+	if (chdir(path) < 0 || stat(".", &status) < 0)
+		return log_error(-errno,
+				 "cannot use %s as the output directory: %m. Name another with -o.",
+				 path);
 	/* Without capabilities, root could not write there. */
 	if (!owner->uid && !owner_was_named && status.st_uid) {
 		user_deinit(owner);
@@ -100,6 +84,23 @@ char *output_profile_path(const char *build_id, const char *binary_path, const c
 	return g_strdup_printf("profiles/%s/%s.%s", build_id, name, extension);
 }
 
+char *output_name_holder(const char *binary_path)
+{
+	g_autofree char *name = safe_name(binary_path);
+	g_autofree char *claim = g_build_filename(NAMES_DIRECTORY, name, NULL);
+	char *holder = NULL;
+
+	g_file_get_contents(claim, &holder, NULL, NULL);
+	return holder;
+}
+
+/* Paths in containers do not exist for us, and two such must not take a name from each other. */
+static bool has_moved(const char *old_path, const char *new_path)
+{
+	return access(old_path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR) &&
+	       !access(new_path, F_OK);
+}
+
 /* Whether the name is free, and now ours, or was ours already. */
 static bool claim_name(const char *name, const char *binary_path)
 {
@@ -112,8 +113,18 @@ static bool claim_name(const char *name, const char *binary_path)
 
 	if (fd >= 0 && dprintf(fd, "%s", binary_path) < 0)
 		unlink(claim);
-	return !g_file_get_contents(claim, &holder, NULL, NULL) || !*holder ||
-	       !strcmp(holder, binary_path);
+	if (!g_file_get_contents(claim, &holder, NULL, NULL) || !*holder ||
+	    !strcmp(holder, binary_path))
+		return true;
+	return has_moved(holder, binary_path) && g_file_set_contents(claim, binary_path, -1, NULL);
+}
+
+static char *hashed_link_name(const char *profile, const char *binary_path)
+{
+	g_autofree char *name = safe_name(binary_path);
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, binary_path, -1);
+
+	return g_strdup_printf("%s-%.*s%s", name, PATH_HASH_DIGITS, hash, strrchr(profile, '.'));
 }
 
 char *output_link_name(const char *profile, const char *binary_path)
@@ -125,10 +136,15 @@ char *output_link_name(const char *profile, const char *binary_path)
 	/* The same build at another path is the same program. */
 	if (claim_name(name, binary_path) || !g_strcmp0(target, profile))
 		return g_steal_pointer(&plain);
+	return hashed_link_name(profile, binary_path);
+}
 
-	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, binary_path, -1);
+void output_unlink_hashed(const char *profile, const char *binary_path)
+{
+	g_autofree char *hashed = hashed_link_name(profile, binary_path);
 
-	return g_strdup_printf("%s-%.*s%s", name, PATH_HASH_DIGITS, hash, plain + strlen(name));
+	if (g_file_test(hashed, G_FILE_TEST_IS_SYMLINK))
+		unlink(hashed);
 }
 
 int output_link(const char *name, const char *profile)

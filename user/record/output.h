@@ -22,9 +22,15 @@ char *output_profile_path(const char *build_id, const char *binary_path, const c
 
 /*
  * The name of the link to `profile`. That is NAME.EXT, unless
- * another program, told apart by its path, had NAME first. The caller frees it.
+ * another program, told apart by its path, had NAME first and still exists. The caller frees it.
  */
 char *output_link_name(const char *profile, const char *binary_path);
+
+/* Removes the link that the program had while NAME was another's, which would go stale. */
+void output_unlink_hashed(const char *profile, const char *binary_path);
+
+/* The path of the program that has this one's NAME, or NULL. The caller frees it. */
+char *output_name_holder(const char *binary_path);
 
 /* Creates or moves the link, atomically. */
 int output_link(const char *name, const char *profile);

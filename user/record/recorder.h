@@ -1,11 +1,11 @@
 /* One recording, from the privileged set-up to the last refresh. */
 #pragma once
 
+#include "record/coverage.h"
 #include "record/drain.h"
 #include "record/launch.h"
 #include "record/rate.h"
 #include "record/refresher.h"
-#include "record/scope.h"
 #include "record/targets.h"
 
 struct recorder {
@@ -18,6 +18,7 @@ struct recorder {
 	struct broker *broker;
 	struct tracker *tracker;
 	struct sideband *sideband;
+	struct coverage coverage;
 	struct scope *scope;
 	struct ledger *ledger;
 	struct refresher *refresher;
@@ -35,6 +36,3 @@ int recorder_init(struct recorder *recorder, const struct record_options *option
 
 /* setup.c: due even if recorder_init() fails. Stops sampling; the command is left running. */
 void recorder_deinit(struct recorder *recorder);
-
-/* setup.c: new, disabled events on every thread that is now a target. Logs nothing. */
-int recorder_open_scope(struct recorder *recorder, uint64_t period, struct scope **scope);

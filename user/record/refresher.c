@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "record/binary_copy.h"
 #include "record/output.h"
 
 #define TIME_LIMIT_SECONDS 600
@@ -26,6 +27,7 @@ struct refresher {
 	struct export_options options;
 	GQueue queue; /* struct account * */
 	bool last;
+	bool warned_of_cap;
 	uint64_t cpu_time_ns;
 
 	struct account *account; /* whose child runs, or NULL */
@@ -96,6 +98,17 @@ static void set_problem(struct profile_state *profile, const char *problem)
 	profile->problem = g_strdup(problem);
 }
 
+static void warn_of_cap(struct refresher *refresher, const struct account *account)
+{
+	if (refresher->warned_of_cap || ledger_share(refresher->ledger, account) < HOT_SHARE ||
+	    !binary_copy_exceeds_cap(account->file->binary))
+		return;
+	log_warning("binaries/ in the output directory has reached its cap, so %s is not copied "
+		    "there. Delete the copies of old builds.",
+		    account->path);
+	refresher->warned_of_cap = true;
+}
+
 static void start_next(struct refresher *refresher)
 {
 	while (!refresher->account && refresher->queue.length) {
@@ -103,6 +116,7 @@ static void start_next(struct refresher *refresher)
 
 		if (!account->file)
 			continue;
+		warn_of_cap(refresher, account);
 
 		g_auto(GStrv) arguments = child_arguments(refresher, account);
 		g_autoptr(GError) error = NULL;
@@ -115,6 +129,7 @@ static void start_next(struct refresher *refresher)
 			    &(int){ REFRESH_BINARY_FD }, 1, &refresher->pid, NULL,
 			    &refresher->report_fd, NULL, &error)) {
 			set_problem(&account->profile, error->message);
+			account->profile.io_failed = true;
 			continue;
 		}
 		fcntl(refresher->report_fd, F_SETFL, O_NONBLOCK);
@@ -126,13 +141,17 @@ static void start_next(struct refresher *refresher)
 	}
 }
 
-/* Whether a build that appeared later in this run has the link. */
+/* Whether a build that was sampled later has the link. */
 static bool is_superseded(const struct ledger *ledger, const struct account *account,
 			  const char *link)
 {
-	for (size_t i = ledger->accounts->len; ledger->accounts->pdata[--i] != account;) {
-		if (!g_strcmp0(((struct account *)ledger->accounts->pdata[i])->profile.link, link))
-			return true;
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		const struct account *other = ledger->accounts->pdata[i];
+
+		if (!g_strcmp0(other->profile.link, link))
+			return (COMPARE(other->last_drain, account->last_drain)
+					?: COMPARE(other->last_mapped_ns,
+						   account->last_mapped_ns)) > 0;
 	}
 	return false;
 }
@@ -147,7 +166,13 @@ static void update_link(struct refresher *refresher, struct account *account)
 	if (g_strcmp0(target, profile->file) != 0) {
 		if (target && !refresher->last && account->samples < SAMPLES_TO_MOVE_LINK)
 			return;
-		if (is_superseded(ledger, account, link) || output_link(link, profile->file))
+		if (is_superseded(ledger, account, link))
+			return;
+
+		int error = output_link(link, profile->file);
+
+		profile->io_failed |= error && error != -EEXIST;
+		if (error)
 			return;
 	}
 	for (size_t i = 0; i < ledger->accounts->len; i++) {
@@ -156,6 +181,11 @@ static void update_link(struct refresher *refresher, struct account *account)
 		if (other == account || !g_strcmp0(other->profile.link, link))
 			g_clear_pointer(&other->profile.link, g_free);
 	}
+
+	g_autofree char *plain = g_path_get_basename(profile->file);
+
+	if (!strcmp(link, plain))
+		output_unlink_hashed(profile->file, account->path);
 	profile->link = g_steal_pointer(&link);
 }
 
@@ -181,6 +211,7 @@ static void take_report(struct refresher *refresher, struct account *account, in
 		return;
 	}
 	take_string(&profile->problem, report, "problem");
+	profile->io_failed = json_is_true(json_object_get(report, "io_failed"));
 	profile->lacks_debug_info = json_is_true(json_object_get(report, "lacks_debug_info"));
 
 	const char *extension = json_string_value(json_object_get(report, "extension"));
@@ -237,13 +268,28 @@ void refresher_start(struct refresher *refresher, bool last)
 		struct account *account = accounts->pdata[i];
 		const struct profile_state *profile = &account->profile;
 
-		if (profile->entries != account->saved_entries &&
+		if ((profile->entries != account->saved_entries || profile->io_failed) &&
 		    (last || !profile->lacks_debug_info))
 			g_queue_push_tail(&refresher->queue, account);
 		else if (last && profile->file)
 			update_link(refresher, account);
 	}
 	start_next(refresher);
+}
+
+int refresher_check_written(struct refresher *refresher)
+{
+	for (size_t i = 0; i < refresher->ledger->accounts->len; i++) {
+		struct account *account = refresher->ledger->accounts->pdata[i];
+
+		if (!account->profile.io_failed)
+			continue;
+		account->profile.problem_shown = true;
+		return log_error(-EIO,
+				 "the counts of %s are saved, but its profile is not current. %s",
+				 account->path, account->profile.problem ?: "");
+	}
+	return 0;
 }
 
 int refresher_fd(const struct refresher *refresher)

@@ -16,6 +16,9 @@ void refresher_destroy(struct refresher *refresher);
 /* Queues every binary with saved counts that its profile lacks. `last` ends the run. */
 void refresher_start(struct refresher *refresher, bool last);
 
+/* Fails, and logs why, if a file error kept a profile from being brought up to date. */
+int refresher_check_written(struct refresher *refresher);
+
 /* To poll for input while a child runs; -1 when all is done. */
 int refresher_fd(const struct refresher *refresher);
 

@@ -2,9 +2,11 @@
 
 #include <sys/ioctl.h>
 
+#include "base/sysfs.h"
 #include "process/procfs.h"
 
 #define ATTEMPTS_TO_SETTLE 3
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
 static struct scope *scope_alloc(void)
 {
@@ -12,6 +14,8 @@ static struct scope *scope_alloc(void)
 
 	scope->events = g_array_new(false, false, sizeof(int));
 	g_array_set_clear_func(scope->events, (GDestroyNotify)fd_close);
+	scope->cgroup_events = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(scope->cgroup_events, (GDestroyNotify)fd_close);
 	return scope;
 }
 
@@ -20,6 +24,8 @@ void scope_destroy(struct scope *scope)
 	if (!scope)
 		return;
 	g_array_unref(scope->events);
+	g_array_unref(scope->cgroup_events);
+	g_free(scope->online_cpus);
 	g_free(scope);
 }
 
@@ -28,7 +34,7 @@ static int add_thread(struct scope *scope, const struct scope_events *events, pi
 {
 	for (uint32_t index = 0; index < events->count; index++) {
 		struct event_request request = {
-			.index = index,
+			.index = events->first + index,
 			.tid = tid,
 			.cpu = -1,
 			.enable_on_exec = enable_on_exec,
@@ -48,10 +54,77 @@ int scope_create_before_exec(const struct scope_events *events, pid_t pid, struc
 	auto_destroy(scope) struct scope *scope = scope_alloc();
 	int error = add_thread(scope, events, pid, true);
 
-	scope->settled = true;
+	scope->settled = scope->awaits_exec = true;
 	if (!error)
 		*result = g_steal_pointer(&scope);
 	return error;
+}
+
+struct broker_event scope_describe_clock(void)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = true,
+		.inherit = true,
+		.exclude_kernel = true,
+		.exclude_hv = true,
+	};
+
+	return (struct broker_event){ .attr = attr, .program_fd = -1 };
+}
+
+static int add_cpu(struct scope *scope, const struct scope_events *events, int cpu)
+{
+	size_t before = scope->cgroup_events->len;
+
+	for (uint32_t index = 0; index < events->count; index++) {
+		struct event_request request = {
+			.index = events->first + index,
+			.on_cgroup = true,
+			.cpu = cpu,
+			.period = events->period,
+		};
+		int fd = broker_open_event(events->broker, &request);
+
+		/* A core of a hybrid processor takes only the event of its own kind. */
+		if (fd >= 0)
+			g_array_append_val(scope->cgroup_events, fd);
+		else if (fd != -ENOENT)
+			return fd;
+	}
+	return scope->cgroup_events->len > before ? 0 : -ENOENT;
+}
+
+int scope_add_cgroup(struct scope *scope, const struct scope_events *events)
+{
+	scope->online_cpus = sysfs_text(ONLINE_CPUS);
+
+	g_autoptr(GArray) cpus = scope->online_cpus ? sysfs_parse_list(scope->online_cpus) : NULL;
+
+	if (!cpus)
+		return -ENOENT;
+	array_for_each(const int, cpu, cpus) {
+		int error = add_cpu(scope, events, *cpu);
+
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+bool scope_is_on_cgroup(const struct scope *scope)
+{
+	return scope->cgroup_events->len;
+}
+
+bool scope_cpus_have_changed(const struct scope *scope)
+{
+	g_autofree char *online = sysfs_text(ONLINE_CPUS);
+
+	return g_strcmp0(online, scope->online_cpus) != 0;
 }
 
 GArray *scope_threads(const GArray *pids)
@@ -62,6 +135,13 @@ GArray *scope_threads(const GArray *pids)
 	array_for_each(const pid_t, pid, family)
 		procfs_threads(*pid, tids);
 	return tids;
+}
+
+static bool thread_runs(pid_t tid)
+{
+	struct process_state state;
+
+	return !procfs_state(tid, &state) && !state.leader_exited;
 }
 
 static int attempt(struct scope *scope, const struct scope_events *events, const GArray *pids)
@@ -84,7 +164,8 @@ static int attempt(struct scope *scope, const struct scope_events *events, const
 
 	scope->settled = true;
 	array_for_each(const pid_t, tid, after)
-		scope->settled &= g_hash_table_contains(covered, GINT_TO_POINTER(*tid));
+		scope->settled &=
+			g_hash_table_contains(covered, GINT_TO_POINTER(*tid)) || !thread_runs(*tid);
 	return 0;
 }
 
@@ -102,10 +183,17 @@ int scope_create(const struct scope_events *events, const GArray *pids, struct s
 	return 0;
 }
 
+static void enable_each(const GArray *events, bool enabled)
+{
+	array_for_each(const int, fd, events)
+		ioctl(*fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void scope_enable(struct scope *scope, bool enabled)
 {
-	array_for_each(const int, fd, scope->events)
-		ioctl(*fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	if (!enabled || !scope->awaits_exec)
+		enable_each(scope->events, enabled);
+	enable_each(scope->cgroup_events, enabled);
 }
 
 uint64_t scope_take_cpu_time_ns(struct scope *scope)

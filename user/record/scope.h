@@ -1,24 +1,29 @@
 /*
- * The sampling events on the targets' threads. Each is inherited, so it follows later threads and
- * children, and interrupts nobody else.
+ * The sampling events, of one of two kinds. Those on the targets' threads are inherited, so they
+ * follow later threads and children and interrupt nobody else; but each copy starts a fresh period.
+ * Those on a cgroup, one for each CPU, carry their period over from thread to thread.
  */
 #pragma once
 
 #include "broker/broker.h"
 
 struct scope {
-	GArray *events; /* int: descriptors */
+	GArray *events;	       /* int: descriptors of those on threads */
+	GArray *cgroup_events; /* likewise */
+	char *online_cpus;     /* when those were opened */
 	/*
 	 * No thread appeared while the events were being opened. One that does may or may not have
 	 * inherited them, and the kernel does not tell which; the cure is to open them all again.
 	 */
 	bool settled;
+	bool awaits_exec; /* which enables the events on threads */
 	uint64_t reported_ns;
 };
 
-/* What each thread gets: the broker's first `count` events. They start disabled. */
+/* What each thread gets: `count` of the broker's events, from `first` on. They start disabled. */
 struct scope_events {
 	struct broker *broker;
+	size_t first;
 	size_t count;
 	uint64_t period;
 };
@@ -28,6 +33,14 @@ int scope_create(const struct scope_events *events, const GArray *pids, struct s
 
 /* On a process that is about to exec, which enables the events. */
 int scope_create_before_exec(const struct scope_events *events, pid_t pid, struct scope **scope);
+
+/* An event for threads that samples nothing. Beside a cgroup's, it tells the targets' CPU time. */
+struct broker_event scope_describe_clock(void);
+
+/* Adds events on the broker's cgroup, on each CPU. Logs nothing. */
+int scope_add_cgroup(struct scope *scope, const struct scope_events *events);
+bool scope_is_on_cgroup(const struct scope *scope);
+bool scope_cpus_have_changed(const struct scope *scope);
 
 void scope_destroy(struct scope *scope);
 DEFINE_AUTO_DESTROY(scope)

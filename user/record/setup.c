@@ -50,15 +50,20 @@ static int catch_signals(struct recorder *recorder)
 static int start_broker(struct recorder *recorder)
 {
 	const struct sampler *sampler = recorder->sampler;
-	struct broker_event events[MAX_PMUS + SIDEBAND_EVENTS];
+	struct broker_event events[MAX_PMUS + SIDEBAND_EVENTS + 1];
+
+	coverage_choose(recorder);
+
 	struct broker_mandate mandate = {
 		.events = events,
-		.event_count = sampler->event_count + SIDEBAND_EVENTS,
+		.event_count = sampler->event_count + SIDEBAND_EVENTS + 1,
+		.cgroup_fd = recorder->coverage.cgroup ? recorder->coverage.cgroup->fd : -1,
 		.command_pidfd = recorder->launch ? recorder->launch->pidfd : -1,
 	};
 
 	memcpy(events, sampler->events, sampler->event_count * sizeof(*events));
 	sideband_describe_events(&events[sampler->event_count]);
+	events[sampler->event_count + SIDEBAND_EVENTS] = scope_describe_clock();
 
 	int error = broker_start(&mandate, &recorder->broker);
 
@@ -70,6 +75,33 @@ static int start_broker(struct recorder *recorder)
 	recorder->tracker = tracker_create(&access);
 	return sideband_create(recorder->broker, sampler->event_count, recorder->tracker,
 			       &recorder->sideband);
+}
+
+static int may_execute(const char *path)
+{
+	return access(path, X_OK) < 0 ? -errno : 0;
+}
+
+/* Profiles are written by a child that executes this program again. */
+static int check_own_executable(const struct user *user)
+{
+	int error = user_try(user, may_execute, "/proc/self/exe");
+
+	if (!error || error == -ECANCELED)
+		return error;
+	return log_error(error,
+			 "user %u may not execute spgo-bpf itself, and so could write no profile: "
+			 "%s. Run chmod a+x on it, or name another user with --user.",
+			 user->uid, g_strerror(-error));
+}
+
+static int enter_output(const struct record_options *options, struct user *user)
+{
+	uid_t uid = user->uid;
+	int error =
+		check_own_executable(user) ?: output_enter(options->directory, user, options->user);
+
+	return error || user->uid == uid ? error : check_own_executable(user);
 }
 
 static int set_up_with_privilege(struct recorder *recorder, struct user *user)
@@ -87,7 +119,7 @@ static int set_up_with_privilege(struct recorder *recorder, struct user *user)
 		       sampler_create(options, &recorder->sampler) ?:
 		       catch_signals(recorder) ?:
 		       start_broker(recorder) ?:
-		       output_enter(options->directory, user, options->user) ?:
+		       enter_output(options, user) ?:
 		       privilege_drop(user);
 }
 
@@ -131,23 +163,6 @@ static int snapshot_running_targets(struct recorder *recorder)
 	return 0;
 }
 
-static struct scope_events scope_events(const struct recorder *recorder, uint64_t period)
-{
-	return (struct scope_events){ recorder->broker, recorder->sampler->event_count, period };
-}
-
-int recorder_open_scope(struct recorder *recorder, uint64_t period, struct scope **scope)
-{
-	struct scope_events events = scope_events(recorder, period);
-
-	/* The tracker also knows the orphans, which descend from no target any more. */
-	sideband_read(recorder->sideband);
-
-	g_autoptr(GArray) pids = tracker_live_pids(recorder->tracker);
-
-	return scope_create(&events, pids, scope);
-}
-
 static int explain_attach_failure(int error)
 {
 	const char *remedy = "Run as root, on the host.";
@@ -162,12 +177,15 @@ static int explain_attach_failure(int error)
 
 static int attach_to_command(struct recorder *recorder)
 {
-	struct scope_events events = scope_events(recorder, recorder->rate.period);
-	pid_t pid = recorder->launch->pid;
-	int error = sideband_follow(recorder->sideband, pid)
-			    ?: scope_create_before_exec(&events, pid, &recorder->scope);
+	int error =
+		sideband_follow(recorder->sideband, recorder->launch->pid)
+			?: coverage_open_scope(recorder, recorder->rate.period, &recorder->scope);
 
-	return error ? explain_attach_failure(error) : 0;
+	if (error)
+		return explain_attach_failure(error);
+	/* To a cgroup's events, the command is an outsider until its exec is reported. */
+	scope_enable(recorder->scope, true);
+	return 0;
 }
 
 static int attach_to_pids(struct recorder *recorder)
@@ -179,7 +197,7 @@ static int attach_to_pids(struct recorder *recorder)
 	error = snapshot_running_targets(recorder);
 	if (error)
 		return error;
-	error = recorder_open_scope(recorder, recorder->rate.period, &recorder->scope);
+	error = coverage_open_scope(recorder, recorder->rate.period, &recorder->scope);
 	if (error)
 		return explain_attach_failure(error);
 	scope_enable(recorder->scope, true);
@@ -217,6 +235,7 @@ void recorder_deinit(struct recorder *recorder)
 	refresher_destroy(recorder->refresher);
 	ledger_destroy(recorder->ledger);
 	scope_destroy(recorder->scope);
+	cgroup_destroy(recorder->coverage.cgroup);
 	sideband_destroy(recorder->sideband);
 	tracker_destroy(recorder->tracker);
 	launch_destroy(recorder->launch);

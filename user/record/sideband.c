@@ -254,6 +254,7 @@ static void apply_mapping(struct tracker *tracker, const union record *record)
 		.device_minor = record->mmap2.device_minor,
 		.inode = record->mmap2.inode,
 		.inode_generation = record->mmap2.inode_generation,
+		.mapped_ns = record_time(record),
 		.path = (const char *)record + offsetof(union record, mmap2.path),
 	};
 
@@ -273,6 +274,7 @@ static void apply(struct tracker *tracker, const union record *record)
 	case PERF_RECORD_EXIT:
 		if (record->task.pid == record->task.tid)
 			tracker_leader_exit(tracker, pid);
+		tracker_thread_exit(tracker, pid, (pid_t)record->task.tid, record_time(record));
 		break;
 	case PERF_RECORD_COMM:
 		if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)

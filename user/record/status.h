@@ -12,6 +12,7 @@ struct status {
 	const char *directory; /* absolute */
 	uint64_t period;
 	uint64_t elapsed_ns;
+	bool on_cgroup;
 	bool finished;
 };
 

@@ -8,10 +8,16 @@
 #include "record/status.h"
 
 const char *const loss_names[LOSSES] = {
-	[LOSS_TABLE_FULL] = "table_full",	    [LOSS_TOO_MANY_IMAGES] = "too_many_processes",
-	[LOSS_EMPTY_STACK] = "empty_stack",	    [LOSS_UNKNOWN_PROCESS] = "unknown_process",
-	[LOSS_UNKNOWN_MAPPING] = "unknown_mapping", [LOSS_REMAPPED] = "remapped",
-	[LOSS_UNREADABLE_FILE] = "unreadable_file", [LOSS_SIDEBAND] = "sideband_records",
+	[LOSS_TABLE_FULL] = "table_full",
+	[LOSS_TOO_MANY_IMAGES] = "too_many_processes",
+	[LOSS_EMPTY_STACK] = "empty_stack",
+	[LOSS_UNKNOWN_PROCESS] = "unknown_process",
+	[LOSS_UNKNOWN_MAPPING] = "unknown_mapping",
+	[LOSS_REMAPPED] = "remapped",
+	[LOSS_UNREADABLE_FILE] = "unreadable_file",
+	[LOSS_SIDEBAND] = "sideband_records",
+	[LOSS_NEW_CPU] = "new_cpu",
+	[LOSS_BUILD_ID_CLASH] = "build_id_clash",
 };
 
 const char *const elsewhere_names[ELSEWHERES] = {
@@ -82,6 +88,7 @@ static json_t *describe(const struct status *status)
 		{ "updated", text(updated) },
 		{ "source", text(source_name(sampler->source)) },
 		{ "source_reason", text(sampler->reason) },
+		{ "scope", text(status->on_cgroup ? "cgroup" : "threads") },
 		{ "event", text(sampler->event) },
 		{ "period", count(status->period) },
 		{ "depth", count(sampler->depth) },

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "record/output.h"
 #include "record/status.h"
 
 /* Below these shares of the counts, a problem is left to status.json. Most libraries are libc. */
@@ -76,6 +77,12 @@ static void show_profile(const char *directory, const struct account *account)
 	bool is_plain = g_regex_match_simple("^[\\w/.+-]+$", path, G_REGEX_RAW, 0);
 	g_autofree char *word = is_plain ? g_strdup(path) : g_shell_quote(path);
 
+	g_autofree char *plain = g_path_get_basename(profile->file);
+	g_autofree char *holder = output_name_holder(account->path);
+
+	if (holder && profile->link && strcmp(profile->link, plain) != 0)
+		log_warning("%s belongs to another path, %s. The profile of %s is %s.", plain,
+			    holder, account->path, profile->link);
 	if (profile->compiler && profile->use_flag)
 		log_info("%s (%" PRIu64 " samples): rebuild with %s %s%s", account->path,
 			 account->samples, profile->compiler, profile->use_flag, word);

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/sysfs.h"
+
 /* Slices shrink as CPUs grow in number, to 256 KB each. */
 #define DEFAULT_TOTAL_SLOTS (1 << 17)
 #define DEFAULT_MOST_SLOTS (1 << 15)
@@ -25,7 +27,8 @@ struct table {
 	size_t slice_bytes;
 	struct buffer buffers[TABLE_BUFFERS];
 	unsigned int active;
-	/* The object owns these two. */
+	/* The object owns these three. */
+	int sliceless_fd;
 	int active_buffer_fd;
 	int images_fd;
 	struct ring_buffer *requests;
@@ -60,11 +63,14 @@ static int buffer_init(struct buffer *buffer, const struct table *table)
 
 int table_create(uint32_t slots_or_zero, struct table **result)
 {
-	int cpus = libbpf_num_possible_cpus();
+	/* A virtual machine may have hundreds of possible CPUs that it will never get. */
+	g_autofree char *list = sysfs_text("/sys/devices/system/cpu/present");
+	g_autoptr(GArray) present = list ? sysfs_parse_list(list) : NULL;
 
-	if (cpus < 0)
-		return cpus;
+	if (!present || !present->len)
+		return -ENOENT;
 
+	int cpus = g_array_index(present, int, present->len - 1) + 1;
 	auto_destroy(table) struct table *table = g_new0(struct table, 1);
 
 	table->cpus = cpus;
@@ -126,6 +132,7 @@ int table_connect(struct table *table, struct bpf_object *object)
 {
 	table->active_buffer_fd = bpf_object__find_map_fd_by_name(object, "active_buffer");
 	table->images_fd = bpf_object__find_map_fd_by_name(object, "images");
+	table->sliceless_fd = bpf_object__find_map_fd_by_name(object, "sliceless");
 	table->requests =
 		ring_buffer__new(bpf_object__find_map_fd_by_name(object, "drain_requests"),
 				 ignore_request, NULL, NULL);
@@ -154,6 +161,15 @@ uint64_t table_pending_samples(const struct table *table)
 	for (uint32_t cpu = 0; cpu < table->cpus; cpu++)
 		samples += __atomic_load_n(&slice_of(table, table->active, cpu)->header.samples,
 					   __ATOMIC_RELAXED);
+	return samples;
+}
+
+uint64_t table_sliceless_samples(const struct table *table)
+{
+	uint32_t only_entry = 0;
+	uint64_t samples = 0;
+
+	bpf_map_lookup_elem(table->sliceless_fd, &only_entry, &samples);
 	return samples;
 }
 

@@ -36,6 +36,9 @@ int table_flip(struct table *table, struct table_header *totals);
 /* The samples since the last flip, give or take those being counted now. */
 uint64_t table_pending_samples(const struct table *table);
 
+/* Of the whole run: those of CPUs that were added after the table was made. */
+uint64_t table_sliceless_samples(const struct table *table);
+
 /* Visits each used slot of the buffer that the last flip closed, and clears it. */
 void table_consume(struct table *table, void (*visit)(const struct table_slot *slot, void *context),
 		   void *context);

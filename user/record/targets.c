@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "process/procfs.h"
 
+/* Logs any failure but -ESRCH. */
 static int add_target(struct targets *targets, pid_t id)
 {
 	pid_t pid = procfs_thread_group(id);
@@ -14,16 +15,15 @@ static int add_target(struct targets *targets, pid_t id)
 
 	if (pid < 0 || procfs_state(pid, &state) || !process_state_is_alive(&state) ||
 	    pid == getpid())
-		return log_error(-ESRCH,
-				 "no process %d is running. Look its pid up again, or start it "
-				 "with `spgo-bpf -- COMMAND`.",
-				 id);
+		return -ESRCH;
 	if (state.is_kernel_thread)
 		return log_error(-EINVAL, "process %d is a kernel thread. Name a user program.",
 				 id);
 
 	int pidfd = pidfd_open(pid, 0);
 
+	if (pidfd < 0 && errno == ESRCH)
+		return -ESRCH;
 	if (pidfd < 0)
 		return log_error(-errno, "cannot watch process %d: %m. Look its pid up again.", id);
 	g_array_append_val(targets->pids, pid);
@@ -33,15 +33,26 @@ static int add_target(struct targets *targets, pid_t id)
 
 int targets_init(struct targets *targets, const GArray *ids)
 {
+	g_autoptr(GString) dead = g_string_new(NULL);
+
 	targets->pids = g_array_new(false, false, sizeof(pid_t));
 	targets->pidfds = g_array_new(false, false, sizeof(int));
 	g_array_set_clear_func(targets->pidfds, (GDestroyNotify)fd_close);
 	array_for_each(const pid_t, id, ids) {
 		int error = add_target(targets, *id);
 
-		if (error)
+		if (error == -ESRCH)
+			g_string_append_printf(dead, "%s%d", dead->len ? " or " : "", *id);
+		else if (error)
 			return error;
 	}
+	if (dead->len && !targets->pids->len)
+		return log_error(-ESRCH,
+				 "no process %s is running. Look its pid up again, or start it "
+				 "with `spgo-bpf -- COMMAND`.",
+				 dead->str);
+	if (dead->len)
+		log_warning("no process %s is running. Recording the others.", dead->str);
 	return 0;
 }
 

@@ -12,7 +12,9 @@ enum loss {
 	LOSS_UNKNOWN_MAPPING,
 	LOSS_REMAPPED,
 	LOSS_UNREADABLE_FILE,
-	LOSS_SIDEBAND, /* reports of forks, execs and mappings */
+	LOSS_SIDEBAND,	     /* reports of forks, execs and mappings */
+	LOSS_NEW_CPU,	     /* samples */
+	LOSS_BUILD_ID_CLASH, /* entries */
 	LOSSES,
 };
 
