@@ -25,12 +25,21 @@ struct {
 	__uint(max_entries, 4096);
 } drain_requests SEC(".maps");
 
+/* Counts the samples of CPUs that were added after the table was sized. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} sliceless SEC(".maps");
+
 struct sample {
 	struct table_slice *slice;
 	const struct image *image;
 	__u64 image_id;
 	__u64 start_ns;
 	__u32 half;
+	__u32 weight; /* what each branch adds to its count; 1 unless the source changes it */
 };
 
 static __always_inline bool sample_begin(struct sample *sample)
@@ -39,23 +48,32 @@ static __always_inline bool sample_begin(struct sample *sample)
 	__u32 cpu = bpf_get_smp_processor_id();
 	void *buffer = bpf_map_lookup_elem(&active_buffer, &zero);
 
-	sample->slice = buffer ? bpf_map_lookup_elem(buffer, &cpu) : NULL;
-	if (!sample->slice)
+	sample->start_ns = bpf_ktime_get_ns();
+	sample->image = image_of_current_task(sample->start_ns);
+	if (sample->image && sample->image->is_outsider)
 		return false;
+
+	sample->slice = buffer ? bpf_map_lookup_elem(buffer, &cpu) : NULL;
+	if (!sample->slice) {
+		__u64 *lost = bpf_map_lookup_elem(&sliceless, &zero);
+
+		if (lost)
+			__sync_fetch_and_add(lost, 1);
+		return false;
+	}
 
 	struct table_header *header = &sample->slice->header;
 
-	sample->start_ns = bpf_ktime_get_ns();
 	if (!header->samples++)
 		header->first_sample_ns = sample->start_ns;
 	header->last_sample_ns = sample->start_ns;
 
-	sample->image = image_of_current_task(sample->start_ns);
 	if (!sample->image) {
 		header->lost[TABLE_LOSS_NO_IMAGE]++;
 		return false;
 	}
 	sample->image_id = sample->image->id;
+	sample->weight = 1;
 	sample->half = bpf_get_prandom_u32() & 1;
 	return true;
 }
@@ -97,12 +115,12 @@ static __always_inline void sample_count(const struct sample *sample, __u64 from
 			slot->run = run;
 			slice->header.used_slots++;
 		}
-		slot->count[0] += sample->half ^ 1;
-		slot->count[1] += sample->half;
+		slot->count[0] += sample->weight * (sample->half ^ 1);
+		slot->count[1] += sample->weight * sample->half;
 		slot->mispredicts += mispredicted;
 		return;
 	}
-	slice->header.lost[TABLE_LOSS_FULL]++;
+	slice->header.lost[TABLE_LOSS_FULL] += sample->weight;
 }
 
 static __always_inline void sample_end(const struct sample *sample)

@@ -40,15 +40,16 @@ struct walk {
 	__u64 end; /* the first instruction that was not run */
 	__u32 branch_count;
 	__u32 reason; /* enum walk_end */
+	__u64 steps;  /* micro-operations; kept only in the kernel */
 	struct walk_branch branches[WALK_MAX_BRANCHES];
 };
 
 /* Fixed before the program is loaded. */
 struct walk_limits {
 	__u32 depth; /* branches to count */
-	__u32 skip;  /* branches to pass over before those */
 	__u32 steps; /* micro-operations */
 	__u32 time_ns;
+	__u32 on_timer; /* as opposed to a counter of branches */
 };
 _Static_assert(sizeof(struct walk_limits) == 16, "no implicit padding");
 

@@ -3,8 +3,7 @@
  *
  * Prints how much the recorded counts of a binary's basic blocks overlap with exact ones, in
  * percent: the sum over all blocks of the smaller of the two shares. EXACT has a line for each
- * instruction that ran, with its ELF virtual address in hex and its count. A second figure is for
- * the counts as they were sampled, before export corrects them.
+ * instruction that ran, with its ELF virtual address in hex and its count.
  */
 #include <err.h>
 #include <stdio.h>
@@ -12,7 +11,6 @@
 #include <string.h>
 
 #include "counts/inputs.h"
-#include "counts/rebalance.h"
 #include "profile/flow.h"
 
 #define LONGEST_INSTRUCTION 15
@@ -123,11 +121,10 @@ int main(int argc, char **argv)
 			continue;
 
 		g_autoptr(GArray) sites = read_sites(binary);
-		auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
-		double as_sampled = overlap_percent(sites, weighed, binary->segments);
+		auto_destroy(weighed) struct weighed *weighed =
+			counts_weigh(counts, WEIGH_BOTH_HALVES);
 
-		weighed_rebalance(weighed);
-		printf("%.1f %.1f\n", overlap_percent(sites, weighed, binary->segments), as_sampled);
+		printf("%.1f\n", overlap_percent(sites, weighed, binary->segments));
 		return EXIT_SUCCESS;
 	}
 	errx(EXIT_FAILURE, "%s has no counts of %s", argv[2], argv[1]);

@@ -9,8 +9,9 @@ source "$SPGO_ROOT/scripts/lib/packages.sh"
 BUILD=$(cd "$SPGO_ROOT" && realpath -m "${BUILD:-build}")
 export BUILD SPGO_BPF=$BUILD/spgo-bpf TEST_TOOLS=$BUILD/tests/tools WORKLOADS=$SPGO_ROOT/tests/workloads
 
+# bench_prepare [PACKAGE-LIST...]
 bench_prepare() {
-	packages_install build test
+	packages_install build test "$@"
 	make --silent --directory "$SPGO_ROOT" --jobs "$(nproc)" test-programs >&2
 	SCRATCH=$(mktemp -d)
 	trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$SCRATCH"' EXIT

@@ -12,9 +12,10 @@ packages_in() {
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
 			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod
 		;;
+	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user valgrind ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
 	*)
-		echo "there is no package list '$1'; choose build, test or lint" >&2
+		echo "there is no package list '$1'; choose build, test, programs or lint" >&2
 		return 1
 		;;
 	esac

@@ -3,7 +3,6 @@
 
 # shellcheck disable=SC2034 # for the callers
 PROGRAMS=(lua sqlite c++ gzip xz awk qemu)
-PROGRAM_PACKAGES=(lua5.4 sqlite3 gzip xz-utils mawk qemu-user valgrind)
 
 build_words() {
 	g++ -O2 -g "$WORKLOADS/words.cc" -o words

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/perf_spelling.h"
 #include "cli/values.h"
 #include "record/recorder.h"
 
@@ -31,13 +32,14 @@ static const char help[] =
 	"      --duration T        stop after T: seconds, or 90s, 5m, 7d\n"
 	"      --interval T        save counts and refresh profiles this often (60s)\n"
 	"      --source SOURCE     auto, lbr, lookahead or ip (auto)\n"
-	"      --depth N           branches that each look-ahead walk counts (64)\n"
+	"      --depth N           branches that each look-ahead walk counts, at most (256)\n"
 	"      --walk-time US      microseconds after which a walk is cut short (100)\n"
 	"      --max-overhead PCT  the budget that sets the rate (1 with --pid, else 10)\n"
 	"  -F, --frequency HZ      a fixed rate, in samples per second of CPU time\n"
 	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
 	"  -e, --event EVENT       the hardware event, in perf's spelling (taken-branches)\n"
 	"  -b, --branch-any        insist on branch hardware\n"
+	"  -j, --branch-filter F   the same, if F is any,u\n"
 	"      --format FORMAT     llvm, llvm-text, gcc or counts (as the binary's compiler "
 	"reads)\n"
 	"      --gcc-version N     the GCC that will read the profile (the one that built it)\n"
@@ -68,7 +70,7 @@ enum {
 	OPTION_VERSION,
 };
 
-static const char short_options[] = "-:p:o:F:c:e:bqh";
+static const char short_options[] = "-:p:o:F:c:e:j:bqh";
 
 static const struct option long_options[] = {
 	{ "pid", required_argument, NULL, 'p' },
@@ -84,6 +86,7 @@ static const struct option long_options[] = {
 	{ "count", required_argument, NULL, 'c' },
 	{ "event", required_argument, NULL, 'e' },
 	{ "branch-any", no_argument, NULL, 'b' },
+	{ "branch-filter", required_argument, NULL, 'j' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "gcc-version", required_argument, NULL, OPTION_GCC_VERSION },
 	{ "label", required_argument, NULL, OPTION_LABEL },
@@ -166,6 +169,27 @@ static int take_walk_limit(struct walk_limits *limits, int option, const char *t
 	return error;
 }
 
+static int take_period(struct record_options *options, const char *name, const char *text)
+{
+	uint64_t earlier = options->period;
+	int error =
+		parse_whole_number(name, text, SHORTEST_PERIOD, LONGEST_PERIOD, &options->period);
+
+	if (!error && earlier && earlier != options->period)
+		return log_error(-EINVAL, "-c and period= give two different periods. Keep one.");
+	return error;
+}
+
+static int take_event(struct record_options *options, char *event)
+{
+	int error = 0;
+
+	for (char *period; !error && (period = cut_period_term(event)); g_free(period))
+		error = take_period(options, "period=", period);
+	g_ptr_array_add(options->events, event);
+	return error;
+}
+
 static int take_option(struct record_options *options, int option, char *value)
 {
 	switch (option) {
@@ -192,15 +216,14 @@ static int take_option(struct record_options *options, int option, char *value)
 		return parse_number("-F", value, "Hz", 1, HIGHEST_FREQUENCY_HZ,
 				    &options->frequency_hz);
 	case 'c':
-		options->wants_hardware = true;
-		return parse_whole_number("-c", value, SHORTEST_PERIOD, LONGEST_PERIOD,
-					  &options->period);
+		return take_period(options, "-c", value);
 	case 'e':
-		g_ptr_array_add(options->events, value);
-		options->wants_hardware = true;
-		return 0;
+		return take_event(options, value);
+	case 'j':
+		options->wants_branch_records = true;
+		return check_branch_filter(value);
 	case 'b':
-		options->wants_hardware = true;
+		options->wants_branch_records = true;
 		return 0;
 	case OPTION_FORMAT:
 		return format_parse(value, &options->export.format);
@@ -234,7 +257,28 @@ static int explain_missing_value(int option)
 /* An unset shell variable leaves an empty value, or the next option in the value's place. */
 static bool is_missing(int option, const char *value)
 {
-	return value && option != OPTION_OPERAND && (!*value || g_str_has_prefix(value, "--"));
+	if (!value || option == OPTION_OPERAND)
+		return false;
+	return !*value || (value[0] == '-' && value[1] && strchr(short_options, value[1]));
+}
+
+static int explain_bad_long_option(const char *word)
+{
+	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+	g_autoptr(GString) matches = g_string_new(NULL);
+
+	for (const struct option *known = long_options; known->name; known++) {
+		if (optopt ? known->val == optopt : *name && g_str_has_prefix(known->name, name))
+			g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "",
+					       known->name);
+	}
+	if (optopt)
+		return log_error(-EINVAL, "%s takes no value. Leave out the = and what follows.",
+				 matches->str);
+	if (matches->len)
+		return log_error(-EINVAL, "--%s is ambiguous. Write one of %s.", name,
+				 matches->str);
+	return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.", word);
 }
 
 static int check_combination(const struct record_options *options)
@@ -256,12 +300,14 @@ static int check_combination(const struct record_options *options)
 				 source_name(options->source));
 	if (options->period && options->frequency_hz)
 		return log_error(-EINVAL, "-c and -F both set the rate. Keep one.");
-	if (options->wants_hardware && options->source != SOURCE_AUTO &&
-	    options->source != SOURCE_LBR)
-		return log_error(-EINVAL,
-				 "-b, -c and -e are for branch hardware, which --source %s does "
-				 "not use. Use -F HZ for a fixed rate.",
-				 source_name(options->source));
+	if (options->wants_branch_records && options->source && options->source != SOURCE_LBR)
+		return log_error(
+			-EINVAL,
+			"-b is for branch hardware, which --source %s does not use. Leave one out.",
+			source_name(options->source));
+	if (record_wants_counter(options) && options->source == SOURCE_IP)
+		return log_error(-EINVAL, "-c and -e are for hardware events, which --source ip "
+					  "does not use. Use -F HZ for a fixed rate.");
 	return 0;
 }
 
@@ -278,8 +324,7 @@ static int parse_arguments(struct record_options *options, int argc, char **argv
 			return log_error(-EINVAL, "there is no option -%c. See spgo-bpf --help.",
 					 optopt);
 		if (option == '?')
-			return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.",
-					 argv[optind - 1]);
+			return explain_bad_long_option(argv[optind - 1]);
 		if (option == ':' || is_missing(option, optarg))
 			return explain_missing_value(option == ':' ? optopt : option);
 

@@ -27,8 +27,7 @@ struct lookahead {
 struct walk_limits lookahead_limits(struct walk_limits chosen)
 {
 	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
-	chosen.steps =
-		chosen.steps ?: MAX((chosen.depth + chosen.skip) * STEPS_PER_BRANCH, FEWEST_STEPS);
+	chosen.steps = chosen.steps ?: MAX(chosen.depth * STEPS_PER_BRANCH, FEWEST_STEPS);
 	chosen.time_ns = chosen.time_ns ?: LOOKAHEAD_DEFAULT_TIME_NS;
 	return chosen;
 }
@@ -37,7 +36,7 @@ int lookahead_create(const struct walk_limits *limits, struct lookahead **result
 {
 	int cpus = libbpf_num_possible_cpus();
 
-	g_assert(limits->depth && limits->depth + limits->skip <= WALK_MAX_BRANCHES);
+	g_assert(limits->depth && limits->depth <= WALK_MAX_BRANCHES);
 	if (cpus < 0)
 		return cpus;
 

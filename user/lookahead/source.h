@@ -6,9 +6,12 @@
 #include "base/cleanup.h"
 #include "walk.h"
 
-#define LOOKAHEAD_DEFAULT_DEPTH 64
+#define LOOKAHEAD_DEFAULT_DEPTH WALK_MAX_BRANCHES
 /* A walk overruns this by at most one round of steps, and then has its branches to count. */
 #define LOOKAHEAD_DEFAULT_TIME_NS 100000
+
+/* In hardware events. Any shorter, and a thread would spend most of its time being walked. */
+#define LOOKAHEAD_SHORTEST_PERIOD 50000
 
 struct lookahead;
 struct table_config;
@@ -16,10 +19,7 @@ struct table_config;
 /* `chosen`, with defaults in place of its zeros. */
 struct walk_limits lookahead_limits(struct walk_limits chosen);
 
-/*
- * Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. Depth
- * and skip together must not exceed WALK_MAX_BRANCHES.
- */
+/* Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. */
 int lookahead_create(const struct walk_limits *limits, struct lookahead **lookahead);
 struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead);
 volatile struct table_config *lookahead_table_config(struct lookahead *lookahead);

@@ -9,10 +9,16 @@
 #include "record/status.h"
 
 const char *const loss_names[LOSSES] = {
-	[LOSS_TABLE_FULL] = "table_full",	    [LOSS_TOO_MANY_IMAGES] = "too_many_processes",
-	[LOSS_EMPTY_STACK] = "empty_stack",	    [LOSS_UNKNOWN_PROCESS] = "unknown_process",
-	[LOSS_UNKNOWN_MAPPING] = "unknown_mapping", [LOSS_REMAPPED] = "remapped",
-	[LOSS_UNREADABLE_FILE] = "unreadable_file", [LOSS_SIDEBAND] = "sideband_records",
+	[LOSS_TABLE_FULL] = "table_full",
+	[LOSS_TOO_MANY_IMAGES] = "too_many_processes",
+	[LOSS_EMPTY_STACK] = "empty_stack",
+	[LOSS_UNKNOWN_PROCESS] = "unknown_process",
+	[LOSS_UNKNOWN_MAPPING] = "unknown_mapping",
+	[LOSS_REMAPPED] = "remapped",
+	[LOSS_UNREADABLE_FILE] = "unreadable_file",
+	[LOSS_SIDEBAND] = "sideband_records",
+	[LOSS_NEW_CPU] = "new_cpu",
+	[LOSS_BUILD_ID_CLASH] = "build_id_clash",
 };
 
 const char *const elsewhere_names[ELSEWHERES] = {
@@ -68,6 +74,16 @@ static json_t *describe_binaries(const struct ledger *ledger)
 	return binaries;
 }
 
+/* Look-ahead's entries are weighted, so it keeps a count of its own. */
+static uint64_t branches_counted(const struct status *status)
+{
+	const struct sampler *sampler = status->sampler;
+
+	if (sampler->lookahead)
+		return lookahead_statistics(sampler->lookahead).branches;
+	return sampler->source == SOURCE_IP ? 0 : status->totals->entries;
+}
+
 static json_t *describe(const struct status *status)
 {
 	const struct sampler *sampler = status->sampler;
@@ -83,11 +99,12 @@ static json_t *describe(const struct status *status)
 		{ "updated", text(updated) },
 		{ "source", text(source_name(sampler->source)) },
 		{ "source_reason", text(sampler->reason) },
+		{ "scope", text(status->on_cgroup ? "cgroup" : "threads") },
 		{ "event", text(sampler->event) },
 		{ "period", count(status->period) },
 		{ "depth", count(sampler->depth) },
 		{ "samples", count(totals->samples) },
-		{ "branches", count(sampler->source == SOURCE_IP ? 0 : totals->entries) },
+		{ "branches", count(branches_counted(status)) },
 		{ "drains", count(totals->drains) },
 		{ "lost", counts_by_name(loss_names, totals->lost, LOSSES) },
 		{ "elsewhere", counts_by_name(elsewhere_names, totals->elsewhere, ELSEWHERES) },
