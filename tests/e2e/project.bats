@@ -29,6 +29,6 @@ load ../lib/common
 	options=$({ "$SPGO_BPF" --help && "$SPGO_BPF" export --help; } | grep -oE -- '--[a-z-]+' | sort -u)
 	(($(wc -l <<<"$options") > 15))
 	for option in $options; do
-		grep -qE -- "$option([^a-z-]|$)" <<<"$manual" || ! echo "the manual lacks $option"
+		grep -qE -- "$option([^a-z-]|$)" <<<"$manual" || fail "the manual lacks $option"
 	done
 }

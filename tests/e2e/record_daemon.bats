@@ -17,14 +17,6 @@ capabilities_of() {
 	awk '/^Cap(Prm|Eff)/ { print $2 }' "/proc/$1/status" | sort -u
 }
 
-# A directory that `nobody` can reach, which bats's are not.
-enter_public_directory() {
-	public=$(mktemp -d /tmp/spgo-test.XXXXXX)
-	chmod 755 "$public"
-	cp "$PROCESSES" "$SPGO_BPF" "$public"
-	cd "$public" || return
-}
-
 # bats test_tags=quick
 @test "the last line names the profile, in a flag that the compiler accepts" {
 	run --separate-stderr "$SPGO_BPF" -- "$PROCESSES" spin 200
@@ -132,6 +124,7 @@ enter_public_directory() {
 @test "--duration ends the recording, and a launched command finishes in peace" {
 	run -7 "$SPGO_BPF" -o out --duration 100ms -- sh -c "
 		until grep -qs finished out/status.json; do sleep 0.05; done; exit 7"
+	assert_contains "$output" "waiting for sh to end"
 }
 
 @test "beside --pid, a command only sets the duration" {
@@ -173,5 +166,46 @@ enter_public_directory() {
 	# Root may add to another user's directory, which stays that user's.
 	./spgo-bpf -o deep/out -- ./processes spin 100
 	assert_equal "$(find deep ! -user 65534)" ""
-	rm -rf "$public"
+}
+
+@test "a broker that hangs does not keep a signal from saving the counts" {
+	mkfifo gate
+	start sh -c 'read -r _ <gate; exec touch needs-the-broker'
+	start "$PROCESSES" spin 60000
+	start_recorder --pid "${started[@]}" -F 1000
+	wait_until bash -c "kill -USR1 $recorder; jq -e '.samples > 50' out/status.json"
+	pause "$(pgrep --parent "$recorder" --exact spgo-broker)"
+	echo >gate
+	wait_until test -e needs-the-broker
+	kill -TERM "$recorder"
+	wait "$recorder"
+	assert_contains "$(<recorder.log)" "the broker does not answer"
+	status_holds '.state == "finished"'
+	(($(stored_samples "$PROCESSES") > 0))
+}
+
+@test "children that outlive the command are pointed out" {
+	"$SPGO_BPF" -o out -- sh -c 'sleep 600 & echo $! >child' 2>log 3>&-
+	started+=("$(<child)")
+	assert_contains "$(<log)" "spgo-bpf --pid $(<child)"
+}
+
+@test "a set-id exec is named as the end of the recording" {
+	cp "$PROCESSES" set-id
+	chown nobody set-id
+	chmod u+s set-id
+	[[ $(findmnt --noheadings --output OPTIONS --target .) != *nosuid* ]] || skip "nosuid"
+	start_recorder -- ./set-id spin 60000
+	wait_until grep -q set-user-id recorder.log
+	kill -TERM "$recorder"
+	wait_until status_holds '.state == "finished"'
+	assert_contains "$(<recorder.log)" "use --pid"
+}
+
+@test "a CPU beyond those present at the start is counted as loss" {
+	taskset --cpu-list 1 true || skip "needs CPU 1"
+	echo 0 >present
+	unshare --mount sh -c 'mount --bind present /sys/devices/system/cpu/present && exec "$@"' - \
+		"$SPGO_BPF" -o out -F 1000 --source ip -- taskset --cpu-list 1 "$PROCESSES" spin 200
+	status_holds '.lost.new_cpu > 100'
 }

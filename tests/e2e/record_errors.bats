@@ -46,6 +46,17 @@ refused() {
 		-qZ -- true|no option -Z
 		-o -- true|--output has no value
 		--duration|--duration has no value
+		-o -q -- true|--output has no value
+		--user -F99 -- true|--user has no value
+		--quiet=1 -- true|--quiet takes no value
+		--f 99 -- true|--f is ambiguous. Write one of --frequency, --freq, --format
+		-j any_call,u -- true|filter 'any_call'
+		--branch-filter any,k -- true|filter 'k'
+		--source ip -j any,u -- true|are for branch hardware
+		-e cycles/period=100003/u -F 99 -- true|-c and -F
+		-e cpu/event=0xc4,period=3/ -- true|period= '3'
+		-e cycles/period=100003/ -c 5003 -- true|two different periods
+		--format LLVM --gcc-version 12 -- true|does not apply to --format llvm
 		--interval 5parsecs -- true|--interval '5parsecs'
 		--source pebs -- true|no source 'pebs'
 		--format xml -- true|xml
@@ -67,6 +78,40 @@ refused() {
 	assert_equal "$(fingerprint)" "$before"
 }
 
+@test "a dead pid among live ones is only a warning" {
+	start true
+	wait "$last"
+	start "$PROCESSES" spin 60000
+	run -0 "$SPGO_BPF" -o out --pid "${started[@]}" --duration 0.1
+	assert_contains "$output" "warning: no process ${started[0]} is running"
+	status_holds '.state == "finished"'
+}
+
+# bats test_tags=quick
+@test "help is a command too" {
+	assert_equal "$("$SPGO_BPF" help)" "$("$SPGO_BPF" --help)"
+	assert_equal "$("$SPGO_BPF" help export)" "$("$SPGO_BPF" export --help)"
+}
+
+@test "a profile that cannot be written at the end fails the run" {
+	mkdir -p out/profiles
+	touch "out/profiles/$(build_id "$PROCESSES")"
+	refused 125 -o out -- "$PROCESSES" spin 100
+	assert_contains "$stderr" "are saved, but its profile is not current"
+	assert_counted plain_work
+}
+
+@test "what the user may not execute is named, with the user" {
+	enter_public_directory
+	chmod 700 processes
+	SUDO_UID=65534 SUDO_GID=65534 refused 126 -o out -- ./processes spin 1
+	assert_one_message "as user nobody" --user
+	chmod 700 spgo-bpf
+	SPGO_BPF=./spgo-bpf refused 125 --user nobody -o other -- true
+	assert_one_message "may not execute spgo-bpf itself"
+	[[ ! -e other ]]
+}
+
 @test "no privilege: the command does not run" {
 	run -125 --separate-stderr setpriv --bounding-set -all --inh-caps -all \
 		"$SPGO_BPF" -o out -- touch ran
@@ -75,6 +120,8 @@ refused() {
 }
 
 @test "an unwritable directory" {
+	enter_public_directory
+	SPGO_BPF=./spgo-bpf
 	"$SPGO_BPF" -o out -- "$PROCESSES" spin 100
 	chmod a-w out/counts
 	before=$(fingerprint)

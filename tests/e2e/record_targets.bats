@@ -82,6 +82,20 @@ nothing_was_lost() {
 	assert_counted late_thread
 }
 
+@test "endless new threads do not make every drain reopen the events" {
+	start_target churn
+	start_recorder --pid "$target" -F 1000 --source ip
+	for _ in 1 2; do
+		await_drain
+	done
+	before=$(status .drains)
+	# Opening an event takes the broker, which is not needed for anything else here.
+	pause "$(pgrep --parent "$recorder" --exact spgo-broker)"
+	await_drain
+	status_holds ".drains >= $before + 2"
+	pkill -CONT --parent "$recorder" --exact spgo-broker
+}
+
 @test "a process that is not a target is not counted" {
 	"${PROFILED_CC[@]}" -Wl,--build-id=0xabcdabcd "$WORKLOADS/processes.c" -o bystander
 	start ./bystander spin 60000
@@ -103,17 +117,48 @@ nothing_was_lost() {
 	nothing_was_lost
 }
 
-@test "dlopen: libraries that share an address in turn never get each other's counts" {
+# start_plugins: records the workload, which takes each of its steps when `step` lets it.
+start_plugins() {
 	for id in 01 02; do
 		"${PROFILED_CC[@]}" -shared -fPIC -Wl,--build-id=0x$id$id$id$id "$WORKLOADS/plugin.c" -o lib$id.so
 	done
-	"$SPGO_BPF" -o out -F 100 --source ip -- "$PROCESSES" plugins ./lib01.so ./lib02.so >addresses
-	assert_equal "$(sort -u addresses | wc -l)" 1
-	# On a busy machine a drain can come too late for any of the counts, which are then lost.
-	status_holds '.lost.remapped + ([.binaries[].samples] | add) + (.elsewhere | add) == .samples'
-	[[ -e out/counts/01010101 || -e out/counts/02020202 ]]
-	[[ ! -e out/counts/01010101 ]] || assert_equal "$(counted_functions --binary lib01.so)" first_only
-	[[ ! -e out/counts/02020202 ]] || assert_equal "$(counted_functions --binary lib02.so)" second_only
+	start_recorder -F 1000 --source ip -- "$PROCESSES" plugins ./lib01.so ./lib02.so >steps
+	started+=("$(pgrep --parent "$recorder" --exact processes)")
+}
+
+# step N: returns when that step is done.
+step() {
+	touch "step$1"
+	wait_until grep -q "^$1 " steps
+}
+
+@test "dlopen: libraries that share an address in turn each get their own counts" {
+	start_plugins
+	for n in 0 1 2 3; do
+		step $n
+		await_drain
+	done
+	touch step4
+	wait "$recorder"
+	assert_equal "$(cut -d' ' -f2 steps | sort -u | wc -l)" 1
+	assert_equal "$(counted_functions --binary lib01.so)" first_only
+	assert_equal "$(counted_functions --binary lib02.so)" second_only
+	nothing_was_lost
+}
+
+@test "dlopen: an address that meant two libraries between drains counts for neither" {
+	start_plugins
+	step 0
+	await_drain
+	pause "$recorder"
+	for n in 1 2 3; do
+		step $n
+	done
+	kill -CONT "$recorder"
+	touch step4
+	wait "$recorder"
+	status_holds '.lost.remapped > 200'
+	[[ ! -e out/counts/01010101 && ! -e out/counts/02020202 ]]
 }
 
 @test "generated code is shown as such, and is not loss" {

@@ -37,6 +37,12 @@ require_command() {
 # shellcheck source=tests/lib/wait.bash
 source "$SPGO_ROOT/tests/lib/wait.bash"
 
+# fail MESSAGE
+fail() {
+	printf '%s\n' "$1" >&2
+	return 1
+}
+
 # assert_equal ACTUAL EXPECTED
 assert_equal() {
 	[[ $1 == "$2" ]] && return

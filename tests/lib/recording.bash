@@ -20,6 +20,7 @@ enter_test_directory() {
 # For teardown.
 stop_started() {
 	((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
+	[[ -z ${public-} ]] || rm -rf "$public"
 }
 
 # start COMMAND...: in the background, with its pid in $last.
@@ -43,11 +44,35 @@ start_recorder() {
 	start "$SPGO_BPF" -o out "$@" 2>recorder.log
 	recorder=$last
 	wait_until recorder_has_started
-	[[ -e out/status.json ]] || ! cat recorder.log
+	[[ -e out/status.json ]] || fail "$(<recorder.log)"
 }
 
 recorder_has_started() {
 	[[ -e out/status.json ]] || ! kill -0 "$recorder" 2>/dev/null
+}
+
+# await_drain: asks $recorder for a drain, and returns once one that began after the call is over.
+await_drain() {
+	local before
+	for _ in first second; do
+		before=$(status .drains)
+		kill -USR1 "$recorder"
+		wait_until status_holds ".drains > $before"
+	done
+}
+
+# pause PID
+pause() {
+	kill -STOP "$1"
+	wait_until grep -q '^State:.T' "/proc/$1/status"
+}
+
+# A directory that `nobody` can reach, which bats's are not. stop_started removes it.
+enter_public_directory() {
+	public=$(mktemp -d /tmp/spgo-test.XXXXXX)
+	chmod 755 "$public"
+	cp "$PROCESSES" "$SPGO_BPF" "$public"
+	cd "$public" || return
 }
 
 # status FILTER

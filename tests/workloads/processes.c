@@ -9,7 +9,7 @@
  *	leaderless GATE		the main thread exits, and another works
  *	daemon GATE		the process exits, and its child works
  *	churn GATE		short threads come and go, and a late one works
- *	plugins FIRST SECOND	loads, runs and unloads two libraries in turn
+ *	plugins FIRST SECOND	loads and runs two libraries in turn, with the gates step0 to step4
  *	generated		runs code from anonymous memory
  */
 #include <dlfcn.h>
@@ -101,16 +101,34 @@ static void run_churn(void)
 	pthread_join(start_thread(late_thread), NULL);
 }
 
+static void await_step(int step)
+{
+	static char name[16];
+
+	snprintf(name, sizeof(name), "step%d", step);
+	gate = name;
+	pass_gate();
+}
+
+static void finish_step(int step, void *address)
+{
+	printf("%d %p\n", step, address);
+	fflush(stdout);
+	await_step(step + 1);
+}
+
 static void run_plugins(char **paths)
 {
-	for (int round = 0; round < 4; round++) {
-		void *library = dlopen(paths[round % 2], RTLD_NOW);
+	await_step(0);
+	for (int round = 0; round < 2; round++) {
+		void *library = dlopen(paths[round], RTLD_NOW);
 		void (*run)(long, long) = library ? dlsym(library, "plugin_run") : NULL;
 
 		if (!run)
 			errx(EXIT_FAILURE, "%s", dlerror());
-		printf("%p\n", run);
-		run(round % 2, 2 * WORK_MS);
+		finish_step(2 * round, run);
+		run(round, WORK_MS);
+		finish_step(2 * round + 1, run);
 		dlclose(library);
 	}
 }
