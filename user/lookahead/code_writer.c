@@ -117,9 +117,9 @@ static uint64_t starts_of(const struct code_line *line)
 
 /* Returns how many micro-operations the line now has. Only the key's bytes may shape them. */
 static unsigned int translate_line(const struct code_writer *writer, struct code_line *line,
-				   uint64_t starts, bool has_tail)
+				   uint64_t starts, bool with_tail)
 {
-	size_t size = CODE_LINE_BYTES + (has_tail ? CODE_TAIL_BYTES - 1 : 0);
+	size_t size = CODE_LINE_BYTES + (with_tail ? CODE_TAIL_BYTES - 1 : 0);
 	unsigned int count = 0, previous = 0;
 
 	memset(line->entries, 0, sizeof(line->entries));
@@ -146,14 +146,24 @@ static unsigned int translate_line(const struct code_writer *writer, struct code
 	return count;
 }
 
-static void add_line(struct code_writer *writer, const uint8_t *bytes, uint64_t starts,
-		     bool has_tail)
+static bool has_tail(const struct code_request *request, size_t line)
+{
+	return line < PAGE_LINES - 1 || request->has_tail;
+}
+
+static struct code_key key_of(const struct code_request *request, size_t line)
 {
 	struct code_key key;
 
-	memcpy(&key, bytes, sizeof(key));
-	code_key_finish(&key, has_tail);
+	memcpy(&key, request->bytes + line * CODE_LINE_BYTES, sizeof(key));
+	code_key_finish(&key, has_tail(request, line));
+	return key;
+}
 
+static void add_line(struct code_writer *writer, const struct code_request *request, size_t index,
+		     uint64_t starts)
+{
+	struct code_key key = key_of(request, index);
 	uint64_t hash = code_key_hash(&key);
 	uint32_t *way = find_way(writer, &key, hash);
 	uint64_t old_starts =
@@ -169,7 +179,8 @@ static void add_line(struct code_writer *writer, const uint8_t *bytes, uint64_t 
 
 	line->key = key;
 
-	unsigned int count = translate_line(writer, line, starts | old_starts, has_tail);
+	unsigned int count =
+		translate_line(writer, line, starts | old_starts, has_tail(request, index));
 
 	__atomic_store_n(way, code_hash_tag(hash) | writer->next_place, __ATOMIC_RELEASE);
 	writer->next_place += sizeof(*line) / CODE_UNIT_BYTES + count;
@@ -202,10 +213,23 @@ static void sweep(const struct code_writer *writer, const struct code_request *r
 	}
 }
 
+/* Many walks may ask for the same code before the first is served. */
+static bool is_served(const struct code_writer *writer, const struct code_request *request)
+{
+	struct code_key key = key_of(request, request->entry / CODE_LINE_BYTES);
+	uint64_t hash = code_key_hash(&key);
+	uint32_t way = *find_way(writer, &key, hash);
+
+	return way_holds(writer, way, &key, hash) &&
+	       line_at(writer, way)->entries[request->entry % CODE_LINE_BYTES];
+}
+
 void code_writer_add_page(struct code_writer *writer, const struct code_request *request)
 {
 	struct starts starts = { 0 };
 
+	if (is_served(writer, request))
+		return;
 	sweep(writer, request, request->entry, &starts);
 	sweep(writer, request, 0, &starts);
 
@@ -213,7 +237,6 @@ void code_writer_add_page(struct code_writer *writer, const struct code_request 
 	for (size_t i = 1; i <= PAGE_LINES; i++) {
 		size_t line = (request->entry / CODE_LINE_BYTES + i) % PAGE_LINES;
 
-		add_line(writer, request->bytes + line * CODE_LINE_BYTES, starts.lines[line],
-			 line < PAGE_LINES - 1 || request->has_tail);
+		add_line(writer, request, line, starts.lines[line]);
 	}
 }
