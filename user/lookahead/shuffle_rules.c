@@ -207,8 +207,8 @@ static void emit_as_bytes(struct translation *t, __u8 dst, __u8 a, __u8 b, const
 		memcpy(&op->displacement, &picks[8UL * lane], 4);
 		memcpy(&op->immediate, &picks[8UL * lane + 4], 4);
 	}
-	/* The operand may be narrower than the shuffle. */
-	if (b == LANE_MEMORY)
+	/* A shuffle can load only an operand of its own size. */
+	if (b == LANE_MEMORY && t->memory_size < size)
 		emit_move(t, LANE_DISCARD, LANE_MEMORY, 8);
 
 	struct micro_op *op = emit(t, OP_SHUFFLE, dst, a, b, 1);
