@@ -60,14 +60,6 @@ static __always_inline bool sample_begin(struct sample *sample)
 	return true;
 }
 
-/* The `run` of a branch to `to`, whose successor leaves from `next`. Both are classified. */
-static __always_inline __u32 sample_run(__u64 to, __u64 next)
-{
-	if (to < TABLE_USER_START || next - to >= TABLE_RUN_MAX_BYTES)
-		return TABLE_RUN_UNKNOWN;
-	return TABLE_RUN_BASE + (next - to);
-}
-
 /* `from` and `to` are classified by image_classify(). `mispredicted` is 0 or 1. */
 static __always_inline void sample_count(const struct sample *sample, __u64 from, __u64 to,
 					 __u32 run, __u32 mispredicted)

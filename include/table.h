@@ -28,6 +28,14 @@
 #define TABLE_RUN_BASE 3    /* plus the distance from `to` to the next taken branch */
 #define TABLE_RUN_MAX_BYTES (1U << 24)
 
+/* The `run` of a branch to `to`, whose successor leaves from `next`. Either may be a stand-in. */
+static inline __attribute__((always_inline)) __u32 sample_run(__u64 to, __u64 next)
+{
+	if (to < TABLE_USER_START || next - to >= TABLE_RUN_MAX_BYTES)
+		return TABLE_RUN_UNKNOWN;
+	return TABLE_RUN_BASE + (next - to);
+}
+
 /* The image id is split over the two addresses' spare bits, so that two slots share a cache line.
  */
 struct table_slot {

@@ -6,15 +6,16 @@ packages_in() {
 	case $1 in
 	build)
 		echo gcc libc6-dev make pkg-config clang-19 bpftool libbpf-dev libcap-dev libdw-dev \
-			libelf-dev libglib2.0-dev libjansson-dev libzstd-dev libzydis-dev
+			libelf-dev libglib2.0-dev libjansson-dev libxxhash-dev libzstd-dev libzydis-dev
 		;;
 	test)
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
 			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod
 		;;
+	bench) echo autofdo llvm-19 time ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
 	*)
-		echo "there is no package list '$1'; choose build, test or lint" >&2
+		echo "there is no package list '$1'; choose build, test, bench or lint" >&2
 		return 1
 		;;
 	esac

@@ -3,8 +3,9 @@
  *
  *	dump_counts [--vaddr] INPUT...
  *
- * An INPUT is a .spgo file, a directory or "-". Addresses are file offsets in hex, or with --vaddr
- * ELF virtual addresses; "none" and "outside" stand for the two special values. The lines are
+ * An INPUT is a .spgo or perf.data file, a directory or "-". Addresses are file offsets in hex, or
+ *with --vaddr ELF virtual addresses; "none" and "outside" stand for the two special values. The
+ *lines are
  *
  *	build-id HEX
  *	program PATH | library PATH
@@ -20,15 +21,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/inputs.h"
 #include "counts_text.h"
+#include "perfdata/perfdata.h"
 
 int main(int argc, char **argv)
 {
 	bool at_elf_vaddrs = argc > 1 && !strcmp(argv[1], "--vaddr");
 	g_autoptr(GPtrArray) sums = NULL;
 
-	if (inputs_read((const char *const *)argv + 1 + at_elf_vaddrs, &sums) < 0)
+	if (inputs_read((const char *const *)argv + 1 + at_elf_vaddrs, &perfdata_importer, &sums) <
+	    0)
 		return EXIT_FAILURE;
 	for (unsigned int i = 0; i < sums->len; i++) {
 		g_autofree char *text = counts_text(sums->pdata[i], at_elf_vaddrs);

@@ -21,7 +21,7 @@ static int64_t samples_in(const char *const *inputs)
 {
 	g_autoptr(GPtrArray) sums = NULL;
 
-	if (inputs_read(inputs, &sums) < 0)
+	if (inputs_read(inputs, NULL, &sums) < 0)
 		return -1;
 	assert_int_equal(sums->len, 1);
 	return (int64_t)counts_samples(sums->pdata[0]);
@@ -45,7 +45,7 @@ static void builds_are_summed_apart_and_in_order(void **state)
 	write_part("a.spgo", 1, 1, 10);
 	counts->build_id[1] = '0';
 	assert_int_equal(counts_write_file(counts, "b.spgo"), 0);
-	assert_int_equal(inputs_read(INPUTS("."), &sums), 0);
+	assert_int_equal(inputs_read(INPUTS("."), NULL, &sums), 0);
 	assert_int_equal(sums->len, 2);
 	assert_counts_equal(sums->pdata[0], counts);
 	assert_int_equal(counts_samples(sums->pdata[1]), 10);

@@ -193,7 +193,7 @@ static void cache_never_changes_the_result(void **state)
 
 		change_at_random(random);
 		assert_int_equal(store_load("out", BUILD_ID, &loaded), 0);
-		assert_int_equal(inputs_read((const char *[]){ "out", NULL }, &uncached), 0);
+		assert_int_equal(inputs_read((const char *[]){ "out", NULL }, NULL, &uncached), 0);
 		assert_counts_equal(loaded, uncached->pdata[0]);
 	}
 	assert_true(exists(CACHE));

@@ -166,3 +166,15 @@ int binary_open(const char *path, struct binary **binary)
 				 path, g_strerror(-error));
 	return 0;
 }
+
+struct binary *binary_open_quietly(const char *path)
+{
+	struct binary *binary = NULL;
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return NULL;
+
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 || binary_open_fd(fd, path, &binary) ? NULL : binary;
+}

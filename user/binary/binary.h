@@ -30,6 +30,9 @@ int binary_open(const char *path, struct binary **binary);
  */
 int binary_open_fd(int fd, const char *path, struct binary **binary);
 
+/* NULL, without a message, for all but a binary. A recorded path could name a device by now. */
+struct binary *binary_open_quietly(const char *path);
+
 void binary_destroy(struct binary *binary);
 DEFINE_AUTO_DESTROY(binary)
 

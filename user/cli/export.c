@@ -8,19 +8,20 @@
 #include "cli/commands.h"
 #include "cli/output_file.h"
 #include "cli/selection.h"
-#include "counts/inputs.h"
+#include "perfdata/perfdata.h"
 
 #define MAX_GCC_VERSION 99
 
 static const char summary[] =
-	"Writes a profile from stored counts. INPUT is an output directory, any tree of .spgo\n"
-	"files, one such file, or - for standard input. Several inputs add up.";
+	"Writes a profile from counts. INPUT is an output directory, any tree of .spgo files,\n"
+	"one such file, a perf.data file, or - for standard input. Several inputs add up.";
 
 static const char examples[] =
 	"Examples:\n"
 	"  spgo-bpf export spgo-out -o app.prof          for the compiler that built the program\n"
 	"  spgo-bpf export spgo-out --format llvm-text   to read\n"
 	"  spgo-bpf export spgo-out --gcc-version 15 -o app.afdo\n"
+	"  spgo-bpf export perf.data --binary build/app -o app.prof\n"
 	"  spgo-bpf export host1 host2 --binary build/libapp.so -o libapp.prof\n"
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage.\n";
@@ -192,7 +193,7 @@ static int run(const struct request *request)
 	g_autoptr(GPtrArray) sums = NULL;
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
 	auto_destroy(exported) struct exported *exported = NULL;
-	int error = inputs_read((const char *const *)request->inputs, &sums);
+	int error = inputs_read((const char *const *)request->inputs, &perfdata_importer, &sums);
 
 	g_array_set_clear_func(sources, source_deinit);
 	if (!error)

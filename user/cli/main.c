@@ -10,6 +10,7 @@ static const struct {
 } commands[] = {
 	{ "record", command_record },
 	{ "export", command_export },
+	{ "merge", command_merge },
 	{ "internal-refresh", command_refresh },
 };
 

@@ -1,15 +1,18 @@
 #include "cli/selection.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "binary/build_id.h"
+#include "counts/edge_table.h"
 
 /* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
 #define MAX_LEVELS_BELOW_OUTPUT 3
+
+#define MIN_FITTING_PER_STRAY 100
 
 static void list_binaries(const GPtrArray *sums)
 {
@@ -82,6 +85,97 @@ static int refuse_other_build(const GPtrArray *sums, const struct binary *binary
 	return -ESTALE;
 }
 
+/* Hardware reports a stray address now and then, but another build's code ends elsewhere. */
+static bool fits_code(const struct counts *counts, const struct binary *binary)
+{
+	uint64_t inside = 0, outside = 0, elf_vaddr;
+
+	for (unsigned int i = 0; i < counts->strata->len; i++) {
+		const struct stratum *stratum = counts->strata->pdata[i];
+
+		array_for_each(const struct edge_count, entry, stratum->edges->entries) {
+			uint64_t offset =
+				entry->edge.to == EDGE_OUTSIDE ? entry->edge.from : entry->edge.to;
+			bool fits = segments_find_vaddr(binary->segments, offset, &elf_vaddr);
+
+			*(fits ? &inside : &outside) += entry->count[0] + entry->count[1];
+		}
+	}
+	return outside <= inside / MIN_FITTING_PER_STRAY;
+}
+
+/* The counts without a build id that have the binary's path, or else its base name. */
+static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *binary)
+{
+	g_autoptr(GPtrArray) by_path = g_ptr_array_new();
+	g_autoptr(GPtrArray) by_name = g_ptr_array_new();
+	g_autofree char *real_path = realpath(binary->path, NULL);
+	g_autofree char *real_name = g_path_get_basename(real_path ?: binary->path);
+	g_autofree char *name = g_path_get_basename(binary->path);
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		struct counts *counts = sums->pdata[i];
+		g_autofree char *recorded_name = g_path_get_basename(counts->path);
+
+		if (!build_id_is_stand_in(counts->build_id))
+			continue;
+		if (!g_strcmp0(counts->path, real_path))
+			g_ptr_array_add(by_path, counts);
+		if (!strcmp(recorded_name, name) || !strcmp(recorded_name, real_name))
+			g_ptr_array_add(by_name, counts);
+	}
+	return g_ptr_array_ref(by_path->len ? by_path : by_name);
+}
+
+static int match_by_name(const GPtrArray *namesakes, const struct binary *binary,
+			 const struct counts **counts)
+{
+	const struct counts *only = namesakes->pdata[0];
+
+	if (namesakes->len > 1) {
+		log_message(LOG_ERROR,
+			    "%s could be any of %u files that were recorded without a build id. "
+			    "Merge the input, and give only the right counts/BUILD-ID directory:",
+			    binary->path, namesakes->len);
+		list_binaries(namesakes);
+		return -EINVAL;
+	}
+	if (!fits_code(only, binary))
+		return log_error(-ESTALE,
+				 "%s is not the %s that was recorded: the counts lie outside its "
+				 "code. Name the very build that was recorded.",
+				 binary->path, only->path);
+	log_warning("%s was recorded without a build id, and is matched to %s by name alone. The "
+		    "profile is wrong if that is another build.",
+		    only->path, binary->path);
+	*counts = only;
+	return 0;
+}
+
+static int match_binary(const GPtrArray *sums, const struct binary *binary,
+			const struct counts **counts)
+{
+	g_autoptr(GPtrArray) namesakes = find_namesakes(sums, binary);
+	const struct counts *found = NULL;
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *candidate = sums->pdata[i];
+
+		if (!strcmp(candidate->build_id, binary->build_id) ||
+		    (!found && build_id_matches(candidate->build_id, binary->build_id)))
+			found = candidate;
+	}
+	if (!found)
+		return namesakes->len ? match_by_name(namesakes, binary, counts)
+				      : refuse_other_build(sums, binary);
+	if (namesakes->len)
+		log_warning("the counts that were recorded for %s without a build id are left out. "
+			    "To use them, export them on their own.",
+			    ((const struct counts *)namesakes->pdata[0])->path);
+	*counts = found;
+	return 0;
+}
+
 int select_by_binary(const GPtrArray *sums, const char *path, const struct counts **counts,
 		     struct binary **result)
 {
@@ -95,29 +189,10 @@ int select_by_binary(const GPtrArray *sums, const char *path, const struct count
 				 "%s holds no code; it may be only debug info. Name the unstripped "
 				 "program, which eu-unstrip can put together.",
 				 path);
-	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *candidate = sums->pdata[i];
-
-		if (!strcmp(candidate->build_id, binary->build_id)) {
-			*counts = candidate;
-			*result = g_steal_pointer(&binary);
-			return 0;
-		}
-	}
-	return refuse_other_build(sums, binary);
-}
-
-/* NULL, without a message, for all but a binary. A recorded path could name a device by now. */
-static struct binary *open_quietly(const char *path)
-{
-	struct binary *binary = NULL;
-
-	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return NULL;
-
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	return fd < 0 || binary_open_fd(fd, path, &binary) ? NULL : binary;
+	error = match_binary(sums, binary, counts);
+	if (!error)
+		*result = g_steal_pointer(&binary);
+	return error;
 }
 
 static off_t file_size(const struct binary *binary)
@@ -130,9 +205,10 @@ static off_t file_size(const struct binary *binary)
 /* Of two files with one build id, the larger is the one that was not stripped. */
 static void consider(const char *path, const char *build_id, struct binary **best)
 {
-	auto_destroy(binary) struct binary *binary = open_quietly(path);
+	auto_destroy(binary) struct binary *binary = binary_open_quietly(path);
 
-	if (binary && !strcmp(binary->build_id, build_id) && file_size(binary) > file_size(*best)) {
+	if (binary && build_id_matches(build_id, binary->build_id) &&
+	    file_size(binary) > file_size(*best)) {
 		binary_destroy(*best);
 		*best = g_steal_pointer(&binary);
 	}
@@ -166,7 +242,13 @@ int select_recorded_file(const struct counts *counts, const char *const *inputs,
 		return 0;
 	}
 
-	auto_destroy(binary) struct binary *successor = open_quietly(counts->path);
+	if (build_id_is_stand_in(counts->build_id))
+		return log_error(-ENOENT,
+				 "%s was recorded without a build id, so its file is not known. "
+				 "Name the recorded build with --binary ELF.",
+				 counts->path);
+
+	auto_destroy(binary) struct binary *successor = binary_open_quietly(counts->path);
 
 	if (successor)
 		return log_error(-ESTALE,

@@ -9,7 +9,7 @@
 /* The one program, whatever its libraries, or else the one binary. */
 int select_only_program(const GPtrArray *sums, const struct counts **counts);
 
-/* Opens a --binary, and finds the counts with its build id. */
+/* Opens a --binary, and finds the counts with its build id, or those without one by name. */
 int select_by_binary(const GPtrArray *sums, const char *path, const struct counts **counts,
 		     struct binary **binary);
 

@@ -16,6 +16,7 @@ static void entry_destroy(void *pointer)
 	g_free(entry->name);
 	g_bytes_unref(entry->held);
 	g_ref_string_release(entry->build_id);
+	g_ref_string_release(entry->setting);
 	g_free(entry->parts);
 	g_free(entry);
 }
@@ -23,6 +24,21 @@ static void entry_destroy(void *pointer)
 GPtrArray *catalog_create(void)
 {
 	return g_ptr_array_new_with_free_func(entry_destroy);
+}
+
+static char *intern_setting(const struct counts *counts)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%zu:%s", strlen(counts->cpu_model), counts->cpu_model);
+	for (GTreeNode *label = g_tree_node_first(counts->labels); label;
+	     label = g_tree_node_next(label)) {
+		const char *key = g_tree_node_key(label), *value = g_tree_node_value(label);
+
+		g_string_append_printf(text, "%zu:%s%zu:%s", strlen(key), key, strlen(value),
+				       value);
+	}
+	return g_ref_string_new_intern(text->str);
 }
 
 static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **entry,
@@ -38,6 +54,7 @@ static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **
 	struct catalog_entry created = {
 		.name = g_strdup(name),
 		.build_id = g_ref_string_new_intern(counts->build_id),
+		.setting = intern_setting(counts),
 		.parts = g_memdup2(counts->parts->data, counts->parts->len * sizeof(struct part)),
 		.part_count = counts->parts->len,
 		.end_unix_ns = counts->end_unix_ns,
@@ -75,16 +92,13 @@ int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char
 	return result;
 }
 
-int catalog_entry_from_stream(int fd, const char *name, struct catalog_entry **entry,
-			      char **problem)
+int catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
+			     char **problem)
 {
-	g_autoptr(GBytes) bytes = NULL;
-	int result = counts_read_bytes(fd, EXTENT_WHOLE, &bytes, problem);
+	int result = entry_create(name, bytes, entry, problem);
 
 	if (!result)
-		result = entry_create(name, bytes, entry, problem);
-	if (!result)
-		(*entry)->held = g_steal_pointer(&bytes);
+		(*entry)->held = g_bytes_ref(bytes);
 	return result;
 }
 

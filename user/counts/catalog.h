@@ -9,8 +9,9 @@
 
 struct catalog_entry {
 	char *name;
-	GBytes *held; /* the contents of a pipe, which cannot be read twice; else NULL */
+	GBytes *held; /* the contents of a pipe or an import, which is read once; else NULL */
 	char *build_id;
+	char *setting;	    /* the CPU model and the labels, in a form that compares */
 	struct part *parts; /* in order */
 	unsigned int part_count;
 	bool chosen;
@@ -22,9 +23,9 @@ struct catalog_entry {
 /* Reads a regular file's metadata. Anything else is refused without blocking. */
 int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char **problem);
 
-/* Reads `fd` to its end. */
-int catalog_entry_from_stream(int fd, const char *name, struct catalog_entry **entry,
-			      char **problem);
+/* Keeps a reference to `bytes`, a whole file. */
+int catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
+			     char **problem);
 
 /* An empty array that owns the entries put into it. */
 GPtrArray *catalog_create(void);

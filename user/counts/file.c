@@ -81,8 +81,7 @@ int counts_unreadable(int error_number, char **problem)
 		error_number == EACCES ? "run as a user who may read it" : "check the path");
 }
 
-/* Gives less than `size` only at the end of the input. */
-static ssize_t read_fully(int fd, void *bytes, size_t size)
+ssize_t read_fully(int fd, void *bytes, size_t size)
 {
 	size_t done = 0;
 
@@ -117,15 +116,17 @@ static int read_blocks(int fd, const struct envelope *envelope, enum extent exte
 	return 0;
 }
 
-int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem)
+static int read_after(int fd, const void *head, size_t head_size, enum extent extent,
+		      GBytes **bytes, char **problem)
 {
 	uint8_t start[sizeof(struct envelope)];
 	struct envelope envelope;
 	struct stat status;
-	ssize_t length = read_fully(fd, start, sizeof(start));
+	ssize_t length = read_fully(fd, mempcpy(start, head, head_size), sizeof(start) - head_size);
 
 	if (length < 0 || fstat(fd, &status) < 0)
 		return counts_unreadable(errno, problem);
+	length += (ssize_t)head_size;
 
 	int result = envelope_parse(start, length, &envelope, problem);
 
@@ -136,6 +137,17 @@ int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem
 	result = envelope_check_size(&envelope, status.st_size - lseek(fd, 0, SEEK_CUR) + length,
 				     problem);
 	return result < 0 ? result : read_blocks(fd, &envelope, extent, bytes, problem);
+}
+
+int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem)
+{
+	return read_after(fd, "", 0, extent, bytes, problem);
+}
+
+int counts_read_rest(int fd, const void *head, size_t head_size, GBytes **bytes, char **problem)
+{
+	g_assert(head_size <= sizeof(struct envelope));
+	return read_after(fd, head, head_size, EXTENT_WHOLE, bytes, problem);
 }
 
 int counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, char **problem)

@@ -28,6 +28,12 @@ int counts_try_write_file(const struct counts *counts, const char *path, char **
  */
 int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem);
 
+/* The same for a whole file, whose first few bytes have been read into `head`. */
+int counts_read_rest(int fd, const void *head, size_t head_size, GBytes **bytes, char **problem);
+
+/* Gives less than `size` only at the end of the input, and -1 with errno if it fails. */
+ssize_t read_fully(int fd, void *bytes, size_t size);
+
 /* `bytes` is a whole file, or what counts_read_bytes() gave for the same extent. */
 int counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, char **problem);
 

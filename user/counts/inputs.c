@@ -14,13 +14,16 @@
 #define MAX_ATTEMPTS 4
 
 struct scan {
+	const struct importer *importer;
 	GPtrArray *streams; /* catalog entries that outlive an attempt, since pipes are read once */
-	GPtrArray *files;   /* catalog entries */
+	GHashTable *streamed; /* the inputs that they came from */
+	GPtrArray *files;     /* catalog entries */
+	bool file_vanished;   /* as when a merge replaces it with one that was not listed */
 };
 
 /* The search of one directory argument. */
 struct walk {
-	GPtrArray *files;
+	struct scan *scan;
 	GQueue pending;	     /* paths of directories */
 	GHashTable *visited; /* "device:inode", since links can lead in circles */
 };
@@ -72,11 +75,13 @@ static int walk_item(struct walk *walk, const char *path)
 
 	int result = catalog_entry_from_file(path, &entry, &problem);
 
-	if (result == -ENOENT && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-		return 0; /* removed since it was listed */
+	if (result == -ENOENT && !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+		walk->scan->file_vanished = true;
+		return 0;
+	}
 	if (result < 0)
 		return log_error(result, "%s %s", path, problem);
-	g_ptr_array_add(walk->files, entry);
+	g_ptr_array_add(walk->scan->files, entry);
 	return 0;
 }
 
@@ -103,12 +108,11 @@ static int walk_directory(struct walk *walk, const char *directory)
 	return result;
 }
 
-static int scan_tree(GPtrArray *files, const char *root, const struct stat *status)
+static int walk_tree(struct scan *scan, const char *root, const struct stat *status)
 {
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct walk walk = { files, G_QUEUE_INIT, visited };
-	unsigned int before = files->len;
+	struct walk walk = { scan, G_QUEUE_INIT, visited };
 	int result = 0;
 
 	walk_enqueue(&walk, root, status);
@@ -118,7 +122,15 @@ static int scan_tree(GPtrArray *files, const char *root, const struct stat *stat
 		result = walk_directory(&walk, directory);
 	}
 	g_queue_clear_full(&walk.pending, g_free);
-	if (!result && files->len == before)
+	return result;
+}
+
+static int scan_tree(struct scan *scan, const char *root, const struct stat *status)
+{
+	unsigned int before = scan->files->len;
+	int result = walk_tree(scan, root, status);
+
+	if (!result && scan->files->len == before)
 		return log_error(-ENOENT,
 				 "%s holds no counts (*" COUNTS_SUFFIX " files); name the output "
 				 "directory of a recording that took samples",
@@ -126,47 +138,99 @@ static int scan_tree(GPtrArray *files, const char *root, const struct stat *stat
 	return result;
 }
 
-static int scan_stream(GPtrArray *streams, const char *input)
+static int hold_bytes(struct scan *scan, GBytes *bytes, const char *name, char **problem)
 {
+	struct catalog_entry *entry;
+	int result = catalog_entry_from_bytes(bytes, name, &entry, problem);
+
+	if (!result)
+		g_ptr_array_add(scan->streams, entry);
+	return result;
+}
+
+static void destroy_counts(void *counts)
+{
+	counts_destroy(counts);
+}
+
+/* Imports are held as files would be, which is a small fraction of their size as counts. */
+static int import(struct scan *scan, int fd, const char *name, const uint8_t *magic, char **problem)
+{
+	g_autoptr(GPtrArray) imported = g_ptr_array_new_with_free_func(destroy_counts);
+	int result = scan->importer->import(fd, name, magic, imported, problem);
+
+	for (unsigned int i = 0; !result && i < imported->len; i++) {
+		g_autoptr(GBytes) bytes = NULL;
+
+		result = counts_encode(imported->pdata[i], &bytes, problem)
+				 ?: hold_bytes(scan, bytes, name, problem);
+	}
+	return result;
+}
+
+static int read_stream(struct scan *scan, int fd, const char *name, char **problem)
+{
+	g_autoptr(GBytes) bytes = NULL;
+	uint8_t magic[IMPORT_MAGIC_BYTES];
+	ssize_t length = fd < 0 ? -1 : read_fully(fd, magic, sizeof(magic));
+
+	if (length < 0)
+		return counts_unreadable(errno, problem);
+	if (length == sizeof(magic) && scan->importer && scan->importer->recognizes(magic))
+		return import(scan, fd, name, magic, problem);
+	return counts_read_rest(fd, magic, length, &bytes, problem)
+		       ?: hold_bytes(scan, bytes, name, problem);
+}
+
+static int scan_stream(struct scan *scan, const char *input)
+{
+	if (!g_hash_table_add(scan->streamed, g_strdup(input)))
+		return 0;
+
 	bool is_standard = !strcmp(input, "-");
 	const char *name = is_standard ? STANDARD_INPUT : input;
-
-	for (unsigned int i = 0; i < streams->len; i++) {
-		if (!strcmp(((struct catalog_entry *)streams->pdata[i])->name, name))
-			return 0;
-	}
-
 	g_autofree char *problem = NULL;
-	struct catalog_entry *entry = NULL;
 	auto_fd int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 				     : open(input, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	if (fd >= 0 && isatty(fd))
-		return log_error(-EINVAL, "%s is a terminal; pipe a .spgo file in, or name one",
+		return log_error(-EINVAL,
+				 "%s is a terminal; pipe a .spgo or perf.data file in, or name one",
 				 name);
 
-	int result = fd < 0 ? counts_unreadable(errno, &problem)
-			    : catalog_entry_from_stream(fd, name, &entry, &problem);
+	int result = read_stream(scan, fd, name, &problem);
 
-	if (result < 0)
-		return log_error(result, "%s %s", name, problem);
-	g_ptr_array_add(streams, entry);
-	return 0;
+	return result < 0 ? log_error(result, "%s %s", name, problem) : 0;
+}
+
+static bool is_importable(const struct importer *importer, const char *path)
+{
+	uint8_t magic[IMPORT_MAGIC_BYTES];
+	auto_fd int fd = importer && g_file_test(path, G_FILE_TEST_IS_REGULAR)
+				 ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+				 : -1;
+
+	return fd >= 0 && read_fully(fd, magic, sizeof(magic)) == sizeof(magic) &&
+	       importer->recognizes(magic);
 }
 
 static int scan_input(struct scan *scan, const char *input)
 {
+	const struct importer *importer = scan->importer;
+	g_autofree char *member =
+		importer ? g_build_filename(input, importer->directory_member, NULL) : NULL;
 	g_autofree char *problem = NULL;
 	struct catalog_entry *entry;
 	struct stat status;
 
 	/* If stat() fails, opening fails too, and says why. */
 	if (!strcmp(input, "-") || stat(input, &status) < 0)
-		return scan_stream(scan->streams, input);
+		return scan_stream(scan, input);
 	if (S_ISDIR(status.st_mode))
-		return scan_tree(scan->files, input, &status);
-	if (!S_ISREG(status.st_mode))
-		return scan_stream(scan->streams, input);
+		return is_importable(importer, member) ? scan_stream(scan, member)
+						       : scan_tree(scan, input, &status);
+	if (!S_ISREG(status.st_mode) || is_importable(importer, input))
+		return scan_stream(scan, input);
 
 	int result = catalog_entry_from_file(input, &entry, &problem);
 
@@ -176,9 +240,23 @@ static int scan_input(struct scan *scan, const char *input)
 	return 0;
 }
 
-/* Logs every failure but -ESTALE, unless this is the last attempt. */
-static int sum_build(GPtrArray *entries, struct counts *sum, bool last_attempt)
+static int scan_inputs(struct scan *scan, const char *const *inputs, const char *extra_tree)
 {
+	struct stat status;
+	int result = 0;
+
+	for (size_t i = 0; !result && inputs[i]; i++)
+		result = scan_input(scan, inputs[i]);
+	if (!result && extra_tree && !stat(extra_tree, &status))
+		result = walk_tree(scan, extra_tree, &status);
+	return result;
+}
+
+/* Logs every failure but -ESTALE, unless this is the last attempt. */
+static int visit_build(GPtrArray *entries, const struct inputs_visitor *visitor, bool last_attempt)
+{
+	g_autofree char *problem = NULL;
+	const char *culprit = NULL;
 	struct overlap overlap;
 
 	if (!catalog_choose(entries, &overlap))
@@ -187,18 +265,12 @@ static int sum_build(GPtrArray *entries, struct counts *sum, bool last_attempt)
 				 "be taken out of a merged file; leave one out, or add the files "
 				 "that they were merged from",
 				 overlap.left_out->name, overlap.other->name);
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-		g_autofree char *problem = NULL;
-		int result = catalog_add(entry, entry->chosen ? sum : NULL, &problem);
 
-		if (!result || (result == -ESTALE && !entry->chosen))
-			continue;
-		if (result == -ESTALE && !last_attempt)
-			return result;
-		return log_error(result, "%s %s", entry->name, problem);
-	}
-	return 0;
+	int result = visitor->visit(entries, visitor->context, &culprit, &problem);
+
+	if (!result || !problem || (result == -ESTALE && !last_attempt))
+		return result;
+	return log_error(result, "%s %s", culprit, problem);
 }
 
 static int compare_builds(const void *a, const void *b)
@@ -207,7 +279,8 @@ static int compare_builds(const void *a, const void *b)
 		      (*(struct catalog_entry *const *)b)->build_id);
 }
 
-static int sum_builds(const struct scan *scan, bool last_attempt, GPtrArray *sums)
+static int visit_builds(const struct scan *scan, const struct inputs_visitor *visitor,
+			bool last_attempt)
 {
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
 	int result = 0;
@@ -215,45 +288,73 @@ static int sum_builds(const struct scan *scan, bool last_attempt, GPtrArray *sum
 	g_ptr_array_extend(all, scan->streams, NULL, NULL);
 	g_ptr_array_extend(all, scan->files, NULL, NULL);
 	g_ptr_array_sort(all, compare_builds);
+	visitor->start(visitor->context);
 	for (unsigned int i = 0; !result && i < all->len;) {
 		struct catalog_entry *first = all->pdata[i];
 		g_autoptr(GPtrArray) entries = g_ptr_array_new();
-		struct counts *sum = counts_create(first->build_id, "");
 
 		for (; i < all->len && !compare_builds(&first, &all->pdata[i]); i++)
 			g_ptr_array_add(entries, all->pdata[i]);
-		g_ptr_array_add(sums, sum);
-		result = sum_build(entries, sum, last_attempt);
+		result = visit_build(entries, visitor, last_attempt);
 	}
 	return result;
 }
 
-static void destroy_sum(void *sum)
-{
-	counts_destroy(sum);
-}
-
-int inputs_read(const char *const *inputs, GPtrArray **sums)
+int inputs_visit(const char *const *inputs, const struct inputs_visitor *visitor)
 {
 	g_autoptr(GPtrArray) streams = catalog_create();
+	g_autoptr(GHashTable) streamed =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	if (!inputs || !inputs[0])
 		return log_error(-EINVAL,
 				 "there is no input; name an output directory or a .spgo file");
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GPtrArray) files = catalog_create();
-		g_autoptr(GPtrArray) summed = g_ptr_array_new_with_free_func(destroy_sum);
-		struct scan scan = { streams, files };
-		int result = 0;
+		struct scan scan = { visitor->importer, streams, streamed, files };
+		bool is_last = attempt == MAX_ATTEMPTS;
+		int result = scan_inputs(&scan, inputs, visitor->extra_tree);
 
-		for (size_t i = 0; !result && inputs[i]; i++)
-			result = scan_input(&scan, inputs[i]);
 		if (result < 0)
 			return result;
-		result = sum_builds(&scan, attempt == MAX_ATTEMPTS, summed);
-		if (!result)
-			*sums = g_steal_pointer(&summed);
-		if (result != -ESTALE || attempt == MAX_ATTEMPTS)
+		if (scan.file_vanished && !is_last)
+			continue;
+		result = visit_builds(&scan, visitor, is_last);
+		if (result != -ESTALE || is_last)
 			return result;
 	}
+}
+
+static void forget_sums(void *sums)
+{
+	g_ptr_array_set_size(sums, 0);
+}
+
+static int sum_build(GPtrArray *entries, void *sums, const char **culprit, char **problem)
+{
+	struct counts *sum =
+		counts_create(((struct catalog_entry *)entries->pdata[0])->build_id, "");
+
+	g_ptr_array_add(sums, sum);
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct catalog_entry *entry = entries->pdata[i];
+		int result = catalog_add(entry, entry->chosen ? sum : NULL, problem);
+
+		*culprit = entry->name;
+		if (result < 0 && (result != -ESTALE || entry->chosen))
+			return result;
+		g_clear_pointer(problem, g_free);
+	}
+	return 0;
+}
+
+int inputs_read(const char *const *inputs, const struct importer *importer, GPtrArray **sums)
+{
+	g_autoptr(GPtrArray) summed = g_ptr_array_new_with_free_func(destroy_counts);
+	const struct inputs_visitor visitor = { importer, NULL, forget_sums, sum_build, summed };
+	int result = inputs_visit(inputs, &visitor);
+
+	if (!result)
+		*sums = g_steal_pointer(&summed);
+	return result;
 }

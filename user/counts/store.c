@@ -16,7 +16,8 @@
 #define FINGERPRINT_LABEL "=files"
 
 /* Ours, with the six characters that g_file_set_contents_full() appends. */
-#define TEMPORARY_NAME "^([0-9a-f]{32}-[0-9]+\\.spgo|sealed\\.sum)\\.[0-9A-Za-z]{6}$"
+#define TEMPORARY_NAME \
+	"^(([0-9a-f]{32}-[0-9]+|merged-[0-9a-f]{32})\\.spgo|sealed\\.sum)\\.[0-9A-Za-z]{6}$"
 
 /* A part lasts an hour, so one that is still open this long before the newest was abandoned. */
 #define ABANDONED_AFTER_NS (2 * 3600 * 1000000000ULL)
@@ -70,24 +71,40 @@ static int write_into(const struct counts *counts, const char *path, bool tidy, 
 	return counts_try_write_file(counts, path, problem);
 }
 
+static int compare_parts(const void *a, const void *b)
+{
+	return part_compare(a, b);
+}
+
+char *store_file_name(const struct counts *counts)
+{
+	g_autoptr(GArray) parts = g_array_copy(counts->parts);
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_autoptr(GString) name = g_string_new(NULL);
+
+	g_array_sort(parts, compare_parts);
+	array_for_each(const struct part, part, parts) {
+		g_string_truncate(name, 0);
+		for (int i = 0; i < RUN_ID_BYTES; i++)
+			g_string_append_printf(name, "%02x", part->run_id[i]);
+		g_string_append_printf(name, "-%06" PRIu32 COUNTS_SUFFIX, part->sequence);
+		g_checksum_update(checksum, (const uint8_t *)name->str, (gssize)name->len);
+	}
+	if (parts->len == 1)
+		return g_strdup(name->str);
+	return g_strdup_printf("merged-%.32s" COUNTS_SUFFIX, g_checksum_get_string(checksum));
+}
+
 int store_save(const char *directory, const struct counts *counts)
 {
-	g_assert(counts->parts->len == 1);
 	if (!build_id_is_valid(counts->build_id))
 		return log_error(-EINVAL,
 				 "the counts of %s cannot be saved: its build id is not 1 to 128 "
 				 "lower-case hex digits; link it with -Wl,--build-id",
 				 counts->path);
 
-	const struct part *part = &g_array_index(counts->parts, struct part, 0);
-	g_autoptr(GString) name = g_string_new(NULL);
-
-	for (int i = 0; i < RUN_ID_BYTES; i++)
-		g_string_append_printf(name, "%02x", part->run_id[i]);
-	g_string_append_printf(name, "-%06" PRIu32 COUNTS_SUFFIX, part->sequence);
-
-	g_autofree char *path =
-		g_build_filename(directory, "counts", counts->build_id, name->str, NULL);
+	g_autofree char *name = store_file_name(counts);
+	g_autofree char *path = g_build_filename(directory, "counts", counts->build_id, name, NULL);
 	g_autofree char *problem = NULL;
 	bool is_new_part = !g_file_test(path, G_FILE_TEST_EXISTS);
 	int result = write_into(counts, path, is_new_part, &problem);
@@ -205,11 +222,6 @@ static char *fingerprint(const GPtrArray *entries)
 				  sizeof(entry->modified_ns));
 	}
 	return g_strdup(g_checksum_get_string(checksum));
-}
-
-static int compare_parts(const void *a, const void *b)
-{
-	return part_compare(a, b);
 }
 
 /*

@@ -4,10 +4,13 @@
 #include "counts/counts.h"
 
 /*
- * Writes `counts`, which has exactly one part, below DIRECTORY/counts/BUILD-ID/, in place of that
- * part's earlier generation. Logs why it fails.
+ * Writes `counts` below DIRECTORY/counts/BUILD-ID/, under a name that follows from its parts, and
+ * so in place of a part's earlier generation. Logs why it fails.
  */
 int store_save(const char *directory, const struct counts *counts);
+
+/* That name, without a directory. The caller frees it. */
+char *store_file_name(const struct counts *counts);
 
 /*
  * Sums all that DIRECTORY/counts/ holds for one build. The sum of its sealed parts is kept below

@@ -48,6 +48,12 @@ size_t mapped_path_length(const char *path)
 	return strlen(path) - (g_str_has_suffix(path, mark) ? strlen(mark) : 0);
 }
 
+bool mapped_path_is_anonymous(const char *path)
+{
+	return g_str_has_prefix(path, "/dev/zero") || g_str_has_prefix(path, "/anon_hugepage") ||
+	       g_str_has_prefix(path, "/SYSV");
+}
+
 /* `cp new old` keeps the inode and changes the code. */
 static bool was_overwritten(const struct mapped_file *file)
 {

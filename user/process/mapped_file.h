@@ -53,3 +53,6 @@ void mapped_files_sweep(struct mapped_files *files);
 
 /* The length of a reported path, without the " (deleted)" that the kernel may have added. */
 size_t mapped_path_length(const char *path);
+
+/* Shared and huge anonymous memory has an inode and a path, but is no file. */
+bool mapped_path_is_anonymous(const char *path);

@@ -220,3 +220,53 @@ void space_sweep(struct space *space)
 		g_array_remove_range(space->replaced, 0, space->expiring);
 	space->expiring = 0;
 }
+
+bool space_map_at(struct space *space, const struct mapping *mapping, uint64_t time_ns)
+{
+	size_t replaced = space->replaced->len;
+
+	space_mark(space);
+	space_map(space, mapping, time_ns);
+	return space->replaced->len > replaced;
+}
+
+static size_t count_replaced_by(const struct space *space, uint64_t time_ns)
+{
+	size_t low = 0;
+
+	for (size_t high = space->replaced->len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (mapping_at(space->replaced, middle)->replaced_ns > time_ns)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+const struct mapping *space_find_at(const struct space *space, uint64_t address, uint64_t time_ns)
+{
+	const struct time_window instant = { time_ns, time_ns };
+
+	/* What was there at the time is the first thing to be replaced afterwards. */
+	for (size_t i = count_replaced_by(space, time_ns); i < space->replaced->len; i++) {
+		const struct mapping *old = mapping_at(space->replaced, i);
+
+		if (address >= old->start && address < old->end)
+			return holds(old, address, &instant) ? old : NULL;
+	}
+
+	size_t index = first_ending_after(space->current, address);
+
+	if (index < space->current->len &&
+	    holds(mapping_at(space->current, index), address, &instant))
+		return mapping_at(space->current, index);
+	return NULL;
+}
+
+void space_forget(struct space *space, uint64_t time_ns)
+{
+	space->expiring = count_replaced_by(space, time_ns);
+	space_sweep(space);
+}

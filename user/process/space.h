@@ -64,3 +64,15 @@ void space_generated_ranges(const struct space *space,
 /* What was replaced before a flip is of no use after its drain: mark, flip, drain, sweep. */
 void space_mark(struct space *space);
 void space_sweep(struct space *space);
+
+/*
+ * For a caller that knows the time of each sample, and adds mappings in order of time. Nothing is
+ * then ambiguous, and what was replaced is remembered until space_forget().
+ */
+bool space_map_at(struct space *space, const struct mapping *mapping, uint64_t time_ns);
+
+/* NULL if nothing was mapped there. Valid until the space changes. */
+const struct mapping *space_find_at(const struct space *space, uint64_t address, uint64_t time_ns);
+
+/* Forgets what had been replaced by that time. */
+void space_forget(struct space *space, uint64_t time_ns);

@@ -109,17 +109,11 @@ static enum mapping_kind open_mapping(struct tracker *tracker, const struct mapp
 				      struct mapped_file **file)
 {
 	static const char *const kernel_pages[] = { "[vdso]", "[vsyscall]", "[uprobes]", NULL };
-	/* Shared and huge anonymous memory has an inode, under a name like these. */
-	static const char *const anonymous[] = { "/dev/zero", "/anon_hugepage", "/SYSV" };
 
 	if (g_strv_contains(kernel_pages, report->path))
 		return MAPPING_VDSO;
-	if (!report->inode)
+	if (!report->inode || mapped_path_is_anonymous(report->path))
 		return MAPPING_GENERATED;
-	for (size_t i = 0; i < G_N_ELEMENTS(anonymous); i++) {
-		if (g_str_has_prefix(report->path, anonymous[i]))
-			return MAPPING_GENERATED;
-	}
 
 	int error = mapped_files_open(tracker->files, report, file);
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "counts/branch.h"
 
 /* A file's part in one drain. */
 struct share {
@@ -26,7 +27,7 @@ struct pass {
 struct place {
 	const struct mapping *mapping; /* NULL for the kernel, and for no address at all */
 	struct share *share;	       /* NULL unless it is in a file */
-	uint64_t file_offset;
+	struct branch_end end;
 };
 
 static struct share *find_share(struct pass *pass, struct mapped_file *file)
@@ -48,14 +49,21 @@ static struct place locate(struct pass *pass, const struct space *space, uint64_
 {
 	static const struct mapping generated = { .kind = MAPPING_GENERATED };
 
-	if (address < TABLE_USER_START)
-		return (struct place){ address == TABLE_ADDRESS_GENERATED ? &generated : NULL };
+	if (address < TABLE_USER_START && address != TABLE_ADDRESS_GENERATED)
+		return (struct place){ 0 };
 
-	const struct mapping *mapping = space_find(space, address, &pass->window);
+	const struct mapping *mapping = address == TABLE_ADDRESS_GENERATED
+						? &generated
+						: space_find(space, address, &pass->window);
 
 	if (mapping->kind != MAPPING_FILE)
-		return (struct place){ mapping };
-	return (struct place){ mapping, find_share(pass, mapping->file), address - mapping->bias };
+		return (struct place){ mapping, .end.is_user = true };
+
+	struct share *share = find_share(pass, mapping->file);
+	struct branch_end end = { true, share->account, address - mapping->bias,
+				  mapping->end - address };
+
+	return (struct place){ mapping, share, end };
 }
 
 /* Accounts for an entry that leads somewhere other than into a file. */
@@ -76,38 +84,20 @@ static void count_stray(struct totals *totals, const struct mapping *target, uin
 		totals->lost[LOSS_UNKNOWN_MAPPING] += entries;
 }
 
-static void count_edge(struct share *share, const struct table_slot *slot, struct edge edge)
+static void count_edge(struct share *share, const struct edge_count *addend)
 {
-	struct edge_count addend = {
-		.edge = edge,
-		.count = { slot->count[0], slot->count[1] },
-		.mispredicts = edge.from == EDGE_NONE ? 0 : slot->mispredicts,
-	};
-
-	stratum_add(share->stratum, &addend);
-	share->edge_entries += addend.count[0] + addend.count[1];
+	stratum_add(share->stratum, addend);
+	share->edge_entries += addend->count[0] + addend->count[1];
 }
 
 static void count_arrival(const struct table_slot *slot, const struct place *from,
-			  const struct place *to, bool is_address)
+			  const struct place *to, enum source source)
 {
-	struct edge edge = { .from = EDGE_NONE, .to = to->file_offset, .next = EDGE_NONE };
 	struct share *share = to->share;
+	struct edge_count addend;
 
-	/* A return from the kernel is no branch of the program's, and must not add to a head. */
-	if (from->mapping)
-		edge.from = from->share && from->share->account == share->account
-				    ? from->file_offset
-				    : EDGE_OUTSIDE;
-	if (slot->run >= TABLE_RUN_BASE) {
-		uint64_t next = to->file_offset + (slot->run - TABLE_RUN_BASE);
-
-		if (next + to->mapping->bias < to->mapping->end)
-			edge.next = next;
-	}
-	if (is_address || edge.from != EDGE_NONE || edge.next != EDGE_NONE)
-		count_edge(share, slot, edge);
-
+	if (branch_arrival(slot, &from->end, &to->end, source, &addend))
+		count_edge(share, &addend);
 	for (size_t half = 0; half < HALVES; half++) {
 		share->entries += slot->count[half];
 		if (slot->run == TABLE_RUN_SAMPLE) {
@@ -133,15 +123,15 @@ static void count_slot(const struct table_slot *slot, void *context)
 
 	struct place from = locate(pass, space, slot->from_and_image & TABLE_ADDRESS_MASK);
 	struct place to = locate(pass, space, slot->to_and_image & TABLE_ADDRESS_MASK);
+	struct edge_count departure;
 
 	if (to.share)
-		count_arrival(slot, &from, &to, pass->drain->sampler->source == SOURCE_IP);
+		count_arrival(slot, &from, &to, pass->drain->sampler->source);
 	else
 		count_stray(totals, to.mapping, entries,
 			    slot->run == TABLE_RUN_SAMPLE ? entries : 0);
-	if (from.share && to.mapping && (!to.share || to.share->account != from.share->account))
-		count_edge(from.share, slot,
-			   (struct edge){ from.file_offset, EDGE_OUTSIDE, EDGE_NONE });
+	if (from.share && branch_departure(slot, &from.end, &to.end, &departure))
+		count_edge(from.share, &departure);
 }
 
 /* Ties an image to its space, and keeps the kernel's entry for it up to date. */

@@ -1,0 +1,144 @@
+#include "perfdata/backlog.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <table.h>
+
+/* A round of perf's default buffers on 64 busy CPUs. Pages that are never used cost nothing. */
+#define BUFFER_BYTES (12U << 20)
+
+_Static_assert(MAX_EVENTS <= UINT16_MAX, "an event's index fits a held sample");
+
+void backlog_init(struct backlog *backlog)
+{
+	*backlog = (struct backlog){
+		.buffer = g_malloc(BUFFER_BYTES),
+		.spill_fd = -1,
+		.spilled_sizes = g_array_new(false, false, sizeof(size_t)),
+	};
+}
+
+void backlog_deinit(struct backlog *backlog)
+{
+	g_free(backlog->buffer);
+	fd_close(&backlog->spill_fd);
+	g_array_unref(backlog->spilled_sizes);
+}
+
+static int cannot_spill(int error_number, char **problem)
+{
+	return set_problem(
+		problem, -error_number,
+		"needs a temporary file to put its records in order, which failed in %s: "
+		"%s; set TMPDIR to a directory with room",
+		g_get_tmp_dir(), g_strerror(error_number));
+}
+
+static int spill(struct backlog *backlog, char **problem)
+{
+	if (backlog->spill_fd < 0) {
+		g_autofree char *path = g_build_filename(g_get_tmp_dir(), "spgo-bpf.XXXXXX", NULL);
+
+		backlog->spill_fd = mkostemp(path, O_CLOEXEC);
+		if (backlog->spill_fd < 0)
+			return cannot_spill(errno, problem);
+		unlink(path);
+	}
+
+	ssize_t length = pwrite(backlog->spill_fd, backlog->buffer, backlog->used,
+				(off_t)backlog->spilled_sizes->len * BUFFER_BYTES);
+
+	if (length != (ssize_t)backlog->used)
+		return cannot_spill(length < 0 ? errno : ENOSPC, problem);
+	g_array_append_val(backlog->spilled_sizes, backlog->used);
+	backlog->used = 0;
+	return 0;
+}
+
+/* As BPF does, but with room for the 48-bit user addresses of other architectures. */
+static uint64_t classify(uint64_t address)
+{
+	return address - TABLE_USER_START <= TABLE_ADDRESS_MASK - TABLE_USER_START
+		       ? address
+		       : TABLE_ADDRESS_KERNEL;
+}
+
+/* bpf/stack.h gives the reasons for these two rules. */
+static size_t hold_branches(const struct sample *sample, struct held_branch *held)
+{
+	const uint8_t *bytes = sample->branches;
+	size_t kept = 0;
+
+	for (size_t left = sample->depth; left; left--) {
+		struct perf_branch_entry entry;
+
+		memcpy(&entry, bytes, sizeof(entry));
+		bytes += sizeof(entry);
+		if (entry.spec == PERF_BR_SPEC_WRONG_PATH)
+			continue;
+
+		uint64_t from = entry.abort ? TABLE_ADDRESS_KERNEL : classify(entry.from);
+
+		held[kept++] = (struct held_branch){ from | entry.mispred * BRANCH_MISPREDICTED,
+						     classify(entry.to) };
+	}
+	return kept;
+}
+
+static size_t held_size(size_t depth)
+{
+	return sizeof(struct held_sample) + depth * sizeof(struct held_branch);
+}
+
+int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
+		char **problem)
+{
+	if (held_size(sample->depth) > BUFFER_BYTES - backlog->used) {
+		int result = spill(backlog, problem);
+
+		if (result < 0)
+			return result;
+	}
+
+	struct held_sample *held = (void *)(backlog->buffer + backlog->used);
+	size_t depth = 1;
+
+	if (sample->event->source == SOURCE_IP)
+		held->branches[0] =
+			(struct held_branch){ TABLE_ADDRESS_NONE, classify(sample->ip) };
+	else
+		depth = hold_branches(sample, held->branches);
+	*held = (struct held_sample){ sample->time_ns, sample->pid, sample->event->index, half,
+				      depth };
+	backlog->used += depth ? held_size(depth) : 0;
+	return 0;
+}
+
+static void consume_buffer(struct backlog *backlog, backlog_consumer *consumer, void *context)
+{
+	for (size_t at = 0; at < backlog->used;) {
+		const struct held_sample *sample = (void *)(backlog->buffer + at);
+
+		consumer(sample, context);
+		at += held_size(sample->depth);
+	}
+	backlog->used = 0;
+}
+
+int backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *context,
+		    char **problem)
+{
+	consume_buffer(backlog, consumer, context);
+	for (unsigned int i = 0; i < backlog->spilled_sizes->len; i++) {
+		size_t size = g_array_index(backlog->spilled_sizes, size_t, i);
+		ssize_t length =
+			pread(backlog->spill_fd, backlog->buffer, size, (off_t)i * BUFFER_BYTES);
+
+		if (length != (ssize_t)size)
+			return cannot_spill(length < 0 ? errno : EIO, problem);
+		backlog->used = size;
+		consume_buffer(backlog, consumer, context);
+	}
+	g_array_set_size(backlog->spilled_sizes, 0);
+	return 0;
+}

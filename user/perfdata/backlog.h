@@ -1,0 +1,43 @@
+/*
+ * Samples that wait for the mappings of their time, which may come later in the recording. What
+ * does not fit in memory waits in a temporary file.
+ */
+#pragma once
+
+#include "perfdata/events.h"
+
+#define BRANCH_MISPREDICTED (1ULL << 63)
+
+/* Addresses as table.h has them. An instruction pointer is a branch from TABLE_ADDRESS_NONE. */
+struct held_branch {
+	uint64_t from_and_flag;
+	uint64_t to;
+};
+
+struct held_sample {
+	uint64_t time_ns;
+	uint32_t pid;
+	uint16_t event_index;
+	uint16_t half : 1;
+	uint16_t depth : 15;	       /* a record has room for no more */
+	struct held_branch branches[]; /* newest first */
+};
+
+struct backlog {
+	uint8_t *buffer;
+	size_t used;
+	int spill_fd;
+	GArray *spilled_sizes; /* size_t, of each buffer in the file */
+};
+
+void backlog_init(struct backlog *backlog);
+void backlog_deinit(struct backlog *backlog);
+
+/* Leaves out a sample without a usable branch. Failures set `*problem`: see counts/problem.h. */
+int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
+		char **problem);
+
+/* Hands over every sample, in no particular order, and leaves the backlog empty. */
+typedef void backlog_consumer(const struct held_sample *sample, void *context);
+int backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *context,
+		    char **problem);

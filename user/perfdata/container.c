@@ -1,0 +1,256 @@
+#include "perfdata/container.h"
+
+#include <fcntl.h>
+
+#include "counts/file.h"
+#include "perfdata/records.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
+
+struct reading {
+	struct stream *stream;
+	struct recording *recording;
+	struct container *container;
+	char **problem;
+	struct file_header header;
+	GByteArray *front; /* the file up to its data */
+};
+
+static int bad_header(const struct reading *reading, const char *what)
+{
+	return set_problem(reading->problem, -EBADMSG,
+			   "has a damaged header: %s; copy or record it again", what);
+}
+
+static int cut_short(const struct reading *reading)
+{
+	return set_problem(reading->problem, -ENODATA,
+			   "is truncated before its first sample; copy or record it again");
+}
+
+/* Passes a result on. What the parsers call damaged outside the records is in the header. */
+static int within_header(const struct reading *reading, int result)
+{
+	if (result != -EBADMSG)
+		return result;
+
+	g_autofree char *what = *reading->problem;
+
+	return bad_header(reading, what);
+}
+
+static bool has_feature(const struct file_header *header, unsigned int feature)
+{
+	return header->features[feature / 64] >> feature % 64 & 1;
+}
+
+/* Events are described before the data, except where perf inject read them from a pipe. */
+static int read_section(const struct reading *reading, struct file_section section,
+			uint8_t **contents)
+{
+	const GByteArray *front = reading->front;
+
+	if (section.size > MAX_SECTION_BYTES)
+		return past_limit(reading->problem, MAX_SECTION_BYTES, "bytes in a header section");
+
+	g_autofree uint8_t *bytes = g_malloc(section.size + 1);
+
+	if (section.offset <= front->len && section.size <= front->len - section.offset) {
+		memcpy(bytes, front->data + section.offset, section.size);
+	} else if (pread(reading->stream->fd, bytes, section.size, (off_t)section.offset) !=
+		   (ssize_t)section.size) {
+		if (lseek(reading->stream->fd, 0, SEEK_CUR) < 0)
+			return set_problem(reading->problem, -ESPIPE,
+					   "describes its events only after its samples, so it "
+					   "cannot be piped; name the file itself");
+		return bad_header(reading, "its events lie outside the file");
+	}
+	*contents = g_steal_pointer(&bytes);
+	return 0;
+}
+
+static int read_events(const struct reading *reading)
+{
+	const struct file_header *header = &reading->header;
+	g_autofree uint8_t *attrs = NULL;
+	uint64_t id_bytes = 0;
+
+	if (header->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) ||
+	    header->attrs.size % header->attr_size)
+		return bad_header(reading, "its events have an impossible size");
+
+	int result = read_section(reading, header->attrs, &attrs);
+
+	for (struct cursor table = { attrs, header->attrs.size }; !result && table.left;) {
+		struct cursor attr = { table.at, header->attr_size - sizeof(struct file_section) };
+		g_autofree uint8_t *ids = NULL;
+
+		cursor_take(&table, attr.left, 1);
+
+		struct file_section section = cursor_read(&table, struct file_section);
+
+		id_bytes += MIN(section.size, UINT32_MAX);
+		if (id_bytes / sizeof(uint64_t) > MAX_EVENT_IDS)
+			return past_limit(reading->problem, MAX_EVENT_IDS, "event ids");
+		result = read_section(reading, section, &ids);
+		if (!result)
+			result = events_add(&reading->recording->events, attr,
+					    (struct cursor){ ids, section.size }, reading->problem);
+	}
+	return result;
+}
+
+/* The sections follow their table in its order, so a pipe will do. */
+static int read_features(const struct reading *reading)
+{
+	struct stream *stream = reading->stream;
+	struct file_section sections[FEATURES] = { 0 };
+	bool whole = true;
+	int result = 0;
+
+	for (unsigned int i = 0; whole && i < FEATURES; i++)
+		whole = !has_feature(&reading->header, i) ||
+			stream_read(stream, &sections[i], sizeof(sections[i]));
+	for (unsigned int i = 0; whole && !result && i < FEATURES; i++) {
+		struct file_section section = sections[i];
+
+		if (!section.size || section.offset < stream->position)
+			continue;
+		whole = stream_read(stream, NULL, section.offset - stream->position);
+		if (!whole || !origin_wants_feature(i)) {
+			whole = whole && stream_read(stream, NULL, section.size);
+			continue;
+		}
+		if (section.size > MAX_SECTION_BYTES)
+			return past_limit(reading->problem, MAX_SECTION_BYTES,
+					  "bytes in a header section");
+
+		g_autofree uint8_t *bytes = g_malloc(section.size);
+
+		whole = stream_read(stream, bytes, section.size);
+		if (whole)
+			result = origin_add_feature(&reading->recording->origin, i,
+						    (struct cursor){ bytes, section.size },
+						    reading->problem);
+	}
+	reading->container->truncated |= !whole;
+	return within_header(reading, result);
+}
+
+static int read_file(struct reading *reading)
+{
+	struct file_header *header = &reading->header;
+	struct container *container = reading->container;
+	const uint8_t *bytes = stream_peek(reading->stream, sizeof(*header));
+
+	if (!bytes)
+		return cut_short(reading);
+	memcpy(header, bytes, sizeof(*header));
+	if (header->size < sizeof(*header) || header->data.offset < header->size ||
+	    header->data.size > INT64_MAX)
+		return bad_header(reading, "a size is impossible");
+	if (header->data.offset > MAX_SECTION_BYTES)
+		return past_limit(reading->problem, MAX_SECTION_BYTES, "bytes before its records");
+	g_byte_array_set_size(reading->front, header->data.offset);
+	if (!stream_read(reading->stream, reading->front->data, reading->front->len))
+		return cut_short(reading);
+	container->is_directory = has_feature(header, FEATURE_DIRECTORY);
+	reading->recording->rounds_mean_nothing = container->is_directory;
+
+	/* perf fills in the size as it exits, unless it is killed. */
+	uint64_t end =
+		header->data.size ? header->data.offset + header->data.size : RECORDS_UNTIL_END;
+	int result = read_events(reading);
+
+	container->truncated = !header->data.size;
+	if (!result)
+		result = records_read(reading->stream, end, reading->recording,
+				      &container->truncated, reading->problem);
+	return result || reading->stream->position != end ? result : read_features(reading);
+}
+
+static int read_stream(struct reading *reading)
+{
+	const uint8_t *bytes = stream_peek(reading->stream, PIPE_HEADER_BYTES);
+
+	if (!bytes)
+		return cut_short(reading);
+	memcpy(&reading->header, bytes, PIPE_HEADER_BYTES);
+	if (!memcmp(bytes, PERF_MAGIC_SWAPPED, sizeof(reading->header.magic)))
+		return set_problem(reading->problem, -ENOTSUP,
+				   "was recorded on a big-endian machine, whose byte order is not "
+				   "supported; record on a little-endian one");
+	if (memcmp(bytes, PERF_MAGIC, sizeof(reading->header.magic)) != 0)
+		return set_problem(reading->problem, -ENOTSUP,
+				   "has the first perf.data format (" PERF_MAGIC_OBSOLETE
+				   "), which "
+				   "is not supported; record it with a newer perf");
+	if (reading->header.size != PIPE_HEADER_BYTES)
+		return read_file(reading);
+	stream_read(reading->stream, NULL, PIPE_HEADER_BYTES);
+	return records_read(reading->stream, RECORDS_UNTIL_END, reading->recording,
+			    &reading->container->truncated, reading->problem);
+}
+
+/* A failed read looks like the end of the stream, and is the better explanation. */
+static int check_reads(const struct stream *stream, int result, char **problem)
+{
+	if (!stream->error_number)
+		return result;
+	g_clear_pointer(problem, g_free);
+	return counts_unreadable(stream->error_number, problem);
+}
+
+/* Beside DIR/data, each of perf's threads wrote bare records to DIR/data.N. */
+static int read_thread_files(const struct reading *reading, const char *path)
+{
+	int result = 0;
+
+	for (unsigned int i = 0; !result; i++) {
+		g_autofree char *name = g_strdup_printf("%s.%u", path, i);
+		auto_fd int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+		if (fd < 0 && errno == ENOENT)
+			return 0;
+		if (fd < 0) {
+			result = counts_unreadable(errno, reading->problem);
+		} else {
+			auto_destroy(stream) struct stream *stream =
+				stream_create(fd, "", 0, reading->stream->hash);
+
+			result = records_read(stream, RECORDS_UNTIL_END, reading->recording,
+					      &reading->container->truncated, reading->problem);
+			result = check_reads(stream, result, reading->problem);
+		}
+		if (result < 0) {
+			g_autofree char *cause = *reading->problem;
+
+			*reading->problem = g_strdup_printf("goes on in %s, which %s", name, cause);
+		}
+	}
+	return result;
+}
+
+int container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
+		   struct container *container, char **problem)
+{
+	g_autoptr(XXH3_state_t) hash = XXH3_createState();
+	g_autoptr(GByteArray) front = g_byte_array_new();
+	XXH128_canonical_t digest;
+
+	XXH3_128bits_reset(hash);
+
+	auto_destroy(stream) struct stream *stream =
+		stream_create(fd, magic, strlen(PERF_MAGIC), hash);
+	struct reading reading = { stream, recording, container, problem, .front = front };
+	int result = read_stream(&reading);
+
+	if (!result)
+		stream_read(stream, NULL, UINT64_MAX);
+	result = check_reads(stream, result, problem);
+	if (!result && container->is_directory)
+		result = read_thread_files(&reading, path);
+	XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(hash));
+	memcpy(container->hash, digest.digest, sizeof(container->hash));
+	return result;
+}

@@ -1,0 +1,17 @@
+/* The three ways in which perf wraps its records: a file, a pipe and a directory. */
+#pragma once
+
+#include "perfdata/recording.h"
+
+struct container {
+	uint8_t hash[RUN_ID_BYTES]; /* of every byte */
+	bool truncated;
+	bool is_directory;
+};
+
+/*
+ * Reads `fd`, of which the 8 bytes of `magic` have been read, to its end. The other files of a
+ * directory lie beside `path`. Failures set `*problem`: see counts/problem.h.
+ */
+int container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
+		   struct container *container, char **problem);

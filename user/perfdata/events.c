@@ -1,0 +1,299 @@
+/* The order of the fields is that of the comments in linux/perf_event.h. */
+#include "perfdata/events.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+#define MEAN_PERIOD_BITS 6
+#define WORD sizeof(uint64_t)
+
+#define KNOWN_READ_FORMATS                                                                  \
+	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | \
+	 PERF_FORMAT_GROUP | PERF_FORMAT_LOST)
+
+/* As perf record -j spells them. */
+static const struct {
+	uint64_t bit;
+	const char *name;
+	bool narrows_any;
+} branch_filters[] = {
+	{ PERF_SAMPLE_BRANCH_ANY_CALL, "any_call" }, { PERF_SAMPLE_BRANCH_ANY_RETURN, "any_ret" },
+	{ PERF_SAMPLE_BRANCH_IND_CALL, "ind_call" }, { PERF_SAMPLE_BRANCH_ABORT_TX, "abort_tx" },
+	{ PERF_SAMPLE_BRANCH_COND, "cond" },	     { PERF_SAMPLE_BRANCH_IND_JUMP, "ind_jmp" },
+	{ PERF_SAMPLE_BRANCH_CALL, "call" },	     { PERF_SAMPLE_BRANCH_IN_TX, "in_tx", true },
+};
+
+static void event_destroy(void *pointer)
+{
+	struct event *event = pointer;
+
+	g_free(event->name);
+	g_free(event->objection);
+	g_free(event);
+}
+
+void events_init(struct events *events)
+{
+	*events = (struct events){
+		.all = g_ptr_array_new_with_free_func(event_destroy),
+		.by_id = g_hash_table_new(NULL, NULL),
+	};
+}
+
+void events_deinit(struct events *events)
+{
+	g_ptr_array_unref(events->all);
+	g_hash_table_unref(events->by_id);
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* It samples nothing, and is there to report mappings. */
+static bool is_dummy(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+/* From the numbers, since users spell one event in many ways. */
+static char *name_event(const struct perf_event_attr *attr)
+{
+	static const char *const generic[] = {
+		"cycles",	"instructions", "cache-references",
+		"cache-misses", "branches",	"branch-misses",
+	};
+	uint64_t generic_id = attr->config & PERF_HW_EVENT_MASK;
+
+	if (is_clock(attr))
+		return g_strdup("cpu-clock");
+	if (attr->type == PERF_TYPE_HARDWARE && generic_id < G_N_ELEMENTS(generic))
+		return g_strdup(generic[generic_id]);
+	if (attr->type == PERF_TYPE_RAW)
+		return g_strdup_printf("r%" PRIx64, (uint64_t)attr->config);
+	return g_strdup_printf("%" PRIu32 "/config=0x%" PRIx64 "/", attr->type,
+			       (uint64_t)attr->config);
+}
+
+static char *object_to_filter(uint64_t filter)
+{
+	if (filter & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return g_strdup("was recorded in call-stack mode (--call-graph lbr), whose stacks "
+				"hold only calls; record with perf record -b instead");
+	for (size_t i = 0; i < G_N_ELEMENTS(branch_filters); i++) {
+		if (filter & branch_filters[i].bit &&
+		    (branch_filters[i].narrows_any || !(filter & PERF_SAMPLE_BRANCH_ANY)))
+			return g_strdup_printf(
+				"was recorded with the branch filter %s, which hides what ran "
+				"between two entries; record with perf record -b instead",
+				branch_filters[i].name);
+	}
+	return NULL;
+}
+
+static char *object_to_event(const struct perf_event_attr *attr)
+{
+	bool has_branches = attr->sample_type & PERF_SAMPLE_BRANCH_STACK;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	    (attr->type == PERF_TYPE_SOFTWARE && !is_clock(attr)))
+		return g_strdup(
+			"samples a tracepoint, breakpoint or software event, which does not "
+			"follow where code runs; record with perf record -b, or -e cpu-clock");
+	if (!(attr->sample_type & PERF_SAMPLE_TID) ||
+	    !(has_branches || attr->sample_type & PERF_SAMPLE_IP))
+		return g_strdup("has samples without a process or an address; record with perf "
+				"record -b, or -e cpu-clock");
+	if (attr->sample_type & PERF_SAMPLE_READ && attr->read_format & ~KNOWN_READ_FORMATS)
+		return g_strdup("has samples with counter values in an unknown format; record "
+				"without the :S modifier, or upgrade spgo-bpf");
+	return has_branches ? object_to_filter(attr->branch_sample_type) : NULL;
+}
+
+int events_add(struct events *events, struct cursor attr, struct cursor ids, char **problem)
+{
+	if (attr.left < PERF_ATTR_SIZE_VER0)
+		return damaged(problem, "an event's description is too short");
+	if (events->all->len == MAX_EVENTS)
+		return past_limit(problem, MAX_EVENTS, "events");
+	if (ids.left / WORD > MAX_EVENT_IDS - g_hash_table_size(events->by_id))
+		return past_limit(problem, MAX_EVENT_IDS, "event ids");
+
+	struct event *event = g_new0(struct event, 1);
+
+	/* Fields are only ever appended, and one that is absent is 0. */
+	memcpy(&event->attr, attr.at, MIN(attr.left, sizeof(event->attr)));
+	event->index = events->all->len;
+	event->name = name_event(&event->attr);
+	event->source = event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK ? SOURCE_LBR : SOURCE_IP;
+	event->objection = object_to_event(&event->attr);
+	events->any_runs_backward |= event->attr.write_backward;
+	g_ptr_array_add(events->all, event);
+	while (ids.left >= WORD)
+		g_hash_table_insert(events->by_id, GSIZE_TO_POINTER(cursor_read(&ids, uint64_t)),
+				    event);
+	return 0;
+}
+
+int events_check(const struct events *events, char **problem)
+{
+	const char *objection = NULL;
+
+	for (unsigned int i = 0; i < events->all->len; i++) {
+		const struct event *event = events->all->pdata[i];
+
+		if (!event->objection)
+			return 0;
+		if (!objection && !is_dummy(&event->attr))
+			objection = event->objection;
+	}
+	return set_problem(
+		problem, -ENOTSUP, "%s",
+		objection ?: "has no event that takes samples; record with perf record -b");
+}
+
+static unsigned int count_fields(uint64_t present, uint64_t fields)
+{
+	unsigned int count = 0;
+
+	for (uint64_t rest = present & fields; rest; rest &= rest - 1)
+		count++;
+	return count;
+}
+
+/* perf lays its events out so that the first one tells where every record has its id. */
+static struct event *find_sample_event(const struct events *events, struct cursor body)
+{
+	struct event *first = events->all->pdata[0];
+	uint64_t type = first->attr.sample_type;
+
+	if (events->all->len == 1 || !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+		return first;
+	if (!(type & PERF_SAMPLE_IDENTIFIER))
+		cursor_take(&body,
+			    count_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+						       PERF_SAMPLE_ADDR),
+			    WORD);
+
+	uint64_t id = cursor_read(&body, uint64_t);
+
+	return id ? g_hash_table_lookup(events->by_id, GSIZE_TO_POINTER(id)) : first;
+}
+
+static void skip_counter_values(struct cursor *body, uint64_t format)
+{
+	uint64_t values = format & PERF_FORMAT_GROUP ? cursor_read(body, uint64_t) : 1;
+
+	cursor_take(body,
+		    count_fields(format,
+				 PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING),
+		    WORD);
+	cursor_take(body, values,
+		    (1 + count_fields(format, PERF_FORMAT_ID | PERF_FORMAT_LOST)) * WORD);
+}
+
+/* Whatever newer kernels add, such as branch counters, comes after the entries. */
+static void read_branches(const struct perf_event_attr *attr, struct cursor *body,
+			  struct sample *sample)
+{
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		skip_counter_values(body, attr->read_format);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		uint64_t frames = cursor_read(body, uint64_t);
+
+		cursor_take(body, frames, WORD);
+	}
+	if (attr->sample_type & PERF_SAMPLE_RAW) {
+		uint32_t size = cursor_read(body, uint32_t);
+
+		cursor_take(body, size, 1);
+	}
+	sample->depth = cursor_read(body, uint64_t);
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		cursor_take(body, 1, WORD);
+	sample->branches = cursor_take(body, sample->depth, sizeof(struct perf_branch_entry));
+}
+
+int events_parse_sample(const struct events *events, struct cursor body, struct sample *sample,
+			char **problem)
+{
+	struct event *event = events->all->len ? find_sample_event(events, body) : NULL;
+
+	if (!event)
+		return damaged(problem, "a sample belongs to no event");
+	*sample = (struct sample){ event, .time_ns = TIME_UNKNOWN, .depth = 1 };
+	if (event->objection)
+		return 0;
+
+	uint64_t type = event->attr.sample_type;
+
+	cursor_take(&body, count_fields(type, PERF_SAMPLE_IDENTIFIER), WORD);
+	if (type & PERF_SAMPLE_IP)
+		sample->ip = cursor_read(&body, uint64_t);
+	sample->pid = cursor_read(&body, uint32_t);
+	cursor_take(&body, 1, sizeof(uint32_t));
+	if (type & PERF_SAMPLE_TIME)
+		sample->time_ns = cursor_read(&body, uint64_t);
+	cursor_take(&body,
+		    count_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+					       PERF_SAMPLE_CPU),
+		    WORD);
+	if (type & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_read(&body, uint64_t);
+	if (event->source == SOURCE_LBR)
+		read_branches(&event->attr, &body, sample);
+	return body.overrun ? damaged(problem, "a sample is shorter than its fields") : 0;
+}
+
+static uint64_t word_from_end(struct cursor body, size_t index, uint64_t fallback)
+{
+	if (body.left < (index + 1) * WORD)
+		return fallback;
+	cursor_take(&body, body.left - (index + 1) * WORD, 1);
+	return cursor_read(&body, uint64_t);
+}
+
+uint64_t events_record_time(const struct events *events, struct cursor body)
+{
+	const struct event *event = events->all->len ? events->all->pdata[0] : NULL;
+
+	if (!event || !event->attr.sample_id_all)
+		return TIME_UNKNOWN;
+	/* Without identifiers all events end their records alike. perf's own records have id 0. */
+	if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
+		event = g_hash_table_lookup(events->by_id,
+					    GSIZE_TO_POINTER(word_from_end(body, 0, 0)))
+				?: event;
+
+	uint64_t type = event->attr.sample_type;
+	unsigned int after_time =
+		count_fields(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+					   PERF_SAMPLE_IDENTIFIER);
+
+	return type & PERF_SAMPLE_TIME ? word_from_end(body, after_time, TIME_UNKNOWN)
+				       : TIME_UNKNOWN;
+}
+
+uint64_t event_period(const struct event *event)
+{
+	if (!event->attr.freq)
+		return MAX(event->attr.sample_period, 1);
+	/* The kernel gives a timer a fixed period. */
+	if (is_clock(&event->attr))
+		return MAX(NS_PER_SECOND / MAX(event->attr.sample_freq, 1), 1);
+
+	uint64_t mean = MAX(event->period_sum / MAX(event->samples, 1), 1);
+	int dropped_bits = MAX((int)g_bit_storage(mean) - MEAN_PERIOD_BITS, 0);
+
+	return mean >> dropped_bits << dropped_bits;
+}
+
+uint64_t event_sample_ns(const struct event *event)
+{
+	if (is_clock(&event->attr))
+		return event_period(event);
+	return event->attr.freq ? NS_PER_SECOND / MAX(event->attr.sample_freq, 1) : 0;
+}

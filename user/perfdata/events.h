@@ -1,0 +1,57 @@
+/* The events of a recording, whose attributes say how its records are laid out. */
+#pragma once
+
+#include "counts/counts.h"
+#include "perfdata/layout.h"
+
+#define TIME_UNKNOWN UINT64_MAX
+
+struct event {
+	struct perf_event_attr attr;
+	uint32_t index;
+	char *name;
+	enum source source;
+	char *objection; /* why its samples make no profile, with the remedy; NULL if they do */
+
+	/* Of its samples so far. */
+	uint64_t samples;
+	unsigned __int128 period_sum;
+	uint32_t depth;
+};
+
+struct events {
+	GPtrArray *all; /* struct event */
+	GHashTable *by_id;
+	bool any_runs_backward; /* perf record --overwrite */
+};
+
+struct sample {
+	struct event *event;
+	uint64_t ip;
+	uint32_t pid;
+	uint64_t time_ns; /* or TIME_UNKNOWN */
+	uint64_t period;
+	uint64_t depth;
+	const uint8_t *branches; /* struct perf_branch_entry, newest first, unaligned */
+};
+
+void events_init(struct events *events);
+void events_deinit(struct events *events);
+
+/* Failures set `*problem`: see counts/problem.h. */
+int events_add(struct events *events, struct cursor attr, struct cursor ids, char **problem);
+
+/* Fails with the first objection if no event's samples can be used. */
+int events_check(const struct events *events, char **problem);
+
+int events_parse_sample(const struct events *events, struct cursor body, struct sample *sample,
+			char **problem);
+
+/* The time at the end of any other record of the kernel's, or TIME_UNKNOWN. */
+uint64_t events_record_time(const struct events *events, struct cursor body);
+
+/* The fixed period, or else the mean, coarsened so that like recordings share a stratum. */
+uint64_t event_period(const struct event *event);
+
+/* The CPU time that one sample stands for; 0 if the recording does not tell. */
+uint64_t event_sample_ns(const struct event *event);

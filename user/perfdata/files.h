@@ -1,0 +1,49 @@
+/* The files that a recording maps. Which builds they are is known only at its end. */
+#pragma once
+
+#include "counts/counts.h"
+#include "perfdata/events.h"
+#include "process/mapped_file.h"
+
+/* What a mapping record says about its file. Zero or NULL stands for what it does not say. */
+struct file_identity {
+	const char *path;
+	const char *build_id;
+	uint64_t inode;
+	uint64_t inode_generation;
+};
+
+/* One event's counts in a file. */
+struct file_share {
+	const struct event *event;
+	uint64_t samples[HALVES];
+	uint64_t entries; /* that lead into the file */
+	struct edge_table *edges;
+};
+
+struct recorded_file {
+	/* For process/space.h. Its binary is never open, and has a serial number as its id. */
+	struct mapped_file mapped;
+	char *path;
+	char *build_id; /* from its mapping records, or NULL */
+	uint64_t inode;
+	uint64_t inode_generation;
+	uint64_t last_mapped_ns;
+	GArray *shares; /* struct file_share */
+};
+
+struct recorded_files {
+	GPtrArray *all;	     /* struct recorded_file, in order of appearance */
+	GHashTable *by_key;  /* path, inode and build id */
+	GHashTable *by_path; /* a GPtrArray of those that came without a build id */
+};
+
+void recorded_files_init(struct recorded_files *files);
+void recorded_files_deinit(struct recorded_files *files);
+
+/* Finds or adds the file. NULL past MAX_FILES. */
+struct recorded_file *recorded_files_get(struct recorded_files *files,
+					 const struct file_identity *identity);
+
+/* Finds or adds the share, which is valid until the next call for this file. */
+struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event);

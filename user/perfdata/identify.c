@@ -1,0 +1,104 @@
+#include "perfdata/identify.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "binary/build_id.h"
+
+static bool has_inode(const struct binary *binary, const struct recorded_file *file)
+{
+	struct stat status;
+	long generation = 0;
+
+	if (fstat(binary->fd, &status) < 0 || status.st_ino != file->inode)
+		return false;
+	/* A linker's new output often gets the number of the old one. Not every file system tells.
+	 */
+	return !file->inode_generation || ioctl(binary->fd, FS_IOC_GETVERSION, &generation) < 0 ||
+	       (uint32_t)generation == (uint32_t)file->inode_generation;
+}
+
+/* Whether `binary`, which is at the file's path now, is the file itself and unchanged. */
+static bool is_same_file(const struct binary *binary, const struct recorded_file *file,
+			 const struct origin *origin, int64_t end_unix_ns)
+{
+	struct stat status;
+
+	if (!binary || fstat(binary->fd, &status) < 0 ||
+	    (__int128)status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec > end_unix_ns)
+		return false;
+	if (file->inode)
+		return has_inode(binary, file);
+	return !g_strcmp0(origin->hostname, g_get_host_name());
+}
+
+/* perf read the build id from whatever was at the path when it finished. */
+static bool was_mapped_last(const struct recorded_file *file, const GPtrArray *namesakes)
+{
+	for (unsigned int i = 0; i < namesakes->len; i++) {
+		const struct recorded_file *other = namesakes->pdata[i];
+
+		if (other != file && other->inode == file->inode &&
+		    other->last_mapped_ns >= file->last_mapped_ns)
+			return false;
+	}
+	return true;
+}
+
+static enum evidence weigh_evidence(const struct recording *recording,
+				    const struct recorded_file *file, const struct binary *present,
+				    int64_t end_unix_ns, const char **build_id)
+{
+	*build_id = file->build_id;
+	if (*build_id)
+		return EVIDENCE_BUILD_ID;
+
+	const GPtrArray *namesakes = g_hash_table_lookup(recording->files.by_path, file->path);
+	const char *listed = g_hash_table_lookup(recording->origin.build_ids, file->path);
+	bool is_contested = namesakes->len > 1 || (listed && !*listed);
+
+	if (listed && !is_contested) {
+		*build_id = listed;
+		return EVIDENCE_BUILD_ID;
+	}
+	if (is_same_file(present, file, &recording->origin, end_unix_ns) &&
+	    (!is_contested || (file->inode && was_mapped_last(file, namesakes)))) {
+		*build_id = present->build_id;
+		return EVIDENCE_SAME_FILE;
+	}
+	return is_contested ? EVIDENCE_CONFLICT : EVIDENCE_NONE;
+}
+
+static bool is_named_like_a_library(const char *path)
+{
+	return g_regex_match_simple("\\.so(\\.[^/]*)?$", path, G_REGEX_RAW, 0);
+}
+
+struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,
+			     int64_t end_unix_ns, enum evidence *evidence)
+{
+	auto_destroy(binary) struct binary *present = binary_open_quietly(file->path);
+	g_autofree char *path = g_strndup(file->path, mapped_path_length(file->path));
+	const char *build_id;
+
+	*evidence = weigh_evidence(recording, file, present, end_unix_ns, &build_id);
+	if (build_id && present && build_id_matches(build_id, present->build_id)) {
+		struct counts *counts = counts_create(present->build_id, path);
+
+		counts->is_program = present->is_program;
+		g_array_append_vals(counts->segments, present->segments->data,
+				    present->segments->len);
+		return counts;
+	}
+
+	g_autofree char *description = g_strdup_printf("%" PRIx64 ".%" PRIx64 " %s", file->inode,
+						       file->inode_generation, file->path);
+	g_autofree char *stand_in = build_id_stand_in(description);
+	struct counts *counts = counts_create(build_id ?: stand_in, path);
+
+	counts->is_program = !is_named_like_a_library(path);
+	return counts;
+}

@@ -1,0 +1,16 @@
+/* Which build a recorded file is. */
+#pragma once
+
+#include "perfdata/recording.h"
+
+enum evidence {
+	EVIDENCE_BUILD_ID,  /* the recording has it */
+	EVIDENCE_SAME_FILE, /* it has none, but the very file is still at its path */
+	EVIDENCE_NONE,	    /* the counts get a stand-in: see binary/build_id.h */
+	EVIDENCE_CONFLICT,  /* likewise, since several files had that path */
+	EVIDENCES,
+};
+
+/* New counts that describe the file. A file modified after `end_unix_ns` is another one. */
+struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,
+			     int64_t end_unix_ns, enum evidence *evidence);

@@ -1,0 +1,123 @@
+/*
+ * What perf adds to the kernel's records, after tools/perf/Documentation/perf.data-file-format.txt
+ * in the Linux sources, and a reader that cannot leave a record.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "counts/problem.h"
+
+#define PERF_MAGIC "PERFILE2"
+#define PERF_MAGIC_SWAPPED "2ELIFREP"
+#define PERF_MAGIC_OBSOLETE "PERFFILE"
+#define PIPE_HEADER_BYTES 16
+#define PERF_BUILD_ID_BYTES 20
+
+/* docs/perf-data.md lists these. */
+#define MAX_SECTION_BYTES (32U << 20)
+#define MAX_EVENTS 4096U
+#define MAX_EVENT_IDS (1U << 22)
+#define MAX_FILES (1U << 18)
+#define MAX_PATH_BYTES 4096U
+#define MAX_PROCESS_MAPPINGS (1U << 16)
+#define MAX_PROCESS_FACTS (1U << 22) /* mappings, processes and threads in memory at once */
+
+struct file_section {
+	uint64_t offset;
+	uint64_t size;
+};
+
+/* A recording that was written to a pipe has only the first two fields. */
+struct file_header {
+	char magic[8];
+	uint64_t size;
+	uint64_t attr_size; /* a perf_event_attr, then the section that holds its ids */
+	struct file_section attrs;
+	struct file_section data;
+	struct file_section unused;
+	uint64_t features[4]; /* each set bit has a section, listed after the data */
+};
+
+enum tool_record {
+	RECORD_ATTR = 64,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+};
+
+enum feature {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_CPU_DESCRIPTION = 8,
+	FEATURE_DIRECTORY = 24,
+	FEATURE_COMPRESSED = 27,
+	FEATURE_CLOCK = 29,
+	FEATURES = 256,
+};
+
+#define MISC_BUILD_ID_SIZE (1U << 15)
+
+/* Reading past the end gives zeros and sets `overrun`, so one check serves many fields. */
+struct cursor {
+	const uint8_t *at;
+	size_t left;
+	bool overrun;
+};
+
+/* Steps over an array, and returns its start or NULL. */
+static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count, size_t item_size)
+{
+	const uint8_t *start = cursor->at;
+	size_t size;
+
+	if (__builtin_mul_overflow(count, item_size, &size) || size > cursor->left) {
+		*cursor = (struct cursor){ .at = start, .overrun = true };
+		return NULL;
+	}
+	cursor->at += size;
+	cursor->left -= size;
+	return start;
+}
+
+/* The next value of `type`. Records need not be aligned. */
+#define cursor_read(cursor, type)                                                   \
+	({                                                                          \
+		const uint8_t *cursor_bytes = cursor_take(cursor, 1, sizeof(type)); \
+		type cursor_value = { 0 };                                          \
+		if (cursor_bytes)                                                   \
+			memcpy(&cursor_value, cursor_bytes, sizeof(type));          \
+		cursor_value;                                                       \
+	})
+
+/* The text up to the next NUL, which must be there. The cursor stays. */
+static inline const char *cursor_string(struct cursor *cursor)
+{
+	if (cursor->left && memchr(cursor->at, 0, MIN(cursor->left, MAX_PATH_BYTES + 1)))
+		return (const char *)cursor->at;
+	cursor->overrun = true;
+	return "";
+}
+
+struct record {
+	struct perf_event_header header;
+	struct cursor body;
+};
+
+/* The reader adds where the damage is, and the remedy. */
+#define damaged(problem, what) set_problem(problem, -EBADMSG, "%s", what)
+
+#define past_limit(problem, limit, what)                                                  \
+	set_problem(problem, -E2BIG,                                                      \
+		    "has more than %u %s, which is the limit; record less at a time, as " \
+		    "with perf record --switch-output",                                   \
+		    limit, what)

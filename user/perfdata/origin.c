@@ -1,0 +1,113 @@
+#include "perfdata/origin.h"
+
+void origin_init(struct origin *origin)
+{
+	*origin = (struct origin){
+		.build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+	};
+}
+
+void origin_deinit(struct origin *origin)
+{
+	g_free(origin->hostname);
+	g_free(origin->cpu_model);
+	g_hash_table_unref(origin->build_ids);
+}
+
+char *perf_build_id_text(const uint8_t bytes[PERF_BUILD_ID_BYTES], size_t size)
+{
+	static const uint8_t padding[4];
+
+	/* Old versions pad shorter ids, and a real one hardly ever ends in four zero bytes. */
+	if (size >= PERF_BUILD_ID_BYTES) {
+		size = PERF_BUILD_ID_BYTES;
+		while (size && !memcmp(bytes + size - sizeof(padding), padding, sizeof(padding)))
+			size -= sizeof(padding);
+	}
+
+	GString *hex = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", bytes[i]);
+	return g_string_free(hex, !size);
+}
+
+int origin_add_build_id(struct origin *origin, struct record record, char **problem)
+{
+	unsigned int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	cursor_take(&record.body, 1, sizeof(uint32_t)); /* which machine */
+
+	const uint8_t *field = cursor_take(&record.body, PERF_BUILD_ID_BYTES + 4, 1);
+	const char *path = cursor_string(&record.body);
+
+	if (!field || record.body.overrun)
+		return damaged(problem, "a build id lacks its path");
+	if (mode == PERF_RECORD_MISC_GUEST_USER || mode == PERF_RECORD_MISC_GUEST_KERNEL)
+		return 0;
+	if (g_hash_table_size(origin->build_ids) == MAX_FILES)
+		return past_limit(problem, MAX_FILES, "build ids");
+
+	bool has_size = record.header.misc & MISC_BUILD_ID_SIZE;
+	g_autofree char *id = perf_build_id_text(field, has_size ? field[PERF_BUILD_ID_BYTES]
+								 : PERF_BUILD_ID_BYTES);
+	const char *known = g_hash_table_lookup(origin->build_ids, path);
+
+	if (id)
+		g_hash_table_insert(origin->build_ids, g_strdup(path),
+				    g_strdup(known && strcmp(known, id) != 0 ? "" : id));
+	return 0;
+}
+
+static int add_build_ids(struct origin *origin, struct cursor table, char **problem)
+{
+	int result = 0;
+
+	while (!result && table.left) {
+		struct record record = { cursor_read(&table, struct perf_event_header) };
+
+		record.body.left = record.header.size - sizeof(record.header);
+		record.body.at = cursor_take(&table, record.body.left, 1);
+		if (table.overrun)
+			return damaged(problem, "a build id runs past the end of its table");
+		result = origin_add_build_id(origin, record, problem);
+	}
+	return result;
+}
+
+static void read_text(struct cursor *contents, char **text)
+{
+	cursor_take(contents, 1, sizeof(uint32_t)); /* the length, with padding */
+	g_free(*text);
+	*text = g_strstrip(g_strdup(cursor_string(contents)));
+}
+
+static void read_clock(struct origin *origin, struct cursor *contents)
+{
+	cursor_take(contents, 2, sizeof(uint32_t)); /* version and clock id */
+
+	uint64_t unix_ns = cursor_read(contents, uint64_t);
+
+	origin->clock_to_unix_ns = unix_ns - cursor_read(contents, uint64_t);
+	origin->has_clock = unix_ns && !contents->overrun;
+}
+
+bool origin_wants_feature(uint64_t feature)
+{
+	return feature == FEATURE_BUILD_ID || feature == FEATURE_HOSTNAME ||
+	       feature == FEATURE_CPU_DESCRIPTION || feature == FEATURE_CLOCK;
+}
+
+int origin_add_feature(struct origin *origin, uint64_t feature, struct cursor contents,
+		       char **problem)
+{
+	if (feature == FEATURE_BUILD_ID)
+		return add_build_ids(origin, contents, problem);
+	if (feature == FEATURE_HOSTNAME)
+		read_text(&contents, &origin->hostname);
+	if (feature == FEATURE_CPU_DESCRIPTION)
+		read_text(&contents, &origin->cpu_model);
+	if (feature == FEATURE_CLOCK)
+		read_clock(origin, &contents);
+	return 0;
+}

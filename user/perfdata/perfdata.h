@@ -1,0 +1,6 @@
+/* perf.data as an input. docs/perf-data.md describes what is read, and what is refused. */
+#pragma once
+
+#include "counts/inputs.h"
+
+extern const struct importer perfdata_importer;

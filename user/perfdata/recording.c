@@ -1,0 +1,290 @@
+#include "perfdata/recording.h"
+
+#include <xxhash.h>
+
+#include "counts/edge_table.h"
+
+struct recording *recording_create(void)
+{
+	struct recording *recording = g_new0(struct recording, 1);
+
+	events_init(&recording->events);
+	origin_init(&recording->origin);
+	recorded_files_init(&recording->files);
+	recording->history = history_create();
+	recording->tally = tally_create(&recording->events, recording->history, &recording->totals);
+	backlog_init(&recording->this_round);
+	backlog_init(&recording->last_round);
+	recording->first_sample_ns = UINT64_MAX;
+	return recording;
+}
+
+void recording_destroy(struct recording *recording)
+{
+	if (!recording)
+		return;
+	backlog_deinit(&recording->last_round);
+	backlog_deinit(&recording->this_round);
+	tally_destroy(recording->tally);
+	history_destroy(recording->history);
+	recorded_files_deinit(&recording->files);
+	origin_deinit(&recording->origin);
+	events_deinit(&recording->events);
+	g_free(recording);
+}
+
+/* A record without a time comes after all before it. */
+static uint64_t place_in_time(struct recording *recording, uint64_t time_ns)
+{
+	if (time_ns == TIME_UNKNOWN)
+		time_ns = saturating_add(recording->newest_ns, 1);
+	recording->newest_ns = MAX(recording->newest_ns, time_ns);
+	return time_ns;
+}
+
+static unsigned int cpu_mode(const struct record *record)
+{
+	return record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static bool is_of_guest(const struct record *record)
+{
+	return cpu_mode(record) == PERF_RECORD_MISC_GUEST_KERNEL ||
+	       cpu_mode(record) == PERF_RECORD_MISC_GUEST_USER;
+}
+
+/* Like a coin, but the same at every import. */
+static unsigned int choose_half(uint64_t sample_number)
+{
+	return XXH3_64bits(&sample_number, sizeof(sample_number)) & 1;
+}
+
+static int add_sample(struct recording *recording, const struct record *record, char **problem)
+{
+	struct sample sample;
+	int result = events_parse_sample(&recording->events, record->body, &sample, problem);
+
+	if (result < 0)
+		return result;
+
+	struct event *event = sample.event;
+
+	if (!event->samples++ && event->objection)
+		return events_check(&recording->events, problem);
+	if (event->objection)
+		return 0;
+	event->period_sum += sample.period;
+	event->depth = MAX(event->depth, sample.depth);
+	if (is_of_guest(record)) {
+		recording->guest_samples++;
+		return 0;
+	}
+	/* A 32-bit kernel's addresses look like a program's. */
+	if (cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
+		sample.ip = UINT64_MAX;
+	sample.time_ns = place_in_time(recording, sample.time_ns);
+	recording->first_sample_ns = MIN(recording->first_sample_ns, sample.time_ns);
+	recording->last_sample_ns = MAX(recording->last_sample_ns, sample.time_ns);
+	return backlog_add(&recording->this_round, &sample, choose_half(recording->samples++),
+			   problem);
+}
+
+static int add_change(struct recording *recording, const struct record *record,
+		      struct change *change, char **problem)
+{
+	if (record->body.overrun)
+		return damaged(problem, "a record about a process is shorter than its fields");
+	change->time_ns =
+		place_in_time(recording, events_record_time(&recording->events, record->body));
+	if (change->kind == CHANGE_MAP && change->mapping.file) {
+		struct recorded_file *file = (struct recorded_file *)change->mapping.file;
+
+		file->last_mapped_ns = MAX(file->last_mapped_ns, change->time_ns);
+	}
+	recording->late_changes += change->time_ns < recording->counted_ns &&
+				   change->kind != CHANGE_THREAD_START &&
+				   change->kind != CHANGE_THREAD_EXIT;
+	return history_note(recording->history, change, problem);
+}
+
+static bool names_a_file(const char *path)
+{
+	return path[0] == '/' && !g_str_has_prefix(path, "//") && !mapped_path_is_anonymous(path);
+}
+
+/* The fields that MMAP2 has over MMAP. Returns the build id, if they are one. */
+static char *read_file_fields(struct record *record, struct file_identity *identity)
+{
+	char *build_id = NULL;
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		uint8_t size = (uint8_t)cursor_read(&record->body, uint32_t);
+		const uint8_t *bytes = cursor_take(&record->body, PERF_BUILD_ID_BYTES, 1);
+
+		build_id = bytes ? perf_build_id_text(bytes, size) : NULL;
+	} else {
+		cursor_take(&record->body, 2, sizeof(uint32_t)); /* the device */
+		identity->inode = cursor_read(&record->body, uint64_t);
+		identity->inode_generation = cursor_read(&record->body, uint64_t);
+	}
+	cursor_take(&record->body, 2, sizeof(uint32_t)); /* protection and flags */
+	return build_id;
+}
+
+static int add_mapping(struct recording *recording, struct record *record, char **problem)
+{
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA || is_of_guest(record) ||
+	    cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
+		return 0;
+
+	struct change change = { CHANGE_MAP, .mapping.kind = MAPPING_GENERATED };
+	struct file_identity identity = { 0 };
+
+	change.pid = cursor_read(&record->body, uint32_t);
+	change.tid = cursor_read(&record->body, uint32_t);
+
+	uint64_t start = cursor_read(&record->body, uint64_t);
+	uint64_t size = cursor_read(&record->body, uint64_t);
+	uint64_t file_offset = cursor_read(&record->body, uint64_t);
+	g_autofree char *build_id = record->header.type == PERF_RECORD_MMAP2
+					    ? read_file_fields(record, &identity)
+					    : NULL;
+
+	identity.build_id = build_id;
+	identity.path = cursor_string(&record->body);
+	change.mapping.start = start;
+	change.mapping.end = saturating_add(start, size);
+	change.mapping.bias = start - file_offset;
+	if (names_a_file(identity.path) && saturating_add(file_offset, size) <= INT64_MAX) {
+		struct recorded_file *file = recorded_files_get(&recording->files, &identity);
+
+		if (!file)
+			return past_limit(problem, MAX_FILES, "mapped files");
+		change.mapping.kind = MAPPING_FILE;
+		change.mapping.file = &file->mapped;
+	}
+	return add_change(recording, record, &change, problem);
+}
+
+static int add_name(struct recording *recording, struct record *record, char **problem)
+{
+	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct change change = { is_exec ? CHANGE_EXEC : CHANGE_THREAD_START };
+
+	change.pid = cursor_read(&record->body, uint32_t);
+	change.tid = cursor_read(&record->body, uint32_t);
+	return add_change(recording, record, &change, problem);
+}
+
+static int add_task(struct recording *recording, struct record *record, char **problem)
+{
+	struct change change = { CHANGE_FORK };
+
+	change.pid = cursor_read(&record->body, uint32_t);
+	change.parent_pid = cursor_read(&record->body, uint32_t);
+	change.tid = cursor_read(&record->body, uint32_t);
+	if (record->header.type == PERF_RECORD_EXIT)
+		change.kind = CHANGE_THREAD_EXIT;
+	/* perf makes up a fork for each process that already ran, and then lists its mappings. */
+	else if (change.pid == change.parent_pid ||
+		 record->header.misc & PERF_RECORD_MISC_FORK_EXEC)
+		change.kind = CHANGE_THREAD_START;
+	return add_change(recording, record, &change, problem);
+}
+
+static int add_attr(struct recording *recording, struct cursor body, char **problem)
+{
+	struct cursor sizes = body;
+
+	cursor_take(&sizes, offsetof(struct perf_event_attr, size), 1);
+
+	struct cursor attr = { body.at, cursor_read(&sizes, uint32_t) };
+
+	if (!cursor_take(&body, attr.left, 1))
+		return damaged(problem, "an event's description is longer than its record");
+	return events_add(&recording->events, attr, body, problem);
+}
+
+static int refuse_trace(struct record *record, char **problem)
+{
+	static const char *const kinds[] = { "of unknown kind", "Intel PT", "Intel BTS",
+					     "Arm CoreSight",	"Arm SPE",  "s390 CPU-MF" };
+	uint32_t kind = record->header.type == RECORD_AUXTRACE_INFO
+				? cursor_read(&record->body, uint32_t)
+				: 0;
+
+	return set_problem(
+		problem, -ENOTSUP,
+		"holds a hardware trace (%s); turn it into branch stacks with perf inject "
+		"--itrace=i100000il --strip, or record with perf record -b",
+		kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0]);
+}
+
+static int count_last_round(struct recording *recording, char **problem)
+{
+	struct backlog emptied;
+	int result = history_advance(recording->history, recording->last_round_ns, problem);
+
+	if (!result)
+		result = backlog_consume(&recording->last_round, tally_sample, recording->tally,
+					 problem);
+	if (result < 0)
+		return result;
+	if (history_wants_to_forget(recording->history)) {
+		tally_flush(recording->tally);
+		history_forget(recording->history, recording->counted_ns);
+	}
+	emptied = recording->last_round;
+	recording->last_round = recording->this_round;
+	recording->this_round = emptied;
+	recording->counted_ns = recording->last_round_ns;
+	recording->last_round_ns = recording->newest_ns;
+	return 0;
+}
+
+int recording_add(struct recording *recording, struct record record, char **problem)
+{
+	uint64_t number;
+
+	switch (record.header.type) {
+	case PERF_RECORD_SAMPLE:
+		return add_sample(recording, &record, problem);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return add_mapping(recording, &record, problem);
+	case PERF_RECORD_COMM:
+		return add_name(recording, &record, problem);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return add_task(recording, &record, problem);
+	case PERF_RECORD_LOST:
+		cursor_take(&record.body, 1, sizeof(uint64_t)); /* the event's id */
+		number = cursor_read(&record.body, uint64_t);
+		recording->lost_records = saturating_add(recording->lost_records, number);
+		return 0;
+	case RECORD_FINISHED_ROUND:
+		if (recording->rounds_mean_nothing || recording->events.any_runs_backward)
+			return 0;
+		return count_last_round(recording, problem);
+	case RECORD_ATTR:
+		return add_attr(recording, record.body, problem);
+	case RECORD_BUILD_ID:
+		return origin_add_build_id(&recording->origin, record, problem);
+	case RECORD_FEATURE:
+		number = cursor_read(&record.body, uint64_t);
+		return origin_add_feature(&recording->origin, number, record.body, problem);
+	case RECORD_AUXTRACE_INFO:
+	case RECORD_AUXTRACE:
+		return refuse_trace(&record, problem);
+	default:
+		return 0;
+	}
+}
+
+int recording_finish(struct recording *recording, char **problem)
+{
+	int result = count_last_round(recording, problem) ?: count_last_round(recording, problem);
+
+	tally_flush(recording->tally);
+	return result;
+}

@@ -1,0 +1,60 @@
+#include "perfdata/stream.h"
+
+struct stream *stream_create(int fd, const void *head, size_t head_size, XXH3_state_t *hash)
+{
+	struct stream *stream = g_new(struct stream, 1);
+
+	*stream = (struct stream){ fd, hash, g_malloc(STREAM_BUFFER_BYTES), .end = head_size };
+	memcpy(stream->buffer, head, head_size);
+	XXH3_128bits_update(hash, head, head_size);
+	return stream;
+}
+
+void stream_destroy(struct stream *stream)
+{
+	if (!stream)
+		return;
+	g_free(stream->buffer);
+	g_free(stream);
+}
+
+static bool refill(struct stream *stream, size_t wanted)
+{
+	stream->end -= stream->start;
+	memmove(stream->buffer, stream->buffer + stream->start, stream->end);
+	stream->start = 0;
+	while (stream->end < wanted) {
+		uint8_t *room = stream->buffer + stream->end;
+		ssize_t length = TEMP_FAILURE_RETRY(
+			read(stream->fd, room, STREAM_BUFFER_BYTES - stream->end));
+
+		if (length < 0)
+			stream->error_number = errno;
+		if (length <= 0)
+			return false;
+		XXH3_128bits_update(stream->hash, room, length);
+		stream->end += length;
+	}
+	return true;
+}
+
+const uint8_t *stream_peek(struct stream *stream, size_t size)
+{
+	if (stream->end - stream->start < size && !refill(stream, size))
+		return NULL;
+	return stream->buffer + stream->start;
+}
+
+bool stream_read(struct stream *stream, void *bytes, uint64_t size)
+{
+	while (size && stream_peek(stream, 1)) {
+		size_t length = MIN(size, stream->end - stream->start);
+
+		if (bytes)
+			bytes = mempcpy(bytes, stream->buffer + stream->start, length);
+		stream->start += length;
+		stream->position += length;
+		size -= length;
+	}
+	return !size;
+}

@@ -1,0 +1,30 @@
+/* A file or pipe, read once from front to back and hashed on the way. */
+#pragma once
+
+#include <xxhash.h>
+
+#include "perfdata/layout.h"
+
+#define STREAM_BUFFER_BYTES (256U << 10) /* several records, and still within the CPU's cache */
+
+struct stream {
+	int fd;
+	XXH3_state_t *hash;
+	uint8_t *buffer;
+	size_t start; /* of the bytes that are buffered and not yet consumed */
+	size_t end;
+	uint64_t position; /* in the file, of `start` */
+	int error_number;  /* of a failed read, which otherwise looks like the end */
+};
+
+/* `head` has been read from `fd` already. Neither `fd` nor `hash` becomes the stream's. */
+struct stream *stream_create(int fd, const void *head, size_t head_size, XXH3_state_t *hash);
+void stream_destroy(struct stream *stream);
+DEFINE_AUTO_DESTROY(stream)
+
+/* The next `size` bytes, at most STREAM_BUFFER_BYTES, until the next call. NULL if it ends first.
+ */
+const uint8_t *stream_peek(struct stream *stream, size_t size);
+
+/* Consumes `size` bytes, and copies them unless `bytes` is NULL. False if it ends first. */
+bool stream_read(struct stream *stream, void *bytes, uint64_t size);

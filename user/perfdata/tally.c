@@ -1,0 +1,191 @@
+#include "perfdata/tally.h"
+
+#include "counts/branch.h"
+#include "counts/edge_table.h"
+#include "perfdata/files.h"
+
+#define SLOT_BITS 17
+#define SLOTS (1U << SLOT_BITS)
+#define MAX_SCOPES (1U << 14) /* a scope's number takes the place of a slot's image id */
+#define MAX_ENTRIES_PER_FLUSH (1U << 31)
+
+/* What gives the addresses of a slot their meaning. */
+struct scope {
+	struct view view; /* without a space for an unknown process */
+	const struct event *event;
+};
+
+struct tally {
+	const struct events *events;
+	const struct history *history;
+	struct tally_totals *totals;
+	uint64_t multiplier; /* random, so that no file can choose addresses that collide */
+	struct table_slot *slots;
+	uint32_t *used; /* the indexes of the slots in use */
+	uint32_t used_count;
+	uint32_t entries;
+	struct scope *scopes;
+	GHashTable *scope_set; /* points into `scopes` */
+};
+
+static guint hash_scope(const void *key)
+{
+	const struct scope *scope = key;
+
+	return g_direct_hash(scope->view.space) * 31 + scope->view.since_ns + scope->event->index;
+}
+
+static gboolean scopes_are_equal(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct scope));
+}
+
+struct tally *tally_create(const struct events *events, const struct history *history,
+			   struct tally_totals *totals)
+{
+	struct tally *tally = g_new(struct tally, 1);
+
+	*tally = (struct tally){
+		events,
+		history,
+		totals,
+		.multiplier = (uint64_t)g_random_int() << 32 | g_random_int() | 1,
+		.slots = g_new0(struct table_slot, SLOTS),
+		.used = g_new(uint32_t, SLOTS),
+		.scopes = g_new(struct scope, MAX_SCOPES),
+		.scope_set = g_hash_table_new(hash_scope, scopes_are_equal),
+	};
+	return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+	if (!tally)
+		return;
+	g_free(tally->slots);
+	g_free(tally->used);
+	g_free(tally->scopes);
+	g_hash_table_unref(tally->scope_set);
+	g_free(tally);
+}
+
+static uint64_t number_scope(struct tally *tally, const struct held_sample *sample)
+{
+	struct scope *added = &tally->scopes[g_hash_table_size(tally->scope_set)];
+
+	*added = (struct scope){ .event = tally->events->all->pdata[sample->event_index] };
+	history_find(tally->history, sample->pid, sample->time_ns, &added->view);
+
+	const struct scope *known = g_hash_table_lookup(tally->scope_set, added);
+
+	if (!known)
+		g_hash_table_add(tally->scope_set, added);
+	return (known ?: added) - tally->scopes;
+}
+
+static struct table_slot *find_slot(struct tally *tally, uint64_t from, uint64_t to, uint32_t run)
+{
+	unsigned __int128 product = (unsigned __int128)(from ^ tally->multiplier) *
+				    (to ^ (uint64_t)run << 32 ^ 0x9e3779b97f4a7c15);
+	uint64_t hash = ((uint64_t)product ^ (uint64_t)(product >> 64)) * tally->multiplier;
+
+	for (uint32_t i = hash >> (64 - SLOT_BITS);; i = (i + 1) % SLOTS) {
+		struct table_slot *slot = &tally->slots[i];
+
+		if (G_LIKELY(!((slot->from_and_image ^ from) | (slot->to_and_image ^ to) |
+			       (slot->run ^ run))))
+			return slot;
+		if (slot->run == TABLE_RUN_EMPTY) {
+			*slot = (struct table_slot){ from, to, run };
+			tally->used[tally->used_count++] = i;
+			return slot;
+		}
+	}
+}
+
+void tally_sample(const struct held_sample *sample, void *context)
+{
+	struct tally *tally = context;
+	unsigned int depth = sample->depth, half = sample->half;
+
+	if (tally->used_count + depth > SLOTS / 2 || tally->entries > MAX_ENTRIES_PER_FLUSH ||
+	    g_hash_table_size(tally->scope_set) == MAX_SCOPES)
+		tally_flush(tally);
+
+	uint64_t scope = number_scope(tally, sample) << TABLE_ADDRESS_BITS;
+	uint64_t newer_from = TABLE_ADDRESS_NONE;
+
+	for (unsigned int i = 0; i < depth; i++) {
+		struct held_branch branch = sample->branches[i];
+		uint64_t from = branch.from_and_flag & TABLE_ADDRESS_MASK;
+		uint32_t run = i ? sample_run(branch.to, newer_from) : TABLE_RUN_SAMPLE;
+		struct table_slot *slot = find_slot(tally, from | scope, branch.to, run);
+
+		slot->count[half]++;
+		slot->mispredicts += !!(branch.from_and_flag & BRANCH_MISPREDICTED);
+		newer_from = from;
+	}
+	tally->entries += depth;
+}
+
+/* Also sets `*total` to the one that an entry leading there belongs to. */
+static struct branch_end locate(const struct tally *tally, const struct view *view,
+				uint64_t address, uint64_t **total)
+{
+	*total = &tally->totals->kernel;
+	if (address < TABLE_USER_START)
+		return (struct branch_end){ 0 };
+
+	const struct mapping *mapping =
+		view->space ? space_find_at(view->space, address, view->since_ns) : NULL;
+
+	if (!mapping || mapping->kind != MAPPING_FILE || address - mapping->bias > INT64_MAX) {
+		*total = mapping && mapping->kind == MAPPING_GENERATED ? &tally->totals->generated
+								       : &tally->totals->unmapped;
+		return (struct branch_end){ .is_user = true };
+	}
+	*total = &tally->totals->in_files;
+	return (struct branch_end){ true, mapping->file, address - mapping->bias,
+				    mapping->end - address };
+}
+
+static struct file_share *share_at(const struct branch_end *end, const struct scope *scope)
+{
+	return recorded_file_share((struct recorded_file *)end->binary, scope->event);
+}
+
+static void flush_slot(const struct tally *tally, const struct table_slot *slot)
+{
+	const struct scope *scope = &tally->scopes[slot->from_and_image >> TABLE_ADDRESS_BITS];
+	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1], *total;
+	struct branch_end from =
+		locate(tally, &scope->view, slot->from_and_image & TABLE_ADDRESS_MASK, &total);
+	struct branch_end to = locate(tally, &scope->view, slot->to_and_image, &total);
+	struct edge_count addend;
+
+	*total += entries;
+	if (branch_departure(slot, &from, &to, &addend))
+		edge_table_add(share_at(&from, scope)->edges, &addend);
+	if (!to.binary)
+		return;
+
+	struct file_share *share = share_at(&to, scope);
+
+	if (branch_arrival(slot, &from, &to, scope->event->source, &addend))
+		edge_table_add(share->edges, &addend);
+	share->entries += entries;
+	for (size_t half = 0; slot->run == TABLE_RUN_SAMPLE && half < HALVES; half++)
+		share->samples[half] += slot->count[half];
+}
+
+void tally_flush(struct tally *tally)
+{
+	for (uint32_t i = 0; i < tally->used_count; i++) {
+		struct table_slot *slot = &tally->slots[tally->used[i]];
+
+		flush_slot(tally, slot);
+		slot->run = TABLE_RUN_EMPTY;
+	}
+	tally->used_count = tally->entries = 0;
+	g_hash_table_remove_all(tally->scope_set);
+}

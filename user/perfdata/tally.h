@@ -1,0 +1,27 @@
+/*
+ * Counting samples as the kernel table does: by raw address, which takes one probe for a branch.
+ * Only a flush looks up mappings, once for each distinct entry.
+ */
+#pragma once
+
+#include "perfdata/backlog.h"
+#include "perfdata/history.h"
+
+/* Where the entries led: branches, or addresses. */
+struct tally_totals {
+	uint64_t in_files;
+	uint64_t kernel;
+	uint64_t generated; /* and the vDSO */
+	uint64_t unmapped;
+};
+
+/* All three must outlive it. */
+struct tally *tally_create(const struct events *events, const struct history *history,
+			   struct tally_totals *totals);
+void tally_destroy(struct tally *tally);
+
+/* A backlog_consumer, whose context is the tally. */
+void tally_sample(const struct held_sample *sample, void *context);
+
+/* Moves the counts to the recorded files and the totals, and lets go of the history's views. */
+void tally_flush(struct tally *tally);
