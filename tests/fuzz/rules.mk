@@ -1,17 +1,28 @@
-# `make fuzz` runs the .spgo reader under libFuzzer, with sanitizers, for FUZZ_SECONDS.
+# `make fuzz` runs the .spgo and perf.data readers under libFuzzer, with sanitizers, each for
+# FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
 
 FUZZ_CC ?= $(BPF_CLANG)
 FUZZ_SECONDS ?= 60
 FUZZ_FLAGS := -std=gnu11 $(WARNINGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-.PHONY: fuzz
+.PHONY: fuzz fuzz-quick
 
 $(BUILD)/tests/fuzz/counts_fuzz: tests/fuzz/counts_fuzz.c tests/tools/counts_text.h user/base/log.c \
 				 $(wildcard user/counts/*.[ch] user/base/*.h)
 	@mkdir -p $(@D)
 	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ALL_LDLIBS) -o $@
 
-fuzz: $(BUILD)/tests/fuzz/counts_fuzz
-	@mkdir -p $<.corpus
-	G_SLICE=always-malloc $< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -artifact_prefix=$<- \
-		-seed_inputs=tests/data/format-1.spgo $<.corpus
+$(BUILD)/tests/fuzz/perfdata_fuzz: tests/fuzz/perfdata_fuzz.c user/base/log.c \
+				   user/binary/binary.c user/binary/build_id.c \
+				   user/process/mapped_file.c user/process/space.c \
+				   $(wildcard user/perfdata/*.[ch] user/counts/*.[ch] user/base/*.h)
+	@mkdir -p $(@D)
+	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ALL_LDLIBS) -o $@
+
+FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/,fuzz/counts_fuzz fuzz/perfdata_fuzz tools/make_perf_data)
+
+fuzz: $(FUZZ_PROGRAMS)
+	tests/fuzz/run $(BUILD) -max_total_time=$(FUZZ_SECONDS)
+
+fuzz-quick: $(FUZZ_PROGRAMS)
+	tests/fuzz/run $(BUILD) -seed=1 -runs=3000 -verbosity=0

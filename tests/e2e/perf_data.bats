@@ -1,0 +1,193 @@
+#!/usr/bin/env bats
+# perf.data as an input: made-up recordings, real ones of cpu-clock, and those in ../shared.
+
+load ../lib/common
+load ../lib/perf_data
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	tangled_script | make_perf_data >tangled.data
+}
+
+# refused MESSAGE INPUT
+refused() {
+	run -1 "$SPGO_BPF" merge "$2" -o out
+	assert_contains "$output" "$1"
+}
+
+# lld starts the code within a page, at an address that differs from its offset.
+build_spinner() {
+	echo 'int main(void) { for (volatile long i = 0; i < 100000000; i++); }' |
+		clang-19 -O1 -g -fuse-ld=lld "$@" -x c - -o spin
+}
+
+record() {
+	perf record --quiet --no-buildid-cache --no-bpf-event -e cpu-clock:u "$@"
+}
+
+require_perf_record() {
+	record --no-buildid -o probe.data true || skip "perf may not record here"
+}
+
+# assert_samples_as_perf FILE [INPUT]: as many samples in ./spin, and at the same addresses.
+assert_samples_as_perf() {
+	perf script -i "$1" -G -F ip,dso | awk '/\/spin\)/ { print substr($1, length($1) - 2), 0, 0, 1 }' |
+		sum_lines >expected
+	[[ -s expected ]]
+	our_edges "${2:-$1}" | awk '$1 ~ /\/spin$/ { print substr($3, length($3) - 2), 0, 0, $5 }' |
+		sum_lines | diff expected -
+}
+
+@test "each count goes to the file that was mapped at its time" {
+	diff - <(our_edges tangled.data) <<-EOF
+		/gone/app 1010 1020 1030 2 0
+		/gone/app 1010 1020 none 1 0
+		/gone/app 1030 1100 none 2 1
+		/gone/app 1110 outside none 1 0
+		/gone/app outside 1200 none 1 0
+		/gone/libone.so 40 outside none 1 0
+		/gone/libone.so outside 30 40 1 0
+		/gone/libtwo.so 10 20 none 1 0
+		/gone/other 10 20 none 1 0
+	EOF
+	assert_branches_as_perf tangled.data
+	assert_contains "$("$TEST_TOOLS/dump_counts" tangled.data)" $'build-id 2222222222222222\n'
+}
+
+@test "files, pipes, compression and more sample fields give the same edges" {
+	our_edges tangled.data >expected
+	for options in --pipe --more-fields --compress=81 '--pipe --more-fields --compress=83'; do
+		# shellcheck disable=SC2086
+		tangled_script | make_perf_data $options >other.data
+		our_edges other.data | diff expected -
+		our_edges <(cat other.data) | diff expected -
+		our_edges - <other.data | diff expected -
+	done
+	tangled_script | make_perf_data --more-fields >other.data
+	assert_branches_as_perf other.data
+}
+
+@test "wrong paths, aborts and the kernel are no branches" {
+	make_perf_data >odd.data <<-EOF
+		map 1 a 10000 1000 0 1 /gone/app
+		sample 2 a 10090/ffffffff81000000/P 10070/10080/A 10500/10600/W ffffffff81000000/10060/P
+	EOF
+	assert_equal "$(our_edges odd.data)" "/gone/app none 80 90 1 0"
+	run -0 "$SPGO_BPF" merge odd.data -o out
+	assert_contains "$output" "skipped 1 in the kernel"
+}
+
+@test "a mapping that comes after more samples than memory holds still gets them" {
+	make_perf_data --pipe >long.data < <(
+		yes "sample 5 a $(printf ' 10020/10010/P%.0s' {1..32})" | head -n 30000
+		echo 'map 1 a 10000 1000 0 1 /gone/app'
+	)
+	assert_equal "$(our_branches long.data)" "/gone/app 20 10 960000"
+	TMPDIR=/nonexistent refused "set TMPDIR" long.data
+}
+
+@test "processes that have exited are forgotten without a loss" {
+	awk 'BEGIN {
+		print "map 1 1 10000 1000 0 1 /gone/app"
+		for (i = 2; i < 20002; i++) {
+			printf "fork %x %x 1\nexit %x %x\n", 4 * i, i, 4 * i + 2, i
+			if (i % 100 == 0) print "round"
+			printf "sample %x %x 10020/10010/P\n", 4 * i + 1, i
+		}
+	}' | make_perf_data >forks.data
+	assert_equal "$(our_branches forks.data)" "/gone/app 20 10 20000"
+}
+
+@test "two files of one path do not share its build id" {
+	make_perf_data >twice.data <<-EOF
+		map 1 a 10000 1000 0 1 /gone/app
+		map 1 b 10000 1000 0 2 /gone/app
+		sample 2 a 10020/10010/P
+		sample 2 b 10040/10030/P
+		build-id 1111111111111111 /gone/app
+	EOF
+	run -0 "$SPGO_BPF" merge twice.data -o out
+	assert_contains "$output" "maps different files as /gone/app"
+	assert_contains "$output" "2 builds"
+	[[ ! -e out/counts/1111111111111111 ]]
+}
+
+@test "a file is matched by a cut or padded build id, or else by name" {
+	for id in 0123456789abcdef "$(printf 'ab%.0s' {1..32})" ''; do
+		build_spinner -Wl,--build-id="0x${id:-77777777}"
+		read -r offset vaddr < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3 }')
+		main=$((0x$(nm spin | awk '$3 == "main" { print $1 }')))
+		printf 'map 1 a %x 2000 %x 1 /gone/spin\nsample 2 a %x/%x/P\n%s\n' \
+			$((0x50000 + (vaddr & ~0xfff))) $((offset & ~0xfff)) \
+			$((0x50000 + main + 1)) $((0x50000 + main)) "${id:+build-id $id /gone/spin}" |
+			make_perf_data >id.data
+		run -0 "$SPGO_BPF" export id.data --binary spin --format counts
+		assert_contains "$output" "$(printf '%x->%x:1' $((main + 1)) $main)"
+	done
+	assert_contains "$output" "by name alone"
+	cp /bin/bash spin
+	run -1 "$SPGO_BPF" export id.data --binary spin --format counts
+	assert_contains "$output" "outside its code"
+}
+
+@test "a truncated file yields what it holds" {
+	head -c 750 tangled.data >cut.data
+	run -0 "$SPGO_BPF" merge cut.data -o out
+	assert_contains "$output" "is truncated"
+	assert_contains "$(our_branches out)" "/gone/app 1030 1100 "
+
+	read -r offset size < <(od -An -tu8 -j40 -N16 tangled.data)
+	head -c $((offset + size)) tangled.data >killed.data
+	dd if=/dev/zero of=killed.data bs=8 seek=6 count=1 conv=notrunc status=none
+	diff <(our_edges tangled.data) <(our_edges killed.data 2>warning)
+	grep "is truncated" warning
+}
+
+@test "what makes no profile is refused by name" {
+	tangled_script | make_perf_data --filter=$((1 << 11 | 1)) >bad.data
+	refused "call-stack mode" bad.data
+	tangled_script | make_perf_data --filter=$((1 << 4 | 1)) >bad.data
+	refused "branch filter any_call" bad.data
+	echo 'record 46 1' | make_perf_data >bad.data
+	refused "hardware trace (Intel PT)" bad.data
+	echo 'record 9 1' | make_perf_data >bad.data
+	refused "is damaged at byte 240" bad.data
+	refused "big-endian" <(printf 2ELIFREP && tail -c +9 tangled.data)
+	refused "which is the limit" <(head -c 47 tangled.data && printf '\1' && tail -c +49 tangled.data)
+}
+
+@test "perf's own recordings: two events, compressed, piped and in a directory" {
+	require_perf_record
+	build_spinner
+	record -e task-clock:u -g -z -o packed.data -- sh -c './spin & ./spin; wait'
+	assert_samples_as_perf packed.data
+	record --buildid-mmap -c 200000 --threads -o threads.data ./spin
+	assert_samples_as_perf threads.data
+	record -o - ./spin | tee piped.data | "$SPGO_BPF" merge - -o out 2>messages
+	grep "identified by the recorded path" messages
+	assert_samples_as_perf piped.data out
+	run -0 "$SPGO_BPF" export piped.data --format llvm-text
+	assert_contains "$output" "main:"
+
+	build_spinner -O0
+	run -1 "$SPGO_BPF" export piped.data --format llvm-text
+	assert_contains "$output" "without a build id"
+}
+
+@test "recordings from real hardware give the branches that perf script shows" {
+	require_shared recordings
+	for name in gzip-gcc4 intel-kernel-and-user system-wide arm-hw-index; do
+		assert_branches_as_perf "$SHARED/recordings/$name/perf.data"
+	done
+	assert_equal "$(perf_branches "$SHARED/recordings/amd/perf.data")" ""
+	refused "skipped 128 in the kernel" "$SHARED/recordings/amd/perf.data"
+	refused "call-stack mode" "$SHARED/recordings/call-stack-mode/perf.data"
+}
+
+@test "a recording from a newer perf gives llvm-profgen's branches" {
+	require_shared recordings
+	# The program is linked at 0x400000.
+	diff <(grep -e '->' "$SHARED/recordings/gcc17-dwarf5/unsymbolized.txt") \
+		<(our_branches "$SHARED/recordings/gcc17-dwarf5/perf.data" |
+			awk '/discriminator/ && !/outside/ { print "40" $2 "->40" $3 ":" $4 }')
+}

@@ -1,0 +1,1 @@
+$(BUILD)/tests/tools/make_perf_data: $(BUILD)/tests/lib/trace.o

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# For tests of perf.data. Listings are sorted lines of "PATH FROM TO COUNT", at file offsets.
+
+make_perf_data() {
+	"$TEST_TOOLS/make_perf_data" "$@"
+}
+
+# Prints "PATH FROM TO NEXT COUNT MISPREDICTS" for each edge of the inputs.
+our_edges() {
+	"$TEST_TOOLS/dump_counts" "$@" | awk '
+		/^(program|library) / { path = $2 }
+		/^edge / { print path, $2, $3, $4, $5 + $6, $7 }' | LC_ALL=C sort
+}
+
+sum_lines() {
+	awk '{ sum[$1 " " $2 " " $3] += $4 } END { for (key in sum) print key, sum[key] }' |
+		LC_ALL=C sort
+}
+
+our_branches() {
+	our_edges "$@" | awk '$2 != "none" { print $1, $2, $3, $5 }' | sum_lines
+}
+
+# Entering or leaving the kernel is no branch of a program.
+perf_branches() {
+	perf script --force -i "$1" -F brstackoff,dso 2>/dev/null | awk '{
+		for (i = 1; i <= NF; i++) {
+			if (split($i, f, /[()]/) < 5 || $i ~ /kernel.kallsyms|\.ko\)|0xffff............\(/)
+				continue
+			sub(/^0x/, "", f[1]); sub(/^\/0x/, "", f[3])
+			if (f[2] == f[4] && f[2] ~ /^\/[^\/]/ && f[2] !~ /^\/tmp\/perf-/)
+				print f[2], f[1], f[3], 1
+			else if (f[1] != "0" && f[3] != "0") {
+				if (f[2] ~ /^\/[^\/]/ && f[2] !~ /^\/tmp\/perf-/) print f[2], f[1], "outside", 1
+				if (f[4] ~ /^\/[^\/]/ && f[4] !~ /^\/tmp\/perf-/) print f[4], "outside", f[3], 1
+			}
+		}
+	}' | sum_lines
+}
+
+assert_branches_as_perf() {
+	perf_branches "$1" >"$BATS_TEST_TMPDIR/expected"
+	[[ -s $BATS_TEST_TMPDIR/expected ]]
+	our_branches "$1" | diff "$BATS_TEST_TMPDIR/expected" -
+}
+
+# A script with a PIE in two processes, a fork, an exec, a reused address and records out of order.
+tangled_script() {
+	cat <<-EOF
+		exec 10 a
+		map 11 a 10000 2000 1000 1 /gone/app
+		exec 10 b
+		map 11 b 50000 2000 1000 1 /gone/app
+		sample 20 a 10030/10100/M 10010/10020/P
+		sample 21 b 50030/50100/P 50010/50020/P
+		sample 45 a 70010/70020/P
+		sample 65 c 10010/10020/P
+		round
+		map 30 a 70000 1000 0 2 /gone/libone.so
+		map 40 a 70000 1000 0 3 /gone/libtwo.so
+		sample 35 a 70040/10200/P 10110/70030/P
+		fork 50 c a
+		sample 55 c 10010/10020/P
+		exec 60 c
+		map 61 c 10000 1000 0 4 /gone/other
+		round
+		build-id 1111111111111111111111111111111111111111 /gone/app
+		build-id 2222222222222222 /gone/libone.so
+	EOF
+}
