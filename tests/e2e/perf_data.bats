@@ -176,9 +176,11 @@ assert_samples_as_perf() {
 
 @test "recordings from real hardware give the branches that perf script shows" {
 	require_shared recordings
-	for name in gzip-gcc4 intel-kernel-and-user system-wide arm-hw-index; do
+	for name in gzip-gcc4 intel-kernel-and-user arm-hw-index; do
 		assert_branches_as_perf "$SHARED/recordings/$name/perf.data"
 	done
+	diff <(perf_branches_by_address "$SHARED/recordings/system-wide/perf.data") \
+		<(our_branches "$SHARED/recordings/system-wide/perf.data")
 	assert_equal "$(perf_branches "$SHARED/recordings/amd/perf.data")" ""
 	refused "skipped 128 in the kernel" "$SHARED/recordings/amd/perf.data"
 	refused "call-stack mode" "$SHARED/recordings/call-stack-mode/perf.data"

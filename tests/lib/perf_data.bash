@@ -68,3 +68,44 @@ tangled_script() {
 		build-id 2222222222222222 /gone/libone.so
 	EOF
 }
+
+# The same from perf's raw addresses and its own list of mappings. An old perf says that the kernel
+# is mapped from address 0, and perf script then takes user branches of kernel samples for its own.
+perf_branches_by_address() {
+	perf script --force -i "$1" -F pid,brstack --show-mmap-events --show-task-events 2>/dev/null | awk '
+		function number(hex, i, value) {
+			sub(/^0x/, "", hex)
+			for (i = 1; i <= length(hex); i++)
+				value = value * 16 + index("0123456789abcdef", substr(hex, i, 1)) - 1
+			return value
+		}
+		function locate(pid, hex, i, m, address) {
+			address = number(hex)
+			for (i = count[pid]; i > 0; i--) {
+				m = mapping[pid, i]
+				if (address < start[m] || address >= end[m]) continue
+				offset = sprintf("%x", address - bias[m])
+				return path[m] ~ /^\/[^\/]/ ? path[m] : ""
+			}
+		}
+		/PERF_RECORD_MMAP/ {
+			split($0, f, /[][()@]/)
+			split(f[5], words, " ")
+			start[NR] = number(f[2]); end[NR] = start[NR] + number(f[3])
+			bias[NR] = start[NR] - number(words[1]); path[NR] = $NF
+			mapping[$3 + 0, ++count[$3 + 0]] = NR
+		}
+		/PERF_RECORD_FORK/ && split($0, f, /[():]+/) && f[2] != f[4] {
+			for (i = count[f[2]] = count[f[4]]; i > 0; i--) mapping[f[2], i] = mapping[f[4], i]
+		}
+		!/PERF_RECORD/ {
+			for (i = 2; i <= NF; i++) {
+				split($i, f, "/")
+				if ($i ~ /0xffff............\/|0x0\//) continue
+				from = locate($1, f[1]); from_offset = offset
+				to = locate($1, f[2])
+				if (from != "") print from, from_offset, from == to ? offset : "outside", 1
+				if (to != "" && from != to) print to, "outside", offset, 1
+			}
+		}' | sum_lines
+}
