@@ -108,7 +108,7 @@ int envelope_parse(const void *start, size_t size, struct envelope *envelope, ch
 	if (!has_magic && !has_digest)
 		return set_problem(problem, -EINVAL,
 				   "is not a .spgo file; name the output directory of a recording, "
-				   "or a file from its counts/");
+				   "a file from its counts/, or a perf.data file");
 	if (size < sizeof(header))
 		return set_problem(problem, -EBADMSG, "is truncated: it ends within its header; %s",
 				   REMEDY_COPY_AGAIN);

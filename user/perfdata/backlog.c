@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <table.h>
 
-/* A round of perf's default buffers on 64 busy CPUs. Pages that are never used cost nothing. */
+/* A round of perf's default buffers on 64 busy CPUs. */
 #define BUFFER_BYTES (12U << 20)
 
 _Static_assert(MAX_EVENTS <= UINT16_MAX, "an event's index fits a held sample");
@@ -12,7 +12,6 @@ _Static_assert(MAX_EVENTS <= UINT16_MAX, "an event's index fits a held sample");
 void backlog_init(struct backlog *backlog)
 {
 	*backlog = (struct backlog){
-		.buffer = g_malloc(BUFFER_BYTES),
 		.spill_fd = -1,
 		.spilled_sizes = g_array_new(false, false, sizeof(size_t)),
 	};
@@ -93,7 +92,13 @@ static size_t held_size(size_t depth)
 int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
 		char **problem)
 {
-	if (held_size(sample->depth) > BUFFER_BYTES - backlog->used) {
+	size_t needed = backlog->used + held_size(sample->depth);
+
+	if (needed > backlog->capacity && backlog->capacity < BUFFER_BYTES) {
+		backlog->capacity = MIN(2 * needed, BUFFER_BYTES);
+		backlog->buffer = g_realloc(backlog->buffer, backlog->capacity);
+	}
+	if (needed > backlog->capacity) {
 		int result = spill(backlog, problem);
 
 		if (result < 0)

@@ -25,6 +25,7 @@ struct held_sample {
 
 struct backlog {
 	uint8_t *buffer;
+	size_t capacity;
 	size_t used;
 	int spill_fd;
 	GArray *spilled_sizes; /* size_t, of each buffer in the file */
