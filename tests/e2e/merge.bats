@@ -37,7 +37,7 @@ files_in() {
 	part out 1 && part out 2
 	part out 3 --label service=web
 	part out 4 --cpu-model other
-	part out 5 --start-ns 1000 --end-ns 2000
+	part out 5 --start-ns 200000000000000 --end-ns 200000000001000
 	part out 6 --open
 	"$SPGO_BPF" merge out -o out
 	assert_equal "$(files_in out) $(total out)" "5 12"
