@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "counts/branch.h"
 #include "process/procfs.h"
 
 /* An outsider's end is not reported, and its pid may be hidden, so its image is made anew. */
@@ -32,7 +33,7 @@ struct pass {
 struct place {
 	const struct mapping *mapping; /* NULL for the kernel, and for no address at all */
 	struct share *share;	       /* NULL unless it is in a file */
-	uint64_t file_offset;
+	struct branch_end end;
 };
 
 /* NULL if the file cannot be counted with the others of its build id. */
@@ -57,14 +58,22 @@ static struct place locate(struct pass *pass, const struct space *space, uint64_
 {
 	static const struct mapping generated = { .kind = MAPPING_GENERATED };
 
-	if (address < TABLE_USER_START)
-		return (struct place){ address == TABLE_ADDRESS_GENERATED ? &generated : NULL };
+	if (address < TABLE_USER_START && address != TABLE_ADDRESS_GENERATED)
+		return (struct place){ 0 };
 
-	const struct mapping *mapping = space_find(space, address, &pass->window);
+	const struct mapping *mapping = address == TABLE_ADDRESS_GENERATED
+						? &generated
+						: space_find(space, address, &pass->window);
+	struct share *share =
+		mapping->kind == MAPPING_FILE ? find_share(pass, mapping->file) : NULL;
 
-	if (mapping->kind != MAPPING_FILE)
-		return (struct place){ mapping };
-	return (struct place){ mapping, find_share(pass, mapping->file), address - mapping->bias };
+	if (!share)
+		return (struct place){ mapping, .end.is_user = true };
+
+	struct branch_end end = { true, share->account, address - mapping->bias,
+				  mapping->end - address };
+
+	return (struct place){ mapping, share, end };
 }
 
 /* Accounts for an entry that leads somewhere other than into a file. */
@@ -87,41 +96,23 @@ static void count_stray(struct totals *totals, const struct mapping *target, uin
 		totals->lost[LOSS_UNKNOWN_MAPPING] += entries;
 }
 
-static void count_edge(struct share *share, const struct table_slot *slot, struct edge edge)
+static void count_edge(struct share *share, const struct edge_count *addend)
 {
-	struct edge_count addend = {
-		.edge = edge,
-		.count = { slot->count[0], slot->count[1] },
-		.mispredicts = edge.from == EDGE_NONE ? 0 : slot->mispredicts,
-	};
-
-	stratum_add(share->stratum, &addend);
-	share->edge_entries += addend.count[0] + addend.count[1];
+	stratum_add(share->stratum, addend);
+	share->edge_entries += addend->count[0] + addend->count[1];
 }
 
 static void count_arrival(const struct table_slot *slot, const struct place *from,
-			  const struct place *to, bool is_address, uint64_t drain)
+			  const struct place *to, enum source source, uint64_t drain)
 {
-	struct edge edge = { .from = EDGE_NONE, .to = to->file_offset, .next = EDGE_NONE };
 	struct share *share = to->share;
+	struct edge_count addend;
 
 	share->account->last_drain = drain;
 	share->account->last_mapped_ns =
 		MAX(share->account->last_mapped_ns, to->mapping->mapped_ns);
-	/* A return from the kernel is no branch of the program's, and must not add to a head. */
-	if (from->mapping)
-		edge.from = from->share && from->share->account == share->account
-				    ? from->file_offset
-				    : EDGE_OUTSIDE;
-	if (slot->run >= TABLE_RUN_BASE) {
-		uint64_t next = to->file_offset + (slot->run - TABLE_RUN_BASE);
-
-		if (next + to->mapping->bias < to->mapping->end)
-			edge.next = next;
-	}
-	if (is_address || edge.from != EDGE_NONE || edge.next != EDGE_NONE)
-		count_edge(share, slot, edge);
-
+	if (branch_arrival(slot, &from->end, &to->end, source, &addend))
+		count_edge(share, &addend);
 	for (size_t half = 0; half < HALVES; half++) {
 		share->entries += slot->count[half];
 		if (slot->run == TABLE_RUN_SAMPLE) {
@@ -152,16 +143,15 @@ static void count_slot(const struct table_slot *slot, void *context)
 
 	struct place from = locate(pass, space, slot->from_and_image & TABLE_ADDRESS_MASK);
 	struct place to = locate(pass, space, slot->to_and_image & TABLE_ADDRESS_MASK);
+	struct edge_count departure;
 
 	if (to.share)
-		count_arrival(slot, &from, &to, pass->drain->sampler->source == SOURCE_IP,
-			      totals->drains);
+		count_arrival(slot, &from, &to, pass->drain->sampler->source, totals->drains);
 	else
 		count_stray(totals, to.mapping, entries,
 			    slot->run == TABLE_RUN_SAMPLE ? entries : 0);
-	if (from.share && to.mapping && (!to.share || to.share->account != from.share->account))
-		count_edge(from.share, slot,
-			   (struct edge){ from.file_offset, EDGE_OUTSIDE, EDGE_NONE });
+	if (from.share && branch_departure(slot, &from.end, &to.end, &departure))
+		count_edge(from.share, &departure);
 }
 
 /* An image is deleted a drain after it was marked at the earliest, when no slot holds its id. */
