@@ -112,7 +112,7 @@ int main(int argc, char **argv)
 
 	if (argc != 3)
 		errx(2, "usage: block_overlap BINARY COUNTS <EXACT");
-	if (binary_open(argv[1], &binary) || inputs_read((const char *[]){ argv[2], NULL }, &sums))
+	if (binary_open(argv[1], &binary) || inputs_read((const char *[]){ argv[2], NULL }, NULL, &sums))
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < sums->len; i++) {
 		const struct counts *counts = sums->pdata[i];
