@@ -107,7 +107,7 @@ refused() {
 	SUDO_UID=65534 SUDO_GID=65534 refused 126 -o out -- ./processes spin 1
 	assert_one_message "as user nobody" --user
 	chmod 700 spgo-bpf
-	SPGO_BPF=./spgo-bpf refused 125 --user nobody -o other -- true
+	refused 125 --user nobody -o other -- true
 	assert_one_message "may not execute spgo-bpf itself"
 	[[ ! -e other ]]
 }
@@ -121,7 +121,6 @@ refused() {
 
 @test "an unwritable directory" {
 	enter_public_directory
-	SPGO_BPF=./spgo-bpf
 	"$SPGO_BPF" -o out -- "$PROCESSES" spin 100
 	chmod a-w out/counts
 	before=$(fingerprint)

@@ -72,6 +72,7 @@ enter_public_directory() {
 	public=$(mktemp -d /tmp/spgo-test.XXXXXX)
 	chmod 755 "$public"
 	cp "$PROCESSES" "$SPGO_BPF" "$public"
+	SPGO_BPF=$public/spgo-bpf
 	cd "$public" || return
 }
 
