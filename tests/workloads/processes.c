@@ -35,6 +35,7 @@ static void pass_gate(void)
 		usleep(1000);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines a function. */
 #define DEFINE_WORKER(name)                                         \
 	__attribute__((noinline)) static void *(name)(void *unused) \
 	{                                                           \
@@ -42,6 +43,7 @@ static void pass_gate(void)
 		work(work_ms);                                      \
 		return NULL;                                        \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_WORKER(plain_work)
 DEFINE_WORKER(early_thread)
