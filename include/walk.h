@@ -19,6 +19,7 @@ enum walk_end {	      /* NOLINT(cert-int09-c): WALK_FIRST_VOID is an alias */
 	WALK_TOO_MANY_STORES,
 	WALK_STEP_LIMIT,
 	WALK_TIME_LIMIT,
+	WALK_NEW_CODE, /* undecoded code, but far enough ahead that the walk counts */
 
 	/* These say nothing about the target, only about us. Such a walk is not counted. */
 	WALK_FIRST_VOID,

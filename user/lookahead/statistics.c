@@ -15,6 +15,7 @@ const char *walk_end_name(enum walk_end end)
 		[WALK_TOO_MANY_STORES] = "too_many_stores",
 		[WALK_STEP_LIMIT] = "step_limit",
 		[WALK_TIME_LIMIT] = "time_limit",
+		[WALK_NEW_CODE] = "new_code",
 		[WALK_UNDECODED] = "undecoded",
 		[WALK_EVICTED] = "evicted",
 		[WALK_MAPPINGS_BUSY] = "mappings_busy",
