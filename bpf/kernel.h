@@ -31,7 +31,18 @@ struct pid {
 	struct upid numbers[];
 } CO_RE;
 
+struct address_space {
+	struct {
+		int counter;
+	} i_mmap_writable;
+} CO_RE;
+
+struct file {
+	struct address_space *f_mapping;
+} CO_RE;
+
 struct vm_area_struct {
+	struct file *vm_file;
 	unsigned long vm_start;
 	unsigned long vm_end;
 	unsigned long vm_flags;

@@ -81,11 +81,11 @@ static void a_nearly_idle_target_keeps_its_rate(void **state)
 	assert_true(outcome.frequency_hz > 400);
 }
 
-static void a_frequency_is_exact_on_the_timer_and_near_on_hardware(void **state)
+static void a_frequency_is_just_off_the_beat_on_the_timer_and_near_on_hardware(void **state)
 {
 	struct record_options options = { .frequency_hz = 1000, .max_overhead = 0.0001 };
 
-	assert_int_equal(simulate(options, (struct world){ 1, 50000, 0, 1 }).frequency_hz, 1000);
+	assert_in_range(simulate(options, (struct world){ 1, 50000, 0, 1 }).frequency_hz, 990, 997);
 	for (int percent = 10; percent < 100; percent += 7) {
 		double hz = simulate(options, (struct world){ percent / 100.0, 50000, 0, 1 })
 				    .frequency_hz;
@@ -100,7 +100,8 @@ int main(void)
 		cmocka_unit_test(it_settles_under_the_budget_but_not_far_under),
 		cmocka_unit_test(a_costly_daemon_does_not_stop_the_sampling),
 		cmocka_unit_test(a_nearly_idle_target_keeps_its_rate),
-		cmocka_unit_test(a_frequency_is_exact_on_the_timer_and_near_on_hardware),
+		cmocka_unit_test(
+			a_frequency_is_just_off_the_beat_on_the_timer_and_near_on_hardware),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static __thread unsigned int sum;
 static unsigned char bytes[1 << 16];
@@ -48,14 +50,14 @@ static void touch_many_lines(int round)
 	branch_on(8192 + 64);
 }
 
-static void patch_code(unsigned char *code, int round)
+static void patch_code(unsigned char *code, const void *entry, int round)
 {
 	/* jmp over the next instruction or not; inc %edi; mov %edi, %eax; ret */
 	static const unsigned char template[] = { 0xeb, 0x00, 0xff, 0xc7, 0x89, 0xf8, 0xc3 };
 
 	memcpy(code, template, sizeof(template));
 	code[1] = round % 2 * 2;
-	sum = ((unsigned int (*)(unsigned int))code)(sum);
+	sum = ((unsigned int (*)(unsigned int))entry)(sum);
 }
 
 int main(void)
@@ -63,9 +65,17 @@ int main(void)
 	unsigned char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	/* As a JIT does where no page may be both writable and executable. */
+	int file = (int)syscall(SYS_memfd_create, "code", 0);
+	void *written_view = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	void *running_view = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
+
+	if (ftruncate(file, 4096) < 0)
+		return 1;
 	for (int round = 0; code != MAP_FAILED && round < 12; round++) {
 		copy_strings(round);
-		patch_code(code, round);
+		patch_code(code, code, round);
+		patch_code(written_view, running_view, round);
 		touch_many_lines(round);
 	}
 	printf("%u\n", sum);

@@ -1,5 +1,6 @@
 #include "lookahead/source.h"
 
+#include <bpf/bpf.h>
 #include <sys/mman.h>
 
 #include <table.h>
@@ -85,6 +86,12 @@ static int on_request(void *context, void *request, size_t size)
 
 int lookahead_connect(struct lookahead *lookahead)
 {
+	/* Unreadable by their flags, and from here on unwritable too. */
+	int error = bpf_map_freeze(bpf_map__fd(lookahead->bpf->maps.machines))
+			    ?: bpf_map_freeze(bpf_map__fd(lookahead->bpf->maps.tree_copies));
+
+	if (error)
+		return error;
 	lookahead->cache = map_into_memory(lookahead->bpf->maps.code_cache);
 	if (!lookahead->cache)
 		return -errno;

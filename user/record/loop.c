@@ -212,6 +212,15 @@ static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
 				  (long)(wait_ns % NS_PER_SECOND) };
 }
 
+/* Its cost grows with the rate, so rate control must see it as part of sampling. */
+static void decode_for_walks(struct recorder *recorder)
+{
+	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	lookahead_decode(recorder->sampler->lookahead);
+	recorder->totals.decoding_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+}
+
 static void wait_and_react(struct loop *loop)
 {
 	enum {
@@ -246,7 +255,7 @@ static void wait_and_react(struct loop *loop)
 		loop->sideband_ns = now() + SIDEBAND_PAUSE_NS;
 	}
 	if (watched[CODE].revents)
-		lookahead_decode(lookahead);
+		decode_for_walks(recorder);
 	if (watched[TABLE].revents)
 		drain(loop);
 	if (watched[REFRESH].revents)

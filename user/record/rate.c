@@ -29,6 +29,11 @@ static const uint64_t ladder[] = { 61813,   123619,  247223,   494441,	 988859, 
 #define ENOUGH_SAMPLES 200
 #define ENOUGH_CPU_NS (2 * NS_PER_SECOND)
 
+#define WARM_UP_SAMPLES 1000
+
+/* A round -F, such as 100, would fall in step with a workload that has a timer of its own. */
+#define OFF_THE_BEAT 1.0061803
+
 static uint64_t ladder_at_least(double period)
 {
 	size_t step = 0;
@@ -53,7 +58,7 @@ void rate_init(struct rate *rate, const struct record_options *options,
 		.budget = options->max_overhead,
 	};
 	if (!rate->period)
-		rate->period = rate->fixed ? (uint64_t)llround(period_ns)
+		rate->period = rate->fixed ? (uint64_t)llround(period_ns * OFF_THE_BEAT)
 					   : ladder_at_least(period_ns * events_per_ns);
 }
 
@@ -68,10 +73,17 @@ static double budget_for_samples(const struct rate *rate, const struct totals *t
 				 uint64_t now_ns)
 {
 	double daemon_ns = (double)(totals->daemon_ns - rate->at_start.daemon_ns) -
+			   (double)totals->decoding_ns -
 			   FREE_SHARE_OF_A_CORE * (double)(now_ns - rate->start_ns);
 	double daemon_share = fmax(daemon_ns, 0) / (double)totals->target_cpu_ns;
 
 	return fmax(AIM * rate->budget - daemon_share, LEAST_FOR_SAMPLES * rate->budget);
+}
+
+/* Most decoding happens once, at the start, where slowing down would only drag it out. */
+static double decoding_share(const struct totals *totals)
+{
+	return totals->samples > WARM_UP_SAMPLES ? 1 : 0;
 }
 
 uint64_t rate_decide(struct rate *rate, const struct totals *totals, uint64_t now_ns)
@@ -79,7 +91,9 @@ uint64_t rate_decide(struct rate *rate, const struct totals *totals, uint64_t no
 	const struct totals *before = &rate->at_last_decision;
 	double samples = (double)(totals->samples - before->samples);
 	double cpu_ns = (double)(totals->target_cpu_ns - before->target_cpu_ns);
-	double sampling_ns = (double)(totals->sampling_ns - before->sampling_ns);
+	double sampling_ns =
+		(double)(totals->sampling_ns - before->sampling_ns) +
+		decoding_share(totals) * (double)(totals->decoding_ns - before->decoding_ns);
 
 	if (rate->fixed || !cpu_ns || (samples < ENOUGH_SAMPLES && cpu_ns < ENOUGH_CPU_NS))
 		return rate->period;

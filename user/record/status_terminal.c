@@ -16,6 +16,9 @@ void status_show_start(const struct status *status)
 
 	log_info("recording into %s with the source %s%s%s.", status->directory,
 		 source_name(sampler->source), sampler->reason ? ": " : "", sampler->reason ?: "");
+	if (sampler->lookahead && !sampler->on_timer)
+		log_info("walks run in the PMU's interrupt, so the kernel may lower "
+			 "kernel.perf_event_max_sample_rate, for the whole machine.");
 }
 
 static uint64_t total_lost(const struct totals *totals)

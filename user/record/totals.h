@@ -35,6 +35,7 @@ struct totals {
 	uint64_t target_cpu_ns;
 	uint64_t sampling_ns; /* interrupts and BPF, which the targets pay for */
 	uint64_t daemon_ns;   /* the recorder, the broker and the refreshing children */
+	uint64_t decoding_ns; /* the part of daemon_ns that walks asked for */
 };
 
 static inline double totals_overhead_percent(const struct totals *totals)
