@@ -6,15 +6,18 @@ packages_in() {
 	case $1 in
 	build)
 		echo gcc libc6-dev make pkg-config clang-19 bpftool libbpf-dev libcap-dev libdw-dev \
-			libelf-dev libglib2.0-dev libjansson-dev libzstd-dev libzydis-dev
+			libelf-dev libglib2.0-dev libjansson-dev libzstd-dev libzydis-dev libdebuginfod-dev \
+			zlib1g-dev
 		;;
 	test)
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
-			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod
+			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod bolt-19 dwz mold \
+			debuginfod
 		;;
+	slow) echo clang-14 tcl meson ninja-build libfdt-dev libpixman-1-dev ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
 	*)
-		echo "there is no package list '$1'; choose build, test or lint" >&2
+		echo "there is no package list '$1'; choose build, test, slow or lint" >&2
 		return 1
 		;;
 	esac
