@@ -18,7 +18,7 @@ qemu_compile() {
 	local package
 	package=$(debian_source qemu) || return
 	"$package/configure" --target-list="$1" --cc="$2" --extra-cflags="${*:3}" \
-		--python=/usr/bin/python3 --with-git-submodules=ignore --without-default-features \
+		--with-git-submodules=ignore --without-default-features \
 		--disable-werror --disable-debug-info --disable-install-blobs &&
 		ninja -j "$(nproc)" "$(qemu_program "$1")"
 }
