@@ -12,7 +12,7 @@ PKG_CONFIG ?= pkg-config
 BPF_CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
 BPFTOOL ?= $(firstword $(shell PATH="$$PATH:/usr/sbin"; command -v bpftool) bpftool)
 
-LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libzstd
+LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libzstd zlib
 
 ifneq ($(MAKECMDGOALS),clean)
 ifneq ($(shell $(PKG_CONFIG) --exists $(LIBRARIES) && echo found),found)

@@ -13,11 +13,27 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
+void debug_file_set(struct debug_file *file, int fd, const char *path)
+{
+	fd_close(&file->fd);
+	g_free(file->path);
+	file->fd = fd;
+	file->path = g_strdup(path);
+}
+
+static void debug_file_deinit(struct debug_file *file)
+{
+	debug_file_set(file, -1, NULL);
+	g_free(file->rejected);
+}
+
 void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
 	fd_close(&binary->fd);
+	debug_file_deinit(&binary->debug);
+	debug_file_deinit(&binary->supplement);
 	g_free(binary->path);
 	g_free(binary->build_id);
 	g_array_unref(binary->segments);
@@ -136,6 +152,7 @@ int binary_open_fd(int fd, const char *path, struct binary **result)
 	auto_destroy(binary) struct binary *binary = g_new0(struct binary, 1);
 
 	binary->path = g_strdup(path);
+	binary->debug.fd = binary->supplement.fd = -1;
 	binary->segments = g_array_new(false, false, sizeof(struct segment));
 	binary->is_x86_64 = header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64;
 	binary->is_program = header.e_type == ET_EXEC;

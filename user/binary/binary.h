@@ -10,6 +10,13 @@
 
 #define BUILD_ID_MAX_BYTES 64
 
+/* A file that holds debug info for a binary. */
+struct debug_file {
+	int fd; /* -1 if there is none */
+	char *path;
+	char *rejected; /* the first other file that was tried, and why it is not the one */
+};
+
 struct binary {
 	int fd;
 	char *path;
@@ -19,6 +26,10 @@ struct binary {
 	bool is_x86_64;
 	bool is_program;  /* as opposed to a shared library */
 	GArray *segments; /* struct segment: the executable ones */
+
+	/* See binary/debug_search.h. */
+	struct debug_file debug;      /* the DWARF and symbols that were stripped off */
+	struct debug_file supplement; /* what dwz moved out of the DWARF, to share it */
 };
 
 /* Logs why it fails. */
@@ -38,3 +49,12 @@ DEFINE_AUTO_DESTROY(binary)
  * truncated at any moment.
  */
 int binary_read(const struct binary *binary, uint64_t file_offset, void *bytes, size_t size);
+
+/* Takes `fd`, which may be -1, in place of the file that was there. */
+void debug_file_set(struct debug_file *file, int fd, const char *path);
+
+/* The file in which to look for the binary's DWARF. */
+static inline int binary_dwarf_fd(const struct binary *binary)
+{
+	return binary->debug.fd >= 0 ? binary->debug.fd : binary->fd;
+}

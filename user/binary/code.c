@@ -1,5 +1,6 @@
 #include "binary/code.h"
 
+#include "base/parallel.h"
 #include "binary/span.h"
 
 #define MAX_BYTES_BETWEEN_SYMBOLS (64 << 20)
@@ -69,6 +70,36 @@ static GArray *decode_piece(const struct binary *binary, const struct span *piec
 		}
 	}
 	return instructions;
+}
+
+struct decoding {
+	const struct binary *binary;
+	GPtrArray *pieces;
+};
+
+static void decode_one(void *context, size_t item, unsigned int thread)
+{
+	const struct decoding *decoding = context;
+	struct span *piece = decoding->pieces->pdata[item];
+
+	piece->owner = decode_piece(decoding->binary, piece);
+}
+
+void code_prepare(struct code *code, const GArray *addresses, unsigned int threads)
+{
+	g_autoptr(GPtrArray) pieces = g_ptr_array_new();
+	uint64_t covered = 0;
+
+	array_for_each(const uint64_t, address, addresses) {
+		struct span *piece = *address < covered ? NULL : spans_find(code->pieces, *address);
+
+		if (!piece)
+			continue;
+		covered = piece->end;
+		if (!piece->owner)
+			g_ptr_array_add(pieces, piece);
+	}
+	parallel_for(pieces->len, threads, decode_one, &(struct decoding){ code->binary, pieces });
 }
 
 const struct instruction *code_first_in(struct code *code, uint64_t start, uint64_t end)

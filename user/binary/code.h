@@ -9,6 +9,9 @@ struct code *code_create(const struct binary *binary, const struct symbols *symb
 void code_destroy(struct code *code);
 DEFINE_AUTO_DESTROY(code)
 
+/* Decodes the code around `addresses`, an ordered GArray of uint64_t, ahead of need. */
+void code_prepare(struct code *code, const GArray *addresses, unsigned int threads);
+
 /* The first instruction that starts in [start, end), or NULL. It lives as long as `code`. */
 const struct instruction *code_first_in(struct code *code, uint64_t start, uint64_t end);
 

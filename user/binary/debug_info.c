@@ -1,77 +1,159 @@
 #include "binary/debug_info.h"
 
+#include <elfutils/libdwfl.h>
 #include <gelf.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "binary/debug_link.h"
 
 #define COMPRESSION_ZSTD 2 /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks */
+#define FIRST_LIBDW_WITH_DWP "0.191"
+
+static void end_handle(void *dwarf)
+{
+	dwarf_end(dwarf);
+}
 
 void debug_info_destroy(struct debug_info *debug_info)
 {
 	if (!debug_info)
 		return;
-	dwarf_end(debug_info->dwarf);
+	g_ptr_array_unref(debug_info->handles);
+	elf_end(debug_info->supplement);
 	elf_end(debug_info->elf);
 	g_free(debug_info);
 }
 
-Elf_Scn *debug_info_section(const struct debug_info *debug_info, const char *name)
+static Dwarf *begin_handle(struct debug_info *debug_info, Elf *elf)
 {
-	Elf *elf = debug_info->elf;
-	size_t names;
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 
-	if (elf_getshdrstrndx(elf, &names) < 0)
+	if (dwarf)
+		g_ptr_array_add(debug_info->handles, dwarf);
+	return dwarf;
+}
+
+Dwarf *debug_info_add_handle(struct debug_info *debug_info)
+{
+	Dwarf *dwarf = begin_handle(debug_info, debug_info->elf);
+
+	if (!dwarf || !debug_info->supplement)
+		return dwarf;
+
+	/* Left to itself, libdw would open a supplement without checking its build id. */
+	Dwarf *supplement = begin_handle(debug_info, debug_info->supplement);
+
+	if (!supplement)
 		return NULL;
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
+	dwarf_setalt(dwarf, supplement);
+	return dwarf;
+}
 
-		if (gelf_getshdr(section, &header) &&
-		    !g_strcmp0(elf_strptr(elf, names, header.sh_name), name))
-			return section;
+/* As a sentence that follows another, or empty. */
+static char *describe_rejected(const struct debug_file *file)
+{
+	return file->rejected ? g_strdup_printf(" %s.", file->rejected) : g_strdup("");
+}
+
+static int explain_absence(const struct binary *binary, const struct debug_links *links)
+{
+	g_autofree char *rejected = describe_rejected(&binary->debug);
+
+	if (links->debug_name)
+		return log_error(
+			-ENODATA,
+			"%s has no debug info, and its debug file %s (build id %s) was not "
+			"found.%s Install its debug package, name the file with "
+			"--debug-file or --debug-dir, or set DEBUGINFOD_URLS.",
+			binary->path, links->debug_name, binary->build_id, rejected);
+	return log_error(-ENODATA,
+			 "%s has no debug info.%s If it was stripped, name its debug file with "
+			 "--debug-file or --debug-dir. Otherwise build it " DEBUG_INFO_REMEDY,
+			 binary->path, rejected);
+}
+
+static int explain_missing_supplement(const struct binary *binary, const struct debug_links *links)
+{
+	g_autofree char *rejected = describe_rejected(&binary->supplement);
+
+	return log_error(-ENODATA,
+			 "the debug info of %s needs the dwz file %s (build id %s), which was not "
+			 "found.%s Install the debug package that has it, or name it with "
+			 "--debug-file or --debug-dir.",
+			 binary->path, links->supplement_path, links->supplement_id, rejected);
+}
+
+/* libdw leaves compressed what it cannot expand, and treats it as absent. */
+static int refuse_zstd(Elf *elf, const char *path)
+{
+	static const char *const kinds[] = { "info", "abbrev", "line", "str" };
+	GElf_Chdr compression;
+
+	for (size_t i = 0; elf && i < G_N_ELEMENTS(kinds); i++) {
+		if (gelf_getchdr(elf_debug_section(elf, kinds[i]), &compression) &&
+		    compression.ch_type == COMPRESSION_ZSTD)
+			return log_error(
+				-ENODATA,
+				"the debug info in %s is compressed with zstd, which this "
+				"libdw (%s) cannot read. Run objcopy "
+				"--decompress-debug-sections on it, link with -gz=zlib, or "
+				"use elfutils 0.189 or later, built with zstd.",
+				path, dwfl_version(NULL));
 	}
-	return NULL;
+	return 0;
 }
 
 int debug_info_open(const struct binary *binary, struct debug_info **result)
 {
+	auto_destroy(debug_links) struct debug_links *links =
+		debug_links_read(binary_dwarf_fd(binary));
+	const char *path = binary->debug.path ?: binary->path;
+
+	if (!links->has_dwarf)
+		return explain_absence(binary, links);
+	if (links->supplement_id && binary->supplement.fd < 0)
+		return explain_missing_supplement(binary, links);
+
 	auto_destroy(debug_info) struct debug_info *debug_info = g_new0(struct debug_info, 1);
-	GElf_Chdr compression;
 
+	debug_info->handles = g_ptr_array_new_with_free_func(end_handle);
 	/* Mapped, because only a small part of a large program's DWARF is ever read. */
-	debug_info->elf = elf_begin(binary->fd, ELF_C_READ_MMAP, NULL);
-
-	Elf_Scn *units = debug_info_section(debug_info, ".debug_info")
-				 ?: debug_info_section(debug_info, ".zdebug_info");
-
-	if (!units)
-		return log_error(-ENODATA, "%s has no debug info. Build it " DEBUG_INFO_REMEDY,
-				 binary->path);
-	debug_info->dwarf = dwarf_begin_elf(debug_info->elf, DWARF_C_READ, NULL);
+	debug_info->elf = elf_begin(binary_dwarf_fd(binary), ELF_C_READ_MMAP, NULL);
+	if (links->supplement_id)
+		debug_info->supplement = elf_begin(binary->supplement.fd, ELF_C_READ_MMAP, NULL);
+	debug_info->dwarf = debug_info_add_handle(debug_info);
 
 	const char *cause = dwarf_errmsg(-1);
 
-	/* libdw leaves compressed what it cannot expand. */
-	if (gelf_getchdr(units, &compression) && compression.ch_type == COMPRESSION_ZSTD)
-		return log_error(-ENODATA,
-				 "the debug info of %s is compressed with zstd, which this libdw "
-				 "cannot read. Run objcopy --decompress-debug-sections on it, or "
-				 "link with -gz=zlib.",
-				 binary->path);
+	if (refuse_zstd(debug_info->elf, path) ||
+	    refuse_zstd(debug_info->supplement, binary->supplement.path))
+		return -ENODATA;
 	if (!debug_info->dwarf)
 		return log_error(
 			-ENODATA,
-			"cannot read the debug info of %s: %s. Build it " DEBUG_INFO_REMEDY,
-			binary->path, cause);
+			"cannot read the debug info of %s: %s. Build it " DEBUG_INFO_REMEDY, path,
+			cause);
 
 	/* Only now, since libdw has expanded the compressed sections in place. */
-	const Elf_Data *lines =
-		elf_getdata(debug_info_section(debug_info, ".debug_line")
-				    ?: debug_info_section(debug_info, ".zdebug_line"),
-			    NULL);
+	const Elf_Data *lines = elf_getdata(elf_debug_section(debug_info->elf, "line"), NULL);
 
 	debug_info->line_programs = lines && lines->d_buf ? lines : NULL;
 	*result = g_steal_pointer(&debug_info);
 	return 0;
+}
+
+char *debug_info_split_remedy(const struct binary *binary)
+{
+	g_autofree char *package = g_strconcat(binary->debug.path ?: binary->path, ".dwp", NULL);
+	const char *version = dwfl_version(NULL);
+
+	if (strverscmp(version, FIRST_LIBDW_WITH_DWP) < 0)
+		return g_strdup_printf(
+			"Put them back where they were built, or build without -gsplit-dwarf. "
+			"Reading %s instead takes elfutils " FIRST_LIBDW_WITH_DWP
+			" or later, and this is %s.",
+			package, version);
+	return g_strdup_printf("Put them back where they were built, or their package at %s.",
+			       package);
 }

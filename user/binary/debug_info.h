@@ -1,4 +1,4 @@
-/* Opening a binary's DWARF. */
+/* Opening a binary's DWARF, in the binary itself or where debug_search_run() found it. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -6,14 +6,16 @@
 #include "binary/binary.h"
 
 /* Ends every message whose remedy is to build with debug info. */
-#define DEBUG_INFO_REMEDY                                                                       \
-	"with -g (GCC) or -gline-tables-only -fdebug-info-for-profiling (clang), do not strip " \
-	"it, and record again."
+#define DEBUG_INFO_REMEDY                                                            \
+	"with -g (GCC) or -gline-tables-only -fdebug-info-for-profiling (clang) or " \
+	"-Cdebuginfo=1 (rustc), and record again."
 
 struct debug_info {
 	Elf *elf;
+	Elf *supplement; /* NULL unless dwz made one */
 	Dwarf *dwarf;
 	const Elf_Data *line_programs; /* .debug_line, expanded; NULL if there is none */
+	GPtrArray *handles;	       /* every Dwarf that was opened */
 };
 
 /* Logs why it fails, with -ENODATA. */
@@ -21,5 +23,11 @@ int debug_info_open(const struct binary *binary, struct debug_info **debug_info)
 void debug_info_destroy(struct debug_info *debug_info);
 DEFINE_AUTO_DESTROY(debug_info)
 
-/* The section of this name, or NULL. */
-Elf_Scn *debug_info_section(const struct debug_info *debug_info, const char *name);
+/*
+ * One more handle on the same sections, or NULL. libdw fills its caches without locks, so each
+ * thread needs its own. `debug_info` owns it. Call this before the threads start.
+ */
+Dwarf *debug_info_add_handle(struct debug_info *debug_info);
+
+/* Why split units may be missing, and what to do: sentences that the caller frees. */
+char *debug_info_split_remedy(const struct binary *binary);

@@ -50,15 +50,11 @@ static void read_table(struct symbols *symbols, Elf *elf, Elf_Scn *table, size_t
 	g_array_sort(symbols->defined, compare_symbols);
 }
 
-struct symbols *symbols_read(const struct binary *binary)
+static void read_file(struct symbols *symbols, int fd)
 {
-	g_autoptr(Elf) elf = elf_begin(binary->fd, ELF_C_READ, NULL);
-	struct symbols *symbols = g_new0(struct symbols, 1);
-	bool table_seen = false;
+	g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, NULL);
+	bool table_seen = symbols->defined->len;
 
-	symbols->defined = g_array_new(false, false, sizeof(struct symbol));
-	symbols->section_starts = g_array_new(false, false, sizeof(uint64_t));
-	symbols->names = g_string_chunk_new(1);
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
 	     section = elf_nextscn(elf, section)) {
 		GElf_Shdr header;
@@ -72,6 +68,19 @@ struct symbols *symbols_read(const struct binary *binary)
 			table_seen = true;
 		}
 	}
+}
+
+struct symbols *symbols_read(const struct binary *binary)
+{
+	struct symbols *symbols = g_new0(struct symbols, 1);
+
+	symbols->defined = g_array_new(false, false, sizeof(struct symbol));
+	symbols->section_starts = g_array_new(false, false, sizeof(uint64_t));
+	symbols->names = g_string_chunk_new(1);
+	/* The debug file's table comes first: strip may have left only a part in the binary. */
+	if (binary->debug.fd >= 0)
+		read_file(symbols, binary->debug.fd);
+	read_file(symbols, binary->fd);
 	return symbols;
 }
 

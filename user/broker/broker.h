@@ -2,7 +2,8 @@
  * The broker: the one process that keeps privilege while we record.
  *
  * It opens perf events of a few kinds that were fixed before it started, and opens the targets'
- * ELF files read-only. It parses nothing of a target's, and ends when its client does.
+ * ELF files and their debug files read-only. It parses nothing of a target's, and ends when its
+ * client does.
  */
 #pragma once
 

@@ -90,9 +90,17 @@ static int open_mapped_file(void *broker, const struct mapping_report *report)
 	return ask(broker, &request);
 }
 
+static int open_debug_file(void *broker, pid_t tid, const char *path)
+{
+	struct request request = { .operation = OPERATION_OPEN_DEBUG_FILE, .tid = tid };
+
+	g_strlcpy(request.path, path, sizeof(request.path));
+	return ask(broker, &request);
+}
+
 struct process_access broker_process_access(struct broker *broker)
 {
-	return (struct process_access){ open_maps, open_mapped_file, broker };
+	return (struct process_access){ open_maps, open_mapped_file, broker, open_debug_file };
 }
 
 uint64_t broker_cpu_time_ns(const struct broker *broker)

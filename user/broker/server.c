@@ -50,10 +50,10 @@ static int open_proc(pid_t tid, const char *name, int flags)
 }
 
 /*
- * Opens what an O_PATH descriptor names, if it is the mapped file and is ELF. Opening a device or a
- * pipe could act or block, so the type is checked first.
+ * Opens what an O_PATH descriptor names, if it is ELF and has `inode`, which may be NULL. Opening a
+ * device or a pipe could act or block, so the type is checked first.
  */
-static int open_if_mapped_elf(int located, uint64_t inode)
+static int open_if_elf(int located, const uint64_t *inode)
 {
 	auto_fd int location = located;
 	char name[PROC_PATH_BYTES], magic[SELFMAG];
@@ -64,7 +64,7 @@ static int open_if_mapped_elf(int located, uint64_t inode)
 	if (fstat(location, &status) < 0)
 		return -errno;
 	/* Devices differ on overlayfs and btrfs, and overlayfs may mark an inode's high bits. */
-	if ((uint32_t)status.st_ino != (uint32_t)inode)
+	if (inode && (uint32_t)status.st_ino != (uint32_t)*inode)
 		return -ESTALE;
 	if (!S_ISREG(status.st_mode))
 		return -ENOEXEC;
@@ -78,11 +78,17 @@ static int open_if_mapped_elf(int located, uint64_t inode)
 	return g_steal_fd(&fd);
 }
 
-static int locate_in_root(pid_t tid, const char *path)
+static int open_if_mapped_elf(int located, uint64_t inode)
+{
+	return open_if_elf(located, &inode);
+}
+
+/* No path or link leads out of the thread's root directory. */
+static int locate_in_root(pid_t tid, const char *path, uint64_t restriction)
 {
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC,
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS,
+		.resolve = RESOLVE_IN_ROOT | restriction,
 	};
 	auto_fd int root = open_proc(tid, "root", O_PATH | O_DIRECTORY);
 
@@ -101,11 +107,14 @@ static int open_mapped_file(const struct request *request)
 
 	/* The mapping has changed shape, or we lack CAP_CHECKPOINT_RESTORE. */
 	if (fd < 0 && fd != -ENOEXEC)
-		fd = open_if_mapped_elf(locate_in_root(request->tid, request->path),
-					request->inode);
+		fd = open_if_mapped_elf(
+			locate_in_root(request->tid, request->path, RESOLVE_NO_SYMLINKS),
+			request->inode);
 	/* The process has gone, or is in a chroot. Its file may be ours too. */
 	if (fd < 0 && fd != -ENOEXEC)
-		fd = open_if_mapped_elf(locate_in_root(getpid(), request->path), request->inode);
+		fd = open_if_mapped_elf(
+			locate_in_root(getpid(), request->path, RESOLVE_NO_SYMLINKS),
+			request->inode);
 	return fd;
 }
 
@@ -120,6 +129,10 @@ static int perform(const struct request *request, const struct broker_mandate *m
 		return open_proc(request->tid, "maps", O_RDONLY);
 	case OPERATION_OPEN_MAPPED_FILE:
 		return open_mapped_file(request);
+	case OPERATION_OPEN_DEBUG_FILE:
+		/* Many distributions fill their build-id directories with links. */
+		return open_if_elf(
+			locate_in_root(request->tid, request->path, RESOLVE_NO_MAGICLINKS), NULL);
 	case OPERATION_SIGNAL_COMMAND:
 		pidfd_send_signal(mandate->command_pidfd, request->signal, NULL, 0);
 		return -ENODATA; /* there is no descriptor to give */

@@ -1,5 +1,5 @@
 /* spgo-bpf export: stored counts to a profile. */
-#include "format/export.h"
+#include "cli/export.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +10,8 @@
 #include "cli/selection.h"
 #include "cli/values.h"
 #include "counts/inputs.h"
+
+#define MAX_THREADS 1024
 
 static const char summary[] =
 	"Writes a profile from stored counts. INPUT is an output directory, any tree of .spgo\n"
@@ -24,21 +26,25 @@ static const char examples[] =
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage.\n";
 
-struct request {
-	char **inputs;
-	char **binaries;
-	char *output;
-	struct export_options options;
-};
+void export_request_init(struct export_request *request)
+{
+	*request = (struct export_request){
+		.options.threads = g_get_num_processors(),
+		.options.debug = { g_ptr_array_new_with_free_func(g_free),
+				   g_ptr_array_new_with_free_func(g_free) },
+	};
+}
 
-static void request_deinit(struct request *request)
+void export_request_deinit(struct export_request *request)
 {
 	g_strfreev(request->inputs);
 	g_strfreev(request->binaries);
 	g_free(request->output);
+	g_ptr_array_unref(request->options.debug.files);
+	g_ptr_array_unref(request->options.debug.directories);
 }
 
-static int check_request(const struct request *request)
+static int check_request(const struct export_request *request)
 {
 	enum format format = request->options.format;
 
@@ -50,10 +56,16 @@ static int check_request(const struct request *request)
 	if (request->options.gcc_version && format != FORMAT_AUTO && format != FORMAT_GCC)
 		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
 				 format_name(format));
-	if (format == FORMAT_COUNTS && request->binaries && request->binaries[1])
-		return log_error(-EINVAL, "--format counts holds the addresses of one binary. Give "
-					  "--binary only once.");
-	if (format != FORMAT_LLVM_TEXT && format != FORMAT_COUNTS && !request->output &&
+	if (request->options.symbol_list &&
+	    (request->options.gcc_version || (format != FORMAT_AUTO && format != FORMAT_LLVM)))
+		return log_error(-EINVAL, "only LLVM's extensible binary format has a symbol list. "
+					  "Choose that format, or do without the list.");
+	if (format_holds_addresses(format) && request->binaries && request->binaries[1])
+		return log_error(-EINVAL,
+				 "--format %s holds the addresses of one binary. Give "
+				 "--binary only once.",
+				 format_name(format));
+	if (format != FORMAT_LLVM_TEXT && !format_holds_addresses(format) && !request->output &&
 	    isatty(STDOUT_FILENO))
 		return log_error(-EINVAL,
 				 "the profile is binary, and standard output is a terminal. "
@@ -61,18 +73,43 @@ static int check_request(const struct request *request)
 	return 0;
 }
 
-static int parse_request(int argc, char **argv, struct request *request)
+static int parse_debug_paths(char **files, char **directories, struct debug_search *search)
+{
+	int error = 0;
+
+	for (char **path = files; path && *path && !error; path++)
+		error = parse_debug_file(*path, search->files);
+	for (char **path = directories; path && *path && !error; path++)
+		error = parse_debug_directory(*path, search->directories);
+	return error;
+}
+
+static int parse_request(int argc, char **argv, struct export_request *request)
 {
 	g_autofree char *format = NULL;
 	g_autofree char *gcc_version = NULL;
+	g_autofree char *threads = NULL;
+	g_auto(GStrv) debug_files = NULL;
+	g_auto(GStrv) debug_directories = NULL;
+	gboolean symbol_list = false;
+	uint64_t thread_count = request->options.threads;
 	/* Every value is a "filename", which GLib passes on unconverted in any locale. */
 	const GOptionEntry entries[] = {
 		{ "binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&request->binaries,
 		  "The recorded program or library; several go into one profile", "ELF" },
 		{ "format", 0, 0, G_OPTION_ARG_FILENAME, (void *)&format,
-		  "llvm, llvm-text, gcc or counts (default: for the binary's compiler)", "F" },
+		  "llvm, llvm-text, gcc, bolt or counts (default: for the binary's compiler)",
+		  "F" },
 		{ "gcc-version", 0, 0, G_OPTION_ARG_FILENAME, (void *)&gcc_version,
 		  "The GCC that will read the profile (default: the binary's)", "N" },
+		{ "debug-file", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&debug_files,
+		  "A separate debug file; may be repeated", "FILE" },
+		{ "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&debug_directories,
+		  "A directory to search for debug files; may be repeated", "DIR" },
+		{ "symbol-list", 0, 0, G_OPTION_ARG_NONE, &symbol_list,
+		  "Name the functions that never ran, which clang then takes for cold", NULL },
+		{ "threads", 0, 0, G_OPTION_ARG_FILENAME, (void *)&threads,
+		  "How many threads to use (default: one per CPU)", "N" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&request->output,
 		  "Where to write (default: standard output)", "FILE" },
 		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&request->inputs,
@@ -92,7 +129,11 @@ static int parse_request(int argc, char **argv, struct request *request)
 		return -EINVAL;
 	if (gcc_version && parse_gcc_version(gcc_version, &request->options.gcc_version))
 		return -EINVAL;
-	return check_request(request);
+	if (threads && parse_whole_number("--threads", threads, 1, MAX_THREADS, &thread_count))
+		return -EINVAL;
+	request->options.threads = thread_count;
+	request->options.symbol_list = symbol_list;
+	return parse_debug_paths(debug_files, debug_directories, &request->options.debug);
 }
 
 static void source_deinit(void *source)
@@ -114,7 +155,8 @@ static void add_source(GArray *sources, const struct counts *counts, struct bina
 	g_array_append_val(sources, added);
 }
 
-static int find_sources(const struct request *request, const GPtrArray *sums, GArray *sources)
+static int find_sources(const struct export_request *request, const GPtrArray *sums,
+			GArray *sources)
 {
 	const struct counts *counts;
 	struct binary *binary;
@@ -143,7 +185,36 @@ static int find_sources(const struct request *request, const GPtrArray *sums, GA
 	return 0;
 }
 
-static int refuse_to_overwrite_input(const struct request *request, const GArray *sources)
+static bool is_debug_file_of(const struct binary *binary, const char *path)
+{
+	return binary &&
+	       ((binary->debug.path && output_is_same_file(path, binary->debug.path)) ||
+		(binary->supplement.path && output_is_same_file(path, binary->supplement.path)));
+}
+
+static void find_debug_files(const struct export_request *request, const GArray *sources)
+{
+	const GPtrArray *named = request->options.debug.files;
+
+	array_for_each(const struct export_source, source, sources) {
+		if (source->binary)
+			select_debug_files(&request->options.debug,
+					   (const char *const *)request->inputs,
+					   (struct binary *)source->binary);
+	}
+	for (unsigned int i = 0; i < named->len; i++) {
+		bool is_used = false;
+
+		array_for_each(const struct export_source, source, sources)
+			is_used |= is_debug_file_of(source->binary, named->pdata[i]);
+		if (!is_used)
+			log_warning("%s is not used: by build id or CRC, it is not debug info of "
+				    "what is being exported. Name the recorded build's.",
+				    (const char *)named->pdata[i]);
+	}
+}
+
+static int refuse_to_overwrite_input(const struct export_request *request, const GArray *sources)
 {
 	bool is_input = false;
 
@@ -153,7 +224,8 @@ static int refuse_to_overwrite_input(const struct request *request, const GArray
 		is_input |= output_is_same_file(request->output, *input);
 	array_for_each(const struct export_source, source, sources)
 		is_input |= source->binary &&
-			    output_is_same_file(request->output, source->binary->path);
+			    (output_is_same_file(request->output, source->binary->path) ||
+			     is_debug_file_of(source->binary, request->output));
 	if (is_input)
 		return log_error(-EINVAL, "%s is one of the inputs. Name another file with -o.",
 				 request->output);
@@ -162,13 +234,18 @@ static int refuse_to_overwrite_input(const struct request *request, const GArray
 
 static void say_how_to_use(const struct exported *exported, const char *path)
 {
-	if (exported->compiler && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+	if (!exported->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return;
+	if (format_holds_addresses(exported->format))
+		log_info("wrote %s. Use it with: %s %s%s", path, exported->compiler,
+			 exported->use_flag, path);
+	else
 		log_info("wrote %zu function%s to %s. Build with: %s %s%s", exported->functions,
 			 exported->functions == 1 ? "" : "s", path, exported->compiler,
 			 exported->use_flag, path);
 }
 
-static int run(const struct request *request)
+static int run(const struct export_request *request)
 {
 	g_autoptr(GPtrArray) sums = NULL;
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
@@ -178,8 +255,10 @@ static int run(const struct request *request)
 	g_array_set_clear_func(sources, source_deinit);
 	if (!error)
 		error = find_sources(request, sums, sources);
-	if (!error)
+	if (!error) {
+		find_debug_files(request, sources);
 		error = refuse_to_overwrite_input(request, sources);
+	}
 	if (!error)
 		error = export_profiles(&g_array_index(sources, struct export_source, 0),
 					sources->len, &request->options, &exported);
@@ -190,13 +269,22 @@ static int run(const struct request *request)
 	return error;
 }
 
+int export_request_run(const struct export_request *request)
+{
+	if (check_request(request))
+		return EXIT_USAGE;
+	return run(request) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 int command_export(int argc, char **argv)
 {
-	struct request request = { 0 };
-	int status = EXIT_USAGE;
+	struct export_request request;
 
-	if (!parse_request(argc, argv, &request))
-		status = run(&request) ? EXIT_FAILURE : EXIT_SUCCESS;
-	request_deinit(&request);
+	export_request_init(&request);
+
+	int status =
+		parse_request(argc, argv, &request) ? EXIT_USAGE : export_request_run(&request);
+
+	export_request_deinit(&request);
 	return status;
 }

@@ -26,6 +26,7 @@ static const char help[] =
 	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n"
 	"\n"
 	"  -p, --pid PID...        running processes; a COMMAND then only sets the duration\n"
+	"  -a, --all-cpus          as in perf, has no effect beside --pid; not yet a target\n"
 	"  -o, --output DIR        where counts and profiles go (spgo-out); a second run adds\n"
 	"      --duration T        stop after T: seconds, or 90s, 5m, 7d\n"
 	"      --interval T        save counts and refresh profiles this often (60s)\n"
@@ -35,9 +36,11 @@ static const char help[] =
 	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
 	"  -e, --event EVENT       the hardware event, in perf's spelling (taken-branches)\n"
 	"  -b, --branch-any        insist on branch hardware\n"
-	"      --format FORMAT     llvm, llvm-text, gcc or counts (as the binary's compiler "
-	"reads)\n"
+	"      --format FORMAT     llvm, llvm-text, gcc, bolt or counts (for the binary's "
+	"compiler)\n"
 	"      --gcc-version N     the GCC that will read the profile (the one that built it)\n"
+	"      --debug-file FILE   a separate debug file; may be repeated\n"
+	"      --debug-dir DIR     a directory to search for debug files; may be repeated\n"
 	"      --label KEY=VALUE   stored with the counts\n"
 	"      --user NAME         who owns the output and runs COMMAND (whoever ran sudo)\n"
 	"      --table-slots N     kernel table entries per CPU, a power of two\n"
@@ -57,16 +60,21 @@ enum {
 	OPTION_MAX_OVERHEAD,
 	OPTION_FORMAT,
 	OPTION_GCC_VERSION,
+	OPTION_DEBUG_FILE,
+	OPTION_DEBUG_DIR,
 	OPTION_LABEL,
 	OPTION_USER,
 	OPTION_TABLE_SLOTS,
 	OPTION_VERSION,
 };
 
-static const char short_options[] = "-:p:o:F:c:e:bqh";
+static const char short_options[] = "-:p:aG:o:F:c:e:bj:qh";
 
 static const struct option long_options[] = {
 	{ "pid", required_argument, NULL, 'p' },
+	{ "all", no_argument, NULL, 'a' },
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "cgroup", required_argument, NULL, 'G' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "duration", required_argument, NULL, OPTION_DURATION },
 	{ "interval", required_argument, NULL, OPTION_INTERVAL },
@@ -77,6 +85,9 @@ static const struct option long_options[] = {
 	{ "count", required_argument, NULL, 'c' },
 	{ "event", required_argument, NULL, 'e' },
 	{ "branch-any", no_argument, NULL, 'b' },
+	{ "branch-filter", required_argument, NULL, 'j' },
+	{ "debug-file", required_argument, NULL, OPTION_DEBUG_FILE },
+	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "gcc-version", required_argument, NULL, OPTION_GCC_VERSION },
 	{ "label", required_argument, NULL, OPTION_LABEL },
@@ -144,25 +155,35 @@ static int take_table_slots(struct record_options *options, const char *text)
 	return 0;
 }
 
-static int take_option(struct record_options *options, int option, char *value)
+static int take_branch_filter(struct record_options *options, const char *filter)
+{
+	static const char *const supported[] = { "any", "any,u", "u,any", NULL };
+
+	if (!g_strv_contains(supported, filter))
+		return log_error(-EINVAL,
+				 "-j %s is not supported: profiles need every taken branch in user "
+				 "mode. Use -b.",
+				 filter);
+	options->wants_hardware = true;
+	return 0;
+}
+
+/* The options that perf record has too. */
+static int take_perf_option(struct record_options *options, int option, char *value)
 {
 	switch (option) {
 	case 'p':
 		return take_pids(options, value);
-	case OPTION_OPERAND:
-		return take_operand(options, value);
+	case 'a':
+		options->all = true;
+		return 0;
+	case 'G':
+		return log_error(-EINVAL,
+				 "-G: a cgroup cannot be a target yet. Name its processes instead: "
+				 "--pid $(cat /sys/fs/cgroup/GROUP/cgroup.procs)");
 	case 'o':
 		options->directory = value;
 		return 0;
-	case OPTION_DURATION:
-		return parse_duration_ns("--duration", value, &options->duration_ns);
-	case OPTION_INTERVAL:
-		return parse_duration_ns("--interval", value, &options->interval_ns);
-	case OPTION_SOURCE:
-		return take_source(options, value);
-	case OPTION_MAX_OVERHEAD:
-		return parse_number("--max-overhead", value, "%", 0.01, 100,
-				    &options->max_overhead);
 	case 'F':
 		return parse_number("-F", value, "Hz", 1, HIGHEST_FREQUENCY_HZ,
 				    &options->frequency_hz);
@@ -177,6 +198,32 @@ static int take_option(struct record_options *options, int option, char *value)
 	case 'b':
 		options->wants_hardware = true;
 		return 0;
+	case 'j':
+		return take_branch_filter(options, value);
+	default:
+		log_set_quiet(true);
+		return 0;
+	}
+}
+
+static int take_option(struct record_options *options, int option, char *value)
+{
+	switch (option) {
+	case OPTION_OPERAND:
+		return take_operand(options, value);
+	case OPTION_DURATION:
+		return parse_duration_ns("--duration", value, &options->duration_ns);
+	case OPTION_INTERVAL:
+		return parse_duration_ns("--interval", value, &options->interval_ns);
+	case OPTION_SOURCE:
+		return take_source(options, value);
+	case OPTION_MAX_OVERHEAD:
+		return parse_number("--max-overhead", value, "%", 0.01, 100,
+				    &options->max_overhead);
+	case OPTION_DEBUG_FILE:
+		return parse_debug_file(value, options->export.debug.files);
+	case OPTION_DEBUG_DIR:
+		return parse_debug_directory(value, options->export.debug.directories);
 	case OPTION_FORMAT:
 		return format_parse(value, &options->export.format);
 	case OPTION_GCC_VERSION:
@@ -189,8 +236,7 @@ static int take_option(struct record_options *options, int option, char *value)
 	case OPTION_TABLE_SLOTS:
 		return take_table_slots(options, value);
 	default:
-		log_set_quiet(true);
-		return 0;
+		return take_perf_option(options, option, value);
 	}
 }
 
@@ -216,6 +262,9 @@ static int check_combination(const struct record_options *options)
 {
 	if (options->command && !options->command[0])
 		return log_error(-EINVAL, "there is no command after --. Name the program to run.");
+	if (options->all && !options->pids->len)
+		return log_error(-EINVAL, "-a: the whole machine cannot be a target yet. Add --pid "
+					  "PID, or leave out -a to record a COMMAND.");
 	if (!options->command && !options->pids->len)
 		return log_error(-EINVAL, "there is nothing to record. Use --pid PID, or -- "
 					  "COMMAND; see spgo-bpf --help.");
@@ -271,7 +320,10 @@ int command_record(int argc, char **argv)
 	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
 	g_autoptr(GTree) labels = labels_create();
+	g_autoptr(GPtrArray) debug_files = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) debug_directories = g_ptr_array_new_with_free_func(g_free);
 	struct record_options options = {
+		.export.debug = { debug_files, debug_directories },
 		.pids = pids,
 		.events = events,
 		.labels = labels,

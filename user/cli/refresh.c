@@ -18,7 +18,9 @@ enum {
 	FORMAT,
 	GCC_VERSION,
 	COPY,
-	ARGUMENTS
+	DEBUG_PATH,
+	SUPPLEMENT_PATH,
+	ARGUMENTS /* then pairs of --debug-file or --debug-dir, and a path */
 };
 
 static void collect_message(enum log_level level, const char *message, void *context)
@@ -51,6 +53,22 @@ static int open_binary(const char *build_id, const char *path, struct binary **b
 			 path, build_id);
 }
 
+static void find_debug_files(char **arguments, struct binary *binary)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	g_autoptr(GPtrArray) directories = g_ptr_array_new();
+
+	if (*arguments[DEBUG_PATH])
+		debug_file_set(&binary->debug, REFRESH_DEBUG_FD, arguments[DEBUG_PATH]);
+	if (*arguments[SUPPLEMENT_PATH])
+		debug_file_set(&binary->supplement, REFRESH_SUPPLEMENT_FD,
+			       arguments[SUPPLEMENT_PATH]);
+	for (char **pair = &arguments[ARGUMENTS]; pair[0] && pair[1]; pair += 2)
+		g_ptr_array_add(strcmp(pair[0], "--debug-file") ? directories : files, pair[1]);
+	g_ptr_array_add(directories, BINARY_COPIES);
+	debug_search_run(&(struct debug_search){ files, directories }, binary);
+}
+
 static int refresh(char **arguments, json_t *report)
 {
 	struct export_options options = {
@@ -64,6 +82,8 @@ static int refresh(char **arguments, json_t *report)
 
 	if (error)
 		return error;
+	find_debug_files(arguments, binary);
+	json_object_set_new(report, "has_debug_file", json_boolean(binary->debug.fd >= 0));
 	if (!strcmp(arguments[COPY], "copy"))
 		binary_copy_keep(binary);
 	error = store_load(".", binary->build_id, &counts)
@@ -86,7 +106,7 @@ static int refresh(char **arguments, json_t *report)
 
 int command_refresh(int argc, char **argv)
 {
-	if (argc != ARGUMENTS)
+	if (argc < ARGUMENTS)
 		return log_error(EXIT_USAGE, "%s is the recorder's own. Use `spgo-bpf export`.",
 				 argv[0]);
 

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "binary/debuginfod.h"
+#include "record/binary_copy.h"
 
 /* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
 #define MAX_LEVELS_BELOW_OUTPUT 3
@@ -92,8 +94,8 @@ int select_by_binary(const GPtrArray *sums, const char *path, const struct count
 		return error;
 	if (!binary->segments->len)
 		return log_error(-ENOEXEC,
-				 "%s holds no code; it may be only debug info. Name the unstripped "
-				 "program, which eu-unstrip can put together.",
+				 "%s holds no code; it may be only debug info. Name the program "
+				 "with --binary, and this file with --debug-file.",
 				 path);
 	for (unsigned int i = 0; i < sums->len; i++) {
 		const struct counts *candidate = sums->pdata[i];
@@ -138,19 +140,53 @@ static void consider(const char *path, const char *build_id, struct binary **bes
 	}
 }
 
-static void consider_copies(const char *input, const struct counts *counts, struct binary **best)
+/* Appends the directories in which a recorder would have kept copies for these inputs. */
+static void add_copy_directories(const char *const *inputs, GPtrArray *directories)
 {
-	g_autofree char *name = g_path_get_basename(counts->path);
-	g_autofree char *directory = strcmp(input, "-") ? realpath(input, NULL) : NULL;
+	for (const char *const *input = inputs; *input; input++) {
+		g_autofree char *directory = strcmp(*input, "-") ? realpath(*input, NULL) : NULL;
 
-	for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
+		for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
+			g_autofree char *child = directory;
+
+			g_ptr_array_add(directories, g_build_filename(child, BINARY_COPIES, NULL));
+			directory = g_path_get_dirname(child);
+		}
+	}
+}
+
+void select_debug_files(const struct debug_search *search, const char *const *inputs,
+			struct binary *binary)
+{
+	g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
+
+	for (unsigned int i = 0; search->directories && i < search->directories->len; i++)
+		g_ptr_array_add(directories, g_strdup(search->directories->pdata[i]));
+	add_copy_directories(inputs, directories);
+	debug_search_run(&(struct debug_search){ search->files, directories }, binary);
+}
+
+static void consider_copies(const char *const *inputs, const struct counts *counts,
+			    struct binary **best)
+{
+	g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *name = g_path_get_basename(counts->path);
+
+	add_copy_directories(inputs, directories);
+	for (unsigned int i = 0; i < directories->len; i++) {
 		g_autofree char *copy =
-			g_build_filename(directory, "binaries", counts->build_id, name, NULL);
-		g_autofree char *child = directory;
+			g_build_filename(directories->pdata[i], counts->build_id, name, NULL);
 
 		consider(copy, counts->build_id, best);
-		directory = g_path_get_dirname(child);
 	}
+}
+
+static void consider_servers(const char *build_id, struct binary **best)
+{
+	g_autofree char *path = debuginfod_fetch(DEBUGINFOD_EXECUTABLE, build_id);
+
+	if (path)
+		consider(path, build_id, best);
 }
 
 int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
@@ -159,8 +195,9 @@ int select_recorded_file(const struct counts *counts, const char *const *inputs,
 	struct binary *best = NULL;
 
 	consider(counts->path, counts->build_id, &best);
-	for (const char *const *input = inputs; *input; input++)
-		consider_copies(*input, counts, &best);
+	consider_copies(inputs, counts, &best);
+	if (!best)
+		consider_servers(counts->build_id, &best);
 	if (best || !required) {
 		*binary = best;
 		return 0;

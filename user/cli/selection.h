@@ -1,7 +1,7 @@
 /* Which of the recorded binaries a command means, and where its file is. */
 #pragma once
 
-#include "binary/binary.h"
+#include "binary/debug_search.h"
 #include "counts/counts.h"
 
 /* `sums` is what inputs_read() gives. All of these log why they fail. */
@@ -15,7 +15,12 @@ int select_by_binary(const GPtrArray *sums, const char *path, const struct count
 
 /*
  * Looks for the file with the build id of `counts`, at its recorded path and among the copies in
- * the output directories of `inputs`. If it is not `required`, finding none sets NULL.
+ * the output directories of `inputs`, and then on debuginfod. If it is not `required`, finding none
+ * sets NULL.
  */
 int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
 			 struct binary **binary);
+
+/* Finds the binary's debug files: by `search`, and among the copies beside `inputs`. */
+void select_debug_files(const struct debug_search *search, const char *const *inputs,
+			struct binary *binary);

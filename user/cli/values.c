@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -191,5 +192,34 @@ int parse_label(const char *text, GTree *labels)
 		return log_error(-EINVAL, "--label gives %s two values, '%s' and '%s'. Keep one.",
 				 sides[0], earlier, sides[1]);
 	g_tree_insert(labels, g_strdup(sides[0]), g_strdup(g_strstrip(sides[1])));
+	return 0;
+}
+
+/* The recorder changes its directory. */
+static char *absolute_path(const char *path)
+{
+	return realpath(path, NULL) ?: g_strdup(path);
+}
+
+int parse_debug_file(const char *path, GPtrArray *files)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return log_error(
+			-ENOENT,
+			"--debug-file %s is not a file. Check the path, or use --debug-dir "
+			"for a directory.",
+			path);
+	g_ptr_array_add(files, absolute_path(path));
+	return 0;
+}
+
+int parse_debug_directory(const char *path, GPtrArray *directories)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+		return log_error(-ENOENT,
+				 "--debug-dir %s is not a directory. Check the path, or use "
+				 "--debug-file for a file.",
+				 path);
+	g_ptr_array_add(directories, absolute_path(path));
 	return 0;
 }

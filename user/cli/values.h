@@ -23,3 +23,7 @@ int parse_pids(const char *text, GArray *pids);
 
 /* Adds KEY=VALUE to a tree that owns both. */
 int parse_label(const char *text, GTree *labels);
+
+/* These check the path, and append its absolute form to an array that frees it. */
+int parse_debug_file(const char *path, GPtrArray *files);
+int parse_debug_directory(const char *path, GPtrArray *directories);

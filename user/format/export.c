@@ -18,6 +18,9 @@ static const struct {
 				 "-fprofile-sample-use=" } },
 	[FORMAT_GCC] = { "gcc", { FORMAT_GCC, false, "afdo", "gcc", "-fauto-profile=" } },
 	[FORMAT_COUNTS] = { "counts", { FORMAT_COUNTS, true, "counts" } },
+	[FORMAT_BOLT] = { "bolt",
+			  { FORMAT_BOLT, true, "preagg", "llvm-bolt",
+			    "PROGRAM -o OUTPUT --reorder-blocks=ext-tsp --pa -p " } },
 };
 
 /* A profile in the making, and whom it is for. */
@@ -45,6 +48,11 @@ int format_parse(const char *name, enum format *format)
 const char *format_name(enum format format)
 {
 	return formats[format].name;
+}
+
+bool format_holds_addresses(enum format format)
+{
+	return format == FORMAT_COUNTS || format == FORMAT_BOLT;
 }
 
 void exported_destroy(struct exported *exported)
@@ -93,18 +101,69 @@ static int export_counts(const struct export_source *source, struct exported **e
 	return 0;
 }
 
+static int export_bolt(const struct export_source *source, struct exported **exported)
+{
+	const struct binary *binary = source->binary;
+	auto_destroy(weighed) struct weighed *weighed =
+		counts_weigh(source->counts, WEIGH_BOTH_HALVES);
+	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
+
+	if (weighed->addresses_only)
+		return log_error(
+			-ENOTSUP,
+			"--format bolt needs branches, but %s has only ip samples. Record it "
+			"with a source of branches, or export for its compiler.",
+			binary->path);
+	if (!binary->is_x86_64 || !symbols->defined->len)
+		return log_error(
+			-ENODATA,
+			"--format bolt needs an x86-64 binary with its symbols, which %s is "
+			"not. Name the unstripped build with --binary ELF.",
+			binary->path);
+
+	auto_destroy(code) struct code *code = code_create(binary, symbols);
+	g_autoptr(GString) out = g_string_new(NULL);
+
+	write_bolt(weighed, binary->segments, code, out);
+	if (!out->len)
+		return log_error(-ENOMSG,
+				 "the profile of %s would be empty: no samples fall in its code. "
+				 "Record for longer, while it is busy.",
+				 binary->path);
+	*exported = exported_create(FORMAT_BOLT, 0, g_steal_pointer(&out));
+	return 0;
+}
+
+static unsigned int nearest_gcc_to_read(unsigned int file_version, unsigned int built_with)
+{
+	unsigned int version = CLAMP(built_with, OLDEST_TESTED_GCC, NEWEST_TESTED_GCC);
+
+	if (built_with && gcc_file_version(built_with) != file_version)
+		log_warning(
+			"GCC %u built the program, and reads only version %u of this format, not "
+			"%u. Leave out --gcov_version, unless another GCC is to read it.",
+			built_with, gcc_file_version(built_with), file_version);
+	while (gcc_file_version(version) < file_version && version < NEWEST_TESTED_GCC)
+		version++;
+	while (gcc_file_version(version) > file_version)
+		version--;
+	return version;
+}
+
 static void choose_reader(struct draft *draft, const struct export_options *options,
 			  struct producer producer)
 {
 	unsigned int gcc_version = options->gcc_version ?: producer.gcc_version;
 
+	if (options->gcc_file_version)
+		gcc_version = nearest_gcc_to_read(options->gcc_file_version, gcc_version);
 	draft->format = options->format;
 	if (draft->format == FORMAT_AUTO)
-		draft->format = gcc_version ? FORMAT_GCC : FORMAT_LLVM;
+		draft->format = gcc_version && !options->symbol_list ? FORMAT_GCC : FORMAT_LLVM;
 	if (draft->format == FORMAT_GCC)
 		draft->reader = (struct producer){ COMPILER_GCC, gcc_version };
 	else
-		draft->reader = (struct producer){ COMPILER_LLVM };
+		draft->reader = (struct producer){ COMPILER_LLVM, .is_rustc = producer.is_rustc };
 }
 
 static int add_source(struct draft *draft, const struct export_source *source,
@@ -122,7 +181,7 @@ static int add_source(struct draft *draft, const struct export_source *source,
 			"and branch counts do not add to ip samples. Export it on its own.",
 			source->binary->path);
 
-	int error = symbolizer_create(source->binary, weighed, &symbolizer);
+	int error = symbolizer_create(source->binary, weighed, options->threads, &symbolizer);
 
 	if (error)
 		return error;
@@ -136,6 +195,8 @@ static int add_source(struct draft *draft, const struct export_source *source,
 		profile_add(draft->profile, profile);
 	else
 		draft->profile = g_steal_pointer(&profile);
+	if (options->symbol_list)
+		symbolizer_list_symbols(symbolizer, draft->profile);
 	return 0;
 }
 
@@ -167,7 +228,19 @@ static struct exported *write_draft(const struct draft *draft)
 	if (draft->format == FORMAT_LLVM_TEXT && draft->profile->flow_sensitive)
 		log_warning("text cannot mark discriminators as flow-sensitive. Build with -mllvm "
 			    "-profile-isfs, or use --format llvm.");
-	return exported_create(draft->format, g_tree_nnodes(draft->profile->functions), out);
+
+	struct exported *exported =
+		exported_create(draft->format, g_tree_nnodes(draft->profile->functions), out);
+
+	if (draft->reader.is_rustc) {
+		exported->compiler = "rustc";
+		/* Without debug info, rustc ignores the profile and says nothing. */
+		exported->use_flag =
+			"-Cdebuginfo=1 -Zdebug-info-for-profiling -Zprofile-sample-use=";
+	} else if (draft->format == FORMAT_LLVM && draft->profile->flow_sensitive) {
+		exported->use_flag = "-mllvm -enable-fs-discriminator -fprofile-sample-use=";
+	}
+	return exported;
 }
 
 int export_profiles(const struct export_source *sources, size_t count,
@@ -176,9 +249,11 @@ int export_profiles(const struct export_source *sources, size_t count,
 	struct draft draft = { 0 };
 	int error = 0;
 
-	g_assert(count == 1 || (count && options->format != FORMAT_COUNTS));
+	g_assert(count == 1 || (count && !format_holds_addresses(options->format)));
 	if (options->format == FORMAT_COUNTS)
 		return export_counts(sources, exported);
+	if (options->format == FORMAT_BOLT)
+		return export_bolt(sources, exported);
 	for (size_t i = 0; i < count && !error; i++)
 		error = add_source(&draft, &sources[i], options);
 	if (!error && draft.format == FORMAT_GCC)

@@ -1,7 +1,7 @@
 /* Counts and their binary to the bytes of a profile, in any format. */
 #pragma once
 
-#include "binary/binary.h"
+#include "binary/debug_search.h"
 #include "counts/counts.h"
 
 enum format {
@@ -10,22 +10,30 @@ enum format {
 	FORMAT_LLVM_TEXT,
 	FORMAT_GCC,
 	FORMAT_COUNTS,
+	FORMAT_BOLT,
 };
 
 /* Reads a --format value. Logs the valid ones if it is none of them. */
 int format_parse(const char *name, enum format *format);
 const char *format_name(enum format format);
 
+/* Whether the format holds one binary's addresses, rather than source lines. */
+bool format_holds_addresses(enum format format);
+
 struct export_options {
 	enum format format;
-	unsigned int gcc_version; /* GCC's major version; 0 follows the binary */
+	unsigned int gcc_version;      /* GCC's major version; 0 follows the binary */
+	unsigned int gcc_file_version; /* instead: the nearest GCC that reads this version; or 0 */
+	bool symbol_list;	       /* for FORMAT_LLVM: also name the functions that never ran */
+	unsigned int threads;	       /* 0 is as 1. The result does not depend on it. */
+	struct debug_search debug;     /* for the caller's debug_search_run() */
 };
 
 struct exported {
 	enum format format; /* never FORMAT_AUTO */
 	bool is_text;
 	const char *extension; /* such as "prof" or "afdo" */
-	const char *compiler;  /* "clang" or "gcc"; NULL if no compiler reads the format */
+	const char *compiler;  /* such as "clang"; NULL if no compiler reads the format */
 	const char *use_flag;  /* such as "-fprofile-sample-use="; the file's path follows it */
 	size_t functions;
 	GBytes *bytes;
@@ -51,7 +59,7 @@ struct export_source {
 
 /*
  * As export_profile(), but sums the profiles of `count` different binaries, function by function.
- * The defaults follow the first. FORMAT_COUNTS takes only one.
+ * The defaults follow the first. A format of addresses takes only one.
  */
 int export_profiles(const struct export_source *sources, size_t count,
 		    const struct export_options *options, struct exported **exported);

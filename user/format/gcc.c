@@ -123,7 +123,7 @@ static void put_instance(const struct writer *writer, const struct instance *ins
 	}
 }
 
-static enum file_version version_for(unsigned int gcc_version)
+unsigned int gcc_file_version(unsigned int gcc_version)
 {
 	if (gcc_version <= 11)
 		return VERSION_PADDED_STRINGS;
@@ -133,7 +133,7 @@ static enum file_version version_for(unsigned int gcc_version)
 void write_gcc(const struct profile *profile, unsigned int gcc_version, GString *out)
 {
 	auto_destroy(name_table) struct name_table *names = name_table_create(profile);
-	const struct writer writer = { out, version_for(gcc_version), names };
+	const struct writer writer = { out, gcc_file_version(gcc_version), names };
 
 	put_u32(&writer, MAGIC);
 	put_u32(&writer, writer.version);

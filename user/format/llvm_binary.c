@@ -13,6 +13,7 @@
 enum section_type {
 	SECTION_SUMMARY = 1,
 	SECTION_NAMES = 2,
+	SECTION_SYMBOL_LIST = 3,
 	SECTION_FUNCTION_OFFSETS = 4,
 	SECTION_FUNCTIONS = 32,
 };
@@ -125,6 +126,7 @@ void write_llvm_binary(const struct profile *profile, GString *out)
 	g_autoptr(GString) names = g_string_new(NULL);
 	g_autoptr(GString) offsets = g_string_new(NULL);
 	g_autoptr(GString) functions = g_string_new(NULL);
+	g_autoptr(GString) symbols = g_string_new(NULL);
 	uint64_t name_flags = put_names(names, table);
 
 	put_summary(summary, profile);
@@ -135,6 +137,8 @@ void write_llvm_binary(const struct profile *profile, GString *out)
 		put_number(functions, function->head);
 		put_instance(functions, table, function);
 	}
+	tree_for_each(const char, name, profile->symbol_list)
+		g_string_append_len(symbols, name, (gssize)strlen(name) + 1);
 
 	/* Clang silently applies nothing unless the offsets come before the functions. */
 	const struct section sections[] = {
@@ -143,7 +147,8 @@ void write_llvm_binary(const struct profile *profile, GString *out)
 		{ SECTION_NAMES, name_flags, names },
 		{ SECTION_FUNCTION_OFFSETS, 0, offsets },
 		{ SECTION_FUNCTIONS, 0, functions },
+		{ SECTION_SYMBOL_LIST, 0, symbols },
 	};
 
-	put_file(out, sections, G_N_ELEMENTS(sections));
+	put_file(out, sections, G_N_ELEMENTS(sections) - !symbols->len);
 }

@@ -11,4 +11,11 @@ void write_llvm_text(const struct profile *profile, GString *out);
 /* `gcc_version` is the major version of the GCC that will read the file. */
 void write_gcc(const struct profile *profile, unsigned int gcc_version, GString *out);
 
+/* The version of the file that this release reads: 1, 2 or 3. */
+unsigned int gcc_file_version(unsigned int gcc_version);
+
 void write_counts(const struct flow *flow, GString *out);
+
+/* `segments` and `code` are those of the binary that the edges are in. */
+void write_bolt(const struct weighed *weighed, const GArray *segments, struct code *code,
+		GString *out);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "binary/debug_search.h"
+
 struct mapped_files {
 	struct process_access access;
 	GHashTable *by_identity;
@@ -58,6 +60,18 @@ static bool was_overwritten(const struct mapped_file *file)
 	       now.st_ctim.tv_nsec != file->status.st_ctim.tv_nsec;
 }
 
+struct target_root {
+	const struct process_access *access;
+	pid_t tid;
+};
+
+static int open_in_root(void *context, const char *path)
+{
+	const struct target_root *root = context;
+
+	return root->access->open_debug_file(root->access->context, root->tid, path);
+}
+
 static int open_file(const struct process_access *access, const struct mapping_report *report,
 		     const char *path, struct mapped_file **result)
 {
@@ -71,9 +85,14 @@ static int open_file(const struct process_access *access, const struct mapping_r
 
 	int error = binary_open_fd(fd, path, &file.binary);
 
-	if (!error)
-		*result = g_memdup2(&file, sizeof(file));
-	return error;
+	if (error)
+		return error;
+	/* Now, since a container's files are out of reach once its processes have ended. */
+	if (access->open_debug_file)
+		debug_search_root(open_in_root, &(struct target_root){ access, report->tid },
+				  file.binary);
+	*result = g_memdup2(&file, sizeof(file));
+	return 0;
 }
 
 int mapped_files_open(struct mapped_files *files, const struct mapping_report *report,

@@ -25,6 +25,7 @@ struct process_access {
 	int (*open_maps)(void *context, pid_t tid);
 	int (*open_mapped_file)(void *context, const struct mapping_report *report);
 	void *context;
+	int (*open_debug_file)(void *context, pid_t tid, const char *path); /* may be NULL */
 };
 
 /* Counts references. While one exists the inode is pinned, so its number cannot be reused. */

@@ -5,22 +5,29 @@
 #include "profile/dwarf_index.h"
 
 #include <dwarf.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/parallel.h"
+#include "binary/debug_link.h"
 #include "profile/line_table.h"
 
 #define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
 #define MAX_NAME_BYTES (1 << 20)
-/* Entries can share one long range list, so the size of the file does not bound their sum. */
-#define MAX_RANGES (1 << 24)
 
+/* One thread at a time works on a unit, and changes nothing outside it. */
 struct unit {
 	Dwarf_Die die;	   /* has the ranges and the line table */
 	Dwarf_Die content; /* the same, or its counterpart in a .dwo file */
 	GArray *bodies;	   /* struct span of struct body; NULL until indexed */
 	GArray *lines;	   /* struct line_row */
 	struct producer producer;
+	GPtrArray *owned_bodies;
+	GPtrArray *owned_scopes;
+	GArray *wanted; /* uint64_t: addresses that are about to be looked up, or NULL */
+	bool is_damaged;
+	bool lacks_split_unit;
 };
 
 /* A function's body, or a call inlined into it. */
@@ -45,10 +52,8 @@ struct dwarf_index {
 	struct debug_info *debug_info;
 	GPtrArray *units;
 	GArray *unit_spans;
-	GPtrArray *bodies;
-	GPtrArray *scopes;
 	GHashTable *by_name; /* name to GPtrArray of struct function */
-	size_t ranges_read;
+	atomic_size_t ranges_read;
 	struct dwarf_findings findings;
 };
 
@@ -133,10 +138,8 @@ static void append_ranges(struct dwarf_index *index, Dwarf_Die *die, void *owner
 	ptrdiff_t position = 0;
 	uint64_t file_offset;
 
-	while (index->ranges_read < MAX_RANGES &&
-	       (position = dwarf_ranges(die, position, &base, &start, &end)) > 0) {
-		if (++index->ranges_read == MAX_RANGES)
-			index->findings.damaged_units++;
+	while ((position = dwarf_ranges(die, position, &base, &start, &end)) > 0 &&
+	       index->ranges_read++ < MAX_DWARF_RANGES) {
 		if (start && start < end &&
 		    segments_find_offset(index->binary->segments, start, &file_offset) &&
 		    segments_find_offset(index->binary->segments, end - 1, &file_offset))
@@ -164,7 +167,7 @@ static void add_body(struct dwarf_index *index, struct unit *unit, Dwarf_Die *di
 	body->unit = unit;
 	body->die = *die;
 	function->name = function_name(die);
-	function->has_declaration_line = declaration_line(die) != 0;
+	function->declaration_line = declaration_line(die);
 	function->producer = unit->producer;
 	function->ranges = spans_create();
 	append_ranges(index, die, body, function->ranges);
@@ -172,9 +175,12 @@ static void add_body(struct dwarf_index *index, struct unit *unit, Dwarf_Die *di
 		body_free(body);
 		return;
 	}
-	g_ptr_array_add(index->bodies, body);
+	g_ptr_array_add(unit->owned_bodies, body);
 	g_array_append_vals(unit->bodies, function->ranges->data, function->ranges->len);
+}
 
+static void add_name(struct dwarf_index *index, struct function *function)
+{
 	GPtrArray *namesakes = g_hash_table_lookup(index->by_name, function->name);
 
 	if (!namesakes) {
@@ -191,38 +197,60 @@ static void note_llvm_lines(struct dwarf_findings *findings, const GArray *lines
 		findings->has_llvm_discriminators |= row->discriminator != 0;
 }
 
+static struct body *unit_body(const struct unit *unit, uint64_t elf_vaddr)
+{
+	const struct span *span = spans_find(unit->bodies, elf_vaddr);
+
+	return span ? span->owner : NULL;
+}
+
+static uint32_t declaration_line_at(void *unit, uint64_t elf_vaddr)
+{
+	const struct body *body = unit_body(unit, elf_vaddr);
+
+	return body ? body->function.declaration_line : 0;
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
 	uint8_t unit_type = 0;
 	Dwarf_Die split = { 0 };
 
 	unit->bodies = spans_create();
-	unit->content = unit->die;
+	unit->owned_bodies = g_ptr_array_new_with_free_func(body_free);
+	unit->owned_scopes = g_ptr_array_new_with_free_func(g_free);
 	dwarf_cu_info(unit->die.cu, NULL, &unit_type, NULL, &split, NULL, NULL, NULL);
-	if (unit_type == DW_UT_skeleton) {
-		if (!split.addr) {
-			index->findings.missing_split_units++;
-			return;
-		}
-		unit->content = split;
-	}
-	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
-	unit->lines = line_table_read(index->debug_info, index->binary->segments, &unit->die);
-	if (!unit->lines) {
-		index->findings.damaged_units++;
+	unit->content = unit_type == DW_UT_skeleton ? split : unit->die;
+	unit->lacks_split_unit = !unit->content.addr;
+	if (unit->lacks_split_unit)
 		return;
-	}
-	if (unit->producer.compiler == COMPILER_LLVM)
-		note_llvm_lines(&index->findings, unit->lines);
+	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
 
 	struct walk walk = { .path = { unit->content } };
+	const struct unit_code code = { index->binary->segments, declaration_line_at, unit };
 
 	while (walk_next(&walk, true)) {
 		if (dwarf_tag(&walk.path[walk.depth]) == DW_TAG_subprogram)
 			add_body(index, unit, &walk.path[walk.depth]);
 	}
-	index->findings.damaged_units += walk.damaged;
 	spans_make_disjoint(unit->bodies);
+	unit->lines = line_table_read(index->debug_info, &code, &unit->die);
+	unit->is_damaged = walk.damaged || !unit->lines;
+	if (!unit->lines) {
+		g_array_set_size(unit->bodies, 0);
+		g_ptr_array_set_size(unit->owned_bodies, 0);
+	}
+}
+
+/* Adds a unit that has just been indexed to what the index knows of them all. */
+static void publish_unit(struct dwarf_index *index, const struct unit *unit)
+{
+	index->findings.damaged_units += unit->is_damaged;
+	index->findings.missing_split_units += unit->lacks_split_unit;
+	if (unit->lines && unit->producer.compiler == COMPILER_LLVM)
+		note_llvm_lines(&index->findings, unit->lines);
+	for (unsigned int i = 0; i < unit->owned_bodies->len; i++)
+		add_name(index, &((struct body *)unit->owned_bodies->pdata[i])->function);
 }
 
 static struct body *find_body(struct dwarf_index *index, uint64_t elf_vaddr)
@@ -234,13 +262,14 @@ static struct body *find_body(struct dwarf_index *index, uint64_t elf_vaddr)
 
 	struct unit *unit = span->owner;
 
-	if (!unit->bodies)
+	if (!unit->bodies) {
 		index_unit(index, unit);
-	span = spans_find(unit->bodies, elf_vaddr);
-	return span ? span->owner : NULL;
+		publish_unit(index, unit);
+	}
+	return unit_body(unit, elf_vaddr);
 }
 
-static struct scope *add_scope(struct dwarf_index *index, Dwarf_Die *die,
+static struct scope *add_scope(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
 			       const struct scope *caller, GArray *ranges)
 {
 	struct scope *scope = g_new(struct scope, 1);
@@ -253,7 +282,7 @@ static struct scope *add_scope(struct dwarf_index *index, Dwarf_Die *die,
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
 	scope->call_discriminator =
 		number_or_zero(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
-	g_ptr_array_add(index->scopes, scope);
+	g_ptr_array_add(unit->owned_scopes, scope);
 	append_ranges(index, die, scope, ranges);
 	return scope;
 }
@@ -286,18 +315,90 @@ static void index_scopes(struct dwarf_index *index, struct body *body)
 	struct walk walk = { .path = { body->die } };
 	bool descend = true;
 
-	enclosing[0] = add_scope(index, &body->die, NULL, ranges);
+	enclosing[0] = add_scope(index, body->unit, &body->die, NULL, ranges);
 	while (walk_next(&walk, descend)) {
 		Dwarf_Die *die = &walk.path[walk.depth];
 		const struct scope *scope = enclosing[walk.depth - 1];
 		int tag = dwarf_tag(die);
 
 		if (tag == DW_TAG_inlined_subroutine)
-			scope = add_scope(index, die, scope, ranges);
+			scope = add_scope(index, body->unit, die, scope, ranges);
 		enclosing[walk.depth] = scope;
 		descend = tag != DW_TAG_subprogram;
 	}
 	body->innermost = overlay(ranges);
+}
+
+struct batch {
+	struct dwarf_index *index;
+	const GPtrArray *units;
+	GPtrArray *handles; /* a Dwarf for each thread */
+};
+
+static void index_unit_of_batch(void *context, size_t item, unsigned int thread)
+{
+	const struct batch *batch = context;
+	struct unit *unit = batch->units->pdata[item];
+
+	/* The unit moves to this thread's handle for good. That handle has the same units. */
+	dwarf_offdie(batch->handles->pdata[thread], dwarf_dieoffset(&unit->die), &unit->die);
+	index_unit(batch->index, unit);
+	if (!unit->wanted)
+		return;
+	array_for_each(const uint64_t, address, unit->wanted) {
+		struct body *body = unit_body(unit, *address);
+
+		if (body && !body->innermost)
+			index_scopes(batch->index, body);
+	}
+	g_clear_pointer(&unit->wanted, g_array_unref);
+}
+
+static void index_batch(struct dwarf_index *index, const GPtrArray *units, unsigned int threads)
+{
+	g_autoptr(GPtrArray) handles = g_ptr_array_new();
+
+	for (Dwarf *handle = index->debug_info->dwarf; handle;) {
+		g_ptr_array_add(handles, handle);
+		handle = handles->len < MIN(threads, units->len)
+				 ? debug_info_add_handle(index->debug_info)
+				 : NULL;
+	}
+	parallel_for(units->len, handles->len, index_unit_of_batch,
+		     &(struct batch){ index, units, handles });
+	for (unsigned int i = 0; i < units->len; i++)
+		publish_unit(index, units->pdata[i]);
+}
+
+void dwarf_index_prepare(struct dwarf_index *index, const GArray *addresses, unsigned int threads)
+{
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+
+	array_for_each(const uint64_t, address, addresses) {
+		const struct span *span = spans_find(index->unit_spans, *address);
+		struct unit *unit = span ? span->owner : NULL;
+
+		if (!unit || unit->bodies)
+			continue;
+		if (!unit->wanted) {
+			unit->wanted = g_array_new(false, false, sizeof(uint64_t));
+			g_ptr_array_add(units, unit);
+		}
+		g_array_append_val(unit->wanted, *address);
+	}
+	index_batch(index, units, threads);
+}
+
+GList *dwarf_index_all_names(struct dwarf_index *index, unsigned int threads)
+{
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < index->units->len; i++) {
+		if (!((struct unit *)index->units->pdata[i])->bodies)
+			g_ptr_array_add(units, index->units->pdata[i]);
+	}
+	index_batch(index, units, threads);
+	return g_hash_table_get_keys(index->by_name);
 }
 
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
@@ -343,6 +444,22 @@ const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *
 	return g_hash_table_lookup(index->by_name, name);
 }
 
+struct producer dwarf_index_any_producer(const struct dwarf_index *index)
+{
+	struct producer producer = { COMPILER_UNKNOWN };
+
+	for (unsigned int i = 0; i < index->units->len && producer.compiler == COMPILER_UNKNOWN;
+	     i++)
+		producer = producer_parse(string_attribute(
+			&((struct unit *)index->units->pdata[i])->die, DW_AT_producer));
+	return producer;
+}
+
+bool dwarf_index_is_exhausted(const struct dwarf_index *index)
+{
+	return index->ranges_read > MAX_DWARF_RANGES;
+}
+
 const struct dwarf_findings *dwarf_index_findings(const struct dwarf_index *index)
 {
 	return &index->findings;
@@ -354,6 +471,8 @@ static void unit_free(void *pointer)
 
 	g_clear_pointer(&unit->bodies, g_array_unref);
 	g_clear_pointer(&unit->lines, g_array_unref);
+	g_clear_pointer(&unit->owned_bodies, g_ptr_array_unref);
+	g_clear_pointer(&unit->owned_scopes, g_ptr_array_unref);
 	g_free(unit);
 }
 
@@ -365,8 +484,9 @@ static void list_units(struct dwarf_index *index)
 
 	while (!(status = dwarf_get_units(index->debug_info->dwarf, cursor, &cursor, NULL, NULL,
 					  &die, NULL))) {
-		if (!die.addr)
-			continue; /* of a DWARF version that libdw does not know */
+		/* Units of an unknown DWARF version have no entry, and those of types no code. */
+		if (!die.addr || dwarf_tag(&die) == DW_TAG_type_unit)
+			continue;
 
 		struct unit *unit = g_new0(struct unit, 1);
 
@@ -385,7 +505,7 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 
 	if (error)
 		return error;
-	if (debug_info_section(debug_info, ".pseudo_probe_desc"))
+	if (elf_section_named(debug_info->elf, ".pseudo_probe_desc"))
 		return log_error(-ENODATA,
 				 "%s was built with -fpseudo-probe-for-profiling, which is not "
 				 "supported. Build it without that flag, " DEBUG_INFO_REMEDY,
@@ -397,8 +517,6 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 	index->debug_info = g_steal_pointer(&debug_info);
 	index->units = g_ptr_array_new_with_free_func(unit_free);
 	index->unit_spans = spans_create();
-	index->bodies = g_ptr_array_new_with_free_func(body_free);
-	index->scopes = g_ptr_array_new_with_free_func(g_free);
 	index->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					       (GDestroyNotify)g_ptr_array_unref);
 	list_units(index);
@@ -411,8 +529,6 @@ void dwarf_index_destroy(struct dwarf_index *index)
 	if (!index)
 		return;
 	g_hash_table_unref(index->by_name);
-	g_ptr_array_unref(index->scopes);
-	g_ptr_array_unref(index->bodies);
 	g_array_unref(index->unit_spans);
 	g_ptr_array_unref(index->units);
 	debug_info_destroy(index->debug_info);

@@ -10,11 +10,13 @@
 
 /* Entries nested more deeply than this are ignored, which also bounds every inline stack. */
 #define MAX_DWARF_DEPTH 512
+/* Entries can share one long range list, so the size of the file does not bound their sum. */
+#define MAX_DWARF_RANGES (1 << 24)
 
 /* One out-of-line body. Clones, and static functions of different files, can share a name. */
 struct function {
-	const char *name; /* the linkage name if there is one */
-	bool has_declaration_line;
+	const char *name;	   /* the linkage name if there is one */
+	uint32_t declaration_line; /* 0 if unknown */
 	GArray *ranges; /* struct span, never empty, in DWARF's order: the entry's comes first */
 	struct producer producer;
 };
@@ -41,6 +43,12 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **index);
 void dwarf_index_destroy(struct dwarf_index *index);
 DEFINE_AUTO_DESTROY(dwarf_index)
 
+/* Indexes all that `addresses`, a GArray of uint64_t, will need. Look-ups take one thread. */
+void dwarf_index_prepare(struct dwarf_index *index, const GArray *addresses, unsigned int threads);
+
+/* Indexes every unit, and lists its functions' names, in no order. The caller frees the list. */
+GList *dwarf_index_all_names(struct dwarf_index *index, unsigned int threads);
+
 /* NULL if no function with a name covers the address. */
 const struct function *dwarf_index_function(struct dwarf_index *index, uint64_t elf_vaddr);
 
@@ -50,5 +58,11 @@ const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *
 /* Fills in the inline stack, outermost frame first, and returns its depth: 0 if there is none. */
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 			  struct frame frames[MAX_DWARF_DEPTH]);
+
+/* That of the first unit whose compiler is known. */
+struct producer dwarf_index_any_producer(const struct dwarf_index *index);
+
+/* Whether MAX_DWARF_RANGES was passed. What the index then holds depends on the threads' timing. */
+bool dwarf_index_is_exhausted(const struct dwarf_index *index);
 
 const struct dwarf_findings *dwarf_index_findings(const struct dwarf_index *index);

@@ -57,8 +57,7 @@ void flow_order(struct flow *flow)
 	order_and_sum(flow->branches);
 }
 
-/* EDGE_OUTSIDE for all that is not an address in the binary's code. */
-static uint64_t translate(const GArray *segments, uint64_t file_offset)
+uint64_t flow_address(const GArray *segments, uint64_t file_offset)
 {
 	uint64_t address = file_offset;
 
@@ -73,15 +72,16 @@ struct flow *flow_from_edges(const struct weighed *weighed, const GArray *segmen
 	struct flow *flow = flow_create();
 
 	array_for_each(const struct weighed_edge, item, weighed->edges) {
-		uint64_t to = translate(segments, item->edge.to);
-		uint64_t next = weighed->addresses_only ? to : translate(segments, item->edge.next);
+		uint64_t to = flow_address(segments, item->edge.to);
+		uint64_t next =
+			weighed->addresses_only ? to : flow_address(segments, item->edge.next);
 
 		if (to == EDGE_OUTSIDE)
 			continue;
 		if (next != EDGE_OUTSIDE && to <= next)
 			flow_append(flow->runs, to, next, item->count);
 		if (item->edge.from != EDGE_NONE)
-			flow_append(flow->branches, translate(segments, item->edge.from), to,
+			flow_append(flow->branches, flow_address(segments, item->edge.from), to,
 				    item->count);
 	}
 	flow_order(flow);

@@ -24,6 +24,9 @@ DEFINE_AUTO_DESTROY(flow)
 /* At ELF virtual addresses, or at file offsets if `segments` is NULL. */
 struct flow *flow_from_edges(const struct weighed *weighed, const GArray *segments);
 
+/* One end of an edge, likewise. EDGE_OUTSIDE for all that is not in the binary's code. */
+uint64_t flow_address(const GArray *segments, uint64_t file_offset);
+
 /* Appends to either array. flow_order() must follow the last call. */
 void flow_append(GArray *counts, uint64_t from, uint64_t to, uint64_t count);
 void flow_order(struct flow *flow);

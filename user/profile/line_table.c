@@ -28,9 +28,19 @@ struct machine {
 	const uint8_t *operand_counts; /* of the opcodes from 1 to opcode_base - 1 */
 
 	struct line_row row;
-	const GArray *segments;
-	GArray *sequence;
+	const struct unit_code *code;
 	GArray *rows;
+	unsigned int sequence_start; /* the index in `rows` at which the open sequence starts */
+	uint32_t first_line;	     /* of that sequence, before another row replaced it */
+	GArray *sequences;
+};
+
+/* The rows of one stretch of code. */
+struct sequence {
+	uint64_t elf_vaddr;
+	uint32_t lines_from_declaration; /* of its first row; wraps */
+	unsigned int first_row;
+	unsigned int rows;
 };
 
 /* Splits off the next `size` bytes. */
@@ -106,14 +116,17 @@ static void advance(struct machine *machine, uint64_t instructions)
 
 static void emit_row(struct machine *machine)
 {
-	GArray *sequence = machine->sequence;
-	struct line_row *last =
-		sequence->len ? &g_array_index(sequence, struct line_row, sequence->len - 1) : NULL;
+	GArray *rows = machine->rows;
+	struct line_row *last = rows->len > machine->sequence_start
+					? &g_array_index(rows, struct line_row, rows->len - 1)
+					: NULL;
 
+	if (!last)
+		machine->first_line = machine->row.line;
 	if (last && last->elf_vaddr == machine->row.elf_vaddr)
 		*last = machine->row;
 	else
-		g_array_append_val(sequence, machine->row);
+		g_array_append_val(rows, machine->row);
 	machine->row.discriminator = 0;
 }
 
@@ -125,11 +138,17 @@ static void end_sequence(struct machine *machine)
 	machine->row.discriminator = 0;
 	emit_row(machine);
 
-	uint64_t start = g_array_index(machine->sequence, struct line_row, 0).elf_vaddr;
+	unsigned int first = machine->sequence_start;
+	uint64_t start = g_array_index(machine->rows, struct line_row, first).elf_vaddr;
 
-	if (start && segments_find_offset(machine->segments, start, &file_offset))
-		g_array_append_vals(machine->rows, machine->sequence->data, machine->sequence->len);
-	g_array_set_size(machine->sequence, 0);
+	if (start && segments_find_offset(machine->code->segments, start, &file_offset)) {
+		uint32_t declared = machine->code->declaration_line(machine->code->context, start);
+		struct sequence sequence = { start, machine->first_line - declared, first,
+					     machine->rows->len - first };
+
+		g_array_append_val(machine->sequences, sequence);
+	}
+	machine->sequence_start = machine->rows->len;
 	machine->row = (struct line_row){ .line = 1 };
 }
 
@@ -187,16 +206,37 @@ static void run_special(struct machine *machine, unsigned int opcode)
 	emit_row(machine);
 }
 
-/* Where one sequence ends and another starts, the start must come last. */
-static int compare_rows(const void *left, const void *right)
+static int compare_sequences(const void *left, const void *right)
 {
-	const struct line_row *a = left, *b = right;
+	const struct sequence *a = left, *b = right;
 
 	return COMPARE(a->elf_vaddr, b->elf_vaddr)
-		       ?: COMPARE(a->line || a->discriminator, b->line || b->discriminator);
+		       ?: COMPARE(a->lines_from_declaration, b->lines_from_declaration);
 }
 
-GArray *line_table_read(const struct debug_info *debug_info, const GArray *segments,
+/*
+ * Functions that the linker folded into one keep a sequence each, at the same address. The one that
+ * starts nearest below the surviving function's declaration is its own, and comes first.
+ */
+static GArray *join_sequences(const struct machine *machine)
+{
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct line_row), machine->rows->len);
+	uint64_t covered = 0;
+
+	g_array_sort(machine->sequences, compare_sequences);
+	array_for_each(const struct sequence, sequence, machine->sequences) {
+		const struct line_row *first =
+			&g_array_index(machine->rows, struct line_row, sequence->first_row);
+
+		if (sequence->elf_vaddr < covered)
+			continue;
+		g_array_append_vals(rows, first, sequence->rows);
+		covered = first[sequence->rows - 1].elf_vaddr;
+	}
+	return rows;
+}
+
+GArray *line_table_read(const struct debug_info *debug_info, const struct unit_code *code,
 			Dwarf_Die *unit)
 {
 	const Elf_Data *data = debug_info->line_programs;
@@ -206,10 +246,10 @@ GArray *line_table_read(const struct debug_info *debug_info, const GArray *segme
 	if (!data || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
 		return NULL;
 
-	g_autoptr(GArray) sequence = g_array_new(false, false, sizeof(struct line_row));
+	g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(struct sequence));
 	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct line_row));
 	struct machine machine = {
-		.row = { .line = 1 }, .segments = segments, .sequence = sequence, .rows = rows
+		.row = { .line = 1 }, .code = code, .sequences = sequences, .rows = rows
 	};
 	struct reader section = { data->d_buf, (const uint8_t *)data->d_buf + data->d_size };
 
@@ -226,10 +266,7 @@ GArray *line_table_read(const struct debug_info *debug_info, const GArray *segme
 		else
 			run_special(&machine, opcode);
 	}
-	if (machine.reader.overrun)
-		return NULL;
-	g_array_sort(rows, compare_rows);
-	return g_steal_pointer(&rows);
+	return machine.reader.overrun ? NULL : join_sequences(&machine);
 }
 
 struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr)

@@ -10,11 +10,18 @@ struct line_row {
 	uint32_t discriminator;
 };
 
+/* What else is known of the unit's code. */
+struct unit_code {
+	const GArray *segments;
+	uint32_t (*declaration_line)(void *context, uint64_t elf_vaddr); /* of its function, or 0 */
+	void *context;
+};
+
 /*
- * A GArray of struct line_row for the code in `segments`, ordered by address, or NULL if the table
- * is missing or damaged.
+ * A GArray of struct line_row for the code in the segments, ordered by address, or NULL if the
+ * table is missing or damaged.
  */
-GArray *line_table_read(const struct debug_info *debug_info, const GArray *segments,
+GArray *line_table_read(const struct debug_info *debug_info, const struct unit_code *code,
 			Dwarf_Die *unit);
 
 /* Among rows that share an address, the last one wins. */

@@ -22,7 +22,7 @@ struct producer producer_parse(const char *text)
 		}
 	}
 	if (strstr(text, "clang") || strstr(text, "LLVM"))
-		return (struct producer){ COMPILER_LLVM };
+		return (struct producer){ COMPILER_LLVM, .is_rustc = strstr(text, "rustc") };
 	return (struct producer){ COMPILER_UNKNOWN };
 }
 

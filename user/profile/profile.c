@@ -28,6 +28,11 @@ static int compare_targets(const void *left, const void *right, void *unused)
 	return strcmp(a->name, b->name);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
 static void line_free(void *pointer)
 {
 	struct line *line = pointer;
@@ -50,6 +55,7 @@ struct profile *profile_create(void)
 	struct profile *profile = g_new0(struct profile, 1);
 
 	profile->functions = g_tree_new_full(compare_instances, NULL, instance_free, NULL);
+	profile->symbol_list = g_tree_new(compare_names);
 	profile->names = g_string_chunk_new(1 << 16);
 	return profile;
 }
@@ -59,6 +65,7 @@ void profile_destroy(struct profile *profile)
 	if (!profile)
 		return;
 	g_tree_unref(profile->functions);
+	g_tree_unref(profile->symbol_list);
 	g_string_chunk_free(profile->names);
 	g_free(profile);
 }
@@ -117,6 +124,12 @@ struct call_target *profile_target(struct profile *profile, struct line *line, c
 		g_tree_insert(line->targets, target, target);
 	}
 	return target;
+}
+
+void profile_list_symbol(struct profile *profile, const char *name)
+{
+	g_tree_insert(profile->symbol_list, g_string_chunk_insert_const(profile->names, name),
+		      NULL);
 }
 
 GPtrArray *profile_instances(const struct profile *profile)

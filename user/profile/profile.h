@@ -38,6 +38,7 @@ struct instance {
 struct profile {
 	GTree *functions;    /* struct instance, by name */
 	bool flow_sensitive; /* the discriminators are LLVM's flow-sensitive ones */
+	GTree *symbol_list;  /* names of functions that would have counts had they run; or empty */
 	GStringChunk *names;
 };
 
@@ -59,6 +60,7 @@ struct instance *profile_callee(struct profile *profile, struct instance *caller
 				struct location call_site, const char *name);
 struct line *profile_line(struct instance *instance, struct location location);
 struct call_target *profile_target(struct profile *profile, struct line *line, const char *name);
+void profile_list_symbol(struct profile *profile, const char *name);
 
 /* Every struct instance, inlined ones too, callers first. The caller frees the array. */
 GPtrArray *profile_instances(const struct profile *profile);

@@ -12,6 +12,7 @@ struct symbolizer {
 	struct program program;
 	struct flow *flow;
 	bool is_estimate;
+	unsigned int threads;
 
 	/* Sums of the counts of runs, by what the debug info says about where they start. */
 	uint64_t all;
@@ -43,7 +44,8 @@ static uint64_t add_weight(GArray *weights, struct producer producer, uint64_t c
 
 	array_for_each(struct producer_weight, weight, weights) {
 		if (weight->producer.compiler == producer.compiler &&
-		    weight->producer.gcc_version == producer.gcc_version)
+		    weight->producer.gcc_version == producer.gcc_version &&
+		    weight->producer.is_rustc == producer.is_rustc)
 			return weight->count += count;
 	}
 	g_array_append_val(weights, first);
@@ -65,7 +67,7 @@ static void survey(struct symbolizer *symbolizer)
 		symbolizer->described += run->count;
 		if (function->producer.compiler == COMPILER_UNKNOWN)
 			continue;
-		if (function->producer.compiler == COMPILER_LLVM && !function->has_declaration_line)
+		if (function->producer.compiler == COMPILER_LLVM && !function->declaration_line)
 			symbolizer->without_declaration_lines += run->count;
 
 		uint64_t weight = add_weight(weights, function->producer, run->count);
@@ -75,6 +77,20 @@ static void survey(struct symbolizer *symbolizer)
 			symbolizer->main_producer = function->producer;
 		}
 	}
+	/* Only assembly ran, as happens in the C library. */
+	if (!heaviest)
+		symbolizer->main_producer = dwarf_index_any_producer(symbolizer->program.index);
+}
+
+/* Does the bulk of decoding and of reading DWARF up front, where threads can share it. */
+static void prepare(struct symbolizer *symbolizer)
+{
+	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
+
+	array_for_each(const struct flow_count, run, symbolizer->flow->runs)
+		g_array_append_val(addresses, run->from);
+	code_prepare(symbolizer->program.code, addresses, symbolizer->threads);
+	dwarf_index_prepare(symbolizer->program.index, addresses, symbolizer->threads);
 }
 
 static struct flow *estimate_flow(const struct program *program, const struct flow *samples)
@@ -95,7 +111,7 @@ static struct flow *estimate_flow(const struct program *program, const struct fl
 }
 
 int symbolizer_create(const struct binary *binary, const struct weighed *weighed,
-		      struct symbolizer **result)
+		      unsigned int threads, struct symbolizer **result)
 {
 	if (!binary->is_x86_64)
 		return log_error(-ENOTSUP,
@@ -114,6 +130,8 @@ int symbolizer_create(const struct binary *binary, const struct weighed *weighed
 	symbolizer->binary = binary;
 	symbolizer->is_estimate = weighed->addresses_only;
 	symbolizer->flow = flow_from_edges(weighed, binary->segments);
+	symbolizer->threads = threads;
+	prepare(symbolizer);
 	flow_drop_impossible_runs(symbolizer->flow, program->code);
 	flow_limit_sum(symbolizer->flow,
 		       symbolizer->is_estimate ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
@@ -142,12 +160,13 @@ static int explain_emptiness(const struct symbolizer *symbolizer)
 				 "the profile of %s would be empty: no samples fall in its code. "
 				 "Record for longer, while it is busy.",
 				 path);
-	if (findings->missing_split_units)
-		return log_error(
-			-ENOMSG,
-			"the profile of %s would be empty: its .dwo files are missing. Put "
-			"them back where they were built, or build without -gsplit-dwarf.",
-			path);
+	if (findings->missing_split_units) {
+		g_autofree char *remedy = debug_info_split_remedy(symbolizer->binary);
+
+		return log_error(-ENOMSG,
+				 "the profile of %s would be empty: its .dwo files are missing. %s",
+				 path, remedy);
+	}
 	return log_error(-ENOMSG,
 			 "the profile of %s would be empty: the debug info of the code that ran is "
 			 "%s. Build all of it " DEBUG_INFO_REMEDY,
@@ -158,11 +177,12 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 {
 	const struct dwarf_findings *findings = dwarf_index_findings(symbolizer->program.index);
 	const char *path = symbolizer->binary->path;
+	g_autofree char *split_remedy = debug_info_split_remedy(symbolizer->binary);
 
 	if (findings->missing_split_units)
 		log_warning("the profile lacks part of %s, because %u of its .dwo files cannot be "
-			    "found. Put them back where they were built.",
-			    path, findings->missing_split_units);
+			    "found. %s",
+			    path, findings->missing_split_units, split_remedy);
 	else if (findings->damaged_units)
 		log_warning("the profile may lack part of %s, whose debug info is damaged or too "
 			    "deeply nested. Build it again.",
@@ -178,10 +198,12 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 	if (symbolizer->main_producer.compiler == COMPILER_LLVM &&
 	    (lacks_discriminators ||
 	     symbolizer->without_declaration_lines > symbolizer->described / 2))
-		log_warning(
-			"%s seems to be built without -fdebug-info-for-profiling, so clang will "
-			"misplace or ignore counts. Add that flag and record again.",
-			path);
+		log_warning("%s seems to be built without %s, so the compiler will "
+			    "misplace or ignore counts. Add that and record again.",
+			    path,
+			    symbolizer->main_producer.is_rustc
+				    ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
+				    : "-fdebug-info-for-profiling");
 }
 
 static bool has_counts(const struct profile *profile)
@@ -208,6 +230,12 @@ int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 	auto_destroy(profile) struct profile *profile =
 		attribute_flow(&symbolizer->program, symbolizer->flow, reader);
 
+	if (dwarf_index_is_exhausted(symbolizer->program.index))
+		return log_error(
+			-ENOMSG,
+			"the debug info of %s lists over %d address ranges for the code that "
+			"ran, so it must be damaged. Build it again.",
+			symbolizer->binary->path, MAX_DWARF_RANGES);
 	if (!has_counts(profile))
 		return explain_emptiness(symbolizer);
 	warn_of_poor_debug_info(symbolizer);
@@ -215,4 +243,13 @@ int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
 	return 0;
+}
+
+void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile)
+{
+	g_autoptr(GList) names =
+		dwarf_index_all_names(symbolizer->program.index, symbolizer->threads);
+
+	for (const GList *name = names; name; name = name->next)
+		profile_list_symbol(profile, name->data);
 }

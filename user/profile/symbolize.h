@@ -9,7 +9,7 @@ struct symbolizer;
 
 /* Logs why it fails: -ENODATA without debug info. `binary` outlives the result. */
 int symbolizer_create(const struct binary *binary, const struct weighed *weighed,
-		      struct symbolizer **symbolizer);
+		      unsigned int threads, struct symbolizer **symbolizer);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 DEFINE_AUTO_DESTROY(symbolizer)
 
@@ -22,3 +22,6 @@ struct producer symbolizer_producer(const struct symbolizer *symbolizer);
  */
 int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 		       struct profile **profile);
+
+/* Adds all of the binary's functions, whether they ran or not, to the profile's symbol list. */
+void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile);

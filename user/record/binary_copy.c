@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "binary/debug_link.h"
+#include "binary/debug_search.h"
 
 #define MAX_TOTAL_BYTES (2LL << 30)
 
@@ -14,7 +16,7 @@ char *binary_copy_path(const char *build_id, const char *binary_path)
 {
 	g_autofree char *name = g_path_get_basename(binary_path);
 
-	return g_build_filename("binaries", build_id, name, NULL);
+	return g_build_filename(BINARY_COPIES, build_id, name, NULL);
 }
 
 static off_t bytes_in_copies(void)
@@ -22,7 +24,7 @@ static off_t bytes_in_copies(void)
 	glob_t copies = { 0 };
 	off_t total = 0;
 
-	glob("binaries/*/*", GLOB_NOSORT, NULL, &copies);
+	glob(BINARY_COPIES "/*/*", GLOB_NOSORT, NULL, &copies);
 	for (size_t i = 0; i < copies.gl_pathc; i++) {
 		struct stat status;
 
@@ -60,21 +62,41 @@ static int copy(int source, const struct stat *status, const char *path)
 	return error;
 }
 
-void binary_copy_keep(const struct binary *binary)
+static void keep(int fd, const char *original, const char *path)
 {
-	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
 	struct stat status, existing;
 
 	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
-	if (fstat(binary->fd, &status) < 0 ||
+	if (fstat(fd, &status) < 0 ||
 	    (!lstat(path, &existing) && existing.st_size >= status.st_size) ||
 	    bytes_in_copies() + status.st_size > MAX_TOTAL_BYTES)
 		return;
 
-	int error = copy(binary->fd, &status, path);
+	int error = copy(fd, &status, path);
 
 	if (error)
-		log_warning("cannot keep a copy of %s: %s. Keep the file yourself, for `export "
-			    "--binary`.",
-			    binary->path, g_strerror(-error));
+		log_warning("cannot keep a copy of %s: %s. Keep the file yourself, for `export`.",
+			    original, g_strerror(-error));
+}
+
+static void keep_debug_file(const struct debug_file *file, const char *id)
+{
+	if (file->fd < 0 || !id)
+		return;
+
+	g_autofree char *name = debug_search_copy_name(id);
+	g_autofree char *path = g_build_filename(BINARY_COPIES, name, NULL);
+
+	keep(file->fd, file->path, path);
+}
+
+void binary_copy_keep(const struct binary *binary)
+{
+	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
+	auto_destroy(debug_links) struct debug_links *links =
+		debug_links_read(binary_dwarf_fd(binary));
+
+	keep(binary->fd, binary->path, path);
+	keep_debug_file(&binary->debug, binary->build_id);
+	keep_debug_file(&binary->supplement, links->supplement_id);
 }

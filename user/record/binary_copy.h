@@ -3,8 +3,14 @@
 
 #include "binary/binary.h"
 
+/* In the output directory. It also serves as a directory to search for debug files. */
+#define BINARY_COPIES "binaries"
+
 /* The copy's path below the output directory. The caller frees it. */
 char *binary_copy_path(const char *build_id, const char *binary_path);
 
-/* Does nothing if the copy exists, or would pass the cap on all of them. Warns if it fails. */
+/*
+ * Copies the binary and its debug files, except one that has a copy or would pass the cap on all of
+ * them. Warns if it fails.
+ */
 void binary_copy_keep(const struct binary *binary);

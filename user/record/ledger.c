@@ -161,3 +161,8 @@ double ledger_share(const struct ledger *ledger, const struct account *account)
 {
 	return (double)account->entries / (double)MAX(ledger->entries, 1);
 }
+
+bool ledger_is_incidental(const struct ledger *ledger, const struct account *account)
+{
+	return account->profile.is_of_packaged_library && ledger_share(ledger, account) < 0.5;
+}

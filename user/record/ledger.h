@@ -13,7 +13,8 @@ struct profile_state {
 	char *problem; /* what the latest refresh had to say, or NULL */
 	bool problem_shown;
 	bool lacks_debug_info;
-	uint64_t entries; /* the account's, when that refresh began */
+	bool is_of_packaged_library; /* one whose debug info is in a separate file */
+	uint64_t entries;	     /* the account's, when that refresh began */
 };
 
 struct account {
@@ -62,3 +63,6 @@ GPtrArray *ledger_by_heat(const struct ledger *ledger);
 
 /* The account's part of all counts, from 0 to 1. */
 double ledger_share(const struct ledger *ledger, const struct account *account);
+
+/* Whether it is a packaged library that the targets only call into, with under half the counts. */
+bool ledger_is_incidental(const struct ledger *ledger, const struct account *account);

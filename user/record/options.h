@@ -8,6 +8,7 @@
 
 struct record_options {
 	GArray *pids;	/* pid_t; empty if the command is the target */
+	bool all;	/* -a, which pids override */
 	char **command; /* NULL if there is none */
 	const char *directory;
 	const char *user;

@@ -77,16 +77,26 @@ static void confine_child(void *unused)
 #endif
 }
 
+static void add_paths(GStrvBuilder *arguments, const char *option, const GPtrArray *paths)
+{
+	for (unsigned int i = 0; paths && i < paths->len; i++)
+		g_strv_builder_add_many(arguments, option, paths->pdata[i], NULL);
+}
+
 static GStrv child_arguments(const struct refresher *refresher, const struct account *account)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
 	g_autofree char *format = g_strdup_printf("%d", refresher->options.format);
 	g_autofree char *gcc_version = g_strdup_printf("%u", refresher->options.gcc_version);
+	const struct binary *binary = account->file->binary;
 	bool is_hot = ledger_share(refresher->ledger, account) >= HOT_SHARE;
 
 	g_strv_builder_add_many(arguments, "/proc/self/exe", "spgo-bpf", "internal-refresh",
 				account->build_id, account->path, format, gcc_version,
-				is_hot ? "copy" : "no-copy", NULL);
+				is_hot ? "copy" : "no-copy", binary->debug.path ?: "",
+				binary->supplement.path ?: "", NULL);
+	add_paths(arguments, "--debug-file", refresher->options.debug.files);
+	add_paths(arguments, "--debug-dir", refresher->options.debug.directories);
 	return g_strv_builder_end(arguments);
 }
 
@@ -106,14 +116,19 @@ static void start_next(struct refresher *refresher)
 
 		g_auto(GStrv) arguments = child_arguments(refresher, account);
 		g_autoptr(GError) error = NULL;
+		const struct binary *binary = account->file->binary;
+		/* The binary stands in for a file that is absent; its empty path tells the child.
+		 */
+		const int ours[] = { binary->fd, binary_dwarf_fd(binary),
+				     binary->supplement.path ? binary->supplement.fd : binary->fd };
+		const int theirs[] = { REFRESH_BINARY_FD, REFRESH_DEBUG_FD, REFRESH_SUPPLEMENT_FD };
 
 		if (!g_spawn_async_with_pipes_and_fds(
 			    NULL, (const char *const *)arguments, NULL,
 			    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO |
 				    G_SPAWN_CLOEXEC_PIPES,
-			    confine_child, NULL, -1, -1, -1, &account->file->binary->fd,
-			    &(int){ REFRESH_BINARY_FD }, 1, &refresher->pid, NULL,
-			    &refresher->report_fd, NULL, &error)) {
+			    confine_child, NULL, -1, -1, -1, ours, theirs, G_N_ELEMENTS(ours),
+			    &refresher->pid, NULL, &refresher->report_fd, NULL, &error)) {
 			set_problem(&account->profile, error->message);
 			continue;
 		}
@@ -182,6 +197,8 @@ static void take_report(struct refresher *refresher, struct account *account, in
 	}
 	take_string(&profile->problem, report, "problem");
 	profile->lacks_debug_info = json_is_true(json_object_get(report, "lacks_debug_info"));
+	profile->is_of_packaged_library =
+		!account->is_program && json_is_true(json_object_get(report, "has_debug_file"));
 
 	const char *extension = json_string_value(json_object_get(report, "extension"));
 
@@ -224,6 +241,16 @@ void refresher_step(struct refresher *refresher)
 	start_next(refresher);
 }
 
+/*
+ * Nobody waits for a profile of the C library, and its compressed debug info is slow to read. So it
+ * is refreshed when its counts have doubled, or a part is sealed.
+ */
+static bool can_wait(const struct ledger *ledger, const struct account *account)
+{
+	return ledger_is_incidental(ledger, account) && account->part &&
+	       account->saved_entries / 2 < account->profile.entries;
+}
+
 void refresher_start(struct refresher *refresher, bool last)
 {
 	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
@@ -238,7 +265,7 @@ void refresher_start(struct refresher *refresher, bool last)
 		const struct profile_state *profile = &account->profile;
 
 		if (profile->entries != account->saved_entries &&
-		    (last || !profile->lacks_debug_info))
+		    (last || !(profile->lacks_debug_info || can_wait(refresher->ledger, account))))
 			g_queue_push_tail(&refresher->queue, account);
 		else if (last && profile->file)
 			update_link(refresher, account);

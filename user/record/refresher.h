@@ -9,6 +9,9 @@
 
 /* The child finds the binary here, and writes a JSON object to standard output. */
 #define REFRESH_BINARY_FD 3
+/* These two are open if the files were found in the target's root. */
+#define REFRESH_DEBUG_FD 4
+#define REFRESH_SUPPLEMENT_FD 5
 
 struct refresher *refresher_create(struct ledger *ledger, const struct export_options *options);
 void refresher_destroy(struct refresher *refresher);

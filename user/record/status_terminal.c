@@ -88,7 +88,7 @@ void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
 	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
-	bool has_profile = false;
+	bool has_profile = false, incidental = false;
 
 	log_progress_clear();
 	if (!totals->samples) {
@@ -107,12 +107,15 @@ void status_show_summary(const struct status *status)
 	for (size_t i = 0; i < accounts->len; i++) {
 		const struct account *account = accounts->pdata[i];
 
-		if (account->profile.file)
-			show_profile(status->directory, account);
-		has_profile |= account->profile.file != NULL;
+		incidental |=
+			account->profile.file && ledger_is_incidental(status->ledger, account);
+		if (!account->profile.file || ledger_is_incidental(status->ledger, account))
+			continue;
+		show_profile(status->directory, account);
+		has_profile = true;
 	}
 	if (!has_profile)
-		log_warning("no profile was written. %s/status.json lists what ran, and why each "
+		log_warning("no profile was written%s. %s/status.json lists what ran, and why each "
 			    "has none.",
-			    status->directory);
+			    incidental ? ", except of packaged libraries" : "", status->directory);
 }

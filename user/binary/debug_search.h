@@ -1,0 +1,29 @@
+/* Finding a binary's separate debug files. docs/debug-info.md lists the places. */
+#pragma once
+
+#include "binary/binary.h"
+
+/* What the user named. Each holds paths, and may be NULL. */
+struct debug_search {
+	GPtrArray *files;
+	GPtrArray *directories;
+};
+
+/*
+ * Fills in binary->debug and binary->supplement, as far as they are needed and found. Files that
+ * are already there stay if they pass the check of build id or CRC. Finding nothing is no error
+ * yet: debug_info_open() explains it.
+ */
+void debug_search_run(const struct debug_search *search, struct binary *binary);
+
+/* Opens an absolute path in a target's root directory. Returns a descriptor or -errno. */
+typedef int debug_opener(void *context, const char *path);
+
+/*
+ * As debug_search_run(), at the standard places of another root. It takes little time whatever the
+ * files, since it leaves a CRC for debug_search_run() to check.
+ */
+void debug_search_root(debug_opener *open_path, void *context, struct binary *binary);
+
+/* Where, below a searched directory, the recorder keeps a debug file. The caller frees it. */
+char *debug_search_copy_name(const char *id);

@@ -1,0 +1,19 @@
+/* The work of `export`, for the commands that spell its options differently. */
+#pragma once
+
+#include "format/export.h"
+
+/* Owns all that it points to. */
+struct export_request {
+	char **inputs;
+	char **binaries;
+	char *output;
+	struct export_options options;
+};
+
+/* With the defaults. */
+void export_request_init(struct export_request *request);
+void export_request_deinit(struct export_request *request);
+
+/* Checks the request and writes the profile. Returns the exit status. */
+int export_request_run(const struct export_request *request);

@@ -1,0 +1,88 @@
+/* BOLT's pre-aggregated profile, as bolt/include/bolt/Profile/DataAggregator.h describes it. */
+#include <inttypes.h>
+
+#include "format/writers.h"
+
+static void put_address(GString *out, uint64_t elf_vaddr)
+{
+	if (elf_vaddr == EDGE_OUTSIDE)
+		g_string_append(out, " X:0");
+	else
+		g_string_append_printf(out, " %" PRIx64, elf_vaddr);
+}
+
+static void put_branch(GString *out, uint64_t from, uint64_t to, uint64_t count,
+		       uint64_t mispredicts)
+{
+	g_string_append_c(out, 'B');
+	put_address(out, from);
+	put_address(out, to);
+	g_string_append_printf(out, " %" PRIu64 " %" PRIu64 "\n", count, mispredicts);
+}
+
+/* The edges of one branch are neighbours, and differ in what followed it. */
+static void put_branches(GString *out, const struct weighed *weighed, const GArray *segments)
+{
+	const struct weighed_edge *end =
+		&g_array_index(weighed->edges, struct weighed_edge, weighed->edges->len);
+	uint64_t count = 0, mispredicts = 0;
+
+	array_for_each(const struct weighed_edge, item, weighed->edges) {
+		count = saturating_add(count, item->count);
+		mispredicts = saturating_add(mispredicts, item->mispredicts);
+		if (item + 1 < end && item[1].edge.from == item->edge.from &&
+		    item[1].edge.to == item->edge.to)
+			continue;
+
+		uint64_t from = flow_address(segments, item->edge.from);
+		uint64_t to = flow_address(segments, item->edge.to);
+
+		if (item->edge.from != EDGE_NONE && (from != EDGE_OUTSIDE || to != EDGE_OUTSIDE))
+			put_branch(out, from, to, count, mispredicts);
+		count = mispredicts = 0;
+	}
+}
+
+static bool comes_from_other_function(struct code *code, uint64_t from)
+{
+	if (from == EDGE_OUTSIDE)
+		return true;
+
+	const struct instruction *branch = code_first_in(code, from, from + 1);
+
+	return branch && branch->kind == INSTRUCTION_RETURN;
+}
+
+static void put_runs(GString *out, char kind, struct flow *flow, struct code *code)
+{
+	flow_order(flow);
+	flow_drop_impossible_runs(flow, code);
+	array_for_each(const struct flow_count, run, flow->runs)
+		g_string_append_printf(out, "%c %" PRIx64 " %" PRIx64 " %" PRIu64 "\n", kind,
+				       run->from, run->to, run->count);
+}
+
+void write_bolt(const struct weighed *weighed, const GArray *segments, struct code *code,
+		GString *out)
+{
+	auto_destroy(flow) struct flow *local = flow_create();
+	auto_destroy(flow) struct flow *resumed = flow_create();
+
+	put_branches(out, weighed, segments);
+	array_for_each(const struct weighed_edge, item, weighed->edges) {
+		uint64_t first = flow_address(segments, item->edge.to);
+		uint64_t last = flow_address(segments, item->edge.next);
+
+		if (last == EDGE_OUTSIDE || first > last)
+			continue;
+
+		bool resumes =
+			item->edge.from != EDGE_NONE &&
+			comes_from_other_function(code, flow_address(segments, item->edge.from));
+
+		flow_append(resumes ? resumed->runs : local->runs, first, last, item->count);
+	}
+	put_runs(out, 'F', local, code);
+	/* For these, BOLT also counts the step from a call to the block after it. */
+	put_runs(out, 'f', resumed, code);
+}
