@@ -12,9 +12,9 @@ packages_in() {
 	test)
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
 			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod bolt-19 dwz mold \
-			debuginfod
+			debuginfod libc6-dbg
 		;;
-	slow) echo clang-14 tcl meson ninja-build libfdt-dev libpixman-1-dev ;;
+	slow) echo clang-14 clang-22 tcl meson ninja-build libfdt-dev libpixman-1-dev ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
 	*)
 		echo "there is no package list '$1'; choose build, test, slow or lint" >&2

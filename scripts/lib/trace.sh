@@ -3,6 +3,8 @@
 
 # shellcheck source=scripts/lib/lua.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lua.sh"
+# shellcheck source=scripts/lib/qemu.sh
+source "$(dirname "${BASH_SOURCE[0]}")/qemu.sh"
 
 trace_inputs() {
 	local argument
@@ -32,4 +34,12 @@ trace_lua() {
 	local lua
 	lua=$(lua_build_clang) &&
 		trace_cached "$1" --stacks 2000 -- "$lua" "$SPGO_ROOT/tests/workloads/mix.lua" forever
+}
+
+# trace_qemu TRACER: likewise for the emulator that qemu_build_clang names, while it runs that Lua.
+trace_qemu() {
+	local lua qemu
+	lua=$(lua_build_clang) && qemu=$(qemu_build_clang) &&
+		trace_cached "$1" --stacks 2000 --burst 4 -- "$qemu" "$lua" \
+			"$SPGO_ROOT/tests/workloads/mix.lua" forever
 }

@@ -12,18 +12,6 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# clang_applies_biased_profile FACTOR FORMAT [FLAG...]
-clang_applies_biased_profile() {
-	clang-19 -O2 $CLANG_PROFILING "${@:3}" "$WORKLOADS/biased.c" -o biased
-	traced_edges biased | multiply_edges "$1" | store_counts biased out
-	"$SPGO_BPF" export out --format "$2" -o biased.prof
-	clang-19 -O2 "${@:3}" -fprofile-sample-use=biased.prof -Rpass-analysis=sample-profile \
-		-S -emit-llvm "$WORKLOADS/biased.c" -o biased.ll 2>remarks
-	grep -qE 'Applied [1-9][0-9]* samples from profile' remarks
-	assert_between "$(clang_odds biased.ll decide)" 88 92
-	assert_between "$(clang_odds biased.ll decide_inlined)" 78 82
-}
-
 largest_stored_count() {
 	"$SPGO_BPF" export out --format counts | cut -s -d: -f2 | sort -n | tail -1
 }
@@ -148,4 +136,43 @@ ip_samples() {
 	"$SPGO_BPF" export out -o split.afdo
 	gcc -O2 -g -fno-inline -fauto-profile=split.afdo -fdump-tree-optimized=dump -c split.c
 	assert_contains "$(sed -n '/^;; Function split /,/^}/p' dump)" '<bb 2> [count: 1000]'
+}
+
+# entry_count IR-FILE FUNCTION
+entry_count() {
+	local metadata
+	metadata=$(sed -nE "s/^define.*@$2\(.*!prof (![0-9]+).*/\1/p" "$1")
+	sed -nE "s/^$metadata = .*function_entry_count\", i64 (-?[0-9]+).*/\1/p" "$1"
+}
+
+@test "the symbol list makes a function that never ran cold, and leaves a new one unknown" {
+	echo 'void idle(void) { sink = 1; }' | cat "$WORKLOADS/biased.c" - >program.c
+	clang-19 -O2 $CLANG_PROFILING program.c -o program
+	traced_edges program | store_counts program out
+	echo 'void added(void) { sink = 2; }' >>program.c
+	for list in '' --symbol-list; do
+		"$SPGO_BPF" export out $list -o program.prof
+		clang-19 -O2 -fprofile-sample-use=program.prof -S -emit-llvm program.c -o "program$list.ll"
+	done
+	assert_equal "$(entry_count program.ll idle)" -1
+	assert_equal "$(entry_count program--symbol-list.ll idle)" 0
+	assert_equal "$(entry_count program--symbol-list.ll added)" -1
+	assert_between "$(clang_odds program--symbol-list.ll decide)" 88 92
+}
+
+@test "llvm-bolt makes a working program whose hot blocks and functions come first" {
+	clang-19 -O2 -Wl,--emit-relocs "$WORKLOADS/biased.c" -o biased
+	traced_edges biased | store_counts biased out
+	run -0 "$SPGO_BPF" export out --format bolt -o biased.preagg
+	assert_contains "$output" "--pa -p biased.preagg"
+	run -0 llvm-bolt-19 biased -o bolted --reorder-blocks=ext-tsp --reorder-functions=exec-count \
+		--split-functions --split-all-cold --print-cfg --print-only=decide --pa -p biased.preagg
+	assert_contains "$output" "traces mismatching disassembled function contents: 0"
+	[[ $output =~ modified\ layout\ of\ [1-9] ]]
+	odds=$(sed -nE 's/.*Successors: .*count: ([0-9]+)\), .*count: ([0-9]+)\).*/\1 \2/p' <<<"$output" |
+		awk '{ printf "%.0f", 100 * ($1 > $2 ? $1 : $2) / ($1 + $2); exit }')
+	assert_between "$odds" 88 92
+	./bolted 1000
+	((0x$(address_of bolted often) < 0x$(address_of bolted main)))
+	((0x$(address_of biased often) > 0x$(address_of biased main)))
 }

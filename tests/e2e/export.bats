@@ -24,15 +24,6 @@ record() {
 	random_edges "$1" 100 | store_counts "$1" "$2"
 }
 
-build_id() {
-	readelf -n "$1" | sed -n 's/.*Build ID: //p'
-}
-
-# address_of ELF SYMBOL
-address_of() {
-	nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }'
-}
-
 # refuses STATUS PART ARGUMENT...: fails with one message, and leaves the earlier profile alone.
 refuses() {
 	echo earlier >profile
@@ -285,4 +276,28 @@ afdo_version() {
 	assert_contains "$stderr" "too deeply nested"
 	assert_contains "$output" " f100:"
 	[[ $output != *" f50:"* ]]
+}
+
+@test "any number of threads gives the same bytes" {
+	lua=$(lua_build_clang)
+	objcopy --compress-debug-sections=zlib-gnu "$lua" lua
+	random_edges lua 30 | store_counts lua lua-out
+	"$SPGO_BPF" export lua-out --symbol-list --threads 1 --binary "$lua" -o expected
+	for threads in 2 7 64; do
+		"$SPGO_BPF" export lua-out --symbol-list --threads $threads | cmp - expected
+	done
+	refuses 2 "--threads" out --threads 0
+	refuses 2 "symbol list" out --symbol-list --format gcc
+}
+
+@test "BOLT's format has mispredicts and both kinds of outside branch, and needs branches" {
+	entry=$(address_of app decide)
+	printf '%s\n' "outside $entry $entry 4 3 2" "outside $entry none 1" "$entry outside none 5" |
+		store_counts app few
+	run -0 "$SPGO_BPF" export few --format bolt
+	assert_equal "$output" "B $entry X:0 5 0"$'\n'"B X:0 $entry 8 2"$'\n'"f $entry $entry 7"
+	echo "$entry 9" | store_counts app ip --source ip
+	refuses 1 "only ip samples" ip --format bolt
+	strip app
+	refuses 1 "unstripped" few --format bolt
 }

@@ -4,44 +4,10 @@
 
 load ../lib/common
 load ../lib/profiles
+load ../lib/profgen
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-}
-
-# Turns each edge into a stack as `perf script` prints it, after the number of its repeats.
-stacks_of_edges() {
-	awk '
-		function at(address) { return address ~ /^(outside|none)$/ ? "0x7fff00000000" : "0x" address }
-		$1 == "none" { print "edges without a branch cannot be a stack" >"/dev/stderr"; exit 1 }
-		{ print $4; print " 0", at($3) "/" at("outside") "/P/-/-/0 ", at($1) "/" at($2) "/P/-/-/0" }'
-}
-
-# profgen ELF OPTION...
-profgen() {
-	llvm-profgen-19 --binary "$@" 2>profgen.log || { cat profgen.log >&2 && return 1; }
-}
-
-# agrees_on_stored_counts ELF: llvm-profgen reads our `counts` format.
-agrees_on_stored_counts() {
-	"$SPGO_BPF" export out --format llvm-text -o ours.txt
-	"$SPGO_BPF" export out --format counts -o ours.counts
-	profgen "$1" --unsymbolized-profile ours.counts --use-offset=false --format text -o theirs.txt
-	diff -u theirs.txt ours.txt
-	# The comparison covered lines that never ran, call targets and inlined code.
-	grep -q ': 0$' ours.txt
-	grep -qE '^ +[0-9.]+: [0-9]+ .*:[0-9]+$' ours.txt
-	grep -q '^  [0-9]' ours.txt
-}
-
-# agrees ELF [PERCENT]: llvm-profgen also reads the stacks, and so judges which runs to drop.
-agrees() {
-	random_edges "$@" | sed 's/^none/outside/' >edges
-	store_counts "$1" out <edges
-	agrees_on_stored_counts "$1"
-	stacks_of_edges <edges >stacks
-	profgen "$1" --perfscript stacks --format text -o theirs.txt
-	diff -u theirs.txt ours.txt
 }
 
 # llvm-profgen misreads GCC's discriminators, so it can only judge a build without them.

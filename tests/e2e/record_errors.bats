@@ -44,6 +44,12 @@ refused() {
 		lua script.lua|Put -- before a command
 		--nonsense -- true|no option --nonsense
 		-qZ -- true|no option -Z
+		-a -- true|the whole machine cannot be a target yet
+		record --all-cpus|the whole machine cannot be a target yet
+		-G web -- true|a cgroup cannot be a target yet
+		--cgroup=web|a cgroup cannot be a target yet
+		-j any_call -- true|-j any_call is not supported
+		--debug-dir nowhere -- true|--debug-dir nowhere is not a directory
 		-o -- true|--output has no value
 		--duration|--duration has no value
 		--interval 5parsecs -- true|--interval '5parsecs'

@@ -103,3 +103,9 @@ profile_equals_profgens() {
 @test "AMD gets its taken-branch event, for user code only" {
 	judge unpaced events_are 'pmu=cpu type=4 config=0xc4 period=10007 branch_sample_type=0x9 exclude=khG'
 }
+
+@test "a command line written for perf record works as it is" {
+	judge case-study counts_equal "$RETIRED_TRACE"
+	judge case-study events_are 'pmu=cpu type=0 config=0x4 period=100003 branch_sample_type=0x9 exclude=khG'
+	judge case-study test ! -s log
+}

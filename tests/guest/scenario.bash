@@ -52,7 +52,7 @@ replay_attached() {
 	rm ready proceed
 	read -r -u 3
 
-	"$SPGO_BPF" --pid "$(pgrep --newest --exact lua)" -o out "$@" 3<&- 4>&- &
+	"${RECORDER:-record_pid}" "$(pgrep --newest --exact lua)" "$@" 3<&- 4>&- &
 	recorder=$!
 	wait_until recording_or_dead "$recorder"
 	echo >&4
@@ -62,6 +62,11 @@ replay_attached() {
 	done
 	wait "$launched"
 	wait "$recorder"
+}
+
+# record_pid PID OPTION...: how replay_attached records, unless $RECORDER names another function.
+record_pid() {
+	exec "$SPGO_BPF" --pid "$1" -o out "${@:2}"
 }
 
 recording_or_dead() {

@@ -112,3 +112,26 @@ gcc_applies_lua_profile() {
 	compile_lua_file ldo.c "$1" -O2 -g -fauto-profile=lua.afdo -fdump-tree-optimized=dump
 	sed -n '/^;; Function luaD_precall /,/^}/p' dump | grep -qE '\[count: [1-9][0-9]+\]'
 }
+
+# clang_applies_biased_profile FACTOR FORMAT [FLAG...]: like gcc_applies_biased_profile, for $CLANG.
+# shellcheck disable=SC2086 # CLANG_PROFILING is a list of flags
+clang_applies_biased_profile() {
+	"${CLANG:-clang-19}" -O2 $CLANG_PROFILING "${@:3}" "$WORKLOADS/biased.c" -o biased
+	traced_edges biased | multiply_edges "$1" | store_counts biased out
+	"$SPGO_BPF" export out --format "$2" -o biased.prof
+	"${CLANG:-clang-19}" -O2 "${@:3}" -fprofile-sample-use=biased.prof -Rpass-analysis=sample-profile \
+		-S -emit-llvm "$WORKLOADS/biased.c" -o biased.ll 2>remarks
+	grep -qE 'Applied [1-9][0-9]* samples from profile' remarks
+	assert_between "$(clang_odds biased.ll decide)" 88 92
+	assert_between "$(clang_odds biased.ll decide_inlined)" 78 82
+}
+
+# build_id ELF
+build_id() {
+	readelf --notes "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
+}
+
+# address_of ELF SYMBOL
+address_of() {
+	nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }'
+}

@@ -3,22 +3,18 @@
 
 load ../lib/common
 load ../lib/profiles
+load ../lib/conda
 
 setup() {
 	require_command micromamba
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-install_gcc() {
-	micromamba create --quiet --yes --prefix "$PWD/prefix" --override-channels -c conda-forge \
-		"gcc_impl_linux-64=$1" "gxx_impl_linux-64=$1"
-}
-
 # driver VERSION gcc|g++: prints the path of a compiler.
 driver() {
-	local entry
-	entry=$(cached "conda-gcc-$1" install_gcc "$1") &&
-		echo "$entry/prefix/bin/x86_64-conda-linux-gnu-$2"
+	local prefix
+	prefix=$(conda_prefix "gcc-$1" "gcc_impl_linux-64=$1" "gxx_impl_linux-64=$1") &&
+		echo "$prefix/bin/x86_64-conda-linux-gnu-$2"
 }
 
 applies_profiles() {
@@ -36,6 +32,14 @@ applies_profiles() {
 
 @test "GCC 11 applies version 1" {
 	applies_profiles 11
+}
+
+@test "GCC 13 applies version 2" {
+	applies_profiles 13
+}
+
+@test "GCC 14 applies version 2" {
+	applies_profiles 14
 }
 
 @test "GCC 15 applies version 2" {

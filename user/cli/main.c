@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/converter.h"
 
 static const struct {
 	const char *name;
@@ -17,6 +18,13 @@ int main(int argc, char **argv)
 {
 	/* Only the character set: numbers and messages are the same everywhere. */
 	setlocale(LC_CTYPE, "");
+	/* Under a converter's name through a link, or with that name as the command. */
+	for (int i = 0; i < MIN(argc, 2); i++) {
+		const struct converter *converter = converter_find(argv[i]);
+
+		if (converter)
+			return converter_run(converter, argc - i, argv + i);
+	}
 	for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);

@@ -21,6 +21,7 @@ static const char help[] =
 	"Usage: spgo-bpf [record] --pid PID... [OPTION...] [-- COMMAND...]\n"
 	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
 	"       spgo-bpf export INPUT... [OPTION...]      (see spgo-bpf export --help)\n"
+	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
 	"Count a program's branches in the kernel, and keep a profile for clang or GCC current.\n"
 	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n"

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# Older and newer releases of clang, and rustc, show that they applied our counts.
+# shellcheck disable=SC2086,SC2030,SC2031 # lists of flags; each test sets its own CLANG
+
+load ../lib/common
+load ../lib/profiles
+load ../lib/profgen
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# applies_profiles VERSION
+applies_profiles() {
+	export CLANG=clang-$1
+	mkdir binary text large unique flow c++
+	cd binary && clang_applies_biased_profile 1 llvm
+	cd ../text && clang_applies_biased_profile 1 llvm-text
+	cd ../large && clang_applies_biased_profile $((1 << 31)) llvm
+	cd ../unique && clang_applies_biased_profile 1 llvm -funique-internal-linkage-names
+	cd ../flow && clang_applies_biased_profile 1 llvm -mllvm -enable-fs-discriminator
+	cd ../c++ && build_shapes shapes "clang++-$1" -O2 $CLANG_PROFILING
+	traced_edges shapes | store_counts shapes out
+	"$SPGO_BPF" export out --symbol-list -o shapes.prof
+	"clang++-$1" -O2 $CLANG_PROFILING -fprofile-sample-use=shapes.prof -S -emit-llvm \
+		"$WORKLOADS/shapes.cc" -o shapes.ll
+	assert_between "$(clang_odds shapes.ll _ZL4tiltl)" 88 92
+	assert_between "$(clang_odds shapes.ll _Z9constructl)" 76 84
+}
+
+@test "clang 14 applies profiles" {
+	applies_profiles 14
+}
+
+@test "clang 22 applies profiles" {
+	applies_profiles 22
+}
+
+build_rust() {
+	require_command rustc
+	RUSTC_BOOTSTRAP=1 rustc -O "$WORKLOADS/biased.rs" "$@"
+}
+
+@test "rustc applies a profile, with the flags that export prints" {
+	build_rust -Cdebuginfo=1 -Zdebug-info-for-profiling -o biased
+	traced_edges biased | store_counts biased out
+	run -0 "$SPGO_BPF" export out -o biased.prof
+	assert_equal "${#lines[@]}" 1
+	build_rust ${output#*Build with: rustc } --emit llvm-ir -Ccodegen-units=1 -o biased.ll
+	decide=$(sed -nE 's/^define.*@([^(]*6decide[^(]*)\(.*/\1/p' biased.ll)
+	assert_between "$(clang_odds biased.ll "$decide")" 88 92
+}
+
+@test "Rust: the profile equals llvm-profgen's" {
+	build_rust -Cdebuginfo=1 -Zdebug-info-for-profiling -o biased
+	traced_edges biased | store_counts biased out
+	agrees_on_stored_counts biased
+	rm -r out
+	agrees biased
+}

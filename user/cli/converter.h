@@ -1,0 +1,39 @@
+/* Standing in for create_gcov, create_llvm_prof and llvm-profgen. docs/converters.md lists flags.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "cli/export.h"
+
+/* What the flags have said so far. */
+struct conversion {
+	struct export_request request;
+	bool skips_symbolization;
+	bool wants_addresses; /* rather than offsets, which are llvm-profgen's default */
+};
+
+/* Logs why it fails. `name` is the flag's; a switch's `value` is "true" or "false". */
+typedef int flag_action(struct conversion *conversion, const char *name, const char *value);
+
+struct flag {
+	const char *name;
+	bool takes_value;
+	flag_action *action;
+	const char *preset; /* the value if the flag is not given, or NULL */
+	const char *help;   /* NULL hides it; without an action, why it is refused */
+};
+
+struct converter {
+	const char *name;
+	const struct flag *flags;	 /* ends with an empty one */
+	const struct flag *shared_flags; /* likewise; may be NULL */
+	enum format format;
+	int (*finish)(struct conversion *conversion); /* checks the flags together; logs */
+};
+
+/* The converter that this command or path names, or NULL. */
+const struct converter *converter_find(const char *command);
+
+/* As a command of cli/commands.h. */
+int converter_run(const struct converter *converter, int argc, char **argv);

@@ -1,0 +1,228 @@
+/* What each flag of the older converters means to `export`. */
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/converter.h"
+#include "cli/values.h"
+
+#define SWITCH false
+#define VALUE true
+#define NEWEST_GCOV_VERSION 3
+
+static bool is_true(const char *value)
+{
+	return !strcmp(value, "true");
+}
+
+static int set_only(char ***list, const char *value)
+{
+	g_strfreev(*list);
+	*list = g_strdupv((char *[]){ (char *)value, NULL });
+	return 0;
+}
+
+static int set_binary(struct conversion *conversion, const char *name, const char *value)
+{
+	return set_only(&conversion->request.binaries, value);
+}
+
+static int set_input(struct conversion *conversion, const char *name, const char *value)
+{
+	return set_only(&conversion->request.inputs, value);
+}
+
+static int set_output(struct conversion *conversion, const char *name, const char *value)
+{
+	g_free(conversion->request.output);
+	conversion->request.output = g_strdup(value);
+	return 0;
+}
+
+static int set_debug_file(struct conversion *conversion, const char *name, const char *value)
+{
+	return parse_debug_file(value, conversion->request.options.debug.files);
+}
+
+static int set_llvm_format(struct conversion *conversion, const char *name, const char *value)
+{
+	enum format *format = &conversion->request.options.format;
+
+	/* Every reader of the plain binary format also reads the extensible one. */
+	if (!strcmp(value, "extbinary") || !strcmp(value, "binary"))
+		*format = FORMAT_LLVM;
+	else if (!strcmp(value, "text"))
+		*format = FORMAT_LLVM_TEXT;
+	else
+		return log_error(-EINVAL,
+				 "spgo-bpf does not implement --%s=%s. Use text or extbinary.",
+				 name, value);
+	return 0;
+}
+
+static int set_gcov_version(struct conversion *conversion, const char *name, const char *value)
+{
+	char *end;
+	uint64_t version = g_ascii_strtoull(value, &end, 0);
+
+	if (*end || !version || version > NEWEST_GCOV_VERSION)
+		return log_error(
+			-EINVAL,
+			"spgo-bpf does not implement --%s=%s. Use 1 for GCC 11, 2 for GCC 12 "
+			"to 15 or 3 for GCC 16, or leave it out to follow the binary.",
+			name, value);
+	conversion->request.options.gcc_file_version = version;
+	return 0;
+}
+
+static int set_symbol_list(struct conversion *conversion, const char *name, const char *value)
+{
+	conversion->request.options.symbol_list = is_true(value);
+	return 0;
+}
+
+static int set_skip_symbolization(struct conversion *conversion, const char *name,
+				  const char *value)
+{
+	conversion->skips_symbolization = is_true(value);
+	return 0;
+}
+
+static int set_use_offset(struct conversion *conversion, const char *name, const char *value)
+{
+	conversion->wants_addresses = !is_true(value);
+	return 0;
+}
+
+static int require_perf(struct conversion *conversion, const char *name, const char *value)
+{
+	if (!strcmp(value, "perf"))
+		return 0;
+	return log_error(-EINVAL,
+			 "spgo-bpf does not implement --%s=%s. Give --profile a perf.data file or "
+			 "stored counts.",
+			 name, value);
+}
+
+static int require_off(struct conversion *conversion, const char *name, const char *value)
+{
+	if (!is_true(value))
+		return 0;
+	return log_error(-EINVAL, "spgo-bpf does not implement --%s. Leave it out.", name);
+}
+
+/* For flags about logging, and those that ask for what we do anyway. */
+static int ignore(struct conversion *conversion, const char *name, const char *value)
+{
+	return 0;
+}
+
+static const struct flag autofdo_flags[] = {
+	{ "profile", VALUE, set_input, "perf.data", "a perf.data file, or stored counts" },
+	{ "profiler", VALUE, require_perf, NULL, "only perf" },
+	{ "use_lbr", SWITCH, ignore, NULL, "no effect: branches are used if there are any" },
+	{ "ignore_build_id", SWITCH, require_off },
+	{ "logtostderr", SWITCH, ignore },
+	{ "alsologtostderr", SWITCH, ignore },
+	{ "stderrthreshold", VALUE, ignore },
+	{ "minloglevel", VALUE, ignore },
+	{ "v", VALUE, ignore },
+	{ 0 },
+};
+
+static const struct flag create_gcov_flags[] = {
+	{ "binary", VALUE, set_binary, "data.binary", "the recorded program" },
+	{ "gcov", VALUE, set_output, "fbdata.afdo", "where to write" },
+	{ "gcov_version", VALUE, set_gcov_version, NULL,
+	  "1, 2 or 3 (what the binary's GCC reads)" },
+	{ 0 },
+};
+
+static const struct flag create_llvm_prof_flags[] = {
+	{ "binary", VALUE, set_binary, "a.out", "the recorded program" },
+	{ "out", VALUE, set_output, NULL, "where to write" },
+	{ "gcov", VALUE, set_output, NULL, "the same" },
+	{ "format", VALUE, set_llvm_format, "text", "text, binary or extbinary" },
+	{ "prof_sym_list", SWITCH, set_symbol_list, NULL, "name the functions that never ran" },
+	{ 0 },
+};
+
+#define USE_PERFDATA "Give --perfdata the recording itself."
+
+static const struct flag llvm_profgen_flags[] = {
+	{ "binary", VALUE, set_binary, NULL, "the recorded program" },
+	{ "debug-binary", VALUE, set_debug_file, NULL, "its separate debug file" },
+	{ "perfdata", VALUE, set_input, NULL, "a perf.data file, or stored counts" },
+	{ "pd", VALUE, set_input },
+	{ "output", VALUE, set_output, NULL, "where to write" },
+	{ "o", VALUE, set_output },
+	{ "format", VALUE, set_llvm_format, "extbinary", "text, binary or extbinary" },
+	{ "populate-profile-symbol-list", SWITCH, set_symbol_list, NULL,
+	  "name the functions that never ran" },
+	{ "skip-symbolization", SWITCH, set_skip_symbolization, NULL, "write runs and branches" },
+	{ "use-offset", SWITCH, set_use_offset, NULL, "must be false with --skip-symbolization" },
+	{ "ignore-stack-samples", SWITCH, ignore, NULL, "no effect: call stacks are never used" },
+	{ "show-detailed-warning", SWITCH, ignore },
+	{ "fill-zero-for-all-funcs", SWITCH, require_off },
+	{ "trim-cold-profile", SWITCH, require_off },
+	{ "update-total-samples", SWITCH, require_off },
+	{ "perfscript", VALUE, .help = USE_PERFDATA },
+	{ "ps", VALUE, .help = USE_PERFDATA },
+	{ "unsymbolized-profile", VALUE, .help = USE_PERFDATA },
+	{ "up", VALUE, .help = USE_PERFDATA },
+	{ "dwp", VALUE, .help = "Put the package beside the binary, as BINARY.dwp." },
+	{ "pid", VALUE, .help = "Leave it out to count all processes of the binary." },
+	{ 0 },
+};
+
+static int require(const void *value, const char *flag)
+{
+	return value ? 0 : log_error(-EINVAL, "%s is missing. Add it; see --help.", flag);
+}
+
+static int finish_create_llvm_prof(struct conversion *conversion)
+{
+	return require(conversion->request.output, "--out FILE");
+}
+
+static int finish_llvm_profgen(struct conversion *conversion)
+{
+	struct export_request *request = &conversion->request;
+
+	if (conversion->skips_symbolization && !conversion->wants_addresses)
+		return log_error(
+			-EINVAL,
+			"spgo-bpf does not implement --skip-symbolization with offsets. Add "
+			"--use-offset=false, here and where the file is read.");
+	if (conversion->skips_symbolization)
+		request->options.format = FORMAT_COUNTS;
+	/* llvm-profgen writes text without the list, rather than refusing. */
+	if (request->options.format != FORMAT_LLVM)
+		request->options.symbol_list = false;
+	return require(request->binaries, "--binary ELF")
+		       ?: require(request->inputs, "--perfdata FILE")
+		       ?: require(request->output, "--output FILE");
+}
+
+static const struct converter converters[] = {
+	{ "create_gcov", create_gcov_flags, autofdo_flags, FORMAT_GCC },
+	{ "create_llvm_prof", create_llvm_prof_flags, autofdo_flags, FORMAT_LLVM_TEXT,
+	  finish_create_llvm_prof },
+	{ "llvm-profgen", llvm_profgen_flags, NULL, FORMAT_LLVM, finish_llvm_profgen },
+};
+
+const struct converter *converter_find(const char *command)
+{
+	g_autofree char *name = g_path_get_basename(command);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(converters); i++) {
+		if (!g_str_has_prefix(name, converters[i].name))
+			continue;
+
+		/* Distributions add a version, as in llvm-profgen-19. */
+		const char *suffix = name + strlen(converters[i].name);
+
+		if (!suffix[strspn(suffix, "-.0123456789")])
+			return &converters[i];
+	}
+	return NULL;
+}
