@@ -6,8 +6,8 @@ packages_in() {
 	case $1 in
 	build)
 		echo gcc libc6-dev make pkg-config clang-19 bpftool libbpf-dev libcap-dev libdw-dev \
-			libelf-dev libglib2.0-dev libjansson-dev libzstd-dev libzydis-dev libdebuginfod-dev \
-			zlib1g-dev
+			libelf-dev libglib2.0-dev libjansson-dev libxxhash-dev libzstd-dev libzydis-dev \
+			libdebuginfod-dev zlib1g-dev
 		;;
 	test)
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
@@ -15,9 +15,10 @@ packages_in() {
 			debuginfod libc6-dbg
 		;;
 	slow) echo clang-14 clang-22 tcl meson ninja-build libfdt-dev libpixman-1-dev ;;
+	bench) echo autofdo llvm-19 time ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
 	*)
-		echo "there is no package list '$1'; choose build, test, slow or lint" >&2
+		echo "there is no package list '$1'; choose build, test, slow, bench or lint" >&2
 		return 1
 		;;
 	esac
