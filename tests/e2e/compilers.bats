@@ -173,6 +173,6 @@ entry_count() {
 		awk '{ printf "%.0f", 100 * ($1 > $2 ? $1 : $2) / ($1 + $2); exit }')
 	assert_between "$odds" 88 92
 	./bolted 1000
-	((0x$(address_of bolted often) < 0x$(address_of bolted main)))
-	((0x$(address_of biased often) > 0x$(address_of biased main)))
+	((0x$(address_of biased often) > 0x$(address_of biased decide)))
+	((0x$(address_of bolted often) < 0x$(address_of bolted decide)))
 }

@@ -7,12 +7,24 @@
 #define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
 #define FIRST_GCC_WITH_CALL_DISCRIMINATORS 16
 
+/* Where in the profile a stretch of addresses belongs. */
+struct place {
+	uint64_t start;
+	uint64_t end;
+	struct line *line; /* NULL if the addresses have no debug info */
+	struct discriminator discriminator;
+	size_t depth;
+	struct instance *instances[MAX_DWARF_DEPTH]; /* from the function to the line's own */
+	const char *names[MAX_DWARF_DEPTH];	     /* by which they were looked up */
+};
+
 struct attribution {
 	const struct program *program;
 	struct producer reader;
 	struct profile *profile;
 	GHashTable *gcc_names; /* struct function * to its name */
 	GTree *copies;	       /* struct line_copy */
+	struct place place;    /* the latest; the next one shares most of it */
 };
 
 /* The largest count so far within one copy of a line. */
@@ -27,11 +39,6 @@ struct step {
 	uint64_t elf_vaddr;
 	int64_t count;
 	int64_t cover;
-};
-
-struct place {
-	struct line *line; /* NULL if the address has no debug info */
-	struct discriminator discriminator;
 };
 
 static bool for_gcc(const struct attribution *attribution)
@@ -63,33 +70,50 @@ static struct location locate(const struct attribution *attribution, const struc
 				  is_matched ? discriminator.base : 0 };
 }
 
-/* Finds or adds the line of an address, and adds `bytes` to each total on the way there. */
-static struct place reach(struct attribution *attribution, uint64_t elf_vaddr, uint64_t bytes)
+static void enter_instance(struct attribution *attribution, size_t level, struct location call_site,
+			   const char *name)
+{
+	struct place *place = &attribution->place;
+	struct instance **instance = &place->instances[level];
+
+	if (level < place->depth && place->names[level] == name &&
+	    (*instance)->call_site.line_offset == call_site.line_offset &&
+	    (*instance)->call_site.discriminator == call_site.discriminator)
+		return;
+	*instance = level ? profile_callee(attribution->profile, instance[-1], call_site, name)
+			  : profile_function(attribution->profile, name);
+	place->names[level] = name;
+	place->depth = level + 1;
+}
+
+/* Finds or adds the line of an address. The result holds until the next call. */
+static const struct place *reach(struct attribution *attribution, uint64_t elf_vaddr)
 {
 	struct dwarf_index *index = attribution->program->index;
-	struct profile *profile = attribution->profile;
+	struct place *place = &attribution->place;
 	struct frame frames[MAX_DWARF_DEPTH];
-	size_t depth = dwarf_index_frames(index, elf_vaddr, frames);
 
-	if (!depth)
-		return (struct place){ 0 };
+	if (elf_vaddr >= place->start && elf_vaddr < place->end)
+		return place;
 
+	size_t depth = dwarf_index_frames(index, elf_vaddr, frames, &place->end);
 	const struct function *function = dwarf_index_function(index, elf_vaddr);
-	struct instance *instance = profile_function(profile, name_of(attribution, function));
+	struct location location = { 0 };
 
-	for (const struct frame *frame = frames;; frame++) {
-		struct discriminator discriminator = discriminator_decode(
-			frame->discriminator, function->producer, profile->flow_sensitive);
-		bool is_leaf = frame == &frames[depth - 1];
-		struct location location = locate(attribution, frame, discriminator,
-						  is_leaf ? FIRST_GCC_WITH_LINE_DISCRIMINATORS
-							  : FIRST_GCC_WITH_CALL_DISCRIMINATORS);
-
-		instance->total = saturating_add(instance->total, bytes);
-		if (is_leaf)
-			return (struct place){ profile_line(instance, location), discriminator };
-		instance = profile_callee(profile, instance, location, frame[1].name);
+	for (size_t level = 0; level < depth; level++) {
+		enter_instance(attribution, level, location,
+			       level ? frames[level].name : name_of(attribution, function));
+		place->discriminator =
+			discriminator_decode(frames[level].discriminator, function->producer,
+					     attribution->profile->flow_sensitive);
+		location = locate(attribution, &frames[level], place->discriminator,
+				  level + 1 == depth ? FIRST_GCC_WITH_LINE_DISCRIMINATORS
+						     : FIRST_GCC_WITH_CALL_DISCRIMINATORS);
 	}
+	place->start = elf_vaddr;
+	place->depth = depth;
+	place->line = depth ? profile_line(place->instances[depth - 1], location) : NULL;
+	return place;
 }
 
 static int compare_copies(const void *left, const void *right, void *unused)
@@ -103,21 +127,26 @@ static int compare_copies(const void *left, const void *right, void *unused)
 static void count_instruction(struct attribution *attribution,
 			      const struct instruction *instruction, uint64_t count)
 {
-	struct place place = reach(attribution, instruction->elf_vaddr, count * instruction->size);
+	const struct place *place = reach(attribution, instruction->elf_vaddr);
 
-	if (!place.line || !count)
+	if (!place->line || !count)
 		return;
+	for (size_t level = 0; level < place->depth; level++) {
+		uint64_t *total = &place->instances[level]->total;
 
-	struct line_copy key = { place.line, place.discriminator.copy };
+		*total = saturating_add(*total, count * instruction->size);
+	}
+
+	struct line_copy key = { place->line, place->discriminator.copy };
 	struct line_copy *copy = g_tree_lookup(attribution->copies, &key);
 
 	if (!copy) {
 		copy = g_memdup2(&key, sizeof(key));
 		g_tree_insert(attribution->copies, copy, copy);
 	}
-	count *= place.discriminator.factor;
+	count *= place->discriminator.factor;
 	if (count > copy->count) {
-		place.line->count = saturating_add(place.line->count, count - copy->count);
+		place->line->count = saturating_add(place->line->count, count - copy->count);
 		copy->count = count;
 	}
 }
@@ -240,7 +269,7 @@ static void count_calls(struct attribution *attribution, const struct flow *flow
 			continue;
 
 		const char *name = name_of(attribution, callee);
-		struct line *line = reach(attribution, branch->from, 0).line;
+		struct line *line = reach(attribution, branch->from)->line;
 
 		profile_function(profile, name)->head += branch->count;
 		if (line)

@@ -11,12 +11,12 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "binary/debug_link.h"
+#include "profile/dwarf_function.h"
 #include "profile/line_table.h"
 
 #define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
-#define MAX_NAME_BYTES (1 << 20)
 
-/* One thread at a time works on a unit, and changes nothing outside it. */
+/* One thread at a time works on a unit, and only counts outside it, atomically. */
 struct unit {
 	Dwarf_Die die;	   /* has the ranges and the line table */
 	Dwarf_Die content; /* the same, or its counterpart in a .dwo file */
@@ -26,7 +26,6 @@ struct unit {
 	GPtrArray *owned_bodies;
 	GPtrArray *owned_scopes;
 	GArray *wanted; /* uint64_t: addresses that are about to be looked up, or NULL */
-	bool is_damaged;
 	bool lacks_split_unit;
 };
 
@@ -34,8 +33,7 @@ struct unit {
 struct scope {
 	const struct scope *caller;
 	size_t depth; /* 0 for the body */
-	const char *name;
-	uint32_t declaration_line;
+	struct declaration declaration;
 	uint32_t call_line;
 	uint32_t call_discriminator;
 };
@@ -106,31 +104,6 @@ static uint32_t number_or_zero(Dwarf_Attribute *attribute)
 	return dwarf_formudata(attribute, &value) ? 0 : (uint32_t)value;
 }
 
-static uint32_t declaration_line(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-
-	return number_or_zero(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
-}
-
-/* NULL also for names that no compiler writes, and that would break the lines of a text profile. */
-static const char *function_name(Dwarf_Die *die)
-{
-	const char *name = string_attribute(die, DW_AT_linkage_name);
-
-	if (!name)
-		name = string_attribute(die, DW_AT_MIPS_linkage_name);
-	if (!name)
-		name = string_attribute(die, DW_AT_name);
-	if (!name || !*name)
-		return NULL;
-	for (size_t i = 0; name[i]; i++) {
-		if (i == MAX_NAME_BYTES || g_ascii_iscntrl(name[i]))
-			return NULL;
-	}
-	return name;
-}
-
 /* Linkers leave the ranges of discarded code at address 0, or far outside the program. */
 static void append_ranges(struct dwarf_index *index, Dwarf_Die *die, void *owner, GArray *spans)
 {
@@ -163,11 +136,12 @@ static void add_body(struct dwarf_index *index, struct unit *unit, Dwarf_Die *di
 
 	struct body *body = g_new0(struct body, 1);
 	struct function *function = &body->function;
+	struct declaration declaration = dwarf_function_declaration(die);
 
 	body->unit = unit;
 	body->die = *die;
-	function->name = function_name(die);
-	function->declaration_line = declaration_line(die);
+	function->name = declaration.name;
+	function->declaration_line = declaration.line;
 	function->producer = unit->producer;
 	function->ranges = spans_create();
 	append_ranges(index, die, body, function->ranges);
@@ -211,6 +185,14 @@ static uint32_t declaration_line_at(void *unit, uint64_t elf_vaddr)
 	return body ? body->function.declaration_line : 0;
 }
 
+/* libdw reads an entry's children once more to find its sibling, so descending in vain costs. */
+static bool may_hold_bodies(int tag)
+{
+	return tag != DW_TAG_inlined_subroutine && tag != DW_TAG_enumeration_type &&
+	       tag != DW_TAG_subroutine_type && tag != DW_TAG_array_type &&
+	       tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site;
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
 	uint8_t unit_type = 0;
@@ -229,13 +211,16 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 	struct walk walk = { .path = { unit->content } };
 	const struct unit_code code = { index->binary->segments, declaration_line_at, unit };
 
-	while (walk_next(&walk, true)) {
-		if (dwarf_tag(&walk.path[walk.depth]) == DW_TAG_subprogram)
+	for (bool descend = true; walk_next(&walk, descend);) {
+		int tag = dwarf_tag(&walk.path[walk.depth]);
+
+		if (tag == DW_TAG_subprogram)
 			add_body(index, unit, &walk.path[walk.depth]);
+		descend = may_hold_bodies(tag);
 	}
 	spans_make_disjoint(unit->bodies);
 	unit->lines = line_table_read(index->debug_info, &code, &unit->die);
-	unit->is_damaged = walk.damaged || !unit->lines;
+	index->findings.damaged_units += walk.damaged || !unit->lines;
 	if (!unit->lines) {
 		g_array_set_size(unit->bodies, 0);
 		g_ptr_array_set_size(unit->owned_bodies, 0);
@@ -245,7 +230,6 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 /* Adds a unit that has just been indexed to what the index knows of them all. */
 static void publish_unit(struct dwarf_index *index, const struct unit *unit)
 {
-	index->findings.damaged_units += unit->is_damaged;
 	index->findings.missing_split_units += unit->lacks_split_unit;
 	if (unit->lines && unit->producer.compiler == COMPILER_LLVM)
 		note_llvm_lines(&index->findings, unit->lines);
@@ -277,8 +261,7 @@ static struct scope *add_scope(struct dwarf_index *index, struct unit *unit, Dwa
 
 	scope->caller = caller;
 	scope->depth = caller ? caller->depth + 1 : 0;
-	scope->name = function_name(die);
-	scope->declaration_line = declaration_line(die);
+	scope->declaration = dwarf_function_declaration(die);
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
 	scope->call_discriminator =
 		number_or_zero(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
@@ -326,6 +309,7 @@ static void index_scopes(struct dwarf_index *index, struct body *body)
 		enclosing[walk.depth] = scope;
 		descend = tag != DW_TAG_subprogram;
 	}
+	index->findings.damaged_units += walk.damaged;
 	body->innermost = overlay(ranges);
 }
 
@@ -402,10 +386,11 @@ GList *dwarf_index_all_names(struct dwarf_index *index, unsigned int threads)
 }
 
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
-			  struct frame frames[MAX_DWARF_DEPTH])
+			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until)
 {
 	struct body *body = find_body(index, elf_vaddr);
 
+	*same_until = elf_vaddr + 1;
 	if (!body)
 		return 0;
 	if (!body->innermost)
@@ -417,16 +402,18 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 		return 0;
 
 	const struct scope *scope = span->owner;
-	struct line_row row = line_table_find(body->unit->lines, elf_vaddr);
+	struct line_row row = line_table_find(body->unit->lines, elf_vaddr, same_until);
 	size_t depth = scope->depth + 1;
 
+	*same_until = MIN(*same_until, span->end);
 	for (; scope; scope = scope->caller) {
-		frames[scope->depth] = (struct frame){ scope->name, scope->declaration_line,
-						       row.line, row.discriminator };
+		frames[scope->depth] =
+			(struct frame){ scope->declaration.name, scope->declaration.line, row.line,
+					row.discriminator };
 		row.line = scope->call_line;
 		row.discriminator = scope->call_discriminator;
 		/* Code without a name counts for the line that called it. */
-		if (!scope->name)
+		if (!scope->declaration.name)
 			depth = scope->depth;
 	}
 	return depth;

@@ -30,7 +30,7 @@ struct frame {
 
 /* What was wrong with the units that have been indexed so far. */
 struct dwarf_findings {
-	unsigned int damaged_units; /* or past a limit */
+	_Atomic unsigned int damaged_units; /* or past a limit */
 	unsigned int missing_split_units;
 	size_t llvm_line_rows;
 	bool has_llvm_discriminators;
@@ -55,9 +55,12 @@ const struct function *dwarf_index_function(struct dwarf_index *index, uint64_t 
 /* The struct function * of this name in the units indexed so far, or NULL. */
 const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *name);
 
-/* Fills in the inline stack, outermost frame first, and returns its depth: 0 if there is none. */
+/*
+ * Fills in the inline stack, outermost frame first, and returns its depth: 0 if there is none. The
+ * addresses below `same_until` have the same stack.
+ */
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
-			  struct frame frames[MAX_DWARF_DEPTH]);
+			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until);
 
 /* That of the first unit whose compiler is known. */
 struct producer dwarf_index_any_producer(const struct dwarf_index *index);

@@ -269,9 +269,11 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 	return machine.reader.overrun ? NULL : join_sequences(&machine);
 }
 
-struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr)
+struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t *row_end)
 {
 	unsigned int after = address_lower_bound(rows, elf_vaddr + 1);
 
+	*row_end = after < rows->len ? g_array_index(rows, struct line_row, after).elf_vaddr
+				     : UINT64_MAX;
 	return after ? g_array_index(rows, struct line_row, after - 1) : (struct line_row){ 0 };
 }

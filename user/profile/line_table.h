@@ -25,4 +25,4 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 			Dwarf_Die *unit);
 
 /* Among rows that share an address, the last one wins. */
-struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr);
+struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t *row_end);

@@ -1,0 +1,17 @@
+/* What DWARF says about the function behind a body or an inlined call. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdint.h>
+
+struct declaration {
+	/*
+	 * The linkage name if there is one. NULL also for names that no compiler writes, and that
+	 * would break the lines of a text profile.
+	 */
+	const char *name;
+	uint32_t line; /* 0 if unknown */
+};
+
+/* Follows DW_AT_abstract_origin and DW_AT_specification; the nearest value of each kind wins. */
+struct declaration dwarf_function_declaration(Dwarf_Die *die);
