@@ -161,7 +161,10 @@ entry_count() {
 }
 
 @test "llvm-bolt makes a working program whose hot blocks and functions come first" {
-	clang-19 -O2 -Wl,--emit-relocs "$WORKLOADS/biased.c" -o biased
+	echo 'int printf(const char *, ...);
+		__attribute__((destructor)) void show(void) { printf("%lu", sink); }' |
+		cat "$WORKLOADS/biased.c" - >biased.c
+	clang-19 -O2 -Wl,--emit-relocs biased.c -o biased
 	traced_edges biased | store_counts biased out
 	run -0 "$SPGO_BPF" export out --format bolt -o biased.preagg
 	assert_contains "$output" "--pa -p biased.preagg"
@@ -172,7 +175,9 @@ entry_count() {
 	odds=$(sed -nE 's/.*Successors: .*count: ([0-9]+)\), .*count: ([0-9]+)\).*/\1 \2/p' <<<"$output" |
 		awk '{ printf "%.0f", 100 * ($1 > $2 ? $1 : $2) / ($1 + $2); exit }')
 	assert_between "$odds" 88 92
-	./bolted 1000
+	perf2bolt-19 biased --pa -p biased.preagg -o biased.fdata
+	grep -qE '^1 decide [0-9a-f]+ 1 often/1 0 [0-9]+ [1-9]' biased.fdata
+	assert_equal "$(./bolted 1000)" "$(./biased 1000)"
 	((0x$(address_of biased often) > 0x$(address_of biased decide)))
 	((0x$(address_of bolted often) < 0x$(address_of bolted decide)))
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The command lines of create_gcov, create_llvm_prof and llvm-profgen.
-# bats file_tags=quick
 # shellcheck disable=SC2086,SC2154 # flags are split on purpose; `run` sets stderr
 
 load ../lib/common
@@ -92,4 +91,16 @@ same_as_export() {
 		llvm-profgen --skip-symbolization|--use-offset=false
 		llvm-profgen --binary=app -o result|--perfdata FILE is missing
 	END
+}
+
+@test "from one perf.data file, the real llvm-profgen writes the same text as its stand-in" {
+	lua=$(lua_build_clang)
+	echo "trace $(trace_lua "$TEST_TOOLS/trace_branches") 100000" | "$TEST_TOOLS/make_perf_data" >perf.data
+	flags=(--binary "$lua" --perfdata perf.data --format text)
+	llvm-profgen-19 "${flags[@]}" --output theirs.txt
+	"$SPGO_BPF" llvm-profgen "${flags[@]}" --output ours.txt
+	grep -qE '^luaV_execute:[1-9]' ours.txt
+	diff -u theirs.txt ours.txt
+	"$SPGO_BPF" create_llvm_prof --binary="$lua" --out=default-input.txt
+	cmp ours.txt default-input.txt
 }

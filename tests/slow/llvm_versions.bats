@@ -17,7 +17,7 @@ applies_profiles() {
 	cd binary && clang_applies_biased_profile 1 llvm
 	cd ../text && clang_applies_biased_profile 1 llvm-text
 	cd ../large && clang_applies_biased_profile $((1 << 31)) llvm
-	cd ../unique && clang_applies_biased_profile 1 llvm -funique-internal-linkage-names
+	cd ../unique && clang_applies_biased_profile 1 llvm -funique-internal-linkage-names -fdebug-info-for-profiling
 	cd ../flow && clang_applies_biased_profile 1 llvm -mllvm -enable-fs-discriminator
 	cd ../c++ && build_shapes shapes "clang++-$1" -O2 $CLANG_PROFILING
 	traced_edges shapes | store_counts shapes out
