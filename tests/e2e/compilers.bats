@@ -175,7 +175,7 @@ entry_count() {
 	odds=$(sed -nE 's/.*Successors: .*count: ([0-9]+)\), .*count: ([0-9]+)\).*/\1 \2/p' <<<"$output" |
 		awk '{ printf "%.0f", 100 * ($1 > $2 ? $1 : $2) / ($1 + $2); exit }')
 	assert_between "$odds" 88 92
-	perf2bolt-19 biased --pa -p biased.preagg -o biased.fdata
+	llvm-bolt-19 biased --aggregate-only --pa -p biased.preagg -o biased.fdata
 	grep -qE '^1 decide [0-9a-f]+ 1 often/1 0 [0-9]+ [1-9]' biased.fdata
 	assert_equal "$(./bolted 1000)" "$(./biased 1000)"
 	((0x$(address_of biased often) > 0x$(address_of biased decide)))
