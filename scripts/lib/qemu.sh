@@ -33,6 +33,7 @@ qemu_build() {
 
 # qemu_build_clang [TARGET]: prints the path of QEMU as clang builds it for profiling. The default
 # target runs this machine's own programs.
+# shellcheck disable=SC2120
 qemu_build_clang() {
 	qemu_build "${1:-x86_64-linux-user}" clang-19 -O2 -g -fdebug-info-for-profiling
 }
