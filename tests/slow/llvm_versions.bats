@@ -55,6 +55,9 @@ build_rust() {
 	build_rust -Cdebuginfo=1 -Zdebug-info-for-profiling -o biased
 	traced_edges biased | store_counts biased out
 	agrees_on_stored_counts biased
+
+	# llvm-profgen would find the outside callers in discarded code, at address 0.
+	build_rust -Cdebuginfo=1 -Zdebug-info-for-profiling -Clink-arg=-Wl,--no-gc-sections -o whole
 	rm -r out
-	agrees biased
+	agrees whole 20
 }

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "broker/identity.h"
 #include "broker/protocol.h"
 
 #define PROC_PATH_BYTES 96
@@ -24,16 +25,22 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	return or_errno(syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
-static int open_event(const struct broker_event *event, const struct event_request *request)
+static int open_event(const struct broker_event *event, const struct event_request *request,
+		      int cgroup_fd)
 {
 	struct perf_event_attr attr = event->attr;
 
-	if (request->tid < 0)
+	if (request->on_cgroup ? cgroup_fd < 0 : request->tid < 0)
 		return -EINVAL;
 	attr.sample_period = request->period;
 	attr.enable_on_exec = request->enable_on_exec;
+	attr.inherit &= !request->on_cgroup;
 
-	auto_fd int fd = perf_event_open(&attr, request->tid, request->cpu);
+	auto_fd int fd =
+		request->on_cgroup
+			? or_errno(syscall(SYS_perf_event_open, &attr, cgroup_fd, request->cpu, -1,
+					   PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP))
+			: perf_event_open(&attr, request->tid, request->cpu);
 
 	if (fd >= 0 && event->program_fd >= 0 &&
 	    ioctl(fd, PERF_EVENT_IOC_SET_BPF, event->program_fd) < 0)
@@ -50,13 +57,29 @@ static int open_proc(pid_t tid, const char *name, int flags)
 }
 
 /*
- * Opens what an O_PATH descriptor names, if it is ELF and has `inode`, which may be NULL. Opening a
- * device or a pipe could act or block, so the type is checked first.
+ * Opens what an O_PATH descriptor names, if it is a regular file. Opening a device or a pipe could
+ * act or block.
  */
-static int open_if_elf(int located, const uint64_t *inode)
+static int open_if_regular(int location, const struct stat *status)
+{
+	char name[PROC_PATH_BYTES];
+
+	if (!S_ISREG(status->st_mode))
+		return -ENOEXEC;
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", location);
+	return or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+}
+
+static int open_if_mapped_elf(int located, const struct request *request, enum route route)
 {
 	auto_fd int location = located;
-	char name[PROC_PATH_BYTES], magic[SELFMAG];
 	struct stat status;
 
 	if (location < 0)
@@ -64,23 +87,14 @@ static int open_if_elf(int located, const uint64_t *inode)
 	if (fstat(location, &status) < 0)
 		return -errno;
 	/* Devices differ on overlayfs and btrfs, and overlayfs may mark an inode's high bits. */
-	if (inode && (uint32_t)status.st_ino != (uint32_t)*inode)
+	if ((uint32_t)status.st_ino != (uint32_t)request->inode)
 		return -ESTALE;
-	if (!S_ISREG(status.st_mode))
-		return -ENOEXEC;
-	snprintf(name, sizeof(name), "/proc/self/fd/%d", location);
 
-	auto_fd int fd = or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+	auto_fd int fd = open_if_regular(location, &status);
 
-	if (fd >= 0 &&
-	    (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0))
-		return -ENOEXEC;
-	return g_steal_fd(&fd);
-}
-
-static int open_if_mapped_elf(int located, uint64_t inode)
-{
-	return open_if_elf(located, &inode);
+	if (fd >= 0 && !identity_matches(fd, request, route))
+		return -ESTALE;
+	return fd >= 0 && !is_elf(fd) ? -ENOEXEC : g_steal_fd(&fd);
 }
 
 /* No path or link leads out of the thread's root directory. */
@@ -103,19 +117,34 @@ static int open_mapped_file(const struct request *request)
 	snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, request->start,
 		 request->end);
 
-	int fd = open_if_mapped_elf(open_proc(request->tid, name, O_PATH), request->inode);
+	int fd =
+		open_if_mapped_elf(open_proc(request->tid, name, O_PATH), request, ROUTE_MAP_FILES);
 
 	/* The mapping has changed shape, or we lack CAP_CHECKPOINT_RESTORE. */
 	if (fd < 0 && fd != -ENOEXEC)
 		fd = open_if_mapped_elf(
-			locate_in_root(request->tid, request->path, RESOLVE_NO_SYMLINKS),
-			request->inode);
+			locate_in_root(request->tid, request->path, RESOLVE_NO_SYMLINKS), request,
+			ROUTE_TARGET_ROOT);
 	/* The process has gone, or is in a chroot. Its file may be ours too. */
 	if (fd < 0 && fd != -ENOEXEC)
 		fd = open_if_mapped_elf(
-			locate_in_root(getpid(), request->path, RESOLVE_NO_SYMLINKS),
-			request->inode);
+			locate_in_root(getpid(), request->path, RESOLVE_NO_SYMLINKS), request,
+			ROUTE_OUR_ROOT);
 	return fd;
+}
+
+static int open_debug_file(const struct request *request)
+{
+	/* Many distributions fill their build-id directories with symbolic links. */
+	auto_fd int location = locate_in_root(request->tid, request->path, RESOLVE_NO_MAGICLINKS);
+	struct stat status;
+
+	if (location < 0)
+		return location;
+
+	auto_fd int fd = fstat(location, &status) < 0 ? -errno : open_if_regular(location, &status);
+
+	return fd >= 0 && !is_elf(fd) ? -ENOEXEC : g_steal_fd(&fd);
 }
 
 static int perform(const struct request *request, const struct broker_mandate *mandate)
@@ -124,15 +153,14 @@ static int perform(const struct request *request, const struct broker_mandate *m
 	case OPERATION_OPEN_EVENT:
 		if (request->event.index >= mandate->event_count)
 			return -EINVAL;
-		return open_event(&mandate->events[request->event.index], &request->event);
+		return open_event(&mandate->events[request->event.index], &request->event,
+				  mandate->cgroup_fd);
 	case OPERATION_OPEN_MAPS:
 		return open_proc(request->tid, "maps", O_RDONLY);
 	case OPERATION_OPEN_MAPPED_FILE:
 		return open_mapped_file(request);
 	case OPERATION_OPEN_DEBUG_FILE:
-		/* Many distributions fill their build-id directories with links. */
-		return open_if_elf(
-			locate_in_root(request->tid, request->path, RESOLVE_NO_MAGICLINKS), NULL);
+		return open_debug_file(request);
 	case OPERATION_SIGNAL_COMMAND:
 		pidfd_send_signal(mandate->command_pidfd, request->signal, NULL, 0);
 		return -ENODATA; /* there is no descriptor to give */

@@ -15,10 +15,8 @@ static const struct {
 	{ "internal-refresh", command_refresh },
 };
 
-int main(int argc, char **argv)
+static int run_command(int argc, char **argv)
 {
-	/* Only the character set: numbers and messages are the same everywhere. */
-	setlocale(LC_CTYPE, "");
 	/* Under a converter's name through a link, or with that name as the command. */
 	for (int i = 0; i < MIN(argc, 2); i++) {
 		const struct converter *converter = converter_find(argv[i]);
@@ -31,4 +29,14 @@ int main(int argc, char **argv)
 			return commands[i].run(argc - 1, argv + 1);
 	}
 	return command_record(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	/* Only the character set: numbers and messages are the same everywhere. */
+	setlocale(LC_CTYPE, "");
+	/* `help export` is `export --help`. */
+	if (argc > 1 && !strcmp(argv[1], "help"))
+		return run_command(3, (char *[]){ argv[0], argv[2] ?: "record", "--help", NULL });
+	return run_command(argc, argv);
 }

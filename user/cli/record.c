@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/perf_spelling.h"
 #include "cli/values.h"
 #include "record/recorder.h"
 
@@ -37,8 +38,8 @@ static const char help[] =
 	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
 	"  -e, --event EVENT       the hardware event, in perf's spelling (taken-branches)\n"
 	"  -b, --branch-any        insist on branch hardware\n"
-	"      --format FORMAT     llvm, llvm-text, gcc, bolt or counts (for the binary's "
-	"compiler)\n"
+	"  -j, --branch-filter F   the same, if F is any,u\n"
+	"      --format FORMAT     llvm, llvm-text, gcc, bolt or counts (as the compiler reads)\n"
 	"      --gcc-version N     the GCC that will read the profile (the one that built it)\n"
 	"      --debug-file FILE   a separate debug file; may be repeated\n"
 	"      --debug-dir DIR     a directory to search for debug files; may be repeated\n"
@@ -156,17 +157,27 @@ static int take_table_slots(struct record_options *options, const char *text)
 	return 0;
 }
 
-static int take_branch_filter(struct record_options *options, const char *filter)
+static int take_period(struct record_options *options, const char *name, const char *text)
 {
-	static const char *const supported[] = { "any", "any,u", "u,any", NULL };
+	uint64_t earlier = options->period;
+	int error =
+		parse_whole_number(name, text, SHORTEST_PERIOD, LONGEST_PERIOD, &options->period);
 
-	if (!g_strv_contains(supported, filter))
-		return log_error(-EINVAL,
-				 "-j %s is not supported: profiles need every taken branch in user "
-				 "mode. Use -b.",
-				 filter);
 	options->wants_hardware = true;
-	return 0;
+	if (!error && earlier && earlier != options->period)
+		return log_error(-EINVAL, "-c and period= give two different periods. Keep one.");
+	return error;
+}
+
+static int take_event(struct record_options *options, char *event)
+{
+	int error = 0;
+
+	for (char *period; !error && (period = cut_period_term(event)); g_free(period))
+		error = take_period(options, "period=", period);
+	g_ptr_array_add(options->events, event);
+	options->wants_hardware = true;
+	return error;
 }
 
 /* The options that perf record has too. */
@@ -189,18 +200,15 @@ static int take_perf_option(struct record_options *options, int option, char *va
 		return parse_number("-F", value, "Hz", 1, HIGHEST_FREQUENCY_HZ,
 				    &options->frequency_hz);
 	case 'c':
-		options->wants_hardware = true;
-		return parse_whole_number("-c", value, SHORTEST_PERIOD, LONGEST_PERIOD,
-					  &options->period);
+		return take_period(options, "-c", value);
 	case 'e':
-		g_ptr_array_add(options->events, value);
+		return take_event(options, value);
+	case 'j':
 		options->wants_hardware = true;
-		return 0;
+		return check_branch_filter(value);
 	case 'b':
 		options->wants_hardware = true;
 		return 0;
-	case 'j':
-		return take_branch_filter(options, value);
 	default:
 		log_set_quiet(true);
 		return 0;
@@ -256,7 +264,28 @@ static int explain_missing_value(int option)
 /* An unset shell variable leaves an empty value, or the next option in the value's place. */
 static bool is_missing(int option, const char *value)
 {
-	return value && option != OPTION_OPERAND && (!*value || g_str_has_prefix(value, "--"));
+	if (!value || option == OPTION_OPERAND)
+		return false;
+	return !*value || (value[0] == '-' && value[1] && strchr(short_options, value[1]));
+}
+
+static int explain_bad_long_option(const char *word)
+{
+	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+	g_autoptr(GString) matches = g_string_new(NULL);
+
+	for (const struct option *known = long_options; known->name; known++) {
+		if (optopt ? known->val == optopt : *name && g_str_has_prefix(known->name, name))
+			g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "",
+					       known->name);
+	}
+	if (optopt)
+		return log_error(-EINVAL, "%s takes no value. Leave out the = and what follows.",
+				 matches->str);
+	if (matches->len)
+		return log_error(-EINVAL, "--%s is ambiguous. Write one of %s.", name,
+				 matches->str);
+	return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.", word);
 }
 
 static int check_combination(const struct record_options *options)
@@ -297,8 +326,7 @@ static int parse_arguments(struct record_options *options, int argc, char **argv
 			return log_error(-EINVAL, "there is no option -%c. See spgo-bpf --help.",
 					 optopt);
 		if (option == '?')
-			return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.",
-					 argv[optind - 1]);
+			return explain_bad_long_option(argv[optind - 1]);
 		if (option == ':' || is_missing(option, optarg))
 			return explain_missing_value(option == ':' ? optopt : option);
 

@@ -62,14 +62,50 @@ static int copy(int source, const struct stat *status, const char *path)
 	return error;
 }
 
-static void keep(int fd, const char *original, const char *path)
+/* The broker opened the file, so having its descriptor proves nothing. */
+static bool user_could_read(int fd, const char *path, const struct stat *status)
 {
-	struct stat status, existing;
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autofree char *inside = g_build_filename(directory, ".", NULL);
+	struct stat found;
+
+	if (!geteuid() || status->st_uid == geteuid())
+		return true;
+	if (faccessat(fd, "", R_OK, AT_EMPTY_PATH) < 0)
+		return false;
+	/* Of a deleted file, only the way to its directory is left to try. */
+	return !stat(status->st_nlink ? path : inside, &found) && found.st_dev == status->st_dev &&
+	       (!status->st_nlink || found.st_ino == status->st_ino);
+}
+
+static bool is_wanted(int fd, const char *copy_path, struct stat *status)
+{
+	struct stat existing;
 
 	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
-	if (fstat(fd, &status) < 0 ||
-	    (!lstat(path, &existing) && existing.st_size >= status.st_size) ||
-	    bytes_in_copies() + status.st_size > MAX_TOTAL_BYTES)
+	return !fstat(fd, status) &&
+	       (lstat(copy_path, &existing) < 0 || existing.st_size < status->st_size);
+}
+
+static bool exceeds_cap(const struct stat *status)
+{
+	return bytes_in_copies() + status->st_size > MAX_TOTAL_BYTES;
+}
+
+bool binary_copy_exceeds_cap(const struct binary *binary)
+{
+	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
+	struct stat status;
+
+	return is_wanted(binary->fd, path, &status) && exceeds_cap(&status);
+}
+
+static void keep(int fd, const char *original, const char *path)
+{
+	struct stat status;
+
+	if (!is_wanted(fd, path, &status) || !user_could_read(fd, original, &status) ||
+	    exceeds_cap(&status))
 		return;
 
 	int error = copy(fd, &status, path);
