@@ -97,7 +97,7 @@ static void read_debug_link(Elf *elf, struct debug_links *links)
 
 static void read_supplement_link(Elf *elf, struct debug_links *links)
 {
-	struct link_section link;
+	struct link_section link = { 0 };
 
 	if (read_link(elf, ".gnu_debugaltlink", 0, &link)) {
 		links->supplement_id = id_in_hex(link.rest, link.rest_size);

@@ -64,12 +64,13 @@ static struct place locate(struct pass *pass, const struct space *space, uint64_
 	const struct mapping *mapping = address == TABLE_ADDRESS_GENERATED
 						? &generated
 						: space_find(space, address, &pass->window);
+	struct share *share =
+		mapping->kind == MAPPING_FILE ? find_share(pass, mapping->file) : NULL;
 
-	if (mapping->kind != MAPPING_FILE)
+	if (!share)
 		return (struct place){ mapping, .end.is_user = true };
 
-	struct share *share = find_share(pass, mapping->file);
-	struct branch_end end = { true, share ? share->account : NULL, address - mapping->bias,
+	struct branch_end end = { true, share->account, address - mapping->bias,
 				  mapping->end - address };
 
 	return (struct place){ mapping, share, end };
