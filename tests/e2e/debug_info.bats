@@ -136,18 +136,23 @@ is_served() {
 }
 
 unpack_debian_lua() {
-	debian_update && debian_unpack lua5.4 liblua5.4-0 liblua5.4-0-dbg
+	debian_update && debian_unpack lua5.4 liblua5.4-0-dbg
 }
 
-@test "Debian's stripped Lua library with its debug package, which uses dwz" {
+@test "Debian's stripped Lua, with its debug package unpacked or in place" {
 	root=$(cached debian-lua-dbg unpack_debian_lua)
-	library=$(realpath "$root/usr/lib/x86_64-linux-gnu/liblua5.4.so.0")
-	readelf -S "$root/usr/lib/debug/$(by_build_id "$library")" 2>/dev/null | grep -q gnu_debugalt
-	rm -r out && random_edges "$library" 100 | store_counts "$library" out
-	run -0 --separate-stderr "$SPGO_BPF" export out --debug-dir "$root" --format llvm-text
-	assert_equal "$stderr" ""
-	grep -qE '^luaV_execute:[1-9]' <<<"$output"
-	grep -qE '^ +[0-9.]+: index2value:[1-9]' <<<"$output"
+	lua=$root/usr/bin/lua5.4
+	readelf -S "$root/usr/lib/debug/$(by_build_id "$lua")" 2>/dev/null | grep -q gnu_debugalt
+	rm -r out && random_edges "$lua" 100 | store_counts "$lua" out
+	"$SPGO_BPF" export out --debug-dir "$root" --format llvm-text >expected 2>messages
+	assert_equal "$(<messages)" ""
+	grep -qE '^luaV_execute:[1-9]' expected
+	grep -qE '^ +[0-9.]+: index2value:[1-9]' expected
+
+	unshare --mount --map-root-user true || skip "needs a mount namespace"
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --mount --map-root-user sh -c 'mount --bind "$1/usr/lib/debug" /usr/lib/debug &&
+		"$SPGO_BPF" export out --format llvm-text' - "$root" | cmp - expected
 }
 
 @test "the C library, with its debug package installed, needs no flag" {

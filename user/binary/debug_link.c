@@ -10,20 +10,21 @@
 #include "binary/binary.h"
 
 #define MAX_LINK_BYTES (PATH_MAX + 2 * BUILD_ID_MAX_BYTES)
-#define SUPPLEMENT_HEADER_BYTES 3 /* a version, and whether this file is the supplement */
+#define MAX_SECTION_NAMES_BYTES (16 << 20) /* libelf reads them whole */
+#define SUPPLEMENT_HEADER_BYTES 3	   /* a version, and whether this file is the supplement */
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name)
 {
+	GElf_Shdr header;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names) < 0)
+	if (elf_getshdrstrndx(elf, &names) < 0 || !gelf_getshdr(elf_getscn(elf, names), &header) ||
+	    header.sh_size > MAX_SECTION_NAMES_BYTES)
 		return NULL;
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
 	     section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
-
 		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
 		    !g_strcmp0(elf_strptr(elf, names, header.sh_name), name))
 			return section;

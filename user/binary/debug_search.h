@@ -20,8 +20,8 @@ void debug_search_run(const struct debug_search *search, struct binary *binary);
 typedef int debug_opener(void *context, const char *path);
 
 /*
- * As debug_search_run(), at the standard places of another root. It takes little time whatever the
- * files, since it leaves a CRC for debug_search_run() to check.
+ * As debug_search_run(), at the standard places of another root. It reads only headers, and
+ * leaves a CRC for debug_search_run() to check.
  */
 void debug_search_root(debug_opener *open_path, void *context, struct binary *binary);
 
