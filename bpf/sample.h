@@ -39,6 +39,7 @@ struct sample {
 	__u64 image_id;
 	__u64 start_ns;
 	__u32 half;
+	__u32 weight; /* what each branch adds to its count; 1 unless the source changes it */
 };
 
 static __always_inline bool sample_begin(struct sample *sample)
@@ -72,6 +73,7 @@ static __always_inline bool sample_begin(struct sample *sample)
 		return false;
 	}
 	sample->image_id = sample->image->id;
+	sample->weight = 1;
 	sample->half = bpf_get_prandom_u32() & 1;
 	return true;
 }
@@ -105,12 +107,12 @@ static __always_inline void sample_count(const struct sample *sample, __u64 from
 			slot->run = run;
 			slice->header.used_slots++;
 		}
-		slot->count[0] += sample->half ^ 1;
-		slot->count[1] += sample->half;
+		slot->count[0] += sample->weight * (sample->half ^ 1);
+		slot->count[1] += sample->weight * sample->half;
 		slot->mispredicts += mispredicted;
 		return;
 	}
-	slice->header.lost[TABLE_LOSS_FULL]++;
+	slice->header.lost[TABLE_LOSS_FULL] += sample->weight;
 }
 
 static __always_inline void sample_end(const struct sample *sample)

@@ -15,10 +15,11 @@ packages_in() {
 			debuginfod libc6-dbg
 		;;
 	slow) echo clang-14 clang-22 tcl meson ninja-build libfdt-dev libpixman-1-dev ;;
+	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user valgrind ;;
 	bench) echo autofdo llvm-19 time ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck ;;
 	*)
-		echo "there is no package list '$1'; choose build, test, slow, bench or lint" >&2
+		echo "there is no package list '$1'; choose build, test, slow, bench, programs or lint" >&2
 		return 1
 		;;
 	esac

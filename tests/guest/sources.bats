@@ -46,6 +46,15 @@ profile_names_the_interpreter_loop() {
 	judge auto events_are "pmu=cpu type=4 config=0x20c4 $USER_BRANCHES"
 }
 
+# The walks start at the traced addresses, but with the replayer's registers, so they go astray.
+@test "with a PMU that keeps no records, its branch counter triggers look-ahead" {
+	judge counters-only exited_with 0
+	judge counters-only status_is '.source == "lookahead" and .event == "taken-branches"'
+	judge counters-only status_is ".samples == $(grep -c ^stack "$TRACE") and .branches > 0"
+	judge counters-only log_has 'keeps no branch records'
+	judge counters-only grep -q 'config=0x20c4 period=100003 branch_sample_type=0x0 ' events
+}
+
 @test "-e overrides the event" {
 	judge chosen-event counts_equal "$TRACE"
 	judge chosen-event events_are "pmu=cpu type=4 config=0x1c4 $USER_BRANCHES"

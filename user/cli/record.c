@@ -17,11 +17,13 @@
 #define HIGHEST_FREQUENCY_HZ 100000
 #define SHORTEST_PERIOD 17 /* AMD's BRS needs more than its depth */
 #define LONGEST_PERIOD (1ULL << 40)
+#define LONGEST_WALK_US 10000
 
 static const char help[] =
 	"Usage: spgo-bpf [record] --pid PID... [OPTION...] [-- COMMAND...]\n"
 	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
 	"       spgo-bpf export INPUT... [OPTION...]      (see spgo-bpf export --help)\n"
+	"       spgo-bpf merge INPUT... -o DIR            (see spgo-bpf merge --help)\n"
 	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
 	"Count a program's branches in the kernel, and keep a profile for clang or GCC current.\n"
@@ -32,7 +34,9 @@ static const char help[] =
 	"  -o, --output DIR        where counts and profiles go (spgo-out); a second run adds\n"
 	"      --duration T        stop after T: seconds, or 90s, 5m, 7d\n"
 	"      --interval T        save counts and refresh profiles this often (60s)\n"
-	"      --source SOURCE     auto, lbr or ip (auto)\n"
+	"      --source SOURCE     auto, lbr, lookahead or ip (auto)\n"
+	"      --depth N           branches that each look-ahead walk counts, at most (256)\n"
+	"      --walk-time US      microseconds after which a walk is cut short (100)\n"
 	"      --max-overhead PCT  the budget that sets the rate (1 with --pid, else 10)\n"
 	"  -F, --frequency HZ      a fixed rate, in samples per second of CPU time\n"
 	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
@@ -59,6 +63,8 @@ enum {
 	OPTION_DURATION = 256,
 	OPTION_INTERVAL,
 	OPTION_SOURCE,
+	OPTION_DEPTH,
+	OPTION_WALK_TIME,
 	OPTION_MAX_OVERHEAD,
 	OPTION_FORMAT,
 	OPTION_GCC_VERSION,
@@ -81,6 +87,8 @@ static const struct option long_options[] = {
 	{ "duration", required_argument, NULL, OPTION_DURATION },
 	{ "interval", required_argument, NULL, OPTION_INTERVAL },
 	{ "source", required_argument, NULL, OPTION_SOURCE },
+	{ "depth", required_argument, NULL, OPTION_DEPTH },
+	{ "walk-time", required_argument, NULL, OPTION_WALK_TIME },
 	{ "max-overhead", required_argument, NULL, OPTION_MAX_OVERHEAD },
 	{ "frequency", required_argument, NULL, 'F' },
 	{ "freq", required_argument, NULL, 'F' },
@@ -130,7 +138,7 @@ static int take_operand(struct record_options *options, const char *text)
 
 static int take_source(struct record_options *options, const char *name)
 {
-	static const enum source sources[] = { SOURCE_LBR, SOURCE_IP };
+	static const enum source sources[] = { SOURCE_LBR, SOURCE_LOOKAHEAD, SOURCE_IP };
 
 	options->source = SOURCE_AUTO;
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
@@ -138,7 +146,8 @@ static int take_source(struct record_options *options, const char *name)
 			options->source = sources[i];
 	}
 	if (options->source == SOURCE_AUTO && g_ascii_strcasecmp(name, "auto") != 0)
-		return log_error(-EINVAL, "there is no source '%s'. Use auto, lbr or ip.", name);
+		return log_error(-EINVAL,
+				 "there is no source '%s'. Use auto, lbr, lookahead or ip.", name);
 	return 0;
 }
 
@@ -157,13 +166,26 @@ static int take_table_slots(struct record_options *options, const char *text)
 	return 0;
 }
 
+static int take_walk_limit(struct walk_limits *limits, int option, const char *text)
+{
+	uint64_t number = 0;
+	int error = option == OPTION_DEPTH
+			    ? parse_whole_number("--depth", text, 1, WALK_MAX_BRANCHES, &number)
+			    : parse_whole_number("--walk-time", text, 1, LONGEST_WALK_US, &number);
+
+	if (option == OPTION_DEPTH)
+		limits->depth = number;
+	else
+		limits->time_ns = number * NS_PER_US;
+	return error;
+}
+
 static int take_period(struct record_options *options, const char *name, const char *text)
 {
 	uint64_t earlier = options->period;
 	int error =
 		parse_whole_number(name, text, SHORTEST_PERIOD, LONGEST_PERIOD, &options->period);
 
-	options->wants_hardware = true;
 	if (!error && earlier && earlier != options->period)
 		return log_error(-EINVAL, "-c and period= give two different periods. Keep one.");
 	return error;
@@ -176,7 +198,6 @@ static int take_event(struct record_options *options, char *event)
 	for (char *period; !error && (period = cut_period_term(event)); g_free(period))
 		error = take_period(options, "period=", period);
 	g_ptr_array_add(options->events, event);
-	options->wants_hardware = true;
 	return error;
 }
 
@@ -204,10 +225,10 @@ static int take_perf_option(struct record_options *options, int option, char *va
 	case 'e':
 		return take_event(options, value);
 	case 'j':
-		options->wants_hardware = true;
+		options->wants_branch_records = true;
 		return check_branch_filter(value);
 	case 'b':
-		options->wants_hardware = true;
+		options->wants_branch_records = true;
 		return 0;
 	default:
 		log_set_quiet(true);
@@ -226,6 +247,9 @@ static int take_option(struct record_options *options, int option, char *value)
 		return parse_duration_ns("--interval", value, &options->interval_ns);
 	case OPTION_SOURCE:
 		return take_source(options, value);
+	case OPTION_DEPTH:
+	case OPTION_WALK_TIME:
+		return take_walk_limit(&options->walk, option, value);
 	case OPTION_MAX_OVERHEAD:
 		return parse_number("--max-overhead", value, "%", 0.01, 100,
 				    &options->max_overhead);
@@ -302,14 +326,22 @@ static int check_combination(const struct record_options *options)
 	    options->export.format != FORMAT_GCC)
 		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
 				 format_name(options->export.format));
+	if ((options->walk.depth || options->walk.time_ns) && options->source != SOURCE_AUTO &&
+	    options->source != SOURCE_LOOKAHEAD)
+		return log_error(-EINVAL,
+				 "--depth and --walk-time are for look-ahead, not for --source %s. "
+				 "Leave them out.",
+				 source_name(options->source));
 	if (options->period && options->frequency_hz)
 		return log_error(-EINVAL, "-c and -F both set the rate. Keep one.");
-	if (options->wants_hardware && options->source != SOURCE_AUTO &&
-	    options->source != SOURCE_LBR)
-		return log_error(-EINVAL,
-				 "-b, -c and -e are for branch hardware, which --source %s does "
-				 "not use. Use -F HZ for a fixed rate.",
-				 source_name(options->source));
+	if (options->wants_branch_records && options->source && options->source != SOURCE_LBR)
+		return log_error(
+			-EINVAL,
+			"-b is for branch hardware, which --source %s does not use. Leave one out.",
+			source_name(options->source));
+	if (record_wants_counter(options) && options->source == SOURCE_IP)
+		return log_error(-EINVAL, "-c and -e are for hardware events, which --source ip "
+					  "does not use. Use -F HZ for a fixed rate.");
 	return 0;
 }
 

@@ -212,11 +212,21 @@ static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
 				  (long)(wait_ns % NS_PER_SECOND) };
 }
 
+/* Its cost grows with the rate, so rate control must see it as part of sampling. */
+static void decode_for_walks(struct recorder *recorder)
+{
+	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	lookahead_decode(recorder->sampler->lookahead);
+	recorder->totals.decoding_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+}
+
 static void wait_and_react(struct loop *loop)
 {
 	enum {
 		SIGNAL,
 		TABLE,
+		CODE,
 		SIDEBAND,
 		REFRESH,
 		TARGET,
@@ -224,11 +234,13 @@ static void wait_and_react(struct loop *loop)
 		WATCHED
 	};
 	struct recorder *recorder = loop->recorder;
+	struct lookahead *lookahead = recorder->sampler->lookahead;
 	uint64_t time_ns = now();
 	struct timespec timeout = time_to_wait(loop, time_ns);
 	struct pollfd watched[WATCHED] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
 		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
+		[CODE] = { lookahead ? lookahead_request_fd(lookahead) : -1, POLLIN },
 		[SIDEBAND] = { loop->sideband_ns > time_ns ? -1 : sideband_fd(recorder->sideband),
 			       POLLIN },
 		[REFRESH] = { refresher_fd(recorder->refresher), POLLIN },
@@ -242,6 +254,8 @@ static void wait_and_react(struct loop *loop)
 		sideband_read(recorder->sideband);
 		loop->sideband_ns = now() + SIDEBAND_PAUSE_NS;
 	}
+	if (watched[CODE].revents)
+		decode_for_walks(recorder);
 	if (watched[TABLE].revents)
 		drain(loop);
 	if (watched[REFRESH].revents)

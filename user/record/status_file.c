@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "lookahead/statistics.h"
 #include "record/output.h"
 #include "record/status.h"
 
@@ -73,6 +74,16 @@ static json_t *describe_binaries(const struct ledger *ledger)
 	return binaries;
 }
 
+/* Look-ahead's entries are weighted, so it keeps a count of its own. */
+static uint64_t branches_counted(const struct status *status)
+{
+	const struct sampler *sampler = status->sampler;
+
+	if (sampler->lookahead)
+		return lookahead_statistics(sampler->lookahead).branches;
+	return sampler->source == SOURCE_IP ? 0 : status->totals->entries;
+}
+
 static json_t *describe(const struct status *status)
 {
 	const struct sampler *sampler = status->sampler;
@@ -93,7 +104,7 @@ static json_t *describe(const struct status *status)
 		{ "period", count(status->period) },
 		{ "depth", count(sampler->depth) },
 		{ "samples", count(totals->samples) },
-		{ "branches", count(sampler->source == SOURCE_IP ? 0 : totals->entries) },
+		{ "branches", count(branches_counted(status)) },
 		{ "drains", count(totals->drains) },
 		{ "lost", counts_by_name(loss_names, totals->lost, LOSSES) },
 		{ "elsewhere", counts_by_name(elsewhere_names, totals->elsewhere, ELSEWHERES) },
@@ -108,6 +119,11 @@ static json_t *describe(const struct status *status)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
 		json_object_set_new(object, fields[i].key, fields[i].value);
+	if (sampler->lookahead) {
+		struct walk_statistics walks = lookahead_statistics(sampler->lookahead);
+
+		json_object_set_new(object, "walks", walk_statistics_to_json(&walks));
+	}
 	return object;
 }
 

@@ -16,6 +16,9 @@ void status_show_start(const struct status *status)
 
 	log_info("recording into %s with the source %s%s%s.", status->directory,
 		 source_name(sampler->source), sampler->reason ? ": " : "", sampler->reason ?: "");
+	if (sampler->lookahead && !sampler->on_timer)
+		log_info("walks run in the PMU's interrupt, so the kernel may lower "
+			 "kernel.perf_event_max_sample_rate, for the whole machine.");
 }
 
 static uint64_t total_lost(const struct totals *totals)
@@ -91,6 +94,16 @@ static void show_profile(const char *directory, const struct account *account)
 			 word);
 }
 
+static void show_unwalkable(const struct lookahead *lookahead)
+{
+	uint64_t samples = lookahead ? lookahead_statistics(lookahead).ends[WALK_NOT_64_BIT] : 0;
+
+	if (samples)
+		log_warning("%" PRIu64 " samples fell in 32-bit code, which look-ahead cannot "
+			    "follow. Use --source ip for such programs.",
+			    samples);
+}
+
 void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
@@ -110,6 +123,7 @@ void status_show_summary(const struct status *status)
 		 totals_overhead_percent(totals));
 	show_nonzero("lost", loss_names, totals->lost, LOSSES);
 	show_nonzero("samples outside any binary", elsewhere_names, totals->elsewhere, ELSEWHERES);
+	show_unwalkable(status->sampler->lookahead);
 	status_show_problems(status);
 	for (size_t i = 0; i < accounts->len; i++) {
 		const struct account *account = accounts->pdata[i];

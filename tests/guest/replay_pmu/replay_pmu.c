@@ -47,6 +47,10 @@ static bool hybrid;
 module_param(hybrid, bool, 0);
 MODULE_PARM_DESC(hybrid, "Register cpu_core for CPU 0 and cpu_atom for CPU 1, instead of cpu");
 
+static bool counters_only;
+module_param(counters_only, bool, 0);
+MODULE_PARM_DESC(counters_only, "Claim to keep no branch records");
+
 static DEFINE_PER_CPU(struct replay_cpu, replay_cpus);
 
 static struct replay_pmu uniform_pmus[] = {
@@ -207,7 +211,7 @@ static struct miscdevice replay_device = {
 
 static ssize_t branches_show(struct device *device, struct device_attribute *attribute, char *text)
 {
-	return sysfs_emit(text, "%d\n", DEPTH);
+	return sysfs_emit(text, "%d\n", counters_only ? 0 : DEPTH);
 }
 
 static ssize_t cpus_show(struct device *device, struct device_attribute *attribute, char *text)
