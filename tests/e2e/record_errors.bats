@@ -57,7 +57,7 @@ refused() {
 		--f 99 -- true|--f is ambiguous. Write one of --frequency, --freq, --format
 		-j any_call,u -- true|filter 'any_call'
 		--branch-filter any,k -- true|filter 'k'
-		--source ip -j any,u -- true|are for branch hardware
+		--source ip -j any,u -- true|for branch hardware
 		-e cycles/period=100003/u -F 99 -- true|-c and -F
 		-e cpu/event=0xc4,period=3/ -- true|period= '3'
 		-e cycles/period=100003/ -c 5003 -- true|two different periods
