@@ -57,13 +57,29 @@ static int open_proc(pid_t tid, const char *name, int flags)
 }
 
 /*
- * Opens what an O_PATH descriptor names, if it is the mapped file and is ELF. Opening a device or a
- * pipe could act or block, so the type is checked first.
+ * Opens what an O_PATH descriptor names, if it is a regular file. Opening a device or a pipe could
+ * act or block.
  */
+static int open_if_regular(int location, const struct stat *status)
+{
+	char name[PROC_PATH_BYTES];
+
+	if (!S_ISREG(status->st_mode))
+		return -ENOEXEC;
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", location);
+	return or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+}
+
 static int open_if_mapped_elf(int located, const struct request *request, enum route route)
 {
 	auto_fd int location = located;
-	char name[PROC_PATH_BYTES], magic[SELFMAG];
 	struct stat status;
 
 	if (location < 0)
@@ -73,25 +89,20 @@ static int open_if_mapped_elf(int located, const struct request *request, enum r
 	/* Devices differ on overlayfs and btrfs, and overlayfs may mark an inode's high bits. */
 	if ((uint32_t)status.st_ino != (uint32_t)request->inode)
 		return -ESTALE;
-	if (!S_ISREG(status.st_mode))
-		return -ENOEXEC;
-	snprintf(name, sizeof(name), "/proc/self/fd/%d", location);
 
-	auto_fd int fd = or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+	auto_fd int fd = open_if_regular(location, &status);
 
 	if (fd >= 0 && !identity_matches(fd, request, route))
 		return -ESTALE;
-	if (fd >= 0 &&
-	    (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0))
-		return -ENOEXEC;
-	return g_steal_fd(&fd);
+	return fd >= 0 && !is_elf(fd) ? -ENOEXEC : g_steal_fd(&fd);
 }
 
-static int locate_in_root(pid_t tid, const char *path)
+/* No path or link leads out of the thread's root directory. */
+static int locate_in_root(pid_t tid, const char *path, uint64_t restriction)
 {
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC,
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS,
+		.resolve = RESOLVE_IN_ROOT | restriction,
 	};
 	auto_fd int root = open_proc(tid, "root", O_PATH | O_DIRECTORY);
 
@@ -111,13 +122,29 @@ static int open_mapped_file(const struct request *request)
 
 	/* The mapping has changed shape, or we lack CAP_CHECKPOINT_RESTORE. */
 	if (fd < 0 && fd != -ENOEXEC)
-		fd = open_if_mapped_elf(locate_in_root(request->tid, request->path), request,
-					ROUTE_TARGET_ROOT);
+		fd = open_if_mapped_elf(
+			locate_in_root(request->tid, request->path, RESOLVE_NO_SYMLINKS), request,
+			ROUTE_TARGET_ROOT);
 	/* The process has gone, or is in a chroot. Its file may be ours too. */
 	if (fd < 0 && fd != -ENOEXEC)
-		fd = open_if_mapped_elf(locate_in_root(getpid(), request->path), request,
-					ROUTE_OUR_ROOT);
+		fd = open_if_mapped_elf(
+			locate_in_root(getpid(), request->path, RESOLVE_NO_SYMLINKS), request,
+			ROUTE_OUR_ROOT);
 	return fd;
+}
+
+static int open_debug_file(const struct request *request)
+{
+	/* Many distributions fill their build-id directories with symbolic links. */
+	auto_fd int location = locate_in_root(request->tid, request->path, RESOLVE_NO_MAGICLINKS);
+	struct stat status;
+
+	if (location < 0)
+		return location;
+
+	auto_fd int fd = fstat(location, &status) < 0 ? -errno : open_if_regular(location, &status);
+
+	return fd >= 0 && !is_elf(fd) ? -ENOEXEC : g_steal_fd(&fd);
 }
 
 static int perform(const struct request *request, const struct broker_mandate *mandate)
@@ -132,6 +159,8 @@ static int perform(const struct request *request, const struct broker_mandate *m
 		return open_proc(request->tid, "maps", O_RDONLY);
 	case OPERATION_OPEN_MAPPED_FILE:
 		return open_mapped_file(request);
+	case OPERATION_OPEN_DEBUG_FILE:
+		return open_debug_file(request);
 	case OPERATION_SIGNAL_COMMAND:
 		pidfd_send_signal(mandate->command_pidfd, request->signal, NULL, 0);
 		return -ENODATA; /* there is no descriptor to give */

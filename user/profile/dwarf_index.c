@@ -5,30 +5,35 @@
 #include "profile/dwarf_index.h"
 
 #include <dwarf.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/parallel.h"
+#include "binary/debug_link.h"
+#include "profile/dwarf_function.h"
 #include "profile/line_table.h"
 
 #define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
-#define MAX_NAME_BYTES (1 << 20)
-/* Entries can share one long range list, so the size of the file does not bound their sum. */
-#define MAX_RANGES (1 << 24)
 
+/* One thread at a time works on a unit, and only counts outside it, atomically. */
 struct unit {
 	Dwarf_Die die;	   /* has the ranges and the line table */
 	Dwarf_Die content; /* the same, or its counterpart in a .dwo file */
 	GArray *bodies;	   /* struct span of struct body; NULL until indexed */
 	GArray *lines;	   /* struct line_row */
 	struct producer producer;
+	GPtrArray *owned_bodies;
+	GPtrArray *owned_scopes;
+	GArray *wanted; /* uint64_t: addresses that are about to be looked up, or NULL */
+	bool lacks_split_unit;
 };
 
 /* A function's body, or a call inlined into it. */
 struct scope {
 	const struct scope *caller;
 	size_t depth; /* 0 for the body */
-	const char *name;
-	uint32_t declaration_line;
+	struct declaration declaration;
 	uint32_t call_line;
 	uint32_t call_discriminator;
 };
@@ -45,10 +50,8 @@ struct dwarf_index {
 	struct debug_info *debug_info;
 	GPtrArray *units;
 	GArray *unit_spans;
-	GPtrArray *bodies;
-	GPtrArray *scopes;
 	GHashTable *by_name; /* name to GPtrArray of struct function */
-	size_t ranges_read;
+	atomic_size_t ranges_read;
 	struct dwarf_findings findings;
 };
 
@@ -101,31 +104,6 @@ static uint32_t number_or_zero(Dwarf_Attribute *attribute)
 	return dwarf_formudata(attribute, &value) ? 0 : (uint32_t)value;
 }
 
-static uint32_t declaration_line(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-
-	return number_or_zero(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));
-}
-
-/* NULL also for names that no compiler writes, and that would break the lines of a text profile. */
-static const char *function_name(Dwarf_Die *die)
-{
-	const char *name = string_attribute(die, DW_AT_linkage_name);
-
-	if (!name)
-		name = string_attribute(die, DW_AT_MIPS_linkage_name);
-	if (!name)
-		name = string_attribute(die, DW_AT_name);
-	if (!name || !*name)
-		return NULL;
-	for (size_t i = 0; name[i]; i++) {
-		if (i == MAX_NAME_BYTES || g_ascii_iscntrl(name[i]))
-			return NULL;
-	}
-	return name;
-}
-
 /* Linkers leave the ranges of discarded code at address 0, or far outside the program. */
 static void append_ranges(struct dwarf_index *index, Dwarf_Die *die, void *owner, GArray *spans)
 {
@@ -133,10 +111,8 @@ static void append_ranges(struct dwarf_index *index, Dwarf_Die *die, void *owner
 	ptrdiff_t position = 0;
 	uint64_t file_offset;
 
-	while (index->ranges_read < MAX_RANGES &&
-	       (position = dwarf_ranges(die, position, &base, &start, &end)) > 0) {
-		if (++index->ranges_read == MAX_RANGES)
-			index->findings.damaged_units++;
+	while ((position = dwarf_ranges(die, position, &base, &start, &end)) > 0 &&
+	       index->ranges_read++ < MAX_DWARF_RANGES) {
 		if (start && start < end &&
 		    segments_find_offset(index->binary->segments, start, &file_offset) &&
 		    segments_find_offset(index->binary->segments, end - 1, &file_offset))
@@ -160,11 +136,12 @@ static void add_body(struct dwarf_index *index, struct unit *unit, Dwarf_Die *di
 
 	struct body *body = g_new0(struct body, 1);
 	struct function *function = &body->function;
+	struct declaration declaration = dwarf_function_declaration(die);
 
 	body->unit = unit;
 	body->die = *die;
-	function->name = function_name(die);
-	function->has_declaration_line = declaration_line(die) != 0;
+	function->name = declaration.name;
+	function->declaration_line = declaration.line;
 	function->producer = unit->producer;
 	function->ranges = spans_create();
 	append_ranges(index, die, body, function->ranges);
@@ -172,9 +149,12 @@ static void add_body(struct dwarf_index *index, struct unit *unit, Dwarf_Die *di
 		body_free(body);
 		return;
 	}
-	g_ptr_array_add(index->bodies, body);
+	g_ptr_array_add(unit->owned_bodies, body);
 	g_array_append_vals(unit->bodies, function->ranges->data, function->ranges->len);
+}
 
+static void add_name(struct dwarf_index *index, struct function *function)
+{
 	GPtrArray *namesakes = g_hash_table_lookup(index->by_name, function->name);
 
 	if (!namesakes) {
@@ -191,38 +171,70 @@ static void note_llvm_lines(struct dwarf_findings *findings, const GArray *lines
 		findings->has_llvm_discriminators |= row->discriminator != 0;
 }
 
+static struct body *unit_body(const struct unit *unit, uint64_t elf_vaddr)
+{
+	const struct span *span = spans_find(unit->bodies, elf_vaddr);
+
+	return span ? span->owner : NULL;
+}
+
+static uint32_t declaration_line_at(void *unit, uint64_t elf_vaddr)
+{
+	const struct body *body = unit_body(unit, elf_vaddr);
+
+	return body ? body->function.declaration_line : 0;
+}
+
+/* libdw reads an entry's children once more to find its sibling, so descending in vain costs. */
+static bool may_hold_bodies(int tag)
+{
+	return tag != DW_TAG_inlined_subroutine && tag != DW_TAG_enumeration_type &&
+	       tag != DW_TAG_subroutine_type && tag != DW_TAG_array_type &&
+	       tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site;
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
 	uint8_t unit_type = 0;
 	Dwarf_Die split = { 0 };
 
 	unit->bodies = spans_create();
-	unit->content = unit->die;
+	unit->owned_bodies = g_ptr_array_new_with_free_func(body_free);
+	unit->owned_scopes = g_ptr_array_new_with_free_func(g_free);
 	dwarf_cu_info(unit->die.cu, NULL, &unit_type, NULL, &split, NULL, NULL, NULL);
-	if (unit_type == DW_UT_skeleton) {
-		if (!split.addr) {
-			index->findings.missing_split_units++;
-			return;
-		}
-		unit->content = split;
-	}
-	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
-	unit->lines = line_table_read(index->debug_info, index->binary->segments, &unit->die);
-	if (!unit->lines) {
-		index->findings.damaged_units++;
+	unit->content = unit_type == DW_UT_skeleton ? split : unit->die;
+	unit->lacks_split_unit = !unit->content.addr;
+	if (unit->lacks_split_unit)
 		return;
-	}
-	if (unit->producer.compiler == COMPILER_LLVM)
-		note_llvm_lines(&index->findings, unit->lines);
+	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
 
 	struct walk walk = { .path = { unit->content } };
+	const struct unit_code code = { index->binary->segments, declaration_line_at, unit };
 
-	while (walk_next(&walk, true)) {
-		if (dwarf_tag(&walk.path[walk.depth]) == DW_TAG_subprogram)
+	for (bool descend = true; walk_next(&walk, descend);) {
+		int tag = dwarf_tag(&walk.path[walk.depth]);
+
+		if (tag == DW_TAG_subprogram)
 			add_body(index, unit, &walk.path[walk.depth]);
+		descend = may_hold_bodies(tag);
 	}
-	index->findings.damaged_units += walk.damaged;
 	spans_make_disjoint(unit->bodies);
+	unit->lines = line_table_read(index->debug_info, &code, &unit->die);
+	index->findings.damaged_units += walk.damaged || !unit->lines;
+	if (!unit->lines) {
+		g_array_set_size(unit->bodies, 0);
+		g_ptr_array_set_size(unit->owned_bodies, 0);
+	}
+}
+
+/* Adds a unit that has just been indexed to what the index knows of them all. */
+static void publish_unit(struct dwarf_index *index, const struct unit *unit)
+{
+	index->findings.missing_split_units += unit->lacks_split_unit;
+	if (unit->lines && unit->producer.compiler == COMPILER_LLVM)
+		note_llvm_lines(&index->findings, unit->lines);
+	for (unsigned int i = 0; i < unit->owned_bodies->len; i++)
+		add_name(index, &((struct body *)unit->owned_bodies->pdata[i])->function);
 }
 
 static struct body *find_body(struct dwarf_index *index, uint64_t elf_vaddr)
@@ -234,13 +246,14 @@ static struct body *find_body(struct dwarf_index *index, uint64_t elf_vaddr)
 
 	struct unit *unit = span->owner;
 
-	if (!unit->bodies)
+	if (!unit->bodies) {
 		index_unit(index, unit);
-	span = spans_find(unit->bodies, elf_vaddr);
-	return span ? span->owner : NULL;
+		publish_unit(index, unit);
+	}
+	return unit_body(unit, elf_vaddr);
 }
 
-static struct scope *add_scope(struct dwarf_index *index, Dwarf_Die *die,
+static struct scope *add_scope(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die,
 			       const struct scope *caller, GArray *ranges)
 {
 	struct scope *scope = g_new(struct scope, 1);
@@ -248,12 +261,11 @@ static struct scope *add_scope(struct dwarf_index *index, Dwarf_Die *die,
 
 	scope->caller = caller;
 	scope->depth = caller ? caller->depth + 1 : 0;
-	scope->name = function_name(die);
-	scope->declaration_line = declaration_line(die);
+	scope->declaration = dwarf_function_declaration(die);
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
 	scope->call_discriminator =
 		number_or_zero(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
-	g_ptr_array_add(index->scopes, scope);
+	g_ptr_array_add(unit->owned_scopes, scope);
 	append_ranges(index, die, scope, ranges);
 	return scope;
 }
@@ -286,25 +298,99 @@ static void index_scopes(struct dwarf_index *index, struct body *body)
 	struct walk walk = { .path = { body->die } };
 	bool descend = true;
 
-	enclosing[0] = add_scope(index, &body->die, NULL, ranges);
+	enclosing[0] = add_scope(index, body->unit, &body->die, NULL, ranges);
 	while (walk_next(&walk, descend)) {
 		Dwarf_Die *die = &walk.path[walk.depth];
 		const struct scope *scope = enclosing[walk.depth - 1];
 		int tag = dwarf_tag(die);
 
 		if (tag == DW_TAG_inlined_subroutine)
-			scope = add_scope(index, die, scope, ranges);
+			scope = add_scope(index, body->unit, die, scope, ranges);
 		enclosing[walk.depth] = scope;
 		descend = tag != DW_TAG_subprogram;
 	}
+	index->findings.damaged_units += walk.damaged;
 	body->innermost = overlay(ranges);
 }
 
+struct batch {
+	struct dwarf_index *index;
+	const GPtrArray *units;
+	GPtrArray *handles; /* a Dwarf for each thread */
+};
+
+static void index_unit_of_batch(void *context, size_t item, unsigned int thread)
+{
+	const struct batch *batch = context;
+	struct unit *unit = batch->units->pdata[item];
+
+	/* The unit moves to this thread's handle for good. That handle has the same units. */
+	dwarf_offdie(batch->handles->pdata[thread], dwarf_dieoffset(&unit->die), &unit->die);
+	index_unit(batch->index, unit);
+	if (!unit->wanted)
+		return;
+	array_for_each(const uint64_t, address, unit->wanted) {
+		struct body *body = unit_body(unit, *address);
+
+		if (body && !body->innermost)
+			index_scopes(batch->index, body);
+	}
+	g_clear_pointer(&unit->wanted, g_array_unref);
+}
+
+static void index_batch(struct dwarf_index *index, const GPtrArray *units, unsigned int threads)
+{
+	g_autoptr(GPtrArray) handles = g_ptr_array_new();
+
+	for (Dwarf *handle = index->debug_info->dwarf; handle;) {
+		g_ptr_array_add(handles, handle);
+		handle = handles->len < MIN(threads, units->len)
+				 ? debug_info_add_handle(index->debug_info)
+				 : NULL;
+	}
+	parallel_for(units->len, handles->len, index_unit_of_batch,
+		     &(struct batch){ index, units, handles });
+	for (unsigned int i = 0; i < units->len; i++)
+		publish_unit(index, units->pdata[i]);
+}
+
+void dwarf_index_prepare(struct dwarf_index *index, const GArray *addresses, unsigned int threads)
+{
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+
+	array_for_each(const uint64_t, address, addresses) {
+		const struct span *span = spans_find(index->unit_spans, *address);
+		struct unit *unit = span ? span->owner : NULL;
+
+		if (!unit || unit->bodies)
+			continue;
+		if (!unit->wanted) {
+			unit->wanted = g_array_new(false, false, sizeof(uint64_t));
+			g_ptr_array_add(units, unit);
+		}
+		g_array_append_val(unit->wanted, *address);
+	}
+	index_batch(index, units, threads);
+}
+
+GList *dwarf_index_all_names(struct dwarf_index *index, unsigned int threads)
+{
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < index->units->len; i++) {
+		if (!((struct unit *)index->units->pdata[i])->bodies)
+			g_ptr_array_add(units, index->units->pdata[i]);
+	}
+	index_batch(index, units, threads);
+	return g_hash_table_get_keys(index->by_name);
+}
+
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
-			  struct frame frames[MAX_DWARF_DEPTH])
+			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until)
 {
 	struct body *body = find_body(index, elf_vaddr);
 
+	*same_until = elf_vaddr + 1;
 	if (!body)
 		return 0;
 	if (!body->innermost)
@@ -316,16 +402,18 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 		return 0;
 
 	const struct scope *scope = span->owner;
-	struct line_row row = line_table_find(body->unit->lines, elf_vaddr);
+	struct line_row row = line_table_find(body->unit->lines, elf_vaddr, same_until);
 	size_t depth = scope->depth + 1;
 
+	*same_until = MIN(*same_until, span->end);
 	for (; scope; scope = scope->caller) {
-		frames[scope->depth] = (struct frame){ scope->name, scope->declaration_line,
-						       row.line, row.discriminator };
+		frames[scope->depth] =
+			(struct frame){ scope->declaration.name, scope->declaration.line, row.line,
+					row.discriminator };
 		row.line = scope->call_line;
 		row.discriminator = scope->call_discriminator;
 		/* Code without a name counts for the line that called it. */
-		if (!scope->name)
+		if (!scope->declaration.name)
 			depth = scope->depth;
 	}
 	return depth;
@@ -343,6 +431,22 @@ const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *
 	return g_hash_table_lookup(index->by_name, name);
 }
 
+struct producer dwarf_index_any_producer(const struct dwarf_index *index)
+{
+	struct producer producer = { COMPILER_UNKNOWN };
+
+	for (unsigned int i = 0; i < index->units->len && producer.compiler == COMPILER_UNKNOWN;
+	     i++)
+		producer = producer_parse(string_attribute(
+			&((struct unit *)index->units->pdata[i])->die, DW_AT_producer));
+	return producer;
+}
+
+bool dwarf_index_is_exhausted(const struct dwarf_index *index)
+{
+	return index->ranges_read > MAX_DWARF_RANGES;
+}
+
 const struct dwarf_findings *dwarf_index_findings(const struct dwarf_index *index)
 {
 	return &index->findings;
@@ -354,6 +458,8 @@ static void unit_free(void *pointer)
 
 	g_clear_pointer(&unit->bodies, g_array_unref);
 	g_clear_pointer(&unit->lines, g_array_unref);
+	g_clear_pointer(&unit->owned_bodies, g_ptr_array_unref);
+	g_clear_pointer(&unit->owned_scopes, g_ptr_array_unref);
 	g_free(unit);
 }
 
@@ -365,8 +471,9 @@ static void list_units(struct dwarf_index *index)
 
 	while (!(status = dwarf_get_units(index->debug_info->dwarf, cursor, &cursor, NULL, NULL,
 					  &die, NULL))) {
-		if (!die.addr)
-			continue; /* of a DWARF version that libdw does not know */
+		/* Units of an unknown DWARF version have no entry, and those of types no code. */
+		if (!die.addr || dwarf_tag(&die) == DW_TAG_type_unit)
+			continue;
 
 		struct unit *unit = g_new0(struct unit, 1);
 
@@ -385,7 +492,7 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 
 	if (error)
 		return error;
-	if (debug_info_section(debug_info, ".pseudo_probe_desc"))
+	if (elf_section_named(debug_info->elf, ".pseudo_probe_desc"))
 		return log_error(-ENODATA,
 				 "%s was built with -fpseudo-probe-for-profiling, which is not "
 				 "supported. Build it without that flag, " DEBUG_INFO_REMEDY,
@@ -397,8 +504,6 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 	index->debug_info = g_steal_pointer(&debug_info);
 	index->units = g_ptr_array_new_with_free_func(unit_free);
 	index->unit_spans = spans_create();
-	index->bodies = g_ptr_array_new_with_free_func(body_free);
-	index->scopes = g_ptr_array_new_with_free_func(g_free);
 	index->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					       (GDestroyNotify)g_ptr_array_unref);
 	list_units(index);
@@ -411,8 +516,6 @@ void dwarf_index_destroy(struct dwarf_index *index)
 	if (!index)
 		return;
 	g_hash_table_unref(index->by_name);
-	g_ptr_array_unref(index->scopes);
-	g_ptr_array_unref(index->bodies);
 	g_array_unref(index->unit_spans);
 	g_ptr_array_unref(index->units);
 	debug_info_destroy(index->debug_info);
