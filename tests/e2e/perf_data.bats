@@ -148,6 +148,11 @@ assert_samples_as_perf() {
 	refused "call-stack mode" bad.data
 	tangled_script | make_perf_data --filter=$((1 << 4 | 1)) >bad.data
 	refused "branch filter any_call" bad.data
+	# The event's config, in the first attr after the header, becomes cache-misses.
+	attrs=$(od -An -tu8 -j24 -N8 tangled.data)
+	cp tangled.data bad.data
+	printf '\3' | dd of=bad.data bs=1 seek=$((attrs + 8)) conv=notrunc status=none
+	refused "caches, misses or stalls" bad.data
 	echo 'record 46 1' | make_perf_data >bad.data
 	refused "hardware trace (Intel PT)" bad.data
 	echo 'record 9 1' | make_perf_data >bad.data
@@ -172,6 +177,40 @@ assert_samples_as_perf() {
 	build_spinner -O0
 	run -1 "$SPGO_BPF" export piped.data --format llvm-text
 	assert_contains "$output" "without a build id"
+}
+
+@test "a program that is replaced while perf runs does not lend its build id" {
+	require_perf_record
+	build_spinner -O0 && mv spin new
+	build_spinner && cp spin old
+	record -o replaced.data -- sh -c './spin; mv new spin'
+	run -0 "$SPGO_BPF" merge replaced.data -o out
+	assert_contains "$output" "replaced meanwhile"
+	[[ ! -e out/counts/$(readelf --notes spin | awk '/Build ID/ { print $3 }') ]]
+	mv old spin
+	run -0 "$SPGO_BPF" export out --binary spin --format llvm-text
+	assert_contains "$output" "main:"
+}
+
+@test "recordings without build ids stay apart in a merge, and add up under --binary" {
+	build_spinner
+	read -r offset vaddr < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3 }')
+	main=$((0x$(nm spin | awk '$3 == "main" { print $1 }')))
+	for time in 2 3; do
+		printf 'map 1 a %x 2000 %x 1 /gone/spin\nsample %x a %x/%x/P\n' \
+			$((0x50000 + (vaddr & ~0xfff))) $((offset & ~0xfff)) $time \
+			$((0x50000 + main + 1)) $((0x50000 + main)) | make_perf_data >$time.data
+	done
+	run -0 "$SPGO_BPF" merge 2.data 3.data 2.data -o out
+	assert_contains "$output" "2 builds"
+	run -0 "$SPGO_BPF" export out --binary spin --format counts
+	assert_contains "$output" "$(printf '%x->%x:2' $((main + 1)) $main)"
+
+	cp tangled.data out/perf.data
+	run -0 "$SPGO_BPF" merge out -o again
+	assert_contains "$output" "perf.data is skipped"
+	run -1 "$SPGO_BPF" export out --binary spin --format counts -o out/x.spgo
+	assert_contains "$output" "taken for stored counts"
 }
 
 @test "recordings from real hardware give the branches that perf script shows" {

@@ -149,11 +149,12 @@ char *debug_info_split_remedy(const struct binary *binary)
 	const char *version = dwfl_version(NULL);
 
 	if (strverscmp(version, FIRST_LIBDW_WITH_DWP) < 0)
-		return g_strdup_printf(
-			"Put them back where they were built, or build without -gsplit-dwarf. "
-			"Reading %s instead takes elfutils " FIRST_LIBDW_WITH_DWP
-			" or later, and this is %s.",
-			package, version);
-	return g_strdup_printf("Put them back where they were built, or their package at %s.",
-			       package);
+		return g_strdup_printf("Put them where they were built or beside the program, or "
+				       "build without -gsplit-dwarf. "
+				       "Reading %s instead takes elfutils " FIRST_LIBDW_WITH_DWP
+				       " or later, and this is %s.",
+				       package, version);
+	return g_strdup_printf(
+		"Put them where they were built or beside the program, or their package at %s.",
+		package);
 }

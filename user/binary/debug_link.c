@@ -130,6 +130,7 @@ struct debug_links *debug_links_read(int fd)
 
 	links->id = id_in_hex(note, length);
 	links->has_dwarf = elf_debug_section(elf, "info");
+	links->has_debug_section = links->has_dwarf || elf_debug_section(elf, "str");
 	read_debug_link(elf, links);
 	read_supplement_link(elf, links);
 	return links;

@@ -9,6 +9,7 @@
 
 struct debug_links {
 	bool has_dwarf;
+	bool has_debug_section; /* a dwz file may hold only strings */
 	char *id; /* lower-case hex: the build id, or a DWARF 5 supplement's checksum; or NULL */
 
 	/* From .gnu_debuglink: the separate debug file's base name, or NULL, and its CRC-32. */

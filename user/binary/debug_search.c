@@ -39,10 +39,14 @@ static const char *objection(const struct hunt *hunt, int fd)
 
 	if (links && !candidate->has_dwarf)
 		return "holds no debug info";
+	/* A target chooses both a supplement's path and its id, so it could name any file. */
+	if (!links && !candidate->has_debug_section)
+		return "holds no debug info";
 	if (!links || (links->id && candidate->id))
 		return g_strcmp0(candidate->id, hunt->id) ? "has another build id" : NULL;
 	if (!links->debug_name)
-		return "shares neither a build id nor a debuglink with it";
+		return "shares neither a build id nor a debuglink with it (if it is the unstripped "
+		       "program, give it as the binary)";
 	return hunt->search && !debug_link_crc_matches(fd, links->debug_crc) ? "has another CRC"
 									     : NULL;
 }

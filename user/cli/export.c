@@ -217,12 +217,21 @@ static void find_debug_files(const struct export_request *request, const GArray 
 
 static int refuse_to_overwrite_input(const struct export_request *request, const GArray *sources)
 {
+	g_autofree char *directory = g_path_get_dirname(request->output ?: "");
+	g_autofree char *name = g_path_get_basename(request->output ?: "");
+	bool is_thread_file = g_regex_match_simple("^data(\\.[0-9]+)?$", name, G_REGEX_RAW, 0);
 	bool is_input = false;
 
 	if (output_is_stdout(request->output))
 		return 0;
+	if (g_str_has_suffix(name, ".spgo"))
+		return log_error(-EINVAL,
+				 "%s would be taken for stored counts, and may hold some. Name "
+				 "another file with -o.",
+				 request->output);
 	for (char **input = request->inputs; *input; input++)
-		is_input |= output_is_same_file(request->output, *input);
+		is_input |= output_is_same_file(request->output, *input) ||
+			    (is_thread_file && output_is_same_file(directory, *input));
 	array_for_each(const struct export_source, source, sources)
 		is_input |= source->binary &&
 			    (output_is_same_file(request->output, source->binary->path) ||

@@ -129,12 +129,28 @@ static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *bin
 	return g_ptr_array_ref(by_path->len ? by_path : by_name);
 }
 
+static bool come_from_different_recordings(const GPtrArray *namesakes)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (unsigned int i = 0; i < namesakes->len; i++) {
+		const struct counts *counts = namesakes->pdata[i];
+
+		array_for_each(const struct part, part, counts->parts) {
+			if (!g_hash_table_add(seen, g_base64_encode(part->run_id, RUN_ID_BYTES)))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Sums the namesakes into the first of them. */
 static int match_by_name(const GPtrArray *namesakes, const struct binary *binary,
 			 const struct counts **counts)
 {
-	const struct counts *only = namesakes->pdata[0];
+	struct counts *sum = namesakes->pdata[0];
 
-	if (namesakes->len > 1) {
+	if (!come_from_different_recordings(namesakes)) {
 		log_message(LOG_ERROR,
 			    "%s could be any of %u files that were recorded without a build id. "
 			    "Merge the input, and give only the right counts/BUILD-ID directory:",
@@ -142,15 +158,29 @@ static int match_by_name(const GPtrArray *namesakes, const struct binary *binary
 		list_binaries(namesakes);
 		return -EINVAL;
 	}
-	if (!fits_code(only, binary))
-		return log_error(-ESTALE,
-				 "%s is not the %s that was recorded: the counts lie outside its "
-				 "code. Name the very build that was recorded.",
-				 binary->path, only->path);
+	for (unsigned int i = 0; i < namesakes->len; i++) {
+		struct counts *namesake = namesakes->pdata[i];
+
+		if (!fits_code(namesake, binary))
+			return log_error(
+				-ESTALE,
+				"%s is not the %s that was recorded: the counts lie outside its "
+				"code. Name the very build that was recorded.",
+				binary->path, namesake->path);
+		if (!i)
+			continue;
+		g_free(namesake->build_id);
+		namesake->build_id = g_strdup(sum->build_id);
+
+		int error = counts_add(sum, namesake);
+
+		if (error)
+			return error;
+	}
 	log_warning("%s was recorded without a build id, and is matched to %s by name alone. The "
 		    "profile is wrong if that is another build.",
-		    only->path, binary->path);
-	*counts = only;
+		    sum->path, binary->path);
+	*counts = sum;
 	return 0;
 }
 

@@ -93,7 +93,7 @@ int envelope_parse(const void *start, size_t size, struct envelope *envelope, ch
 	struct envelope header = { 0 };
 
 	if (!size)
-		return set_problem(problem, -ENODATA, "is empty, and so is not a .spgo file; %s",
+		return set_problem(problem, -ENODATA, "is empty, and so holds no counts; %s",
 				   REMEDY_COPY_AGAIN);
 	memcpy(&header, start, MIN(size, sizeof(header)));
 
@@ -108,7 +108,8 @@ int envelope_parse(const void *start, size_t size, struct envelope *envelope, ch
 	if (!has_magic && !has_digest)
 		return set_problem(problem, -EINVAL,
 				   "is not a .spgo file; name the output directory of a recording, "
-				   "a file from its counts/, or a perf.data file");
+				   "a file from its counts/, or a perf.data file as perf wrote it, "
+				   "not compressed again or as text");
 	if (size < sizeof(header))
 		return set_problem(problem, -EBADMSG, "is truncated: it ends within its header; %s",
 				   REMEDY_COPY_AGAIN);

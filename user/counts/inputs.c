@@ -64,6 +64,10 @@ static int walk_item(struct walk *walk, const char *path)
 		return 0;
 	}
 	if (!g_str_has_suffix(path, COUNTS_SUFFIX)) {
+		if (strstr(strrchr(path, '/') ?: path, "perf.data") && walk->scan->importer)
+			log_warning("%s is skipped: a directory is searched only for stored "
+				    "counts. Name the file itself to use it.",
+				    path);
 		/* A broken link holds nothing, but what cannot be examined might. */
 		if (!error_number || error_number == ENOENT || error_number == ELOOP ||
 		    error_number == ENOTDIR)

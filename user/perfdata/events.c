@@ -94,6 +94,17 @@ static char *object_to_filter(uint64_t filter)
 	return NULL;
 }
 
+static bool counts_misses(const struct perf_event_attr *attr)
+{
+	uint32_t id = (uint32_t)attr->config; /* the rest names a hybrid's PMU */
+
+	return attr->type == PERF_TYPE_HW_CACHE ||
+	       (attr->type == PERF_TYPE_HARDWARE &&
+		(id == PERF_COUNT_HW_CACHE_REFERENCES || id == PERF_COUNT_HW_CACHE_MISSES ||
+		 id == PERF_COUNT_HW_BRANCH_MISSES || id == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND ||
+		 id == PERF_COUNT_HW_STALLED_CYCLES_BACKEND));
+}
+
 static char *object_to_event(const struct perf_event_attr *attr)
 {
 	bool has_branches = attr->sample_type & PERF_SAMPLE_BRANCH_STACK;
@@ -103,6 +114,9 @@ static char *object_to_event(const struct perf_event_attr *attr)
 		return g_strdup(
 			"samples a tracepoint, breakpoint or software event, which does not "
 			"follow where code runs; record with perf record -b, or -e cpu-clock");
+	if (counts_misses(attr))
+		return g_strdup("samples caches, misses or stalls, which do not tell how often "
+				"code runs; record with perf record -b, or -e cycles");
 	if (!(attr->sample_type & PERF_SAMPLE_TID) ||
 	    !(has_branches || attr->sample_type & PERF_SAMPLE_IP))
 		return g_strdup("has samples without a process or an address; record with perf "

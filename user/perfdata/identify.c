@@ -8,6 +8,29 @@
 #include "base/clock.h"
 #include "binary/build_id.h"
 
+/* From a process's start to its first sample, and from the last sample to the file's end. */
+#define UNSAMPLED_NS (5 * (int64_t)NS_PER_SECOND)
+
+static __int128 timespec_ns(struct timespec time)
+{
+	return (__int128)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static bool is_from_this_host(const struct origin *origin)
+{
+	return !g_strcmp0(origin->hostname, g_get_host_name());
+}
+
+/* The latest time of day at which the file can have been mapped. */
+static __int128 mapped_by_unix_ns(const struct recording *recording,
+				  const struct recorded_file *file, int64_t end_unix_ns)
+{
+	uint64_t mapped_ns =
+		CLAMP(file->last_mapped_ns, recording->first_sample_ns, recording->last_sample_ns);
+
+	return (__int128)end_unix_ns - (recording->last_sample_ns - mapped_ns);
+}
+
 static bool has_inode(const struct binary *binary, const struct recorded_file *file)
 {
 	struct stat status;
@@ -23,16 +46,29 @@ static bool has_inode(const struct binary *binary, const struct recorded_file *f
 
 /* Whether `binary`, which is at the file's path now, is the file itself and unchanged. */
 static bool is_same_file(const struct binary *binary, const struct recorded_file *file,
-			 const struct origin *origin, int64_t end_unix_ns)
+			 const struct origin *origin, __int128 mapped_ns)
 {
 	struct stat status;
 
-	if (!binary || fstat(binary->fd, &status) < 0 ||
-	    (__int128)status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec > end_unix_ns)
+	if (!binary || fstat(binary->fd, &status) < 0 || timespec_ns(status.st_mtim) > mapped_ns)
 		return false;
 	if (file->inode)
 		return has_inode(binary, file);
-	return !g_strcmp0(origin->hostname, g_get_host_name());
+	return is_from_this_host(origin);
+}
+
+/* Whether `binary` took the file's place while perf still ran, so that perf listed its build id. */
+static bool took_its_place(const struct binary *binary, const struct recorded_file *file,
+			   __int128 mapped_ns, int64_t end_unix_ns)
+{
+	struct stat status;
+
+	if (!file->inode || fstat(binary->fd, &status) < 0 ||
+	    timespec_ns(status.st_ctim) > end_unix_ns)
+		return false;
+	if (has_inode(binary, file))
+		return timespec_ns(status.st_mtim) > mapped_ns;
+	return timespec_ns(status.st_ctim) > mapped_ns - UNSAMPLED_NS;
 }
 
 /* perf read the build id from whatever was at the path when it finished. */
@@ -58,13 +94,18 @@ static enum evidence weigh_evidence(const struct recording *recording,
 
 	const GPtrArray *namesakes = g_hash_table_lookup(recording->files.by_path, file->path);
 	const char *listed = g_hash_table_lookup(recording->origin.build_ids, file->path);
+	__int128 mapped_ns = mapped_by_unix_ns(recording, file, end_unix_ns);
 	bool is_contested = namesakes->len > 1 || (listed && !*listed);
 
 	if (listed && !is_contested) {
+		if (present && build_id_matches(listed, present->build_id) &&
+		    is_from_this_host(&recording->origin) &&
+		    took_its_place(present, file, mapped_ns, end_unix_ns))
+			return EVIDENCE_CONFLICT;
 		*build_id = listed;
 		return EVIDENCE_BUILD_ID;
 	}
-	if (is_same_file(present, file, &recording->origin, end_unix_ns) &&
+	if (is_same_file(present, file, &recording->origin, mapped_ns) &&
 	    (!is_contested || (file->inode && was_mapped_last(file, namesakes)))) {
 		*build_id = present->build_id;
 		return EVIDENCE_SAME_FILE;
@@ -78,7 +119,8 @@ static bool is_named_like_a_library(const char *path)
 }
 
 struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,
-			     int64_t end_unix_ns, enum evidence *evidence)
+			     const uint8_t hash[RUN_ID_BYTES], int64_t end_unix_ns,
+			     enum evidence *evidence)
 {
 	auto_destroy(binary) struct binary *present = binary_open_quietly(file->path);
 	g_autofree char *path = g_strndup(file->path, mapped_path_length(file->path));
@@ -94,8 +136,12 @@ struct counts *identify_file(const struct recording *recording, const struct rec
 		return counts;
 	}
 
-	g_autofree char *description = g_strdup_printf("%" PRIx64 ".%" PRIx64 " %s", file->inode,
-						       file->inode_generation, file->path);
+	/* Two recordings may hold two builds of one inode and path, which a merge must keep apart.
+	 */
+	g_autofree char *recording_name = g_base64_encode(hash, RUN_ID_BYTES);
+	g_autofree char *description =
+		g_strdup_printf("%s %" PRIx64 ".%" PRIx64 " %s", recording_name, file->inode,
+				file->inode_generation, file->path);
 	g_autofree char *stand_in = build_id_stand_in(description);
 	struct counts *counts = counts_create(build_id ?: stand_in, path);
 

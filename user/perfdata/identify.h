@@ -11,6 +11,7 @@ enum evidence {
 	EVIDENCES,
 };
 
-/* New counts that describe the file. A file modified after `end_unix_ns` is another one. */
+/* New counts that describe the file. The recording has that hash, and ended at that time. */
 struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,
-			     int64_t end_unix_ns, enum evidence *evidence);
+			     const uint8_t hash[RUN_ID_BYTES], int64_t end_unix_ns,
+			     enum evidence *evidence);

@@ -87,7 +87,8 @@ static void collect(struct import *import, GPtrArray *imported)
 			continue;
 
 		auto_destroy(counts) struct counts *found =
-			identify_file(import->recording, file, import->end_unix_ns, &evidence);
+			identify_file(import->recording, file, import->container.hash,
+				      import->end_unix_ns, &evidence);
 		struct counts *counts = g_hash_table_lookup(builds, found->build_id);
 
 		if (!counts) {
@@ -128,18 +129,20 @@ static void report_evidence(const struct import *import)
 	g_autofree char *contested = list_paths(import->by_evidence[EVIDENCE_CONFLICT]);
 
 	if (*same)
-		log_info("%s has no build id for %s: identified by the recorded path", import->name,
-			 same);
+		log_warning("%s has no build id for %s: identified by the recorded path. That is "
+			    "wrong if the file was overwritten before the recording was copied or "
+			    "piped; perf record --buildid-mmap avoids this.",
+			    import->name, same);
 	if (*unknown)
 		log_warning("%s has no build id for %s, and the recorded file is not at that path "
 			    "here. --binary ELF will match by name; perf record --buildid-mmap "
 			    "avoids this.",
 			    import->name, unknown);
 	if (*contested)
-		log_warning(
-			"%s maps different files as %s, so their counts are kept apart, without "
-			"a build id. perf record --buildid-mmap avoids this.",
-			import->name, contested);
+		log_warning("%s maps different files as %s, or it was replaced meanwhile, so their "
+			    "counts are kept apart, without "
+			    "a build id. perf record --buildid-mmap avoids this.",
+			    import->name, contested);
 }
 
 static void report_losses(const struct import *import)
@@ -149,7 +152,8 @@ static void report_losses(const struct import *import)
 	if (import->container.truncated)
 		log_warning(
 			"%s is truncated, as when perf is killed or the disk is full; using the "
-			"%" PRIu64 " samples that it holds",
+			"%" PRIu64 " samples that it holds. Merging it beside the whole file would "
+				   "count them twice.",
 			import->name, recording->samples);
 	if (recording->lost_records)
 		log_warning("perf lost %" PRIu64 " records of %s, and mappings may be among them; "
@@ -192,9 +196,10 @@ static int explain_emptiness(const struct import *import, char **problem)
 				   "has no samples in the code of a program or library; record for "
 				   "longer, and in user mode, as with perf record -j any,u");
 	if (import->container.is_directory)
-		return set_problem(problem, -ENODATA,
-				   "has no samples, and is part of a directory (perf record "
-				   "--threads); name that directory, with all of its files");
+		return set_problem(
+			problem, -ENODATA,
+			"has no samples, and is part of a directory (perf record "
+			"--threads); give that directory, with data.0 and all its other files");
 	return set_problem(problem, -ENODATA,
 			   "has no samples; record for longer, while the program is busy");
 }

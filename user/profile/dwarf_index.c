@@ -193,6 +193,33 @@ static bool may_hold_bodies(int tag)
 	       tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site;
 }
 
+static const char *own_string(Dwarf_Die *die, unsigned int name)
+{
+	return dwarf_formstring(dwarf_attr(die, name, &(Dwarf_Attribute){ 0 }));
+}
+
+static bool is_special_file(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(*name == '/' ? "/" : directory, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* libdw opens a .dwo file by the unit's own words, and a pipe there would block it for ever. */
+static bool names_special_file(const struct binary *binary, Dwarf_Die *unit)
+{
+	const char *name = own_string(unit, DW_AT_dwo_name) ?: own_string(unit, DW_AT_GNU_dwo_name);
+
+	if (!name)
+		return false;
+
+	g_autofree char *beside = g_path_get_dirname(binary->debug.path ?: binary->path);
+	g_autofree char *built_in = g_canonicalize_filename(own_string(unit, DW_AT_comp_dir) ?: ".",
+							    *beside == '/' ? beside : NULL);
+
+	return is_special_file(beside, name) || is_special_file(built_in, name);
+}
+
 static void index_unit(struct dwarf_index *index, struct unit *unit)
 {
 	uint8_t unit_type = 0;
@@ -201,7 +228,9 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 	unit->bodies = spans_create();
 	unit->owned_bodies = g_ptr_array_new_with_free_func(body_free);
 	unit->owned_scopes = g_ptr_array_new_with_free_func(g_free);
-	dwarf_cu_info(unit->die.cu, NULL, &unit_type, NULL, &split, NULL, NULL, NULL);
+	dwarf_cu_info(unit->die.cu, NULL, &unit_type, NULL,
+		      names_special_file(index->binary, &unit->die) ? NULL : &split, NULL, NULL,
+		      NULL);
 	unit->content = unit_type == DW_UT_skeleton ? split : unit->die;
 	unit->lacks_split_unit = !unit->content.addr;
 	if (unit->lacks_split_unit)
