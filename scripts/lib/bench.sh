@@ -10,6 +10,7 @@ BUILD=$(cd "$SPGO_ROOT" && realpath -m "${BUILD:-build}")
 export BUILD SPGO_BPF=$BUILD/spgo-bpf TEST_TOOLS=$BUILD/tests/tools WORKLOADS=$SPGO_ROOT/tests/workloads
 
 # bench_prepare [PACKAGE-LIST...]
+# shellcheck disable=SC2120
 bench_prepare() {
 	packages_install build test "$@"
 	make --silent --directory "$SPGO_ROOT" --jobs "$(nproc)" test-programs >&2

@@ -12,12 +12,12 @@ $(BUILD)/tests/fuzz/counts_fuzz: tests/fuzz/counts_fuzz.c tests/tools/counts_tex
 	@mkdir -p $(@D)
 	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ALL_LDLIBS) -o $@
 
-$(BUILD)/tests/fuzz/perfdata_fuzz: tests/fuzz/perfdata_fuzz.c user/base/log.c \
-				   user/binary/binary.c user/binary/build_id.c \
-				   user/process/mapped_file.c user/process/space.c \
+# The reader is instrumented. What else it needs comes from the ordinary archive.
+$(BUILD)/tests/fuzz/perfdata_fuzz: tests/fuzz/perfdata_fuzz.c user/process/space.c $(ARCHIVE) \
 				   $(wildcard user/perfdata/*.[ch] user/counts/*.[ch] user/base/*.h)
 	@mkdir -p $(@D)
-	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ALL_LDLIBS) -o $@
+	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ARCHIVE) \
+		$(ALL_LDLIBS) -o $@
 
 FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/,fuzz/counts_fuzz fuzz/perfdata_fuzz tools/make_perf_data)
 

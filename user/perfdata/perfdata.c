@@ -153,7 +153,7 @@ static void report_losses(const struct import *import)
 		log_warning(
 			"%s is truncated, as when perf is killed or the disk is full; using the "
 			"%" PRIu64 " samples that it holds. Merging it beside the whole file would "
-				   "count them twice.",
+			"count them twice.",
 			import->name, recording->samples);
 	if (recording->lost_records)
 		log_warning("perf lost %" PRIu64 " records of %s, and mappings may be among them; "
