@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "../lib/trace.h"
 
@@ -39,6 +40,9 @@ static void relocate_stacks(struct trace *trace)
 	auto_destroy(trace) struct trace *self = trace_create();
 
 	trace_add_mappings(self, getpid());
+	/* Code that has run is resident, which a look-ahead walk from there relies on. */
+	array_for_each(const struct trace_mapping, mapping, self->mappings)
+		madvise((void *)mapping->start, mapping->end - mapping->start, MADV_POPULATE_READ);
 	array_for_each(struct trace_stack, stack, trace->stacks) {
 		for (size_t i = 0; i < stack->depth; i++) {
 			stack->branches[i].from = relocate(trace, self, stack->branches[i].from);
