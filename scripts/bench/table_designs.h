@@ -14,7 +14,6 @@ enum design {
 /* The hardware's stack is in cache when the interrupt reads it, so copying it is not timed. */
 struct bench_call {
 	__u64 entries[32][3]; /* struct perf_branch_entry */
-	__u64 newer_from;     /* the rest of struct stack */
 	__u32 depth;
 	__u32 design;
 	__u64 elapsed_ns;
