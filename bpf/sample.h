@@ -89,7 +89,8 @@ static __always_inline void sample_count(const struct sample *sample, __u64 from
 		     0xd6e8feb86659fd93;
 	/* Double hashing: linear probing builds clusters that would overflow at half load. */
 	__u64 stride = hash >> 24 | 1;
-	__u64 position = hash >> 44;
+	/* A sample's branches are near each other. So are their first slots, to share pages. */
+	__u64 position = to / 8 + (hash >> 61) + sample->image_id * 0x9e3779b1;
 
 #pragma nounroll
 	for (int probe = 0; probe < TABLE_PROBES; probe++, position += stride) {
