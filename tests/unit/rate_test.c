@@ -60,7 +60,7 @@ static void it_settles_under_the_budget_but_not_far_under(void **state)
 						  (struct world){ 1, cost_us * 1000.0, 0.002, 2 });
 
 		assert_true(outcome.overhead <= 0.01);
-		assert_true(outcome.overhead >= 0.0045);
+		assert_true(outcome.overhead >= 0.004);
 		assert_int_equal(outcome.late_changes, 0);
 	}
 }

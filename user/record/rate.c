@@ -15,8 +15,8 @@ static const uint64_t ladder[] = { 61813,   123619,  247223,   494441,	 988859, 
 #define GUESSED_EVENTS_PER_NS 0.3
 
 /* Shares of the budget. */
-#define AIM 0.85	      /* leaves room for what we cannot measure, such as cold caches */
-#define FIRST_AIM 0.7	      /* before anything has been measured */
+#define AIM 0.75	      /* leaves room for what we cannot measure, such as cold caches */
+#define FIRST_AIM 0.5	      /* before anything has been measured */
 #define LEAST_FOR_SAMPLES 0.3 /* however much the daemon takes */
 
 /* A faster rate must fit with this much to spare, or noise would move it back and forth. */
@@ -24,6 +24,7 @@ static const uint64_t ladder[] = { 61813,   123619,  247223,   494441,	 988859, 
 
 /* Not charged to the budget, so that a nearly idle target is still sampled. */
 #define FREE_SHARE_OF_A_CORE 0.0005
+#define NEARLY_IDLE_SHARE_OF_A_CORE 0.1
 
 /* A decision takes one or the other. */
 #define ENOUGH_SAMPLES 200
@@ -64,17 +65,21 @@ void rate_init(struct rate *rate, const struct record_options *options,
 
 void rate_start(struct rate *rate, const struct totals *totals, uint64_t now_ns)
 {
-	rate->at_start = rate->at_last_decision = *totals;
+	rate->at_last_decision = *totals;
 	rate->start_ns = now_ns;
 }
 
-/* The daemon's cost comes in lumps, at each interval, so it is averaged over the whole run. */
+/* The daemon's cost comes in lumps, at start-up and each interval, so it is averaged over the whole
+ * run. */
 static double budget_for_samples(const struct rate *rate, const struct totals *totals,
 				 uint64_t now_ns)
 {
-	double daemon_ns = (double)(totals->daemon_ns - rate->at_start.daemon_ns) -
-			   (double)totals->decoding_ns -
-			   FREE_SHARE_OF_A_CORE * (double)(now_ns - rate->start_ns);
+	double elapsed_ns = (double)(now_ns - rate->start_ns);
+	double daemon_ns = (double)totals->daemon_ns - (double)totals->decoding_ns;
+
+	if ((double)totals->target_cpu_ns < NEARLY_IDLE_SHARE_OF_A_CORE * elapsed_ns)
+		daemon_ns -= FREE_SHARE_OF_A_CORE * elapsed_ns;
+
 	double daemon_share = fmax(daemon_ns, 0) / (double)totals->target_cpu_ns;
 
 	return fmax(AIM * rate->budget - daemon_share, LEAST_FOR_SAMPLES * rate->budget);

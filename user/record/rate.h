@@ -10,7 +10,6 @@ struct rate {
 	bool fixed;
 	double frequency_hz; /* samples per second of CPU time to aim at; 0 follows the budget */
 	double budget;
-	struct totals at_start;
 	struct totals at_last_decision;
 	uint64_t start_ns;
 };
@@ -18,7 +17,6 @@ struct rate {
 void rate_init(struct rate *rate, const struct record_options *options,
 	       const struct sampler *sampler);
 
-/* What was spent before this call is not the rate's doing. */
 void rate_start(struct rate *rate, const struct totals *totals, uint64_t now_ns);
 
 /* The period to use from now on. The caller sets rate->period once that is in force. */
