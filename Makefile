@@ -12,7 +12,7 @@ PKG_CONFIG ?= pkg-config
 BPF_CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
 BPFTOOL ?= $(firstword $(shell PATH="$$PATH:/usr/sbin"; command -v bpftool) bpftool)
 
-LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libxxhash libzstd zlib
+LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libmicrohttpd libsystemd libxxhash libzstd zlib
 
 ifneq ($(MAKECMDGOALS),clean)
 ifneq ($(shell $(PKG_CONFIG) --exists $(LIBRARIES) && echo found),found)
@@ -28,7 +28,7 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 ALL_CPPFLAGS := -D_GNU_SOURCE -DSPGO_VERSION='"$(VERSION)"' -Iinclude -Iuser -isystem $(BUILD) \
 		$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
 ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
-ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -lm $(LDLIBS)
+ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -liberty -lm $(LDLIBS)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -Iinclude -Ibpf \
 	     -idirafter /usr/include/$(shell uname -m)-linux-gnu -fdebug-prefix-map=$(CURDIR)=.
 
@@ -96,5 +96,5 @@ print-flags:
 print-bpf-flags:
 	@printf '%s\n' $(BPF_FLAGS)
 
--include $(wildcard tests/*/rules.mk scripts/bench/rules.mk)
+-include $(wildcard user/*/rules.mk tests/*/rules.mk scripts/*/rules.mk)
 -include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/scripts/*/*.d)

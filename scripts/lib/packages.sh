@@ -7,7 +7,7 @@ packages_in() {
 	build)
 		echo gcc libc6-dev make pkg-config clang-19 bpftool libbpf-dev libcap-dev libdw-dev \
 			libelf-dev libglib2.0-dev libjansson-dev libxxhash-dev libzstd-dev libzydis-dev \
-			libdebuginfod-dev zlib1g-dev
+			libdebuginfod-dev zlib1g-dev libiberty-dev libmicrohttpd-dev libsystemd-dev
 		;;
 	test)
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \

@@ -69,7 +69,7 @@ afdo_version() {
 	refuses 2 "--help" out --frobnicate
 	refuses 2 "--binary" out --binary
 	refuses 2 "only once" out --format counts --binary app --binary libapp.so
-	refuses 2 "-o is empty" out -o ""
+	refuses 2 "--output has no value" out -o ""
 }
 
 @test "--help has examples" {

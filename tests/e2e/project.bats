@@ -26,7 +26,8 @@ load ../lib/common
 	# shellcheck disable=SC2154 # set by run
 	assert_equal "$stderr" ""
 	manual=$(sed 's/\\-/-/g' "$SPGO_ROOT/docs/spgo-bpf.1")
-	options=$({ "$SPGO_BPF" --help && "$SPGO_BPF" export --help; } | grep -oE -- '--[a-z-]+' | sort -u)
+	options=$(for command in record export merge; do "$SPGO_BPF" help $command; done |
+		grep -oE -- '--[a-z-]+' | sort -u)
 	(($(wc -l <<<"$options") > 15))
 	for option in $options; do
 		grep -qE -- "$option([^a-z-]|$)" <<<"$manual" || fail "the manual lacks $option"

@@ -23,12 +23,12 @@ static int set_only(char ***list, const char *value)
 
 static int set_binary(struct conversion *conversion, const char *name, const char *value)
 {
-	return set_only(&conversion->request.binaries, value);
+	return set_only(&conversion->request.reading.binaries, value);
 }
 
 static int set_input(struct conversion *conversion, const char *name, const char *value)
 {
-	return set_only(&conversion->request.inputs, value);
+	return set_only(&conversion->request.reading.inputs, value);
 }
 
 static int set_output(struct conversion *conversion, const char *name, const char *value)
@@ -40,7 +40,7 @@ static int set_output(struct conversion *conversion, const char *name, const cha
 
 static int set_debug_file(struct conversion *conversion, const char *name, const char *value)
 {
-	return parse_debug_file(value, conversion->request.options.debug.files);
+	return parse_debug_file(value, conversion->request.reading.debug.files);
 }
 
 static int set_llvm_format(struct conversion *conversion, const char *name, const char *value)
@@ -198,8 +198,8 @@ static int finish_llvm_profgen(struct conversion *conversion)
 	/* llvm-profgen writes text without the list, rather than refusing. */
 	if (request->options.format != FORMAT_LLVM)
 		request->options.symbol_list = false;
-	return require(request->binaries, "--binary ELF")
-		       ?: require(request->inputs, "--perfdata FILE")
+	return require(request->reading.binaries, "--binary ELF")
+		       ?: require(request->reading.inputs, "--perfdata FILE")
 		       ?: require(request->output, "--output FILE");
 }
 

@@ -9,13 +9,29 @@
 #include "cli/output_file.h"
 #include "cli/selection.h"
 #include "cli/values.h"
-#include "perfdata/perfdata.h"
 
-#define MAX_THREADS 1024
+enum {
+	OPTION_FORMAT = OPTION_LONG_ONLY,
+	OPTION_GCC_VERSION,
+	OPTION_SYMBOL_LIST,
+};
 
-static const char summary[] =
+static const struct cli_option output_options[] = {
+	{ "output", 'o', "FILE", "where to write (standard output)" },
+	{ "format", OPTION_FORMAT, "FORMAT",
+	  "llvm, llvm-text, gcc, bolt, pprof or counts (as the compiler reads)" },
+	{ "gcc-version", OPTION_GCC_VERSION, "N",
+	  "the GCC that will read the profile (the one that built it)" },
+	{ "symbol-list", OPTION_SYMBOL_LIST, NULL,
+	  "name the functions that never ran, which clang takes for cold" },
+	{ 0 },
+};
+
+static const char usage[] =
+	"Usage: spgo-bpf export INPUT... [OPTION...]\n"
+	"\n"
 	"Writes a profile from counts. INPUT is an output directory, any tree of .spgo files,\n"
-	"one such file, a perf.data file, or - for standard input. Several inputs add up.";
+	"one such file, a perf.data file, or - for standard input. Several inputs add up.\n";
 
 static const char examples[] =
 	"Examples:\n"
@@ -29,27 +45,21 @@ static const char examples[] =
 
 void export_request_init(struct export_request *request)
 {
-	*request = (struct export_request){
-		.options.threads = g_get_num_processors(),
-		.options.debug = { g_ptr_array_new_with_free_func(g_free),
-				   g_ptr_array_new_with_free_func(g_free) },
-	};
+	*request = (struct export_request){ 0 };
+	reading_init(&request->reading);
 }
 
 void export_request_deinit(struct export_request *request)
 {
-	g_strfreev(request->inputs);
-	g_strfreev(request->binaries);
+	reading_deinit(&request->reading);
 	g_free(request->output);
-	g_ptr_array_unref(request->options.debug.files);
-	g_ptr_array_unref(request->options.debug.directories);
 }
 
 static int check_request(const struct export_request *request)
 {
 	enum format format = request->options.format;
 
-	if (!request->inputs)
+	if (!request->reading.inputs)
 		return log_error(-EINVAL, "export needs an INPUT: the directory that was recorded "
 					  "into, as in spgo-bpf export spgo-out -o app.prof");
 	if (request->output && !*request->output)
@@ -61,7 +71,8 @@ static int check_request(const struct export_request *request)
 	    (request->options.gcc_version || (format != FORMAT_AUTO && format != FORMAT_LLVM)))
 		return log_error(-EINVAL, "only LLVM's extensible binary format has a symbol list. "
 					  "Choose that format, or do without the list.");
-	if (format_holds_addresses(format) && request->binaries && request->binaries[1])
+	if (format_holds_addresses(format) && request->reading.binaries &&
+	    request->reading.binaries[1])
 		return log_error(-EINVAL,
 				 "--format %s holds the addresses of one binary. Give "
 				 "--binary only once.",
@@ -74,67 +85,37 @@ static int check_request(const struct export_request *request)
 	return 0;
 }
 
-static int parse_debug_paths(char **files, char **directories, struct debug_search *search)
+static int take_option(void *context, int id, char *value)
 {
-	int error = 0;
+	struct export_request *request = context;
 
-	for (char **path = files; path && *path && !error; path++)
-		error = parse_debug_file(*path, search->files);
-	for (char **path = directories; path && *path && !error; path++)
-		error = parse_debug_directory(*path, search->directories);
-	return error;
+	switch (id) {
+	case OPTION_FORMAT:
+		return format_parse(value, &request->options.format);
+	case OPTION_GCC_VERSION:
+		return parse_gcc_version(value, &request->options.gcc_version);
+	case OPTION_SYMBOL_LIST:
+		request->options.symbol_list = true;
+		return 0;
+	default:
+		g_free(request->output);
+		request->output = g_strdup(value);
+		return 0;
+	}
 }
 
 static int parse_request(int argc, char **argv, struct export_request *request)
 {
-	g_autofree char *format = NULL;
-	g_autofree char *gcc_version = NULL;
-	g_autofree char *threads = NULL;
-	g_auto(GStrv) debug_files = NULL;
-	g_auto(GStrv) debug_directories = NULL;
-	gboolean symbol_list = false;
-	uint64_t thread_count = request->options.threads;
-	/* Every value is a "filename", which GLib passes on unconverted in any locale. */
-	const GOptionEntry entries[] = {
-		{ "binary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&request->binaries,
-		  "The recorded program or library; several go into one profile", "ELF" },
-		{ "format", 0, 0, G_OPTION_ARG_FILENAME, (void *)&format,
-		  "llvm, llvm-text, gcc, bolt or counts (default: for the binary's compiler)",
-		  "F" },
-		{ "gcc-version", 0, 0, G_OPTION_ARG_FILENAME, (void *)&gcc_version,
-		  "The GCC that will read the profile (default: the binary's)", "N" },
-		{ "debug-file", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&debug_files,
-		  "A separate debug file; may be repeated", "FILE" },
-		{ "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&debug_directories,
-		  "A directory to search for debug files; may be repeated", "DIR" },
-		{ "symbol-list", 0, 0, G_OPTION_ARG_NONE, &symbol_list,
-		  "Name the functions that never ran, which clang then takes for cold", NULL },
-		{ "threads", 0, 0, G_OPTION_ARG_FILENAME, (void *)&threads,
-		  "How many threads to use (default: one per CPU)", "N" },
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&request->output,
-		  "Where to write (default: standard output)", "FILE" },
-		{ G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&request->inputs,
-		  NULL, "INPUT..." },
-		G_OPTION_ENTRY_NULL
+	const struct option_group groups[] = {
+		reading_binary_options(&request->reading),
+		{ "Output", output_options, take_option, request },
+		{ 0 },
 	};
-	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-	g_autoptr(GError) error = NULL;
+	const struct command_line line = { "spgo-bpf export",  usage,
+					   examples,	       groups,
+					   reading_take_input, &request->reading };
 
-	g_set_prgname("spgo-bpf export");
-	g_option_context_set_summary(context, summary);
-	g_option_context_set_description(context, examples);
-	g_option_context_add_main_entries(context, entries, NULL);
-	if (!g_option_context_parse(context, &argc, &argv, &error))
-		return log_error(-EINVAL, "%s. See spgo-bpf export --help.", error->message);
-	if (format && format_parse(format, &request->options.format))
-		return -EINVAL;
-	if (gcc_version && parse_gcc_version(gcc_version, &request->options.gcc_version))
-		return -EINVAL;
-	if (threads && parse_whole_number("--threads", threads, 1, MAX_THREADS, &thread_count))
-		return -EINVAL;
-	request->options.threads = thread_count;
-	request->options.symbol_list = symbol_list;
-	return parse_debug_paths(debug_files, debug_directories, &request->options.debug);
+	return options_parse(&line, argc, argv);
 }
 
 static void source_deinit(void *source)
@@ -163,7 +144,7 @@ static int find_sources(const struct export_request *request, const GPtrArray *s
 	struct binary *binary;
 	int error;
 
-	for (char **path = request->binaries; path && *path; path++) {
+	for (char **path = request->reading.binaries; path && *path; path++) {
 		error = select_by_binary(sums, *path, &counts, &binary);
 		if (error)
 			return error;
@@ -173,7 +154,7 @@ static int find_sources(const struct export_request *request, const GPtrArray *s
 		return 0;
 	error = select_only_program(sums, &counts);
 	if (!error)
-		error = select_recorded_file(counts, (const char *const *)request->inputs,
+		error = select_recorded_file(counts, (const char *const *)request->reading.inputs,
 					     request->options.format != FORMAT_COUNTS, &binary);
 	if (error)
 		return error;
@@ -195,12 +176,12 @@ static bool is_debug_file_of(const struct binary *binary, const char *path)
 
 static void find_debug_files(const struct export_request *request, const GArray *sources)
 {
-	const GPtrArray *named = request->options.debug.files;
+	const GPtrArray *named = request->reading.debug.files;
 
 	array_for_each(const struct export_source, source, sources) {
 		if (source->binary)
-			select_debug_files(&request->options.debug,
-					   (const char *const *)request->inputs,
+			select_debug_files(&request->reading.debug,
+					   (const char *const *)request->reading.inputs,
 					   (struct binary *)source->binary);
 	}
 	for (unsigned int i = 0; i < named->len; i++) {
@@ -229,7 +210,7 @@ static int refuse_to_overwrite_input(const struct export_request *request, const
 				 "%s would be taken for stored counts, and may hold some. Name "
 				 "another file with -o.",
 				 request->output);
-	for (char **input = request->inputs; *input; input++)
+	for (char **input = request->reading.inputs; *input; input++)
 		is_input |= output_is_same_file(request->output, *input) ||
 			    (is_thread_file && output_is_same_file(directory, *input));
 	array_for_each(const struct export_source, source, sources)
@@ -260,8 +241,10 @@ static int run(const struct export_request *request)
 	g_autoptr(GPtrArray) sums = NULL;
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
 	auto_destroy(exported) struct exported *exported = NULL;
-	int error = inputs_read((const char *const *)request->inputs, &perfdata_importer, &sums);
+	struct export_options options = request->options;
+	int error = reading_sum(&request->reading, &sums);
 
+	options.threads = request->reading.threads;
 	g_array_set_clear_func(sources, source_deinit);
 	if (!error)
 		error = find_sources(request, sums, sources);
@@ -271,7 +254,7 @@ static int run(const struct export_request *request)
 	}
 	if (!error)
 		error = export_profiles(&g_array_index(sources, struct export_source, 0),
-					sources->len, &request->options, &exported);
+					sources->len, &options, &exported);
 	if (!error)
 		error = output_write(request->output, exported->bytes);
 	if (!error && !output_is_stdout(request->output))
@@ -292,8 +275,8 @@ int command_export(int argc, char **argv)
 
 	export_request_init(&request);
 
-	int status =
-		parse_request(argc, argv, &request) ? EXIT_USAGE : export_request_run(&request);
+	int outcome = parse_request(argc, argv, &request);
+	int status = outcome ? options_exit_status(outcome) : export_request_run(&request);
 
 	export_request_deinit(&request);
 	return status;

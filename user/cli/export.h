@@ -1,12 +1,12 @@
 /* The work of `export`, for the commands that spell its options differently. */
 #pragma once
 
+#include "cli/reading.h"
 #include "format/export.h"
 
 /* Owns all that it points to. */
 struct export_request {
-	char **inputs;
-	char **binaries;
+	struct reading reading;
 	char *output;
 	struct export_options options;
 };

@@ -6,12 +6,15 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/reading.h"
 #include "perfdata/perfdata.h"
 
-static const char summary[] =
+static const char usage[] =
+	"Usage: spgo-bpf merge INPUT... -o DIR [OPTION...]\n"
+	"\n"
 	"Adds counts to DIR, and sums what it holds into few files. INPUT is an output directory,\n"
 	"any tree of .spgo files, one such file, a perf.data file, or - for standard input.\n"
-	"What DIR already holds counts once, so a merge may be repeated.";
+	"What DIR already holds counts once, so a merge may be repeated.\n";
 
 static const char examples[] =
 	"Examples:\n"
@@ -22,27 +25,30 @@ static const char examples[] =
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage.\n";
 
-static int parse_request(int argc, char **argv, char ***inputs, char **output)
+static int take_output(void *output, int id, char *value)
 {
-	const GOptionEntry entries[] = { { "output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)output,
-					   "The directory to merge into; it may be an input",
-					   "DIR" },
-					 { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
-					   (void *)inputs, NULL, "INPUT... -o DIR" },
-					 G_OPTION_ENTRY_NULL };
-	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-	g_autoptr(GError) error = NULL;
+	*(char **)output = value;
+	return 0;
+}
 
-	g_set_prgname("spgo-bpf merge");
-	g_option_context_set_summary(context, summary);
-	g_option_context_set_description(context, examples);
-	g_option_context_add_main_entries(context, entries, NULL);
-	if (!g_option_context_parse(context, &argc, &argv, &error))
-		return log_error(-EINVAL, "%s. See spgo-bpf merge --help.", error->message);
-	if (!*inputs)
+static int parse_request(int argc, char **argv, struct reading *reading, char **output)
+{
+	static const struct cli_option options[] = {
+		{ "output", 'o', "DIR", "the directory to merge into; it may be an input" },
+		{ 0 },
+	};
+	const struct option_group groups[] = { { "Output", options, take_output, (void *)output },
+					       { 0 } };
+	const struct command_line line = { "spgo-bpf merge",   usage,  examples, groups,
+					   reading_take_input, reading };
+	int outcome = options_parse(&line, argc, argv);
+
+	if (outcome)
+		return outcome;
+	if (!reading->inputs)
 		return log_error(-EINVAL, "merge needs an INPUT, as in spgo-bpf merge perf.data -o "
 					  "spgo-out");
-	if (!*output || !**output || !strcmp(*output, "-"))
+	if (!*output || !strcmp(*output, "-"))
 		return log_error(-EINVAL, "merge writes a directory. Name it with -o DIR.");
 	return 0;
 }
@@ -54,13 +60,17 @@ static const char *plural(size_t count)
 
 int command_merge(int argc, char **argv)
 {
-	g_auto(GStrv) inputs = NULL;
-	g_autofree char *output = NULL;
+	__attribute__((cleanup(reading_deinit))) struct reading reading;
+	char *output = NULL;
 	struct merge_totals totals;
 
-	if (parse_request(argc, argv, &inputs, &output))
-		return EXIT_USAGE;
-	if (counts_merge((const char *const *)inputs, &perfdata_importer, output, &totals))
+	reading_init(&reading);
+
+	int outcome = parse_request(argc, argv, &reading, &output);
+
+	if (outcome)
+		return options_exit_status(outcome);
+	if (counts_merge((const char *const *)reading.inputs, &perfdata_importer, output, &totals))
 		return EXIT_FAILURE;
 	log_info("%s holds %zu part%s of %zu build%s in %zu file%s", output, totals.parts,
 		 plural(totals.parts), totals.builds, plural(totals.builds), totals.files,

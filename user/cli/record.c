@@ -1,6 +1,4 @@
-/* `spgo-bpf record`. It uses getopt_long, as GOption rejects perf's spellings like -F999. */
-#include <getopt.h>
-#include <stdio.h>
+/* spgo-bpf record: count branches, and keep profiles current. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,10 +6,10 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/perf_spelling.h"
+#include "cli/service_options.h"
 #include "cli/values.h"
 #include "record/recorder.h"
 
-#define DEFAULT_INTERVAL_NS (60 * NS_PER_SECOND)
 #define ATTACHED_OVERHEAD_PERCENT 1
 #define LAUNCHED_OVERHEAD_PERCENT 10
 #define HIGHEST_FREQUENCY_HZ 100000
@@ -19,49 +17,21 @@
 #define LONGEST_PERIOD (1ULL << 40)
 #define LONGEST_WALK_US 10000
 
-static const char help[] =
+static const char usage[] =
 	"Usage: spgo-bpf [record] --pid PID... [OPTION...] [-- COMMAND...]\n"
 	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
-	"       spgo-bpf export INPUT... [OPTION...]      (see spgo-bpf export --help)\n"
-	"       spgo-bpf merge INPUT... -o DIR            (see spgo-bpf merge --help)\n"
+	"       spgo-bpf export|merge|report|diff|doctor ...      (see spgo-bpf help COMMAND)\n"
 	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
 	"Count a program's branches in the kernel, and keep a profile for clang or GCC current.\n"
-	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n"
-	"\n"
-	"  -p, --pid PID...        running processes; a COMMAND then only sets the duration\n"
-	"  -a, --all-cpus          as in perf, has no effect beside --pid; not yet a target\n"
-	"  -o, --output DIR        where counts and profiles go (spgo-out); a second run adds\n"
-	"      --duration T        stop after T: seconds, or 90s, 5m, 7d\n"
-	"      --interval T        save counts and refresh profiles this often (60s)\n"
-	"      --source SOURCE     auto, lbr, lookahead or ip (auto)\n"
-	"      --depth N           branches that each look-ahead walk counts, at most (256)\n"
-	"      --walk-time US      microseconds after which a walk is cut short (100)\n"
-	"      --max-overhead PCT  the budget that sets the rate (1 with --pid, else 10)\n"
-	"  -F, --frequency HZ      a fixed rate, in samples per second of CPU time\n"
-	"  -c, --count PERIOD      a fixed rate, in hardware events per sample\n"
-	"  -e, --event EVENT       the hardware event, in perf's spelling (taken-branches)\n"
-	"  -b, --branch-any        insist on branch hardware\n"
-	"  -j, --branch-filter F   the same, if F is any,u\n"
-	"      --format FORMAT     llvm, llvm-text, gcc, bolt or counts (as the compiler reads)\n"
-	"      --gcc-version N     the GCC that will read the profile (the one that built it)\n"
-	"      --debug-file FILE   a separate debug file; may be repeated\n"
-	"      --debug-dir DIR     a directory to search for debug files; may be repeated\n"
-	"      --label KEY=VALUE   stored with the counts\n"
-	"      --user NAME         who owns the output and runs COMMAND (whoever ran sudo)\n"
-	"      --table-slots N     kernel table entries per CPU, a power of two\n"
-	"  -q, --quiet             show only warnings and errors\n"
-	"  -h, --help, --version\n"
-	"\n"
-	"Examples:\n"
-	"  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
-	"  sudo spgo-bpf -- ./lua script.lua\n";
+	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n";
 
-#define OPTION_OPERAND 1
+static const char examples[] = "Examples:\n"
+			       "  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
+			       "  sudo spgo-bpf -- ./lua script.lua\n";
 
 enum {
-	OPTION_DURATION = 256,
-	OPTION_INTERVAL,
+	OPTION_DURATION = OPTION_LONG_ONLY,
 	OPTION_SOURCE,
 	OPTION_DEPTH,
 	OPTION_WALK_TIME,
@@ -73,49 +43,53 @@ enum {
 	OPTION_LABEL,
 	OPTION_USER,
 	OPTION_TABLE_SLOTS,
-	OPTION_VERSION,
 };
 
-static const char short_options[] = "-:p:aG:o:F:c:e:bj:qh";
+static const char missing_pid[] =
+	"--pid has no pid after it: if it came from pidof or pgrep, that found no such process. "
+	"Start the program first, or let us start it: spgo-bpf -- COMMAND";
 
-static const struct option long_options[] = {
-	{ "pid", required_argument, NULL, 'p' },
-	{ "all", no_argument, NULL, 'a' },
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "cgroup", required_argument, NULL, 'G' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "duration", required_argument, NULL, OPTION_DURATION },
-	{ "interval", required_argument, NULL, OPTION_INTERVAL },
-	{ "source", required_argument, NULL, OPTION_SOURCE },
-	{ "depth", required_argument, NULL, OPTION_DEPTH },
-	{ "walk-time", required_argument, NULL, OPTION_WALK_TIME },
-	{ "max-overhead", required_argument, NULL, OPTION_MAX_OVERHEAD },
-	{ "frequency", required_argument, NULL, 'F' },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "event", required_argument, NULL, 'e' },
-	{ "branch-any", no_argument, NULL, 'b' },
-	{ "branch-filter", required_argument, NULL, 'j' },
-	{ "debug-file", required_argument, NULL, OPTION_DEBUG_FILE },
-	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR },
-	{ "format", required_argument, NULL, OPTION_FORMAT },
-	{ "gcc-version", required_argument, NULL, OPTION_GCC_VERSION },
-	{ "label", required_argument, NULL, OPTION_LABEL },
-	{ "user", required_argument, NULL, OPTION_USER },
-	{ "table-slots", required_argument, NULL, OPTION_TABLE_SLOTS },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, OPTION_VERSION },
+static const struct cli_option target_options[] = {
+	{ "pid", 'p', "PID...", "running processes; a COMMAND then only sets the duration",
+	  missing_pid },
+	{ "all", 'a', NULL, "as in perf, has no effect beside --pid" },
+	{ "all-cpus", 'a' },
+	{ "cgroup", 'G', "PATH", "a cgroup" },
+	{ "duration", OPTION_DURATION, "T", "stop after T: seconds, or 90s, 5m, 7d" },
 	{ 0 },
 };
 
-static int explain_missing_pid(void)
-{
-	return log_error(
-		-EINVAL,
-		"--pid has no pid after it: if it came from pidof or pgrep, that found no such "
-		"process. Start the program first, or let us start it: spgo-bpf -- COMMAND");
-}
+static const struct cli_option sampling_options[] = {
+	{ "source", OPTION_SOURCE, "SOURCE", "auto, lbr, lookahead or ip (auto)" },
+	{ "depth", OPTION_DEPTH, "N", "branches that each look-ahead walk counts, at most (256)" },
+	{ "walk-time", OPTION_WALK_TIME, "US",
+	  "microseconds after which a walk is cut short (100)" },
+	{ "max-overhead", OPTION_MAX_OVERHEAD, "PCT",
+	  "the budget that sets the rate (1; for a COMMAND, 10)" },
+	{ "frequency", 'F', "HZ", "a fixed rate, in samples per second of CPU time" },
+	{ "freq", 'F', "HZ" },
+	{ "count", 'c', "PERIOD", "a fixed rate, in hardware events per sample" },
+	{ "event", 'e', "EVENT", "the hardware event, in perf's spelling (taken-branches)" },
+	{ "branch-any", 'b', NULL, "insist on branch hardware" },
+	{ "branch-filter", 'j', "F", "the same, if F is any,u" },
+	{ "table-slots", OPTION_TABLE_SLOTS, "N", "kernel table entries per CPU, a power of two" },
+	{ 0 },
+};
+
+static const struct cli_option output_options[] = {
+	{ "output", 'o', "DIR", "where counts and profiles go (spgo-out); a second run adds" },
+	{ "format", OPTION_FORMAT, "FORMAT",
+	  "llvm, llvm-text, gcc, bolt, pprof or counts (as the compiler reads)" },
+	{ "gcc-version", OPTION_GCC_VERSION, "N",
+	  "the GCC that will read the profile (the one that built it)" },
+	{ "debug-file", OPTION_DEBUG_FILE, "FILE", "a separate debug file; may be repeated" },
+	{ "debug-dir", OPTION_DEBUG_DIR, "DIR",
+	  "a directory to search for debug files; may be repeated" },
+	{ "label", OPTION_LABEL, "KEY=VALUE", "stored with the counts" },
+	{ "user", OPTION_USER, "NAME", "who owns the output and runs COMMAND (whoever ran sudo)" },
+	{ "quiet", 'q', NULL, "show only warnings and errors" },
+	{ 0 },
+};
 
 static int take_pids(struct record_options *options, const char *text)
 {
@@ -123,17 +97,26 @@ static int take_pids(struct record_options *options, const char *text)
 	/* With nothing after --pid, getopt hands over the next option in its place. */
 	int error = text[0] == '-' ? 0 : parse_pids(text, options->pids);
 
-	return error ?: options->pids->len == before ? explain_missing_pid() : 0;
+	return error ?: options->pids->len == before ? log_error(-EINVAL, "%s", missing_pid) : 0;
 }
 
-static int take_operand(struct record_options *options, const char *text)
+static int take_operand(void *context, char *text)
 {
+	struct record_options *options = context;
+	const char *command = command_nearest(text);
+
 	if (options->pids->len)
 		return parse_pids(text, options->pids);
-	return log_error(-EINVAL,
-			 "'%s' is neither record, export nor an option. Put -- before a command to "
-			 "run, and --pid before a pid.",
-			 text);
+	if (command && strcmp(command, text) != 0)
+		return log_error(-EINVAL, "there is no command '%s'. Did you mean %s?", text,
+				 command);
+	if (command)
+		return log_error(-EINVAL, "the command comes first: spgo-bpf %s OPTION...", text);
+	return log_error(
+		-EINVAL,
+		"'%s' is neither a command of ours nor an option. Put -- before a command to "
+		"run, and --pid before a pid.",
+		text);
 }
 
 static int take_source(struct record_options *options, const char *name)
@@ -236,15 +219,13 @@ static int take_perf_option(struct record_options *options, int option, char *va
 	}
 }
 
-static int take_option(struct record_options *options, int option, char *value)
+static int take_option(void *context, int option, char *value)
 {
+	struct record_options *options = context;
+
 	switch (option) {
-	case OPTION_OPERAND:
-		return take_operand(options, value);
 	case OPTION_DURATION:
 		return parse_duration_ns("--duration", value, &options->duration_ns);
-	case OPTION_INTERVAL:
-		return parse_duration_ns("--interval", value, &options->interval_ns);
 	case OPTION_SOURCE:
 		return take_source(options, value);
 	case OPTION_DEPTH:
@@ -271,45 +252,6 @@ static int take_option(struct record_options *options, int option, char *value)
 	default:
 		return take_perf_option(options, option, value);
 	}
-}
-
-static int explain_missing_value(int option)
-{
-	const struct option *described = long_options;
-
-	if (option == 'p')
-		return explain_missing_pid();
-	while (described->val != option)
-		described++;
-	return log_error(-EINVAL, "--%s has no value after it. See spgo-bpf --help.",
-			 described->name);
-}
-
-/* An unset shell variable leaves an empty value, or the next option in the value's place. */
-static bool is_missing(int option, const char *value)
-{
-	if (!value || option == OPTION_OPERAND)
-		return false;
-	return !*value || (value[0] == '-' && value[1] && strchr(short_options, value[1]));
-}
-
-static int explain_bad_long_option(const char *word)
-{
-	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
-	g_autoptr(GString) matches = g_string_new(NULL);
-
-	for (const struct option *known = long_options; known->name; known++) {
-		if (optopt ? known->val == optopt : *name && g_str_has_prefix(known->name, name))
-			g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "",
-					       known->name);
-	}
-	if (optopt)
-		return log_error(-EINVAL, "%s takes no value. Leave out the = and what follows.",
-				 matches->str);
-	if (matches->len)
-		return log_error(-EINVAL, "--%s is ambiguous. Write one of %s.", name,
-				 matches->str);
-	return log_error(-EINVAL, "there is no option %s. See spgo-bpf --help.", word);
 }
 
 static int check_combination(const struct record_options *options)
@@ -348,27 +290,19 @@ static int check_combination(const struct record_options *options)
 /* Returns 1 if there is nothing more to do. */
 static int parse_arguments(struct record_options *options, int argc, char **argv)
 {
-	for (int option;
-	     (option = getopt_long(argc, argv, short_options, long_options, NULL)) >= 0;) {
-		if (option == 'h' || option == OPTION_VERSION) {
-			fputs(option == 'h' ? help : "spgo-bpf " SPGO_VERSION "\n", stdout);
-			return 1;
-		}
-		if (option == '?' && optopt && !g_str_has_prefix(argv[optind - 1], "--"))
-			return log_error(-EINVAL, "there is no option -%c. See spgo-bpf --help.",
-					 optopt);
-		if (option == '?')
-			return explain_bad_long_option(argv[optind - 1]);
-		if (option == ':' || is_missing(option, optarg))
-			return explain_missing_value(option == ':' ? optopt : option);
+	const struct option_group groups[] = {
+		{ "Target", target_options, take_option, options },
+		{ "Sampling", sampling_options, take_option, options },
+		service_option_group(&options->service),
+		{ "Output", output_options, take_option, options },
+		{ 0 },
+	};
+	const struct command_line line = { "spgo-bpf",	 usage,	  examples,	    groups,
+					   take_operand, options, &options->command };
+	int outcome = options_parse(&line, argc, argv);
 
-		int error = take_option(options, option, optarg);
-
-		if (error)
-			return error;
-	}
-	if (!strcmp(argv[optind - 1], "--"))
-		options->command = &argv[optind];
+	if (outcome)
+		return outcome;
 	if (!options->max_overhead)
 		options->max_overhead =
 			options->pids->len ? ATTACHED_OVERHEAD_PERCENT : LAUNCHED_OVERHEAD_PERCENT;
@@ -389,11 +323,8 @@ int command_record(int argc, char **argv)
 		.events = events,
 		.labels = labels,
 		.directory = "spgo-out",
-		.interval_ns = DEFAULT_INTERVAL_NS,
 	};
 	int outcome = parse_arguments(&options, argc, argv);
 
-	if (outcome)
-		return outcome < 0 ? EXIT_USAGE : EXIT_SUCCESS;
-	return record(&options);
+	return outcome ? options_exit_status(outcome) : record(&options);
 }

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/recorder.h"
-#include "record/status.h"
 
 #define TICK_NS NS_PER_SECOND
 /* Drains start a tick apart, for rate control's sake, and slow down to this. */
@@ -21,7 +20,7 @@
 struct loop {
 	struct recorder *recorder;
 	bool stopping;
-	bool status_is_failing;
+	bool interval_is_requested;
 	int error;
 	uint64_t drain_gap_ns;
 	/* When each is next due, or next allowed. */
@@ -38,38 +37,13 @@ static uint64_t now(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-static void update_daemon_time(struct recorder *recorder)
+void recorder_update_daemon_time(struct recorder *recorder)
 {
 	uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
 			   broker_cpu_time_ns(recorder->broker) +
 			   refresher_cpu_time_ns(recorder->refresher);
 
 	recorder->totals.daemon_ns = MAX(recorder->totals.daemon_ns, used_ns);
-}
-
-static struct status current_status(struct recorder *recorder)
-{
-	update_daemon_time(recorder);
-	return (struct status){
-		.sampler = recorder->sampler,
-		.ledger = recorder->ledger,
-		.totals = &recorder->totals,
-		.directory = recorder->directory,
-		.period = recorder->rate.period,
-		.on_cgroup = recorder->coverage.cgroup,
-		.elapsed_ns = now() - recorder->start_ns,
-	};
-}
-
-static void publish_status(struct loop *loop)
-{
-	struct status status = current_status(loop->recorder);
-
-	/* A full disk is reported once, not at every interval. */
-	log_mute(loop->status_is_failing || loop->recorder->ledger->save_is_failing);
-	loop->status_is_failing = status_write(&status);
-	log_mute(false);
-	status_show_problems(&status);
 }
 
 static void drain(struct loop *loop)
@@ -107,7 +81,7 @@ static void drain_and_adjust(struct loop *loop)
 	struct recorder *recorder = loop->recorder;
 
 	drain(loop);
-	update_daemon_time(recorder);
+	recorder_update_daemon_time(recorder);
 
 	uint64_t period = rate_decide(&recorder->rate, &recorder->totals, now());
 
@@ -122,10 +96,9 @@ static void finish_interval(struct loop *loop)
 	struct recorder *recorder = loop->recorder;
 
 	drain_and_adjust(loop);
-	ledger_save(recorder->ledger, false);
-	refresher_start(recorder->refresher, false);
-	publish_status(loop);
-	loop->interval_ns = now() + recorder->options->interval_ns;
+	publisher_end_interval(recorder->publisher, loop->interval_is_requested);
+	loop->interval_is_requested = false;
+	loop->interval_ns = now() + recorder->options->service.interval_ns;
 }
 
 static bool command_runs(const struct recorder *recorder)
@@ -160,17 +133,6 @@ static bool targets_have_ended(struct recorder *recorder)
 	return !alive->len;
 }
 
-static void step_refresher(struct loop *loop)
-{
-	struct refresher *refresher = loop->recorder->refresher;
-
-	if (refresher_fd(refresher) < 0)
-		return;
-	refresher_step(refresher);
-	if (refresher_fd(refresher) < 0)
-		publish_status(loop);
-}
-
 static void do_what_is_due(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
@@ -178,7 +140,8 @@ static void do_what_is_due(struct loop *loop)
 
 	if (time_ns >= loop->end_ns) {
 		loop->stopping = true;
-	} else if (time_ns >= loop->interval_ns || ledger_seal_is_due(recorder->ledger)) {
+	} else if (time_ns >= loop->interval_ns || loop->interval_is_requested ||
+		   ledger_seal_is_due(recorder->ledger)) {
 		finish_interval(loop);
 	} else if (time_ns >= loop->drain_ns) {
 		drain_and_adjust(loop);
@@ -187,10 +150,7 @@ static void do_what_is_due(struct loop *loop)
 		loop->forced_drain_ns = now() + SHORTEST_FORCED_DRAIN_GAP_NS;
 	}
 	if (time_ns >= loop->tick_ns) {
-		struct status status = current_status(recorder);
-
-		status_show_progress(&status);
-		step_refresher(loop);
+		publisher_tick(recorder->publisher);
 		loop->stopping |= targets_have_ended(recorder);
 		loop->tick_ns = time_ns + TICK_NS;
 	}
@@ -228,10 +188,10 @@ static void wait_and_react(struct loop *loop)
 		TABLE,
 		CODE,
 		SIDEBAND,
-		REFRESH,
 		TARGET,
 		COMMAND,
-		WATCHED
+		PUBLISHER,
+		WATCHED = PUBLISHER + PUBLISHER_FDS
 	};
 	struct recorder *recorder = loop->recorder;
 	struct lookahead *lookahead = recorder->sampler->lookahead;
@@ -243,11 +203,11 @@ static void wait_and_react(struct loop *loop)
 		[CODE] = { lookahead ? lookahead_request_fd(lookahead) : -1, POLLIN },
 		[SIDEBAND] = { loop->sideband_ns > time_ns ? -1 : sideband_fd(recorder->sideband),
 			       POLLIN },
-		[REFRESH] = { refresher_fd(recorder->refresher), POLLIN },
 		[TARGET] = { targets_fd(&recorder->targets), POLLIN },
 		[COMMAND] = { recorder->launch ? recorder->launch->pidfd : -1, POLLIN },
 	};
 
+	publisher_watch(recorder->publisher, &watched[PUBLISHER]);
 	if (ppoll(watched, WATCHED, &timeout, NULL) <= 0)
 		return;
 	if (watched[SIDEBAND].revents) {
@@ -258,8 +218,7 @@ static void wait_and_react(struct loop *loop)
 		decode_for_walks(recorder);
 	if (watched[TABLE].revents)
 		drain(loop);
-	if (watched[REFRESH].revents)
-		step_refresher(loop);
+	publisher_react(recorder->publisher, &watched[PUBLISHER]);
 	if (watched[TARGET].revents)
 		loop->stopping |= targets_have_ended(recorder);
 	if (watched[COMMAND].revents) {
@@ -267,10 +226,8 @@ static void wait_and_react(struct loop *loop)
 		loop->stopping = true;
 	}
 	for (int signal; watched[SIGNAL].revents && (signal = take_signal(recorder));) {
-		if (signal == SIGUSR1)
-			loop->interval_ns = 0;
-		else
-			loop->stopping = true;
+		loop->interval_is_requested |= signal == SIGUSR1;
+		loop->stopping |= signal != SIGUSR1;
 	}
 }
 
@@ -285,11 +242,10 @@ static bool wait_for(struct recorder *recorder, int fd, bool *interrupted)
 	return watched[0].revents;
 }
 
-static void refresh_for_the_last_time(struct recorder *recorder)
+static void await_last_refresh(struct recorder *recorder)
 {
 	uint64_t start_ns = now();
 
-	refresher_start(recorder->refresher, true);
 	while (refresher_fd(recorder->refresher) >= 0) {
 		bool interrupted = false;
 
@@ -329,36 +285,29 @@ static void finish(struct loop *loop)
 	warn_of_survivors(recorder);
 	g_clear_pointer(&recorder->scope, scope_destroy);
 	g_clear_pointer(&recorder->sideband, sideband_destroy);
+	publisher_stop(recorder->publisher);
+	await_last_refresh(recorder);
 
-	int error = ledger_save(recorder->ledger, true);
+	int error = publisher_finish(recorder->publisher);
 
-	refresh_for_the_last_time(recorder);
-
-	struct status status = current_status(recorder);
-
-	status.finished = true;
-	error = error ?: status_write(&status) ?: refresher_check_written(recorder->refresher);
 	loop->error = loop->error ?: error;
-	status_show_summary(&status);
 }
 
 static int run(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
 	uint64_t start_ns = recorder->start_ns = now();
-	struct status status = current_status(recorder);
 	struct loop loop = {
 		.recorder = recorder,
 		.drain_gap_ns = TICK_NS,
 		.tick_ns = start_ns + TICK_NS,
 		.drain_ns = start_ns + TICK_NS,
-		.interval_ns = start_ns + options->interval_ns,
+		.interval_ns = start_ns + options->service.interval_ns,
 		.end_ns = options->duration_ns ? start_ns + options->duration_ns : NEVER,
 	};
 
 	rate_start(&recorder->rate, &recorder->totals, start_ns);
-	status_show_start(&status);
-	publish_status(&loop);
+	publisher_start(recorder->publisher);
 	while (!loop.stopping) {
 		wait_and_react(&loop);
 		if (!loop.stopping)

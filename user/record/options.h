@@ -3,6 +3,7 @@
 
 #include "counts/counts.h"
 #include "format/export.h"
+#include "record/service_options.h"
 #include "walk.h"
 
 #define SOURCE_AUTO ((enum source)0)
@@ -26,7 +27,7 @@ struct record_options {
 	struct walk_limits walk;   /* for look-ahead; a 0 picks the default */
 
 	uint64_t duration_ns; /* 0 is no limit */
-	uint64_t interval_ns;
+	struct service_options service;
 };
 
 static inline bool record_wants_counter(const struct record_options *options)

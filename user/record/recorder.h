@@ -4,6 +4,7 @@
 #include "record/coverage.h"
 #include "record/drain.h"
 #include "record/launch.h"
+#include "record/publisher.h"
 #include "record/rate.h"
 #include "record/refresher.h"
 #include "record/targets.h"
@@ -22,6 +23,7 @@ struct recorder {
 	struct scope *scope;
 	struct ledger *ledger;
 	struct refresher *refresher;
+	struct publisher *publisher;
 	struct drain drain;
 	struct rate rate;
 	struct totals totals;
@@ -30,6 +32,9 @@ struct recorder {
 
 /* Records as `options` say, and returns the exit status. */
 int record(const struct record_options *options);
+
+/* Brings `totals.daemon_ns` up to date. */
+void recorder_update_daemon_time(struct recorder *recorder);
 
 /* setup.c: acquires everything, drops privilege, and starts sampling. Logs why it fails. */
 int recorder_init(struct recorder *recorder, const struct record_options *options);

@@ -119,6 +119,7 @@ static int set_up_with_privilege(struct recorder *recorder, struct user *user)
 		       sampler_create(options, &recorder->sampler) ?:
 		       catch_signals(recorder) ?:
 		       start_broker(recorder) ?:
+		       publisher_create(recorder, &recorder->publisher) ?:
 		       enter_output(options, user) ?:
 		       privilege_drop(user);
 }
@@ -232,6 +233,7 @@ int recorder_init(struct recorder *recorder, const struct record_options *option
 
 void recorder_deinit(struct recorder *recorder)
 {
+	publisher_destroy(recorder->publisher);
 	refresher_destroy(recorder->refresher);
 	ledger_destroy(recorder->ledger);
 	scope_destroy(recorder->scope);

@@ -16,10 +16,6 @@ struct status {
 	bool finished;
 };
 
-/* The keys of "lost" and "elsewhere". */
-extern const char *const loss_names[LOSSES];
-extern const char *const elsewhere_names[ELSEWHERES];
-
 /* Replaces status.json and status/RUN.json in the current directory. Logs why it fails. */
 int status_write(const struct status *status);
 

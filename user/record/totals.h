@@ -26,6 +26,10 @@ enum elsewhere {
 	ELSEWHERES,
 };
 
+/* The keys of "lost" and "elsewhere" in the status. */
+extern const char *const loss_names[LOSSES];
+extern const char *const elsewhere_names[ELSEWHERES];
+
 struct totals {
 	uint64_t samples;
 	uint64_t entries;

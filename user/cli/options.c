@@ -1,0 +1,208 @@
+/* This is getopt_long, as GOption rejects spellings like -F999 and -oapp.prof. */
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/suggest.h"
+
+#define OPERAND 1
+#define HELP_COLUMN 26
+
+struct known_option {
+	const struct cli_option *option;
+	const struct option_group *group;
+	int code; /* what getopt_long returns, which is the same for all of its spellings */
+};
+
+struct parser {
+	const struct command_line *line;
+	GArray *known;
+	GString *letters;
+};
+
+static int take_general(void *context, int id, char *value);
+
+static const struct cli_option general_options[] = {
+	{ "help", 'h', NULL, "show this" },
+	{ "version", OPTION_LONG_ONLY, NULL, "show the version" },
+	{ 0 },
+};
+
+static void print_options(const struct cli_option *options)
+{
+	for (const struct cli_option *option = options; option->name; option++) {
+		if (!option->help)
+			continue;
+
+		int width = option->id < OPTION_LONG_ONLY ? printf("  -%c, ", option->id)
+							  : printf("      ");
+
+		width += printf("--%s%s%s", option->name, option->value_name ? " " : "",
+				option->value_name ?: "");
+		printf("%*s%s\n", MAX(HELP_COLUMN - width, 2), "", option->help);
+	}
+}
+
+static int take_general(void *context, int id, char *value)
+{
+	const struct command_line *line = context;
+
+	if (id != 'h') {
+		puts("spgo-bpf " SPGO_VERSION);
+		return 1;
+	}
+	fputs(line->usage, stdout);
+	for (const struct option_group *group = line->groups; group->options; group++) {
+		printf("\n%s:\n", group->title);
+		print_options(group->options);
+	}
+	print_options(general_options);
+	printf("\n%s", line->examples);
+	return 1;
+}
+
+static void add_group(struct parser *parser, const struct option_group *group)
+{
+	int code = 0;
+
+	for (const struct cli_option *option = group->options; option->name; option++) {
+		if (option->help && option->id < OPTION_LONG_ONLY) {
+			code = option->id;
+			g_string_append_printf(parser->letters, "%c%s", code,
+					       option->value_name ? ":" : "");
+		} else if (option->help) {
+			code = OPTION_LONG_ONLY + (int)parser->known->len;
+		}
+		g_array_append_vals(parser->known, &(struct known_option){ option, group, code },
+				    1);
+	}
+}
+
+static const struct known_option *find_code(const struct parser *parser, int code)
+{
+	array_for_each(const struct known_option, known, parser->known) {
+		if (known->code == code)
+			return known;
+	}
+	g_assert_not_reached();
+}
+
+static int explain_bad_long_option(const struct parser *parser, const char *word)
+{
+	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+	g_autoptr(GString) matches = g_string_new(NULL);
+	struct suggestion suggestion = { .typed = name };
+
+	if (optopt)
+		return log_error(-EINVAL, "--%s takes no value. Leave out the = and what follows.",
+				 find_code(parser, optopt)->option->name);
+	array_for_each(const struct known_option, known, parser->known) {
+		if (*name && g_str_has_prefix(known->option->name, name))
+			g_string_append_printf(matches, "%s--%s", matches->len ? ", " : "",
+					       known->option->name);
+		suggestion_consider(&suggestion, known->option->name);
+	}
+	if (matches->len)
+		return log_error(-EINVAL, "--%s is ambiguous. Write one of %s.", name,
+				 matches->str);
+	if (suggestion.best)
+		return log_error(-EINVAL, "there is no option --%s. Did you mean --%s?", name,
+				 suggestion.best);
+	return log_error(-EINVAL, "there is no option %s. See %s --help.", word,
+			 parser->line->command);
+}
+
+/* The long option that `word` is, but for a dash: -format would otherwise be -f ormat. */
+static const char *find_single_dashed(const struct parser *parser, const char *word)
+{
+	if (!word || word[0] != '-')
+		return NULL;
+
+	size_t length = strcspn(word + 1, "=");
+
+	array_for_each(const struct known_option, known, parser->known) {
+		if (strlen(known->option->name) == length &&
+		    !strncmp(known->option->name, word + 1, length))
+			return known->option->name;
+	}
+	return NULL;
+}
+
+/* An unset shell variable leaves an empty value, or the next option in the value's place. */
+static bool is_missing(const struct parser *parser, const char *value)
+{
+	return value &&
+	       (!*value || (value[0] == '-' && value[1] && strchr(parser->letters->str, value[1])));
+}
+
+static int take(const struct parser *parser, int code, const char *word)
+{
+	const struct command_line *line = parser->line;
+	const char *meant = find_single_dashed(parser, word);
+
+	if (code == OPERAND)
+		return line->take_operand(line->context, optarg);
+	if (meant)
+		return log_error(-EINVAL, "%s lacks a dash. Did you mean --%s?", word, meant);
+	if (code == '?' && !g_str_has_prefix(word, "--"))
+		return log_error(-EINVAL, "there is no option -%c. See %s --help.", optopt,
+				 line->command);
+	if (code == '?')
+		return explain_bad_long_option(parser, word);
+
+	const struct known_option *known = find_code(parser, code == ':' ? optopt : code);
+
+	if (code != ':' && !is_missing(parser, optarg))
+		return known->group->take(known->group->context, known->option->id, optarg);
+	if (known->option->when_missing)
+		return log_error(-EINVAL, "%s", known->option->when_missing);
+	return log_error(-EINVAL, "--%s has no value after it. See %s --help.", known->option->name,
+			 line->command);
+}
+
+int options_parse(const struct command_line *line, int argc, char **argv)
+{
+	g_autoptr(GArray) known = g_array_new(false, false, sizeof(struct known_option));
+	g_autoptr(GArray) long_options = g_array_new(true, true, sizeof(struct option));
+	g_autoptr(GString) letters = g_string_new("-:");
+	struct parser parser = { line, known, letters };
+	struct option_group general = { NULL, general_options, take_general, (void *)line };
+	int outcome = 0, word;
+
+	for (const struct option_group *group = line->groups; group->options; group++)
+		add_group(&parser, group);
+	add_group(&parser, &general);
+	array_for_each(const struct known_option, item, known) {
+		struct option described = { item->option->name, !!item->option->value_name, NULL,
+					    item->code };
+
+		g_array_append_val(long_options, described);
+	}
+
+	optind = 0;
+	do {
+		word = MAX(optind, 1);
+
+		int code = getopt_long(argc, argv, letters->str, (void *)long_options->data, NULL);
+
+		if (code < 0)
+			break;
+		outcome = take(&parser, code, argv[word]);
+	} while (!outcome);
+	if (!outcome && line->program && word < argc)
+		*line->program = &argv[optind];
+	for (int i = optind; !outcome && !line->program && i < argc; i++)
+		outcome = line->take_operand(line->context, argv[i]);
+	return outcome;
+}
+
+int options_exit_status(int outcome)
+{
+	return outcome < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+}

@@ -1,0 +1,7 @@
+#include "base/log.h"
+#include "cli/commands.h"
+
+int command_report(int argc, char **argv)
+{
+	return log_error(EXIT_USAGE, "this build has no %s command.", argv[0]);
+}

@@ -1,0 +1,8 @@
+/* The options of `record` that matter to a service. */
+#pragma once
+
+#include "cli/options.h"
+#include "record/service_options.h"
+
+/* Also sets the defaults. */
+struct option_group service_option_group(struct service_options *options);
