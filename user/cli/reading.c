@@ -80,6 +80,13 @@ struct option_group reading_binary_options(struct reading *reading)
 	return (struct option_group){ "Binaries", options, take_binary_option, reading };
 }
 
+struct option_group reading_selection_options(struct reading *reading)
+{
+	static const struct cli_option options[] = { { 0 } };
+
+	return (struct option_group){ "Selection", options, NULL, reading };
+}
+
 int reading_sum(const struct reading *reading, GPtrArray **sums)
 {
 	return inputs_read((const char *const *)reading->inputs, &perfdata_importer, sums);

@@ -23,5 +23,8 @@ int reading_take_input(void *reading, char *operand);
 /* --binary, --debug-file, --debug-dir and --threads. */
 struct option_group reading_binary_options(struct reading *reading);
 
+/* --since, --until, --label, --cpu-model, --half-life and --weight, which reading_sum() applies. */
+struct option_group reading_selection_options(struct reading *reading);
+
 /* One summed struct counts per build id, as inputs_read() gives them. Logs why it fails. */
 int reading_sum(const struct reading *reading, GPtrArray **sums);
