@@ -1,0 +1,8 @@
+/* Names of functions as their source spells them. */
+#pragma once
+
+/*
+ * A C++ or Rust name demangled, with its parameters; any other name as it is. The result can hold
+ * any bytes: see log_printable(). The caller frees it.
+ */
+char *demangle(const char *name);
