@@ -4,5 +4,5 @@
 #include "cli/options.h"
 #include "record/service_options.h"
 
-/* Also sets the defaults. */
+/* Also sets the defaults, and takes what a service manager has put into the environment. */
 struct option_group service_option_group(struct service_options *options);

@@ -29,6 +29,8 @@ struct refresher {
 	bool last;
 	bool warned_of_cap;
 	uint64_t cpu_time_ns;
+	void (*step_hook)(void *context);
+	void *step_context;
 
 	struct account *account; /* whose child runs, or NULL */
 	GPid pid;
@@ -247,11 +249,19 @@ static uint64_t timeval_ns(struct timeval time)
 	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
+void refresher_on_step(struct refresher *refresher, void (*hook)(void *context), void *context)
+{
+	refresher->step_hook = hook;
+	refresher->step_context = context;
+}
+
 void refresher_step(struct refresher *refresher)
 {
 	char chunk[4096];
 	ssize_t size = 0;
 
+	if (refresher->step_hook)
+		refresher->step_hook(refresher->step_context);
 	if (!refresher->account)
 		return;
 	while (refresher->report->len < LONGEST_REPORT &&

@@ -28,5 +28,8 @@ int refresher_fd(const struct refresher *refresher);
 /* Call when that descriptor is readable, and now and then besides. */
 void refresher_step(struct refresher *refresher);
 
+/* From now on, each refresher_step() calls `hook`: the last refresh has no other loop. */
+void refresher_on_step(struct refresher *refresher, void (*hook)(void *context), void *context);
+
 /* Of the children that have ended. */
 uint64_t refresher_cpu_time_ns(const struct refresher *refresher);
