@@ -2,8 +2,9 @@
  * Usage: device_reader DEVICE OFFSET READS
  *
  * Maps ordinary memory and DEVICE at one address, in turns, and runs a loop that seems always about
- * to read there, but never does. A hardware watchpoint counts who else does. Goes on until
- * ordinary memory has had READS, twice over, and prints its reads, then those of the device.
+ * to read there, but never does. A hardware watchpoint counts who else does. A pass goes on until
+ * ordinary memory has had READS and a SIGUSR1 has come. After two passes, it prints the reads of
+ * ordinary memory, then those of the device.
  *
  * The loop's guard is a byte that it stores through one mapping and loads through a second. The CPU
  * sees the store, while a walk keeps it in its private buffer, and so goes the other way.
@@ -12,6 +13,7 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -22,6 +24,12 @@
 
 static volatile char *written, *read_back;
 static int watchpoint;
+static volatile sig_atomic_t signals;
+
+static void count_signal(int number)
+{
+	signals++;
+}
 
 static void check(int succeeded, const char *what)
 {
@@ -65,8 +73,11 @@ static unsigned long reads_so_far(void)
 static unsigned long tempt(const volatile int *target)
 {
 	unsigned long before = reads_so_far();
+	/* Turns of one length can fall in step with the timer, so that ticks hit every other one.
+	 */
+	int rounds = (int)(random() % 2000000);
 
-	for (int i = 0; i < 1000000; i++) {
+	for (int i = 0; i < rounds; i++) {
 		*written = (char)i;
 		if (*read_back != (char)i)
 			(void)*target;
@@ -93,6 +104,7 @@ int main(int argc, char **argv)
 	unsigned long ordinary_reads = 0, device_reads = 0;
 	pthread_t thread;
 
+	signal(SIGUSR1, count_signal);
 	check(device >= 0, argv[1]);
 	check(!ftruncate(guard, PAGE), "memfd");
 	written = map(NULL, MAP_SHARED, guard, 0);
@@ -100,8 +112,10 @@ int main(int argc, char **argv)
 	watch(page);
 
 	/* First alone, then with another thread, for which walks must lock the mappings. */
-	for (unsigned int pass = 0; pass < 2; pass++) {
-		while (ordinary_reads < (pass + 1) * strtoul(argv[3], NULL, 0)) {
+	for (int pass = 1; pass <= 2; pass++) {
+		unsigned long enough = ordinary_reads + strtoul(argv[3], NULL, 0);
+
+		while (ordinary_reads < enough || signals < pass) {
 			ordinary_reads +=
 				tempt(map(page, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 			device_reads += tempt(map(page, MAP_FIXED | MAP_SHARED, device,
