@@ -28,6 +28,16 @@ cached() (
 	echo "$entry"
 )
 
+# cached_program NAME COMPILE COMPILER [FLAG...]
+#
+# Prints the path of the program that `COMPILE NAME COMPILER FLAG...` builds. The cache does not
+# notice when a file that a flag names changes, so call COMPILE itself to apply a profile.
+cached_program() {
+	local entry
+	entry=$(cached "$1-$(printf '%s\n' "${@:3}" | cache_key)" "$2" "$1" "${@:3}") &&
+		echo "$entry/$1"
+}
+
 # Prints a short hash of standard input, for the name of an entry.
 cache_key() {
 	sha256sum | cut -c 1-12

@@ -22,12 +22,9 @@ lua_compile() {
 	"$@" -DLUA_USE_LINUX -I"$include" "${sources[@]}" -lm -ldl -o "$output"
 }
 
-# lua_build COMPILER [FLAG...]: prints the path of a cached interpreter, named `lua`. The cache does
-# not notice when a file that a flag names changes, so use lua_compile to apply a profile.
+# lua_build COMPILER [FLAG...]: prints the path of a cached interpreter.
 lua_build() {
-	local entry
-	entry=$(cached "lua-$(printf '%s\n' "$@" | cache_key)" lua_compile lua "$@") &&
-		echo "$entry/lua"
+	cached_program lua lua_compile "$@"
 }
 
 # Prints the path of Lua as clang builds it for profiling.

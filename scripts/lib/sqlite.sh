@@ -17,12 +17,9 @@ sqlite_compile() {
 		"${@:2}" -DSQLITE_THREADSAFE=0 "$sources"/{sqlite3,shell}.c -lm -ldl -o "$1"
 }
 
-# sqlite_build COMPILER [FLAG...]: prints the path of a cached shell, named `sqlite3`. The cache does
-# not notice when a file that a flag names changes, so use sqlite_compile to apply a profile.
+# sqlite_build COMPILER [FLAG...]: prints the path of a cached shell.
 sqlite_build() {
-	local entry
-	entry=$(cached "sqlite-$(printf '%s\n' "$@" | cache_key)" sqlite_compile sqlite3 "$@") &&
-		echo "$entry/sqlite3"
+	cached_program sqlite3 sqlite_compile "$@"
 }
 
 # Prints the path of SQLite as clang builds it for profiling.
