@@ -1,22 +1,9 @@
 /* GCC's AutoFDO file, as gcc/auto-profile.cc reads it. Each release accepts exactly one version. */
 #include <string.h>
 
+#include "format/gcc_layout.h"
 #include "format/tables.h"
 #include "format/writers.h"
-
-#define MAGIC 0x67636461
-#define TAG_SUMMARY 0xa8000000
-#define TAG_NAMES 0xaa000000
-#define TAG_FUNCTIONS 0xac000000
-#define TAG_MODULES 0xae000000
-#define HISTOGRAM_INDIRECT_CALL 7
-#define UNKNOWN_FILE 0xffffffff
-
-enum file_version {
-	VERSION_PADDED_STRINGS = 1, /* up to GCC 11 */
-	VERSION_PLAIN_STRINGS = 2,  /* GCC 12 to 15 */
-	VERSION_WITH_SUMMARY = 3,   /* from GCC 16 */
-};
 
 struct writer {
 	GString *out;
@@ -135,7 +122,7 @@ void write_gcc(const struct profile *profile, unsigned int gcc_version, GString 
 	auto_destroy(name_table) struct name_table *names = name_table_create(profile);
 	const struct writer writer = { out, gcc_file_version(gcc_version), names };
 
-	put_u32(&writer, MAGIC);
+	put_u32(&writer, GCC_MAGIC);
 	put_u32(&writer, writer.version);
 	put_u32(&writer, 0);
 	if (writer.version == VERSION_WITH_SUMMARY)

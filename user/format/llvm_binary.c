@@ -1,22 +1,9 @@
 /* LLVM's extensible binary sample profile, as llvm/ProfileData/SampleProfReader.h describes it. */
 #include <string.h>
 
+#include "format/llvm_layout.h"
 #include "format/tables.h"
 #include "format/writers.h"
-
-#define MAGIC UINT64_C(0x5350524f46343204)
-#define VERSION 103
-
-#define SUMMARY_IS_FLOW_SENSITIVE (UINT64_C(1) << 34)
-#define NAMES_HAVE_UNIQUE_SUFFIXES (UINT64_C(1) << 34)
-
-enum section_type {
-	SECTION_SUMMARY = 1,
-	SECTION_NAMES = 2,
-	SECTION_SYMBOL_LIST = 3,
-	SECTION_FUNCTION_OFFSETS = 4,
-	SECTION_FUNCTIONS = 32,
-};
 
 struct section {
 	enum section_type type;
@@ -101,8 +88,8 @@ static void put_instance(GString *out, const struct name_table *names,
 
 static void put_file(GString *out, const struct section *sections, size_t count)
 {
-	put_number(out, MAGIC);
-	put_number(out, VERSION);
+	put_number(out, LLVM_MAGIC(LAYOUT_EXTENSIBLE));
+	put_number(out, LLVM_VERSION);
 	put_u64(out, count);
 
 	uint64_t file_offset = out->len + count * 4 * sizeof(uint64_t);

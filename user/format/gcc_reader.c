@@ -1,0 +1,174 @@
+/* Reads what gcc.c and create_gcov write. */
+#include <string.h>
+
+#include "format/gcc_layout.h"
+#include "format/readers.h"
+
+#define SUMMARY_TOTALS 5
+#define CUTOFF_BYTES 20
+
+struct parser {
+	struct reader *reader;
+	struct profile *profile;
+	struct name_list *names;
+	bool has_summary;
+	bool is_padded;
+};
+
+static void expect_tag(struct reader *reader, uint32_t tag)
+{
+	if (read_u32(reader) != tag)
+		reader_fail(reader, "a section is not where it belongs");
+	/* A length, which GCC ignores and writers get wrong. */
+	if (tag != TAG_SUMMARY)
+		read_u32(reader);
+}
+
+static void skip_summary(struct reader *reader)
+{
+	expect_tag(reader, TAG_SUMMARY);
+	read_slice(reader, SUMMARY_TOTALS * sizeof(uint64_t));
+	read_slice(reader, saturating_multiply(read_u64(reader), CUTOFF_BYTES));
+}
+
+static char *read_name(const struct parser *parser)
+{
+	uint64_t length = read_u32(parser->reader);
+	struct reader text = read_slice(parser->reader, parser->is_padded ? length * 4 : length);
+
+	if (text.left && text.next[text.left - 1])
+		reader_fail(parser->reader, "a name has no end");
+	return g_strndup((const char *)text.next, text.left);
+}
+
+static void read_names(const struct parser *parser)
+{
+	struct reader *reader = parser->reader;
+
+	expect_tag(reader, TAG_NAMES);
+	for (uint32_t files = parser->has_summary ? read_u32(reader) : 0; files && !reader->flaw;
+	     files--)
+		g_free(read_name(parser));
+	for (uint32_t names = read_u32(reader); names && !reader->flaw; names--) {
+		g_ptr_array_add(parser->names->names, read_name(parser));
+		if (parser->has_summary)
+			read_u32(reader); /* its source file */
+	}
+	expect_tag(reader, TAG_FUNCTIONS);
+}
+
+static struct location read_location(struct reader *reader)
+{
+	uint32_t packed = read_u32(reader);
+
+	return (struct location){ packed >> 16, packed & 0xffff };
+}
+
+static uint64_t read_line(const struct parser *parser, struct instance *instance)
+{
+	struct reader *reader = parser->reader;
+	struct line *line = profile_line(instance, read_location(reader));
+	uint32_t targets = read_u32(reader);
+	uint64_t count = read_u64(reader);
+
+	add_count(&line->count, count);
+	for (; targets && !reader->flaw; targets--) {
+		read_u32(reader); /* the kind of histogram */
+
+		const char *name = name_list_get(parser->names, read_u64(reader), reader);
+
+		add_count(&profile_target(parser->profile, line, name)->count, read_u64(reader));
+	}
+	return count;
+}
+
+/* The file has no totals, so the sum of the lines stands in. Returns what was added to it. */
+static uint64_t read_body(const struct parser *parser, struct instance *instance, size_t depth)
+{
+	struct reader *reader = parser->reader;
+	uint32_t lines = read_u32(reader);
+	uint32_t callees = read_u32(reader);
+	uint64_t total = 0;
+
+	if (depth > MAX_INLINE_DEPTH)
+		reader_fail(reader, FLAW_TOO_DEEP);
+	for (; lines && !reader->flaw; lines--)
+		add_count(&total, read_line(parser, instance));
+	for (; callees && !reader->flaw; callees--) {
+		struct location call_site = read_location(reader);
+		const char *name = name_list_get(parser->names, read_u32(reader), reader);
+		struct instance *callee =
+			profile_callee(parser->profile, instance, call_site, name);
+
+		add_count(&total, read_body(parser, callee, depth + 1));
+	}
+	add_count(&instance->total, total);
+	return total;
+}
+
+static void read_functions(const struct parser *parser)
+{
+	struct reader *reader = parser->reader;
+
+	for (uint32_t functions = read_u32(reader); functions && !reader->flaw; functions--) {
+		uint64_t head = read_u64(reader);
+
+		if (parser->has_summary)
+			read_u64(reader); /* when it first ran */
+
+		struct instance *function = profile_function(
+			parser->profile, name_list_get(parser->names, read_u32(reader), reader));
+
+		add_count(&function->head, head);
+		read_body(parser, function, 0);
+	}
+	expect_tag(reader, TAG_MODULES);
+	read_u32(reader);
+}
+
+/* Instrumented programs write the same magic, followed by a checksum or other tags. */
+static bool is_sample_profile(struct reader after_header)
+{
+	uint32_t tag = read_u32(&after_header);
+
+	return after_header.flaw || tag == TAG_NAMES || tag == TAG_SUMMARY;
+}
+
+int read_gcc(struct reader *reader, struct profile_file *file, char **problem)
+{
+	read_u32(reader);
+
+	uint32_t version = read_u32(reader);
+	auto_destroy(name_list) struct name_list *names = name_list_create();
+	struct parser parser = { reader, file->profile, names, version == VERSION_WITH_SUMMARY,
+				 version == VERSION_PADDED_STRINGS || version == VERSION_GOOGLE };
+
+	read_u32(reader);
+	if (version > VERSION_WITH_SUMMARY && !is_sample_profile(*reader))
+		return set_problem(problem, -ENOTSUP,
+				   "is a .gcda file from an instrumented build, for -fprofile-use "
+				   "rather than -fauto-profile; " REMEDY_EXPORT);
+	if (!reader->flaw && version != VERSION_GOOGLE &&
+	    (!version || version > VERSION_WITH_SUMMARY))
+		return set_problem(problem, -ENOTSUP,
+				   "is a GCC profile of version %u, but only 1 to %d are "
+				   "known; " REMEDY_EXPORT,
+				   version, VERSION_WITH_SUMMARY);
+	if (parser.has_summary)
+		skip_summary(reader);
+
+	struct reader at_names = *reader;
+
+	read_names(&parser);
+	/* create_gcov 0.19 writes any version that it is told to, but always pads. */
+	if (reader->flaw && version == VERSION_PLAIN_STRINGS) {
+		*reader = at_names;
+		g_ptr_array_set_size(names->names, 0);
+		parser.is_padded = file->has_misencoded_names = true;
+		read_names(&parser);
+	}
+	read_functions(&parser);
+	file->format = FORMAT_GCC;
+	file->gcc_file_version = version;
+	return report_flaw(reader, "GCC", problem);
+}

@@ -1,0 +1,161 @@
+#include "format/profile_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "format/gcc_layout.h"
+#include "format/llvm_layout.h"
+#include "format/readers.h"
+
+#define MD5_BYTES 16
+
+#define INSTRUMENTED                                                                    \
+	"is an LLVM profile from an instrumented build, for -fprofile-use rather than " \
+	"-fprofile-sample-use; " REMEDY_EXPORT
+#define UTF_16 "is UTF-16 text, which no compiler reads; convert it with iconv -f UTF-16 -t UTF-8"
+
+/* What people take for a sample profile, by how it starts. */
+static const struct {
+	const char *start;
+	const char *problem;
+} lookalikes[] = {
+	{ "\xfflprofi\x81", INSTRUMENTED },
+	{ "\x81rforpl\xff", INSTRUMENTED },
+	{ "\x81Rforpl\xff", INSTRUMENTED },
+	{ "# IR level Instrumentation", INSTRUMENTED },
+	{ "oncg", "is a .gcno file of coverage notes, not a profile; " REMEDY_EXPORT },
+	{ "\177ELF", "is an ELF file, not a profile; " REMEDY_EXPORT },
+	{ "PERFILE", "is a recording, not a profile; convert it with spgo-bpf export" },
+	{ "\x1f\x8b",
+	  "is compressed with gzip; expand it with gunzip, or if it is a pprof profile, "
+	  "read it with go tool pprof" },
+	{ "\x28\xb5\x2f\xfd", "is compressed with zstd; expand it with unzstd" },
+	{ "\3757zXZ", "is compressed with xz; expand it with unxz" },
+	{ "PK\3\4", "is a zip archive; take the profile out with unzip" },
+	{ "\xff\xfe", UTF_16 },
+	{ "\xfe\xff", UTF_16 },
+	{ "version https://git-lfs",
+	  "is only a Git LFS pointer; get the profile with git lfs pull" },
+};
+
+void profile_file_destroy(struct profile_file *file)
+{
+	if (!file)
+		return;
+	profile_destroy(file->profile);
+	g_free(file);
+}
+
+static int parse(struct reader *reader, struct profile_file *file, char **problem)
+{
+	struct reader as_llvm = *reader, as_gcc = *reader;
+
+	if (!reader->left)
+		return set_problem(problem, -ENODATA, "is empty; " REMEDY_EXPORT);
+	if (read_number(&as_llvm) >> 8 == LLVM_MAGIC(0) >> 8)
+		return read_llvm_binary(reader, file, problem);
+	for (size_t i = 0; i < G_N_ELEMENTS(lookalikes); i++) {
+		size_t length = strlen(lookalikes[i].start);
+
+		if (reader->left >= length && !memcmp(reader->next, lookalikes[i].start, length))
+			return set_problem(problem, -ENOTSUP, "%s", lookalikes[i].problem);
+	}
+	/* GCC's magic is four letters, with which a function's name may start as well. */
+	if (!memchr(reader->next, '\0', reader->left))
+		return read_llvm_text((const char *)reader->next, reader->left, file, problem);
+	if (read_u32(&as_gcc) == GCC_MAGIC)
+		return read_gcc(reader, file, problem);
+	return set_problem(problem, -EBADMSG,
+			   "is not a sample profile for LLVM or GCC; " REMEDY_EXPORT);
+}
+
+int profile_file_parse(GBytes *bytes, struct profile_file **result, char **problem)
+{
+	auto_destroy(profile_file) struct profile_file *file = g_new0(struct profile_file, 1);
+	struct reader reader = { g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
+
+	file->profile = profile_create();
+
+	int error = parse(&reader, file, problem);
+
+	if (!error)
+		*result = g_steal_pointer(&file);
+	return error;
+}
+
+int profile_file_read_bytes(int fd, GBytes **bytes, char **problem)
+{
+	g_autoptr(GByteArray) content = g_byte_array_new();
+	uint8_t chunk[1 << 16];
+
+	for (ssize_t length; (length = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk))));) {
+		if (length < 0)
+			return set_problem(problem, -errno, "cannot be read: %s; check the path",
+					   g_strerror(errno));
+		if (content->len + length > PROFILE_FILE_MAX_BYTES)
+			return set_problem(
+				problem, -EFBIG,
+				"is larger than 1 GiB, the limit for a profile or a pipe; "
+				"if it is a recording, name its file");
+		g_byte_array_append(content, chunk, length);
+	}
+	*bytes = g_byte_array_free_to_bytes(g_steal_pointer(&content));
+	return 0;
+}
+
+/* LLVM's GUID: the first half of the MD5 sum, little-endian. */
+static char *hash_name(const char *name)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+	uint8_t digest[MD5_BYTES];
+	size_t size = sizeof(digest);
+
+	g_checksum_update(checksum, (const uint8_t *)name, -1);
+	g_checksum_get_digest(checksum, digest, &size);
+	return g_strdup_printf("%" PRIu64, read_u64(&(struct reader){ digest, size }));
+}
+
+static const char *restored(GHashTable *by_hash, const char *name)
+{
+	return g_hash_table_lookup(by_hash, name) ?: name;
+}
+
+static void copy_restored(struct profile *profile, GHashTable *by_hash, struct instance *copy,
+			  const struct instance *original)
+{
+	copy->total = original->total;
+	copy->head = original->head;
+	tree_for_each(const struct line, line, original->lines) {
+		struct line *line_copy = profile_line(copy, line->location);
+
+		line_copy->count = line->count;
+		tree_for_each(const struct call_target, target, line->targets)
+			profile_target(profile, line_copy, restored(by_hash, target->name))->count =
+				target->count;
+	}
+	tree_for_each(const struct instance, callee, original->callees)
+		copy_restored(profile, by_hash,
+			      profile_callee(profile, copy, callee->call_site,
+					     restored(by_hash, callee->name)),
+			      callee);
+}
+
+void profile_file_restore_names(struct profile_file *file, const GPtrArray *names)
+{
+	if (!file->has_hashed_names)
+		return;
+
+	g_autoptr(GHashTable) by_hash =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct profile *profile = profile_create();
+
+	for (unsigned int i = 0; i < names->len; i++)
+		g_hash_table_insert(by_hash, hash_name(names->pdata[i]), names->pdata[i]);
+	profile->flow_sensitive = file->profile->flow_sensitive;
+	tree_for_each(const struct instance, function, file->profile->functions)
+		copy_restored(profile, by_hash,
+			      profile_function(profile, restored(by_hash, function->name)),
+			      function);
+	profile_destroy(file->profile);
+	file->profile = profile;
+}

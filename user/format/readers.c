@@ -1,0 +1,70 @@
+#include "format/readers.h"
+
+#include <string.h>
+
+#define MAX_NAME_BYTES_USED (UINT64_C(1) << 32)
+
+struct name_list *name_list_create(void)
+{
+	struct name_list *list = g_new0(struct name_list, 1);
+
+	list->names = g_ptr_array_new_with_free_func(g_free);
+	return list;
+}
+
+void name_list_destroy(struct name_list *list)
+{
+	if (!list)
+		return;
+	g_ptr_array_unref(list->names);
+	g_free(list);
+}
+
+const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader)
+{
+	if (index >= list->names->len)
+		reader_fail(reader, "a name is missing from the table of names");
+	else if ((list->bytes_used += strlen(list->names->pdata[index])) > MAX_NAME_BYTES_USED)
+		reader_fail(reader, "its names, written out, would exceed 4 GiB");
+	return reader->flaw ? "" : list->names->pdata[index];
+}
+
+struct reader read_slice(struct reader *reader, uint64_t size)
+{
+	if (size > reader->left)
+		reader_fail(reader, "it ends early");
+	if (reader->flaw)
+		return (struct reader){ (const uint8_t *)"", 0, reader->flaw };
+
+	struct reader slice = { reader->next, size };
+
+	reader->next += size;
+	reader->left -= size;
+	return slice;
+}
+
+uint32_t read_u32(struct reader *reader)
+{
+	uint32_t value;
+
+	read_bytes(reader, &value, sizeof(value));
+	return GUINT32_FROM_LE(value);
+}
+
+uint64_t read_u64(struct reader *reader)
+{
+	uint64_t value;
+
+	read_bytes(reader, &value, sizeof(value));
+	return GUINT64_FROM_LE(value);
+}
+
+int report_flaw(const struct reader *reader, const char *kind, char **problem)
+{
+	if (!reader->flaw)
+		return 0;
+	return set_problem(problem, -EBADMSG,
+			   "is a damaged %s profile: %s; copy it again as a binary file, or export "
+			   "it again",
+			   kind, reader->flaw);
+}

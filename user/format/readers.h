@@ -1,0 +1,49 @@
+/* The readers behind profile_file_parse(), one to a file. Each fills in an empty `file`. */
+#pragma once
+
+#include "counts/problem.h"
+#include "counts/wire.h"
+#include "format/profile_file.h"
+
+#define MAX_INLINE_DEPTH 1024
+#define FLAW_TOO_DEEP "calls are inlined more than " G_STRINGIFY(MAX_INLINE_DEPTH) " deep"
+
+#define REMEDY_EXPORT "write a sample profile with spgo-bpf export"
+#define PROBLEM_CONTEXTS                                                                         \
+	"is a context-sensitive profile, which is not supported; flatten it with llvm-profdata " \
+	"merge --sample --convert-sample-profile-layout=flat"
+#define PROBLEM_PROBES                                                                            \
+	"counts pseudo-probes rather than lines, which is not supported; record a build without " \
+	"-fpseudo-probe-for-profiling"
+
+int read_llvm_binary(struct reader *reader, struct profile_file *file, char **problem);
+int read_llvm_text(const char *text, size_t size, struct profile_file *file, char **problem);
+int read_gcc(struct reader *reader, struct profile_file *file, char **problem);
+
+/* The numbered names of a binary file. */
+struct name_list {
+	GPtrArray *names;
+	uint64_t bytes_used; /* one long name can be used many times, so the file does not bound
+				this */
+};
+
+struct name_list *name_list_create(void);
+void name_list_destroy(struct name_list *list);
+DEFINE_AUTO_DESTROY(name_list)
+
+/* On failure this is "", and `reader` has the flaw. */
+const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader);
+
+/* Consumes `size` bytes, which the result reads. */
+struct reader read_slice(struct reader *reader, uint64_t size);
+
+uint32_t read_u32(struct reader *reader);
+uint64_t read_u64(struct reader *reader);
+
+/* 0 if the reader has no flaw. */
+int report_flaw(const struct reader *reader, const char *kind, char **problem);
+
+static inline void add_count(uint64_t *sum, uint64_t count)
+{
+	*sum = saturating_add(*sum, count);
+}
