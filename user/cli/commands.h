@@ -2,6 +2,7 @@
 #pragma once
 
 #define EXIT_USAGE 2
+#define EXIT_THRESHOLD 3
 
 /* Takes the program's own arguments, and runs the command that they name. */
 int command_run(int argc, char **argv);
