@@ -14,27 +14,12 @@ setup_file() {
 
 setup() {
 	enter_test_directory
-	hierarchy=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET) ||
-		skip "needs cgroup v2"
-	awk '$1 == "perf_event" && $2 { exit 1 }' /proc/cgroups || skip "perf_event is on cgroup v1"
-	cgroups=$(mktemp -d "$hierarchy$(sed -n 's/^0:://p' /proc/self/cgroup)/spgo-test.XXXXXX") ||
-		skip "may not create a cgroup"
-	mkdir "$cgroups"/{own,other}
-	inside=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroups/own")
+	make_cgroups
 }
 
 teardown() {
 	stop_started
-	[[ -n ${cgroups-} ]] || return 0
-	echo 1 >"$cgroups/cgroup.kill"
-	wait_until grep -q 'populated 0' "$cgroups/cgroup.events"
-	rmdir "$cgroups"/{own,other,}
-}
-
-# start_inside COMMAND...
-start_inside() {
-	start "${inside[@]}" "$@"
-	wait_until grep -qx "$last" "$cgroups/own/cgroup.procs"
+	remove_cgroups
 }
 
 start_server() {

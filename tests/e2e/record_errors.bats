@@ -44,10 +44,9 @@ refused() {
 		lua script.lua|Put -- before a command
 		--nonsense -- true|no option --nonsense
 		-qZ -- true|no option -Z
-		-a -- true|the whole machine cannot be a target yet
-		record --all-cpus|the whole machine cannot be a target yet
-		-G web -- true|a cgroup cannot be a target yet
-		--cgroup=web|a cgroup cannot be a target yet
+		-G web --unit web|--unit and --cgroup are two targets
+		--unit a --unit b|--unit names both a and b
+		--exe -o out|--exe has no name after it
 		--debug-dir nowhere -- true|--debug-dir nowhere is not a directory
 		-o -- true|--output has no value
 		--duration|--duration has no value

@@ -3,6 +3,10 @@
 
 PROFILED_CC=(clang-19 -O1 -g -fdebug-info-for-profiling)
 
+# Before a cgroup's directory and a command.
+# shellcheck disable=SC2016
+IN_CGROUP=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
+
 # For setup_file.
 build_processes() {
 	require_bpf
@@ -28,6 +32,36 @@ start() {
 	"$@" 3>&- &
 	last=$!
 	started+=("$last")
+}
+
+# For setup: makes the cgroups $cgroups/{own,other}. "${inside[@]}" runs a command in the first.
+make_cgroups() {
+	hierarchy=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET) ||
+		skip "needs cgroup v2"
+	awk '$1 == "perf_event" && $2 { exit 1 }' /proc/cgroups || skip "perf_event is on cgroup v1"
+	cgroups=$(mktemp -d "$hierarchy$(sed -n 's/^0:://p' /proc/self/cgroup | sed 's,/$,,')/spgo-test.XXXXXX") ||
+		skip "may not create a cgroup"
+	mkdir "$cgroups"/{own,other}
+	inside=("${IN_CGROUP[@]}" "$cgroups/own")
+}
+
+# For teardown.
+remove_cgroups() {
+	[[ -n ${cgroups-} ]] || return 0
+	remove_cgroup "$cgroups"
+}
+
+# remove_cgroup DIRECTORY: with all that is in it.
+remove_cgroup() {
+	echo 1 >"$1/cgroup.kill"
+	wait_until grep -q 'populated 0' "$1/cgroup.events"
+	find "$1" -type d -delete
+}
+
+# start_inside COMMAND...
+start_inside() {
+	start "${inside[@]}" "$@"
+	wait_until grep -qx "$last" "$cgroups/own/cgroup.procs"
 }
 
 # start_target MODE: a `processes` that waits for the file `gate`, with its pid in $target.
@@ -58,6 +92,37 @@ await_drain() {
 		before=$(status .drains)
 		kill -USR1 "$recorder"
 		wait_until status_holds ".drains > $before"
+	done
+}
+
+# build_copy ID: prints the path of a `processes` whose name and build id are both that.
+build_copy() {
+	[[ -e $BATS_FILE_TMPDIR/processes.o ]] ||
+		"${PROFILED_CC[@]}" -fno-pie -c "$WORKLOADS/processes.c" -o "$BATS_FILE_TMPDIR/processes.o"
+	clang-19 -no-pie -Wl,--build-id="0x$1" "$BATS_FILE_TMPDIR/processes.o" -o "$BATS_FILE_TMPDIR/$1"
+	echo "$BATS_FILE_TMPDIR/$1"
+}
+
+# await_samples BUILD-ID [COUNT]: returns once $recorder has counted that many (20) in that build.
+await_samples() {
+	wait_until has_samples "$1" "${2:-20}"
+}
+
+has_samples() {
+	kill -USR1 "$recorder"
+	status_holds "any(.binaries[]; .build_id == \"$1\" and .samples >= $2)"
+}
+
+stop_recorder() {
+	kill -TERM "$recorder"
+	wait "$recorder"
+}
+
+# assert_not_counted BUILD-ID...
+assert_not_counted() {
+	local id
+	for id; do
+		[[ ! -e out/counts/$id ]] || fail "$id has counts: $(<out/status.json)"
 	done
 }
 

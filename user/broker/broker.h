@@ -13,6 +13,9 @@
 
 struct broker;
 
+/* In place of a cgroup's directory. */
+#define BROKER_WHOLE_MACHINE "machine"
+
 struct broker_event {
 	struct perf_event_attr attr;
 	int program_fd; /* the BPF program to attach, or -1 */
@@ -21,9 +24,8 @@ struct broker_event {
 /* Which of the fixed events to open, where, and the little that the client may change. */
 struct event_request {
 	uint32_t index;
-	pid_t tid;	/* 0 is the broker itself */
-	int cpu;	/* -1 is any */
-	bool on_cgroup; /* the mandate's, rather than on `tid` */
+	pid_t tid; /* 0 is the broker itself */
+	int cpu;   /* -1 is any */
 	bool enable_on_exec;
 	uint64_t period;
 };
@@ -32,8 +34,9 @@ struct event_request {
 struct broker_mandate {
 	const struct broker_event *events;
 	size_t event_count;
-	int command_pidfd; /* the one process that it may signal, or -1 */
-	int cgroup_fd;	   /* the one cgroup that it may open events on, or -1 */
+	int command_pidfd;   /* the one process that it may signal, or -1 */
+	const char *cgroups; /* a pattern for the directories that it may open events on, or NULL */
+	const char *program; /* the one whose processes it may list, or NULL */
 };
 
 /* Forks the broker. The caller may then drop its own privilege. Logs why it fails. */
@@ -47,8 +50,13 @@ DEFINE_AUTO_DESTROY(broker)
  */
 void broker_lose_patience(struct broker *broker);
 
-/* Returns a descriptor or -errno. */
+/* These return a descriptor or -errno. A cgroup's `directory` takes the place of the tid. */
 int broker_open_event(struct broker *broker, const struct event_request *request);
+int broker_open_cgroup_event(struct broker *broker, const struct event_request *request,
+			     const char *directory);
+
+/* The processes that run the mandate's program, as a GArray of pid_t. */
+GArray *broker_find_program(struct broker *broker);
 
 /* The command may run as another user than the recorder. */
 void broker_signal_command(struct broker *broker, int signal);

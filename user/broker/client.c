@@ -112,6 +112,26 @@ int broker_open_event(struct broker *broker, const struct event_request *event)
 	return ask(broker, &(struct request){ .operation = OPERATION_OPEN_EVENT, .event = *event });
 }
 
+int broker_open_cgroup_event(struct broker *broker, const struct event_request *event,
+			     const char *directory)
+{
+	struct request request = { .operation = OPERATION_OPEN_CGROUP_EVENT, .event = *event };
+
+	g_strlcpy(request.path, directory, sizeof(request.path));
+	return ask(broker, &request);
+}
+
+GArray *broker_find_program(struct broker *broker)
+{
+	auto_fd int fd = ask(broker, &(struct request){ .operation = OPERATION_FIND_PROGRAM });
+	GArray *pids = g_array_new(false, false, sizeof(pid_t));
+
+	for (pid_t pid;
+	     fd >= 0 && pread(fd, &pid, sizeof(pid), (off_t)(pids->len * sizeof(pid))) > 0;)
+		g_array_append_val(pids, pid);
+	return pids;
+}
+
 void broker_signal_command(struct broker *broker, int signal)
 {
 	struct request request = { .operation = OPERATION_SIGNAL_COMMAND, .signal = signal };

@@ -4,14 +4,17 @@
 #include <inttypes.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "broker/identity.h"
 #include "broker/protocol.h"
+#include "process/procfs.h"
 
 #define PROC_PATH_BYTES 96
 
@@ -25,27 +28,64 @@ int perf_event_open(const struct perf_event_attr *attr, pid_t tid, int cpu)
 	return or_errno(syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
-static int open_event(const struct broker_event *event, const struct event_request *request,
-		      int cgroup_fd)
+/* `target` and `flags` are as for perf_event_open(2). */
+static int open_event(const struct broker_mandate *mandate, const struct event_request *request,
+		      int target, unsigned long flags)
 {
+	if (request->index >= mandate->event_count)
+		return -EINVAL;
+
+	const struct broker_event *event = &mandate->events[request->index];
 	struct perf_event_attr attr = event->attr;
 
-	if (request->on_cgroup ? cgroup_fd < 0 : request->tid < 0)
-		return -EINVAL;
 	attr.sample_period = request->period;
 	attr.enable_on_exec = request->enable_on_exec;
-	attr.inherit &= !request->on_cgroup;
+	attr.inherit &= target >= 0 && !flags;
 
-	auto_fd int fd =
-		request->on_cgroup
-			? or_errno(syscall(SYS_perf_event_open, &attr, cgroup_fd, request->cpu, -1,
-					   PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP))
-			: perf_event_open(&attr, request->tid, request->cpu);
+	auto_fd int fd = or_errno(syscall(SYS_perf_event_open, &attr, target, request->cpu, -1,
+					  PERF_FLAG_FD_CLOEXEC | flags));
 
 	if (fd >= 0 && event->program_fd >= 0 &&
 	    ioctl(fd, PERF_EVENT_IOC_SET_BPF, event->program_fd) < 0)
 		return -errno;
 	return g_steal_fd(&fd);
+}
+
+static int open_cgroup_event(const struct broker_mandate *mandate, const struct request *request)
+{
+	if (!mandate->cgroups || !g_pattern_match_simple(mandate->cgroups, request->path) ||
+	    strstr(request->path, "/../"))
+		return -EPERM;
+	if (!strcmp(mandate->cgroups, BROKER_WHOLE_MACHINE))
+		return open_event(mandate, &request->event, -1, 0);
+
+	auto_fd int directory = or_errno(open(request->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+	return directory < 0
+		       ? directory
+		       : open_event(mandate, &request->event, directory, PERF_FLAG_PID_CGROUP);
+}
+
+/* By name alone, which also finds a replaced file, and cannot hang on a target's file system. */
+static int find_program(const char *program)
+{
+	g_autoptr(GArray) pids = procfs_processes();
+	auto_fd int list = or_errno(memfd_create("pids", MFD_CLOEXEC));
+	char real[PATH_MAX], link[PROC_PATH_BYTES];
+	const char *const names[] = { program, realpath(program, real), NULL };
+
+	array_for_each(const pid_t, pid, pids) {
+		snprintf(link, sizeof(link), "/proc/%d/exe", *pid);
+
+		g_autofree char *path = g_file_read_link(link, NULL);
+
+		if (!path)
+			continue;
+		path[mapped_path_length(path)] = '\0';
+		if (g_strv_contains(names, path) && write(list, pid, sizeof(*pid)) < 0)
+			return -errno;
+	}
+	return g_steal_fd(&list);
 }
 
 static int open_proc(pid_t tid, const char *name, int flags)
@@ -151,10 +191,13 @@ static int perform(const struct request *request, const struct broker_mandate *m
 {
 	switch (request->operation) {
 	case OPERATION_OPEN_EVENT:
-		if (request->event.index >= mandate->event_count)
-			return -EINVAL;
-		return open_event(&mandate->events[request->event.index], &request->event,
-				  mandate->cgroup_fd);
+		return request->event.tid < 0
+			       ? -EINVAL
+			       : open_event(mandate, &request->event, request->event.tid, 0);
+	case OPERATION_OPEN_CGROUP_EVENT:
+		return open_cgroup_event(mandate, request);
+	case OPERATION_FIND_PROGRAM:
+		return mandate->program ? find_program(mandate->program) : -EPERM;
 	case OPERATION_OPEN_MAPS:
 		return open_proc(request->tid, "maps", O_RDONLY);
 	case OPERATION_OPEN_MAPPED_FILE:

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/perf_spelling.h"
 #include "cli/service_options.h"
+#include "cli/target_options.h"
 #include "cli/values.h"
 #include "record/recorder.h"
 
@@ -18,21 +19,22 @@
 #define LONGEST_WALK_US 10000
 
 static const char usage[] =
-	"Usage: spgo-bpf [record] --pid PID... [OPTION...] [-- COMMAND...]\n"
+	"Usage: spgo-bpf [record] TARGET [OPTION...] [-- COMMAND...]\n"
 	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
 	"       spgo-bpf export|merge|report|diff|doctor ...      (see spgo-bpf help COMMAND)\n"
 	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
 	"Count a program's branches in the kernel, and keep a profile for clang or GCC current.\n"
-	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n";
+	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n"
+	"Beside another target, a COMMAND only sets the duration.\n";
 
 static const char examples[] = "Examples:\n"
 			       "  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
+			       "  sudo spgo-bpf --unit nginx\n"
 			       "  sudo spgo-bpf -- ./lua script.lua\n";
 
 enum {
-	OPTION_DURATION = OPTION_LONG_ONLY,
-	OPTION_SOURCE,
+	OPTION_SOURCE = OPTION_LONG_ONLY,
 	OPTION_DEPTH,
 	OPTION_WALK_TIME,
 	OPTION_MAX_OVERHEAD,
@@ -43,20 +45,6 @@ enum {
 	OPTION_LABEL,
 	OPTION_USER,
 	OPTION_TABLE_SLOTS,
-};
-
-static const char missing_pid[] =
-	"--pid has no pid after it: if it came from pidof or pgrep, that found no such process. "
-	"Start the program first, or let us start it: spgo-bpf -- COMMAND";
-
-static const struct cli_option target_options[] = {
-	{ "pid", 'p', "PID...", "running processes; a COMMAND then only sets the duration",
-	  missing_pid },
-	{ "all", 'a', NULL, "as in perf, has no effect beside --pid" },
-	{ "all-cpus", 'a' },
-	{ "cgroup", 'G', "PATH", "a cgroup" },
-	{ "duration", OPTION_DURATION, "T", "stop after T: seconds, or 90s, 5m, 7d" },
-	{ 0 },
 };
 
 static const struct cli_option sampling_options[] = {
@@ -90,15 +78,6 @@ static const struct cli_option output_options[] = {
 	{ "quiet", 'q', NULL, "show only warnings and errors" },
 	{ 0 },
 };
-
-static int take_pids(struct record_options *options, const char *text)
-{
-	size_t before = options->pids->len;
-	/* With nothing after --pid, getopt hands over the next option in its place. */
-	int error = text[0] == '-' ? 0 : parse_pids(text, options->pids);
-
-	return error ?: options->pids->len == before ? log_error(-EINVAL, "%s", missing_pid) : 0;
-}
 
 static int take_operand(void *context, char *text)
 {
@@ -188,15 +167,6 @@ static int take_event(struct record_options *options, char *event)
 static int take_perf_option(struct record_options *options, int option, char *value)
 {
 	switch (option) {
-	case 'p':
-		return take_pids(options, value);
-	case 'a':
-		options->all = true;
-		return 0;
-	case 'G':
-		return log_error(-EINVAL,
-				 "-G: a cgroup cannot be a target yet. Name its processes instead: "
-				 "--pid $(cat /sys/fs/cgroup/GROUP/cgroup.procs)");
 	case 'o':
 		options->directory = value;
 		return 0;
@@ -224,8 +194,6 @@ static int take_option(void *context, int option, char *value)
 	struct record_options *options = context;
 
 	switch (option) {
-	case OPTION_DURATION:
-		return parse_duration_ns("--duration", value, &options->duration_ns);
 	case OPTION_SOURCE:
 		return take_source(options, value);
 	case OPTION_DEPTH:
@@ -256,14 +224,6 @@ static int take_option(void *context, int option, char *value)
 
 static int check_combination(const struct record_options *options)
 {
-	if (options->command && !options->command[0])
-		return log_error(-EINVAL, "there is no command after --. Name the program to run.");
-	if (options->all && !options->pids->len)
-		return log_error(-EINVAL, "-a: the whole machine cannot be a target yet. Add --pid "
-					  "PID, or leave out -a to record a COMMAND.");
-	if (!options->command && !options->pids->len)
-		return log_error(-EINVAL, "there is nothing to record. Use --pid PID, or -- "
-					  "COMMAND; see spgo-bpf --help.");
 	if (options->export.gcc_version && options->export.format != FORMAT_AUTO &&
 	    options->export.format != FORMAT_GCC)
 		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
@@ -291,7 +251,7 @@ static int check_combination(const struct record_options *options)
 static int parse_arguments(struct record_options *options, int argc, char **argv)
 {
 	const struct option_group groups[] = {
-		{ "Target", target_options, take_option, options },
+		target_option_group(options),
 		{ "Sampling", sampling_options, take_option, options },
 		service_option_group(&options->service),
 		{ "Output", output_options, take_option, options },
@@ -304,10 +264,10 @@ static int parse_arguments(struct record_options *options, int argc, char **argv
 	if (outcome)
 		return outcome;
 	if (!options->max_overhead)
-		options->max_overhead =
-			options->pids->len ? ATTACHED_OVERHEAD_PERCENT : LAUNCHED_OVERHEAD_PERCENT;
+		options->max_overhead = record_attaches(options) ? ATTACHED_OVERHEAD_PERCENT
+								 : LAUNCHED_OVERHEAD_PERCENT;
 	options->max_overhead /= 100;
-	return check_combination(options);
+	return target_options_check(options) ?: check_combination(options);
 }
 
 int command_record(int argc, char **argv)
@@ -317,9 +277,13 @@ int command_record(int argc, char **argv)
 	g_autoptr(GTree) labels = labels_create();
 	g_autoptr(GPtrArray) debug_files = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) debug_directories = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) include = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) exclude = g_ptr_array_new_with_free_func(g_free);
 	struct record_options options = {
 		.export.debug = { debug_files, debug_directories },
 		.pids = pids,
+		.include = include,
+		.exclude = exclude,
 		.events = events,
 		.labels = labels,
 		.directory = "spgo-out",

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/sysfs.h"
 
 /* Task flags, from the kernel's include/linux/sched.h. */
@@ -17,6 +19,40 @@ enum {
 	STAT_FLAGS = 6,
 	STAT_THREADS = 17
 };
+
+bool procfs_is_ours(void)
+{
+	g_autofree char *status = sysfs_text("/proc/self/status");
+	g_autofree char *line = g_strdup_printf("\nNSpid:\t%d\n", getpid());
+
+	/* The line has a number for each namespace from that of /proc down to ours. */
+	return status && (strstr(status, line) || !strstr(status, "\nNSpid:"));
+}
+
+uint32_t procfs_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) < 0 ? 0 : status.st_ino;
+}
+
+static uint64_t ticks_to_ns(uint64_t ticks)
+{
+	return ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}
+
+uint64_t procfs_busy_time_ns(void)
+{
+	/* user, nice, system, idle, iowait, irq, softirq */
+	static const bool is_work[] = { true, true, true, false, false, true, true };
+	g_autofree char *text = sysfs_text("/proc/stat");
+	char *field = text ? strchr(text, ' ') : NULL;
+	uint64_t ticks = 0;
+
+	for (size_t i = 0; field && i < G_N_ELEMENTS(is_work); i++)
+		ticks += is_work[i] * strtoull(field, &field, 10);
+	return ticks_to_ns(ticks);
+}
 
 int procfs_state(pid_t pid, struct process_state *state)
 {
@@ -69,6 +105,14 @@ static void append_numbered_entries(const char *path, GArray *numbers)
 	}
 }
 
+GArray *procfs_processes(void)
+{
+	GArray *pids = g_array_new(false, false, sizeof(pid_t));
+
+	append_numbered_entries("/proc", pids);
+	return pids;
+}
+
 void procfs_threads(pid_t pid, GArray *tids)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
@@ -81,9 +125,8 @@ static GHashTable *read_children(void)
 {
 	GHashTable *children =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	g_autoptr(GArray) everyone = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) everyone = procfs_processes();
 
-	append_numbered_entries("/proc", everyone);
 	array_for_each(pid_t, pid, everyone) {
 		struct process_state state;
 

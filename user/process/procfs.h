@@ -3,7 +3,10 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+#define PROCFS_ROOT_PID_NAMESPACE 0xeffffffcU
 
 struct process_state {
 	pid_t parent;
@@ -11,6 +14,18 @@ struct process_state {
 	bool leader_exited;
 	bool is_kernel_thread;
 };
+
+/* Whether /proc numbers processes as our own PID namespace does. */
+bool procfs_is_ours(void);
+
+/* The inode number of our PID namespace, or 0. */
+uint32_t procfs_pid_namespace(void);
+
+/* Every process, as a GArray of pid_t. */
+GArray *procfs_processes(void);
+
+/* The time that all CPUs together have spent at work. */
+uint64_t procfs_busy_time_ns(void);
 
 int procfs_state(pid_t pid, struct process_state *state);
 

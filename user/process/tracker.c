@@ -260,6 +260,13 @@ static bool is_alive(const struct process *process)
 	return process_state_is_alive(&state) && (state.leader_exited || !process->leader_exited);
 }
 
+bool tracker_follows(const struct tracker *tracker, pid_t pid)
+{
+	const struct process *process = find_process(tracker, pid);
+
+	return process && (!process->leader_exited || is_alive(process));
+}
+
 GArray *tracker_live_pids(struct tracker *tracker)
 {
 	GArray *pids = g_array_new(false, false, sizeof(pid_t));

@@ -20,6 +20,9 @@ uint64_t tracker_thread_exits(const struct tracker *tracker);
 /* Whether what ran as `pid` at that time was a target. It opens none of its files. */
 bool tracker_is_target(struct tracker *tracker, pid_t pid, uint64_t time_ns);
 
+/* Whether the process that now has this pid is one whose changes are reported. */
+bool tracker_follows(const struct tracker *tracker, pid_t pid);
+
 /* Reads the mappings that a running process already has. */
 int tracker_snapshot(struct tracker *tracker, pid_t pid);
 

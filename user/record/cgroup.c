@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/sysfs.h"
+#include "broker/broker.h"
 #include "process/procfs.h"
 
 /* Enough for a terminal's scope or a service. Each of them is interrupted too. */
@@ -40,7 +41,7 @@ static const char *below(const char *ancestor, const char *name)
 	return g_str_has_prefix(name + length, "/..") ? NULL : name + length;
 }
 
-static char *find_directory(const char *name)
+char *cgroup_directory(const char *name)
 {
 	g_autofree char *text = sysfs_text("/proc/self/mountinfo");
 	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
@@ -62,14 +63,36 @@ static char *find_directory(const char *name)
 	return NULL;
 }
 
-/* Events on a cgroup also cover those below it. */
-static bool is_crowded(const char *directory, GHashTable *insiders)
+struct cgroup *cgroup_create(bool whole_machine)
+{
+	struct cgroup *cgroup = g_new(struct cgroup, 1);
+
+	*cgroup = (struct cgroup){ whole_machine ? g_strdup(BROKER_WHOLE_MACHINE) : NULL, -1 };
+	return cgroup;
+}
+
+void cgroup_point_at(struct cgroup *cgroup, const char *directory)
+{
+	fd_close(&cgroup->fd);
+	g_free(cgroup->directory);
+	cgroup->fd = directory ? open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	cgroup->directory = cgroup->fd < 0 ? NULL : g_strdup(directory);
+}
+
+bool cgroup_was_removed(const struct cgroup *cgroup)
+{
+	return cgroup->fd >= 0 && faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) < 0 &&
+	       errno == ENOENT;
+}
+
+/* Events on a cgroup also cover those below it. A process that we cannot see is listed as 0. */
+static GArray *list_processes(const char *directory)
 {
 	g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
-	unsigned int outsiders = 0;
+	GArray *pids = g_array_new(false, false, sizeof(pid_t));
 
 	g_ptr_array_add(pending, g_strdup(directory));
-	for (size_t i = 0; i < pending->len && outsiders <= MOST_OUTSIDERS; i++) {
+	for (size_t i = 0; i < pending->len; i++) {
 		const char *path = pending->pdata[i];
 		g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
 
@@ -77,15 +100,31 @@ static bool is_crowded(const char *directory, GHashTable *insiders)
 			continue;
 
 		g_autofree char *text = sysfs_text("%s/cgroup.procs", path);
-		g_auto(GStrv) pids = g_strsplit(text ?: "", "\n", 0);
+		g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
 
-		for (char **pid = pids; *pid; pid++)
-			outsiders += !g_hash_table_contains(
-				insiders, GINT_TO_POINTER(strtol(*pid, NULL, 10)));
+		for (char **line = lines; *line; line++)
+			g_array_append_vals(pids, &(pid_t){ (pid_t)strtol(*line, NULL, 10) }, 1);
 		for (const char *name; (name = g_dir_read_name(entries));)
 			g_ptr_array_add(pending, g_build_filename(path, name, NULL));
 	}
-	return outsiders > MOST_OUTSIDERS;
+	return pids;
+}
+
+GArray *cgroup_processes(const struct cgroup *cgroup)
+{
+	return cgroup->fd < 0 ? procfs_processes() : list_processes(cgroup->directory);
+}
+
+static bool is_crowded(const struct cgroup *cgroup, const GArray *family)
+{
+	g_autoptr(GArray) pids = cgroup_processes(cgroup);
+
+	/* The family is known to be in it, and so may we be. */
+	unsigned int insiders = family->len;
+
+	array_for_each(const pid_t, pid, pids)
+		insiders += *pid == getpid();
+	return pids->len > insiders + MOST_OUTSIDERS;
 }
 
 bool cgroup_holds(const struct cgroup *cgroup, const GArray *pids)
@@ -101,34 +140,29 @@ bool cgroup_holds(const struct cgroup *cgroup, const GArray *pids)
 
 struct cgroup *cgroup_around(const GArray *pids)
 {
-	g_autofree char *name = cgroup_name_of(g_array_index(pids, pid_t, 0));
-	g_autofree char *directory = name ? find_directory(name) : NULL;
-	auto_fd int fd = directory ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	auto_destroy(cgroup) struct cgroup *cgroup = cgroup_create(false);
 
+	cgroup->name = cgroup_name_of(g_array_index(pids, pid_t, 0));
+
+	g_autofree char *directory = cgroup->name ? cgroup_directory(cgroup->name) : NULL;
+
+	cgroup_point_at(cgroup, directory);
 	/* A container's root is named "/" too, but only the machine's has no type. */
-	if (fd < 0 || faccessat(fd, "cgroup.type", F_OK, 0) < 0)
+	if (cgroup->fd < 0 || faccessat(cgroup->fd, "cgroup.type", F_OK, 0) < 0)
 		return NULL;
 
 	g_autoptr(GArray) family = procfs_family(pids);
-	g_autoptr(GHashTable) insiders = g_hash_table_new(NULL, NULL);
 
-	g_hash_table_add(insiders, GINT_TO_POINTER(getpid()));
-	array_for_each(const pid_t, pid, family)
-		g_hash_table_add(insiders, GINT_TO_POINTER(*pid));
-	if (!cgroup_holds(&(struct cgroup){ fd, name }, family) || is_crowded(directory, insiders))
-		return NULL;
-
-	struct cgroup *cgroup = g_new(struct cgroup, 1);
-
-	*cgroup = (struct cgroup){ g_steal_fd(&fd), g_steal_pointer(&name) };
-	return cgroup;
+	return !cgroup_holds(cgroup, family) || is_crowded(cgroup, family)
+		       ? NULL
+		       : g_steal_pointer(&cgroup);
 }
 
 void cgroup_destroy(struct cgroup *cgroup)
 {
 	if (!cgroup)
 		return;
-	close(cgroup->fd);
+	cgroup_point_at(cgroup, NULL);
 	g_free(cgroup->name);
 	g_free(cgroup);
 }

@@ -8,6 +8,8 @@ struct recorder;
 
 struct coverage {
 	struct cgroup *cgroup; /* NULL if, or once, events go on threads instead */
+	uint64_t cpus_signature;
+	uint64_t machine_busy_ns; /* at the last drain, without our own */
 	unsigned int attempts_to_settle;
 	/* The run's figures when a cgroup was last in use. */
 	uint64_t exits_before;
@@ -15,11 +17,20 @@ struct coverage {
 	bool warned_of_short_threads;
 };
 
-/* Before the broker starts, which must be given the cgroup. */
-void coverage_choose(struct recorder *recorder);
+/* Before the broker starts. Returns the cgroups of its mandate. */
+const char *coverage_choose(struct recorder *recorder);
+
+/* Since the last call; and only while there are events for each CPU. */
+bool coverage_cpus_have_changed(struct coverage *coverage);
 
 /* New, disabled events on all that is now a target. Logs nothing. */
 int coverage_open_scope(struct recorder *recorder, uint64_t period, struct scope **scope);
+
+/* Adds events on the threads of more processes. Returns false if it takes a new scope instead. */
+bool coverage_extend(struct recorder *recorder, const GArray *pids);
+
+/* The targets' CPU time since the last call. */
+uint64_t coverage_take_cpu_time_ns(struct recorder *recorder);
 
 /* After a drain: whether the scope misses something that a new one would not. */
 bool coverage_wants_new_scope(struct recorder *recorder);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "record/attach.h"
 #include "record/recorder.h"
 
 #define TICK_NS NS_PER_SECOND
@@ -21,6 +22,7 @@ struct loop {
 	struct recorder *recorder;
 	bool stopping;
 	bool interval_is_requested;
+	bool scope_is_stale; /* it misses a target or a CPU */
 	int error;
 	uint64_t drain_gap_ns;
 	/* When each is next due, or next allowed. */
@@ -49,8 +51,11 @@ void recorder_update_daemon_time(struct recorder *recorder)
 static void drain(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
+
+	loop->scope_is_stale |= attach_new_cpus(recorder);
+
 	int error = drain_table(&recorder->drain, recorder->rate.period,
-				scope_take_cpu_time_ns(recorder->scope));
+				coverage_take_cpu_time_ns(recorder));
 
 	loop->error = loop->error ?: error;
 	loop->stopping |= error != 0;
@@ -67,6 +72,7 @@ static void reopen_events(struct loop *loop, uint64_t period)
 	/* The old events still work, and the next drain tries again. */
 	if (coverage_open_scope(recorder, period, &fresh))
 		return;
+	loop->scope_is_stale = false;
 	scope_enable(old, false);
 	drain(loop);
 	recorder->scope = fresh;
@@ -85,7 +91,8 @@ static void drain_and_adjust(struct loop *loop)
 
 	uint64_t period = rate_decide(&recorder->rate, &recorder->totals, now());
 
-	if (coverage_wants_new_scope(recorder) || period != recorder->rate.period)
+	if (coverage_wants_new_scope(recorder) || loop->scope_is_stale ||
+	    period != recorder->rate.period)
 		reopen_events(loop, period);
 	loop->drain_ns = now() + loop->drain_gap_ns;
 	loop->drain_gap_ns = MIN(2 * loop->drain_gap_ns, LONGEST_DRAIN_GAP_NS);
@@ -133,6 +140,17 @@ static bool targets_have_ended(struct recorder *recorder)
 	return !alive->len;
 }
 
+static void check_targets(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+
+	loop->stopping |= targets_have_ended(recorder);
+	if (!attach_newcomers(recorder))
+		return;
+	loop->scope_is_stale = true;
+	reopen_events(loop, recorder->rate.period);
+}
+
 static void do_what_is_due(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
@@ -149,9 +167,10 @@ static void do_what_is_due(struct loop *loop)
 		drain(loop);
 		loop->forced_drain_ns = now() + SHORTEST_FORCED_DRAIN_GAP_NS;
 	}
+	if (time_ns >= loop->tick_ns || time_ns >= targets_due_ns(&recorder->targets))
+		check_targets(loop);
 	if (time_ns >= loop->tick_ns) {
 		publisher_tick(recorder->publisher);
-		loop->stopping |= targets_have_ended(recorder);
 		loop->tick_ns = time_ns + TICK_NS;
 	}
 }
@@ -161,6 +180,7 @@ static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
 	uint64_t wake_ns =
 		MIN(MIN(loop->tick_ns, loop->drain_ns), MIN(loop->interval_ns, loop->end_ns));
 
+	wake_ns = MIN(wake_ns, targets_due_ns(&loop->recorder->targets));
 	if (loop->sideband_ns > time_ns)
 		wake_ns = MIN(wake_ns, loop->sideband_ns);
 	if (tracker_wants_drain(loop->recorder->tracker))
@@ -220,7 +240,7 @@ static void wait_and_react(struct loop *loop)
 		drain(loop);
 	publisher_react(recorder->publisher, &watched[PUBLISHER]);
 	if (watched[TARGET].revents)
-		loop->stopping |= targets_have_ended(recorder);
+		check_targets(loop);
 	if (watched[COMMAND].revents) {
 		launch_wait(recorder->launch);
 		loop->stopping = true;
@@ -265,7 +285,7 @@ static void await_last_refresh(struct recorder *recorder)
 
 static void warn_of_survivors(struct recorder *recorder)
 {
-	if (recorder->targets.pids->len || command_runs(recorder))
+	if (record_attaches(recorder->options) || command_runs(recorder))
 		return;
 
 	g_autoptr(GArray) alive = tracker_live_pids(recorder->tracker);
@@ -320,7 +340,7 @@ static int run(struct recorder *recorder)
 /* A command that is the target runs to its own end. One that only sets the duration is over. */
 static int outlast_command(struct recorder *recorder)
 {
-	bool is_spent = command_runs(recorder) && recorder->targets.pids->len;
+	bool is_spent = command_runs(recorder) && record_attaches(recorder->options);
 	bool interrupted = false;
 
 	if (is_spent)

@@ -9,8 +9,14 @@
 #define SOURCE_AUTO ((enum source)0)
 
 struct record_options {
-	GArray *pids;	/* pid_t; empty if the command is the target */
-	bool all;	/* -a, which pids override */
+	/* At most one of these four names the target. */
+	GArray *pids; /* pid_t */
+	const char *cgroup;
+	const char *unit;
+	const char *exe;
+	bool all;	    /* -a, which they override */
+	GPtrArray *include; /* globs */
+	GPtrArray *exclude;
 	char **command; /* NULL if there is none */
 	const char *directory;
 	const char *user;
@@ -29,6 +35,13 @@ struct record_options {
 	uint64_t duration_ns; /* 0 is no limit */
 	struct service_options service;
 };
+
+/* If not, the command is the target. */
+static inline bool record_attaches(const struct record_options *options)
+{
+	return options->pids->len || options->cgroup || options->unit || options->exe ||
+	       options->all;
+}
 
 static inline bool record_wants_counter(const struct record_options *options)
 {

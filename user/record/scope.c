@@ -2,20 +2,19 @@
 
 #include <sys/ioctl.h>
 
+#include "base/fd_array.h"
 #include "base/sysfs.h"
 #include "process/procfs.h"
 
 #define ATTEMPTS_TO_SETTLE 3
-#define ONLINE_CPUS "/sys/devices/system/cpu/online"
 
-static struct scope *scope_alloc(void)
+struct scope *scope_create_empty(void)
 {
 	struct scope *scope = g_new0(struct scope, 1);
 
-	scope->events = g_array_new(false, false, sizeof(int));
-	g_array_set_clear_func(scope->events, (GDestroyNotify)fd_close);
-	scope->cgroup_events = g_array_new(false, false, sizeof(int));
-	g_array_set_clear_func(scope->cgroup_events, (GDestroyNotify)fd_close);
+	scope->events = fd_array_create();
+	scope->cgroup_events = fd_array_create();
+	scope->settled = true;
 	return scope;
 }
 
@@ -25,7 +24,6 @@ void scope_destroy(struct scope *scope)
 		return;
 	g_array_unref(scope->events);
 	g_array_unref(scope->cgroup_events);
-	g_free(scope->online_cpus);
 	g_free(scope);
 }
 
@@ -51,10 +49,10 @@ static int add_thread(struct scope *scope, const struct scope_events *events, pi
 
 int scope_create_before_exec(const struct scope_events *events, pid_t pid, struct scope **result)
 {
-	auto_destroy(scope) struct scope *scope = scope_alloc();
+	auto_destroy(scope) struct scope *scope = scope_create_empty();
 	int error = add_thread(scope, events, pid, true);
 
-	scope->settled = scope->awaits_exec = true;
+	scope->awaits_exec = true;
 	if (!error)
 		*result = g_steal_pointer(&scope);
 	return error;
@@ -76,18 +74,18 @@ struct broker_event scope_describe_clock(void)
 	return (struct broker_event){ .attr = attr, .program_fd = -1 };
 }
 
-static int add_cpu(struct scope *scope, const struct scope_events *events, int cpu)
+static int add_cpu(struct scope *scope, const struct scope_events *events, const char *directory,
+		   int cpu)
 {
 	size_t before = scope->cgroup_events->len;
 
 	for (uint32_t index = 0; index < events->count; index++) {
 		struct event_request request = {
 			.index = events->first + index,
-			.on_cgroup = true,
 			.cpu = cpu,
 			.period = events->period,
 		};
-		int fd = broker_open_event(events->broker, &request);
+		int fd = broker_open_cgroup_event(events->broker, &request, directory);
 
 		/* A core of a hybrid processor takes only the event of its own kind. */
 		if (fd >= 0)
@@ -98,18 +96,18 @@ static int add_cpu(struct scope *scope, const struct scope_events *events, int c
 	return scope->cgroup_events->len > before ? 0 : -ENOENT;
 }
 
-int scope_add_cgroup(struct scope *scope, const struct scope_events *events)
+int scope_add_cgroup(struct scope *scope, const struct scope_events *events, const char *directory)
 {
-	scope->online_cpus = sysfs_text(ONLINE_CPUS);
-
-	g_autoptr(GArray) cpus = scope->online_cpus ? sysfs_parse_list(scope->online_cpus) : NULL;
+	g_autofree char *online = sysfs_text("/sys/devices/system/cpu/online");
+	g_autoptr(GArray) cpus = online ? sysfs_parse_list(online) : NULL;
 
 	if (!cpus)
 		return -ENOENT;
 	array_for_each(const int, cpu, cpus) {
-		int error = add_cpu(scope, events, *cpu);
+		int error = add_cpu(scope, events, directory, *cpu);
 
-		if (error)
+		/* The CPU may have gone offline since. */
+		if (error && error != -ENODEV)
 			return error;
 	}
 	return 0;
@@ -118,13 +116,6 @@ int scope_add_cgroup(struct scope *scope, const struct scope_events *events)
 bool scope_is_on_cgroup(const struct scope *scope)
 {
 	return scope->cgroup_events->len;
-}
-
-bool scope_cpus_have_changed(const struct scope *scope)
-{
-	g_autofree char *online = sysfs_text(ONLINE_CPUS);
-
-	return g_strcmp0(online, scope->online_cpus) != 0;
 }
 
 GArray *scope_threads(const GArray *pids)
@@ -171,9 +162,9 @@ static int attempt(struct scope *scope, const struct scope_events *events, const
 
 int scope_create(const struct scope_events *events, const GArray *pids, struct scope **result)
 {
-	auto_destroy(scope) struct scope *scope = scope_alloc();
+	auto_destroy(scope) struct scope *scope = scope_create_empty();
 
-	for (int i = 0; i < ATTEMPTS_TO_SETTLE && !scope->settled; i++) {
+	for (int i = 0; i < ATTEMPTS_TO_SETTLE && (!i || !scope->settled); i++) {
 		int error = attempt(scope, events, pids);
 
 		if (error)
@@ -196,11 +187,19 @@ void scope_enable(struct scope *scope, bool enabled)
 	enable_each(scope->cgroup_events, enabled);
 }
 
-uint64_t scope_take_cpu_time_ns(struct scope *scope)
+void scope_absorb(struct scope *scope, struct scope *other)
+{
+	array_for_each(int, fd, other->events)
+		g_array_append_vals(scope->events, &(int){ g_steal_fd(fd) }, 1);
+	scope->absorbed += other->events->len;
+	scope->settled &= other->settled;
+}
+
+static uint64_t running_time_ns(const GArray *events)
 {
 	uint64_t total_ns = 0;
 
-	array_for_each(const int, fd, scope->events) {
+	array_for_each(const int, fd, events) {
 		struct {
 			uint64_t count;
 			uint64_t running_ns;
@@ -209,7 +208,13 @@ uint64_t scope_take_cpu_time_ns(struct scope *scope)
 		if (read(*fd, &value, sizeof(value)) == sizeof(value))
 			total_ns += value.running_ns;
 	}
+	return total_ns;
+}
 
+uint64_t scope_take_cpu_time_ns(struct scope *scope)
+{
+	uint64_t total_ns =
+		running_time_ns(scope->events->len ? scope->events : scope->cgroup_events);
 	uint64_t taken_ns = total_ns > scope->reported_ns ? total_ns - scope->reported_ns : 0;
 
 	scope->reported_ns += taken_ns;

@@ -10,7 +10,7 @@
 struct scope {
 	GArray *events;	       /* int: descriptors of those on threads */
 	GArray *cgroup_events; /* likewise */
-	char *online_cpus;     /* when those were opened */
+	size_t absorbed;       /* how many of `events` came later */
 	/*
 	 * No thread appeared while the events were being opened. One that does may or may not have
 	 * inherited them, and the kernel does not tell which; the cure is to open them all again.
@@ -28,6 +28,8 @@ struct scope_events {
 	uint64_t period;
 };
 
+struct scope *scope_create_empty(void);
+
 /* On every thread of `pids` and of their descendants. These two log nothing. */
 int scope_create(const struct scope_events *events, const GArray *pids, struct scope **scope);
 
@@ -37,17 +39,20 @@ int scope_create_before_exec(const struct scope_events *events, pid_t pid, struc
 /* An event for threads that samples nothing. Beside a cgroup's, it tells the targets' CPU time. */
 struct broker_event scope_describe_clock(void);
 
-/* Adds events on the broker's cgroup, on each CPU. Logs nothing. */
-int scope_add_cgroup(struct scope *scope, const struct scope_events *events);
+/* Adds events on a cgroup, on each CPU. Logs nothing. */
+int scope_add_cgroup(struct scope *scope, const struct scope_events *events, const char *directory);
 bool scope_is_on_cgroup(const struct scope *scope);
-bool scope_cpus_have_changed(const struct scope *scope);
+
+/* Takes over the events that `other` has on threads. */
+void scope_absorb(struct scope *scope, struct scope *other);
 
 void scope_destroy(struct scope *scope);
 DEFINE_AUTO_DESTROY(scope)
 
 void scope_enable(struct scope *scope, bool enabled);
 
-/* The CPU time of the sampled threads since the last call, those that have exited included. */
+/* The CPU time since the last call: of the threads with events, ended or not; or else the cgroup's.
+ */
 uint64_t scope_take_cpu_time_ns(struct scope *scope);
 
 /* The threads of `pids` and of their descendants, as a GArray of pid_t. */

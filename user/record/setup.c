@@ -7,11 +7,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/sysfs.h"
-#include "process/procfs.h"
+#include "record/attach.h"
 #include "record/output.h"
 #include "record/recorder.h"
-
-#define FOLLOW_PASSES 3
 
 /* Each thread takes a descriptor for each CPU. */
 static void raise_descriptor_limit(void)
@@ -50,14 +48,13 @@ static int catch_signals(struct recorder *recorder)
 static int start_broker(struct recorder *recorder)
 {
 	const struct sampler *sampler = recorder->sampler;
+	const struct discovery *discovery = recorder->targets.discovery;
 	struct broker_event events[MAX_PMUS + SIDEBAND_EVENTS + 1];
-
-	coverage_choose(recorder);
-
 	struct broker_mandate mandate = {
 		.events = events,
 		.event_count = sampler->event_count + SIDEBAND_EVENTS + 1,
-		.cgroup_fd = recorder->coverage.cgroup ? recorder->coverage.cgroup->fd : -1,
+		.cgroups = coverage_choose(recorder),
+		.program = discovery ? discovery->program : NULL,
 		.command_pidfd = recorder->launch ? recorder->launch->pidfd : -1,
 	};
 
@@ -115,94 +112,13 @@ static int set_up_with_privilege(struct recorder *recorder, struct user *user)
 	if (error)
 		return error;
 	raise_descriptor_limit();
-	return targets_init(&recorder->targets, options->pids) ?:
+	return targets_init(&recorder->targets, options) ?:
 		       sampler_create(options, &recorder->sampler) ?:
 		       catch_signals(recorder) ?:
 		       start_broker(recorder) ?:
 		       publisher_create(recorder, &recorder->publisher) ?:
 		       enter_output(options, user) ?:
 		       privilege_drop(user);
-}
-
-/* A thread that is followed twice only reports twice, so new ones are simply added. */
-static int follow_running_targets(struct recorder *recorder)
-{
-	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
-	bool found_new = true;
-
-	for (int pass = 0; found_new && pass < FOLLOW_PASSES; pass++) {
-		g_autoptr(GArray) tids = scope_threads(recorder->targets.pids);
-
-		found_new = false;
-		array_for_each(const pid_t, tid, tids) {
-			if (!g_hash_table_add(followed, GINT_TO_POINTER(*tid)))
-				continue;
-
-			int error = sideband_follow(recorder->sideband, *tid);
-
-			if (error && error != -ESRCH)
-				return error;
-			found_new = true;
-		}
-	}
-	return 0;
-}
-
-static int snapshot_running_targets(struct recorder *recorder)
-{
-	g_autoptr(GArray) family = procfs_family(recorder->targets.pids);
-
-	array_for_each(const pid_t, pid, family) {
-		int error = tracker_snapshot(recorder->tracker, *pid);
-
-		if (error == -EACCES || error == -EPERM)
-			return log_error(error,
-					 "no permission to read the mappings of process %d. Run as "
-					 "root, or add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
-					 *pid);
-	}
-	return 0;
-}
-
-static int explain_attach_failure(int error)
-{
-	const char *remedy = "Run as root, on the host.";
-
-	if (error == -EMFILE || error == -ENFILE)
-		remedy = "Each of its threads takes a descriptor for each CPU; raise `ulimit -Hn`.";
-	else if (error == -EINVAL)
-		remedy = "Try another -c or -e, or leave them out.";
-	return log_error(error, "cannot open perf events on the target: %s. %s", g_strerror(-error),
-			 remedy);
-}
-
-static int attach_to_command(struct recorder *recorder)
-{
-	int error =
-		sideband_follow(recorder->sideband, recorder->launch->pid)
-			?: coverage_open_scope(recorder, recorder->rate.period, &recorder->scope);
-
-	if (error)
-		return explain_attach_failure(error);
-	/* To a cgroup's events, the command is an outsider until its exec is reported. */
-	scope_enable(recorder->scope, true);
-	return 0;
-}
-
-static int attach_to_pids(struct recorder *recorder)
-{
-	int error = follow_running_targets(recorder);
-
-	if (error)
-		return explain_attach_failure(error);
-	error = snapshot_running_targets(recorder);
-	if (error)
-		return error;
-	error = coverage_open_scope(recorder, recorder->rate.period, &recorder->scope);
-	if (error)
-		return explain_attach_failure(error);
-	scope_enable(recorder->scope, true);
-	return 0;
 }
 
 int recorder_init(struct recorder *recorder, const struct record_options *options)
@@ -228,7 +144,7 @@ int recorder_init(struct recorder *recorder, const struct record_options *option
 		.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME),
 	};
 	rate_init(&recorder->rate, options, recorder->sampler);
-	return options->pids->len ? attach_to_pids(recorder) : attach_to_command(recorder);
+	return attach_start(recorder);
 }
 
 void recorder_deinit(struct recorder *recorder)

@@ -1,6 +1,7 @@
 /* Record layouts are those of include/uapi/linux/perf_event.h. */
 #include "record/sideband.h"
 
+#include <poll.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -8,6 +9,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "base/fd_array.h"
 #include "base/log.h"
 #include "base/sysfs.h"
 
@@ -31,9 +33,10 @@ struct sideband {
 	uint32_t first_event;
 	struct tracker *tracker;
 	int epoll_fd;
-	GArray *rings;	    /* struct ring, one for each CPU */
-	GArray *followers;  /* int: event descriptors */
-	GPtrArray *pending; /* union record *: read, but not yet known to be next in time */
+	GArray *rings;		  /* struct ring, one for each CPU */
+	GArray *followers;	  /* int: events on threads */
+	GArray *cgroup_followers; /* int: events on a cgroup */
+	GPtrArray *pending;	  /* union record *: read, but not yet known to be next in time */
 	uint64_t overflowed_since_ns; /* UINT64_MAX if no ring has */
 };
 
@@ -132,12 +135,12 @@ int sideband_create(struct broker *broker, uint32_t first_event, struct tracker 
 		.tracker = tracker,
 		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 		.rings = g_array_new(false, false, sizeof(struct ring)),
-		.followers = g_array_new(false, false, sizeof(int)),
+		.followers = fd_array_create(),
+		.cgroup_followers = fd_array_create(),
 		.pending = g_ptr_array_new_with_free_func(g_free),
 		.overflowed_since_ns = UINT64_MAX,
 	};
 	g_array_set_clear_func(sideband->rings, ring_clear);
-	g_array_set_clear_func(sideband->followers, (GDestroyNotify)fd_close);
 	if (!cpus)
 		return log_error(-ENOENT, "cannot list the CPUs. Mount /sys.");
 	array_for_each(const int, cpu, cpus) {
@@ -158,6 +161,7 @@ void sideband_destroy(struct sideband *sideband)
 	if (!sideband)
 		return;
 	g_array_unref(sideband->followers);
+	g_array_unref(sideband->cgroup_followers);
 	g_array_unref(sideband->rings);
 	g_ptr_array_unref(sideband->pending);
 	fd_close(&sideband->epoll_fd);
@@ -165,7 +169,7 @@ void sideband_destroy(struct sideband *sideband)
 }
 
 /* One event for each CPU, because the kernel gives no ring to an inherited event on all of them. */
-int sideband_follow(struct sideband *sideband, pid_t tid)
+static int follow(struct sideband *sideband, pid_t tid, const char *cgroup, GArray *followers)
 {
 	array_for_each(const struct ring, ring, sideband->rings) {
 		struct event_request request = {
@@ -173,15 +177,50 @@ int sideband_follow(struct sideband *sideband, pid_t tid)
 			.tid = tid,
 			.cpu = ring->cpu,
 		};
-		int fd = broker_open_event(sideband->broker, &request);
+		int fd = cgroup ? broker_open_cgroup_event(sideband->broker, &request, cgroup)
+				: broker_open_event(sideband->broker, &request);
 
+		/* An offline CPU takes events only for threads. */
+		if (fd == -ENODEV)
+			continue;
 		if (fd < 0)
 			return fd;
-		g_array_append_val(sideband->followers, fd);
+		g_array_append_val(followers, fd);
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 			return -errno;
 	}
 	return 0;
+}
+
+int sideband_follow(struct sideband *sideband, pid_t tid)
+{
+	size_t before = sideband->followers->len;
+	int error = follow(sideband, tid, NULL, sideband->followers);
+
+	if (error)
+		g_array_set_size(sideband->followers, before);
+	return error;
+}
+
+int sideband_follow_cgroup(struct sideband *sideband, const char *directory)
+{
+	g_autoptr(GArray) old = sideband->cgroup_followers;
+
+	sideband->cgroup_followers = fd_array_create();
+	return directory ? follow(sideband, 0, directory, sideband->cgroup_followers) : 0;
+}
+
+/* An event hangs up when its thread has ended, and all that inherited from it. */
+void sideband_forget_ended(struct sideband *sideband)
+{
+	for (size_t i = sideband->followers->len; i--;) {
+		struct pollfd follower = { .fd = g_array_index(sideband->followers, int, i) };
+
+		if (poll(&follower, 1, 0) > 0)
+			g_array_remove_index_fast(sideband->followers, i);
+	}
+	/* Polling has taken the rings' wake-ups. */
+	sideband_read(sideband);
 }
 
 int sideband_fd(const struct sideband *sideband)

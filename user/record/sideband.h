@@ -19,6 +19,12 @@ DEFINE_AUTO_DESTROY(sideband)
 /* Follows the thread and all that it starts from now on. Logs nothing. */
 int sideband_follow(struct sideband *sideband, pid_t tid);
 
+/* Follows whatever runs in a cgroup, or in none for NULL, in place of the last. Logs nothing. */
+int sideband_follow_cgroup(struct sideband *sideband, const char *directory);
+
+/* Frees the descriptors of followed threads that have nothing more to report. */
+void sideband_forget_ended(struct sideband *sideband);
+
 /* Becomes readable when there are reports. */
 int sideband_fd(const struct sideband *sideband);
 

@@ -3,16 +3,15 @@
 #include <bpf/bpf.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "base/sysfs.h"
+#include "process/procfs.h"
 
 /* Slices shrink as CPUs grow in number, to 256 KB each. */
 #define DEFAULT_TOTAL_SLOTS (1 << 17)
 #define DEFAULT_MOST_SLOTS (1 << 15)
 #define DEFAULT_FEWEST_SLOTS (1 << 13)
 
-#define ROOT_PID_NAMESPACE_INODE 0xeffffffcU
 /* A batch fails if it is smaller than one bucket of the hash map. */
 #define IMAGES_PER_BATCH 256
 
@@ -102,12 +101,12 @@ void table_destroy(struct table *table)
 int table_prepare(struct table *table, struct bpf_object *object,
 		  volatile struct table_config *config)
 {
-	struct stat namespace;
+	uint32_t namespace = procfs_pid_namespace();
 
-	if (stat("/proc/self/ns/pid", &namespace) < 0)
-		return -errno;
+	if (!namespace)
+		return -ENOENT;
 	config->slots = table->slots;
-	config->pid_namespace = namespace.st_ino == ROOT_PID_NAMESPACE_INODE ? 0 : namespace.st_ino;
+	config->pid_namespace = namespace == PROCFS_ROOT_PID_NAMESPACE ? 0 : namespace;
 	return bpf_map__set_inner_map_fd(bpf_object__find_map_by_name(object, "active_buffer"),
 					 table->buffers[0].fd);
 }

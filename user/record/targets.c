@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/pidfd.h>
 
-#include "base/cleanup.h"
+#include "base/fd_array.h"
 #include "base/log.h"
 #include "process/procfs.h"
 
@@ -31,13 +31,11 @@ static int add_target(struct targets *targets, pid_t id)
 	return 0;
 }
 
-int targets_init(struct targets *targets, const GArray *ids)
+/* `ids` may also name threads. */
+static int add_targets(struct targets *targets, const GArray *ids)
 {
 	g_autoptr(GString) dead = g_string_new(NULL);
 
-	targets->pids = g_array_new(false, false, sizeof(pid_t));
-	targets->pidfds = g_array_new(false, false, sizeof(int));
-	g_array_set_clear_func(targets->pidfds, (GDestroyNotify)fd_close);
 	array_for_each(const pid_t, id, ids) {
 		int error = add_target(targets, *id);
 
@@ -56,14 +54,44 @@ int targets_init(struct targets *targets, const GArray *ids)
 	return 0;
 }
 
+int targets_init(struct targets *targets, const struct record_options *options)
+{
+	targets->pids = g_array_new(false, false, sizeof(pid_t));
+	targets->pidfds = fd_array_create();
+	if (!procfs_is_ours())
+		return log_error(-ESRCH, "/proc does not show the PID namespace that we run in. "
+					 "Mount it anew, as `unshare --mount-proc` does.");
+	if (options->cgroup)
+		return cgroup_target_from_path(options->cgroup, &targets->cgroup);
+	if (options->unit)
+		return cgroup_target_from_unit(options->unit, &targets->cgroup);
+	if (options->exe)
+		return discovery_create(options->exe, &targets->discovery);
+	if (options->pids->len || !options->all)
+		return add_targets(targets, options->pids);
+	targets->whole_machine = procfs_pid_namespace() == PROCFS_ROOT_PID_NAMESPACE;
+	return targets->whole_machine ? 0 : discovery_create(NULL, &targets->discovery);
+}
+
 void targets_deinit(struct targets *targets)
 {
+	g_clear_pointer(&targets->cgroup, cgroup_target_destroy);
+	g_clear_pointer(&targets->discovery, discovery_destroy);
 	g_clear_pointer(&targets->pids, g_array_unref);
 	g_clear_pointer(&targets->pidfds, g_array_unref);
 }
 
+uint64_t targets_due_ns(const struct targets *targets)
+{
+	return targets->discovery ? targets->discovery->due_ns : UINT64_MAX;
+}
+
 int targets_fd(struct targets *targets)
 {
+	if (targets->cgroup)
+		return targets->cgroup->watch_fd;
+	if (targets->discovery)
+		return discovery_fd(targets->discovery);
 	for (GArray *pidfds = targets->pidfds; pidfds->len; g_array_remove_index_fast(pidfds, 0)) {
 		struct pollfd first = { .fd = g_array_index(pidfds, int, 0), .events = POLLIN };
 
