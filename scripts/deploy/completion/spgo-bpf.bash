@@ -4,7 +4,7 @@
 # _spgo_bpf_offer WORD CANDIDATES: compgen -W would expand what is in a unit's name.
 _spgo_bpf_offer() {
 	local candidate candidates
-	read -rd '' -a candidates <<<"$2"
+	read -ra candidates <<<"${2//$'\n'/ }"
 	for candidate in "${candidates[@]}"; do
 		[[ $candidate != "$1"* ]] || COMPREPLY+=("$candidate")
 	done
