@@ -140,7 +140,7 @@ afdo_version() {
 	"$SPGO_BPF" export out --format llvm-text --binary app --binary libapp.so >both
 	assert_equal "$(grep -cE '^(library_)?decide:' both)" 2
 	total() { awk -F : '$1 == "main" { sum += $2 } END { print sum }' "$@"; }
-	assert_equal "$(total both)" "$(total alone library)"
+	assert_between $((100 * $(total both) / $(total alone library))) 99 101
 }
 
 @test "several programs are listed and refused" {
@@ -250,7 +250,9 @@ afdo_version() {
 	assert_equal "$(grep -E '^[a-z]' <<<"$output" | sed -E 's/:[0-9]+:[1-9][0-9]*$//' | sort | xargs)" \
 		"decide main"
 	record libapp.so ip
-	refuses 1 "do not add to ip samples" ip --binary app --binary libapp.so
+	run -0 "$SPGO_BPF" export ip --binary app --binary libapp.so -o both
+	assert_contains "$output" "it has only ip samples"
+	"$SPGO_BPF" export ip --binary libapp.so | cmp - both
 }
 
 @test "the largest counts are scaled, and the smallest survive" {

@@ -8,10 +8,16 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL
 
+/* Wide enough for any time that a file may claim. */
+static inline __int128 timespec_ns(struct timespec time)
+{
+	return (__int128)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+	return (uint64_t)timespec_ns(now);
 }

@@ -6,14 +6,27 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/export_sources.h"
+#include "cli/manifest.h"
 #include "cli/output_file.h"
-#include "cli/selection.h"
 #include "cli/values.h"
 
 enum {
 	OPTION_FORMAT = OPTION_LONG_ONLY,
 	OPTION_GCC_VERSION,
 	OPTION_SYMBOL_LIST,
+	OPTION_MANIFEST,
+	OPTION_NO_MANIFEST,
+	OPTION_PROGRAM,
+	OPTION_SKIP_MISSING,
+};
+
+static const struct cli_option build_options[] = {
+	{ "program", OPTION_PROGRAM, "NAME",
+	  "all builds of this program or library; may be repeated" },
+	{ "skip-missing", OPTION_SKIP_MISSING, NULL,
+	  "leave out those whose file or debug info is not found" },
+	{ 0 },
 };
 
 static const struct cli_option output_options[] = {
@@ -24,6 +37,9 @@ static const struct cli_option output_options[] = {
 	  "the GCC that will read the profile (the one that built it)" },
 	{ "symbol-list", OPTION_SYMBOL_LIST, NULL,
 	  "name the functions that never ran, which clang takes for cold" },
+	{ "manifest", OPTION_MANIFEST, "FILE",
+	  "where to describe the profile (beside it, as *" MANIFEST_SUFFIX ")" },
+	{ "no-manifest", OPTION_NO_MANIFEST, NULL, "write none" },
 	{ 0 },
 };
 
@@ -40,6 +56,7 @@ static const char examples[] =
 	"  spgo-bpf export spgo-out --gcc-version 15 -o app.afdo\n"
 	"  spgo-bpf export perf.data --binary build/app -o app.prof\n"
 	"  spgo-bpf export host1 host2 --binary build/libapp.so -o libapp.prof\n"
+	"  spgo-bpf export fleet --program app --since 30d --half-life 7d -o app.prof\n"
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage.\n";
 
@@ -53,6 +70,7 @@ void export_request_deinit(struct export_request *request)
 {
 	reading_deinit(&request->reading);
 	g_free(request->output);
+	g_free(request->manifest);
 }
 
 static int check_request(const struct export_request *request)
@@ -77,6 +95,9 @@ static int check_request(const struct export_request *request)
 				 "--format %s holds the addresses of one binary. Give "
 				 "--binary only once.",
 				 format_name(format));
+	if (request->options.skip_missing && !request->reading.filter.programs->len)
+		return log_error(-EINVAL, "--skip-missing applies to the builds of --program NAME. "
+					  "Add that, or drop it.");
 	if (format != FORMAT_LLVM_TEXT && !format_holds_addresses(format) && !request->output &&
 	    isatty(STDOUT_FILENO))
 		return log_error(-EINVAL,
@@ -97,6 +118,18 @@ static int take_option(void *context, int id, char *value)
 	case OPTION_SYMBOL_LIST:
 		request->options.symbol_list = true;
 		return 0;
+	case OPTION_PROGRAM:
+		g_ptr_array_add(request->reading.filter.programs, g_strdup(value));
+		return 0;
+	case OPTION_SKIP_MISSING:
+		request->options.skip_missing = true;
+		return 0;
+	case OPTION_MANIFEST:
+	case OPTION_NO_MANIFEST:
+		g_free(request->manifest);
+		request->manifest = g_strdup(value);
+		request->manifest_is_chosen = true;
+		return 0;
 	default:
 		g_free(request->output);
 		request->output = g_strdup(value);
@@ -107,119 +140,47 @@ static int take_option(void *context, int id, char *value)
 static int parse_request(int argc, char **argv, struct export_request *request)
 {
 	const struct option_group groups[] = {
+		reading_input_options(&request->reading),
+		reading_selection_options(&request->reading),
 		reading_binary_options(&request->reading),
+		{ "Releases", build_options, take_option, request },
 		{ "Output", output_options, take_option, request },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf export",  usage,
 					   examples,	       groups,
 					   reading_take_input, &request->reading };
+	int outcome = options_parse(&line, argc, argv);
 
-	return options_parse(&line, argc, argv);
+	if (!request->manifest_is_chosen && output_is_plain_file(request->output))
+		request->manifest = g_strconcat(request->output, MANIFEST_SUFFIX, NULL);
+	return outcome;
 }
 
-static void source_deinit(void *source)
+static int refuse_to_overwrite_input(const struct export_request *request, const GArray *sources,
+				     const char *option, const char *path)
 {
-	binary_destroy((struct binary *)((struct export_source *)source)->binary);
-}
-
-/* Takes `binary`. One that is named twice counts once. */
-static void add_source(GArray *sources, const struct counts *counts, struct binary *binary)
-{
-	struct export_source added = { counts, binary };
-
-	array_for_each(const struct export_source, source, sources) {
-		if (source->counts == counts) {
-			binary_destroy(binary);
-			return;
-		}
-	}
-	g_array_append_val(sources, added);
-}
-
-static int find_sources(const struct export_request *request, const GPtrArray *sums,
-			GArray *sources)
-{
-	const struct counts *counts;
-	struct binary *binary;
-	int error;
-
-	for (char **path = request->reading.binaries; path && *path; path++) {
-		error = select_by_binary(sums, *path, &counts, &binary);
-		if (error)
-			return error;
-		add_source(sources, counts, binary);
-	}
-	if (sources->len)
-		return 0;
-	error = select_only_program(sums, &counts);
-	if (!error)
-		error = select_recorded_file(counts, (const char *const *)request->reading.inputs,
-					     request->options.format != FORMAT_COUNTS, &binary);
-	if (error)
-		return error;
-	if (!binary)
-		log_warning(
-			"the recorded build of %s was not found, so addresses are file offsets. "
-			"For virtual addresses, name it with --binary ELF.",
-			counts->path);
-	add_source(sources, counts, binary);
-	return 0;
-}
-
-static bool is_debug_file_of(const struct binary *binary, const char *path)
-{
-	return binary &&
-	       ((binary->debug.path && output_is_same_file(path, binary->debug.path)) ||
-		(binary->supplement.path && output_is_same_file(path, binary->supplement.path)));
-}
-
-static void find_debug_files(const struct export_request *request, const GArray *sources)
-{
-	const GPtrArray *named = request->reading.debug.files;
-
-	array_for_each(const struct export_source, source, sources) {
-		if (source->binary)
-			select_debug_files(&request->reading.debug,
-					   (const char *const *)request->reading.inputs,
-					   (struct binary *)source->binary);
-	}
-	for (unsigned int i = 0; i < named->len; i++) {
-		bool is_used = false;
-
-		array_for_each(const struct export_source, source, sources)
-			is_used |= is_debug_file_of(source->binary, named->pdata[i]);
-		if (!is_used)
-			log_warning("%s is not used: by build id or CRC, it is not debug info of "
-				    "what is being exported. Name the recorded build's.",
-				    (const char *)named->pdata[i]);
-	}
-}
-
-static int refuse_to_overwrite_input(const struct export_request *request, const GArray *sources)
-{
-	g_autofree char *directory = g_path_get_dirname(request->output ?: "");
-	g_autofree char *name = g_path_get_basename(request->output ?: "");
+	g_autofree char *directory = g_path_get_dirname(path ?: "");
+	g_autofree char *name = g_path_get_basename(path ?: "");
 	bool is_thread_file = g_regex_match_simple("^data(\\.[0-9]+)?$", name, G_REGEX_RAW, 0);
 	bool is_input = false;
 
-	if (output_is_stdout(request->output))
+	if (output_is_stdout(path))
 		return 0;
 	if (g_str_has_suffix(name, ".spgo"))
 		return log_error(-EINVAL,
 				 "%s would be taken for stored counts, and may hold some. Name "
-				 "another file with -o.",
-				 request->output);
+				 "another file with %s.",
+				 path, option);
 	for (char **input = request->reading.inputs; *input; input++)
-		is_input |= output_is_same_file(request->output, *input) ||
+		is_input |= output_is_same_file(path, *input) ||
 			    (is_thread_file && output_is_same_file(directory, *input));
 	array_for_each(const struct export_source, source, sources)
-		is_input |= source->binary &&
-			    (output_is_same_file(request->output, source->binary->path) ||
-			     is_debug_file_of(source->binary, request->output));
+		is_input |= source->binary && (output_is_same_file(path, source->binary->path) ||
+					       export_source_has_debug_file(source, path));
 	if (is_input)
-		return log_error(-EINVAL, "%s is one of the inputs. Name another file with -o.",
-				 request->output);
+		return log_error(-EINVAL, "%s is one of the inputs. Name another file with %s.",
+				 path, option);
 	return 0;
 }
 
@@ -236,30 +197,52 @@ static void say_how_to_use(const struct exported *exported, const char *path)
 			 exported->use_flag, path);
 }
 
-static int run(const struct export_request *request)
+static int check_outputs(const struct export_request *request, const GArray *sources)
 {
-	g_autoptr(GPtrArray) sums = NULL;
-	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
+	const char *output = request->output, *manifest = request->manifest;
+	g_autofree char *whole_output = g_canonicalize_filename(output ?: "-", NULL);
+	g_autofree char *whole_manifest = g_canonicalize_filename(manifest ?: "", NULL);
+
+	if (manifest && (output_is_stdout(output) ? output_is_stdout(manifest)
+						  : !strcmp(whole_output, whole_manifest) ||
+							    output_is_same_file(output, manifest)))
+		return log_error(-EINVAL,
+				 "the profile and its manifest would go to one place. Name "
+				 "another file with -o or --manifest.");
+	return refuse_to_overwrite_input(request, sources, "-o", output)
+		       ?: refuse_to_overwrite_input(request, sources, "--manifest", manifest);
+}
+
+static int write_profile(const struct export_request *request, const GArray *sources)
+{
+	const struct export_source *first = &g_array_index(sources, struct export_source, 0);
 	auto_destroy(exported) struct exported *exported = NULL;
 	struct export_options options = request->options;
-	int error = reading_sum(&request->reading, &sums);
 
 	options.threads = request->reading.threads;
-	g_array_set_clear_func(sources, source_deinit);
-	if (!error)
-		error = find_sources(request, sums, sources);
-	if (!error) {
-		find_debug_files(request, sources);
-		error = refuse_to_overwrite_input(request, sources);
+
+	int error = export_profiles(first, sources->len, &options, &exported)
+			    ?: output_write(request->output, exported->bytes);
+
+	if (!error && request->manifest) {
+		g_autoptr(GBytes) manifest =
+			manifest_create(exported, &options, &request->reading.filter);
+
+		error = output_write(request->manifest, manifest);
 	}
-	if (!error)
-		error = export_profiles(&g_array_index(sources, struct export_source, 0),
-					sources->len, &options, &exported);
-	if (!error)
-		error = output_write(request->output, exported->bytes);
 	if (!error && !output_is_stdout(request->output))
 		say_how_to_use(exported, request->output);
 	return error;
+}
+
+static int run(const struct export_request *request)
+{
+	g_autoptr(GPtrArray) sums = NULL;
+	g_autoptr(GArray) sources = NULL;
+
+	return reading_sum(&request->reading, &sums)
+		       ?: export_sources_find(request, sums, &sources)
+		       ?: check_outputs(request, sources) ?: write_profile(request, sources);
 }
 
 int export_request_run(const struct export_request *request)

@@ -8,6 +8,8 @@
 struct export_request {
 	struct reading reading;
 	char *output;
+	char *manifest; /* NULL for none */
+	bool manifest_is_chosen;
 	struct export_options options;
 };
 

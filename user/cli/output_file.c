@@ -25,6 +25,15 @@ bool output_is_stdout(const char *path)
 	       (!fstat(STDOUT_FILENO, &status) && leads_to(path, &status));
 }
 
+bool output_is_plain_file(const char *path)
+{
+	struct stat status;
+
+	if (output_is_stdout(path) || g_str_has_prefix(path, "/dev/fd/"))
+		return false;
+	return stat(path, &status) ? errno != ELOOP : S_ISREG(status.st_mode);
+}
+
 bool output_is_same_file(const char *path, const char *other)
 {
 	struct stat status;
@@ -39,7 +48,7 @@ static int write_stream(FILE *stream, const char *name, GBytes *bytes)
 
 	if (stream && fwrite(data, 1, size, stream) == size && !fflush(stream))
 		return 0;
-	return log_error(-EIO, "cannot write to %s: %s. Name another file with -o.", name,
+	return log_error(-EIO, "cannot write to %s: %s. Name another file.", name,
 			 g_strerror(errno));
 }
 

@@ -7,6 +7,9 @@
 /* Whether `path` is NULL, "-", or another name of the file that standard output goes to. */
 bool output_is_stdout(const char *path);
 
+/* Whether writing there makes or replaces a regular file. */
+bool output_is_plain_file(const char *path);
+
 /* Whether both paths exist and lead to one file. */
 bool output_is_same_file(const char *path, const char *other);
 

@@ -43,7 +43,8 @@ int select_only_program(const GPtrArray *sums, const struct counts **counts)
 	}
 	log_message(LOG_ERROR,
 		    "the input holds counts for %u %s. Choose one with --binary ELF, or give "
-		    "only its counts/BUILD-ID directory:",
+		    "only its counts/BUILD-ID directory; export --program NAME takes all builds of "
+		    "one:",
 		    candidates->len, programs->len ? "programs" : "shared libraries");
 	list_binaries(candidates);
 	return -EINVAL;
@@ -249,13 +250,18 @@ static void consider(const char *path, const char *build_id, struct binary **bes
 /* Appends the directories in which a recorder would have kept copies for these inputs. */
 static void add_copy_directories(const char *const *inputs, GPtrArray *directories)
 {
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
 	for (const char *const *input = inputs; *input; input++) {
 		g_autofree char *directory = strcmp(*input, "-") ? realpath(*input, NULL) : NULL;
 
 		for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
 			g_autofree char *child = directory;
+			g_autofree char *copies = g_build_filename(child, BINARY_COPIES, NULL);
 
-			g_ptr_array_add(directories, g_build_filename(child, BINARY_COPIES, NULL));
+			if (g_file_test(copies, G_FILE_TEST_IS_DIR) &&
+			    g_hash_table_add(seen, g_strdup(copies)))
+				g_ptr_array_add(directories, g_steal_pointer(&copies));
 			directory = g_path_get_dirname(child);
 		}
 	}

@@ -80,8 +80,9 @@ int parse_duration_ns(const char *option, const char *text, uint64_t *duration_n
 		if (!unit)
 			seconds = NAN;
 		else
-			seconds += number *
-				   (!*unit && is_first && !*rest ? 1 : seconds_per_unit(unit));
+			seconds = fma(number,
+				      !*unit && is_first && !*rest ? 1 : seconds_per_unit(unit),
+				      seconds);
 	} while (*rest && !isnan(seconds));
 
 	if (!(seconds >= SHORTEST_DURATION_SECONDS && seconds <= LONGEST_DURATION_SECONDS))

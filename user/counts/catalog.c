@@ -5,9 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "counts/problem.h"
-
-#define NS_PER_SECOND 1000000000ULL
 
 static void entry_destroy(void *pointer)
 {
@@ -16,7 +15,9 @@ static void entry_destroy(void *pointer)
 	g_free(entry->name);
 	g_bytes_unref(entry->held);
 	g_ref_string_release(entry->build_id);
-	g_ref_string_release(entry->setting);
+	g_ref_string_release(entry->path);
+	g_ref_string_release(entry->cpu_model);
+	g_ref_string_release(entry->labels);
 	g_free(entry->parts);
 	g_free(entry);
 }
@@ -26,17 +27,42 @@ GPtrArray *catalog_create(void)
 	return g_ptr_array_new_with_free_func(entry_destroy);
 }
 
-static char *intern_setting(const struct counts *counts)
+char *catalog_label(const char *key, const char *value)
+{
+	g_autofree char *plain_key = g_uri_escape_string(key, NULL, false);
+	g_autofree char *plain_value = g_uri_escape_string(value, NULL, false);
+
+	return g_strdup_printf("\n%s=%s\n", plain_key, plain_value);
+}
+
+char *catalog_label_text(const char *label)
+{
+	g_autofree char *line = g_strstrip(g_strdup(label));
+
+	return g_uri_unescape_string(line, NULL);
+}
+
+int64_t catalog_newest_unix_ns(const GPtrArray *entries)
+{
+	int64_t newest_unix_ns = INT64_MIN;
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct catalog_entry *entry = entries->pdata[i];
+
+		newest_unix_ns = MAX(newest_unix_ns, entry->end_unix_ns);
+	}
+	return newest_unix_ns;
+}
+
+static char *intern_labels(GTree *labels)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_printf(text, "%zu:%s", strlen(counts->cpu_model), counts->cpu_model);
-	for (GTreeNode *label = g_tree_node_first(counts->labels); label;
-	     label = g_tree_node_next(label)) {
-		const char *key = g_tree_node_key(label), *value = g_tree_node_value(label);
+	for (GTreeNode *node = g_tree_node_first(labels); node; node = g_tree_node_next(node)) {
+		g_autofree char *label =
+			catalog_label(g_tree_node_key(node), g_tree_node_value(node));
 
-		g_string_append_printf(text, "%zu:%s%zu:%s", strlen(key), key, strlen(value),
-				       value);
+		g_string_append(text, label);
 	}
 	return g_ref_string_new_intern(text->str);
 }
@@ -54,9 +80,13 @@ static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **
 	struct catalog_entry created = {
 		.name = g_strdup(name),
 		.build_id = g_ref_string_new_intern(counts->build_id),
-		.setting = intern_setting(counts),
+		.path = g_ref_string_new_intern(counts->path),
+		.cpu_model = g_ref_string_new_intern(counts->cpu_model),
+		.labels = intern_labels(counts->labels),
 		.parts = g_memdup2(counts->parts->data, counts->parts->len * sizeof(struct part)),
 		.part_count = counts->parts->len,
+		.weight = 1,
+		.start_unix_ns = counts->start_unix_ns,
 		.end_unix_ns = counts->end_unix_ns,
 	};
 
@@ -87,8 +117,7 @@ int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char
 	if (!result)
 		result = entry_create(path, bytes, entry, problem);
 	if (!result)
-		(*entry)->modified_ns =
-			(int64_t)(status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec);
+		(*entry)->modified_ns = (int64_t)timespec_ns(status.st_mtim);
 	return result;
 }
 
@@ -217,6 +246,25 @@ bool catalog_choose(GPtrArray *entries, struct overlap *overlap)
 	return false;
 }
 
+bool catalog_find_weight_conflict(const GPtrArray *entries, struct overlap *conflict)
+{
+	g_autoptr(GArray) claims = collect_claims(entries);
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		struct catalog_entry *entry = entries->pdata[i];
+
+		for (unsigned int j = 0; j < entry->part_count; j++) {
+			struct catalog_entry *other =
+				find_claim(claims, &entry->parts[j])->newest_in;
+
+			*conflict = (struct overlap){ entry, other };
+			if (entry->weight != other->weight)
+				return true;
+		}
+	}
+	return false;
+}
+
 static bool still_holds_its_parts(const struct catalog_entry *entry, const struct counts *counts)
 {
 	if (strcmp(entry->build_id, counts->build_id) != 0 ||
@@ -249,14 +297,7 @@ int catalog_add(const struct catalog_entry *entry, struct counts *sum, char **pr
 	if (!still_holds_its_parts(entry, counts))
 		return set_problem(problem, -ESTALE,
 				   "changed while it was being read; try again, or read a copy");
-
-	const char *obstacle = counts_add_obstacle(sum, counts);
-
-	if (obstacle)
-		return set_problem(problem, -EINVAL,
-				   "cannot be added to the other counts of build %s: %s",
-				   sum->build_id, obstacle);
-	return counts_add(sum, counts);
+	return counts_try_add(sum, counts, problem);
 }
 
 static int compare_names(const void *a, const void *b)

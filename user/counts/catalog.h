@@ -1,6 +1,6 @@
 /*
  * Summing many files in two passes. The first notes which parts each file holds, from its metadata
- * alone, and chooses files that hold every part once. The second reads those, one at a time.
+ * alone, and chooses files that hold every part once. The second reads those: see summing.h.
  * Nothing here logs; failures set `*problem`: see problem.h.
  */
 #pragma once
@@ -10,11 +10,17 @@
 struct catalog_entry {
 	char *name;
 	GBytes *held; /* the contents of a pipe or an import, which is read once; else NULL */
+	/* These four are interned. */
 	char *build_id;
-	char *setting;	    /* the CPU model and the labels, in a form that compares */
+	char *path;
+	char *cpu_model;
+	char *labels;	    /* each as catalog_label() gives it, in order */
 	struct part *parts; /* in order */
 	unsigned int part_count;
 	bool chosen;
+	bool is_imported;
+	double weight; /* 1, unless a filter says otherwise */
+	int64_t start_unix_ns;
 	int64_t end_unix_ns;
 	int64_t modified_ns; /* the file's modification time */
 	uint8_t digest[DIGEST_BYTES];
@@ -26,6 +32,14 @@ int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char
 /* Keeps a reference to `bytes`, a whole file. */
 int catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
 			     char **problem);
+
+/* A label in a form that strstr() finds among an entry's, and back to K=V. The caller frees both.
+ */
+char *catalog_label(const char *key, const char *value);
+char *catalog_label_text(const char *label);
+
+/* The latest end of any of the entries. */
+int64_t catalog_newest_unix_ns(const GPtrArray *entries);
 
 /* An empty array that owns the entries put into it. */
 GPtrArray *catalog_create(void);
@@ -42,6 +56,9 @@ struct overlap {
  * choice, returns false, and the chosen entries are disjoint but incomplete.
  */
 bool catalog_choose(GPtrArray *entries, struct overlap *overlap);
+
+/* After catalog_choose(): finds two entries that share a part, but not their weight. */
+bool catalog_find_weight_conflict(const GPtrArray *entries, struct overlap *conflict);
 
 /*
  * Reads the entry whole and adds it to `sum`, or only verifies it if that is NULL. A newer

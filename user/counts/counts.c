@@ -1,9 +1,11 @@
 #include "counts/counts.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "counts/edge_table.h"
+#include "counts/problem.h"
 #include "counts/validate.h"
 
 const char *source_name(enum source source)
@@ -143,6 +145,11 @@ GArray *stratum_sorted_edges(const struct stratum *stratum)
 	return sorted;
 }
 
+double stratum_cpu_time_ns(const struct stratum *stratum)
+{
+	return fma((double)stratum->cpu_time_wraps, 0x1p64, (double)stratum->cpu_time_ns);
+}
+
 uint64_t counts_samples(const struct counts *counts)
 {
 	return counts_totals(counts).samples;
@@ -254,4 +261,15 @@ int counts_add(struct counts *sum, const struct counts *addend)
 	for (unsigned int i = 0; i < addend->strata->len; i++)
 		add_stratum(sum, addend->strata->pdata[i]);
 	return 0;
+}
+
+int counts_try_add(struct counts *sum, const struct counts *addend, char **problem)
+{
+	const char *obstacle = counts_add_obstacle(sum, addend);
+
+	if (obstacle)
+		return set_problem(problem, -EINVAL,
+				   "cannot be added to the other counts of build %s: %s",
+				   sum->build_id, obstacle);
+	return counts_add(sum, addend);
 }

@@ -90,6 +90,10 @@ struct counts {
 	int64_t end_unix_ns;
 	GArray *parts;	   /* struct part: one, or all that a merge has summed */
 	GPtrArray *strata; /* struct stratum *, ordered by (source, event, period, depth) */
+
+	/* Of a sum of inputs, and not stored. */
+	uint64_t half_life_ns; /* by which it has aged, counting from its own end; or 0 */
+	bool is_imported;      /* some of it comes straight from a file of another format */
 };
 
 /* An empty tree that owns its keys and values. */
@@ -110,6 +114,9 @@ void stratum_add(struct stratum *stratum, const struct edge_count *addend);
 /* A GArray of struct edge_count, ordered by (from, to, next). The caller frees it. */
 GArray *stratum_sorted_edges(const struct stratum *stratum);
 
+/* Both words of it. */
+double stratum_cpu_time_ns(const struct stratum *stratum);
+
 uint64_t counts_samples(const struct counts *counts);
 
 /* The number of distinct edges. */
@@ -121,6 +128,9 @@ size_t stratum_edge_count(const struct stratum *stratum);
  * both share; a new, empty sum takes the addend's. Logs why it fails, and then changes nothing.
  */
 int counts_add(struct counts *sum, const struct counts *addend);
+
+/* The same without logging. `*problem` is about the addend's file: see problem.h. */
+int counts_try_add(struct counts *sum, const struct counts *addend, char **problem);
 
 /* Why counts_add() would fail, with the remedy; NULL if it would not. */
 const char *counts_add_obstacle(const struct counts *sum, const struct counts *addend);

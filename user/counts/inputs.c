@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "counts/catalog.h"
+#include "counts/summing.h"
 
 #define STANDARD_INPUT "standard input"
 
@@ -17,8 +17,10 @@ struct scan {
 	const struct importer *importer;
 	GPtrArray *streams; /* catalog entries that outlive an attempt, since pipes are read once */
 	GHashTable *streamed; /* the inputs that they came from */
-	GPtrArray *files;     /* catalog entries */
-	bool file_vanished;   /* as when a merge replaces it with one that was not listed */
+	const struct filter *filter;
+	GPtrArray *files;	  /* catalog entries */
+	unsigned int input_files; /* how many of those come before the extra tree's */
+	bool file_vanished;	  /* as when a merge replaces it with one that was not listed */
 };
 
 /* The search of one directory argument. */
@@ -142,14 +144,17 @@ static int scan_tree(struct scan *scan, const char *root, const struct stat *sta
 	return result;
 }
 
-static int hold_bytes(struct scan *scan, GBytes *bytes, const char *name, char **problem)
+static int hold_bytes(struct scan *scan, GBytes *bytes, const char *name, bool is_imported,
+		      char **problem)
 {
 	struct catalog_entry *entry;
 	int result = catalog_entry_from_bytes(bytes, name, &entry, problem);
 
-	if (!result)
-		g_ptr_array_add(scan->streams, entry);
-	return result;
+	if (result < 0)
+		return result;
+	entry->is_imported = is_imported;
+	g_ptr_array_add(scan->streams, entry);
+	return 0;
 }
 
 static void destroy_counts(void *counts)
@@ -167,7 +172,7 @@ static int import(struct scan *scan, int fd, const char *name, const uint8_t *ma
 		g_autoptr(GBytes) bytes = NULL;
 
 		result = counts_encode(imported->pdata[i], &bytes, problem)
-				 ?: hold_bytes(scan, bytes, name, problem);
+				 ?: hold_bytes(scan, bytes, name, true, problem);
 	}
 	return result;
 }
@@ -183,7 +188,7 @@ static int read_stream(struct scan *scan, int fd, const char *name, char **probl
 	if (length == sizeof(magic) && scan->importer && scan->importer->recognizes(magic))
 		return import(scan, fd, name, magic, problem);
 	return counts_read_rest(fd, magic, length, &bytes, problem)
-		       ?: hold_bytes(scan, bytes, name, problem);
+		       ?: hold_bytes(scan, bytes, name, false, problem);
 }
 
 static int scan_stream(struct scan *scan, const char *input)
@@ -251,13 +256,15 @@ static int scan_inputs(struct scan *scan, const char *const *inputs, const char 
 
 	for (size_t i = 0; !result && inputs[i]; i++)
 		result = scan_input(scan, inputs[i]);
+	scan->input_files = scan->files->len;
 	if (!result && extra_tree && !stat(extra_tree, &status))
 		result = walk_tree(scan, extra_tree, &status);
 	return result;
 }
 
 /* Logs every failure but -ESTALE, unless this is the last attempt. */
-static int visit_build(GPtrArray *entries, const struct inputs_visitor *visitor, bool last_attempt)
+static int visit_build(const struct scan *scan, GPtrArray *entries,
+		       const struct inputs_visitor *visitor, bool last_attempt)
 {
 	g_autofree char *problem = NULL;
 	const char *culprit = NULL;
@@ -268,6 +275,12 @@ static int visit_build(GPtrArray *entries, const struct inputs_visitor *visitor,
 				 "%s and %s overlap: some of their counts are the same, and cannot "
 				 "be taken out of a merged file; leave one out, or add the files "
 				 "that they were merged from",
+				 overlap.left_out->name, overlap.other->name);
+	if (scan->filter && filter_has_weights(scan->filter) &&
+	    catalog_find_weight_conflict(entries, &overlap))
+		return log_error(-EINVAL,
+				 "%s and %s hold the same counts, which count once, but differ in "
+				 "weight; give both the same --weight, or leave one out",
 				 overlap.left_out->name, overlap.other->name);
 
 	int result = visitor->visit(entries, visitor->context, &culprit, &problem);
@@ -290,7 +303,12 @@ static int visit_builds(const struct scan *scan, const struct inputs_visitor *vi
 	int result = 0;
 
 	g_ptr_array_extend(all, scan->streams, NULL, NULL);
-	g_ptr_array_extend(all, scan->files, NULL, NULL);
+	for (unsigned int i = 0; i < scan->input_files; i++)
+		g_ptr_array_add(all, scan->files->pdata[i]);
+	if (scan->filter)
+		result = filter_apply(scan->filter, all);
+	for (unsigned int i = scan->input_files; i < scan->files->len; i++)
+		g_ptr_array_add(all, scan->files->pdata[i]);
 	g_ptr_array_sort(all, compare_builds);
 	visitor->start(visitor->context);
 	for (unsigned int i = 0; !result && i < all->len;) {
@@ -299,25 +317,25 @@ static int visit_builds(const struct scan *scan, const struct inputs_visitor *vi
 
 		for (; i < all->len && !compare_builds(&first, &all->pdata[i]); i++)
 			g_ptr_array_add(entries, all->pdata[i]);
-		result = visit_build(entries, visitor, last_attempt);
+		result = visit_build(scan, entries, visitor, last_attempt);
 	}
 	return result;
 }
 
-int inputs_visit(const char *const *inputs, const struct inputs_visitor *visitor)
+int inputs_visit(const struct inputs *inputs, const struct inputs_visitor *visitor)
 {
 	g_autoptr(GPtrArray) streams = catalog_create();
 	g_autoptr(GHashTable) streamed =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	if (!inputs || !inputs[0])
+	if (!inputs->names || !inputs->names[0])
 		return log_error(-EINVAL,
 				 "there is no input; name an output directory or a .spgo file");
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GPtrArray) files = catalog_create();
-		struct scan scan = { visitor->importer, streams, streamed, files };
+		struct scan scan = { inputs->importer, streams, streamed, inputs->filter, files };
 		bool is_last = attempt == MAX_ATTEMPTS;
-		int result = scan_inputs(&scan, inputs, visitor->extra_tree);
+		int result = scan_inputs(&scan, inputs->names, visitor->extra_tree);
 
 		if (result < 0)
 			return result;
@@ -329,36 +347,42 @@ int inputs_visit(const char *const *inputs, const struct inputs_visitor *visitor
 	}
 }
 
-static void forget_sums(void *sums)
+struct totalling {
+	const struct inputs *inputs;
+	GPtrArray *sums;
+};
+
+static void forget_sums(void *totalling)
 {
-	g_ptr_array_set_size(sums, 0);
+	g_ptr_array_set_size(((struct totalling *)totalling)->sums, 0);
 }
 
-static int sum_build(GPtrArray *entries, void *sums, const char **culprit, char **problem)
+static int sum_build(GPtrArray *entries, void *context, const char **culprit, char **problem)
 {
+	const struct totalling *totalling = context;
+	const struct filter *filter = totalling->inputs->filter;
+	const struct summing summing = { totalling->inputs->threads,
+					 filter ? filter->half_life_ns : 0, culprit, problem };
 	struct counts *sum =
 		counts_create(((struct catalog_entry *)entries->pdata[0])->build_id, "");
 
-	g_ptr_array_add(sums, sum);
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-		int result = catalog_add(entry, entry->chosen ? sum : NULL, problem);
-
-		*culprit = entry->name;
-		if (result < 0 && (result != -ESTALE || entry->chosen))
-			return result;
-		g_clear_pointer(problem, g_free);
-	}
-	return 0;
+	g_ptr_array_add(totalling->sums, sum);
+	return summing_add_weighed(&summing, entries, sum);
 }
 
-int inputs_read(const char *const *inputs, const struct importer *importer, GPtrArray **sums)
+int inputs_sum(const struct inputs *inputs, GPtrArray **sums)
 {
 	g_autoptr(GPtrArray) summed = g_ptr_array_new_with_free_func(destroy_counts);
-	const struct inputs_visitor visitor = { importer, NULL, forget_sums, sum_build, summed };
+	struct totalling totalling = { inputs, summed };
+	const struct inputs_visitor visitor = { NULL, forget_sums, sum_build, &totalling };
 	int result = inputs_visit(inputs, &visitor);
 
 	if (!result)
 		*sums = g_steal_pointer(&summed);
 	return result;
+}
+
+int inputs_read(const char *const *inputs, const struct importer *importer, GPtrArray **sums)
+{
+	return inputs_sum(&(struct inputs){ inputs, importer }, sums);
 }

@@ -1,7 +1,7 @@
 /* The INPUT arguments of the commands that read counts. */
 #pragma once
 
-#include "counts/counts.h"
+#include "counts/filter.h"
 
 #define IMPORT_MAGIC_BYTES 8
 
@@ -23,10 +23,19 @@ struct importer {
  */
 int inputs_read(const char *const *inputs, const struct importer *importer, GPtrArray **sums);
 
+struct inputs {
+	const char *const *names;
+	const struct importer *importer; /* may be NULL */
+	const struct filter *filter;	 /* likewise */
+	unsigned int threads;
+};
+
+/* As inputs_read(), for the counts that the filter selects, at their weights and ages. */
+int inputs_sum(const struct inputs *inputs, GPtrArray **sums);
+
 /* For working on one build at a time. */
 struct inputs_visitor {
-	const struct importer *importer;
-	const char *extra_tree; /* searched too, if it is there; it may hold nothing */
+	const char *extra_tree; /* taken too, unfiltered, if it is there; it may hold nothing */
 	/* Called first, and again whenever files have changed and everything starts anew. */
 	void (*start)(void *context);
 	/*
@@ -38,4 +47,4 @@ struct inputs_visitor {
 };
 
 /* Logs why it fails. */
-int inputs_visit(const char *const *inputs, const struct inputs_visitor *visitor);
+int inputs_visit(const struct inputs *inputs, const struct inputs_visitor *visitor);

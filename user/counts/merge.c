@@ -5,16 +5,15 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "counts/catalog.h"
+#include "counts/ageing.h"
 #include "counts/store.h"
-
-#define BUCKET_NS (NS_PER_SECOND * 24 * 3600)
+#include "counts/summing.h"
 
 struct merge {
 	const char *directory;
 	const char *counts; /* DIRECTORY/counts */
+	unsigned int threads;
 	struct merge_totals totals;
 };
 
@@ -24,8 +23,7 @@ struct build {
 	GTree *residents; /* the entries that lie in its directory of the store, by their parts */
 	GHashTable *resident_names; /* their names there, by entry */
 	GHashTable *kept;	    /* the names that make up the result */
-	const char **culprit;
-	char **problem;
+	struct summing summing;
 };
 
 static bool is_sealed(const struct catalog_entry *entry)
@@ -40,7 +38,7 @@ static bool is_sealed(const struct catalog_entry *entry)
 /* By the end, since a sum ends with its last part and so stays in the bucket. */
 static uint64_t time_bucket(const struct catalog_entry *entry)
 {
-	return (uint64_t)MAX(entry->end_unix_ns, 0) / BUCKET_NS;
+	return ageing_step_start(NS_PER_DAY, entry->end_unix_ns);
 }
 
 /* Entries that compare equal are summed, if they are sealed. */
@@ -49,7 +47,7 @@ static int compare_groups(const void *left, const void *right)
 	const struct catalog_entry *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return COMPARE(is_sealed(a), is_sealed(b))
-		       ?: COMPARE(time_bucket(a), time_bucket(b)) ?: strcmp(a->setting, b->setting);
+		       ?: COMPARE(time_bucket(a), time_bucket(b)) ?: strcmp(a->cpu_model, b->cpu_model) ?: strcmp(a->labels, b->labels);
 }
 
 static int compare_contents(const void *left, const void *right)
@@ -99,14 +97,10 @@ static int store_group(struct build *build, struct catalog_entry **group, size_t
 {
 	auto_destroy(counts) struct counts *sum = counts_create(group[0]->build_id, "");
 	bool stays = size == 1 && g_tree_lookup(build->residents, group[0]) == group[0];
+	int result = summing_add_exactly(&build->summing, group, size, sum);
 
-	for (size_t i = 0; i < size; i++) {
-		int result = catalog_add(group[i], sum, build->problem);
-
-		*build->culprit = group[i]->name;
-		if (result < 0)
-			return result;
-	}
+	if (result < 0)
+		return result;
 	build->merge->totals.files++;
 	build->merge->totals.parts += sum->parts->len;
 	g_hash_table_add(build->kept,
@@ -160,7 +154,9 @@ static int merge_build(GPtrArray *entries, void *context, const char **culprit, 
 	g_autoptr(GTree) residents = g_tree_new(compare_contents);
 	g_autoptr(GHashTable) resident_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GHashTable) kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct build build = { merge, residents, resident_names, kept, culprit, problem };
+	struct build build = {
+		merge, residents, resident_names, kept, { merge->threads, 0, culprit, problem }
+	};
 
 	merge->totals.builds++;
 	if (home)
@@ -189,8 +185,7 @@ static int lock_store(const char *counts)
 	return g_steal_fd(&fd);
 }
 
-int counts_merge(const char *const *inputs, const struct importer *importer, const char *directory,
-		 struct merge_totals *totals)
+int counts_merge(const struct inputs *inputs, const char *directory, struct merge_totals *totals)
 {
 	g_autofree char *counts = g_build_filename(directory, "counts", NULL);
 	g_autofree char *problem = NULL;
@@ -202,9 +197,8 @@ int counts_merge(const char *const *inputs, const struct importer *importer, con
 		return log_error(result, "%s %s", directory, problem);
 	}
 
-	struct merge merge = { directory, counts };
-	const struct inputs_visitor visitor = { importer, counts, start_merge, merge_build,
-						&merge };
+	struct merge merge = { directory, counts, inputs->threads };
+	const struct inputs_visitor visitor = { counts, start_merge, merge_build, &merge };
 	int result = inputs_visit(inputs, &visitor);
 
 	if (!result)

@@ -11,5 +11,4 @@ struct merge_totals {
 };
 
 /* Logs why it fails. Whenever it stops, the directory holds each of its earlier parts. */
-int counts_merge(const char *const *inputs, const struct importer *importer, const char *directory,
-		 struct merge_totals *totals);
+int counts_merge(const struct inputs *inputs, const char *directory, struct merge_totals *totals);

@@ -10,12 +10,8 @@
 
 #include "base/log.h"
 #include "counts/edge_table.h"
+#include "counts/fixed_point.h"
 #include "counts/validate.h"
-
-/* A number with FRACTION_BITS binary places. */
-typedef unsigned __int128 fixed_point;
-#define FRACTION_BITS 64
-#define FIXED_HALF ((fixed_point)1 << (FRACTION_BITS - 1))
 
 struct weight {
 	const struct stratum *stratum;
@@ -37,11 +33,6 @@ static bool has_edges_from(const struct counts *counts, bool addresses)
 			return true;
 	}
 	return false;
-}
-
-static double cpu_time_ns(const struct stratum *stratum)
-{
-	return fma((double)stratum->cpu_time_wraps, 0x1p64, (double)stratum->cpu_time_ns);
 }
 
 /* Strata of one source and event, whose periods are in the same unit, are neighbours. */
@@ -73,8 +64,8 @@ static double time_per_count(const struct weight *group, size_t length)
 	for (size_t i = 0; i < length; i++) {
 		const struct stratum *stratum = group[i].stratum;
 
-		if (cpu_time_ns(stratum) > 0) {
-			time_ns += cpu_time_ns(stratum);
+		if (stratum_cpu_time_ns(stratum) > 0) {
+			time_ns += stratum_cpu_time_ns(stratum);
 			count = fma(group[i].factor, (double)stratum->edges->total, count);
 		}
 	}
@@ -125,8 +116,7 @@ static void set_factors(const struct counts *counts, struct weight *weights, siz
 	double shrink = MAX(total / (double)MAX_TOTAL, 1);
 
 	for (size_t i = 0; i < count; i++)
-		weights[i].fixed_factor =
-			(fixed_point)ldexp(weights[i].factor / shrink, FRACTION_BITS);
+		weights[i].fixed_factor = fixed_from_double(weights[i].factor / shrink);
 }
 
 static uint64_t sum_halves(const uint64_t values[HALVES], enum weigh_halves halves)
@@ -167,18 +157,6 @@ static uint64_t share_of_mispredicts(const struct edge_count *entry, enum weigh_
 	return (uint64_t)((product + all / 2) / all);
 }
 
-static uint64_t take_whole_part(fixed_point *number)
-{
-	uint64_t whole = (uint64_t)(*number >> FRACTION_BITS);
-
-	*number -= (fixed_point)whole << FRACTION_BITS;
-	return whole;
-}
-
-/*
- * Each edge's fraction is carried to the next. Rounding edges on their own would, at a factor of
- * 1.5, make every count of 1 a third too large, and with them the sums over lukewarm code.
- */
 static void sum_terms(const GArray *terms, enum weigh_halves halves, GArray *edges)
 {
 	fixed_point count = FIXED_HALF, mispredicts = FIXED_HALF;
@@ -199,6 +177,18 @@ static void sum_terms(const GArray *terms, enum weigh_halves halves, GArray *edg
 		edge.mispredicts = MIN(edge.mispredicts, edge.count);
 		g_array_append_val(edges, edge);
 	}
+}
+
+static double whole_cpu_time_ns(const GArray *weights)
+{
+	double time_ns = 0;
+
+	array_for_each(const struct weight, weight, weights) {
+		if (stratum_cpu_time_ns(weight->stratum) <= 0)
+			return 0;
+		time_ns += stratum_cpu_time_ns(weight->stratum);
+	}
+	return time_ns;
 }
 
 struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves)
@@ -223,11 +213,39 @@ struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halv
 			g_array_append_val(weights, weight);
 	}
 	set_factors(counts, (struct weight *)(void *)weights->data, weights->len);
+	weighed->cpu_time_ns = whole_cpu_time_ns(weights);
 
 	g_autoptr(GArray) terms = sorted_terms(weights, halves);
 
 	sum_terms(terms, halves, weighed->edges);
 	return weighed;
+}
+
+void weighed_scale(struct weighed *weighed, double factor)
+{
+	fixed_point fixed_factor = fixed_from_double(factor);
+	fixed_point count = FIXED_HALF, mispredicts = FIXED_HALF;
+	unsigned int kept = 0;
+
+	array_for_each(struct weighed_edge, edge, weighed->edges) {
+		count += fixed_factor * edge->count;
+		mispredicts += fixed_factor * edge->mispredicts;
+		edge->count = take_whole_part(&count);
+		edge->mispredicts = take_whole_part(&mispredicts);
+		edge->mispredicts = MIN(edge->mispredicts, edge->count);
+		if (edge->count)
+			g_array_index(weighed->edges, struct weighed_edge, kept++) = *edge;
+	}
+	g_array_set_size(weighed->edges, kept);
+}
+
+uint64_t weighed_total(const struct weighed *weighed)
+{
+	uint64_t total = 0;
+
+	array_for_each(const struct weighed_edge, edge, weighed->edges)
+		total = saturating_add(total, edge->count);
+	return total;
 }
 
 void weighed_destroy(struct weighed *weighed)

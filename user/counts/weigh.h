@@ -13,7 +13,8 @@ struct weighed {
 	/* The edges are instruction pointers, from SOURCE_IP, rather than branches. */
 	bool addresses_only;
 	uint64_t samples;
-	GArray *edges; /* struct weighed_edge, ordered by (from, to, next); no count is 0 */
+	double cpu_time_ns; /* that the edges stand for; 0 if some of it is not known */
+	GArray *edges;	    /* struct weighed_edge, ordered by (from, to, next); no count is 0 */
 };
 
 enum weigh_halves {
@@ -28,5 +29,12 @@ enum weigh_halves {
  * branch counts. The result is the same on every machine.
  */
 struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves);
+
+/* Multiplies the counts, and drops the edges that come to 0. Their total must stay below 2^63. */
+void weighed_scale(struct weighed *weighed, double factor);
+
+/* The sum of the counts. */
+uint64_t weighed_total(const struct weighed *weighed);
+
 void weighed_destroy(struct weighed *weighed);
 DEFINE_AUTO_DESTROY(weighed)

@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "counts/balance.h"
 #include "format/writers.h"
 #include "profile/symbolize.h"
+
+/* One binary with less than this share of the counts cannot make the whole profile fail. */
+#define NEGLIGIBLE_ONE_IN 1000
 
 static const struct {
 	const char *name;
@@ -27,8 +31,8 @@ static const struct {
 struct draft {
 	enum format format;
 	struct producer reader;
-	bool is_estimate;
 	struct profile *profile;
+	GPtrArray *used; /* struct counts */
 };
 
 int format_parse(const char *name, enum format *format)
@@ -60,19 +64,23 @@ void exported_destroy(struct exported *exported)
 	if (!exported)
 		return;
 	g_bytes_unref(exported->bytes);
+	g_ptr_array_unref(exported->used);
 	g_free(exported);
 }
 
-static struct exported *exported_create(enum format format, size_t functions, GString *bytes)
+static struct exported *exported_create(enum format format, size_t functions, GString *bytes,
+					GPtrArray *used)
 {
 	struct exported *exported = g_memdup2(&formats[format].traits, sizeof(*exported));
 
 	exported->functions = functions;
 	exported->bytes = g_string_free_to_bytes(bytes);
+	exported->used = g_ptr_array_ref(used);
 	return exported;
 }
 
-static int export_counts(const struct export_source *source, struct exported **exported)
+static int export_counts(const struct export_source *source, GPtrArray *used,
+			 struct exported **exported)
 {
 	const struct binary *binary = source->binary;
 	auto_destroy(weighed) struct weighed *weighed =
@@ -97,11 +105,12 @@ static int export_counts(const struct export_source *source, struct exported **e
 	GString *out = g_string_new(NULL);
 
 	write_counts(flow, out);
-	*exported = exported_create(FORMAT_COUNTS, 0, out);
+	*exported = exported_create(FORMAT_COUNTS, 0, out, used);
 	return 0;
 }
 
-static int export_bolt(const struct export_source *source, struct exported **exported)
+static int export_bolt(const struct export_source *source, GPtrArray *used,
+		       struct exported **exported)
 {
 	const struct binary *binary = source->binary;
 	auto_destroy(weighed) struct weighed *weighed =
@@ -130,7 +139,7 @@ static int export_bolt(const struct export_source *source, struct exported **exp
 				 "the profile of %s would be empty: no samples fall in its code. "
 				 "Record for longer, while it is busy.",
 				 binary->path);
-	*exported = exported_create(FORMAT_BOLT, 0, g_steal_pointer(&out));
+	*exported = exported_create(FORMAT_BOLT, 0, g_steal_pointer(&out), used);
 	return 0;
 }
 
@@ -166,22 +175,12 @@ static void choose_reader(struct draft *draft, const struct export_options *opti
 		draft->reader = (struct producer){ COMPILER_LLVM, .is_rustc = producer.is_rustc };
 }
 
-static int add_source(struct draft *draft, const struct export_source *source,
-		      const struct export_options *options)
+static int add_source(struct draft *draft, const struct binary *binary,
+		      const struct weighed *weighed, const struct export_options *options)
 {
-	auto_destroy(weighed) struct weighed *weighed =
-		counts_weigh(source->counts, WEIGH_BOTH_HALVES);
 	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
 	auto_destroy(profile) struct profile *profile = NULL;
-
-	if (draft->profile && draft->is_estimate != weighed->addresses_only)
-		return log_error(
-			-EINVAL,
-			"%s was recorded from another source than the binaries before it, "
-			"and branch counts do not add to ip samples. Export it on its own.",
-			source->binary->path);
-
-	int error = symbolizer_create(source->binary, weighed, options->threads, &symbolizer);
+	int error = symbolizer_create(binary, weighed, options->threads, &symbolizer);
 
 	if (error)
 		return error;
@@ -190,13 +189,65 @@ static int add_source(struct draft *draft, const struct export_source *source,
 	error = symbolizer_profile(symbolizer, draft->reader, &profile);
 	if (error)
 		return error;
-	draft->is_estimate = weighed->addresses_only;
 	if (draft->profile)
 		profile_add(draft->profile, profile);
 	else
 		draft->profile = g_steal_pointer(&profile);
 	if (options->symbol_list)
 		symbolizer_list_symbols(symbolizer, draft->profile);
+	return 0;
+}
+
+static void collect_message(enum log_level level, const char *message, void *messages)
+{
+	g_ptr_array_add(messages, g_strdup(message));
+}
+
+/* As add_source(), but what would be an error is a warning. */
+static int try_source(struct draft *draft, const struct binary *binary,
+		      const struct weighed *weighed, const struct export_options *options)
+{
+	g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
+
+	log_set_handler(collect_message, messages);
+
+	int error = add_source(draft, binary, weighed, options);
+
+	log_set_handler(NULL, NULL);
+	for (unsigned int i = 0; i < messages->len; i++)
+		log_warning("%s", (const char *)messages->pdata[i]);
+	if (error)
+		log_warning("build %s of %s is left out", binary->build_id, binary->path);
+	return error;
+}
+
+static int add_sources(struct draft *draft, const struct export_source *sources,
+		       const GPtrArray *builds, const struct export_options *options)
+{
+	g_autoptr(GPtrArray) balanced = counts_balance(builds);
+	uint64_t total = 0;
+
+	for (unsigned int i = 0; i < builds->len; i++)
+		total = saturating_add(total, weighed_total(balanced->pdata[i]));
+	for (unsigned int i = 0; i < builds->len; i++) {
+		const struct weighed *weighed = balanced->pdata[i];
+		bool is_optional =
+			builds->len > 1 && (options->skip_missing ||
+					    weighed_total(weighed) < total / NEGLIGIBLE_ONE_IN);
+
+		if (total && !weighed->edges->len)
+			continue;
+
+		int error = (is_optional ? try_source : add_source)(draft, sources[i].binary,
+								    weighed, options);
+
+		if (!error)
+			g_ptr_array_add(draft->used, builds->pdata[i]);
+		else if (!is_optional)
+			return error;
+	}
+	if (!draft->used->len)
+		return log_error(-ENOMSG, "no build is left. Mend one of those above.");
 	return 0;
 }
 
@@ -229,9 +280,10 @@ static struct exported *write_draft(const struct draft *draft)
 		log_warning("text cannot mark discriminators as flow-sensitive. Build with -mllvm "
 			    "-profile-isfs, or use --format llvm.");
 
-	struct exported *exported =
-		exported_create(draft->format, g_tree_nnodes(draft->profile->functions), out);
+	struct exported *exported = exported_create(
+		draft->format, g_tree_nnodes(draft->profile->functions), out, draft->used);
 
+	exported->gcc_version = draft->reader.gcc_version;
 	if (draft->reader.is_rustc) {
 		exported->compiler = "rustc";
 		/* Without debug info, rustc ignores the profile and says nothing. */
@@ -246,16 +298,20 @@ static struct exported *write_draft(const struct draft *draft)
 int export_profiles(const struct export_source *sources, size_t count,
 		    const struct export_options *options, struct exported **exported)
 {
-	struct draft draft = { 0 };
-	int error = 0;
+	g_autoptr(GPtrArray) builds = g_ptr_array_new();
+	g_autoptr(GPtrArray) used = g_ptr_array_new();
+	struct draft draft = { .used = used };
 
 	g_assert(count == 1 || (count && !format_holds_addresses(options->format)));
+	for (size_t i = 0; i < count; i++)
+		g_ptr_array_add(builds, (void *)sources[i].counts);
 	if (options->format == FORMAT_COUNTS)
-		return export_counts(sources, exported);
+		return export_counts(sources, builds, exported);
 	if (options->format == FORMAT_BOLT)
-		return export_bolt(sources, exported);
-	for (size_t i = 0; i < count && !error; i++)
-		error = add_source(&draft, &sources[i], options);
+		return export_bolt(sources, builds, exported);
+
+	int error = add_sources(&draft, sources, builds, options);
+
 	if (!error && draft.format == FORMAT_GCC)
 		error = check_gcc_version(draft.reader.gcc_version, sources->binary);
 	if (!error)

@@ -25,18 +25,21 @@ struct export_options {
 	unsigned int gcc_version;      /* GCC's major version; 0 follows the binary */
 	unsigned int gcc_file_version; /* instead: the nearest GCC that reads this version; or 0 */
 	bool symbol_list;	       /* for FORMAT_LLVM: also name the functions that never ran */
-	unsigned int threads;	       /* 0 is as 1. The result does not depend on it. */
-	struct debug_search debug;     /* for the caller's debug_search_run() */
+	bool skip_missing;	   /* among several binaries, leave out those without debug info */
+	unsigned int threads;	   /* 0 is as 1. The result does not depend on it. */
+	struct debug_search debug; /* for the caller's debug_search_run() */
 };
 
 struct exported {
 	enum format format; /* never FORMAT_AUTO */
 	bool is_text;
-	const char *extension; /* such as "prof" or "afdo" */
-	const char *compiler;  /* such as "clang"; NULL if no compiler reads the format */
-	const char *use_flag;  /* such as "-fprofile-sample-use="; the file's path follows it */
+	const char *extension;	  /* such as "prof" or "afdo" */
+	const char *compiler;	  /* such as "clang"; NULL if no compiler reads the format */
+	const char *use_flag;	  /* such as "-fprofile-sample-use="; the file's path follows it */
+	unsigned int gcc_version; /* of the GCC that it is for; or 0 */
 	size_t functions;
 	GBytes *bytes;
+	GPtrArray *used; /* the sources' struct counts that went into it */
 };
 
 /*
@@ -59,7 +62,8 @@ struct export_source {
 
 /*
  * As export_profile(), but sums the profiles of `count` different binaries, function by function.
- * The defaults follow the first. A format of addresses takes only one.
+ * Each weighs as counts_balance() says. The defaults follow the first that is used. A format of
+ * addresses takes only one.
  */
 int export_profiles(const struct export_source *sources, size_t count,
 		    const struct export_options *options, struct exported **exported);

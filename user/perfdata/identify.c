@@ -11,11 +11,6 @@
 /* From a process's start to its first sample, and from the last sample to the file's end. */
 #define UNSAMPLED_NS (5 * (int64_t)NS_PER_SECOND)
 
-static __int128 timespec_ns(struct timespec time)
-{
-	return (__int128)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 static bool is_from_this_host(const struct origin *origin)
 {
 	return !g_strcmp0(origin->hostname, g_get_host_name());

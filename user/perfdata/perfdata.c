@@ -35,7 +35,7 @@ static void set_times(struct import *import, int fd)
 	struct stat status;
 
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		end_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+		end_ns = (uint64_t)timespec_ns(status.st_mtim);
 	if (recording->origin.has_clock)
 		end_ns = recording->last_sample_ns + recording->origin.clock_to_unix_ns;
 	end_ns = MIN(end_ns, INT64_MAX);
