@@ -1,5 +1,5 @@
-# `make fuzz` runs the .spgo and perf.data readers under libFuzzer, with sanitizers, each for
-# FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
+# `make fuzz` runs the .spgo, perf.data and profile readers under libFuzzer, with sanitizers, each
+# for FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
 
 FUZZ_CC ?= $(BPF_CLANG)
 FUZZ_SECONDS ?= 60
@@ -19,7 +19,14 @@ $(BUILD)/tests/fuzz/perfdata_fuzz: tests/fuzz/perfdata_fuzz.c user/process/space
 	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ARCHIVE) \
 		$(ALL_LDLIBS) -o $@
 
-FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/,fuzz/counts_fuzz fuzz/perfdata_fuzz tools/make_perf_data)
+$(BUILD)/tests/fuzz/profile_fuzz: tests/fuzz/profile_fuzz.c user/counts/wire.c $(ARCHIVE) \
+				  $(wildcard user/format/*reader*.[ch] user/format/profile_file.[ch])
+	@mkdir -p $(@D)
+	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ARCHIVE) \
+		$(ALL_LDLIBS) -o $@
+
+FUZZ_PROGRAMS := $(addprefix $(BUILD)/tests/,fuzz/counts_fuzz fuzz/perfdata_fuzz fuzz/profile_fuzz \
+					     tools/make_perf_data tools/rewrite_profile)
 
 fuzz: $(FUZZ_PROGRAMS)
 	tests/fuzz/run $(BUILD) -max_total_time=$(FUZZ_SECONDS)

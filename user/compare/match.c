@@ -103,8 +103,20 @@ static struct path cheapest(const struct path paths[STATES])
 	return best;
 }
 
+/* The first and last lines are usually those of the prologue and the return, which inlining drops.
+ */
+static bool is_outermost(const struct instance *profiled, const struct line *line)
+{
+	GTreeNode *node = g_tree_lookup_node(profiled->lines, line);
+	GTreeNode *next = g_tree_node_next(node);
+
+	return !g_tree_node_previous(node) || !next ||
+	       ((const struct line *)g_tree_node_key(next))->location.line_offset >=
+		       FIRST_NEGATIVE_OFFSET;
+}
+
 static double fitting_count(const struct outline *outline, const struct outlined *function,
-			    const struct instance *profiled)
+			    const struct instance *profiled, bool lost_its_body)
 {
 	struct path paths[STATES];
 
@@ -113,6 +125,11 @@ static double fitting_count(const struct outline *outline, const struct outlined
 	tree_for_each(const struct line, line, profiled->lines) {
 		if (line->location.line_offset >= FIRST_NEGATIVE_OFFSET)
 			continue;
+		if (lost_its_body && is_outermost(profiled, line) &&
+		    !outlined_has_line(function, line->location.line_offset)) {
+			paths[UNSHIFTED].fitting_count += (double)line->count;
+			continue;
+		}
 
 		struct path edited = cheapest(paths);
 
@@ -160,8 +177,13 @@ struct match *match_create(const struct profile *profile, const struct outline *
 	tree_for_each(const struct instance, profiled, flat->functions) {
 		const struct outlined *function = outline_find(outline, profiled->name);
 		double count = whole_count(profiled);
-		double fitting = function && count ? fitting_count(outline, function, profiled) : 0;
+		double fitting = 0;
 
+		if (function && count)
+			fitting =
+				fitting_count(outline, function, profiled,
+					      !outlined_has_body(function) &&
+						      g_tree_lookup(profile->functions, profiled));
 		sum += count;
 		match->functions += function ? count : 0;
 		match->lines += fitting;

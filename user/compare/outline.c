@@ -12,6 +12,7 @@ struct outline {
 struct outlined {
 	size_t number;	   /* from 1 */
 	GHashTable *facts; /* a set of fact() */
+	bool has_body;
 };
 
 struct survey {
@@ -55,7 +56,7 @@ static struct outlined *add_name(struct outline *outline, const char *name)
 	struct outlined *function = g_hash_table_lookup(outline->functions, name);
 
 	if (!function) {
-		function = g_new(struct outlined, 1);
+		function = g_new0(struct outlined, 1);
 		function->number = g_hash_table_size(outline->functions) + 1;
 		function->facts = g_hash_table_new(NULL, NULL);
 		g_hash_table_insert(outline->functions, g_strdup(name), function);
@@ -144,6 +145,7 @@ int outline_add(struct outline *outline, const struct binary *binary, bool for_g
 			const struct function *function = namesakes->pdata[i];
 			struct outlined *body = add_body(&survey, function);
 
+			body->has_body = true;
 			array_for_each(const struct span, range, function->ranges)
 				add_range(&survey, body, range);
 		}
@@ -171,6 +173,11 @@ bool outlined_calls_at(const struct outlined *caller, const struct outlined *cal
 {
 	return line_offset >= 0 && line_offset < FIRST_NEGATIVE_OFFSET &&
 	       g_hash_table_contains(caller->facts, fact(callee, line_offset));
+}
+
+bool outlined_has_body(const struct outlined *function)
+{
+	return function->has_body;
 }
 
 bool outlined_has_line(const struct outlined *function, int line_offset)

@@ -24,6 +24,9 @@ void outline_list_names(const struct outline *outline, GPtrArray *names);
 /* NULL if no code is left of a function of this name. */
 const struct outlined *outline_find(const struct outline *outline, const char *name);
 
+/* Whether it has code of its own, rather than only inlined copies. */
+bool outlined_has_body(const struct outlined *function);
+
 bool outlined_has_line(const struct outlined *function, int line_offset);
 
 /* These count direct calls, and inlined ones. */

@@ -1,0 +1,44 @@
+/* libFuzzer target for the readers of profiles. What they accept must survive a round trip. */
+#include <math.h>
+
+#include "compare/similarity.h"
+#include "format/profile_file.h"
+#include "format/writers.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct profile_file *parse(const void *data, size_t size)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
+	g_autofree char *problem = NULL;
+	struct profile_file *file = NULL;
+	int result = profile_file_parse(bytes, &file, &problem);
+
+	g_assert(result < 0 ? problem && !file : !problem && file);
+	return file;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	auto_destroy(profile_file) struct profile_file *file = parse(data, size);
+
+	if (!file)
+		return 0;
+
+	g_autoptr(GString) first = g_string_new(NULL);
+	g_autoptr(GString) second = g_string_new(NULL);
+
+	write_llvm_binary(file->profile, first);
+
+	auto_destroy(profile_file) struct profile_file *copy = parse(first->str, first->len);
+
+	g_assert(copy);
+	write_llvm_binary(copy->profile, second);
+	g_assert(g_string_equal(first, second));
+
+	auto_destroy(similarity) struct similarity *similarity =
+		similarity_create(file->profile, copy->profile, size % 2);
+
+	g_assert(fabs(similarity->overall - (sum_of_lines(file->profile) > 0)) < 1e-9);
+	return 0;
+}
