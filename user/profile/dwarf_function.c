@@ -65,6 +65,22 @@ static bool is_usable(const char *name)
 	return true;
 }
 
+bool dwarf_function_file(Dwarf_Die *die, Dwarf_Attribute *file)
+{
+	Dwarf_Die entry = *die;
+
+	for (int i = 0; i <= MAX_REFERENCES; i++) {
+		struct gathered gathered = { 0 };
+
+		if (dwarf_attr(&entry, DW_AT_decl_file, file))
+			return true;
+		dwarf_getattrs(&entry, gather, &gathered, 0);
+		if (!follow(&gathered.reference, &entry))
+			break;
+	}
+	return false;
+}
+
 struct declaration dwarf_function_declaration(Dwarf_Die *die)
 {
 	struct gathered gathered = { 0 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct declaration {
@@ -15,3 +16,6 @@ struct declaration {
 
 /* Follows DW_AT_abstract_origin and DW_AT_specification; the nearest value of each kind wins. */
 struct declaration dwarf_function_declaration(Dwarf_Die *die);
+
+/* Likewise its DW_AT_decl_file, which counts in the files of the attribute's own unit. */
+bool dwarf_function_file(Dwarf_Die *die, Dwarf_Attribute *file);

@@ -12,6 +12,7 @@
 #include "base/parallel.h"
 #include "binary/debug_link.h"
 #include "profile/dwarf_function.h"
+#include "profile/dwarf_paths.h"
 #include "profile/line_table.h"
 
 #define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
@@ -36,6 +37,7 @@ struct scope {
 	struct declaration declaration;
 	uint32_t call_line;
 	uint32_t call_discriminator;
+	Dwarf_Die die;
 };
 
 struct body {
@@ -51,6 +53,7 @@ struct dwarf_index {
 	GPtrArray *units;
 	GArray *unit_spans;
 	GHashTable *by_name; /* name to GPtrArray of struct function */
+	struct dwarf_paths *paths;
 	atomic_size_t ranges_read;
 	struct dwarf_findings findings;
 };
@@ -289,6 +292,7 @@ static struct scope *add_scope(struct dwarf_index *index, struct unit *unit, Dwa
 	Dwarf_Attribute attribute;
 
 	scope->caller = caller;
+	scope->die = *die;
 	scope->depth = caller ? caller->depth + 1 : 0;
 	scope->declaration = dwarf_function_declaration(die);
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
@@ -414,20 +418,26 @@ GList *dwarf_index_all_names(struct dwarf_index *index, unsigned int threads)
 	return g_hash_table_get_keys(index->by_name);
 }
 
-size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
-			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until)
+/* The span of the innermost scope at an address in `body`, or NULL. */
+static const struct span *find_scope(struct dwarf_index *index, struct body *body,
+				     uint64_t elf_vaddr)
 {
-	struct body *body = find_body(index, elf_vaddr);
-
-	*same_until = elf_vaddr + 1;
-	if (!body)
-		return 0;
 	if (!body->innermost)
 		index_scopes(index, body);
 
 	const struct span *span = spans_find(body->innermost, elf_vaddr);
 
-	if (!span || !span->owner)
+	return span && span->owner ? span : NULL;
+}
+
+size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
+			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until)
+{
+	struct body *body = find_body(index, elf_vaddr);
+	const struct span *span = body ? find_scope(index, body, elf_vaddr) : NULL;
+
+	*same_until = elf_vaddr + 1;
+	if (!span)
 		return 0;
 
 	const struct scope *scope = span->owner;
@@ -446,6 +456,34 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 			depth = scope->depth;
 	}
 	return depth;
+}
+
+void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
+		       struct frame_files files[MAX_DWARF_DEPTH])
+{
+	struct body *body = find_body(index, elf_vaddr);
+	const struct span *span = body ? find_scope(index, body, elf_vaddr) : NULL;
+	uint64_t row_end;
+
+	if (!span)
+		return;
+
+	struct unit *unit = body->unit;
+	const char *path = dwarf_paths_of_row(
+		index->paths, &unit->die, line_table_find(unit->lines, elf_vaddr, &row_end).file);
+
+	for (const struct scope *scope = span->owner; scope; scope = scope->caller) {
+		Dwarf_Die die = scope->die;
+		Dwarf_Attribute file;
+
+		files[scope->depth] = (struct frame_files){ .line = path };
+		if (dwarf_function_file(&die, &file))
+			files[scope->depth].declaration =
+				dwarf_paths_of_attribute(index->paths, &unit->die, &file);
+		path = dwarf_attr(&die, DW_AT_call_file, &file)
+			       ? dwarf_paths_of_attribute(index->paths, &unit->die, &file)
+			       : NULL;
+	}
 }
 
 const struct function *dwarf_index_function(struct dwarf_index *index, uint64_t elf_vaddr)
@@ -535,6 +573,7 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 	index->unit_spans = spans_create();
 	index->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					       (GDestroyNotify)g_ptr_array_unref);
+	index->paths = dwarf_paths_create();
 	list_units(index);
 	*result = index;
 	return 0;
@@ -544,6 +583,7 @@ void dwarf_index_destroy(struct dwarf_index *index)
 {
 	if (!index)
 		return;
+	dwarf_paths_destroy(index->paths);
 	g_hash_table_unref(index->by_name);
 	g_array_unref(index->unit_spans);
 	g_ptr_array_unref(index->units);

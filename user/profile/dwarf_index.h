@@ -28,6 +28,12 @@ struct frame {
 	uint32_t discriminator;	   /* raw */
 };
 
+/* Paths as the compiler saw them, which may name anything; NULL if unknown. Equal ones are one. */
+struct frame_files {
+	const char *declaration;
+	const char *line;
+};
+
 /* What was wrong with the units that have been indexed so far. */
 struct dwarf_findings {
 	_Atomic unsigned int damaged_units; /* or past a limit */
@@ -61,6 +67,10 @@ const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *
  */
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until);
+
+/* The files of the frames that dwarf_index_frames() gives. Reading them is slower. */
+void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
+		       struct frame_files files[MAX_DWARF_DEPTH]);
 
 /* That of the first unit whose compiler is known. */
 struct producer dwarf_index_any_producer(const struct dwarf_index *index);

@@ -11,6 +11,7 @@
 #include "binary/span.h"
 
 #define LENGTH_IS_64_BITS 0xffffffff
+#define FIRST_ROW ((struct line_row){ .line = 1, .file = 1 })
 
 /* Reading past the end yields zeros and sets `overrun`. */
 struct reader {
@@ -149,7 +150,7 @@ static void end_sequence(struct machine *machine)
 		g_array_append_val(machine->sequences, sequence);
 	}
 	machine->sequence_start = machine->rows->len;
-	machine->row = (struct line_row){ .line = 1 };
+	machine->row = FIRST_ROW;
 }
 
 static void run_extended(struct machine *machine)
@@ -184,6 +185,9 @@ static void run_standard(struct machine *machine, unsigned int opcode)
 		break;
 	case DW_LNS_advance_line:
 		machine->row.line += read_leb128(reader, true);
+		break;
+	case DW_LNS_set_file:
+		machine->row.file = read_leb128(reader, false);
 		break;
 	case DW_LNS_const_add_pc:
 		advance(machine, (255 - machine->opcode_base) / machine->line_range);
@@ -249,7 +253,7 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 	g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(struct sequence));
 	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct line_row));
 	struct machine machine = {
-		.row = { .line = 1 }, .code = code, .sequences = sequences, .rows = rows
+		.row = FIRST_ROW, .code = code, .sequences = sequences, .rows = rows
 	};
 	struct reader section = { data->d_buf, (const uint8_t *)data->d_buf + data->d_size };
 

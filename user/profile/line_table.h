@@ -8,6 +8,7 @@ struct line_row {
 	uint64_t elf_vaddr;
 	uint32_t line; /* 0 if the code has none */
 	uint32_t discriminator;
+	uint32_t file; /* an index into the unit's list of files */
 };
 
 /* What else is known of the unit's code. */

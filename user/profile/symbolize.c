@@ -145,6 +145,11 @@ int symbolizer_create(const struct binary *binary, const struct weighed *weighed
 	return 0;
 }
 
+const struct program *symbolizer_program(const struct symbolizer *symbolizer)
+{
+	return &symbolizer->program;
+}
+
 struct producer symbolizer_producer(const struct symbolizer *symbolizer)
 {
 	return symbolizer->main_producer;
@@ -204,6 +209,14 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 			    symbolizer->main_producer.is_rustc
 				    ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
 				    : "-fdebug-info-for-profiling");
+}
+
+void symbolizer_check(const struct symbolizer *symbolizer)
+{
+	if (symbolizer->described)
+		warn_of_poor_debug_info(symbolizer);
+	else
+		explain_emptiness(symbolizer);
 }
 
 static bool has_counts(const struct profile *profile)

@@ -5,6 +5,7 @@
 #include "profile/dwarf_index.h"
 #include "profile/profile.h"
 
+struct program;
 struct symbolizer;
 
 /* Logs why it fails: -ENODATA without debug info. `binary` outlives the result. */
@@ -12,6 +13,12 @@ int symbolizer_create(const struct binary *binary, const struct weighed *weighed
 		      unsigned int threads, struct symbolizer **symbolizer);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 DEFINE_AUTO_DESTROY(symbolizer)
+
+/* The binary as the symbolizer has opened it, with the code that ran decoded and indexed. */
+const struct program *symbolizer_program(const struct symbolizer *symbolizer);
+
+/* Logs what symbolizer_profile() would say of the debug info, without making a profile. */
+void symbolizer_check(const struct symbolizer *symbolizer);
 
 /* The compiler that built most of the code that ran. */
 struct producer symbolizer_producer(const struct symbolizer *symbolizer);

@@ -1,0 +1,93 @@
+#include "report/html.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/output_file.h"
+#include "counts/file.h"
+
+/* rules.mk makes this file's object depend on the assets. */
+#define EMBED(symbol, file)                                                              \
+	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"user/report/assets/" file \
+		"\"\n.byte 0\n.popsection");                                             \
+	extern const char symbol[] __attribute__((visibility("hidden")))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+EMBED(page_html, "page.html");
+EMBED(page_css, "page.css");
+EMBED(widgets_js, "widgets.js");
+EMBED(picture_js, "picture.js");
+EMBED(charts_js, "charts.js");
+EMBED(source_js, "source.js");
+EMBED(report_js, "report.js");
+EMBED(diff_js, "diff.js");
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The policy lets the browser run exactly our script and style, and fetch nothing. */
+static char *policy_hash(const char *text)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	uint8_t digest[32];
+	size_t size = sizeof(digest);
+
+	g_checksum_update(checksum, (const uint8_t *)text, -1);
+	g_checksum_get_digest(checksum, digest, &size);
+	return g_base64_encode(digest, size);
+}
+
+static GBytes *fill_page(const char *script, const json_t *data)
+{
+	GString *page = g_string_new(page_html);
+	g_autofree char *style_hash = policy_hash(page_css);
+	g_autofree char *script_hash = policy_hash(script);
+	g_autofree char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6));
+	/* Without this character, no name can close the element or open a comment in it. */
+	g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
+	g_autofree char *inert = g_strjoinv("\\u003c", pieces);
+
+	g_string_replace(page, "@STYLE_HASH@", style_hash, 1);
+	g_string_replace(page, "@SCRIPT_HASH@", script_hash, 1);
+	g_string_replace(page, "@STYLE@", page_css, 1);
+	g_string_replace(page, "@SCRIPT@", script, 1);
+	g_string_replace(page, "@DATA@", inert, 1);
+	return g_string_free_to_bytes(page);
+}
+
+/* FILE is easily forgotten, and then an input or a binary stands in its place. */
+int html_check_path(const char *path)
+{
+	bool is_named_as_page =
+		g_regex_match_simple("\\.html?$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	auto_fd int fd = !is_named_as_page && !output_is_stdout(path) &&
+					 g_file_test(path, G_FILE_TEST_IS_REGULAR)
+				 ? open(path, O_RDONLY | O_CLOEXEC)
+				 : -1;
+	char first = '<';
+
+	if (fd >= 0)
+		read_fully(fd, &first, 1);
+	if (*path && first == '<' && !g_file_test(path, G_FILE_TEST_IS_DIR))
+		return 0;
+	return log_error(
+		-EINVAL,
+		"--html takes the page to write, and \"%s\" is something else. Name one, as "
+		"in --html report.html.",
+		path);
+}
+
+GBytes *report_as_html(const json_t *report)
+{
+	g_autofree char *script =
+		g_strconcat(widgets_js, picture_js, charts_js, source_js, report_js, NULL);
+
+	return fill_page(script, report);
+}
+
+int diff_write_html(const json_t *diff, const char *path)
+{
+	g_autofree char *script = g_strconcat(widgets_js, diff_js, NULL);
+	g_autoptr(GBytes) page = fill_page(script, diff);
+
+	return output_write(path, page);
+}

@@ -1,0 +1,14 @@
+/* Pages that need nothing but themselves. Their scripts make them of the JSON that they hold. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+/* Refuses, with the remedy, a FILE for --html that is empty or would replace anything but a page.
+ */
+int html_check_path(const char *path);
+
+GBytes *report_as_html(const json_t *report);
+
+/* Writes the page of what `diff --json` prints. Logs why it fails. */
+int diff_write_html(const json_t *diff, const char *path);

@@ -1,0 +1,66 @@
+/* Building and reading the JSON that a report is made of. A missing value reads as 0 or NULL. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* JSON holds only UTF-8, and a name or path may be any bytes. NULL gives null. */
+static inline json_t *json_text(const char *bytes)
+{
+	g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
+
+	return valid ? json_string(valid) : json_null();
+}
+
+static inline json_t *json_count(uint64_t count)
+{
+	return json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX));
+}
+
+/* NAN, for a figure that is not known, gives null. */
+static inline json_t *json_figure(double figure)
+{
+	return isfinite(figure) ? json_real(figure) : json_null();
+}
+
+struct json_member {
+	const char *key;
+	json_t *value;
+};
+
+/* Takes the values of `members`, which end with one that has no key. */
+static inline json_t *json_object_of(const struct json_member *members)
+{
+	json_t *object = json_object();
+
+	for (; members->key; members++)
+		json_object_set_new(object, members->key, members->value);
+	return object;
+}
+
+static inline const char *text_at(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static inline double number_at(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+static inline bool has_number(const json_t *object, const char *key)
+{
+	return json_is_number(json_object_get(object, key));
+}
+
+/* Points `item` at each element of the array that `object` has under `key`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define member_for_each(item, object, key)                                                      \
+	for (size_t item##_index = 0;                                                           \
+	     item##_index < json_array_size(json_object_get(object, key)); item##_index++)      \
+		for (json_t *item = json_array_get(json_object_get(object, key), item##_index); \
+		     item; item = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -1,0 +1,220 @@
+#include "report/listing.h"
+
+#include <string.h>
+
+#include "report/json.h"
+#include "report/untrusted_file.h"
+
+#define MAX_SOURCE_MIB 32
+#define MAX_KEPT_BYTES (512 << 20)
+#define MAX_LINE_BYTES 400
+/* Lines without code are shown around those with, and between them unless there are many. */
+#define CONTEXT_LINES 2
+#define MAX_GAP_LINES 30
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct source_file {
+	GString *text;	  /* NULL if it was not read */
+	GPtrArray *lines; /* into the text */
+	char *problem;
+};
+
+struct sources {
+	const GPtrArray *directories;
+	GHashTable *files; /* by the path in the debug info */
+	size_t kept_bytes;
+};
+
+static void source_file_free(void *pointer)
+{
+	struct source_file *file = pointer;
+
+	if (file->text)
+		g_string_free(file->text, true);
+	g_ptr_array_unref(file->lines);
+	g_free(file->problem);
+	g_free(file);
+}
+
+struct sources *sources_create(const GPtrArray *directories)
+{
+	struct sources *sources = g_new0(struct sources, 1);
+
+	sources->directories = directories;
+	sources->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_file_free);
+	return sources;
+}
+
+void sources_destroy(struct sources *sources)
+{
+	if (!sources)
+		return;
+	g_hash_table_unref(sources->files);
+	g_free(sources);
+}
+
+/* The longest ending of `path` that exists in one of the directories, or else `path` itself. */
+static char *find_file(const GPtrArray *directories, const char *path)
+{
+	for (const char *ending = path; ending; ending = strchr(ending + 1, '/')) {
+		for (unsigned int i = 0; i < directories->len; i++) {
+			g_autofree char *moved =
+				g_build_filename(directories->pdata[i], ending, NULL);
+
+			if (g_file_test(moved, G_FILE_TEST_IS_REGULAR))
+				return g_steal_pointer(&moved);
+		}
+	}
+	return g_strdup(path);
+}
+
+/* Compilers end a line at LF, CR LF or a lone CR. */
+static void split_lines(struct source_file *file)
+{
+	char *at = file->text->str;
+
+	if (g_str_has_prefix(at, BYTE_ORDER_MARK))
+		at += strlen(BYTE_ORDER_MARK);
+	while (*at) {
+		char *end = at + strcspn(at, "\r\n");
+
+		g_ptr_array_add(file->lines, at);
+		at = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
+		*end = 0;
+	}
+}
+
+static const char *read_file(struct sources *sources, const char *path, struct source_file *file)
+{
+	if (!sources->directories)
+		return "it was not asked for";
+	if (sources->kept_bytes > MAX_KEPT_BYTES)
+		return "the report holds too much source already; ask for this --function alone";
+
+	g_autofree char *found = find_file(sources->directories, path);
+
+	file->text = untrusted_file_read(found, MAX_SOURCE_MIB << 20);
+	if (!file->text && errno == EFBIG)
+		return "it is larger than " G_STRINGIFY(MAX_SOURCE_MIB) " MiB";
+	if (!file->text && errno == ENOENT)
+		return "it is not there. Name the directory that it has moved to with --source-dir";
+	if (!file->text)
+		return errno == EINVAL ? "it is not a regular file" : g_strerror(errno);
+	sources->kept_bytes += file->text->len;
+	if (strlen(file->text->str) != file->text->len)
+		return "it is not text";
+	split_lines(file);
+	return NULL;
+}
+
+static const struct source_file *source_file_of(struct sources *sources, const char *path)
+{
+	struct source_file *file = g_hash_table_lookup(sources->files, path ?: "");
+
+	if (file)
+		return file;
+	file = g_new0(struct source_file, 1);
+	file->lines = g_ptr_array_new();
+	g_hash_table_insert(sources->files, g_strdup(path ?: ""), file);
+
+	const char *cause =
+		path && *path ? read_file(sources, path, file) : "the debug info names no file";
+
+	if (cause)
+		file->problem = g_strdup_printf("The source is not shown: %s.", cause);
+	return file;
+}
+
+static json_t *add_row(json_t *rows, const struct source_file *file, uint64_t line)
+{
+	json_t *row = json_pack("{sI}", "line", (json_int_t)line);
+
+	if (line <= file->lines->len) {
+		g_autofree char *text = g_strndup(file->lines->pdata[line - 1], MAX_LINE_BYTES);
+
+		json_object_set_new(row, "text", json_text(text));
+	}
+	json_array_append_new(rows, row);
+	return row;
+}
+
+static void add_text(json_t *rows, const struct source_file *file, uint64_t first, uint64_t end)
+{
+	for (uint64_t line = first; line < end && line <= file->lines->len; line++)
+		add_row(rows, file, line);
+}
+
+static void add_counted_row(json_t *rows, const struct source_file *file,
+			    const struct routine_line *line, double scale)
+{
+	json_t *row = add_row(rows, file, line->line);
+
+	json_object_set_new(row, "count", json_count(line->count));
+	json_object_set_new(row, "share", json_figure(line->weight * scale));
+	if (!line->inlined)
+		return;
+
+	json_t *inlined = json_array();
+
+	for (unsigned int i = 0; i < line->inlined->len; i++)
+		json_array_append_new(
+			inlined, json_count(((const struct routine *)line->inlined->pdata[i])->id));
+	json_object_set_new(row, "inlined", inlined);
+}
+
+/* `lines` are in one file, and in order. */
+static json_t *list_file(struct sources *sources, const struct routine *routine,
+			 const struct routine_line *const *lines, size_t count, double scale)
+{
+	const struct source_file *file = source_file_of(sources, lines[0]->file);
+	bool starts_here =
+		lines[0]->file == routine->file && routine->line && routine->line <= lines[0]->line;
+	uint64_t next = starts_here ? routine->line : lines[0]->line;
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t line = lines[i]->line;
+
+		if (line - next > MAX_GAP_LINES) {
+			add_text(rows, file, next, next + CONTEXT_LINES);
+			next = line - CONTEXT_LINES;
+		}
+		add_text(rows, file, next, line);
+		add_counted_row(rows, file, lines[i], scale);
+		next = line + 1;
+	}
+	add_text(rows, file, next, next + CONTEXT_LINES);
+
+	const char *problem = file->problem;
+
+	if (!problem && next - 1 > file->lines->len)
+		problem = "The file is shorter than the one that was compiled. Name the directory "
+			  "of that version with --source-dir.";
+	return json_pack("{so so so}", "file", json_text(lines[0]->file), "problem",
+			 json_text(problem), "lines", rows);
+}
+
+/* The function's own file comes first. */
+static int compare_lines(const void *left, const void *right, void *own_file)
+{
+	const struct routine_line *a = *(void *const *)left, *b = *(void *const *)right;
+
+	if (a->file == b->file)
+		return COMPARE(a->line, b->line);
+	return COMPARE(a->file != own_file, b->file != own_file) ?: g_strcmp0(a->file, b->file);
+}
+
+json_t *listing_create(struct sources *sources, const struct routine *routine, double scale)
+{
+	const struct routine_line *const *lines = (void *)routine->lines->pdata;
+	json_t *files = json_array();
+
+	g_ptr_array_sort_with_data(routine->lines, compare_lines, (void *)routine->file);
+	for (unsigned int first = 0, end = 0; first < routine->lines->len; first = end) {
+		while (end < routine->lines->len && lines[end]->file == lines[first]->file)
+			end++;
+		json_array_append_new(
+			files, list_file(sources, routine, lines + first, end - first, scale));
+	}
+	return files;
+}

@@ -1,0 +1,391 @@
+#include "report/model.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "cli/suggest.h"
+#include "profile/symbolize.h"
+#include "report/agreement.h"
+#include "report/json.h"
+#include "report/listing.h"
+#include "report/names.h"
+
+/* A whole machine runs thousands of binaries. Colder ones than these get only their totals. */
+#define MAX_ANALYSED_BINARIES 32
+#define MAX_NEAR_NAMES 8
+
+struct subject {
+	const struct counts *counts;
+	size_t id;
+	double share;
+	struct analysis *analysis; /* NULL if there are only totals */
+	double scale;		   /* from its weights to shares */
+	GString *problem;
+};
+
+/* A routine or a branch site, among those of all binaries. */
+struct ranked {
+	void *item;
+	const struct subject *subject;
+	double share;
+	bool is_chosen;
+};
+
+struct model {
+	GArray *subjects; /* these three hottest first */
+	GArray *routines; /* struct ranked */
+	GArray *sites;
+};
+
+static void note_problem(enum log_level level, const char *message, void *problem)
+{
+	g_string_append_printf(problem, "%s%s", ((GString *)problem)->len ? " " : "", message);
+}
+
+static struct analysis *analyse(const struct binary *binary, const struct counts *counts,
+				unsigned int threads)
+{
+	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
+
+	if (!symbolizer_create(binary, weighed, threads, &symbolizer)) {
+		symbolizer_check(symbolizer);
+		return analysis_create(symbolizer_program(symbolizer), binary->segments, weighed);
+	}
+
+	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
+
+	if (!binary->is_x86_64 || !symbols->defined->len)
+		return NULL;
+
+	auto_destroy(code) struct code *code = code_create(binary, symbols);
+
+	return analysis_create(&(struct program){ symbols, code }, binary->segments, weighed);
+}
+
+static void study(struct subject *subject, binary_finder *find, void *context, unsigned int threads)
+{
+	auto_destroy(binary) struct binary *binary = NULL;
+
+	log_set_handler(note_problem, subject->problem);
+	if (subject->id >= MAX_ANALYSED_BINARIES)
+		log_info("%s is not among the %d hottest binaries. To see into it, name it with "
+			 "--binary.",
+			 subject->counts->path, MAX_ANALYSED_BINARIES);
+	else if (!find(context, subject->counts, &binary))
+		subject->analysis = analyse(binary, subject->counts, threads);
+	log_set_handler(NULL, NULL);
+	if (subject->analysis && subject->analysis->weight > 0)
+		subject->scale = subject->share / subject->analysis->weight;
+}
+
+static int hottest_subject_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct subject *)b)->share, ((const struct subject *)a)->share);
+}
+
+static int hottest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct ranked *)b)->share, ((const struct ranked *)a)->share);
+}
+
+static void rank(struct model *model, const struct subject *subject)
+{
+	const struct analysis *analysis = subject->analysis;
+
+	for (unsigned int i = 0; i < analysis->routines->len; i++) {
+		struct routine *routine = analysis->routines->pdata[i];
+		struct ranked ranked = { routine, subject, routine->weight * subject->scale };
+
+		g_array_append_val(model->routines, ranked);
+	}
+	for (unsigned int i = 0; i < analysis->sites->len; i++) {
+		struct branch_site *site = analysis->sites->pdata[i];
+		struct ranked ranked = { site, subject, (double)site->count * subject->scale };
+
+		g_array_append_val(model->sites, ranked);
+	}
+}
+
+struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context,
+			   unsigned int threads)
+{
+	struct model *model = g_new(struct model, 1);
+	double samples = 0;
+	size_t id = 0;
+
+	model->subjects = g_array_new(false, false, sizeof(struct subject));
+	model->routines = g_array_new(false, false, sizeof(struct ranked));
+	model->sites = g_array_new(false, false, sizeof(struct ranked));
+	for (unsigned int i = 0; i < sums->len; i++)
+		samples += (double)counts_samples(sums->pdata[i]);
+	for (unsigned int i = 0; i < sums->len; i++) {
+		struct subject subject = {
+			sums->pdata[i], .problem = g_string_new(NULL),
+			.share = samples > 0 ? (double)counts_samples(sums->pdata[i]) / samples
+					     : 1.0 / sums->len
+		};
+
+		g_array_append_val(model->subjects, subject);
+	}
+	g_array_sort(model->subjects, hottest_subject_first);
+	array_for_each(struct subject, subject, model->subjects) {
+		subject->id = id++;
+		study(subject, find, context, threads);
+		if (subject->analysis)
+			rank(model, subject);
+	}
+	g_array_sort(model->routines, hottest_first);
+	g_array_sort(model->sites, hottest_first);
+	id = 0;
+	array_for_each(struct ranked, ranked, model->routines)
+		((struct routine *)ranked->item)->id = id++;
+	return model;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+	array_for_each(struct subject, subject, model->subjects) {
+		analysis_destroy(subject->analysis);
+		g_string_free(subject->problem, true);
+	}
+	g_array_unref(model->subjects);
+	g_array_unref(model->routines);
+	g_array_unref(model->sites);
+	g_free(model);
+}
+
+static int refuse_name(const struct model *model, const char *typed)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) near = g_string_new(NULL);
+	struct suggestion suggestion = { .typed = typed };
+	size_t listed = 0;
+
+	array_for_each(const struct ranked, ranked, model->routines) {
+		g_autofree char *name = name_for_people(((struct routine *)ranked->item)->symbol);
+		char *shortened = name_shortened(name);
+
+		g_ptr_array_add(names, shortened);
+		suggestion_consider(&suggestion, shortened);
+		if (ranked->is_chosen && listed++ < MAX_NEAR_NAMES)
+			g_string_append_printf(near, "%s%s", near->len ? ", " : "", shortened);
+	}
+	if (near->len || suggestion.best)
+		return log_error(-ENOENT, "no function named %s has counts. Did you mean %s%s?",
+				 typed, near->len ? near->str : suggestion.best,
+				 listed > MAX_NEAR_NAMES ? ", ..." : "");
+	array_for_each(const struct subject, subject, model->subjects) {
+		if (!subject->analysis && subject->id == 0)
+			return log_error(-ENOENT, "no function named %s is known: %s", typed,
+					 subject->problem->str);
+	}
+	return log_error(-ENOENT,
+			 "no function named %s has counts. Leave out --function to list those "
+			 "that have.",
+			 typed);
+}
+
+int model_choose_function(struct model *model, const char *typed)
+{
+	g_autofree enum name_match *matches = g_new(enum name_match, model->routines->len);
+	enum name_match best = NAME_CONTAINS;
+
+	array_for_each(const struct ranked, ranked, model->routines) {
+		const struct routine *routine = ranked->item;
+
+		matches[routine->id] = name_compare(typed, routine->symbol);
+		best = MAX(best, matches[routine->id]);
+	}
+	array_for_each(struct ranked, ranked, model->routines)
+		ranked->is_chosen = matches[((const struct routine *)ranked->item)->id] == best;
+	return best > NAME_CONTAINS ? 0 : refuse_name(model, typed);
+}
+
+static json_t *describe_sources(const struct counts *counts)
+{
+	json_t *names = json_array();
+	enum source last = 0;
+
+	for (unsigned int i = 0; i < counts->strata->len; i++) {
+		enum source source = ((const struct stratum *)counts->strata->pdata[i])->source;
+
+		if (source != last)
+			json_array_append_new(names, json_string(source_name(source)));
+		last = source;
+	}
+	return names;
+}
+
+static json_t *describe_binary(const struct subject *subject)
+{
+	const struct counts *counts = subject->counts;
+	const struct analysis *analysis = subject->analysis;
+	struct agreement agreement = agreement_measure(counts);
+	double described = analysis && analysis->weight > 0
+				   ? analysis->described_weight / analysis->weight
+				   : 0;
+	const struct json_member members[] = {
+		{ "path", json_text(counts->path) },
+		{ "build_id", json_text(counts->build_id) },
+		{ "is_program", json_boolean(counts->is_program) },
+		{ "sources", describe_sources(counts) },
+		{ "has_branches", json_boolean(!agreement.addresses_only) },
+		{ "samples", json_count(counts_samples(counts)) },
+		{ "share", json_figure(subject->share) },
+		{ "error", json_figure(agreement.error) },
+		{ "enough", json_boolean(agreement_is_enough(&agreement)) },
+		{ "detail", json_string(described > 0 ? "lines"
+					: analysis    ? "symbols"
+						      : "totals") },
+		{ "described_share", json_figure(described) },
+		{ "problem", json_text(subject->problem->len ? subject->problem->str : NULL) },
+		{ 0 },
+	};
+
+	return json_object_of(members);
+}
+
+/* MAX_DWARF_DEPTH bounds the recursion. NOLINTNEXTLINE(misc-no-recursion) */
+static json_t *describe_inlined(const struct copy *caller, double scale)
+{
+	json_t *list = json_array();
+
+	for (unsigned int i = 0; caller && i < caller->inlined->len; i++) {
+		const struct copy *copy = caller->inlined->pdata[i];
+
+		if (copy->weight > 0)
+			json_array_append_new(list,
+					      json_pack("{so so so so}", "function",
+							json_count(copy->routine->id), "line",
+							json_count(copy->call_line), "share",
+							json_figure(copy->weight * scale),
+							"inlined", describe_inlined(copy, scale)));
+	}
+	return list;
+}
+
+static json_t *describe_function(const struct ranked *ranked)
+{
+	const struct routine *routine = ranked->item;
+	double scale = ranked->subject->scale;
+	g_autofree char *name = name_for_people(routine->symbol);
+	g_autofree char *shortened = name_shortened(name);
+	const struct json_member members[] = {
+		{ "name", json_text(name) },
+		{ "short_name", json_text(shortened) },
+		{ "symbol", json_text(routine->symbol) },
+		{ "binary", json_count(ranked->subject->id) },
+		{ "file", json_text(routine->file) },
+		{ "line", json_count(routine->line) },
+		{ "share", json_figure(ranked->share) },
+		{ "self_share", json_figure(routine->self_weight * scale) },
+		{ "body_share", json_figure(routine->body ? routine->body->weight * scale : 0) },
+		{ "inlined_share", json_figure(routine->inlined_weight * scale) },
+		{ "inlined_copies", json_count(routine->inlined_copies) },
+		{ "entries", json_count(routine->entries) },
+		{ "inlined", describe_inlined(routine->body, scale) },
+		{ 0 },
+	};
+
+	return json_object_of(members);
+}
+
+static json_t *describe_destinations(const struct branch_site *site)
+{
+	json_t *list = json_array();
+
+	array_for_each(const struct destination, destination, site->destinations) {
+		const struct routine *routine = destination->routine;
+
+		json_array_append_new(list,
+				      json_pack("{so so so}", "function",
+						routine ? json_count(routine->id) : json_null(),
+						"line", json_count(destination->line), "count",
+						json_count(destination->count)));
+	}
+	return list;
+}
+
+static json_t *describe_site(const struct ranked *ranked)
+{
+	const struct branch_site *site = ranked->item;
+	g_autofree char *address = g_strdup_printf("0x%" PRIx64, site->position.elf_vaddr);
+	const struct json_member members[] = {
+		{ "address", json_string(address) },
+		{ "function", json_count(site->position.routine->id) },
+		{ "host", json_count(site->position.host->id) },
+		{ "file", json_text(site->position.file) },
+		{ "line", json_count(site->position.line) },
+		{ "count", json_count(site->count) },
+		{ 0 },
+	};
+	json_t *object = json_object_of(members);
+
+	if (site->destinations) {
+		json_object_set_new(object, "kind",
+				    json_string(site->kind == INSTRUCTION_CALL ? "call" : "jump"));
+		json_object_set_new(object, "targets", describe_destinations(site));
+	} else {
+		json_object_set_new(object, "taken", json_count(site->taken));
+		json_object_set_new(object, "taken_line", json_count(site->taken_line));
+		json_object_set_new(object, "untaken_line", json_count(site->untaken_line));
+	}
+	if (ranked->subject->analysis->has_mispredicts) {
+		json_object_set_new(object, "mispredicts", json_count(site->mispredicts));
+		json_object_set_new(
+			object, "mispredict_share",
+			json_figure((double)site->mispredicts / (double)MAX(site->departures, 1)));
+	}
+	return object;
+}
+
+static void describe_sites(const struct model *model, size_t max_sites, json_t *report)
+{
+	json_t *branches = json_array(), *indirect = json_array();
+	size_t left_out = 0;
+
+	array_for_each(const struct ranked, ranked, model->sites) {
+		const struct branch_site *site = ranked->item;
+		json_t *list = site->destinations ? indirect : branches;
+
+		if (json_array_size(list) < max_sites ||
+		    g_array_index(model->routines, struct ranked, site->position.routine->id)
+			    .is_chosen)
+			json_array_append_new(list, describe_site(ranked));
+		else
+			left_out++;
+	}
+	json_object_set_new(report, "branches", branches);
+	json_object_set_new(report, "indirect", indirect);
+	if (left_out)
+		json_object_set_new(report, "branches_left_out", json_count(left_out));
+}
+
+void model_describe(const struct model *model, const struct model_options *options, json_t *report)
+{
+	auto_destroy(sources) struct sources *sources = sources_create(options->source_directories);
+	json_t *binaries = json_array(), *functions = json_array(), *chosen = json_array();
+
+	array_for_each(const struct subject, subject, model->subjects)
+		json_array_append_new(binaries, describe_binary(subject));
+	array_for_each(const struct ranked, ranked, model->routines) {
+		const struct routine *routine = ranked->item;
+		json_t *function = describe_function(ranked);
+
+		if (ranked->is_chosen)
+			json_array_append_new(chosen, json_count(routine->id));
+		if (ranked->is_chosen || routine->id < options->listings)
+			json_object_set_new(
+				function, "source",
+				listing_create(sources, routine, ranked->subject->scale));
+		json_array_append_new(functions, function);
+	}
+	json_object_set_new(report, "binaries", binaries);
+	json_object_set_new(report, "functions", functions);
+	json_object_set_new(report, "chosen", chosen);
+	describe_sites(model, options->max_sites, report);
+}

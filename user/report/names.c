@@ -1,0 +1,120 @@
+#include "report/names.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/demangle.h"
+
+#define MAX_NAME_BYTES 2000
+#define ANONYMOUS "(anonymous namespace)::"
+
+char *name_for_people(const char *symbol)
+{
+	if (!symbol)
+		return g_strdup("(code without a symbol)");
+
+	const char *suffix = strstr(symbol, ".__uniq.") ?: strstr(symbol, ".llvm.");
+	g_autofree char *stem =
+		g_strndup(symbol, suffix ? (size_t)(suffix - symbol) : strlen(symbol));
+	g_autofree char *name = demangle(stem);
+
+	return g_strdup_printf("%.*s%s", MAX_NAME_BYTES, name,
+			       strlen(name) > MAX_NAME_BYTES ? "..." : "");
+}
+
+/* Past the bracket that closes the one at `at`, or at the end. */
+static const char *skip_brackets(const char *at)
+{
+	const char *first = at;
+
+	for (int depth = 0; *at && (depth || at == first); at++) {
+		if (strchr("<([", *at))
+			depth++;
+		else if (strchr(")]", *at) || (*at == '>' && at[-1] != '-'))
+			depth--;
+	}
+	return at;
+}
+
+/* Copies what follows the word `operator`, whose brackets and spaces are part of the name. */
+static const char *copy_operator(const char *at, GString *out)
+{
+	size_t length = g_str_has_prefix(at, "()") ? 2
+			: *at == ' '		   ? strcspn(at, "(<")
+						   : strspn(at, "<>=!+-*/%&|^~[],");
+
+	g_string_append_len(out, at, (gssize)length);
+	at += length;
+	return at + (at[0] == ' ' && at[1] == '<');
+}
+
+char *name_shortened(const char *name)
+{
+	GString *out = g_string_new(NULL);
+	const char *at = name;
+
+	/* Rust's <Type as Trait>::method is Type::method. */
+	if (*at == '<') {
+		g_string_append_len(out, at + 1, (gssize)strcspn(at + 1, " <>"));
+		at = skip_brackets(at);
+	}
+	for (bool had_parameters = false; *at;) {
+		if (g_str_has_prefix(at, ANONYMOUS)) {
+			at += strlen(ANONYMOUS);
+		} else if (g_str_has_prefix(at, "operator")) {
+			g_string_append(out, "operator");
+			at = copy_operator(at + strlen("operator"), out);
+		} else if (strchr("<([", *at)) {
+			had_parameters |=
+				*at == '(' && out->len && strcmp(out->str, "decltype ") != 0;
+			at = skip_brackets(at);
+		} else if (*at == ' ' && had_parameters) {
+			at += strcspn(at, ":"); /* const, noexcept, [clone] */
+		} else if (*at == ' ') {
+			g_string_truncate(out, 0); /* a return type */
+			at++;
+		} else {
+			g_string_append_c(out, *at++);
+		}
+	}
+	g_string_replace(out, "::::", "::", 0);
+	if (g_str_has_suffix(out->str, "::"))
+		g_string_truncate(out, out->len - 2);
+	if (!out->len)
+		g_string_assign(out, name);
+	return g_string_free(out, false);
+}
+
+static char *without_spaces(const char *text)
+{
+	g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n", -1);
+
+	return g_strjoinv("", words);
+}
+
+enum name_match name_compare(const char *typed, const char *symbol)
+{
+	g_autofree char *name = name_for_people(symbol);
+	g_autofree char *trimmed = g_strstrip(g_strdup(typed));
+	g_autofree char *typed_name = name_for_people(trimmed);
+	g_autofree char *tight_name = without_spaces(name);
+	g_autofree char *tight_typed = without_spaces(typed_name);
+
+	if (!strcmp(tight_name, tight_typed))
+		return NAME_IS_SAME;
+
+	g_autofree char *bare = name_shortened(name);
+	g_autofree char *bare_typed =
+		name_shortened(typed_name + (g_str_has_prefix(typed_name, "::") ? 2 : 0));
+	g_autofree char *ending = g_strconcat("::", bare_typed, NULL);
+	g_autofree char *clone = g_strconcat(bare_typed, ".", NULL);
+	g_autofree char *original = g_strconcat(bare, ".", NULL);
+
+	if (!strcmp(bare, bare_typed) || g_str_has_prefix(bare, clone) ||
+	    g_str_has_prefix(bare_typed, original))
+		return NAME_IS_ALIKE;
+	if (g_str_has_suffix(bare, ending))
+		return NAME_ENDS_ALIKE;
+	return strcasestr(tight_name, tight_typed) ? NAME_CONTAINS : NAME_DIFFERS;
+}

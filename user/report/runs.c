@@ -1,0 +1,161 @@
+#include "report/runs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/json.h"
+#include "report/untrusted_file.h"
+
+/* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
+#define MAX_LEVELS_BELOW_OUTPUT 3
+#define MAX_STATUS_BYTES (64 << 20)
+
+struct search {
+	GHashTable *wanted; /* ids of the runs that have counts; empty if none has */
+	GHashTable *seen;
+	struct run_totals *totals;
+};
+
+static void add_numbers(json_t *sums, json_t *addends)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(addends, key, value) {
+		if (json_number_value(value) > 0)
+			json_object_set_new(
+				sums, key,
+				json_figure(number_at(sums, key) + json_number_value(value)));
+	}
+}
+
+static void add_status(struct search *search, const char *path)
+{
+	g_autoptr(GString) text = untrusted_file_read(path, MAX_STATUS_BYTES);
+	json_auto_t *status = text ? json_loadb(text->str, text->len, 0, NULL) : NULL;
+	const char *run = text_at(status, "run");
+	struct run_totals *totals = search->totals;
+
+	if (!run || g_hash_table_contains(search->seen, run) ||
+	    (g_hash_table_size(search->wanted)
+		     ? !g_hash_table_contains(search->wanted, run)
+		     : json_array_size(json_object_get(status, "binaries"))))
+		return;
+	g_hash_table_add(search->seen, g_strdup(run));
+	totals->runs++;
+	totals->samples += number_at(status, "samples");
+	totals->elapsed_seconds += number_at(status, "elapsed_seconds");
+	totals->cpu_seconds += number_at(status, "target_cpu_seconds");
+	member_for_each(binary, status, "binaries")
+		totals->attributed += number_at(binary, "samples");
+	add_numbers(totals->lost, json_object_get(status, "lost"));
+	add_numbers(totals->elsewhere, json_object_get(status, "elsewhere"));
+}
+
+static void search_output(struct search *search, const char *output)
+{
+	g_autofree char *directory = g_build_filename(output, "status", NULL);
+	g_autofree char *latest = g_build_filename(output, "status.json", NULL);
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *path = g_build_filename(directory, name, NULL);
+
+		if (g_str_has_suffix(name, ".json"))
+			add_status(search, path);
+	}
+	add_status(search, latest);
+}
+
+static bool has_member(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool has_status(const char *directory)
+{
+	return has_member(directory, "status") || has_member(directory, "status.json");
+}
+
+/* A fleet's tree has an output directory for each host. */
+static void search_children(struct search *search, const char *directory)
+{
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		g_autofree char *child = g_build_filename(directory, name, NULL);
+
+		search_output(search, child);
+	}
+}
+
+static void search_around(struct search *search, const char *input)
+{
+	g_autofree char *directory = strcmp(input, "-") ? realpath(input, NULL) : NULL;
+
+	if (directory && !has_status(directory))
+		search_children(search, directory);
+	for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
+		if (has_status(directory)) {
+			search_output(search, directory);
+			return;
+		}
+
+		g_autofree char *child = directory;
+
+		directory = g_path_get_dirname(child);
+	}
+}
+
+static void want_runs_of(GHashTable *wanted, const struct counts *counts)
+{
+	array_for_each(const struct part, part, counts->parts) {
+		GString *run = g_string_new(NULL);
+
+		for (size_t i = 0; i < RUN_ID_BYTES; i++)
+			g_string_append_printf(run, "%02x", part->run_id[i]);
+		g_hash_table_add(wanted, g_string_free(run, false));
+	}
+}
+
+struct run_totals *run_totals_read(const char *const *inputs, const GPtrArray *sums)
+{
+	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct search search = { wanted, seen, g_new0(struct run_totals, 1) };
+
+	search.totals->lost = json_object();
+	search.totals->elsewhere = json_object();
+	for (unsigned int i = 0; i < sums->len; i++)
+		want_runs_of(wanted, sums->pdata[i]);
+	for (const char *const *input = inputs; *input; input++)
+		search_around(&search, *input);
+	return search.totals;
+}
+
+void run_totals_destroy(struct run_totals *totals)
+{
+	if (!totals)
+		return;
+	json_decref(totals->lost);
+	json_decref(totals->elsewhere);
+	g_free(totals);
+}
+
+bool runs_counted_nothing(const char *input)
+{
+	g_autofree char *counts = g_build_filename(input, "counts", NULL);
+	g_autoptr(GDir) listing = g_dir_open(counts, 0, NULL);
+	g_autoptr(GPtrArray) no_sums = g_ptr_array_new();
+
+	if (!has_status(input) ||
+	    (listing ? !!g_dir_read_name(listing) : has_member(input, "counts")))
+		return false;
+
+	auto_destroy(run_totals) struct run_totals *totals =
+		run_totals_read((const char *const[]){ input, NULL }, no_sums);
+
+	return totals->runs;
+}

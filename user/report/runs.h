@@ -1,0 +1,29 @@
+/* What recorders noted beside their counts, in status/RUN.json: all samples, and what was lost. */
+#pragma once
+
+#include <jansson.h>
+
+#include "counts/counts.h"
+
+/* Sums over some runs. */
+struct run_totals {
+	unsigned int runs;
+	double samples;
+	double attributed; /* samples in a binary */
+	double elapsed_seconds;
+	double cpu_seconds;
+	json_t *lost; /* these two have the keys of the status, with numbers */
+	json_t *elsewhere;
+};
+
+/*
+ * Sums the runs that `sums`, a list of struct counts, have parts of; or, if it is empty, those that
+ * counted nothing. Looks in the output directories that `inputs` are, or lie in. A status that is
+ * missing or damaged is left out, since counts are often copied without it.
+ */
+struct run_totals *run_totals_read(const char *const *inputs, const GPtrArray *sums);
+void run_totals_destroy(struct run_totals *totals);
+DEFINE_AUTO_DESTROY(run_totals)
+
+/* Whether `input` is the output directory of recorders that have counted nothing. */
+bool runs_counted_nothing(const char *input);

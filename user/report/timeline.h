@@ -1,0 +1,9 @@
+/* How a binary's samples grew, and its error shrank, from one stored file to the next. */
+#pragma once
+
+#include <jansson.h>
+
+#include "counts/counts.h"
+
+/* The "timeline" of docs/report.md, for the files among `inputs` that went into `sum`. */
+json_t *timeline_create(const char *const *inputs, const struct counts *sum);

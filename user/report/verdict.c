@@ -1,0 +1,355 @@
+#include "report/verdict.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "counts/store.h"
+#include "report/agreement.h"
+#include "report/json.h"
+#include "report/wording.h"
+
+/* A program is judged before a hotter library if it has this much of the library's samples. */
+#define PROGRAM_PREFERENCE 0.1
+#define SHORT_SECONDS 3
+#define NOTABLE_LOSS 0.05
+/* A target that uses less of one core than this is asleep. */
+#define IDLE_LOAD 0.01
+/* Advice aims past the target, so that following it once is usually enough. */
+#define ADVICE_MARGIN 1.25
+
+/* By the keys of a status. Recorders may be newer than this list. */
+static const struct {
+	const char *key;
+	const char *meaning;
+} reasons[] = {
+	{ "table_full", "a table filled before its drain; raise --table-slots, or lower the rate" },
+	{ "too_many_processes", "too many processes ran at once; record fewer" },
+	{ "empty_stack",
+	  "no branch was seen, as when look-ahead meets new code; record for longer" },
+	{ "unknown_process",
+	  "the kernel's report of a process was lost; give the recorder CPU time" },
+	{ "unknown_mapping",
+	  "the kernel's report of a mapping was lost; give the recorder CPU time" },
+	{ "remapped", "two files were at one address between two drains" },
+	{ "unreadable_file", "a file had gone, or could not be read; record as root" },
+	{ "build_id_clash", "two files had one build id; link with --build-id=sha1" },
+	{ "new_cpu", "a CPU was added after the start; start again" },
+	{ "sideband_records", "forks and mappings came too fast; give the recorder CPU time" },
+	{ "generated_code", "code that was made at run time, which no compiler's profile reaches" },
+	{ "vdso", "the kernel's code in each process, such as its clocks" },
+	{ "kernel", "the kernel" },
+};
+
+struct judgement {
+	const struct counts *subject;
+	const struct run_totals *totals;
+	struct agreement agreement;
+	double cpu_seconds; /* these two are NAN if they are not known */
+	double seconds;
+	json_t *problems;
+};
+
+static double heat_of(double samples, bool is_program)
+{
+	return is_program ? samples / PROGRAM_PREFERENCE : samples;
+}
+
+const struct counts *verdict_subject(const GPtrArray *sums)
+{
+	const struct counts *subject = NULL;
+	double most = -1;
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *counts = sums->pdata[i];
+		double heat = heat_of((double)counts_samples(counts), counts->is_program);
+
+		if (heat > most) {
+			most = heat;
+			subject = counts;
+		}
+	}
+	return subject;
+}
+
+static const char *meaning_of(const char *key)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++) {
+		if (!strcmp(key, reasons[i].key))
+			return reasons[i].meaning;
+	}
+	return "see docs/recording.md";
+}
+
+static json_t *describe_reasons(json_t *counts, double samples)
+{
+	json_t *list = json_array(), *value;
+	const char *key;
+
+	json_object_foreach(counts, key, value) {
+		double count = json_number_value(value);
+		json_t *item = json_pack("{ss so ss}", "reason", key, "count",
+					 json_count((uint64_t)MIN(count, 0x1p62)), "meaning",
+					 meaning_of(key));
+
+		if (samples > 0)
+			json_object_set_new(item, "share", json_figure(count / samples));
+		json_array_append_new(list, item);
+	}
+	return list;
+}
+
+/* Returns the sum of `counts`. */
+static double find_largest(json_t *counts, const char **largest)
+{
+	double sum = 0;
+	const char *key;
+	json_t *value;
+
+	*largest = NULL;
+	json_object_foreach(counts, key, value) {
+		sum += json_number_value(value);
+		if (!*largest || json_number_value(value) > number_at(counts, *largest))
+			*largest = key;
+	}
+	return sum;
+}
+
+static G_GNUC_PRINTF(3, 4) void add_problem(struct judgement *judgement, const char *id,
+					    const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	json_array_append_new(judgement->problems,
+			      json_pack("{ss so}", "id", id, "message", json_text(message)));
+}
+
+static void measure_time(struct judgement *judgement)
+{
+	const struct counts *subject = judgement->subject;
+	const struct run_totals *totals = judgement->totals;
+	double cpu_ns = 0;
+
+	if (totals->runs || !subject) {
+		judgement->cpu_seconds = totals->cpu_seconds;
+		judgement->seconds = totals->elapsed_seconds;
+		return;
+	}
+	for (unsigned int i = 0; i < subject->strata->len; i++)
+		cpu_ns += stratum_cpu_time_ns(subject->strata->pdata[i]);
+
+	/* The time between several parts need not have been recorded. */
+	double span_ns = subject->parts->len == 1
+				 ? (double)subject->end_unix_ns - (double)subject->start_unix_ns
+				 : 0;
+
+	judgement->cpu_seconds = cpu_ns > 0 ? cpu_ns / NS_PER_SECOND : NAN;
+	judgement->seconds = span_ns > 0 ? span_ns / NS_PER_SECOND : NAN;
+}
+
+static bool is_enough(const struct judgement *judgement)
+{
+	return judgement->subject && agreement_is_enough(&judgement->agreement);
+}
+
+/* How many times as much as there is should be added; NAN if nothing was counted. */
+static double more_factor(const struct judgement *judgement)
+{
+	if (!judgement->subject)
+		return NAN;
+	return is_enough(judgement) ? 0 : judgement->agreement.growth * ADVICE_MARGIN - 1;
+}
+
+static bool check_idleness(struct judgement *judgement)
+{
+	const struct run_totals *totals = judgement->totals;
+	bool is_idle = totals->runs && totals->cpu_seconds < IDLE_LOAD * totals->elapsed_seconds;
+
+	if (judgement->subject ? !is_idle || is_enough(judgement) : totals->samples && !is_idle)
+		return false;
+	add_problem(judgement, "idle",
+		    "The target slept or waited: in %s it used %s of CPU time, and only running "
+		    "code is sampled. Record while it is busy, under its real load.",
+		    words_for_seconds(totals->elapsed_seconds).text,
+		    words_for_seconds(totals->cpu_seconds).text);
+	return true;
+}
+
+static void check_length(struct judgement *judgement)
+{
+	double seconds = fmin(judgement->seconds, judgement->cpu_seconds);
+
+	if (seconds < SHORT_SECONDS)
+		add_problem(judgement, "short_recording",
+			    "The recording is short, with only %s of work, and lacks whatever the "
+			    "program does at other times. Record a whole, typical workload, or "
+			    "several runs into one directory.",
+			    words_for_seconds(seconds).text);
+}
+
+static double lost_share(const struct run_totals *totals)
+{
+	const char *largest;
+	double elsewhere = find_largest(totals->elsewhere, &largest);
+
+	return totals->samples > 0 ? fmax(1 - (totals->attributed + elsewhere) / totals->samples, 0)
+				   : NAN;
+}
+
+static void check_totals(struct judgement *judgement)
+{
+	const struct run_totals *totals = judgement->totals;
+	double generated = number_at(totals->elsewhere, "generated_code");
+	const char *cause;
+
+	if (generated > totals->attributed)
+		add_problem(judgement, "generated_code",
+			    "The target runs mostly generated code (%s of the samples), as a JIT "
+			    "compiler or an emulator does, and a profile speeds up only the rest. "
+			    "Record a workload that stays in compiled code, or turn the JIT off.",
+			    words_for_share(generated / totals->samples).text);
+	find_largest(totals->lost, &cause);
+	if (cause && lost_share(totals) > NOTABLE_LOSS)
+		add_problem(judgement, "loss", "%s of the samples were lost, mostly as %s: %s.",
+			    words_for_share(lost_share(totals)).text, cause, meaning_of(cause));
+}
+
+static void advise_length(const struct judgement *judgement, GString *out)
+{
+	double factor = more_factor(judgement);
+
+	if (isfinite(judgement->seconds))
+		g_string_append_printf(
+			out, " Record about %s more, or at a higher rate.",
+			words_for_seconds(fmax(factor * judgement->seconds, 1)).text);
+	else
+		g_string_append_printf(
+			out, " Record about %s more samples.",
+			words_for_magnitude(factor * (double)MAX(judgement->agreement.samples, 1))
+				.text);
+}
+
+static char *summarize(const struct judgement *judgement, bool is_idle)
+{
+	const struct agreement *agreement = &judgement->agreement;
+
+	if (!judgement->subject)
+		return g_strdup("No samples fell in any binary, so there is no profile.");
+
+	g_autofree char *name = g_path_get_basename(judgement->subject->path);
+	GString *out = g_string_new(NULL);
+
+	g_string_printf(out, "%s samples of %s: %s", is_enough(judgement) ? "Enough" : "Too few",
+			name, words_for_count((double)agreement->samples).text);
+	if (agreement->samples >= MIN_SAMPLES || agreement->error > TARGET_ERROR)
+		g_string_append_printf(out,
+				       ", for a sampling error of about %s (the aim is %.0f%%).",
+				       words_for_share(agreement->error).text, 100 * TARGET_ERROR);
+	else
+		g_string_append_printf(out, ", and it takes %s to judge them.",
+				       words_for_count(MIN_SAMPLES).text);
+	if (!is_enough(judgement) && !is_idle)
+		advise_length(judgement, out);
+	return g_string_free(out, false);
+}
+
+static char *join_line(const struct judgement *judgement, const char *summary, double attributed)
+{
+	GString *line = g_string_new(summary);
+
+	if (judgement->subject && isfinite(attributed))
+		g_string_append_printf(line, " %s of all samples are attributed to a binary.",
+				       words_for_share(attributed).text);
+	for (size_t i = 0; i < json_array_size(judgement->problems); i++)
+		g_string_append_printf(line, " %s",
+				       text_at(json_array_get(judgement->problems, i), "message"));
+	return g_string_free(line, false);
+}
+
+json_t *verdict_create(const struct counts *subject, const struct run_totals *totals)
+{
+	struct judgement judgement = {
+		subject, totals, { .half_distance = NAN, .error = NAN }, .problems = json_array()
+	};
+
+	if (subject)
+		judgement.agreement = agreement_measure(subject);
+	measure_time(&judgement);
+
+	bool is_idle = check_idleness(&judgement);
+
+	check_totals(&judgement);
+	if (!is_idle)
+		check_length(&judgement);
+
+	double attributed =
+		totals->samples > 0 ? fmin(totals->attributed / totals->samples, 1) : NAN;
+	g_autofree char *summary = summarize(&judgement, is_idle);
+	g_autofree char *line = join_line(&judgement, summary, attributed);
+	const struct json_member members[] = {
+		{ "enough", json_boolean(is_enough(&judgement)) },
+		{ "summary", json_text(summary) },
+		{ "line", json_text(line) },
+		{ "problems", judgement.problems },
+		{ "build_id", json_text(subject ? subject->build_id : NULL) },
+		{ "samples", json_count(judgement.agreement.samples) },
+		{ "half_distance", json_figure(judgement.agreement.half_distance) },
+		{ "error", json_figure(judgement.agreement.error) },
+		{ "target_error", json_figure(TARGET_ERROR) },
+		{ "error_decay", json_figure(ERROR_DECAY) },
+		{ "more_factor", json_figure(more_factor(&judgement)) },
+		{ "more_seconds", json_figure(more_factor(&judgement) * judgement.seconds) },
+		{ "seconds", json_figure(judgement.seconds) },
+		{ "cpu_seconds", json_figure(judgement.cpu_seconds) },
+		{ "attributed_share", json_figure(attributed) },
+		{ "lost_share", json_figure(lost_share(totals)) },
+		{ "lost", describe_reasons(totals->lost, 0) },
+		{ "elsewhere", describe_reasons(totals->elsewhere, totals->samples) },
+		{ 0 },
+	};
+
+	return json_object_of(members);
+}
+
+static void destroy_counts(void *counts)
+{
+	counts_destroy(counts);
+}
+
+/* A status lists its binaries hottest first, so the subject is the first or the first program. */
+static GPtrArray *load_candidates(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, "status.json", NULL);
+	json_auto_t *status = json_load_file(path, 0, NULL);
+	GPtrArray *sums = g_ptr_array_new_with_free_func(destroy_counts);
+	double first_samples = 0;
+
+	member_for_each(binary, status, "binaries") {
+		const char *build_id = text_at(binary, "build_id");
+		double samples = number_at(binary, "samples");
+		struct counts *counts;
+
+		if (heat_of(samples, true) < first_samples)
+			return sums;
+		if (!build_id || store_load(directory, build_id, &counts))
+			continue;
+		g_ptr_array_add(sums, counts);
+		first_samples = MAX(first_samples, samples);
+		if (counts->is_program)
+			return sums;
+	}
+	return sums;
+}
+
+char *verdict_line_of_output(const char *directory)
+{
+	g_autoptr(GPtrArray) sums = load_candidates(directory);
+	auto_destroy(run_totals) struct run_totals *totals =
+		run_totals_read((const char *const[]){ directory, NULL }, sums);
+	json_auto_t *verdict = verdict_create(verdict_subject(sums), totals);
+
+	return g_strdup(text_at(verdict, "line"));
+}

@@ -1,0 +1,16 @@
+/* Whether a recording makes a good profile. It takes only counts and totals, and no binary. */
+#pragma once
+
+#include "report/runs.h"
+
+/* Of `sums`, the hottest program, or the hottest binary if programs hardly ran. NULL if empty. */
+const struct counts *verdict_subject(const GPtrArray *sums);
+
+/* The object "verdict" of docs/report.md. `subject` is NULL if nothing was counted. */
+json_t *verdict_create(const struct counts *subject, const struct run_totals *totals);
+
+/*
+ * The verdict's line for a recorder's output directory, as of its last status. Only the hottest
+ * builds are read, through the store's cache. The caller frees it.
+ */
+char *verdict_line_of_output(const char *directory);
