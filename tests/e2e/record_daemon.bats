@@ -63,7 +63,7 @@ capabilities_of() {
 	broker=$(pgrep --parent "$recorder" --exact spgo-broker)
 	kill -KILL "$recorder"
 	wait_until bash -c "! grep -qs '^State:.[RSD]' /proc/$broker/status"
-	(($(stored_samples "$PROCESSES") >= $(status '.binaries[0].samples')))
+	(($(stored_samples "$PROCESSES") >= $(status '.binaries[0].saved_samples')))
 }
 
 @test "a second run adds to the first" {

@@ -4,14 +4,12 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
+#include "binary/elf_file.h"
 
 #define HASHED_ID_DIGITS 40
-#define MAX_PROGRAM_HEADERS 4096
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+#define MAX_HASHED_BYTES (512 << 20)
 
 void debug_file_set(struct debug_file *file, int fd, const char *path)
 {
@@ -71,17 +69,20 @@ static bool is_marked_pie(Elf *elf, const GElf_Phdr *dynamic)
 
 static int read_program_headers(struct binary *binary, Elf *elf)
 {
+	bool dynamic_seen = false;
 	size_t count;
 
-	if (elf_getphdrnum(elf, &count) < 0 || count > MAX_PROGRAM_HEADERS)
+	if (elf_getphdrnum(elf, &count) < 0)
 		return -ENOEXEC;
 	for (size_t i = 0; i < count; i++) {
 		GElf_Phdr header;
 
 		if (!gelf_getphdr(elf, (int)i, &header))
 			return -ENOEXEC;
-		if (header.p_type == PT_DYNAMIC)
+		if (header.p_type == PT_DYNAMIC && !dynamic_seen) {
 			binary->is_program |= is_marked_pie(elf, &header);
+			dynamic_seen = true;
+		}
 		if (header.p_type != PT_LOAD || !(header.p_flags & PF_X) || !header.p_filesz)
 			continue;
 		if (header.p_filesz > INT64_MAX || header.p_offset > INT64_MAX - header.p_filesz ||
@@ -95,8 +96,23 @@ static int read_program_headers(struct binary *binary, Elf *elf)
 	return 0;
 }
 
+/* The recorder waits for the hash, so the file must not claim more code than it really holds. */
+static bool is_quick_to_hash(const struct binary *binary)
+{
+	uint64_t bytes = 0, first = UINT64_MAX;
+
+	array_for_each(const struct segment, segment, binary->segments) {
+		bytes += MIN(segment->size, MAX_HASHED_BYTES + 1);
+		first = MIN(first, segment->file_offset);
+	}
+	return bytes <= MAX_HASHED_BYTES && !file_range_is_hollow(binary->fd, first, bytes);
+}
+
 static int hash_code(struct binary *binary)
 {
+	if (!is_quick_to_hash(binary))
+		return -ENOEXEC;
+
 	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
 	uint8_t chunk[1 << 16];
 
@@ -136,14 +152,8 @@ static int read_build_id(struct binary *binary, Elf *elf)
 
 int binary_open_fd(int fd, const char *path, struct binary **result)
 {
-	struct stat status;
+	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	GElf_Ehdr header;
-
-	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
-		return -ENOEXEC;
-	elf_version(EV_CURRENT);
-
-	g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, NULL);
 
 	if (!elf || !gelf_getehdr(elf, &header) ||
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))

@@ -1,11 +1,13 @@
 #include "binary/debug_info.h"
 
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <gelf.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "binary/debug_link.h"
+#include "binary/elf_file.h"
 
 #define COMPRESSION_ZSTD 2 /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks */
 #define FIRST_LIBDW_WITH_DWP "0.191"
@@ -104,6 +106,26 @@ static int refuse_zstd(Elf *elf, const char *path)
 	return 0;
 }
 
+static int refuse_inflated(Elf *elf, int fd, const char *path)
+{
+	if (!elf || !elf_file_is_inflated(elf, fd))
+		return 0;
+	return log_error(-ENODATA,
+			 "the debug info in %s claims far more bytes than the file holds, so it is "
+			 "not read. If it is sound, run objcopy --decompress-debug-sections on it.",
+			 path);
+}
+
+/* Wherever it has been given no supplement, libdw opens what the link names, even a pipe. */
+static bool has_unchecked_link(const struct debug_info *debug_info)
+{
+	Dwarf *last = debug_info->handles->pdata[debug_info->handles->len - 1];
+	const char *path;
+	const void *id;
+
+	return dwelf_dwarf_gnu_debugaltlink(last, &path, &id) > 0;
+}
+
 int debug_info_open(const struct binary *binary, struct debug_info **result)
 {
 	auto_destroy(debug_links) struct debug_links *links =
@@ -119,9 +141,12 @@ int debug_info_open(const struct binary *binary, struct debug_info **result)
 
 	debug_info->handles = g_ptr_array_new_with_free_func(end_handle);
 	/* Mapped, because only a small part of a large program's DWARF is ever read. */
-	debug_info->elf = elf_begin(binary_dwarf_fd(binary), ELF_C_READ_MMAP, NULL);
+	debug_info->elf = elf_file_begin(binary_dwarf_fd(binary), ELF_C_READ_MMAP);
 	if (links->supplement_id)
-		debug_info->supplement = elf_begin(binary->supplement.fd, ELF_C_READ_MMAP, NULL);
+		debug_info->supplement = elf_file_begin(binary->supplement.fd, ELF_C_READ_MMAP);
+	if (refuse_inflated(debug_info->elf, binary_dwarf_fd(binary), path) ||
+	    refuse_inflated(debug_info->supplement, binary->supplement.fd, binary->supplement.path))
+		return -ENODATA;
 	debug_info->dwarf = debug_info_add_handle(debug_info);
 
 	const char *cause = dwarf_errmsg(-1);
@@ -134,6 +159,11 @@ int debug_info_open(const struct binary *binary, struct debug_info **result)
 			-ENODATA,
 			"cannot read the debug info of %s: %s. Build it " DEBUG_INFO_REMEDY, path,
 			cause);
+	if (has_unchecked_link(debug_info))
+		return log_error(-ENODATA,
+				 "the debug info of %s has a malformed link to a dwz file. Build "
+				 "it " DEBUG_INFO_REMEDY,
+				 path);
 
 	/* Only now, since libdw has expanded the compressed sections in place. */
 	const Elf_Data *lines = elf_getdata(elf_debug_section(debug_info->elf, "line"), NULL);

@@ -5,23 +5,21 @@
 #include <gelf.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "binary/binary.h"
+#include "binary/elf_file.h"
 
 #define MAX_LINK_BYTES (PATH_MAX + 2 * BUILD_ID_MAX_BYTES)
-#define MAX_SECTION_NAMES_BYTES (16 << 20) /* libelf reads them whole */
-#define SUPPLEMENT_HEADER_BYTES 3	   /* a version, and whether this file is the supplement */
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+#define SUPPLEMENT_HEADER_BYTES 3 /* a version, and whether this file is the supplement */
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name)
 {
 	GElf_Shdr header;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names) < 0 || !gelf_getshdr(elf_getscn(elf, names), &header) ||
-	    header.sh_size > MAX_SECTION_NAMES_BYTES)
+	if (elf_getshdrstrndx(elf, &names) < 0)
 		return NULL;
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
 	     section = elf_nextscn(elf, section)) {
@@ -117,13 +115,10 @@ static void read_supplement_link(Elf *elf, struct debug_links *links)
 struct debug_links *debug_links_read(int fd)
 {
 	struct debug_links *links = g_new0(struct debug_links, 1);
+	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	const void *note = NULL;
 
-	elf_version(EV_CURRENT);
-
-	g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, NULL);
-
-	if (elf_kind(elf) != ELF_K_ELF)
+	if (!elf)
 		return links;
 
 	ssize_t length = dwelf_elf_gnu_build_id(elf, &note);
@@ -151,8 +146,11 @@ bool debug_link_crc_matches(int fd, uint32_t crc)
 {
 	uint8_t chunk[1 << 16];
 	uLong sum = crc32(0, NULL, 0);
+	struct stat status;
 	ssize_t length;
 
+	if (fstat(fd, &status) < 0 || file_range_is_hollow(fd, 0, status.st_size))
+		return false;
 	for (off_t at = 0; (length = pread(fd, chunk, sizeof(chunk), at)) > 0; at += length)
 		sum = crc32(sum, chunk, length);
 	return !length && sum == crc;

@@ -26,7 +26,7 @@ static int open_regular(void *unused, const char *path)
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return -ENOENT;
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
 	return fd < 0 ? -errno : fd;
 }

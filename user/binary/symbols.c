@@ -3,9 +3,8 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "binary/elf_file.h"
 #include "binary/span.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
 void symbols_destroy(struct symbols *symbols)
 {
@@ -50,9 +49,17 @@ static void read_table(struct symbols *symbols, Elf *elf, Elf_Scn *table, size_t
 	g_array_sort(symbols->defined, compare_symbols);
 }
 
+static bool is_hollow(int fd, Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	return gelf_getshdr(section, &header) &&
+	       file_range_is_hollow(fd, header.sh_offset, header.sh_size);
+}
+
 static void read_file(struct symbols *symbols, int fd)
 {
-	g_autoptr(Elf) elf = elf_begin(fd, ELF_C_READ, NULL);
+	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	bool table_seen = symbols->defined->len;
 
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
@@ -64,7 +71,9 @@ static void read_file(struct symbols *symbols, int fd)
 		if (header.sh_flags & SHF_EXECINSTR)
 			g_array_append_val(symbols->section_starts, header.sh_addr);
 		if (header.sh_type == SHT_SYMTAB && !table_seen) {
-			read_table(symbols, elf, section, header.sh_link);
+			if (!is_hollow(fd, section) &&
+			    !is_hollow(fd, elf_getscn(elf, header.sh_link)))
+				read_table(symbols, elf, section, header.sh_link);
 			table_seen = true;
 		}
 	}

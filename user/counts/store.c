@@ -3,73 +3,16 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "base/log.h"
-#include "counts/catalog.h"
+#include "counts/file.h"
+#include "counts/store_cache.h"
 #include "counts/validate.h"
-
-/* Not *.spgo, so that no search for counts finds it. */
-#define CACHE_NAME "sealed.sum"
-
-/* The label under which a cached sum keeps the fingerprint of its files. No K=V has this key. */
-#define FINGERPRINT_LABEL "=files"
-
-/* Ours, with the six characters that g_file_set_contents_full() appends. */
-#define TEMPORARY_NAME \
-	"^(([0-9a-f]{32}-[0-9]+|merged-[0-9a-f]{32})\\.spgo|sealed\\.sum)\\.[0-9A-Za-z]{6}$"
 
 /* A part lasts an hour, so one that is still open this long before the newest was abandoned. */
 #define ABANDONED_AFTER_NS (2 * 3600 * 1000000000ULL)
 
-#define LOCK_ATTEMPTS 100
-#define LOCK_PAUSE_US 1000
 #define MAX_LOAD_ATTEMPTS 4
-
-/*
- * Writers share a lock on the directory while their temporary exists. If nobody holds it after the
- * listing, then whatever temporaries were listed and remain belong to writers that died.
- */
-static void remove_stale_temporaries(const char *directory, int directory_fd)
-{
-	g_autoptr(GRegex) temporary = g_regex_new(TEMPORARY_NAME, G_REGEX_RAW, 0, NULL);
-	g_autoptr(GPtrArray) names = NULL;
-	g_autofree char *problem = NULL;
-
-	if (catalog_list_directory(directory, &names, &problem) < 0 ||
-	    flock(directory_fd, LOCK_EX | LOCK_NB) < 0)
-		return;
-	flock(directory_fd, LOCK_UN);
-	for (unsigned int i = 0; i < names->len; i++) {
-		if (g_regex_match(temporary, names->pdata[i], 0, NULL))
-			unlinkat(directory_fd, names->pdata[i], 0);
-	}
-}
-
-/* Anyone who can read the directory can lock it, so a save must not wait for long. */
-static void lock_for_writing(int directory_fd)
-{
-	for (int i = 0; i < LOCK_ATTEMPTS; i++) {
-		if (flock(directory_fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-			return;
-		g_usleep(LOCK_PAUSE_US);
-	}
-}
-
-static int write_into(const struct counts *counts, const char *path, bool tidy, char **problem)
-{
-	g_autofree char *directory = g_path_get_dirname(path);
-	auto_fd int directory_fd = g_mkdir_with_parents(directory, 0777) < 0
-					   ? -1
-					   : open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (directory_fd < 0)
-		return counts_unwritable(errno, problem);
-	if (tidy)
-		remove_stale_temporaries(directory, directory_fd);
-	lock_for_writing(directory_fd);
-	return counts_try_write_file(counts, path, problem);
-}
 
 static int compare_parts(const void *a, const void *b)
 {
@@ -95,6 +38,23 @@ char *store_file_name(const struct counts *counts)
 	return g_strdup_printf("merged-%.32s" COUNTS_SUFFIX, g_checksum_get_string(checksum));
 }
 
+size_t store_run_name_length(const char *name)
+{
+	size_t digits = strspn(name, "0123456789abcdef");
+
+	return digits == 2 * (size_t)RUN_ID_BYTES ? digits : 0;
+}
+
+/* A file that was synced is still lost in a power cut if the way to it was not. */
+static void sync_directory(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+	auto_fd int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		fsync(fd);
+}
+
 int store_save(const char *directory, const struct counts *counts)
 {
 	if (!build_id_is_valid(counts->build_id))
@@ -104,33 +64,48 @@ int store_save(const char *directory, const struct counts *counts)
 				 counts->path);
 
 	g_autofree char *name = store_file_name(counts);
-	g_autofree char *path = g_build_filename(directory, "counts", counts->build_id, name, NULL);
+	g_autofree char *parent = g_build_filename(directory, "counts", counts->build_id, NULL);
+	g_autofree char *path = g_build_filename(parent, name, NULL);
 	g_autofree char *problem = NULL;
-	bool is_new_part = !g_file_test(path, G_FILE_TEST_EXISTS);
-	int result = write_into(counts, path, is_new_part, &problem);
+	bool is_new_build = !g_file_test(parent, G_FILE_TEST_EXISTS);
 
-	return result < 0 ? log_error(result, "%s %s", path, problem) : 0;
+	/* Once for each run, since listing a long history takes a while. */
+	if (counts->parts->len && !g_array_index(counts->parts, struct part, 0).sequence &&
+	    !g_file_test(path, G_FILE_TEST_EXISTS))
+		temporary_remove_stale(parent, STORE_TEMPORARY);
+
+	auto_fd int hold = temporary_hold_directory(parent);
+	int result = hold < 0 ? counts_unwritable(-hold, &problem)
+			      : counts_try_write_file(counts, path, &problem);
+
+	if (result < 0)
+		return log_error(result, "%s %s", path, problem);
+	if (is_new_build) {
+		sync_directory(directory, "counts");
+		sync_directory(directory, ".");
+	}
+	return 0;
 }
 
-/* One store_load(). */
+/* One store_sum(). */
 struct load {
 	const char *build_id;
 	const char *counts_directory;
-	const char *cache_path;
-	GHashTable *skipped; /* paths that have been warned about */
+	const char *cache_directory;
+	GHashTable *damaged;
 };
 
 static void skip(struct load *load, const char *path, const char *problem)
 {
-	log_warning("%s is skipped: it %s", path, problem);
-	g_hash_table_add(load->skipped, g_strdup(path));
+	g_hash_table_insert(load->damaged, g_strdup(path), g_strdup(problem));
 }
 
-static void scan_file(struct load *load, const char *path, GPtrArray *entries)
+static void scan_file(struct load *load, const char *path, const struct catalog_entry *cache,
+		      GPtrArray *entries)
 {
 	g_autofree char *problem = NULL;
 	struct catalog_entry *entry;
-	int result = catalog_entry_from_file(path, &entry, &problem);
+	int result = store_cache_describe(cache, path, &entry, &problem);
 
 	if (result < 0) {
 		if (result != -ENOENT)
@@ -145,8 +120,11 @@ static void scan_file(struct load *load, const char *path, GPtrArray *entries)
 	}
 }
 
-static int scan_directory(struct load *load, GPtrArray *entries)
+static int scan_directory(struct load *load, bool trust_cache, GPtrArray *entries)
 {
+	g_autoptr(GPtrArray) owner = catalog_create();
+	const struct catalog_entry *cache =
+		trust_cache ? store_cache_peek(load->cache_directory, load->build_id, owner) : NULL;
 	g_autoptr(GPtrArray) names = NULL;
 	g_autofree char *problem = NULL;
 	int result = catalog_list_directory(load->counts_directory, &names, &problem);
@@ -160,8 +138,8 @@ static int scan_directory(struct load *load, GPtrArray *entries)
 			g_build_filename(load->counts_directory, names->pdata[i], NULL);
 
 		if (g_str_has_suffix(path, COUNTS_SUFFIX) &&
-		    !g_hash_table_contains(load->skipped, path))
-			scan_file(load, path, entries);
+		    !g_hash_table_contains(load->damaged, path))
+			scan_file(load, path, cache, entries);
 	}
 	return 0;
 }
@@ -209,69 +187,10 @@ static void split_chosen(const GPtrArray *entries, GPtrArray *settled, GPtrArray
 	}
 }
 
-/* With the times, so that a file whose edges were overwritten is read again, and reported. */
-static char *fingerprint(const GPtrArray *entries)
-{
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-
-		g_checksum_update(checksum, entry->digest, DIGEST_BYTES);
-		g_checksum_update(checksum, (const uint8_t *)&entry->modified_ns,
-				  sizeof(entry->modified_ns));
-	}
-	return g_strdup(g_checksum_get_string(checksum));
-}
-
-/*
- * The cached sum, if it is of files that are all still among `settled`, unchanged. Otherwise an
- * empty one. Adds to `missing` the entries that the result lacks.
- */
-static struct counts *read_cache(const struct load *load, GPtrArray *settled, GPtrArray *missing)
-{
-	auto_destroy(counts) struct counts *cached = counts_create(load->build_id, "");
-	g_autoptr(GPtrArray) owner = catalog_create();
-	g_autoptr(GPtrArray) members = g_ptr_array_new();
-	g_autofree char *problem = NULL;
-	struct catalog_entry *cache;
-
-	if (catalog_entry_from_file(load->cache_path, &cache, &problem) == 0) {
-		g_ptr_array_add(owner, cache);
-		for (unsigned int i = 0; i < settled->len; i++) {
-			struct catalog_entry *entry = settled->pdata[i];
-			bool is_member = bsearch(entry->parts, cache->parts, cache->part_count,
-						 sizeof(struct part), compare_parts);
-
-			g_ptr_array_add(is_member ? members : missing, entry);
-		}
-
-		g_autofree char *expected = fingerprint(members);
-
-		if (catalog_add(cache, cached, &problem) == 0 &&
-		    !g_strcmp0(g_tree_lookup(cached->labels, FINGERPRINT_LABEL), expected)) {
-			g_tree_remove(cached->labels, FINGERPRINT_LABEL);
-			return g_steal_pointer(&cached);
-		}
-	}
-	g_ptr_array_set_size(missing, 0);
-	g_ptr_array_extend(missing, settled, NULL, NULL);
-	return counts_create(load->build_id, "");
-}
-
-/* A failure costs only time, and a full disk is reported by store_save(). */
-static void write_cache(const struct load *load, const GPtrArray *settled, struct counts *sum)
-{
-	g_autofree char *problem = NULL;
-
-	g_tree_insert(sum->labels, g_strdup(FINGERPRINT_LABEL), fingerprint(settled));
-	write_into(sum, load->cache_path, true, &problem);
-	g_tree_remove(sum->labels, FINGERPRINT_LABEL);
-}
-
 /* False if any could not be added. */
-static bool add_all(struct load *load, const GPtrArray *entries, struct counts *sum)
+static bool add_all(void *context, const GPtrArray *entries, struct counts *sum)
 {
+	struct load *load = context;
 	bool complete = true;
 
 	for (unsigned int i = 0; i < entries->len; i++) {
@@ -291,35 +210,29 @@ static bool sum_entries(struct load *load, GPtrArray *entries, struct counts **s
 {
 	g_autoptr(GPtrArray) settled = g_ptr_array_new();
 	g_autoptr(GPtrArray) live = g_ptr_array_new();
-	g_autoptr(GPtrArray) uncached = g_ptr_array_new();
+	const struct store_cache cache = { load->cache_directory, load->build_id, add_all, load };
 
 	choose(load, entries);
 	split_chosen(entries, settled, live);
-	*sum = read_cache(load, settled, uncached);
 
-	bool complete = add_all(load, uncached, *sum);
+	bool complete = store_cache_sum(&cache, settled, sum);
 
-	if (complete && uncached->len)
-		write_cache(load, settled, *sum);
 	return add_all(load, live, *sum) && complete;
 }
 
-int store_load(const char *directory, const char *build_id, struct counts **sum)
+int store_sum(const char *directory, const char *build_id, GHashTable *damaged, struct counts **sum)
 {
 	if (!build_id_is_valid(build_id))
 		return -ENOENT;
 
 	g_autofree char *counts_directory = g_build_filename(directory, "counts", build_id, NULL);
-	g_autofree char *cache_path =
-		g_build_filename(directory, "cache", build_id, CACHE_NAME, NULL);
-	g_autoptr(GHashTable) skipped =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct load load = { build_id, counts_directory, cache_path, skipped };
+	g_autofree char *cache_directory = g_build_filename(directory, "cache", build_id, NULL);
+	struct load load = { build_id, counts_directory, cache_directory, damaged };
 
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GPtrArray) entries = catalog_create();
 		auto_destroy(counts) struct counts *summed = NULL;
-		int result = scan_directory(&load, entries);
+		int result = scan_directory(&load, attempt == 1, entries);
 
 		if (result < 0)
 			return result;
@@ -330,4 +243,28 @@ int store_load(const char *directory, const char *build_id, struct counts **sum)
 		*sum = g_steal_pointer(&summed);
 		return 0;
 	}
+}
+
+GHashTable *store_damaged_create(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+void store_warn_of_damage(const char *path, const char *problem)
+{
+	log_warning("%s is skipped: it %s", path, problem);
+}
+
+static void warn_of_entry(void *path, void *problem, void *unused)
+{
+	store_warn_of_damage(path, problem);
+}
+
+int store_load(const char *directory, const char *build_id, struct counts **sum)
+{
+	g_autoptr(GHashTable) damaged = store_damaged_create();
+	int result = store_sum(directory, build_id, damaged, sum);
+
+	g_hash_table_foreach(damaged, warn_of_entry, NULL);
+	return result;
 }

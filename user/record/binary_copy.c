@@ -1,59 +1,110 @@
 #include "record/binary_copy.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/temporary.h"
 #include "binary/debug_link.h"
 #include "binary/debug_search.h"
+#include "binary/elf_file.h"
+#include "record/inventory.h"
+#include "record/presence.h"
 
-#define MAX_TOTAL_BYTES (2LL << 30)
+#define MAX_TOTAL_BYTES (2ULL << 30)
+
+/* The copies of one build. */
+struct shelf {
+	const char *id;
+	uint64_t bytes;
+	int64_t modified_unix_ns;
+};
+
+enum copy_right binary_copy_right(void)
+{
+	/* Capabilities on our executable are lent to whoever runs it, for recording alone. */
+	if (getauxval(AT_SECURE))
+		return COPY_REACHABLE;
+	/* A user who came with the capabilities can read anything that the broker can. */
+	return geteuid() ? COPY_ANY : COPY_READABLE;
+}
 
 char *binary_copy_path(const char *build_id, const char *binary_path)
 {
 	g_autofree char *name = g_path_get_basename(binary_path);
+	/* A memfd has any name that its maker likes. */
+	bool is_usable = name[strspn(name, "./")] && !g_str_has_prefix(name, ".copy-");
 
-	return g_build_filename(BINARY_COPIES, build_id, name, NULL);
+	return g_build_filename(BINARY_COPIES, build_id, is_usable ? name : "_", NULL);
 }
 
-static off_t bytes_in_copies(void)
+static int compare_ages(const void *left, const void *right)
 {
-	glob_t copies = { 0 };
-	off_t total = 0;
+	const struct shelf *a = left, *b = right;
 
-	glob(BINARY_COPIES "/*/*", GLOB_NOSORT, NULL, &copies);
-	for (size_t i = 0; i < copies.gl_pathc; i++) {
-		struct stat status;
-
-		if (!lstat(copies.gl_pathv[i], &status))
-			total += status.st_size;
-	}
-	globfree(&copies);
-	return total;
+	return COMPARE(a->modified_unix_ns, b->modified_unix_ns);
 }
 
-static int copy(int source, const struct stat *status, const char *path)
+static bool make_room(uint64_t needed, const struct retention_limits *limits)
+{
+	uint64_t cap = MIN(MAX_TOTAL_BYTES, limits->max_bytes ? limits->max_bytes / 2 : UINT64_MAX);
+	g_autoptr(GPtrArray) ids = inventory_builds(BINARY_COPIES);
+	g_autoptr(GArray) spare = g_array_new(false, false, sizeof(struct shelf));
+	auto_fd int presence = presence_open();
+	uint64_t total = needed, spare_bytes = 0;
+
+	for (unsigned int i = 0; i < ids->len; i++) {
+		g_autofree char *directory = g_build_filename(BINARY_COPIES, ids->pdata[i], NULL);
+		struct shelf shelf = { ids->pdata[i] };
+		g_autoptr(GArray) files = inventory_list(directory, &shelf.bytes);
+
+		total += shelf.bytes;
+		if (!(limits->keep_ns || limits->max_bytes) ||
+		    presence_is_claimed(presence, shelf.id))
+			continue;
+		array_for_each(const struct stored_file, file, files)
+			shelf.modified_unix_ns =
+				MAX(shelf.modified_unix_ns, file->modified_unix_ns);
+		spare_bytes += shelf.bytes;
+		g_array_append_val(spare, shelf);
+	}
+	if (total - spare_bytes > cap)
+		return false;
+	g_array_sort(spare, compare_ages);
+	array_for_each(const struct shelf, shelf, spare) {
+		g_autofree char *directory = g_build_filename(BINARY_COPIES, shelf->id, NULL);
+
+		if (total > cap)
+			total -= MIN(total, inventory_remove(directory));
+	}
+	return total <= cap;
+}
+
+static int copy(int source, off_t size, mode_t mode, const char *path)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
 	g_autofree char *temporary = g_build_filename(directory, ".copy-XXXXXX", NULL);
 
-	g_mkdir_with_parents(directory, 0777);
+	temporary_remove_stale(directory, BINARY_COPY_TEMPORARY);
 
-	/* No more readable than the original, and never executable. */
-	auto_fd int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC,
-					status->st_mode & S_IROTH ? 0666 : 0600);
+	auto_fd int hold = temporary_hold_directory(directory);
+
+	if (hold < 0)
+		return hold;
+
+	auto_fd int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
 	off_t copied = 0;
 
 	if (fd < 0)
 		return -errno;
 	errno = ENODATA;
-	while (copied < status->st_size &&
-	       sendfile(fd, source, &copied, status->st_size - copied) > 0)
+	while (copied < size && sendfile(fd, source, &copied, size - copied) > 0)
 		;
-	if (copied == status->st_size && !fsync(fd) && !rename(temporary, path))
+	if (copied == size && !fsync(fd) && !rename(temporary, path))
 		return 0;
 
 	int error = -errno;
@@ -63,19 +114,23 @@ static int copy(int source, const struct stat *status, const char *path)
 }
 
 /* The broker opened the file, so having its descriptor proves nothing. */
-static bool user_could_read(int fd, const char *path, const struct stat *status)
+static enum copy_right right_needed(int fd, const char *path, const struct stat *status)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
 	g_autofree char *inside = g_build_filename(directory, ".", NULL);
 	struct stat found;
 
 	if (!geteuid() || status->st_uid == geteuid())
-		return true;
+		return COPY_REACHABLE;
 	if (faccessat(fd, "", R_OK, AT_EMPTY_PATH) < 0)
-		return false;
+		return COPY_ANY;
 	/* Of a deleted file, only the way to its directory is left to try. */
-	return !stat(status->st_nlink ? path : inside, &found) && found.st_dev == status->st_dev &&
-	       (!status->st_nlink || found.st_ino == status->st_ino);
+	if (stat(status->st_nlink ? path : inside, &found) < 0)
+		return errno == EACCES ? COPY_ANY : COPY_READABLE;
+	return found.st_dev == status->st_dev &&
+			       (!status->st_nlink || found.st_ino == status->st_ino)
+		       ? COPY_REACHABLE
+		       : COPY_READABLE;
 }
 
 static bool is_wanted(int fd, const char *copy_path, struct stat *status)
@@ -84,55 +139,55 @@ static bool is_wanted(int fd, const char *copy_path, struct stat *status)
 
 	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
 	return !fstat(fd, status) &&
-	       (lstat(copy_path, &existing) < 0 || existing.st_size < status->st_size);
+	       (lstat(copy_path, &existing) < 0 || existing.st_size < status->st_size) &&
+	       !file_range_is_hollow(fd, 0, status->st_size);
 }
 
-static bool exceeds_cap(const struct stat *status)
-{
-	return bytes_in_copies() + status->st_size > MAX_TOTAL_BYTES;
-}
-
-bool binary_copy_exceeds_cap(const struct binary *binary)
-{
-	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
-	struct stat status;
-
-	return is_wanted(binary->fd, path, &status) && exceeds_cap(&status);
-}
-
-static void keep(int fd, const char *original, const char *path)
+static bool keep(int fd, const char *original, const char *path, enum copy_right right,
+		 const struct retention_limits *limits)
 {
 	struct stat status;
 
-	if (!is_wanted(fd, path, &status) || !user_could_read(fd, original, &status) ||
-	    exceeds_cap(&status))
-		return;
+	if (!is_wanted(fd, path, &status))
+		return true;
 
-	int error = copy(fd, &status, path);
+	enum copy_right needed = right_needed(fd, original, &status);
+
+	if (right < needed)
+		return true;
+	if (!make_room(status.st_size, limits))
+		return false;
+
+	/* No more readable than the original, and never executable. */
+	bool is_public = needed == COPY_REACHABLE && status.st_mode & S_IROTH;
+	int error = copy(fd, status.st_size, is_public ? 0666 : 0600, path);
 
 	if (error)
 		log_warning("cannot keep a copy of %s: %s. Keep the file yourself, for `export`.",
 			    original, g_strerror(-error));
+	return true;
 }
 
-static void keep_debug_file(const struct debug_file *file, const char *id)
+static bool keep_debug_file(const struct debug_file *file, const char *id, enum copy_right right,
+			    const struct retention_limits *limits)
 {
 	if (file->fd < 0 || !id)
-		return;
+		return true;
 
 	g_autofree char *name = debug_search_copy_name(id);
 	g_autofree char *path = g_build_filename(BINARY_COPIES, name, NULL);
 
-	keep(file->fd, file->path, path);
+	return keep(file->fd, file->path, path, right, limits);
 }
 
-void binary_copy_keep(const struct binary *binary)
+bool binary_copy_keep(const struct binary *binary, enum copy_right right,
+		      const struct retention_limits *limits)
 {
 	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
 	auto_destroy(debug_links) struct debug_links *links =
 		debug_links_read(binary_dwarf_fd(binary));
 
-	keep(binary->fd, binary->path, path);
-	keep_debug_file(&binary->debug, binary->build_id);
-	keep_debug_file(&binary->supplement, links->supplement_id);
+	return keep(binary->fd, binary->path, path, right, limits) &&
+	       keep_debug_file(&binary->debug, binary->build_id, right, limits) &&
+	       keep_debug_file(&binary->supplement, links->supplement_id, right, limits);
 }

@@ -2,18 +2,32 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "record/retention.h"
 
 /* In the output directory. It also serves as a directory to search for debug files. */
 #define BINARY_COPIES "binaries"
 
+/* Matches the name of an unfinished copy. */
+#define BINARY_COPY_TEMPORARY "^\\.copy-[0-9A-Z]{6}$"
+
+/* Which files our user may have copies of. Each includes those before it. */
+enum copy_right {
+	COPY_NOTHING,
+	COPY_REACHABLE, /* those that they could open by their paths */
+	COPY_READABLE,	/* those in containers too, if their modes allow it */
+	COPY_ANY,
+};
+
+/* Call it before privilege is dropped. */
+enum copy_right binary_copy_right(void);
+
 /* The copy's path below the output directory. The caller frees it. */
 char *binary_copy_path(const char *build_id, const char *binary_path);
 
-/* Whether only the cap on all copies keeps this one from being made. */
-bool binary_copy_exceeds_cap(const struct binary *binary);
-
 /*
- * Copies the binary and its debug files, but none whose copy exists, would pass the cap, or would
- * show our user a file that is closed to them. Warns if it fails.
+ * Copies the binary and its debug files, unless they are there. All copies together have a cap.
+ * With any limit, those of builds that no recorder is counting make room, oldest first. Returns
+ * false if the cap kept a file out, and warns of other failures.
  */
-void binary_copy_keep(const struct binary *binary);
+bool binary_copy_keep(const struct binary *binary, enum copy_right right,
+		      const struct retention_limits *limits);

@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "counts/store.h"
+#include "record/presence.h"
+#include "record/recovery.h"
 
 #define HOUR_NS ((int64_t)(3600 * NS_PER_SECOND))
 #define SEAL_RETRY_NS (60 * NS_PER_SECOND)
@@ -39,6 +41,9 @@ struct ledger *ledger_create(const char *cpu_model, GTree *labels)
 	ledger->by_build_id = g_hash_table_new(g_str_hash, g_str_equal);
 	ledger->cpu_model = cpu_model;
 	ledger->labels = labels;
+	ledger->presence_fd = -1;
+	ledger->cooled_ns = clock_ns(CLOCK_BOOTTIME);
+	ledger->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
 	return ledger;
 }
 
@@ -48,7 +53,42 @@ void ledger_destroy(struct ledger *ledger)
 		return;
 	g_hash_table_unref(ledger->by_build_id);
 	g_ptr_array_unref(ledger->accounts);
+	fd_close(&ledger->presence_fd);
 	g_free(ledger);
+}
+
+static void note_run(struct ledger *ledger)
+{
+	if (ledger->presence_fd >= 0 && !ledger->run_is_noted)
+		ledger->run_is_noted = recovery_note_run(ledger->run_name);
+}
+
+void ledger_join_directory(struct ledger *ledger)
+{
+	ledger->presence_fd = presence_open();
+	presence_claim(ledger->presence_fd, ledger->run_name);
+	note_run(ledger);
+}
+
+static char *part_path(const struct account *account)
+{
+	g_autofree char *name = store_file_name(account->part);
+
+	return g_build_filename("counts", account->build_id, name, NULL);
+}
+
+static void close_part(const struct ledger *ledger, struct account *account)
+{
+	g_autofree char *path = part_path(account);
+
+	presence_release(ledger->presence_fd, path);
+	counts_destroy(g_steal_pointer(&account->part));
+}
+
+static void close_file(const struct ledger *ledger, struct account *account)
+{
+	presence_release(ledger->presence_fd, account->build_id);
+	mapped_file_unref(g_steal_pointer(&account->file));
 }
 
 static gboolean copy_label(void *key, void *value, void *labels)
@@ -82,6 +122,11 @@ static void open_part(const struct ledger *ledger, struct account *account, int6
 	counts->start_unix_ns = counts->end_unix_ns = since_unix_ns;
 	account->part = counts;
 	account->seal_ns = end_of_hour_ns(since_unix_ns);
+	account->opened_ns = clock_ns(CLOCK_BOOTTIME);
+
+	g_autofree char *path = part_path(account);
+
+	presence_claim(ledger->presence_fd, path);
 }
 
 bool ledger_clashes(struct ledger *ledger, const struct binary *binary)
@@ -126,11 +171,15 @@ struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int
 		account->path = g_strdup(binary->path);
 		account->is_program = binary->is_program;
 		account->segments = g_array_copy(binary->segments);
+		account->next_sequence = ledger->first_sequence;
 		g_ptr_array_add(ledger->accounts, account);
 		g_hash_table_insert(ledger->by_build_id, account->build_id, account);
 	}
-	if (!account->file)
+	account->last_round = ledger->round;
+	if (!account->file) {
 		account->file = mapped_file_ref(file);
+		presence_claim(ledger->presence_fd, account->build_id);
+	}
 	if (!account->part)
 		open_part(ledger, account, since_unix_ns);
 	account->part->end_unix_ns =
@@ -138,50 +187,64 @@ struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int
 	return account;
 }
 
-static int save_account(struct account *account, bool last)
+static bool needs_its_file(const struct account *account)
+{
+	const struct profile_state *profile = &account->profile;
+
+	return account->is_refreshing ||
+	       (!profile->lacks_debug_info &&
+		(profile->entries != account->entries || profile->io_failed));
+}
+
+static bool has_lasted_enough(const struct ledger *ledger, const struct account *account)
+{
+	return hour_is_over(account) ||
+	       (ledger->longest_part_ns &&
+		clock_ns(CLOCK_BOOTTIME) - account->opened_ns >= ledger->longest_part_ns);
+}
+
+static int save_account(const struct ledger *ledger, struct account *account, bool seal)
 {
 	if (!account->part) {
-		if ((account->profile.entries == account->entries && !account->profile.io_failed) ||
-		    account->profile.lacks_debug_info)
-			mapped_file_unref(g_steal_pointer(&account->file));
+		if (account->file && !needs_its_file(account))
+			close_file(ledger, account);
 		return 0;
 	}
 
 	struct part *part = &g_array_index(account->part->parts, struct part, 0);
 
-	part->sealed = last || hour_is_over(account);
+	part->sealed = seal || has_lasted_enough(ledger, account);
 	if (!part->sealed && account->saved_entries == account->entries)
 		return 0;
 	part->generation++;
 
 	int error = store_save(".", account->part);
 
-	if (error && part->sealed)
+	if (error && hour_is_over(account))
 		account->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
 	if (error)
 		return error;
+	account->saved_samples = account->samples;
 	account->saved_entries = account->entries;
 	if (part->sealed)
-		counts_destroy(g_steal_pointer(&account->part));
+		close_part(ledger, account);
 	return 0;
 }
 
-int ledger_save(struct ledger *ledger, bool last)
+static void retire(struct ledger *ledger, struct account *account)
 {
-	int first_error = 0;
+	ledger->unsaved_entries += account->entries - account->saved_entries;
+	ledger->first_sequence = MAX(ledger->first_sequence, account->next_sequence);
+	if (account->part)
+		close_part(ledger, account);
+	close_file(ledger, account);
+	g_hash_table_remove(ledger->by_build_id, account->build_id);
+	g_ptr_array_remove(ledger->accounts, account);
+}
 
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		log_mute(first_error || (ledger->save_is_failing && !last));
-
-		int error = save_account(ledger->accounts->pdata[i], last);
-
-		first_error = first_error ?: error;
-	}
-	log_mute(false);
-	if (ledger->save_is_failing && !first_error)
-		log_info("saving works again, and no count was lost.");
-	ledger->save_is_failing = first_error;
-	return first_error;
+static double heat_now(const struct heat *heat, uint64_t entries)
+{
+	return heat->earlier + (double)(entries - heat->entries);
 }
 
 static int compare_heat(const void *a, const void *b)
@@ -189,7 +252,91 @@ static int compare_heat(const void *a, const void *b)
 	const struct account *first = *(struct account *const *)a;
 	const struct account *second = *(struct account *const *)b;
 
-	return COMPARE(second->entries, first->entries);
+	return COMPARE(heat_now(&second->heat, second->entries),
+		       heat_now(&first->heat, first->entries));
+}
+
+static int compare_longest_quiet(const void *a, const void *b)
+{
+	const struct account *first = *(struct account *const *)a;
+	const struct account *second = *(struct account *const *)b;
+
+	return COMPARE(first->last_round, second->last_round) ?: compare_heat(b, a);
+}
+
+/* One that is still being counted would only come back, with one more file to its name. */
+static void retire_surplus(struct ledger *ledger)
+{
+	if (ledger->accounts->len <= LEDGER_MOST_ACCOUNTS)
+		return;
+
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(ledger);
+
+	g_ptr_array_sort(accounts, compare_longest_quiet);
+	for (size_t i = 0; i < accounts->len && ledger->accounts->len > LEDGER_MOST_ACCOUNTS; i++) {
+		struct account *account = accounts->pdata[i];
+		bool must_go = ledger->accounts->len > LEDGER_MOST_UNSAVED_ACCOUNTS;
+
+		if (account->is_refreshing || (account->last_round == ledger->round && !must_go))
+			continue;
+		if (!save_account(ledger, account, true) || must_go)
+			retire(ledger, account);
+	}
+}
+
+static void cool(struct heat *heat, uint64_t entries)
+{
+	*heat = (struct heat){ heat_now(heat, entries) / 2, entries };
+}
+
+/* Or after a year of one build, its successor would need days to seem worth a copy. */
+static void cool_hourly(struct ledger *ledger)
+{
+	if (clock_ns(CLOCK_BOOTTIME) - ledger->cooled_ns < HOUR_NS)
+		return;
+	ledger->cooled_ns = clock_ns(CLOCK_BOOTTIME);
+	cool(&ledger->heat, ledger->entries);
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		struct account *account = ledger->accounts->pdata[i];
+
+		cool(&account->heat, account->entries);
+	}
+}
+
+static void note_outcome(struct ledger *ledger, int error, bool last)
+{
+	if (ledger->save_is_failing && !error)
+		log_info("saving works again%s.",
+			 ledger->unsaved_entries ? "" : ", and no count was lost");
+	ledger->save_is_failing = error;
+	ledger->save_failures += ledger->save_is_failing;
+	if (!error)
+		ledger->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	if (!error && last && ledger->run_is_noted)
+		recovery_forget_run(ledger->run_name);
+}
+
+int ledger_save(struct ledger *ledger, bool last)
+{
+	bool is_known = !last && (ledger->save_is_failing || ledger->failure_is_known);
+	int first_error = 0;
+
+	note_run(ledger);
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		log_mute(first_error || is_known);
+
+		int error = save_account(ledger, ledger->accounts->pdata[i], last);
+
+		first_error = first_error ?: error;
+	}
+	log_mute(true);
+	if (!last)
+		retire_surplus(ledger);
+	log_mute(false);
+	cool_hourly(ledger);
+	ledger->round++;
+	note_outcome(ledger, first_error, last);
+	return first_error;
 }
 
 GPtrArray *ledger_by_heat(const struct ledger *ledger)
@@ -203,7 +350,9 @@ GPtrArray *ledger_by_heat(const struct ledger *ledger)
 
 double ledger_share(const struct ledger *ledger, const struct account *account)
 {
-	return (double)account->entries / (double)MAX(ledger->entries, 1);
+	double all = heat_now(&ledger->heat, ledger->entries);
+
+	return all ? heat_now(&account->heat, account->entries) / all : 0;
 }
 
 bool ledger_is_incidental(const struct ledger *ledger, const struct account *account)

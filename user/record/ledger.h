@@ -4,6 +4,17 @@
 #include "counts/counts.h"
 #include "process/mapped_file.h"
 
+/* Beyond this many accounts, the longest quiet are retired. */
+#define LEDGER_MOST_ACCOUNTS 512
+/* Beyond this many they go even if their counts cannot be saved. */
+#define LEDGER_MOST_UNSAVED_ACCOUNTS 2048
+
+/* How much has been counted lately: the weight of a count halves every hour. */
+struct heat {
+	double earlier;
+	uint64_t entries; /* how many of the owner's that stands for */
+};
+
 /* The outcome of a binary's latest refresh. */
 struct profile_state {
 	char *file;	/* below the output directory; NULL until a refresh succeeds */
@@ -24,7 +35,11 @@ struct account {
 	bool is_program;
 	uint64_t samples; /* these two over the whole run */
 	uint64_t entries; /* branches, or addresses, with an end in this binary */
+	uint64_t saved_samples;
 	uint64_t saved_entries;
+	struct heat heat;
+	uint64_t last_round; /* the ledger's, when it was last counted */
+	bool is_refreshing;
 	GArray *segments;
 	bool warned_of_clash;
 	/* Which of two builds was sampled last: by drain, and within one by the newest mapping. */
@@ -36,6 +51,7 @@ struct account {
 	struct counts *part;
 	struct mapped_file *file; /* stays open until the sealed part has been refreshed */
 	uint64_t seal_ns;	  /* CLOCK_BOOTTIME */
+	uint64_t opened_ns;	  /* likewise */
 	uint32_t next_sequence;
 };
 
@@ -47,13 +63,28 @@ struct ledger {
 	uint64_t entries; /* of all accounts */
 	const char *cpu_model;
 	GTree *labels;
+	struct heat heat;
+	uint64_t cooled_ns;
+	uint64_t round;		  /* the number of saves so far */
+	uint32_t first_sequence;  /* above all that retired accounts have used */
+	uint64_t longest_part_ns; /* 0 leaves parts open until the end of the hour */
+	int presence_fd;
+	bool run_is_noted;
+
 	bool save_is_failing;
+	bool failure_is_known; /* another file's has been reported, so a save's need not be */
+	uint64_t save_failures;
+	int64_t saved_unix_ns;	  /* when all counts were last on disk */
+	uint64_t unsaved_entries; /* dropped with their accounts */
 };
 
 /* `cpu_model` and `labels` must outlive it. */
 struct ledger *ledger_create(const char *cpu_model, GTree *labels);
 void ledger_destroy(struct ledger *ledger);
 DEFINE_AUTO_DESTROY(ledger)
+
+/* Tells other recorders in the current directory, from now on, what this one is using. */
+void ledger_join_directory(struct ledger *ledger);
 
 /* The file's account, with a part open that covers the time from `since_unix_ns` until now. */
 struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int64_t since_unix_ns);
@@ -67,13 +98,14 @@ bool ledger_seal_is_due(const struct ledger *ledger);
 /*
  * Writes what has changed to the store in the current directory. Seals parts whose hour is over,
  * or all if `last`. What cannot be written is kept for the next call; only a first failure logs.
+ * Frees the accounts that it retires.
  */
 int ledger_save(struct ledger *ledger, bool last);
 
-/* The accounts with the most counts first, in an array that the caller frees. */
+/* The accounts with the largest share first, in an array that the caller frees. */
 GPtrArray *ledger_by_heat(const struct ledger *ledger);
 
-/* The account's part of all counts, from 0 to 1. */
+/* The account's part of the recent counts, from 0 to 1. */
 double ledger_share(const struct ledger *ledger, const struct account *account);
 
 /* Whether it is a packaged library that the targets only call into, with under half the counts. */

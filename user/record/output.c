@@ -7,13 +7,13 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/temporary.h"
 #include "record/directory.h"
+#include "record/inventory.h"
 
 #define LONGEST_NAME 160
 #define PATH_HASH_DIGITS 8
-
-/* Holds a file for each name in use, with the path of the program that has it. */
-#define NAMES_DIRECTORY ".names"
+#define SPACE_REMEDY "Check the output directory's free space and permissions."
 
 int output_enter(const char *path, struct user *owner, bool owner_was_named)
 {
@@ -52,14 +52,16 @@ int output_check_writable(const char *path)
 int output_replace(const char *path, const void *bytes, size_t size)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
+	auto_fd int hold = temporary_hold_directory(directory);
 	g_autoptr(GError) error = NULL;
 
-	g_mkdir_with_parents(directory, 0777);
+	if (hold < 0)
+		return log_error(-EIO, "cannot create %s: %s. " SPACE_REMEDY, directory,
+				 g_strerror(-hold));
 	if (g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
 				     0666, &error))
 		return 0;
-	return log_error(-EIO, "%s. Check the output directory's free space and permissions.",
-			 error->message);
+	return log_error(-EIO, "%s. " SPACE_REMEDY, error->message);
 }
 
 static char *safe_name(const char *binary_path)
@@ -150,8 +152,12 @@ void output_unlink_hashed(const char *profile, const char *binary_path)
 int output_link(const char *name, const char *profile)
 {
 	g_autofree char *temporary = g_strdup_printf(".link-%08x", g_random_int());
+	auto_fd int hold = temporary_hold_directory(".");
 	struct stat status;
 
+	if (hold < 0)
+		return log_error(hold, "cannot link %s: %s. " SPACE_REMEDY, name,
+				 g_strerror(-hold));
 	if (!lstat(name, &status) && !S_ISLNK(status.st_mode))
 		return log_error(-EEXIST,
 				 "%s in the output directory is not our link, so it stays as it "
@@ -165,4 +171,34 @@ int output_link(const char *name, const char *profile)
 	unlink(temporary);
 	return log_error(error, "cannot link %s to %s: %s. Use the latter.", name, profile,
 			 g_strerror(-error));
+}
+
+/* Adds to `names` the NAME of each link that stays. */
+static void remove_links_to_nothing(GHashTable *names)
+{
+	g_autoptr(GDir) listing = g_dir_open(".", 0, NULL);
+
+	for (const char *link; listing && (link = g_dir_read_name(listing));) {
+		g_autofree char *target = g_file_read_link(link, NULL);
+		const char *extension = strrchr(link, '.');
+
+		if (!target || !extension || !g_str_has_prefix(target, "profiles/"))
+			continue;
+		if (access(link, F_OK) < 0 && errno == ENOENT)
+			unlink(link);
+		else
+			g_hash_table_add(names, g_strndup(link, extension - link));
+	}
+}
+
+void output_remove_dead_links(void)
+{
+	g_autoptr(GHashTable) linked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) claims = inventory_list(NAMES_DIRECTORY, &(uint64_t){ 0 });
+
+	remove_links_to_nothing(linked);
+	array_for_each(const struct stored_file, claim, claims) {
+		if (!g_hash_table_contains(linked, strrchr(claim->path, '/') + 1))
+			unlink(claim->path);
+	}
 }

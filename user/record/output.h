@@ -5,6 +5,9 @@
 
 #include "broker/privilege.h"
 
+/* Holds a file for each name in use, with the path of the program that has it. */
+#define NAMES_DIRECTORY ".names"
+
 /*
  * While still privileged: creates what is missing of `path`, for `owner`, and enters it. If `owner`
  * is root but the directory is not root's, `owner` becomes whose it is.
@@ -34,3 +37,6 @@ char *output_name_holder(const char *binary_path);
 
 /* Creates or moves the link, atomically. */
 int output_link(const char *name, const char *profile);
+
+/* Removes the links whose profiles are gone, and frees their names. */
+void output_remove_dead_links(void);

@@ -1,11 +1,11 @@
-/* All that a recording shows of itself: saved counts, refreshed profiles and the status. */
+/* All that a recording shows of itself: saved counts, refreshed profiles, status and metrics. */
 #pragma once
 
 #include <poll.h>
 
 #include "record/options.h"
 
-#define PUBLISHER_FDS 1
+#define PUBLISHER_FDS 2
 
 struct publisher;
 struct recorder;

@@ -1,42 +1,45 @@
 #include "record/refresher.h"
 
-#include <fcntl.h>
-#include <jansson.h>
-#include <signal.h>
+#include <inttypes.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "record/binary_copy.h"
+#include "record/damage.h"
+#include "record/links.h"
 #include "record/output.h"
+#include "record/recovery.h"
 
-#define TIME_LIMIT_SECONDS 600
-#define MEMORY_LIMIT_GIB 8ULL
-#define LONGEST_REPORT (1 << 20)
-
-/* A binary with this share of all counts is worth a copy. */
+/* A binary with this share of the recent counts is worth a copy, and a first profile at once. */
 #define HOT_SHARE 0.01
-/* Before the run ends, a link leaves an older build only for one with this many samples. */
-#define SAMPLES_TO_MOVE_LINK 1000
+
+/* Tidying for its own sake gets one part in this many of the children's budget. */
+#define TIDYING_PARTS 4
 
 struct refresher {
 	struct ledger *ledger;
 	struct export_options options;
-	GQueue queue; /* struct account * */
-	bool last;
+	struct refresh_policy policy;
+	struct refresh_figures figures;
+	GHashTable *damaged;
 	bool warned_of_cap;
-	uint64_t cpu_time_ns;
+	bool warned_of_size;
+	bool warned_of_tidying;
 	void (*step_hook)(void *context);
 	void *step_context;
 
-	struct account *account; /* whose child runs, or NULL */
-	GPid pid;
-	int report_fd;
-	GString *report;
-	uint64_t deadline_ns;
+	GQueue queue; /* build ids, since a waiting account may be retired */
+	bool tidying_is_queued;
+	bool request_waits;
+	bool last;
+	struct child child;
+	struct account *account; /* whose child runs; NULL while tidying */
+
+	uint64_t cpu_time_ns;
+	/* On the scale of what the budget has granted: how far that is, and has to be. */
+	uint64_t earned_ns;
+	uint64_t refresh_due_ns;
+	uint64_t tidying_due_ns;
 };
 
 struct refresher *refresher_create(struct ledger *ledger, const struct export_options *options)
@@ -45,8 +48,8 @@ struct refresher *refresher_create(struct ledger *ledger, const struct export_op
 
 	refresher->ledger = ledger;
 	refresher->options = *options;
-	refresher->report_fd = -1;
-	refresher->report = g_string_new(NULL);
+	refresher->child = CHILD_NONE;
+	refresher->damaged = damage_known_create();
 	return refresher;
 }
 
@@ -54,31 +57,22 @@ void refresher_destroy(struct refresher *refresher)
 {
 	if (!refresher)
 		return;
-	if (refresher->account) {
-		kill(refresher->pid, SIGKILL);
-		waitpid(refresher->pid, NULL, 0);
-	}
-	fd_close(&refresher->report_fd);
-	g_queue_clear(&refresher->queue);
-	g_string_free(refresher->report, true);
+	child_deinit(&refresher->child);
+	g_queue_clear_full(&refresher->queue, g_free);
+	g_hash_table_unref(refresher->damaged);
 	g_free(refresher);
 }
 
-static void confine_child(void *unused)
+static bool is_hot(const struct refresher *refresher, const struct account *account)
 {
-	sigset_t none;
+	return ledger_share(refresher->ledger, account) >= HOT_SHARE;
+}
 
-	/* Out of the terminal's reach: Ctrl-C asks for a last refresh, and must not kill this one.
-	 */
-	setsid();
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	setpriority(PRIO_PROCESS, 0, 10);
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-#ifndef SANITIZED /* their shadow memory would count */
-	setrlimit(RLIMIT_DATA, &(struct rlimit){ MEMORY_LIMIT_GIB << 30, MEMORY_LIMIT_GIB << 30 });
-#endif
+static void add_number(GStrvBuilder *arguments, uint64_t number)
+{
+	g_autofree char *text = g_strdup_printf("%" PRIu64, number);
+
+	g_strv_builder_add(arguments, text);
 }
 
 static void add_paths(GStrvBuilder *arguments, const char *option, const GPtrArray *paths)
@@ -87,18 +81,25 @@ static void add_paths(GStrvBuilder *arguments, const char *option, const GPtrArr
 		g_strv_builder_add_many(arguments, option, paths->pdata[i], NULL);
 }
 
+/* Without an account, those for tidying. */
 static GStrv child_arguments(const struct refresher *refresher, const struct account *account)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-	g_autofree char *format = g_strdup_printf("%d", refresher->options.format);
-	g_autofree char *gcc_version = g_strdup_printf("%u", refresher->options.gcc_version);
-	const struct binary *binary = account->file->binary;
-	bool is_hot = ledger_share(refresher->ledger, account) >= HOT_SHARE;
 
-	g_strv_builder_add_many(arguments, "/proc/self/exe", "spgo-bpf", "internal-refresh",
-				account->build_id, account->path, format, gcc_version,
-				is_hot ? "copy" : "no-copy", binary->debug.path ?: "",
-				binary->supplement.path ?: "", NULL);
+	add_number(arguments, refresher->policy.limits.keep_ns);
+	add_number(arguments, refresher->policy.limits.max_bytes);
+	if (!account)
+		return g_strv_builder_end(arguments);
+
+	const struct binary *binary = account->file->binary;
+
+	g_strv_builder_add_many(arguments, account->build_id, account->path, NULL);
+	add_number(arguments, refresher->options.format);
+	add_number(arguments, refresher->options.gcc_version);
+	add_number(arguments,
+		   is_hot(refresher, account) ? refresher->policy.copy_right : COPY_NOTHING);
+	g_strv_builder_add_many(arguments, binary->debug.path ?: "", binary->supplement.path ?: "",
+				NULL);
 	add_paths(arguments, "--debug-file", refresher->options.debug.files);
 	add_paths(arguments, "--debug-dir", refresher->options.debug.directories);
 	return g_strv_builder_end(arguments);
@@ -110,100 +111,64 @@ static void set_problem(struct profile_state *profile, const char *problem)
 	profile->problem = g_strdup(problem);
 }
 
-static void warn_of_cap(struct refresher *refresher, const struct account *account)
+static void start_refresh(struct refresher *refresher, struct account *account)
 {
-	if (refresher->warned_of_cap || ledger_share(refresher->ledger, account) < HOT_SHARE ||
-	    !binary_copy_exceeds_cap(account->file->binary))
+	g_auto(GStrv) arguments = child_arguments(refresher, account);
+	g_autoptr(GError) error = NULL;
+	const struct binary *binary = account->file->binary;
+	/* The binary stands in for a file that is absent; its empty path tells the child. */
+	const int fds[] = { binary->fd, binary_dwarf_fd(binary),
+			    binary->supplement.path ? binary->supplement.fd : binary->fd };
+
+	if (!child_start(&refresher->child, arguments, fds, G_N_ELEMENTS(fds), &error)) {
+		set_problem(&account->profile, error->message);
+		account->profile.io_failed = true;
+		refresher->figures.failures++;
 		return;
-	log_warning("binaries/ in the output directory has reached its cap, so %s is not copied "
-		    "there. Delete the copies of old builds.",
-		    account->path);
-	refresher->warned_of_cap = true;
+	}
+	refresher->account = account;
+	account->is_refreshing = true;
+	account->profile.entries = account->saved_entries;
+}
+
+static void note_failed_tidying(struct refresher *refresher, const char *cause)
+{
+	refresher->figures.failures++;
+	if (!refresher->warned_of_tidying)
+		log_warning(
+			"tidying the output directory failed (%s), so it may outgrow --keep and "
+			"--max-size. Check our limits of memory and processes.",
+			cause);
+	refresher->warned_of_tidying = true;
+}
+
+static void start_tidying(struct refresher *refresher)
+{
+	g_auto(GStrv) arguments = child_arguments(refresher, NULL);
+	g_autoptr(GError) error = NULL;
+
+	refresher->tidying_is_queued = false;
+	if (!child_start(&refresher->child, arguments, NULL, 0, &error))
+		note_failed_tidying(refresher, error->message);
+}
+
+static bool is_idle(const struct refresher *refresher)
+{
+	return refresher_fd(refresher) < 0;
 }
 
 static void start_next(struct refresher *refresher)
 {
-	while (!refresher->account && refresher->queue.length) {
-		struct account *account = g_queue_pop_head(&refresher->queue);
+	while (is_idle(refresher) && refresher->queue.length) {
+		g_autofree char *build_id = g_queue_pop_head(&refresher->queue);
+		struct account *account =
+			g_hash_table_lookup(refresher->ledger->by_build_id, build_id);
 
-		if (!account->file)
-			continue;
-		warn_of_cap(refresher, account);
-
-		g_auto(GStrv) arguments = child_arguments(refresher, account);
-		g_autoptr(GError) error = NULL;
-		const struct binary *binary = account->file->binary;
-		/* The binary stands in for a file that is absent; its empty path tells the child.
-		 */
-		const int ours[] = { binary->fd, binary_dwarf_fd(binary),
-				     binary->supplement.path ? binary->supplement.fd : binary->fd };
-		const int theirs[] = { REFRESH_BINARY_FD, REFRESH_DEBUG_FD, REFRESH_SUPPLEMENT_FD };
-
-		if (!g_spawn_async_with_pipes_and_fds(
-			    NULL, (const char *const *)arguments, NULL,
-			    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO |
-				    G_SPAWN_CLOEXEC_PIPES,
-			    confine_child, NULL, -1, -1, -1, ours, theirs, G_N_ELEMENTS(ours),
-			    &refresher->pid, NULL, &refresher->report_fd, NULL, &error)) {
-			set_problem(&account->profile, error->message);
-			account->profile.io_failed = true;
-			continue;
-		}
-		fcntl(refresher->report_fd, F_SETFL, O_NONBLOCK);
-		g_string_truncate(refresher->report, 0);
-		refresher->account = account;
-		refresher->deadline_ns =
-			clock_ns(CLOCK_MONOTONIC) + TIME_LIMIT_SECONDS * NS_PER_SECOND;
-		account->profile.entries = account->saved_entries;
+		if (account && account->file)
+			start_refresh(refresher, account);
 	}
-}
-
-/* Whether a build that was sampled later has the link. */
-static bool is_superseded(const struct ledger *ledger, const struct account *account,
-			  const char *link)
-{
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		const struct account *other = ledger->accounts->pdata[i];
-
-		if (!g_strcmp0(other->profile.link, link))
-			return (COMPARE(other->last_drain, account->last_drain)
-					?: COMPARE(other->last_mapped_ns,
-						   account->last_mapped_ns)) > 0;
-	}
-	return false;
-}
-
-static void update_link(struct refresher *refresher, struct account *account)
-{
-	const struct ledger *ledger = refresher->ledger;
-	struct profile_state *profile = &account->profile;
-	g_autofree char *link = output_link_name(profile->file, account->path);
-	g_autofree char *target = g_file_read_link(link, NULL);
-
-	if (g_strcmp0(target, profile->file) != 0) {
-		if (target && !refresher->last && account->samples < SAMPLES_TO_MOVE_LINK)
-			return;
-		if (is_superseded(ledger, account, link))
-			return;
-
-		int error = output_link(link, profile->file);
-
-		profile->io_failed |= error && error != -EEXIST;
-		if (error)
-			return;
-	}
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		struct account *other = ledger->accounts->pdata[i];
-
-		if (other == account || !g_strcmp0(other->profile.link, link))
-			g_clear_pointer(&other->profile.link, g_free);
-	}
-
-	g_autofree char *plain = g_path_get_basename(profile->file);
-
-	if (!strcmp(link, plain))
-		output_unlink_hashed(profile->file, account->path);
-	profile->link = g_steal_pointer(&link);
+	if (is_idle(refresher) && refresher->tidying_is_queued)
+		start_tidying(refresher);
 }
 
 static void take_string(char **field, const json_t *report, const char *key)
@@ -212,19 +177,34 @@ static void take_string(char **field, const json_t *report, const char *key)
 	*field = g_strdup(json_string_value(json_object_get(report, key)));
 }
 
-static void take_report(struct refresher *refresher, struct account *account, int wait_status)
+static void warn_of_cap(struct refresher *refresher, const struct account *account)
+{
+	if (!refresher->warned_of_cap)
+		log_warning("binaries/ in the output directory has reached its cap, so %s is not "
+			    "copied there. %s",
+			    account->path,
+			    refresher->policy.limits.max_bytes
+				    ? "The cap is half of --max-size, and at most 2 GiB."
+				    : "Delete the copies of old builds, or let --keep do so.");
+	refresher->warned_of_cap = true;
+}
+
+static void take_profile(struct refresher *refresher, struct account *account,
+			 const struct child_result *result)
 {
 	struct profile_state *profile = &account->profile;
-	json_auto_t *report = json_loadb(refresher->report->str, refresher->report->len, 0, NULL);
+	const json_t *report = result->report;
 
+	account->is_refreshing = false;
 	if (!report) {
 		g_autofree char *problem = g_strdup_printf(
 			"reading the debug info of %s crashed, or took over %d s or %llu GiB (%s). "
 			"Its counts are kept; `spgo-bpf export` has no such limits.",
-			account->path, TIME_LIMIT_SECONDS, MEMORY_LIMIT_GIB,
-			WIFSIGNALED(wait_status) ? strsignal(WTERMSIG(wait_status)) : "no result");
+			account->path, CHILD_TIME_LIMIT_SECONDS, CHILD_MEMORY_LIMIT_GIB,
+			result->failure);
 
 		set_problem(profile, problem);
+		refresher->figures.failures++;
 		return;
 	}
 	take_string(&profile->problem, report, "problem");
@@ -232,6 +212,9 @@ static void take_report(struct refresher *refresher, struct account *account, in
 	profile->lacks_debug_info = json_is_true(json_object_get(report, "lacks_debug_info"));
 	profile->is_of_packaged_library =
 		!account->is_program && json_is_true(json_object_get(report, "has_debug_file"));
+	refresher->figures.failures += profile->io_failed;
+	if (json_is_true(json_object_get(report, "copy_exceeds_cap")))
+		warn_of_cap(refresher, account);
 
 	const char *extension = json_string_value(json_object_get(report, "extension"));
 
@@ -241,12 +224,59 @@ static void take_report(struct refresher *refresher, struct account *account, in
 	take_string(&profile->use_flag, report, "use_flag");
 	g_free(profile->file);
 	profile->file = output_profile_path(account->build_id, account->path, extension);
-	update_link(refresher, account);
+	refresher->figures.refreshes++;
+	refresher->figures.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	links_update(refresher->ledger, account, refresher->last);
 }
 
-static uint64_t timeval_ns(struct timeval time)
+/* A binary that has gone quiet may outlive its counts, and so its profile. */
+static void forget_removed_profiles(const struct ledger *ledger)
 {
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		struct account *account = ledger->accounts->pdata[i];
+		struct profile_state *profile = &account->profile;
+
+		if (!profile->file || !access(profile->file, F_OK) || errno != ENOENT)
+			continue;
+		g_clear_pointer(&profile->file, g_free);
+		g_clear_pointer(&profile->link, g_free);
+	}
+}
+
+static void take_tidying(struct refresher *refresher, const struct child_result *result)
+{
+	struct refresh_figures *figures = &refresher->figures;
+	uint64_t max_bytes = refresher->policy.limits.max_bytes;
+
+	if (!result->report) {
+		note_failed_tidying(refresher, result->failure);
+		return;
+	}
+	figures->store_bytes = json_integer_value(json_object_get(result->report, "bytes"));
+	figures->removed_parts +=
+		json_integer_value(json_object_get(result->report, "removed_parts"));
+	forget_removed_profiles(refresher->ledger);
+	if (!max_bytes || figures->store_bytes <= max_bytes || refresher->warned_of_size)
+		return;
+
+	g_autofree char *size = g_format_size_full(figures->store_bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+	log_warning("the output directory takes %s, which is over --max-size, but all that is left "
+		    "is in use or damaged. Raise --max-size.",
+		    size);
+	refresher->warned_of_size = true;
+}
+
+static void charge(struct refresher *refresher, uint64_t cpu_time_ns)
+{
+	refresher->cpu_time_ns += cpu_time_ns;
+	if (refresher->earned_ns == UINT64_MAX)
+		return;
+	/* What was earned and not used is not saved up, so there are no bursts. */
+	refresher->refresh_due_ns =
+		MAX(refresher->refresh_due_ns, refresher->earned_ns) + cpu_time_ns;
+	if (!refresher->account)
+		refresher->tidying_due_ns = refresher->earned_ns + TIDYING_PARTS * cpu_time_ns;
 }
 
 void refresher_on_step(struct refresher *refresher, void (*hook)(void *context), void *context)
@@ -257,28 +287,21 @@ void refresher_on_step(struct refresher *refresher, void (*hook)(void *context),
 
 void refresher_step(struct refresher *refresher)
 {
-	char chunk[4096];
-	ssize_t size = 0;
+	struct child_result result;
 
 	if (refresher->step_hook)
 		refresher->step_hook(refresher->step_context);
-	if (!refresher->account)
+	if (!child_step(&refresher->child, &result))
 		return;
-	while (refresher->report->len < LONGEST_REPORT &&
-	       (size = read(refresher->report_fd, chunk, sizeof(chunk))) > 0)
-		g_string_append_len(refresher->report, chunk, size);
-	if (size < 0 && clock_ns(CLOCK_MONOTONIC) < refresher->deadline_ns)
-		return;
-
-	struct rusage usage = { 0 };
-	int wait_status = 0;
-
-	/* Its output ends only with the child itself, unless it is out of bounds. */
-	kill(refresher->pid, SIGKILL);
-	TEMP_FAILURE_RETRY(wait4(refresher->pid, &wait_status, 0, &usage));
-	refresher->cpu_time_ns += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
-	fd_close(&refresher->report_fd);
-	take_report(refresher, g_steal_pointer(&refresher->account), wait_status);
+	charge(refresher, result.cpu_time_ns);
+	damage_take(refresher->damaged, json_object_get(result.report, "damaged"));
+	if (refresher->account)
+		take_profile(refresher, g_steal_pointer(&refresher->account), &result);
+	else
+		take_tidying(refresher, &result);
+	json_decref(result.report);
+	if (refresher->request_waits)
+		refresher_start(refresher, REFRESH_ON_REQUEST, refresher->earned_ns);
 	start_next(refresher);
 }
 
@@ -292,25 +315,74 @@ static bool can_wait(const struct ledger *ledger, const struct account *account)
 	       account->saved_entries / 2 < account->profile.entries;
 }
 
-void refresher_start(struct refresher *refresher, bool last)
+static bool wants_refresh(const struct ledger *ledger, const struct account *account,
+			  enum refresh_occasion occasion)
 {
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
+	const struct profile_state *profile = &account->profile;
 
+	if (!account->file || (profile->entries == account->saved_entries && !profile->io_failed))
+		return false;
+	return occasion == REFRESH_AT_END ||
+	       !(can_wait(ledger, account) ||
+		 (profile->lacks_debug_info && occasion == REFRESH_AT_INTERVAL));
+}
+
+static bool has_limits(const struct refresher *refresher)
+{
+	return refresher->policy.limits.keep_ns || refresher->policy.limits.max_bytes;
+}
+
+static bool wants_tidying(const struct refresher *refresher, enum refresh_occasion occasion)
+{
+	/* Refreshes add to the directory. */
+	if (refresher->queue.length && refresher->policy.limits.max_bytes)
+		return true;
+	if (occasion == REFRESH_AT_INTERVAL && refresher->earned_ns < refresher->tidying_due_ns)
+		return false;
+	return has_limits(refresher) ||
+	       (refresher->policy.measures_store && occasion != REFRESH_AT_END) ||
+	       recovery_is_due();
+}
+
+void refresher_begin(struct refresher *refresher, const struct refresh_policy *policy)
+{
+	refresher->policy = *policy;
+	refresher->tidying_is_queued = wants_tidying(refresher, REFRESH_ON_REQUEST);
+	start_next(refresher);
+}
+
+void refresher_start(struct refresher *refresher, enum refresh_occasion occasion,
+		     uint64_t earned_ns)
+{
 	/* While a round is under way, a new one would starve the end of its queue. */
-	if (refresher->account && !last)
+	if (occasion != REFRESH_AT_END && (refresher->account || refresher->queue.length)) {
+		refresher->request_waits |= occasion == REFRESH_ON_REQUEST;
 		return;
-	refresher->last = last;
-	g_queue_clear(&refresher->queue);
+	}
+
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
+	bool is_paid_for =
+		occasion != REFRESH_AT_INTERVAL || earned_ns >= refresher->refresh_due_ns;
+
+	refresher->earned_ns = earned_ns;
+	refresher->request_waits = false;
+	refresher->last = occasion == REFRESH_AT_END;
+	g_queue_clear_full(&refresher->queue, g_free);
+	damage_forget_mended(refresher->damaged);
 	for (size_t i = 0; i < accounts->len; i++) {
 		struct account *account = accounts->pdata[i];
-		const struct profile_state *profile = &account->profile;
 
-		if ((profile->entries != account->saved_entries || profile->io_failed) &&
-		    (last || !(profile->lacks_debug_info || can_wait(refresher->ledger, account))))
-			g_queue_push_tail(&refresher->queue, account);
-		else if (last && profile->file)
-			update_link(refresher, account);
+		if (!wants_refresh(refresher->ledger, account, occasion)) {
+			if (refresher->last && account->profile.file)
+				links_update(refresher->ledger, account, true);
+		} else if (is_paid_for ||
+			   (!account->profile.entries && is_hot(refresher, account))) {
+			g_queue_push_tail(&refresher->queue, g_strdup(account->build_id));
+		} else {
+			refresher->figures.deferred++;
+		}
 	}
+	refresher->tidying_is_queued |= wants_tidying(refresher, occasion);
 	start_next(refresher);
 }
 
@@ -331,10 +403,18 @@ int refresher_check_written(struct refresher *refresher)
 
 int refresher_fd(const struct refresher *refresher)
 {
-	return refresher->report_fd;
+	return refresher->child.report_fd;
 }
 
 uint64_t refresher_cpu_time_ns(const struct refresher *refresher)
 {
 	return refresher->cpu_time_ns;
+}
+
+struct refresh_figures refresher_figures(const struct refresher *refresher)
+{
+	struct refresh_figures figures = refresher->figures;
+
+	figures.damaged_files = g_hash_table_size(refresher->damaged);
+	return figures;
 }

@@ -35,6 +35,16 @@ static json_t *counts_by_name(const char *const *names, const uint64_t *counts, 
 	return object;
 }
 
+static json_t *describe_losses(const struct status *status)
+{
+	json_t *object = json_object();
+
+	for (size_t reason = 0; reason < STATUS_LOSSES; reason++)
+		json_object_set_new(object, status_loss_name(reason),
+				    count(status_loss(status, reason)));
+	return object;
+}
+
 static json_t *describe_binaries(const struct ledger *ledger)
 {
 	g_autoptr(GPtrArray) accounts = ledger_by_heat(ledger);
@@ -48,6 +58,7 @@ static json_t *describe_binaries(const struct ledger *ledger)
 		json_object_set_new(binary, "path", text(account->path));
 		json_object_set_new(binary, "build_id", text(account->build_id));
 		json_object_set_new(binary, "samples", count(account->samples));
+		json_object_set_new(binary, "saved_samples", count(account->saved_samples));
 		json_object_set_new(binary, "profile", text(profile->link ?: profile->file));
 		json_object_set_new(binary, "problem", text(profile->problem));
 		json_array_append_new(binaries, binary);
@@ -56,7 +67,7 @@ static json_t *describe_binaries(const struct ledger *ledger)
 }
 
 /* Look-ahead's entries are weighted, so it keeps a count of its own. */
-static uint64_t branches_counted(const struct status *status)
+uint64_t status_branches(const struct status *status)
 {
 	const struct sampler *sampler = status->sampler;
 
@@ -81,13 +92,14 @@ static json_t *describe(const struct status *status)
 		{ "source", text(source_name(sampler->source)) },
 		{ "source_reason", text(sampler->reason) },
 		{ "scope", text(status->on_cgroup ? "cgroup" : "threads") },
+		{ "listen", text(status->listen) },
 		{ "event", text(sampler->event) },
 		{ "period", count(status->period) },
 		{ "depth", count(sampler->depth) },
 		{ "samples", count(totals->samples) },
-		{ "branches", count(branches_counted(status)) },
+		{ "branches", count(status_branches(status)) },
 		{ "drains", count(totals->drains) },
-		{ "lost", counts_by_name(loss_names, totals->lost, LOSSES) },
+		{ "lost", describe_losses(status) },
 		{ "elsewhere", counts_by_name(elsewhere_names, totals->elsewhere, ELSEWHERES) },
 		{ "elapsed_seconds", rounded((double)status->elapsed_ns / NS_PER_SECOND) },
 		{ "target_cpu_seconds", rounded((double)totals->target_cpu_ns / NS_PER_SECOND) },

@@ -16,17 +16,19 @@ void status_show_start(const struct status *status)
 
 	log_info("recording into %s with the source %s%s%s.", status->directory,
 		 source_name(sampler->source), sampler->reason ? ": " : "", sampler->reason ?: "");
+	if (status->listen)
+		log_info("serving http://%s/metrics and /healthz.", status->listen);
 	if (sampler->lookahead && !sampler->on_timer)
 		log_info("walks run in the PMU's interrupt, so the kernel may lower "
 			 "kernel.perf_event_max_sample_rate, for the whole machine.");
 }
 
-static uint64_t total_lost(const struct totals *totals)
+static uint64_t total_lost(const struct status *status)
 {
 	uint64_t lost = 0;
 
-	for (size_t reason = 0; reason < LOSSES; reason++)
-		lost += totals->lost[reason];
+	for (size_t reason = 0; reason < STATUS_LOSSES; reason++)
+		lost += status_loss(status, reason);
 	return lost;
 }
 
@@ -39,7 +41,7 @@ void status_show_progress(const struct status *status)
 		"%u:%02u:%02u  %" PRIu64 " samples  %u binaries  %" PRIu64 " lost  overhead %.1f%%",
 		seconds / 3600, seconds / 60 % 60, seconds % 60,
 		totals->samples + table_pending_samples(status->sampler->table),
-		status->ledger->accounts->len, total_lost(totals), totals_overhead_percent(totals));
+		status->ledger->accounts->len, total_lost(status), totals_overhead_percent(totals));
 }
 
 void status_show_problems(const struct status *status)
@@ -71,6 +73,18 @@ static void show_nonzero(const char *title, const char *const *names, const uint
 	}
 	if (list->len)
 		log_info("%s: %s.", title, list->str);
+}
+
+static void show_losses(const struct status *status)
+{
+	const char *names[STATUS_LOSSES];
+	uint64_t counts[STATUS_LOSSES];
+
+	for (size_t reason = 0; reason < STATUS_LOSSES; reason++) {
+		names[reason] = status_loss_name(reason);
+		counts[reason] = status_loss(status, reason);
+	}
+	show_nonzero("lost", names, counts, STATUS_LOSSES);
 }
 
 static void show_profile(const char *directory, const struct account *account)
@@ -121,7 +135,7 @@ void status_show_summary(const struct status *status)
 	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead.",
 		 totals->samples, (double)totals->target_cpu_ns / NS_PER_SECOND,
 		 totals_overhead_percent(totals));
-	show_nonzero("lost", loss_names, totals->lost, LOSSES);
+	show_losses(status);
 	show_nonzero("samples outside any binary", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	show_unwalkable(status->sampler->lookahead);
 	status_show_problems(status);

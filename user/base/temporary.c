@@ -1,0 +1,72 @@
+#include "base/temporary.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+
+#define LOCK_ATTEMPTS 100
+#define LOCK_PAUSE_US 1000
+#define CREATE_ATTEMPTS 3
+
+static int open_directory(const char *directory)
+{
+	return open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Anyone who can read the directory can lock it, so a writer must not wait for long. */
+static void lock_for_writing(int fd)
+{
+	for (int i = 0; i < LOCK_ATTEMPTS; i++) {
+		if (flock(fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			return;
+		g_usleep(LOCK_PAUSE_US);
+	}
+}
+
+int temporary_hold_directory(const char *directory)
+{
+	/* It can be removed between its creation and the lock. */
+	for (int i = 0; i < CREATE_ATTEMPTS; i++) {
+		auto_fd int fd =
+			g_mkdir_with_parents(directory, 0777) < 0 ? -1 : open_directory(directory);
+		struct stat status;
+
+		if (fd < 0 && errno != ENOENT)
+			return -errno;
+		if (fd < 0)
+			continue;
+		lock_for_writing(fd);
+		if (fstat(fd, &status) < 0 || status.st_nlink)
+			return g_steal_fd(&fd);
+	}
+	return -ENOENT;
+}
+
+void temporary_remove_stale(const char *directory, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+	auto_fd int fd = open_directory(directory);
+
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		if (g_regex_match(regex, name, 0, NULL))
+			g_ptr_array_add(names, g_strdup(name));
+	}
+	/* If nobody holds it after the listing, whatever was listed and remains has no writer. */
+	if (!names->len || flock(fd, LOCK_EX | LOCK_NB) < 0)
+		return;
+	flock(fd, LOCK_UN);
+	for (unsigned int i = 0; i < names->len; i++)
+		unlinkat(fd, names->pdata[i], 0);
+}
+
+void temporary_remove_directory(const char *directory)
+{
+	auto_fd int fd = open_directory(directory);
+
+	if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB))
+		rmdir(directory);
+}

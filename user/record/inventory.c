@@ -1,0 +1,90 @@
+#include "record/inventory.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/temporary.h"
+#include "counts/validate.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+/* No less than du says, with or without --apparent-size. */
+static uint64_t room_taken(const struct stat *status)
+{
+	return MAX(status->st_size, status->st_blocks * S_BLKSIZE);
+}
+
+static void stored_file_clear(void *file)
+{
+	g_free(((struct stored_file *)file)->path);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+	const struct stored_file *a = left, *b = right;
+
+	return strcmp(a->path, b->path);
+}
+
+GArray *inventory_list(const char *directory, uint64_t *bytes)
+{
+	GArray *files = g_array_new(false, false, sizeof(struct stored_file));
+	g_autoptr(DIR) listing = opendir(directory);
+	struct stat status;
+
+	g_array_set_clear_func(files, stored_file_clear);
+	if (!listing || fstat(dirfd(listing), &status) < 0)
+		return files;
+	*bytes += room_taken(&status);
+	for (const struct dirent *item; (item = readdir(listing));) {
+		if (fstatat(dirfd(listing), item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+		    !S_ISREG(status.st_mode))
+			continue;
+
+		struct stored_file file = {
+			g_strconcat(directory, "/", item->d_name, NULL),
+			room_taken(&status),
+			(int64_t)timespec_ns(status.st_mtim),
+		};
+
+		*bytes += file.bytes;
+		g_array_append_val(files, file);
+	}
+	g_array_sort(files, compare_paths);
+	return files;
+}
+
+GPtrArray *inventory_builds(const char *parent)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(DIR) listing = opendir(parent);
+	struct stat status;
+
+	for (const struct dirent *item; listing && (item = readdir(listing));) {
+		if (build_id_is_valid(item->d_name) &&
+		    !fstatat(dirfd(listing), item->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    S_ISDIR(status.st_mode))
+			g_ptr_array_add(names, g_strdup(item->d_name));
+	}
+	return names;
+}
+
+uint64_t inventory_remove(const char *directory)
+{
+	uint64_t before = 0, after = 0;
+
+	if (g_file_test(directory, G_FILE_TEST_IS_SYMLINK))
+		return 0;
+
+	g_autoptr(GArray) files = inventory_list(directory, &before);
+
+	array_for_each(const struct stored_file, file, files)
+		unlink(file->path);
+	temporary_remove_directory(directory);
+	g_array_unref(inventory_list(directory, &after));
+	return before - MIN(before, after);
+}

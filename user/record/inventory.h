@@ -1,0 +1,24 @@
+/* What is in the output directory, which is the current one, and how much room it takes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct stored_file {
+	char *path;
+	uint64_t bytes;
+	int64_t modified_unix_ns;
+};
+
+/*
+ * The regular files directly in `directory`, as an array of struct stored_file in the order of
+ * their names. Links are not followed. Adds their size, and the directory's own, to `*bytes`.
+ */
+GArray *inventory_list(const char *directory, uint64_t *bytes);
+
+/* The directories in `parent` that are named like a build id, as names that the array owns. */
+GPtrArray *inventory_builds(const char *parent);
+
+/* Removes the regular files in `directory`, and then itself. Returns the bytes that this frees. */
+uint64_t inventory_remove(const char *directory);

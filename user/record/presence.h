@@ -1,0 +1,16 @@
+/*
+ * How recorders that share the current directory tell each other what they are using: a run, a
+ * build or a file, each by its name. A claim takes no disk space, and ends with its process.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* The descriptor for the calls below. Claims last until it is closed. With -1 they do nothing. */
+int presence_open(void);
+
+void presence_claim(int fd, const char *name);
+void presence_release(int fd, const char *name);
+
+/* Whether it is claimed through any other descriptor. In doubt it is. */
+bool presence_is_claimed(int fd, const char *name);
