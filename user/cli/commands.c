@@ -3,8 +3,12 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/converter.h"
 #include "cli/suggest.h"
+#include "doctor/self_test.h"
+
+static int command_help(int argc, char **argv);
 
 static const struct {
 	const char *name;
@@ -16,8 +20,27 @@ static const struct {
 	{ "report", command_report },
 	{ "diff", command_diff },
 	{ "doctor", command_doctor },
+	{ "help", command_help },
 	{ "internal-refresh", command_refresh },
+	{ SELF_TEST_COMMAND, command_loop },
 };
+
+/* `help export` is `export --help`. */
+static int command_help(int argc, char **argv)
+{
+	char *topic = argc > 1 && argv[1][0] != '-' ? argv[1] : "help";
+	const char *nearest = command_nearest(topic);
+
+	if (!strcmp(topic, "help"))
+		return command_record(2, (char *[]){ "record", "--help", NULL });
+	if (converter_find(topic) || !g_strcmp0(nearest, topic))
+		return command_run(3, (char *[]){ "spgo-bpf", topic, "--help", NULL });
+	if (nearest)
+		return log_error(EXIT_USAGE, "there is no command '%s'. Did you mean %s?", topic,
+				 nearest);
+	return log_error(EXIT_USAGE, "there is no command '%s'. spgo-bpf --help lists them.",
+			 topic);
+}
 
 int command_run(int argc, char **argv)
 {
@@ -39,7 +62,9 @@ const char *command_nearest(const char *typed)
 {
 	struct suggestion suggestion = { .typed = typed };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		suggestion_consider(&suggestion, commands[i].name);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (!g_str_has_prefix(commands[i].name, "internal-"))
+			suggestion_consider(&suggestion, commands[i].name);
+	}
 	return suggestion.best;
 }

@@ -17,5 +17,8 @@ int command_doctor(int argc, char **argv);
 /* Internal: the recorder's short-lived child, which reads DWARF. */
 int command_refresh(int argc, char **argv);
 
+/* Internal: the loop that `doctor --self-test` records. */
+int command_loop(int argc, char **argv);
+
 /* The command that `typed` is, or nearly is; else NULL. */
 const char *command_nearest(const char *typed);

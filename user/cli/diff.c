@@ -6,13 +6,13 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/json_output.h"
 #include "cli/profile_input.h"
 #include "cli/selection.h"
 #include "cli/values.h"
 #include "compare/similarity.h"
 
 #define DEFAULT_TOP 15
-#define JSON_FLAGS (JSON_INDENT(2) | JSON_REAL_PRECISION(7))
 
 enum {
 	OPTION_JSON = OPTION_LONG_ONLY,
@@ -233,17 +233,12 @@ static int compare(const struct request *request, struct profile_input *old,
 
 static int show(const struct request *request, const json_t *diff)
 {
-	if (request->json) {
-		json_dumpf(diff, stdout, JSON_FLAGS);
-		putchar('\n');
-	} else {
-		diff_print(diff, request->top, stdout);
-	}
-	if (fflush(stdout) || ferror(stdout))
-		return log_error(-errno,
-				 "cannot write to standard output: %s. Check where it goes.",
-				 g_strerror(errno));
-	return 0;
+	if (request->json)
+		return output_json(diff);
+
+	g_autoptr(GBytes) text = diff_to_text(diff, request->top);
+
+	return output_write(NULL, text);
 }
 
 static int judge(const json_t *diff)

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "binary/build_id.h"
+#include "cli/export_sources.h"
 #include "cli/selection.h"
 #include "counts/problem.h"
 #include "perfdata/perfdata.h"
@@ -131,18 +132,12 @@ static bool may_have_counts(const GPtrArray *sums, const struct binary *binary)
 	return false;
 }
 
-static void add_source(struct profile_input *input, GArray *sources, const struct counts *counts,
-		       struct binary *binary)
+/* The other side's binaries and debug files are among those named, and are no mistake here. */
+static int find_sources(const struct reading *reading, const GPtrArray *sums, GArray **sources)
 {
-	g_ptr_array_add(input->binaries, binary);
-	g_array_append_vals(sources, &(struct export_source){ counts, binary }, 1);
-}
-
-static int find_sources(struct profile_input *input, const struct reading *reading,
-			const GPtrArray *sums, GArray *sources)
-{
-	const struct counts *counts;
-	struct binary *binary;
+	g_autoptr(GPtrArray) recorded = g_ptr_array_new();
+	g_autoptr(GPtrArray) no_files = g_ptr_array_new();
+	struct export_request request = { .reading = *reading };
 
 	for (char **path = reading->binaries; path && *path; path++) {
 		auto_destroy(binary) struct binary *named = NULL;
@@ -150,23 +145,19 @@ static int find_sources(struct profile_input *input, const struct reading *readi
 
 		if (error)
 			return error;
-		if (!may_have_counts(sums, named) ||
-		    binaries_have(input->binaries, named->build_id))
-			continue;
-		error = select_by_binary(sums, *path, &counts, &binary);
-		if (error)
-			return error;
-		add_source(input, sources, counts, binary);
+		if (may_have_counts(sums, named))
+			g_ptr_array_add(recorded, *path);
 	}
-	if (sources->len)
-		return 0;
+	g_ptr_array_add(recorded, NULL);
+	request.reading.binaries = (char **)recorded->pdata;
+	request.reading.debug.files = no_files;
 
-	int error = select_only_program(sums, &counts)
-			    ?: select_recorded_file(counts, (const char *const *)reading->inputs,
-						    true, &binary);
+	int error = export_sources_find(&request, sums, sources);
 
-	if (!error)
-		add_source(input, sources, counts, binary);
+	for (unsigned int i = 0; !error && reading->debug.files->len && i < (*sources)->len; i++)
+		select_debug_files(
+			&reading->debug, (const char *const *)reading->inputs,
+			(struct binary *)g_array_index(*sources, struct export_source, i).binary);
 	return error;
 }
 
@@ -174,27 +165,28 @@ int profile_input_symbolize(struct profile_input *input, const struct reading *r
 			    enum format format)
 {
 	const struct export_options options = { .format = format, .threads = reading->threads };
-	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
-	auto_destroy(exported) struct exported *exported = NULL;
 	g_autoptr(GPtrArray) sums = NULL;
+	g_autoptr(GArray) sources = NULL;
+	auto_destroy(exported) struct exported *exported = NULL;
 	g_autofree char *problem = NULL;
 	char *inputs[] = { input->path, NULL };
 	struct reading alone = *reading;
 
 	alone.inputs = inputs;
+	alone.input_count = 1;
 
-	int error = reading_sum(&alone, &sums) ?: find_sources(input, &alone, sums, sources);
+	int error = reading_sum(&alone, &sums) ?: find_sources(&alone, sums, &sources);
 
-	if (error)
-		return error;
-	for (unsigned int i = 0; i < input->binaries->len; i++)
-		select_debug_files(&reading->debug, (const char *const *)inputs,
-				   input->binaries->pdata[i]);
 	/* By way of the file, so that counts and their own export are exactly alike. */
-	error = export_profiles(&g_array_index(sources, struct export_source, 0), sources->len,
-				&options, &exported);
+	if (!error)
+		error = export_profiles(&g_array_index(sources, struct export_source, 0),
+					sources->len, &options, &exported);
 	if (error)
 		return error;
+	array_for_each(struct export_source, source, sources) {
+		g_ptr_array_add(input->binaries, (struct binary *)source->binary);
+		source->binary = NULL;
+	}
 	error = profile_file_parse(exported->bytes, &input->file, &problem);
 	return error ? log_error(error, "the profile of %s %s", input->name, problem) : 0;
 }

@@ -6,6 +6,7 @@
 #include "compare/match.h"
 #include "compare/similarity.h"
 #include "format/tables.h"
+#include "report/json.h"
 
 /* Rounded, so that a threshold of 100 is met by equal profiles, whatever the order of the sums. */
 static double percent(double share)
@@ -13,18 +14,11 @@ static double percent(double share)
 	return round(share * 1e6) / 1e4;
 }
 
-static json_t *text_to_json(const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	return json_string(valid);
-}
-
 static json_t *function_to_json(const char *symbol, json_t *figures)
 {
 	g_autofree char *name = demangle(symbol);
 	json_t *function =
-		json_pack("{s:o, s:o}", "name", text_to_json(name), "symbol", text_to_json(symbol));
+		json_pack("{s:o, s:o}", "name", json_text(name), "symbol", json_text(symbol));
 
 	json_object_update_new(function, figures);
 	return function;
@@ -34,7 +28,7 @@ static json_t *side_to_json(const struct diff_side *side)
 {
 	if (!side->file)
 		return json_null();
-	return json_pack("{s:o, s:s, s:i}", "path", text_to_json(side->path), "format",
+	return json_pack("{s:o, s:s, s:i}", "path", json_text(side->path), "format",
 			 side->is_counts ? "counts" : format_name(side->file->format), "functions",
 			 g_tree_nnodes(side->file->profile->functions));
 }
@@ -92,7 +86,7 @@ static json_t *match_to_json(const struct diff *diff)
 	json_t *binaries = json_array(), *stale = json_array();
 
 	for (unsigned int i = 0; i < diff->binary_paths->len; i++)
-		json_array_append_new(binaries, text_to_json(diff->binary_paths->pdata[i]));
+		json_array_append_new(binaries, json_text(diff->binary_paths->pdata[i]));
 	array_for_each(const struct stale_function, function, match->stale) {
 		json_t *figures = json_pack("{s:s, s:f}", "reason",
 					    function->is_missing ? "missing" : "changed",

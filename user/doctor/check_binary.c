@@ -1,0 +1,212 @@
+#include "base/demangle.h"
+#include "binary/debug_info.h"
+#include "doctor/steps.h"
+#include "report/json.h"
+
+#define ADD_FLAGS "Build it again with"
+
+static void check_build_id(struct diagnosis *diagnosis, const struct patient *patient)
+{
+	const struct binary *binary = patient->binary;
+
+	if (!binary->build_id_is_hash) {
+		diagnosis_add(diagnosis, "build-id", FINDING_OK, "%s has build id %s.",
+			      binary->path, binary->build_id);
+		return;
+	}
+	finding_fix_by_flags(
+		diagnosis_add(diagnosis, "build-id", FINDING_WARNING,
+			      "%s has no build id. A hash of its code stands in, by which neither "
+			      "perf nor a debug server knows it.",
+			      binary->path),
+		"Link it with", recipe_for(patient->build->toolchain)->build_id);
+}
+
+static void check_compiler(struct diagnosis *diagnosis, const struct patient *patient)
+{
+	struct toolchain toolchain = patient->build->toolchain;
+	const struct recipe *recipe = recipe_for(toolchain);
+	g_autofree char *name = toolchain_describe(toolchain);
+	g_autofree char *oldest = toolchain_describe(
+		(struct toolchain){ recipe->kind, recipe->major, recipe->minor });
+	struct finding *finding;
+
+	if (!toolchain.kind) {
+		finding = diagnosis_add(diagnosis, "compiler", FINDING_WARNING,
+					"It names no compiler that takes sample profiles, so the "
+					"flags here are clang's.");
+		finding->remedy = g_strdup("Build it with clang, GCC, rustc or Go, and debug info");
+	} else if (recipe_is_for_later_release(recipe, toolchain)) {
+		bool is_go = toolchain.kind == TOOLCHAIN_GO;
+
+		finding = diagnosis_add(diagnosis, "compiler",
+					is_go ? FINDING_ERROR : FINDING_WARNING,
+					"%s built it, and %s.", name,
+					is_go ? "is too old to optimize by a profile"
+					      : "is not known to apply our profiles");
+		finding->remedy = g_strdup_printf("Build it with %s or later", oldest);
+	} else if (toolchain.kind == TOOLCHAIN_GCC && toolchain.major > NEWEST_TESTED_GCC) {
+		finding = diagnosis_add(diagnosis, "compiler", FINDING_WARNING,
+					"%s built it, and may want a newer file than GCC %d's.",
+					name, NEWEST_TESTED_GCC);
+		finding->remedy = g_strdup("If it rejects the profile, update spgo-bpf");
+	} else {
+		diagnosis_add(diagnosis, "compiler", FINDING_OK, "%s built it.", name);
+	}
+}
+
+static void check_second_compiler(struct diagnosis *diagnosis, const struct patient *patient)
+{
+	struct toolchain other = patient->build->other;
+	g_autofree char *name = toolchain_describe(other);
+	g_autofree char *binary = steps_path(patient->binary->path);
+	g_autofree char *format =
+		other.kind == TOOLCHAIN_GCC
+			? g_strdup_printf("--gcc-version %u -o other.afdo", other.major)
+			: g_strdup(other.kind == TOOLCHAIN_GO ? "--format pprof -o default.pgo"
+							      : "--format llvm -o other.prof");
+
+	if (other.kind)
+		finding_fix_by_command(diagnosis_add(diagnosis, "second-compiler", FINDING_WARNING,
+						     "%s built much of it too.", name),
+				       "If you rebuild that part, give it a profile of its own",
+				       "spgo-bpf export spgo-out --binary %s %s", binary, format);
+}
+
+static void explain_stripped(struct diagnosis *diagnosis, const struct patient *patient)
+{
+	const struct binary *binary = patient->binary;
+	g_autofree char *word = steps_path(binary->path);
+	struct finding *finding =
+		diagnosis_add(diagnosis, "debug-file", FINDING_ERROR,
+			      "It is stripped, and no debug file for it was found%s%s.",
+			      binary->debug.rejected ? ": " : "", binary->debug.rejected ?: "");
+
+	finding_fix_by_command(finding,
+			       "Install its debug package or set DEBUGINFOD_URLS, or else name its "
+			       "debug file or the unstripped build",
+			       "spgo-bpf doctor %s --debug-file FILE", word);
+}
+
+/* Returns whether there is debug info to judge the flags by. */
+static bool check_debug_info(struct diagnosis *diagnosis, const struct patient *patient)
+{
+	const struct build *build = patient->build;
+	const struct binary *binary = patient->binary;
+	const char *flags = recipe_for(build->toolchain)->debug;
+
+	if (!build->has_dwarf && build->toolchain.kind == TOOLCHAIN_GO) {
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
+				      "It has no debug info, as after -ldflags=-w or -s."),
+			"Build it again without those, and with", "-ldflags=-w=false");
+	} else if (!build->has_dwarf && build->is_stripped) {
+		explain_stripped(diagnosis, patient);
+	} else if (build->has_dwarf && build->obstacle) {
+		diagnosis_add(diagnosis, "debug-info", FINDING_ERROR, "%s", build->obstacle);
+	} else if (build->missing_split_units) {
+		g_autofree char *remedy = debug_info_split_remedy(binary);
+
+		finding_fix_by_flags(diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
+						   "%u of its .dwo files cannot be found. %s",
+						   build->missing_split_units, remedy),
+				     "Or build it again with", "-gno-split-dwarf");
+	} else if (!build->has_own_units) {
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
+				      "Its code has no debug info, so counts cannot be "
+				      "tied to lines."),
+			ADD_FLAGS, flags);
+	} else {
+		diagnosis_add(diagnosis, "debug-info", FINDING_OK, "Its debug info is in %s.",
+			      binary->debug.path ?: "the file itself");
+		return true;
+	}
+	return false;
+}
+
+static void check_coverage(struct diagnosis *diagnosis, const struct build *build)
+{
+	const char *flags = recipe_for(build->toolchain)->debug;
+
+	if (build->undescribed_functions > build->functions / 2 && *flags) {
+		g_autofree char *example = demangle(build->undescribed_example);
+
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "coverage", FINDING_WARNING,
+				      "%u of its %u functions, such as %s, have no debug info, and "
+				      "will get no counts.",
+				      build->undescribed_functions, build->functions, example),
+			"Unless they are from libraries that you do not rebuild, compile them with",
+			flags);
+	}
+	if (build->damaged_units)
+		diagnosis_add(diagnosis, "coverage", FINDING_WARNING,
+			      "The debug info of %u of its compilation units is damaged.",
+			      build->damaged_units)
+			->remedy = g_strdup("Build it again");
+}
+
+static void check_flags(struct diagnosis *diagnosis, const struct build *build)
+{
+	const struct recipe *recipe = recipe_for(build->toolchain);
+	bool is_go = build->toolchain.kind == TOOLCHAIN_GO;
+
+	if (build->unit_without_profiling_info)
+		finding_fix_by_flags(
+			diagnosis_add(
+				diagnosis, "profiling-info", FINDING_ERROR,
+				"Most of it, such as %s, lacks debug info for profiling, so the "
+				"compiler would misplace or ignore counts.",
+				build->unit_without_profiling_info),
+			ADD_FLAGS,
+			recipe->kind == TOOLCHAIN_CLANG ? "-fdebug-info-for-profiling"
+							: recipe->debug);
+	else if (recipe->kind == TOOLCHAIN_CLANG || recipe->kind == TOOLCHAIN_RUSTC)
+		diagnosis_add(diagnosis, "profiling-info", FINDING_OK,
+			      "It has debug info for profiling.");
+
+	if (build->is_unoptimized)
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "optimization", FINDING_WARNING,
+				      "Most of it is not optimized, so its profile would "
+				      "not show what an optimized build inlines."),
+			is_go ? "Build it again without -gcflags=-N, or with" : ADD_FLAGS,
+			is_go ? "-gcflags=all=" : recipe->optimize);
+	else
+		diagnosis_add(diagnosis, "optimization", FINDING_OK,
+			      "Nothing suggests that it is unoptimized.");
+}
+
+void check_binary(struct diagnosis *diagnosis, const struct patient *patient)
+{
+	const struct build *build = patient->build;
+	const struct binary *binary = patient->binary;
+	g_autofree char *version =
+		g_strdup_printf("%u.%u", build->toolchain.major, build->toolchain.minor);
+
+	json_object_set_new(diagnosis->facts, "binary",
+			    json_pack("{s:o, s:s, s:o, s:s, s:s?}", "path", json_text(binary->path),
+				      "build_id", binary->build_id, "debug_file",
+				      json_text(binary->debug.path), "compiler",
+				      toolchain_name(build->toolchain.kind), "compiler_version",
+				      build->toolchain.major ? version : NULL));
+	if (!binary->is_x86_64)
+		diagnosis_add(diagnosis, "architecture", FINDING_ERROR,
+			      "%s is not for x86-64, the only code that is symbolized.",
+			      binary->path)
+			->remedy = g_strdup("Record an x86-64 build of the same source");
+	check_build_id(diagnosis, patient);
+	check_compiler(diagnosis, patient);
+	check_second_compiler(diagnosis, patient);
+	if (check_debug_info(diagnosis, patient)) {
+		check_coverage(diagnosis, build);
+		if (build->toolchain.kind)
+			check_flags(diagnosis, build);
+	}
+	if (build->instrumentation)
+		diagnosis_add(
+			diagnosis, "instrumentation", FINDING_WARNING,
+			"It is instrumented, which adds branches that the optimized build lacks.")
+			->remedy = g_strdup_printf("Build it without %s", build->instrumentation);
+}

@@ -1,0 +1,257 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/demangle.h"
+#include "binary/build_id.h"
+#include "compare/match.h"
+#include "compare/similarity.h"
+#include "doctor/steps.h"
+#include "format/gcc_layout.h"
+#include "format/writers.h"
+
+/* Shares of the profile's counts. A mere change of flags costs a few percent. */
+#define MATCH_OF_FRESH_PROFILE 0.9
+#define MATCH_OF_USEFUL_PROFILE 0.7
+#define FUNCTIONS_OF_SAME_PROGRAM 0.5
+#define NOTABLY_MISNAMED 0.05
+
+/* A profile for the other compiler may still be needed, so it keeps its name. */
+static void fix_by_export(struct finding *finding, const struct patient *patient, const char *path,
+			  const struct profile_file *file)
+{
+	bool for_gcc = patient->reader.kind == TOOLCHAIN_GCC;
+	bool replaces = for_gcc == (file->format == FORMAT_GCC) &&
+			g_file_test(path, G_FILE_TEST_IS_REGULAR);
+	g_autofree char *name = g_path_get_basename(patient->binary->path);
+	g_autofree char *fresh = g_strconcat(name, for_gcc ? ".afdo" : ".prof", NULL);
+	g_autofree char *command = steps_export(patient, replaces ? path : fresh);
+
+	finding_fix_by_command(finding, "Export it again from the recording", "%s", command);
+}
+
+static const char *readers_of(unsigned int file_version)
+{
+	switch (file_version) {
+	case VERSION_PADDED_STRINGS:
+		return "GCC 11 and older";
+	case VERSION_PLAIN_STRINGS:
+		return "GCC 12 to 15";
+	case VERSION_WITH_SUMMARY:
+		return "GCC 16";
+	default:
+		return "Google's branch of GCC 4";
+	}
+}
+
+/* NULL if the compiler will read it. */
+static char *find_objection(const struct profile_file *file, struct toolchain reader)
+{
+	bool is_for_gcc = file->format == FORMAT_GCC;
+
+	if (is_for_gcc != (reader.kind == TOOLCHAIN_GCC))
+		return g_strdup_printf("it is in %s's format", is_for_gcc ? "GCC" : "LLVM");
+	if (is_for_gcc && file->gcc_file_version != gcc_file_version(reader.major))
+		return g_strdup_printf("it is for %s, and each GCC takes only its own version",
+				       readers_of(file->gcc_file_version));
+	if (file->has_misencoded_names)
+		return g_strdup("its names are encoded as in version 1, as create_gcov 0.19 writes "
+				"them, which crashes the compiler");
+	return NULL;
+}
+
+static void check_format(struct diagnosis *diagnosis, const struct patient *patient,
+			 const char *path, const struct profile_file *file)
+{
+	g_autofree char *objection = find_objection(file, patient->reader);
+	g_autofree char *reader = toolchain_describe(patient->reader);
+	g_autofree char *word = steps_path(path);
+
+	if (!patient->reader.kind)
+		return;
+	if (objection)
+		fix_by_export(diagnosis_add(diagnosis, "profile-format", FINDING_ERROR,
+					    "%s will not read %s: %s.", reader, path, objection),
+			      patient, path, file);
+	else if (file->is_untidy)
+		finding_fix_by_command(
+			diagnosis_add(
+				diagnosis, "profile-format", FINDING_ERROR,
+				"%s would misread or refuse %s, which has a byte-order mark or "
+				"blanks at the ends of lines.",
+				reader, path),
+			"Remove them",
+			"LC_ALL=C sed -i '1s/^\\xef\\xbb\\xbf//; s/[[:space:]]*$//' %s", word);
+	else
+		diagnosis_add(diagnosis, "profile-format", FINDING_OK, "%s reads the format of %s.",
+			      reader, path);
+}
+
+static void check_discriminators(struct diagnosis *diagnosis, const struct patient *patient,
+				 const struct profile_file *file)
+{
+	bool is_wanted = patient->build->is_flow_sensitive;
+
+	if (patient->reader.kind != TOOLCHAIN_CLANG || file->profile->flow_sensitive == is_wanted)
+		return;
+
+	struct finding *finding =
+		diagnosis_add(diagnosis, "discriminators", FINDING_WARNING,
+			      "The %s has flow-sensitive discriminators, but the %s.",
+			      is_wanted ? "binary" : "profile",
+			      is_wanted ? "profile is not marked so" : "binary does not");
+
+	if (!is_wanted)
+		finding_fix_by_flags(finding, "Give both builds",
+				     "-mllvm -enable-fs-discriminator");
+	else if (file->format == FORMAT_LLVM_TEXT)
+		finding_fix_by_flags(finding, "If it is from such a build, rebuild with",
+				     "-mllvm -profile-isfs");
+	else
+		finding_fix_by_recording(finding, patient);
+}
+
+/* A name less what flags and the environment add to it: suffixes, and Rust's hashes. */
+static char *bare_name(const char *symbol)
+{
+	g_autofree char *whole =
+		g_strndup(symbol, (strstr(symbol, ".__uniq.") ?: strchr(symbol, 0)) - symbol);
+	char *bare = demangle(whole);
+
+	/* clang mangles a static C function when it makes its name unique. */
+	bare[strcspn(bare, "(")] = '\0';
+	return bare;
+}
+
+/* The share of counts in functions that the binary has under another spelling. */
+static double find_misnamed(const struct match *match, const GPtrArray *names, bool *is_unique)
+{
+	g_autoptr(GHashTable) bare_names =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	double share = 0;
+
+	for (unsigned int i = 0; i < names->len; i++)
+		g_hash_table_add(bare_names, bare_name(names->pdata[i]));
+	array_for_each(const struct stale_function, stale, match->stale) {
+		g_autofree char *bare = bare_name(stale->name);
+
+		if (!stale->is_missing || !g_hash_table_contains(bare_names, bare))
+			continue;
+		share += stale->share;
+		*is_unique |= !!strstr(stale->name, ".__uniq.");
+	}
+	return share;
+}
+
+/* Returns whether that explains the mismatch. */
+static bool check_spelling(struct diagnosis *diagnosis, const struct patient *patient,
+			   const struct match *match, const GPtrArray *names)
+{
+	bool is_unique = false, is_rust = patient->reader.kind == TOOLCHAIN_RUSTC;
+	double share = find_misnamed(match, names, &is_unique);
+
+	if (share < NOTABLY_MISNAMED || !(is_rust || is_unique || patient->build->has_unique_names))
+		return false;
+
+	struct finding *finding = diagnosis_add(
+		diagnosis, "profile-names", FINDING_ERROR,
+		"%.0f%% of the counts are for functions whose symbols this build spells "
+		"differently, "
+		"as happens when %s.",
+		100 * share,
+		is_rust ? "the release of rustc, RUSTC_BOOTSTRAP or -Cmetadata differs"
+			: "-funique-internal-linkage-names or the source's path differs");
+
+	if (is_rust || (is_unique && patient->build->has_unique_names))
+		finding_fix_by_recording(finding, patient);
+	else
+		finding_fix_by_flags(finding, "Build it again with",
+				     is_unique ? "-funique-internal-linkage-names"
+					       : "-fno-unique-internal-linkage-names");
+	return true;
+}
+
+static void judge_match(struct diagnosis *diagnosis, const struct patient *patient,
+			const char *path, const struct match *match)
+{
+	g_autofree char *worst = demangle(
+		match->stale->len ? g_array_index(match->stale, struct stale_function, 0).name
+				  : "");
+	struct finding *finding;
+
+	if (match->lines >= MATCH_OF_FRESH_PROFILE) {
+		diagnosis_add(diagnosis, "profile-match", FINDING_OK,
+			      "%.0f%% of its counts are on lines that this build has in place.",
+			      100 * match->lines);
+		return;
+	}
+	if (match->functions < FUNCTIONS_OF_SAME_PROGRAM)
+		finding = diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR,
+					"%s is mostly for another binary: only %.0f%% of its "
+					"counts are in functions "
+					"that %s has. It lacks %s, for one.",
+					path, 100 * match->functions, patient->binary->path, worst);
+	else
+		finding = diagnosis_add(diagnosis, "profile-match",
+					match->lines < MATCH_OF_USEFUL_PROFILE ? FINDING_ERROR
+									       : FINDING_WARNING,
+					"%s is stale: only %.0f%% of its counts are on lines that "
+					"this source still "
+					"has in place. Most has changed in %s.",
+					path, 100 * match->lines, worst);
+	finding_fix_by_recording(finding, patient);
+}
+
+void check_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+		   struct profile_file *file)
+{
+	auto_destroy(outline) struct outline *outline = outline_create();
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	bool for_gcc = file->format == FORMAT_GCC;
+
+	check_format(diagnosis, patient, path, file);
+	if (!sum_of_lines(file->profile)) {
+		finding_fix_by_recording(diagnosis_add(diagnosis, "profile-match", FINDING_ERROR,
+						       "%s has no counts.", path),
+					 patient);
+		return;
+	}
+	check_discriminators(diagnosis, patient, file);
+	if (!build_is_described(patient->build) ||
+	    outline_add(outline, patient->binary, for_gcc, patient->threads))
+		return;
+	outline_list_names(outline, names);
+	profile_file_restore_names(file, names);
+
+	auto_destroy(match) struct match *match = match_create(file->profile, outline, for_gcc);
+
+	if (1 - match->functions < NOTABLY_MISNAMED ||
+	    !check_spelling(diagnosis, patient, match, names))
+		judge_match(diagnosis, patient, path, match);
+}
+
+void check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+		  const GPtrArray *sums)
+{
+	const struct binary *binary = patient->binary;
+	const struct counts *busiest = NULL;
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *counts = sums->pdata[i];
+
+		if (build_id_matches(counts->build_id, binary->build_id)) {
+			diagnosis_add(diagnosis, "profile-match", FINDING_OK,
+				      "%s holds %" PRIu64 " samples of this very build.", path,
+				      counts_samples(counts));
+			return;
+		}
+		if (!busiest || counts_samples(counts) > counts_samples(busiest))
+			busiest = counts;
+	}
+	finding_fix_by_recording(
+		diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR,
+			      "%s holds no counts for the build id of %s. Most are for another "
+			      "binary, %s with build id %s.",
+			      path, binary->path, busiest ? busiest->path : "",
+			      busiest ? busiest->build_id : ""),
+		patient);
+}

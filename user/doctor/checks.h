@@ -1,0 +1,33 @@
+/* The checks of `doctor`. Each adds findings, and logs nothing. */
+#pragma once
+
+#include "binary/debug_search.h"
+#include "doctor/build.h"
+#include "doctor/diagnosis.h"
+#include "format/profile_file.h"
+
+/* The binary that is being checked. */
+struct patient {
+	const struct binary *binary;
+	const struct build *build;
+	struct toolchain reader; /* the compiler of the next build */
+	const struct debug_search *debug;
+	unsigned int threads;
+};
+
+/* Tries the recorder's own set-up, with `source` or, if that is 0, the best. */
+void check_machine(struct diagnosis *diagnosis, enum source source);
+
+void check_binary(struct diagnosis *diagnosis, const struct patient *patient);
+
+/* These need readable debug info to check names. `path` names the file in messages and commands. */
+void check_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+		   struct profile_file *file);
+void check_go_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path);
+
+/* `sums` is what inputs_read() gives. */
+void check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+		  const GPtrArray *sums);
+
+/* The remedy for a profile that is past saving. */
+void finding_fix_by_recording(struct finding *finding, const struct patient *patient);

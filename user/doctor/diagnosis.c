@@ -1,0 +1,168 @@
+#include "doctor/diagnosis.h"
+
+#include "base/log.h"
+#include "report/json.h"
+
+#define STATUS_COLUMN 9
+
+static const char *const status_names[] = { "ok", "warning", "error" };
+
+static const struct {
+	const char *key;
+	const char *title;
+} steps[STEPS] = {
+	{ "build", "Build (add your own flags and sources):" },
+	{ "record", "Record, under a typical load:" },
+	{ "export", "Write the profile:" },
+	{ "rebuild", "Rebuild with the profile:" },
+};
+
+static void finding_free(void *pointer)
+{
+	struct finding *finding = pointer;
+
+	g_free(finding->message);
+	g_free(finding->remedy);
+	g_free(finding->flags);
+	g_free(finding->command);
+	g_free(finding);
+}
+
+struct diagnosis *diagnosis_create(void)
+{
+	struct diagnosis *diagnosis = g_new0(struct diagnosis, 1);
+
+	diagnosis->findings = g_ptr_array_new_with_free_func(finding_free);
+	diagnosis->facts = json_object();
+	return diagnosis;
+}
+
+void diagnosis_destroy(struct diagnosis *diagnosis)
+{
+	if (!diagnosis)
+		return;
+	g_ptr_array_unref(diagnosis->findings);
+	for (int step = 0; step < STEPS; step++)
+		g_free(diagnosis->commands[step]);
+	json_decref(diagnosis->facts);
+	g_free(diagnosis);
+}
+
+struct finding *diagnosis_add(struct diagnosis *diagnosis, const char *check,
+			      enum finding_status status, const char *format, ...)
+{
+	struct finding *finding = g_new(struct finding, 1);
+	va_list arguments;
+
+	va_start(arguments, format);
+	*finding = (struct finding){ check, status, g_strdup_vprintf(format, arguments) };
+	va_end(arguments);
+	g_ptr_array_add(diagnosis->findings, finding);
+	return finding;
+}
+
+void finding_fix_by_flags(struct finding *finding, const char *remedy, const char *flags)
+{
+	finding->remedy = g_strdup(remedy);
+	finding->flags = g_strdup(flags);
+}
+
+void finding_fix_by_command(struct finding *finding, const char *remedy, const char *format, ...)
+{
+	va_list arguments;
+
+	finding->remedy = g_strdup(remedy);
+	va_start(arguments, format);
+	finding->command = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+}
+
+enum finding_status diagnosis_status(const struct diagnosis *diagnosis)
+{
+	enum finding_status worst = FINDING_OK;
+
+	for (unsigned int i = 0; i < diagnosis->findings->len; i++) {
+		const struct finding *finding = diagnosis->findings->pdata[i];
+
+		worst = MAX(worst, finding->status);
+	}
+	return worst;
+}
+
+static json_t *finding_to_json(const struct finding *finding)
+{
+	return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "check", finding->check, "status",
+			 status_names[finding->status], "message", json_text(finding->message),
+			 "remedy", json_text(finding->remedy), "flags", json_text(finding->flags),
+			 "command", json_text(finding->command));
+}
+
+json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
+{
+	json_t *root = json_pack("{s:s}", "status", status_names[diagnosis_status(diagnosis)]);
+	json_t *findings = json_array(), *commands = json_object();
+
+	for (unsigned int i = 0; i < diagnosis->findings->len; i++)
+		json_array_append_new(findings, finding_to_json(diagnosis->findings->pdata[i]));
+	for (int step = 0; step < STEPS; step++)
+		json_object_set_new(commands, steps[step].key,
+				    json_text(diagnosis->commands[step]));
+	json_object_update(root, diagnosis->facts);
+	json_object_set_new(root, "findings", findings);
+	json_object_set_new(root, "commands", commands);
+	return root;
+}
+
+static void print_line(GString *out, int indent, const char *text, const char *end)
+{
+	g_autofree char *shown = log_printable(text);
+
+	g_string_append_printf(out, "%*s%s%s\n", indent, "", shown, end);
+}
+
+GBytes *diagnosis_to_text(const struct diagnosis *diagnosis)
+{
+	GString *out = g_string_new(NULL);
+	const char *gap = "\n";
+
+	for (unsigned int i = 0; i < diagnosis->findings->len; i++) {
+		const struct finding *finding = diagnosis->findings->pdata[i];
+		const char *fix = finding->flags ?: finding->command;
+
+		g_string_append_printf(out, "%-*s", STATUS_COLUMN, status_names[finding->status]);
+		print_line(out, 0, finding->message, "");
+		if (finding->remedy)
+			print_line(out, STATUS_COLUMN, finding->remedy, fix ? ":" : ".");
+		if (fix)
+			print_line(out, STATUS_COLUMN + 2, fix, "");
+	}
+	for (int step = 0; step < STEPS; step++) {
+		if (!diagnosis->commands[step])
+			continue;
+		g_string_append_printf(out, "%s%s\n", gap, steps[step].title);
+		print_line(out, 2, diagnosis->commands[step], "");
+		gap = "";
+	}
+	return g_string_free_to_bytes(out);
+}
+
+static void keep_message(enum log_level level, const char *message, void *context)
+{
+	GString *heard = context;
+
+	g_string_append_printf(heard, "%s%s", heard->len ? " " : "", message);
+}
+
+GString *overhear_start(void)
+{
+	GString *heard = g_string_new(NULL);
+
+	log_set_handler(keep_message, heard);
+	return heard;
+}
+
+char *overhear_end(GString *heard)
+{
+	log_set_handler(NULL, NULL);
+	return g_string_free(heard, false);
+}

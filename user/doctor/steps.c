@@ -1,0 +1,154 @@
+#include "doctor/steps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/shell.h"
+#include "broker/privilege.h"
+
+#define OUTPUT "spgo-out"
+
+const char *steps_sudo(void)
+{
+	log_mute(true);
+
+	bool suffices = !geteuid() || !privilege_check();
+
+	log_mute(false);
+	return suffices ? "" : "sudo ";
+}
+
+char *steps_path(const char *path)
+{
+	g_autofree char *explicit = g_strconcat(*path == '-' ? "./" : "", path, NULL);
+
+	return shell_word(explicit);
+}
+
+static void append_options(GString *command, const char *option, const GPtrArray *paths)
+{
+	for (unsigned int i = 0; paths && i < paths->len; i++) {
+		g_autofree char *word = steps_path(paths->pdata[i]);
+
+		g_string_append_printf(command, " %s %s", option, word);
+	}
+}
+
+char *steps_debug_options(const struct patient *patient)
+{
+	GString *options = g_string_new(NULL);
+
+	append_options(options, "--debug-file", patient->debug->files);
+	append_options(options, "--debug-dir", patient->debug->directories);
+	return g_string_free(options, false);
+}
+
+static char *profile_options(const struct patient *patient)
+{
+	g_autofree char *debug = steps_debug_options(patient);
+	struct toolchain built_with = patient->build->toolchain, reader = patient->reader;
+
+	if (reader.kind == TOOLCHAIN_GCC &&
+	    (built_with.kind != reader.kind || built_with.major != reader.major))
+		return g_strdup_printf("%s --gcc-version %u", debug, reader.major);
+	return g_steal_pointer(&debug);
+}
+
+char *steps_record(const struct patient *patient)
+{
+	const char *path = patient->binary->path;
+	g_autofree char *options = profile_options(patient);
+	g_autofree char *explicit = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
+	g_autofree char *program = steps_path(explicit);
+
+	return g_strdup_printf("%sspgo-bpf -o " OUTPUT "%s -- %s", steps_sudo(), options,
+			       patient->binary->is_program ? program : "PROGRAM");
+}
+
+char *steps_export(const struct patient *patient, const char *output)
+{
+	g_autofree char *options = profile_options(patient);
+	g_autofree char *binary = steps_path(patient->binary->path);
+	g_autofree char *to = steps_path(output);
+
+	return g_strdup_printf("spgo-bpf export " OUTPUT " --binary %s%s%s -o %s", binary, options,
+			       patient->reader.kind == TOOLCHAIN_GO ? " --format pprof" : "", to);
+}
+
+void finding_fix_by_recording(struct finding *finding, const struct patient *patient)
+{
+	g_autofree char *command = steps_record(patient);
+
+	finding_fix_by_command(finding, "Record this build", "%s", command);
+}
+
+static void append_flags(GString *command, const char *flags)
+{
+	if (*flags)
+		g_string_append_printf(command, " %s", flags);
+}
+
+/* What both builds share, since it decides names and discriminators. */
+static GString *compile_command(const struct patient *patient, const struct recipe *recipe)
+{
+	const struct build *build = patient->build;
+	const char *driver =
+		build->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
+	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, patient->reader.major);
+	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
+	GString *command = g_string_new(installed ? versioned : driver);
+
+	append_flags(command, recipe->optimize);
+	append_flags(command, recipe->debug);
+	if (recipe->kind == TOOLCHAIN_CLANG && build->has_unique_names)
+		append_flags(command, "-funique-internal-linkage-names");
+	if (recipe->kind == TOOLCHAIN_CLANG && build->is_flow_sensitive)
+		append_flags(command, "-mllvm -enable-fs-discriminator");
+	if (patient->binary->build_id_is_hash)
+		append_flags(command, recipe->build_id);
+	return command;
+}
+
+/* The recorder keeps a link for a program, and may alter an odd name. Otherwise, `*needs_export` is
+ * set. */
+static char *future_profile(const struct patient *patient, bool *needs_export)
+{
+	g_autofree char *real_path = realpath(patient->binary->path, NULL);
+	g_autofree char *name = g_path_get_basename(real_path ?: patient->binary->path);
+
+	*needs_export = patient->reader.kind == TOOLCHAIN_GO || !patient->binary->is_program ||
+			!g_regex_match_simple("\\A\\w[\\w.+-]{0,63}\\z", name, G_REGEX_RAW, 0);
+	if (patient->reader.kind == TOOLCHAIN_GO)
+		return g_strdup("default.pgo");
+	return g_strconcat(*needs_export ? "" : OUTPUT "/", name,
+			   patient->reader.kind == TOOLCHAIN_GCC ? ".afdo" : ".prof", NULL);
+}
+
+void steps_add(struct diagnosis *diagnosis, const struct patient *patient, const char *profile)
+{
+	const struct recipe *recipe = recipe_for(patient->reader);
+	GString *command = compile_command(patient, recipe);
+	bool needs_export = false;
+	g_autofree char *future = profile ? NULL : future_profile(patient, &needs_export);
+	/* Build systems compile in directories of their own. */
+	g_autofree char *absolute = g_canonicalize_filename(profile ?: future, NULL);
+	g_autofree char *word = steps_path(absolute);
+
+	diagnosis->commands[STEP_BUILD] = g_strdup(command->str);
+	diagnosis->commands[STEP_RECORD] = steps_record(patient);
+	if (needs_export)
+		diagnosis->commands[STEP_EXPORT] = steps_export(patient, future);
+	append_flags(command, recipe->tuning);
+	g_string_append_printf(command, " %s%s", recipe->use, word);
+	diagnosis->commands[STEP_REBUILD] = g_string_free(command, false);
+}
+
+void steps_add_general(struct diagnosis *diagnosis, enum source source)
+{
+	diagnosis->commands[STEP_RECORD] =
+		g_strdup_printf("%sspgo-bpf -o " OUTPUT "%s%s -- PROGRAM", steps_sudo(),
+				source ? " --source " : "", source ? source_name(source) : "");
+	diagnosis->commands[STEP_REBUILD] =
+		g_strdup("spgo-bpf doctor PROGRAM  # prints the command for its compiler");
+}

@@ -1,0 +1,22 @@
+/* The commands that `doctor` prints, as a shell takes them. The caller frees each string. */
+#pragma once
+
+#include "doctor/checks.h"
+
+/* A path as a word that is taken neither for an option nor for a command to look up. */
+char *steps_path(const char *path);
+
+/* --debug-file and --debug-dir as they were given, each after a space. */
+char *steps_debug_options(const struct patient *patient);
+
+char *steps_record(const struct patient *patient);
+char *steps_export(const struct patient *patient, const char *output);
+
+/* For any program. */
+void steps_add_general(struct diagnosis *diagnosis, enum source source);
+
+/* `profile` is one that is fit for use, or NULL if the recording is to make one. */
+void steps_add(struct diagnosis *diagnosis, const struct patient *patient, const char *profile);
+
+/* "sudo ", or "" for one who may record as they are. Not to be freed. */
+const char *steps_sudo(void);

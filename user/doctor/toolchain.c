@@ -1,0 +1,90 @@
+#include "doctor/toolchain.h"
+
+#include <glib.h>
+
+#define LINK_WITH_BUILD_ID "-Wl,--build-id"
+
+/* In rising order of release within each compiler. A row holds until the next. */
+static const struct recipe recipes[] = {
+	{ TOOLCHAIN_CLANG, 14, 0, "clang", "clang++", .optimize = "-O2",
+	  .debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID,
+	  .use = "-fprofile-sample-use=", .tuning = "" },
+	{ TOOLCHAIN_GCC, 11, 0, "gcc", "g++", .optimize = "-O2", .debug = "-g",
+	  .build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .tuning = "" },
+	/* Without debug info in the optimized build, rustc ignores the profile and says nothing. */
+	{ TOOLCHAIN_RUSTC, 1, 60, "RUSTC_BOOTSTRAP=1 rustc", .optimize = "-Copt-level=3",
+	  .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
+	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID,
+	  .use = "-Zprofile-sample-use=", .tuning = "" },
+	{ TOOLCHAIN_GO, 1, 21, "go build", .optimize = "", .debug = "",
+	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "" },
+};
+
+/* rustc's text names clang as well, so it comes first. */
+static const struct {
+	enum toolchain_kind kind;
+	const char *name;
+	const char *pattern;
+} kinds[] = {
+	{ TOOLCHAIN_RUSTC, "rustc", "rustc version (\\d+)\\.(\\d+)" },
+	{ TOOLCHAIN_CLANG, "clang", "clang version (\\d+)\\.(\\d+)" },
+	{ TOOLCHAIN_GO, "Go", "^Go cmd/compile .*?go(\\d+)\\.(\\d+)" },
+	{ TOOLCHAIN_GCC, "GCC", "^(?:GNU (?!AS )|GCC: \\(.*\\)).*?(?<= )(\\d+)\\.(\\d+)" },
+};
+
+struct toolchain toolchain_parse(const char *text)
+{
+	for (size_t i = 0; text && i < G_N_ELEMENTS(kinds); i++) {
+		g_autoptr(GRegex) pattern = g_regex_new(kinds[i].pattern, G_REGEX_RAW, 0, NULL);
+		g_autoptr(GMatchInfo) match = NULL;
+
+		if (!g_regex_match(pattern, text, 0, &match))
+			continue;
+
+		g_auto(GStrv) numbers = g_match_info_fetch_all(match);
+
+		return (struct toolchain){ kinds[i].kind, g_ascii_strtoull(numbers[1], NULL, 10),
+					   g_ascii_strtoull(numbers[2], NULL, 10) };
+	}
+	return (struct toolchain){ TOOLCHAIN_UNKNOWN };
+}
+
+const char *toolchain_name(enum toolchain_kind kind)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		if (kinds[i].kind == kind)
+			return kinds[i].name;
+	}
+	return "unknown";
+}
+
+char *toolchain_describe(struct toolchain toolchain)
+{
+	const char *name = toolchain_name(toolchain.kind);
+
+	if (!toolchain.major)
+		return g_strdup(name);
+	if (!toolchain.minor)
+		return g_strdup_printf("%s %u", name, toolchain.major);
+	return g_strdup_printf("%s %u.%u", name, toolchain.major, toolchain.minor);
+}
+
+bool recipe_is_for_later_release(const struct recipe *recipe, struct toolchain toolchain)
+{
+	if (toolchain.major != recipe->major)
+		return toolchain.major && toolchain.major < recipe->major;
+	return toolchain.minor < recipe->minor;
+}
+
+const struct recipe *recipe_for(struct toolchain toolchain)
+{
+	const struct recipe *best = NULL;
+
+	for (const struct recipe *recipe = recipes; recipe < recipes + G_N_ELEMENTS(recipes);
+	     recipe++) {
+		if (recipe->kind == toolchain.kind &&
+		    (!best || !recipe_is_for_later_release(recipe, toolchain)))
+			best = recipe;
+	}
+	return best ?: recipes;
+}

@@ -1,0 +1,41 @@
+/* The compilers that take our profiles, and the flags that we recommend for each. */
+#pragma once
+
+#include <stdbool.h>
+
+enum toolchain_kind {
+	TOOLCHAIN_UNKNOWN,
+	TOOLCHAIN_GCC,
+	TOOLCHAIN_CLANG,
+	TOOLCHAIN_RUSTC,
+	TOOLCHAIN_GO,
+};
+
+struct toolchain {
+	enum toolchain_kind kind;
+	unsigned int major; /* 0 if unknown */
+	unsigned int minor;
+};
+
+struct recipe {
+	enum toolchain_kind kind;
+	unsigned int major, minor; /* the first release that it is for */
+	const char *driver;
+	const char *cxx_driver;
+	const char *optimize;
+	const char *debug;    /* for both builds */
+	const char *build_id; /* for the link */
+	const char *use;      /* the profile's path follows */
+	const char *tuning;   /* more for the optimized build */
+};
+
+/* Reads a DW_AT_producer, or a line of .comment. `text` may be NULL. */
+struct toolchain toolchain_parse(const char *text);
+
+/* As in "clang 19.1". The caller frees it. */
+char *toolchain_describe(struct toolchain toolchain);
+const char *toolchain_name(enum toolchain_kind kind);
+
+/* The nearest one, if the release is too old. An unknown compiler gets clang's. */
+const struct recipe *recipe_for(struct toolchain toolchain);
+bool recipe_is_for_later_release(const struct recipe *recipe, struct toolchain toolchain);
