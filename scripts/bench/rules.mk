@@ -16,3 +16,8 @@ test-programs: $(BUILD)/scripts/bench/block_overlap
 
 $(BUILD)/scripts/bench/block_overlap: %: %.o $(ARCHIVE)
 	$(link)
+
+test-programs: $(BUILD)/scripts/bench/fleet_counts
+
+$(BUILD)/scripts/bench/fleet_counts: %: %.o $(ARCHIVE)
+	$(link)

@@ -245,8 +245,7 @@ static void add_stratum(struct counts *counts, const struct stratum *addend)
 		sum->samples[half] += addend->samples[half];
 	sum->cpu_time_ns += addend->cpu_time_ns;
 	sum->cpu_time_wraps += addend->cpu_time_wraps + (sum->cpu_time_ns < addend->cpu_time_ns);
-	array_for_each(const struct edge_count, entry, addend->edges->entries)
-		edge_table_add(sum->edges, entry);
+	edge_table_add_all(sum->edges, addend->edges);
 }
 
 int counts_add(struct counts *sum, const struct counts *addend)

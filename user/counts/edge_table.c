@@ -1,6 +1,7 @@
 #include "counts/edge_table.h"
 
 #define MIN_SLOT_BITS 4
+#define NEARBY_SLOTS 256
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 struct edge_table *edge_table_create(void)
@@ -69,32 +70,72 @@ static void add_to_total(struct edge_table *table, const struct edge_count *adde
 		table->total = saturating_add(table->total, addend->count[half]);
 }
 
-void edge_table_add(struct edge_table *table, const struct edge_count *addend)
+static void add_to_entry(struct edge_count *entry, const struct edge_count *addend)
 {
-	if (!(addend->count[0] | addend->count[1] | addend->mispredicts))
-		return;
-	if (!table->slots || !has_room(table))
-		build_index(table);
-	add_to_total(table, addend);
-
-	uint32_t *slot = find_slot(table, &addend->edge);
-
-	if (!*slot) {
-		g_array_append_vals(table->entries, addend, 1);
-		*slot = table->entries->len;
-		return;
-	}
-
-	struct edge_count *entry = slot_entry(table, *slot);
-
 	for (int half = 0; half < HALVES; half++)
 		entry->count[half] = saturating_add(entry->count[half], addend->count[half]);
 	entry->mispredicts = saturating_add(entry->mispredicts, addend->mispredicts);
 }
 
+/* Leaves the total alone. Returns the edge's slot if it was there already, or else 0. */
+static uint32_t add_by_index(struct edge_table *table, const struct edge_count *addend)
+{
+	if (!table->slots || !has_room(table))
+		build_index(table);
+
+	uint32_t *slot = find_slot(table, &addend->edge);
+
+	if (*slot) {
+		add_to_entry(slot_entry(table, *slot), addend);
+		return *slot;
+	}
+	g_array_append_vals(table->entries, addend, 1);
+	*slot = table->entries->len;
+	return 0;
+}
+
+void edge_table_add(struct edge_table *table, const struct edge_count *addend)
+{
+	if (!(addend->count[0] | addend->count[1] | addend->mispredicts))
+		return;
+	add_to_total(table, addend);
+	add_by_index(table, addend);
+}
+
+static bool edge_equals(const struct edge *a, const struct edge *b)
+{
+	return !((a->from ^ b->from) | (a->to ^ b->to) | (a->next ^ b->next));
+}
+
+void edge_table_add_all(struct edge_table *table, const struct edge_table *addend)
+{
+	uint32_t last = 0; /* the slot of the latest match */
+
+	table->total = saturating_add(table->total, addend->total);
+	array_for_each(const struct edge_count, entry, addend->entries) {
+		if (last < table->entries->len &&
+		    edge_equals(&slot_entry(table, last + 1)->edge, &entry->edge)) {
+			add_to_entry(slot_entry(table, ++last), entry);
+			continue;
+		}
+
+		uint32_t slot = add_by_index(table, entry);
+
+		/* An edge that came late lies far from its neighbours. */
+		if (slot > last && slot - last <= NEARBY_SLOTS)
+			last = slot;
+	}
+}
+
 void edge_table_append(struct edge_table *table, const struct edge_count *entry)
 {
+	edge_table_append_all(table, entry, 1);
+}
+
+void edge_table_append_all(struct edge_table *table, const struct edge_count *entries, size_t count)
+{
 	g_clear_pointer(&table->slots, g_free);
-	add_to_total(table, entry);
-	g_array_append_vals(table->entries, entry, 1);
+	for (size_t i = 0; i < count; i++)
+		add_to_total(table, &entries[i]);
+	g_array_append_vals(table->entries, entries, count);
 }

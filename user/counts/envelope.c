@@ -2,12 +2,11 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 #include <zstd.h>
 
 #include "counts/problem.h"
 #include "counts/validate.h"
-
-#define SHA256_BYTES 32
 
 /* Higher levels gain little on delta-coded numbers, and cost the daemon time and memory. */
 #define COMPRESSION_LEVEL 3
@@ -17,13 +16,10 @@ static const size_t block_limit[BLOCKS] = { MAX_METADATA_BYTES, MAX_BODY_BYTES }
 
 void envelope_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES])
 {
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	uint8_t whole[SHA256_BYTES];
-	size_t length = sizeof(whole);
+	XXH128_canonical_t canonical;
 
-	g_checksum_update(checksum, bytes, (gssize)size);
-	g_checksum_get_digest(checksum, whole, &length);
-	memcpy(digest, whole, DIGEST_BYTES);
+	XXH128_canonicalFromHash(&canonical, XXH3_128bits(bytes, size));
+	memcpy(digest, canonical.digest, DIGEST_BYTES);
 }
 
 static bool digest_matches(const void *bytes, size_t size, const uint8_t expected[DIGEST_BYTES])

@@ -24,7 +24,7 @@ struct envelope {
 
 _Static_assert(sizeof(struct envelope) == 68, "the header is stored as it is");
 
-/* The first bytes of the SHA-256. */
+/* XXH3's 128 bits, big-endian. */
 void envelope_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES]);
 
 /* A whole file. This and the other functions that can fail set `*problem`: see problem.h. */

@@ -19,6 +19,9 @@ enum field_kind {
 #define HAS_MISPREDICTS 0x40
 #define MAX_SHAPE 0x7f
 
+/* Decoded edges are handed over this many at a time. */
+#define EDGE_BATCH 256
+
 struct section {
 	unsigned int tag;
 	void (*write)(GByteArray *out, const struct counts *counts);
@@ -229,7 +232,7 @@ static void write_field(GByteArray *out, uint64_t field, uint64_t *base)
 	*base = field;
 }
 
-static uint64_t read_field(struct reader *in, unsigned int kind, uint64_t *base)
+static inline uint64_t read_field(struct reader *in, unsigned int kind, uint64_t *base)
 {
 	if (kind == FIELD_NONE)
 		return EDGE_NONE;
@@ -298,16 +301,19 @@ static void read_edges(struct reader *in, struct counts *counts)
 		struct stratum *stratum = counts->strata->pdata[i];
 		uint64_t length =
 			read_number_up_to(in, allowed, "there are more edges than the limit");
+		struct edge_count batch[EDGE_BATCH];
 		struct edge previous = { 0 };
 
 		allowed -= length;
 		for (uint64_t j = 0; j < length && !in->flaw; j++) {
-			struct edge_count entry = read_edge(in, first_offset(&previous));
+			struct edge_count *entry = &batch[j % EDGE_BATCH];
 
-			if (j && edge_compare(&previous, &entry.edge) >= 0)
+			*entry = read_edge(in, first_offset(&previous));
+			if (j && edge_compare(&previous, &entry->edge) >= 0)
 				reader_fail(in, "edges are repeated or out of order");
-			edge_table_append(stratum->edges, &entry);
-			previous = entry.edge;
+			previous = entry->edge;
+			if ((j + 1) % EDGE_BATCH == 0 || j + 1 == length)
+				edge_table_append_all(stratum->edges, batch, j % EDGE_BATCH + 1);
 		}
 	}
 }

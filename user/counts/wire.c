@@ -4,7 +4,6 @@
 
 #include "counts/validate.h"
 
-#define MORE_BYTES 0x80
 #define MAX_NUMBER_BYTES 10
 
 void reader_fail(struct reader *reader, const char *flaw)
@@ -44,7 +43,7 @@ void read_bytes(struct reader *reader, void *bytes, size_t size)
 		memset(bytes, 0, size);
 }
 
-uint64_t read_number(struct reader *reader)
+uint64_t read_long_number(struct reader *reader)
 {
 	uint64_t number = 0;
 
@@ -61,23 +60,6 @@ uint64_t read_number(struct reader *reader)
 		if (!(*byte & MORE_BYTES))
 			return number;
 	}
-}
-
-uint64_t read_number_up_to(struct reader *reader, uint64_t limit, const char *flaw)
-{
-	uint64_t number = read_number(reader);
-
-	if (number <= limit)
-		return number;
-	reader_fail(reader, flaw);
-	return 0;
-}
-
-uint64_t read_signed(struct reader *reader)
-{
-	uint64_t zigzag = read_number(reader);
-
-	return (zigzag >> 1) ^ -(zigzag & 1);
 }
 
 struct reader read_nested(struct reader *reader)
