@@ -67,6 +67,15 @@ static __always_inline struct image *image_of_current_task(__u64 now_ns)
 	return bpf_map_lookup_elem(&images, &key);
 }
 
+/* The key for a tick in the kernel. One in a guest is taken just after the exit that it forced. */
+static __always_inline __u64 image_kernel_place(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return TABLE_ADDRESS_KERNEL +
+	       (task->flags & PF_VCPU) * (TABLE_ADDRESS_GUEST - TABLE_ADDRESS_KERNEL);
+}
+
 /* The address as a table key: generated code is all one place, or it would flood the table. */
 static __always_inline __u64 image_classify(const struct image *image, __u64 address)
 {

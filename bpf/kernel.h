@@ -66,7 +66,10 @@ struct thread_struct {
 	unsigned long fsbase;
 } CO_RE;
 
+#define PF_VCPU 0x1
+
 struct task_struct {
+	unsigned int flags;
 	struct mm_struct *mm;
 	struct thread_struct thread;
 	int tgid;

@@ -46,6 +46,6 @@ static __always_inline void stack_count(const struct stack *stack, __u32 depth)
 		newer_from = from;
 	}
 	if (newer_from == TABLE_ADDRESS_NONE)
-		sample.slice->header.lost[TABLE_LOSS_NO_STACK]++;
+		sample_count(&sample, TABLE_ADDRESS_NONE, TABLE_ADDRESS_VOID, TABLE_RUN_SAMPLE, 0);
 	sample_end(&sample);
 }

@@ -13,6 +13,11 @@ static __always_inline __u64 interrupted_flags(const struct bpf_perf_event_data 
 	return context->regs.eflags;
 }
 
+static __always_inline bool interrupted_user_mode(const struct bpf_perf_event_data *context)
+{
+	return context->regs.cs & 3;
+}
+
 static __always_inline bool interrupted_64_bit_user_mode(const struct bpf_perf_event_data *context)
 {
 	enum {

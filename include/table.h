@@ -20,6 +20,8 @@
 #define TABLE_ADDRESS_NONE 0	  /* no branch: the sample is an instruction pointer */
 #define TABLE_ADDRESS_GENERATED 1 /* anywhere in generated code */
 #define TABLE_ADDRESS_KERNEL 2	  /* anywhere outside user space */
+#define TABLE_ADDRESS_GUEST 3	  /* anywhere in a KVM guest */
+#define TABLE_ADDRESS_VOID 4	  /* the sample has not a single usable branch */
 
 /* A slot's `run`: what followed the branch. */
 #define TABLE_RUN_EMPTY 0   /* the slot is free */
@@ -50,7 +52,6 @@ _Static_assert(sizeof(struct table_slot) == 32, "two slots fill a cache line");
 enum table_loss {
 	TABLE_LOSS_FULL,     /* branches that found no free slot */
 	TABLE_LOSS_NO_IMAGE, /* samples of a process that got no image id */
-	TABLE_LOSS_NO_STACK, /* samples without a single usable branch */
 	TABLE_LOSSES,
 };
 
@@ -62,6 +63,7 @@ struct table_header {
 	__u64 lost[TABLE_LOSSES];
 	__u32 used_slots;
 	__u32 drain_requested;
+	__u64 padding;
 };
 _Static_assert(sizeof(struct table_header) == 64, "slots start on a cache line");
 

@@ -42,6 +42,7 @@ struct walk {
 	__u32 branch_count;
 	__u32 reason; /* enum walk_end */
 	__u64 steps;  /* micro-operations; kept only in the kernel */
+	__u64 place;  /* the table's address for the sample itself; likewise */
 	struct walk_branch branches[WALK_MAX_BRANCHES];
 };
 

@@ -20,13 +20,6 @@ teardown() {
 	remove_cgroups
 }
 
-# start_wrapped_recorder SCRIPT ARGUMENT...: the script ends by executing "$@", the recorder.
-start_wrapped_recorder() {
-	printf '#!/bin/sh\nset -e -- "%s" "$@"\n%s\n' "$SPGO_BPF" "$1" >wrapper
-	chmod +x wrapper
-	SPGO_BPF=./wrapper start_recorder "${@:2}"
-}
-
 # The recorder sees $cgroups as the whole hierarchy, so the machine's own units are out of reach.
 start_unit_recorder() {
 	start_wrapped_recorder "echo \$\$ >$cgroups/cgroup.procs
@@ -153,14 +146,6 @@ start_unit() {
 	EOF
 }
 
-# A pod: a PID namespace whose first process is $pod. "${enter[@]}" runs a command in it.
-start_pod() {
-	start unshare --pid --fork --mount-proc --kill-child sleep 600
-	wait_until pgrep --parent "$last" --exact sleep >pod
-	pod=$(<pod)
-	enter=(nsenter --target "$pod" --pid --mount --wd="$PWD")
-}
-
 # In the pod, without root, and with a cgroup namespace of its own.
 start_sidecar() {
 	local capabilities=+bpf,+perfmon,+sys_ptrace,+dac_read_search,+checkpoint_restore
@@ -186,6 +171,25 @@ start_sidecar() {
 	wait "$launcher"
 	status_holds '.scope == "threads" and (.lost | add) == 0'
 	assert_not_counted abcdabcd "$(build_id "$SPGO_BPF")"
+}
+
+perf_events() {
+	find "/proc/$recorder/fd" -lname '*perf_event*' 2>/dev/null | wc -l
+}
+
+@test "the events of arrivals that have left do not pile up" {
+	enter_public_directory
+	start_pod
+	start_sidecar
+	for id in 0a0a0a0a 0b0b0b0b; do
+		start "${enter[@]}" "$BATS_FILE_TMPDIR/$id" crowd 100 gate >ready
+		wait_until eval '(($(perf_events) > 100))'
+		touch gate
+		wait "$last"
+		rm gate
+		start "${enter[@]}" sleep 600
+		wait_until eval '(($(perf_events) < 10 * ($(nproc --all) + 1)))'
+	done
 }
 
 @test "--all takes in its command, once" {

@@ -2,6 +2,7 @@
 # Choosing the source and its event. sources_scenarios says how each was recorded.
 
 load ../lib/common
+load ../lib/recording
 load results
 
 readonly ALDER_LAKE=Skylake-Client,model=151
@@ -12,7 +13,8 @@ setup_file() {
 
 	LUA=$(lua_build_clang)
 	whole_trace=$(trace_lua "$TEST_TOOLS/trace_branches")
-	export LUA TRACE=$BATS_FILE_TMPDIR/trace
+	A=$(build_copy 0a0a0a0a) B=$(build_copy 0b0b0b0b)
+	export A B LUA TRACE=$BATS_FILE_TMPDIR/trace
 	head -n 200 "$whole_trace" >"$TRACE"
 	play_scenarios "$BATS_TEST_DIRNAME/sources_scenarios" --cpu "$ALDER_LAKE"
 }
@@ -25,6 +27,12 @@ profile_names_the_interpreter_loop() {
 	judge ip exited_with 0
 	judge ip status_is '.source == "ip" and .samples > 0'
 	judge ip profile_names_the_interpreter_loop
+}
+
+@test "--all covers the machine, and each CPU that comes online" {
+	judge machine exited_with 0
+	judge machine status_is '[.binaries[].build_id] | sort == ["0a0a0a0a", "0b0b0b0b"]'
+	judge machine status_is '.elsewhere.kernel > 0 and .target_cpu_seconds > 0'
 }
 
 @test "without branch hardware, auto says why it is not using lbr" {

@@ -64,6 +64,15 @@ start_inside() {
 	wait_until grep -qx "$last" "$cgroups/own/cgroup.procs"
 }
 
+# A pod: a PID namespace whose first process is $pod. "${enter[@]}" runs a command in it.
+start_pod() {
+	start unshare --pid --fork --mount-proc --kill-child sleep 600
+	wait_until pgrep --parent "$last" --exact sleep >pod
+	pod=$(<pod)
+	# shellcheck disable=SC2034 # for the caller
+	enter=(nsenter --target "$pod" --pid --mount --wd="$PWD")
+}
+
 # start_target MODE: a `processes` that waits for the file `gate`, with its pid in $target.
 start_target() {
 	start "$PROCESSES" "$1" gate >"$1.ready"
@@ -79,6 +88,13 @@ start_recorder() {
 	recorder=$last
 	wait_until recorder_has_started
 	[[ -e out/status.json ]] || fail "$(<recorder.log)"
+}
+
+# start_wrapped_recorder SCRIPT ARGUMENT...: the script ends by executing "$@", the recorder.
+start_wrapped_recorder() {
+	printf '#!/bin/sh\nset -e -- "%s" "$@"\n%s\n' "$SPGO_BPF" "$1" >wrapper
+	chmod +x wrapper
+	SPGO_BPF=./wrapper start_recorder "${@:2}"
 }
 
 recorder_has_started() {

@@ -26,7 +26,7 @@ static struct outcome simulate(struct record_options options, struct world world
 	struct rate rate;
 
 	rate_init(&rate, &options, &sampler);
-	rate_start(&rate, &totals, 0);
+	rate_start(&rate, 0);
 	for (uint64_t second = 1; second <= 120; second++) {
 		double cpu_ns = world.busy_share * NS_PER_SECOND;
 		double samples = cpu_ns * world.events_per_ns / (double)rate.period;

@@ -10,15 +10,23 @@
  *	daemon GATE		the process exits, and its child works
  *	churn GATE		short threads come and go, and a late one works
  *	plugins FIRST SECOND	loads and runs two libraries in turn, with the gates step0 to step4
- *	generated		runs code from anonymous memory
+ *	crowd COUNT GATE	that many threads, twice over, each work a little
+ *	flood GATE COMMAND...	maps more code than a perf ring can report, then executes the
+ *command reuse PID CGROUP	a child with that pid is born into that cgroup, and works until
+ *killed generated		runs code from anonymous memory
  */
 #include <dlfcn.h>
 #include <err.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/sched.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -103,6 +111,62 @@ static void run_churn(void)
 	pthread_join(start_thread(late_thread), NULL);
 }
 
+static pthread_barrier_t crowd_may_work;
+
+__attribute__((noinline)) static void *in_crowd(void *unused)
+{
+	pthread_barrier_wait(&crowd_may_work);
+	for (volatile int i = 0; i < 100000; i++)
+		;
+	return NULL;
+}
+
+static void run_crowd(int count)
+{
+	pthread_barrier_init(&crowd_may_work, NULL, 2 * count + 1);
+	for (int i = 0; i < 2 * count; i++) {
+		if (i == count) {
+			announce_ready();
+			pass_gate();
+		}
+		start_thread(in_crowd);
+	}
+	pthread_barrier_wait(&crowd_may_work);
+	pthread_exit(NULL);
+}
+
+static void run_flood(char **command)
+{
+	announce_ready();
+	pass_gate();
+	for (int i = 0; i < 20000; i++)
+		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+	execv(command[0], command);
+	err(EXIT_FAILURE, "%s", command[0]);
+}
+
+static void run_reuse(pid_t pid, const char *cgroup)
+{
+	struct clone_args arguments = {
+		.flags = CLONE_INTO_CGROUP,
+		.exit_signal = SIGCHLD,
+		.set_tid = (unsigned long)&pid,
+		.set_tid_size = 1,
+		.cgroup = open(cgroup, O_RDONLY),
+	};
+	long child = syscall(SYS_clone3, &arguments, sizeof(arguments));
+
+	if (child < 0)
+		err(EXIT_FAILURE, "clone3");
+	if (child) {
+		wait(NULL);
+		return;
+	}
+	gate = NULL;
+	work_ms = INT_MAX;
+	plain_work(NULL);
+}
+
 static void await_step(int step)
 {
 	static char name[16];
@@ -173,6 +237,13 @@ int main(int argc, char **argv)
 		run_churn();
 	} else if (!strcmp(mode, "plugins") && argc == 4) {
 		run_plugins(&argv[2]);
+	} else if (!strcmp(mode, "crowd") && argc == 4) {
+		run_crowd((int)strtol(argv[2], NULL, 10));
+	} else if (!strcmp(mode, "flood") && argc > 3) {
+		gate = argv[2];
+		run_flood(&argv[3]);
+	} else if (!strcmp(mode, "reuse") && argc == 4) {
+		run_reuse((pid_t)strtol(argv[2], NULL, 10), argv[3]);
 	} else if (!strcmp(mode, "generated")) {
 		run_generated();
 	} else {

@@ -35,6 +35,7 @@ struct broker_mandate {
 	const struct broker_event *events;
 	size_t event_count;
 	int command_pidfd;   /* the one process that it may signal, or -1 */
+	bool on_threads;     /* whether it may open events on threads other than its own */
 	const char *cgroups; /* a pattern for the directories that it may open events on, or NULL */
 	const char *program; /* the one whose processes it may list, or NULL */
 };

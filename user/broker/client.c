@@ -34,7 +34,7 @@ static G_NORETURN void become_broker(int socket, const struct broker_mandate *ma
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	prctl(PR_SET_NAME, "spgo-broker");
-	if (privilege_keep_for_broker())
+	if (privilege_keep_for_broker(mandate->command_pidfd >= 0))
 		_exit(EXIT_FAILURE);
 	broker_serve(socket, mandate);
 	_exit(EXIT_SUCCESS);

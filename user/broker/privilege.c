@@ -133,15 +133,17 @@ static int keep_only(const cap_value_t *wanted, size_t count)
 	return 0;
 }
 
-int privilege_keep_for_broker(void)
+int privilege_keep_for_broker(bool has_command)
 {
-	static const cap_value_t wanted[] = {
-		CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH, CAP_CHECKPOINT_RESTORE,
-		CAP_KILL,    CAP_SYS_ADMIN
-	};
-	bool needs_admin = privilege_events_need_admin() || !has_capability(CAP_PERFMON);
+	cap_value_t wanted[6] = { CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH,
+				  CAP_CHECKPOINT_RESTORE };
+	size_t count = 4;
 
-	return keep_only(wanted, G_N_ELEMENTS(wanted) - !needs_admin);
+	if (has_command)
+		wanted[count++] = CAP_KILL;
+	if (privilege_events_need_admin() || !has_capability(CAP_PERFMON))
+		wanted[count++] = CAP_SYS_ADMIN;
+	return keep_only(wanted, count);
 }
 
 int privilege_drop(const struct user *user)

@@ -31,7 +31,7 @@ int privilege_check(void);
 bool privilege_events_need_admin(void);
 
 /* Drops all capabilities but those that the broker uses. */
-int privilege_keep_for_broker(void);
+int privilege_keep_for_broker(bool has_command);
 
 /* Becomes `user`, with no capabilities and no way to regain any, even as root. */
 int privilege_drop(const struct user *user);

@@ -191,9 +191,9 @@ static int perform(const struct request *request, const struct broker_mandate *m
 {
 	switch (request->operation) {
 	case OPERATION_OPEN_EVENT:
-		return request->event.tid < 0
-			       ? -EINVAL
-			       : open_event(mandate, &request->event, request->event.tid, 0);
+		if (request->event.tid < 0 || (request->event.tid && !mandate->on_threads))
+			return -EPERM;
+		return open_event(mandate, &request->event, request->event.tid, 0);
 	case OPERATION_OPEN_CGROUP_EVENT:
 		return open_cgroup_event(mandate, request);
 	case OPERATION_FIND_PROGRAM:

@@ -27,10 +27,10 @@ static int take_pids(struct record_options *options, const char *text)
 	return error ?: options->pids->len == before ? log_error(-EINVAL, "%s", missing_pid) : 0;
 }
 
-/* An unset shell variable leaves an empty value, or the next option in its place. */
+/* An unset shell variable leaves an empty value. */
 static int check_value(const char *option, const char *text)
 {
-	if (text[0] && (text[0] != '-' || !strcmp(text, "-.slice")))
+	if (text[0])
 		return 0;
 	return log_error(-EINVAL, "%s has no name after it. Give one; see spgo-bpf --help.",
 			 option);

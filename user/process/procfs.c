@@ -11,13 +11,15 @@
 
 /* Task flags, from the kernel's include/linux/sched.h. */
 #define PF_EXITING 0x00000004
+#define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 
 /* Fields of /proc/PID/stat, counted from the one after the name. See proc(5). */
 enum {
 	STAT_PARENT = 1,
 	STAT_FLAGS = 6,
-	STAT_THREADS = 17
+	STAT_THREADS = 17,
+	STAT_STARTED = 19
 };
 
 bool procfs_is_ours(void)
@@ -54,6 +56,15 @@ uint64_t procfs_busy_time_ns(void)
 	return ticks_to_ns(ticks);
 }
 
+/* From CLOCK_BOOTTIME. A suspension since then, or a pause in here, only makes it earlier. */
+static uint64_t monotonic_ns(uint64_t boot_time_ns)
+{
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t age_ns = clock_ns(CLOCK_BOOTTIME) - boot_time_ns;
+
+	return now_ns - MIN(now_ns, age_ns);
+}
+
 int procfs_state(pid_t pid, struct process_state *state)
 {
 	g_autofree char *text = sysfs_text("/proc/%d/stat", pid);
@@ -63,9 +74,9 @@ int procfs_state(pid_t pid, struct process_state *state)
 	if (!name_end || !name_end[1])
 		return -ESRCH;
 
-	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_THREADS + 2);
+	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_STARTED + 2);
 
-	if (g_strv_length(fields) <= STAT_THREADS)
+	if (g_strv_length(fields) <= STAT_STARTED)
 		return -ESRCH;
 
 	unsigned long flags = strtoul(fields[STAT_FLAGS], NULL, 10);
@@ -75,6 +86,8 @@ int procfs_state(pid_t pid, struct process_state *state)
 		.threads = strtoul(fields[STAT_THREADS], NULL, 10),
 		.leader_exited = flags & PF_EXITING,
 		.is_kernel_thread = flags & PF_KTHREAD,
+		.has_executed = !(flags & PF_FORKNOEXEC),
+		.started_ns = monotonic_ns(ticks_to_ns(strtoull(fields[STAT_STARTED], NULL, 10))),
 	};
 	return 0;
 }

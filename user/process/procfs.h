@@ -13,6 +13,8 @@ struct process_state {
 	unsigned int threads; /* a leader that has exited still counts */
 	bool leader_exited;
 	bool is_kernel_thread;
+	bool has_executed;   /* since it was forked */
+	uint64_t started_ns; /* CLOCK_MONOTONIC, at the earliest */
 };
 
 /* Whether /proc numbers processes as our own PID namespace does. */

@@ -156,6 +156,23 @@ bool space_map(struct space *space, const struct mapping *mapping, uint64_t late
 		is_generated_at(current, index + 1));
 }
 
+void space_clear(struct space *space)
+{
+	g_array_set_size(space->current, 0);
+	g_array_set_size(space->replaced, 0);
+	space->expiring = 0;
+}
+
+bool space_has_text_over(const struct space *space, uint64_t start, uint64_t end)
+{
+	size_t index = first_ending_after(space->current, start);
+	const struct mapping *text =
+		index < space->current->len ? mapping_at(space->current, index) : NULL;
+
+	return text && text->start <= start && end <= text->end &&
+	       (text->kind == MAPPING_FILE || text->kind == MAPPING_MOVED_TEXT);
+}
+
 static bool holds(const struct mapping *mapping, uint64_t address, const struct time_window *window)
 {
 	return address >= mapping->start && address < mapping->end &&
@@ -176,7 +193,8 @@ const struct mapping *space_find(const struct space *space, uint64_t address,
 	array_for_each(const struct mapping, old, space->replaced) {
 		if (!holds(old, address, window) || old->replaced_ns < window->first_ns)
 			continue;
-		if (found && !agree(found, old))
+		/* What ran just before its text moved is shown as moved too. */
+		if (found && found->kind != MAPPING_MOVED_TEXT && !agree(found, old))
 			return &ambiguous;
 		found = found ?: old;
 	}

@@ -17,6 +17,8 @@ enum mapping_kind {
 	MAPPING_UNREADABLE, /* a file that could not be opened */
 	MAPPING_AMBIGUOUS,  /* more than one thing within the window */
 	MAPPING_UNKNOWN,    /* nothing was reported here */
+	MAPPING_EXCLUDED,   /* a file that the user does not want counted */
+	MAPPING_MOVED_TEXT, /* huge pages that have taken the place of a file's code */
 };
 
 struct mapping {
@@ -36,6 +38,8 @@ struct time_window {
 
 struct space {
 	uint64_t born_ns;
+	uint64_t read_ns; /* when it was read from /proc; 0 if reports built it */
+	bool is_ours;	  /* the recorder's or its helpers', whose mappings are not kept */
 	GArray *current;  /* struct mapping, ordered and disjoint */
 	GArray *replaced; /* struct mapping */
 	size_t expiring;  /* how many of `replaced`, from its start, the next sweep forgets */
@@ -52,6 +56,12 @@ DEFINE_AUTO_DESTROY(space)
  * space_generated_ranges() gave.
  */
 bool space_map(struct space *space, const struct mapping *mapping, uint64_t latest_ns);
+
+/* Forgets every mapping. */
+void space_clear(struct space *space);
+
+/* Whether these addresses all hold one file's code now, moved or not. */
+bool space_has_text_over(const struct space *space, uint64_t start, uint64_t end);
 
 /* Never NULL. Valid until the space changes. */
 const struct mapping *space_find(const struct space *space, uint64_t address,

@@ -1,12 +1,11 @@
 #include "process/tracker.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "base/clock.h"
 #include "base/log.h"
+#include "process/maps.h"
 #include "process/procfs.h"
+
+#define HUGE_PAGE_BYTES (2 << 20)
 
 /* A drain frees the ids of ended images; it must come well before BPF runs out of them. */
 #define BIRTHS_PER_DRAIN (IMAGE_CAPACITY / 4)
@@ -24,13 +23,15 @@ struct process {
 
 struct tracker {
 	struct process_access access;
+	struct filter *filter;
+	pid_t command;
 	struct mapped_files *files;
 	GHashTable *processes;
 	unsigned int births; /* since the last mark */
 	bool remapped;	     /* likewise */
 	bool warned_of_denial;
 	bool warned_of_set_id;
-	bool reports_were_lost;
+	uint64_t blind_until_ns; /* when the last loss of reports had been made good, or 0 */
 	uint64_t thread_exits;
 };
 
@@ -42,11 +43,14 @@ static void process_destroy(void *pointer)
 	g_free(process);
 }
 
-struct tracker *tracker_create(const struct process_access *access)
+struct tracker *tracker_create(const struct process_access *access, struct filter *filter,
+			       pid_t command)
 {
 	struct tracker *tracker = g_new0(struct tracker, 1);
 
 	tracker->access = *access;
+	tracker->filter = filter;
+	tracker->command = command;
 	tracker->files = mapped_files_create(access);
 	tracker->processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy);
 	return tracker;
@@ -88,46 +92,16 @@ static struct process *begin_image(struct tracker *tracker, pid_t pid, const str
 	return process;
 }
 
-void tracker_fork(struct tracker *tracker, pid_t parent, pid_t child, uint64_t time_ns)
+static bool is_alive(const struct process *process)
 {
-	const struct space *inherited = latest_space(find_process(tracker, parent));
-
-	/* The child of an unknown process stays unknown, until someone needs its snapshot. */
-	if (inherited || find_process(tracker, child))
-		begin_image(tracker, child, inherited, time_ns);
-}
-
-void tracker_exec(struct tracker *tracker, pid_t pid, uint64_t time_ns)
-{
-	begin_image(tracker, pid, NULL, time_ns);
-}
-
-void tracker_leader_exit(struct tracker *tracker, pid_t pid)
-{
-	struct process *process = find_process(tracker, pid);
-
-	if (process)
-		process->leader_exited = true;
-}
-
-void tracker_thread_exit(struct tracker *tracker, pid_t pid, pid_t tid, uint64_t time_ns)
-{
-	struct process *process = find_process(tracker, pid);
 	struct process_state state;
 
-	/* A command that is itself set-id is never reported to begin. */
-	if (tid == pid && !procfs_state(pid, &state) && !state.leader_exited) {
-		process = process ?: begin_image(tracker, pid, NULL, time_ns);
-		process->leader_exited = process->outlived_exit = true;
-	}
-	if (process)
-		process->last_exit_ns = time_ns;
-	tracker->thread_exits++;
-}
-
-uint64_t tracker_thread_exits(const struct tracker *tracker)
-{
-	return tracker->thread_exits;
+	if (!process->leader_exited && !process->exit_may_be_missed)
+		return true;
+	if (procfs_state(process->pid, &state))
+		return false;
+	/* If our leader has exited and this one has not, the pid has been reused. */
+	return process_state_is_alive(&state) && (state.leader_exited || !process->leader_exited);
 }
 
 static enum mapping_kind open_mapping(struct tracker *tracker, const struct mapping_report *report,
@@ -139,6 +113,12 @@ static enum mapping_kind open_mapping(struct tracker *tracker, const struct mapp
 		return MAPPING_VDSO;
 	if (!report->inode || mapped_path_is_anonymous(report->path))
 		return MAPPING_GENERATED;
+
+	g_autofree char *path = g_strndup(report->path, mapped_path_length(report->path));
+
+	/* A JIT may keep its code in a memory file. */
+	if (!filter_admits(tracker->filter, path))
+		return g_str_has_prefix(path, "/memfd:") ? MAPPING_GENERATED : MAPPING_EXCLUDED;
 
 	int error = mapped_files_open(tracker->files, report, file);
 
@@ -155,80 +135,44 @@ static enum mapping_kind open_mapping(struct tracker *tracker, const struct mapp
 }
 
 static void add_mapping(struct tracker *tracker, struct space *space,
-			const struct mapping_report *report, const struct time_window *when)
+			const struct mapping_report *report, bool is_amid_file)
 {
 	struct mapping mapping = {
 		.start = report->start,
 		.end = report->end,
 		.bias = report->start - report->file_offset,
-		.mapped_ns = when->first_ns,
+		.mapped_ns = report->mapped_ns,
 	};
 
 	mapping.kind = open_mapping(tracker, report, &mapping.file);
-	tracker->remapped |= space_map(space, &mapping, when->last_ns);
-}
-
-void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns)
-{
-	struct space *space = latest_space(find_process(tracker, report->pid));
-
-	if (space)
-		add_mapping(tracker, space, report, &(struct time_window){ time_ns, time_ns });
-}
-
-/* False for a line that is not an executable mapping. `report` points into `line`. */
-static bool parse_maps_line(char *line, struct mapping_report *report)
-{
-	char permissions[5];
-	int path_start = 0;
-
-	line[strcspn(line, "\n")] = '\0';
-	/* NOLINTNEXTLINE(cert-err34-c): the kernel's numbers cannot overflow. */
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-		   &report->start, &report->end, permissions, &report->file_offset,
-		   &report->device_major, &report->device_minor, &report->inode, &path_start) != 7)
-		return false;
-	report->path = line + path_start;
-	return strchr(permissions, 'x');
+	if (mapping.kind == MAPPING_GENERATED && is_amid_file &&
+	    !((mapping.start | mapping.end) % HUGE_PAGE_BYTES))
+		mapping.kind = MAPPING_MOVED_TEXT;
+	tracker->remapped |= space_map(space, &mapping, report->mapped_ns);
 }
 
 /* Fails with -ENODATA if the thread has exited, which leaves its maps empty. */
-static int read_maps(struct tracker *tracker, pid_t pid, pid_t tid, uint64_t since_ns)
+static int read_maps(struct tracker *tracker, struct space *space, pid_t pid, pid_t tid)
 {
 	int fd = tracker->access.open_maps(tracker->access.context, tid);
 
 	if (fd < 0)
 		return fd;
 
-	FILE *maps = fdopen(fd, "r");
-	struct mapping_report report = { .pid = pid, .tid = tid };
-	g_autofree char *line = NULL;
-	size_t capacity = 0;
-	int error = -ENODATA;
+	g_autoptr(GArray) lines = maps_read(fd);
 
-	if (!maps) {
-		close(fd);
-		return -ENOMEM;
+	space->read_ns = clock_ns(CLOCK_MONOTONIC);
+	array_for_each(struct maps_line, line, lines) {
+		line->report.pid = pid;
+		line->report.tid = tid;
+		add_mapping(tracker, space, &line->report, line->is_amid_file);
 	}
-	while (getline(&line, &capacity, maps) > 0) {
-		if (!parse_maps_line(line, &report))
-			continue;
-
-		struct process *process =
-			find_process(tracker, pid) ?: begin_image(tracker, pid, NULL, 0);
-
-		process->exit_may_be_missed = true;
-		add_mapping(tracker, latest_space(process), &report,
-			    &(struct time_window){ since_ns, UINT64_MAX });
-		error = 0;
-	}
-	fclose(maps);
-	return error;
+	return lines->len ? 0 : -ENODATA;
 }
 
-static int snapshot_since(struct tracker *tracker, pid_t pid, uint64_t since_ns)
+static int read_maps_of_any_thread(struct tracker *tracker, struct space *space, pid_t pid)
 {
-	int error = read_maps(tracker, pid, pid, since_ns);
+	int error = read_maps(tracker, space, pid, pid);
 
 	if (error != -ENODATA)
 		return error;
@@ -237,27 +181,120 @@ static int snapshot_since(struct tracker *tracker, pid_t pid, uint64_t since_ns)
 
 	procfs_threads(pid, tids);
 	array_for_each(const pid_t, tid, tids) {
-		if (!read_maps(tracker, pid, *tid, since_ns))
+		if (!read_maps(tracker, space, pid, *tid))
 			return 0;
 	}
 	return -ESRCH;
 }
 
-int tracker_snapshot(struct tracker *tracker, pid_t pid)
-{
-	return snapshot_since(tracker, pid, 0);
-}
-
-static bool is_alive(const struct process *process)
+/* Gives the process that now has the pid a new space, from its start or from `earliest_ns`. */
+static int take_snapshot(struct tracker *tracker, pid_t pid, uint64_t earliest_ns)
 {
 	struct process_state state;
 
-	if (!process->leader_exited && !process->exit_may_be_missed)
-		return true;
-	if (procfs_state(process->pid, &state))
-		return false;
-	/* If our leader has exited and this one has not, the pid has been reused. */
-	return process_state_is_alive(&state) && (state.leader_exited || !process->leader_exited);
+	if (procfs_state(pid, &state) || !process_state_is_alive(&state) || state.is_kernel_thread)
+		return -ESRCH;
+
+	struct process *process =
+		begin_image(tracker, pid, NULL, MAX(state.started_ns, earliest_ns));
+	struct space *space = latest_space(process);
+
+	process->exit_may_be_missed = true;
+	process->leader_exited = state.leader_exited;
+	space->read_ns = clock_ns(CLOCK_MONOTONIC);
+	space->is_ours = pid == getpid() || (state.parent == getpid() &&
+					     (pid != tracker->command || !state.has_executed));
+	return space->is_ours ? 0 : read_maps_of_any_thread(tracker, space, pid);
+}
+
+int tracker_snapshot(struct tracker *tracker, pid_t pid)
+{
+	const struct process *process = find_process(tracker, pid);
+
+	if (tracker_follows(tracker, pid))
+		return 0;
+	return take_snapshot(tracker, pid, process ? process->last_exit_ns : 0);
+}
+
+/* If not, the space is of an earlier process with the same pid. */
+static bool is_known_since(const struct space *space, uint64_t started_ns)
+{
+	return space && MAX(space->born_ns, space->read_ns) >= started_ns;
+}
+
+void tracker_meet(struct tracker *tracker, pid_t pid, uint64_t started_ns)
+{
+	if (!is_known_since(latest_space(find_process(tracker, pid)), started_ns))
+		take_snapshot(tracker, pid, 0);
+}
+
+void tracker_fork(struct tracker *tracker, pid_t parent, pid_t child, uint64_t time_ns)
+{
+	/* It may have moved into a cgroup, with no exec to report. */
+	if (!find_process(tracker, parent))
+		take_snapshot(tracker, parent, 0);
+
+	const struct space *inherited = latest_space(find_process(tracker, parent));
+
+	/* A later snapshot of the parent may hold what the child never had. */
+	if (inherited && (inherited->is_ours || inherited->read_ns < time_ns))
+		latest_space(begin_image(tracker, child, inherited, time_ns))->is_ours =
+			inherited->is_ours;
+	else if (take_snapshot(tracker, child, time_ns))
+		begin_image(tracker, child, NULL, time_ns);
+}
+
+void tracker_exec(struct tracker *tracker, pid_t pid, uint64_t time_ns)
+{
+	struct space *before = latest_space(find_process(tracker, pid));
+
+	/* That snapshot was of the new program. */
+	if (before && before->read_ns >= time_ns)
+		space_clear(before);
+	latest_space(begin_image(tracker, pid, NULL, time_ns))->is_ours =
+		before && before->is_ours && pid != tracker->command;
+}
+
+void tracker_map(struct tracker *tracker, const struct mapping_report *report, uint64_t time_ns)
+{
+	if (!find_process(tracker, report->pid))
+		take_snapshot(tracker, report->pid, 0);
+
+	struct space *space = latest_space(find_process(tracker, report->pid));
+
+	if (!space || space->is_ours)
+		return;
+
+	bool is_amid_file = space_has_text_over(space, report->start, report->end);
+
+	/* The snapshot came too late to tell what was there before. */
+	if (space->read_ns >= time_ns)
+		space_map(space, &(struct mapping){ report->start, report->end, MAPPING_UNKNOWN },
+			  time_ns);
+	add_mapping(tracker, space, report, is_amid_file);
+}
+
+void tracker_thread_exit(struct tracker *tracker, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+	struct process *process = find_process(tracker, pid);
+	struct process_state state;
+
+	/* A command that is itself set-id is never reported to begin. */
+	if (tid == pid && !procfs_state(pid, &state) && !state.leader_exited &&
+	    state.started_ns < time_ns) {
+		process = process ?: begin_image(tracker, pid, NULL, time_ns);
+		process->outlived_exit = true;
+	}
+	if (process) {
+		process->leader_exited |= tid == pid;
+		process->last_exit_ns = time_ns;
+	}
+	tracker->thread_exits++;
+}
+
+uint64_t tracker_thread_exits(const struct tracker *tracker)
+{
+	return tracker->thread_exits;
 }
 
 bool tracker_follows(const struct tracker *tracker, pid_t pid)
@@ -275,7 +312,8 @@ GArray *tracker_live_pids(struct tracker *tracker)
 
 	g_hash_table_iter_init(&each, tracker->processes);
 	while (g_hash_table_iter_next(&each, NULL, (void **)&process)) {
-		if (is_alive(process))
+		if (is_alive(process) &&
+		    (!latest_space(process)->is_ours || process->pid == tracker->command))
 			g_array_append_val(pids, process->pid);
 	}
 	return pids;
@@ -286,7 +324,7 @@ static bool descends_from_target(const struct tracker *tracker, pid_t pid)
 	struct process_state state;
 
 	for (; pid != getpid() && !procfs_state(pid, &state); pid = state.parent) {
-		if (find_process(tracker, state.parent))
+		if (state.parent != getpid() && find_process(tracker, state.parent))
 			return true;
 	}
 	return false;
@@ -298,35 +336,44 @@ bool tracker_is_target(struct tracker *tracker, pid_t pid, uint64_t time_ns)
 	bool ended;
 
 	if (!process)
-		return tracker->reports_were_lost && descends_from_target(tracker, pid);
+		return tracker->blind_until_ns && descends_from_target(tracker, pid);
 	/* After the last thread's exit, the pid is a set-id program's or someone else's. */
 	if (process->leader_exited && time_ns > process->last_exit_ns && !is_alive(process))
 		return false;
-	return tracker_find(tracker, pid, time_ns, &ended);
+	return tracker_find(tracker, pid, &(struct time_window){ 0, time_ns }, &ended);
 }
 
-void tracker_recover(struct tracker *tracker, uint64_t time_ns)
+void tracker_recover(struct tracker *tracker)
 {
 	g_autoptr(GArray) pids = tracker_live_pids(tracker);
 
-	tracker->reports_were_lost = true;
 	array_for_each(const pid_t, pid, pids) {
 		find_process(tracker, *pid)->exit_may_be_missed = true;
-		snapshot_since(tracker, *pid, time_ns);
+		take_snapshot(tracker, *pid, 0);
 	}
+	tracker->blind_until_ns = clock_ns(CLOCK_MONOTONIC);
+	tracker->remapped = true;
 }
 
-const struct space *tracker_find(struct tracker *tracker, pid_t pid, uint64_t time_ns, bool *ended)
+bool tracker_was_blind(const struct tracker *tracker, const struct time_window *window)
+{
+	return window->first_ns < tracker->blind_until_ns;
+}
+
+const struct space *tracker_find(struct tracker *tracker, pid_t pid, const struct time_window *life,
+				 bool *ended)
 {
 	const struct process *process = find_process(tracker, pid);
 
 	for (size_t i = process ? process->spaces->len : 0; i--;) {
 		const struct space *space = process->spaces->pdata[i];
 
-		if (space->born_ns <= time_ns) {
-			*ended = i < process->expiring;
-			return space;
-		}
+		if (space->born_ns > life->last_ns)
+			continue;
+		if (!is_known_since(space, life->first_ns))
+			break;
+		*ended = i < process->expiring;
+		return space;
 	}
 	return NULL;
 }
@@ -336,11 +383,18 @@ bool tracker_wants_drain(const struct tracker *tracker)
 	return tracker->remapped || tracker->births > BIRTHS_PER_DRAIN;
 }
 
+/* Cheap, as each drain asks it of each process. One that has left its cgroup ends unreported. */
+static bool may_be_alive(const struct process *process)
+{
+	return process->leader_exited ? is_alive(process)
+				      : getpgid(process->pid) >= 0 || errno != ESRCH;
+}
+
 static void mark_process(void *pid, void *value, void *unused)
 {
 	struct process *process = value;
 
-	process->expiring = process->spaces->len - is_alive(process);
+	process->expiring = process->spaces->len - may_be_alive(process);
 	space_mark(latest_space(process));
 }
 

@@ -97,6 +97,14 @@ static int follow_cgroup(struct recorder *recorder)
 
 	g_autoptr(GArray) pids = cgroup_processes(cgroup);
 
+	array_for_each(const pid_t, pid, pids) {
+		if (*pid)
+			continue;
+		log_warning("%s has processes outside our PID namespace, which are not counted. "
+			    "Share the host's, as `docker run --pid host` does.",
+			    recorder->targets.cgroup->title);
+		break;
+	}
 	snapshot_found(recorder, pids);
 	return 0;
 }
@@ -185,7 +193,7 @@ bool attach_new_cpus(struct recorder *recorder)
 		return false;
 	if (targets_are_cgroup(&recorder->targets)) {
 		warn_of_failure(recorder, follow_cgroup(recorder));
-		tracker_recover(recorder->tracker, 0);
+		tracker_recover(recorder->tracker);
 	}
 	return true;
 }

@@ -9,13 +9,16 @@
 #include "base/log.h"
 #include "base/watch.h"
 
+/* Without a hint, as when there are no watches left. */
+#define UPDATES_PER_SEARCH 10
 #define COMES_OR_GOES (IN_CREATE | IN_DELETE | IN_ONLYDIR)
 
 static struct cgroup_target *create(const char *start, char *pattern, char *title, char *unit)
 {
 	struct cgroup_target *target = g_new(struct cgroup_target, 1);
 
-	*target = (struct cgroup_target){ pattern, title, g_strdup(start), unit, watch_create() };
+	*target = (struct cgroup_target){ pattern, title, g_strdup(start), unit,
+					  .watch_fd = watch_create() };
 	return target;
 }
 
@@ -225,9 +228,10 @@ static char *find_path(const struct cgroup_target *target)
 bool cgroup_target_update(struct cgroup_target *target, struct cgroup *cgroup)
 {
 	bool existed = cgroup->directory;
+	bool is_hinted = watch_take(target->watch_fd);
 
-	watch_take(target->watch_fd);
-	if (existed && !cgroup_was_removed(cgroup))
+	if (existed ? !cgroup_was_removed(cgroup)
+		    : !is_hinted && target->quiet_updates++ % UPDATES_PER_SEARCH)
 		return false;
 
 	g_autofree char *directory = target->unit ? find_unit(target) : find_path(target);

@@ -8,7 +8,8 @@ struct cgroup_target {
 	char *title;   /* for messages */
 	char *start;   /* where the search begins: its own directory, or the hierarchy's */
 	char *unit;    /* with its suffix; NULL for --cgroup */
-	int watch_fd;  /* becomes readable when it may have come or gone; may be -1 */
+	unsigned int quiet_updates; /* those without a hint */
+	int watch_fd;		    /* becomes readable when it may have come or gone; may be -1 */
 };
 
 /* These log why they fail. */

@@ -27,6 +27,7 @@ struct pass {
 	GHashTable *outsiders; /* a set of image ids */
 	uint64_t outsider_samples;
 	uint64_t entries;
+	bool was_blind;
 };
 
 /* Where an address of a table key lies. */
@@ -86,6 +87,10 @@ static void count_stray(struct totals *totals, const struct mapping *target, uin
 		totals->elsewhere[ELSEWHERE_GENERATED] += samples;
 	else if (target->kind == MAPPING_VDSO)
 		totals->elsewhere[ELSEWHERE_VDSO] += samples;
+	else if (target->kind == MAPPING_MOVED_TEXT)
+		totals->elsewhere[ELSEWHERE_MOVED_TEXT] += samples;
+	else if (target->kind == MAPPING_EXCLUDED)
+		totals->elsewhere[ELSEWHERE_EXCLUDED] += samples;
 	else if (target->kind == MAPPING_UNREADABLE)
 		totals->lost[LOSS_UNREADABLE_FILE] += entries;
 	else if (target->kind == MAPPING_FILE)
@@ -122,6 +127,24 @@ static void count_arrival(const struct table_slot *slot, const struct place *fro
 	}
 }
 
+/* The figure for a sample that has no address of user code, or NULL. */
+static uint64_t *figure_for_placeless(struct totals *totals, const struct table_slot *slot)
+{
+	if ((slot->from_and_image & TABLE_ADDRESS_MASK) != TABLE_ADDRESS_NONE ||
+	    slot->run != TABLE_RUN_SAMPLE)
+		return NULL;
+	switch (slot->to_and_image & TABLE_ADDRESS_MASK) {
+	case TABLE_ADDRESS_KERNEL:
+		return &totals->elsewhere[ELSEWHERE_KERNEL];
+	case TABLE_ADDRESS_GUEST:
+		return &totals->elsewhere[ELSEWHERE_GUEST];
+	case TABLE_ADDRESS_VOID:
+		return &totals->lost[LOSS_EMPTY_STACK];
+	default:
+		return NULL;
+	}
+}
+
 static void count_slot(const struct table_slot *slot, void *context)
 {
 	struct pass *pass = context;
@@ -135,9 +158,16 @@ static void count_slot(const struct table_slot *slot, void *context)
 		pass->outsider_samples += slot->run == TABLE_RUN_SAMPLE ? entries : 0;
 		return;
 	}
+
+	uint64_t *figure = figure_for_placeless(totals, slot);
+
+	if (figure) {
+		*figure += entries;
+		return;
+	}
 	pass->entries += entries;
-	if (!space) {
-		totals->lost[LOSS_UNKNOWN_PROCESS] += entries;
+	if (!space || pass->was_blind) {
+		totals->lost[space ? LOSS_UNKNOWN_MAPPING : LOSS_UNKNOWN_PROCESS] += entries;
 		return;
 	}
 
@@ -171,25 +201,29 @@ static void shut_out(struct pass *pass, struct table_image *entry)
 	}
 }
 
+static bool is_outsider(const struct drain *drain, const struct image *image)
+{
+	return image->is_outsider || !image->pid ||
+	       (drain->has_outsiders &&
+		!tracker_is_target(drain->tracker, (pid_t)image->pid, image->first_sample_ns));
+}
+
 /* Ties an image to its space, and keeps the kernel's entry for it up to date. */
 static void adopt_image(struct pass *pass, struct table_image *entry)
 {
-	struct tracker *tracker = pass->drain->tracker;
 	struct table *table = pass->drain->sampler->table;
 	struct image *image = &entry->image;
-	pid_t pid = (pid_t)image->pid;
+	struct time_window life = { entry->key.start_time_ns, image->first_sample_ns };
 	bool ended = true;
+	const struct space *space =
+		tracker_find(pass->drain->tracker, (pid_t)image->pid, &life, &ended);
 
-	if (image->is_outsider || (pass->drain->has_outsiders &&
-				   !tracker_is_target(tracker, pid, image->first_sample_ns))) {
+	/* With outsiders about, one of them may have the pid of a target that has ended. */
+	if (is_outsider(pass->drain, image) ||
+	    (space ? space->is_ours : pass->drain->has_outsiders)) {
 		shut_out(pass, entry);
 		return;
 	}
-
-	const struct space *space = tracker_find(tracker, pid, image->first_sample_ns, &ended);
-
-	if (!space && !tracker_snapshot(tracker, pid))
-		space = tracker_find(tracker, pid, image->first_sample_ns, &ended);
 	if (space)
 		g_hash_table_insert(pass->spaces, GUINT_TO_POINTER(image->id), (void *)space);
 	if (ended) {
@@ -237,7 +271,6 @@ static void add_to_totals(const struct pass *pass, const struct table_header *he
 	totals->entries += pass->entries;
 	totals->lost[LOSS_TABLE_FULL] += header->lost[TABLE_LOSS_FULL];
 	totals->lost[LOSS_TOO_MANY_IMAGES] += header->lost[TABLE_LOSS_NO_IMAGE];
-	totals->lost[LOSS_EMPTY_STACK] += header->lost[TABLE_LOSS_NO_STACK];
 	totals->lost[LOSS_SIDEBAND] = sideband_lost(drain->sideband);
 	totals->target_cpu_ns += cpu_time_ns;
 	totals->sampling_ns += header->busy_ns + samples * drain->sampler->interrupt_ns;
@@ -262,6 +295,13 @@ int drain_table(struct drain *drain, uint64_t period, uint64_t cpu_time_ns)
 	g_autoptr(GArray) images = table_read_images(table);
 
 	sideband_read(drain->sideband);
+	array_for_each(const struct table_image, entry, images) {
+		if (!is_outsider(drain, &entry->image))
+			tracker_meet(drain->tracker, (pid_t)entry->image.pid,
+				     entry->key.start_time_ns);
+	}
+	/* Again, to learn whether a snapshot came too late. */
+	sideband_read(drain->sideband);
 
 	g_autoptr(GHashTable) spaces = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -275,6 +315,7 @@ int drain_table(struct drain *drain, uint64_t period, uint64_t cpu_time_ns)
 		.outsiders = outsiders,
 	};
 
+	pass.was_blind = tracker_was_blind(drain->tracker, &pass.window);
 	array_for_each(struct table_image, entry, images)
 		adopt_image(&pass, entry);
 	drain->outsider_images = g_hash_table_size(outsiders);

@@ -12,8 +12,9 @@
 #define TICK_NS NS_PER_SECOND
 /* Drains start a tick apart, for rate control's sake, and slow down to this. */
 #define LONGEST_DRAIN_GAP_NS (10 * NS_PER_SECOND)
-/* These two bound what a storm of mappings or of threads can cost. */
+/* These bound what a storm of mappings or of threads can cost. */
 #define SHORTEST_FORCED_DRAIN_GAP_NS (100 * NS_PER_MS)
+#define FORCED_DRAIN_GAP_PER_COST 500
 #define SIDEBAND_PAUSE_NS (2 * NS_PER_MS)
 
 #define NEVER UINT64_MAX
@@ -98,6 +99,18 @@ static void drain_and_adjust(struct loop *loop)
 	loop->drain_gap_ns = MIN(2 * loop->drain_gap_ns, LONGEST_DRAIN_GAP_NS);
 }
 
+static void force_drain(struct loop *loop)
+{
+	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	drain(loop);
+
+	uint64_t gap_ns =
+		(clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns) * FORCED_DRAIN_GAP_PER_COST;
+
+	loop->forced_drain_ns = now() + CLAMP(gap_ns, SHORTEST_FORCED_DRAIN_GAP_NS, TICK_NS);
+}
+
 static void finish_interval(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
@@ -164,8 +177,7 @@ static void do_what_is_due(struct loop *loop)
 	} else if (time_ns >= loop->drain_ns) {
 		drain_and_adjust(loop);
 	} else if (time_ns >= loop->forced_drain_ns && tracker_wants_drain(recorder->tracker)) {
-		drain(loop);
-		loop->forced_drain_ns = now() + SHORTEST_FORCED_DRAIN_GAP_NS;
+		force_drain(loop);
 	}
 	if (time_ns >= loop->tick_ns || time_ns >= targets_due_ns(&recorder->targets))
 		check_targets(loop);
@@ -303,6 +315,7 @@ static void finish(struct loop *loop)
 	scope_enable(recorder->scope, false);
 	drain(loop);
 	warn_of_survivors(recorder);
+	filter_warn_of_unmatched(recorder->filter);
 	g_clear_pointer(&recorder->scope, scope_destroy);
 	g_clear_pointer(&recorder->sideband, sideband_destroy);
 	publisher_stop(recorder->publisher);
@@ -326,7 +339,7 @@ static int run(struct recorder *recorder)
 		.end_ns = options->duration_ns ? start_ns + options->duration_ns : NEVER,
 	};
 
-	rate_start(&recorder->rate, &recorder->totals, start_ns);
+	rate_start(&recorder->rate, start_ns);
 	publisher_start(recorder->publisher);
 	while (!loop.stopping) {
 		wait_and_react(&loop);

@@ -63,9 +63,8 @@ void rate_init(struct rate *rate, const struct record_options *options,
 					   : ladder_at_least(period_ns * events_per_ns);
 }
 
-void rate_start(struct rate *rate, const struct totals *totals, uint64_t now_ns)
+void rate_start(struct rate *rate, uint64_t now_ns)
 {
-	rate->at_last_decision = *totals;
 	rate->start_ns = now_ns;
 }
 
@@ -85,21 +84,16 @@ static double budget_for_samples(const struct rate *rate, const struct totals *t
 	return fmax(AIM * rate->budget - daemon_share, LEAST_FOR_SAMPLES * rate->budget);
 }
 
-/* Most decoding happens once, at the start, where slowing down would only drag it out. */
-static double decoding_share(const struct totals *totals)
-{
-	return totals->samples > WARM_UP_SAMPLES ? 1 : 0;
-}
-
 uint64_t rate_decide(struct rate *rate, const struct totals *totals, uint64_t now_ns)
 {
 	const struct totals *before = &rate->at_last_decision;
 	double samples = (double)(totals->samples - before->samples);
 	double cpu_ns = (double)(totals->target_cpu_ns - before->target_cpu_ns);
-	double sampling_ns =
-		(double)(totals->sampling_ns - before->sampling_ns) +
-		decoding_share(totals) * (double)(totals->decoding_ns - before->decoding_ns);
+	double sampling_ns = (double)(totals->sampling_ns - before->sampling_ns);
 
+	/* Most decoding happens once, at the start, where slowing down would only drag it out. */
+	if (totals->samples > WARM_UP_SAMPLES)
+		sampling_ns += (double)(totals->decoding_ns - before->decoding_ns);
 	if (rate->fixed || !cpu_ns || (samples < ENOUGH_SAMPLES && cpu_ns < ENOUGH_CPU_NS))
 		return rate->period;
 	rate->at_last_decision = *totals;

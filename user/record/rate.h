@@ -17,7 +17,7 @@ struct rate {
 void rate_init(struct rate *rate, const struct record_options *options,
 	       const struct sampler *sampler);
 
-void rate_start(struct rate *rate, const struct totals *totals, uint64_t now_ns);
+void rate_start(struct rate *rate, uint64_t now_ns);
 
 /* The period to use from now on. The caller sets rate->period once that is in force. */
 uint64_t rate_decide(struct rate *rate, const struct totals *totals, uint64_t now_ns);

@@ -17,6 +17,7 @@ struct recorder {
 	struct launch *launch; /* NULL without a command */
 	struct sampler *sampler;
 	struct broker *broker;
+	struct filter *filter;
 	struct tracker *tracker;
 	struct sideband *sideband;
 	struct coverage coverage;

@@ -53,6 +53,7 @@ static int start_broker(struct recorder *recorder)
 	struct broker_mandate mandate = {
 		.events = events,
 		.event_count = sampler->event_count + SIDEBAND_EVENTS + 1,
+		.on_threads = !targets_are_cgroup(&recorder->targets),
 		.cgroups = coverage_choose(recorder),
 		.program = discovery ? discovery->program : NULL,
 		.command_pidfd = recorder->launch ? recorder->launch->pidfd : -1,
@@ -69,7 +70,8 @@ static int start_broker(struct recorder *recorder)
 
 	struct process_access access = broker_process_access(recorder->broker);
 
-	recorder->tracker = tracker_create(&access);
+	recorder->tracker = tracker_create(&access, recorder->filter,
+					   recorder->launch ? recorder->launch->pid : 0);
 	return sideband_create(recorder->broker, sampler->event_count, recorder->tracker,
 			       &recorder->sideband);
 }
@@ -112,6 +114,7 @@ static int set_up_with_privilege(struct recorder *recorder, struct user *user)
 	if (error)
 		return error;
 	raise_descriptor_limit();
+	recorder->filter = filter_create(options->include, options->exclude);
 	return targets_init(&recorder->targets, options) ?:
 		       sampler_create(options, &recorder->sampler) ?:
 		       catch_signals(recorder) ?:
@@ -156,6 +159,7 @@ void recorder_deinit(struct recorder *recorder)
 	cgroup_destroy(recorder->coverage.cgroup);
 	sideband_destroy(recorder->sideband);
 	tracker_destroy(recorder->tracker);
+	filter_destroy(recorder->filter);
 	launch_destroy(recorder->launch);
 	broker_destroy(recorder->broker);
 	sampler_destroy(recorder->sampler);

@@ -37,7 +37,7 @@ struct sideband {
 	GArray *followers;	  /* int: events on threads */
 	GArray *cgroup_followers; /* int: events on a cgroup */
 	GPtrArray *pending;	  /* union record *: read, but not yet known to be next in time */
-	uint64_t overflowed_since_ns; /* UINT64_MAX if no ring has */
+	bool has_overflowed;
 };
 
 /* Each ends with its time. */
@@ -138,7 +138,6 @@ int sideband_create(struct broker *broker, uint32_t first_event, struct tracker 
 		.followers = fd_array_create(),
 		.cgroup_followers = fd_array_create(),
 		.pending = g_ptr_array_new_with_free_func(g_free),
-		.overflowed_since_ns = UINT64_MAX,
 	};
 	g_array_set_clear_func(sideband->rings, ring_clear);
 	if (!cpus)
@@ -256,8 +255,8 @@ static void read_ring(struct sideband *sideband, struct ring *ring)
 	const char *data = (const char *)ring->control + ring->control->data_offset;
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
-	bool overflowed = may_have_overflowed(head - tail);
 
+	sideband->has_overflowed |= may_have_overflowed(head - tail);
 	while (tail < head) {
 		size_t offset = tail % RING_BYTES;
 		size_t size = ((const struct perf_event_header *)(data + offset))->size;
@@ -270,14 +269,10 @@ static void read_ring(struct sideband *sideband, struct ring *ring)
 		tail += size;
 		if (record->header.type == PERF_RECORD_LOST) {
 			ring->lost += record->lost.count;
-			sideband->overflowed_since_ns =
-				MIN(sideband->overflowed_since_ns, ring->last_time_ns);
+			sideband->has_overflowed = true;
 		}
 		ring->last_time_ns = record_time(record);
 	}
-	if (overflowed)
-		sideband->overflowed_since_ns =
-			MIN(sideband->overflowed_since_ns, ring->last_time_ns);
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
 }
 
@@ -304,6 +299,9 @@ static void apply(struct tracker *tracker, const union record *record)
 {
 	pid_t pid = (pid_t)record->task.pid;
 
+	/* A cgroup may hold processes that have no pid in our namespace. */
+	if (pid <= 0)
+		return;
 	switch (record->header.type) {
 	case PERF_RECORD_FORK:
 		if (record->task.pid == record->task.tid)
@@ -311,8 +309,6 @@ static void apply(struct tracker *tracker, const union record *record)
 				     record_time(record));
 		break;
 	case PERF_RECORD_EXIT:
-		if (record->task.pid == record->task.tid)
-			tracker_leader_exit(tracker, pid);
 		tracker_thread_exit(tracker, pid, (pid_t)record->task.tid, record_time(record));
 		break;
 	case PERF_RECORD_COMM:
@@ -362,7 +358,7 @@ void sideband_read(struct sideband *sideband)
 		apply(sideband->tracker, pending->pdata[applied++]);
 	g_ptr_array_remove_range(pending, 0, applied);
 
-	if (sideband->overflowed_since_ns != UINT64_MAX)
-		tracker_recover(sideband->tracker, sideband->overflowed_since_ns);
-	sideband->overflowed_since_ns = UINT64_MAX;
+	if (sideband->has_overflowed)
+		tracker_recover(sideband->tracker);
+	sideband->has_overflowed = false;
 }

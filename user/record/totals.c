@@ -17,4 +17,7 @@ const char *const elsewhere_names[ELSEWHERES] = {
 	[ELSEWHERE_GENERATED] = "generated_code",
 	[ELSEWHERE_VDSO] = "vdso",
 	[ELSEWHERE_KERNEL] = "kernel",
+	[ELSEWHERE_GUEST] = "kvm_guest",
+	[ELSEWHERE_MOVED_TEXT] = "huge_page_text",
+	[ELSEWHERE_EXCLUDED] = "excluded",
 };

@@ -18,11 +18,14 @@ enum loss {
 	LOSSES,
 };
 
-/* Code that ran, but that no profile could improve. This is not loss. */
+/* Code that ran, but that no profile could or should improve. This is not loss. */
 enum elsewhere {
 	ELSEWHERE_GENERATED,
 	ELSEWHERE_VDSO,
 	ELSEWHERE_KERNEL,
+	ELSEWHERE_GUEST,
+	ELSEWHERE_MOVED_TEXT,
+	ELSEWHERE_EXCLUDED,
 	ELSEWHERES,
 };
 

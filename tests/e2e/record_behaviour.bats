@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# Processes as they really behave. A and B have the same code at the same addresses, so that a mix-up
+# between them would go unnoticed by everything but their counts.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # quoted on purpose; set by the library
+
+load ../lib/common
+load ../lib/recording
+
+FAST=(-F 1000 --source ip)
+
+setup_file() {
+	require_bpf
+	A=$(build_copy 0a0a0a0a) B=$(build_copy 0b0b0b0b)
+	export A B PROCESSES=$A
+}
+
+setup() { enter_test_directory; }
+
+teardown() {
+	stop_started
+	remove_cgroups
+}
+
+# samples_in BUILD-ID
+samples_in() {
+	status "[.binaries[] | select(.build_id == \"$1\").samples] | add + 0"
+}
+
+@test "programs that live 20 ms each get their own samples" {
+	make_cgroups
+	start_recorder "${FAST[@]}" --cgroup "$cgroups/own"
+	"${inside[@]}" sh -c 'for i in $(seq 20); do "$A" spin 20 & "$B" spin 1; wait; done'
+	stop_recorder
+	(($(samples_in 0a0a0a0a) > 100 && $(samples_in 0b0b0b0b) < $(samples_in 0a0a0a0a)))
+	status_holds '(.lost | add) == 0'
+}
+
+@test "thousands of threads, born before and after we attach" {
+	make_cgroups
+	start_inside "$A" crowd 1000 gate >ready
+	target=$last
+	wait_until test -s ready
+	start_recorder -F 5000 --source ip --cgroup "$cgroups/own"
+	(($(find "/proc/$recorder/fd" -lname '*perf_event*' | wc -l) <= 3 * $(nproc --all)))
+	touch gate
+	wait "$target"
+	stop_recorder
+	assert_counted in_crowd
+	status_holds '(.lost | add) == 0'
+}
+
+@test "a reused pid does not inherit mappings, even if neither the exit nor the birth is reported" {
+	make_cgroups
+	start_pod
+	start_wrapped_recorder "exec ${enter[*]} \"\$@\"" "${FAST[@]}" --cgroup "$cgroups/own"
+	recorder=$(pgrep --parent "$recorder")
+	start "${enter[@]}" "$A" reuse 5000 "$cgroups/own"
+	await_samples 0a0a0a0a
+	cat "$cgroups/own/cgroup.procs" >"$cgroups/other/cgroup.procs"
+	await_drain
+	before=$(samples_in 0a0a0a0a)
+	pause "$recorder"
+	echo 1 >"$cgroups/other/cgroup.kill"
+	wait "$last"
+	start "${enter[@]}" "$B" reuse 5000 "$cgroups/own"
+	wait_until grep -q . "$cgroups/own/cgroup.procs"
+	kill -CONT "$recorder"
+	await_samples 0b0b0b0b
+	assert_equal "$(samples_in 0a0a0a0a)" "$before"
+}
+
+# start_flooded MS: A executes B, which works that long, and the report of it is lost.
+start_flooded() {
+	start taskset --cpu-list "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
+		"$A" flood gate "$B" spin "$1" >ready
+	target=$last
+	wait_until test -s ready
+	start sleep 600
+	start_recorder "${FAST[@]}" --pid "$target" "$last"
+	pause "$recorder"
+	touch gate
+}
+
+@test "lost reports: a program that came and went unseen counts for nobody" {
+	start_flooded 200
+	wait "$target"
+	kill -CONT "$recorder"
+	stop_recorder
+	status_holds '.lost.unknown_mapping + .lost.unknown_process > 50'
+	assert_not_counted 0b0b0b0b
+	[[ $(counted_functions --binary "$A" 2>&1) != *plain_work* ]]
+}
+
+@test "lost reports: one that still runs is found again" {
+	start_flooded 600000
+	wait_until test "/proc/$target/exe" -ef "$B"
+	kill -CONT "$recorder"
+	await_samples 0b0b0b0b
+	stop_recorder
+	[[ $(counted_functions --binary "$A" 2>&1) != *plain_work* ]]
+}
+
+@test "a program that exists only in a container's overlay, and is deleted while it runs" {
+	mkdir lower upper merged
+	install "$B" merged/app
+	install "$A" lower/app
+	unshare --mount mount -t overlay -o lowerdir=lower:upper none merged || skip "needs overlayfs"
+	make_cgroups
+	start_inside unshare --mount --pid --fork sh -c 'mount -t tmpfs none upper && mkdir upper/u upper/w &&
+		mount -t overlay -o lowerdir=lower,upperdir=upper/u,workdir=upper/w none merged &&
+		{ merged/app family gate & until [ -s ready ]; do sleep 0.1; done; rm merged/app; touch gone; wait; }' >ready
+	target=$last
+	wait_until test -e gone
+	start_recorder "${FAST[@]}" --cgroup "$cgroups/own"
+	touch gate
+	wait "$target"
+	stop_recorder
+	assert_contains "$(counted_functions --binary "$A")" late_child
+	assert_not_counted 0b0b0b0b
+	status_holds '(.lost | add) == 0'
+}
+
+@test "time in the kernel is shown as such, and is not loss" {
+	for source in ip lookahead; do
+		start dd if=/dev/urandom of=/dev/null bs=1M
+		start_recorder -F 1000 --source $source --pid "$last"
+		wait_until eval 'kill -USR1 $recorder; status_holds ".samples > 200"'
+		stop_recorder
+		kill "${started[-2]}"
+		status_holds '.elsewhere.kernel > 0.8 * .samples and (.lost | add) < 0.1 * .samples'
+	done
+}
+
+@test "text moved to huge pages is shown as such, whether before or after we attach" {
+	clang-19 -O1 "$WORKLOADS/huge_text.c" -o huge_text
+	moved='.elsewhere.huge_page_text > 100 and .elsewhere.generated_code + (.lost | add) == 0'
+	start ./huge_text gate >ready
+	wait_until test -s ready
+	start_recorder "${FAST[@]}" --pid "$last"
+	touch gate
+	wait "$recorder"
+	status_holds "$moved"
+	"$SPGO_BPF" -o out "${FAST[@]}" -- ./huge_text gate
+	status_holds "$moved"
+}
+
+@test "--include and --exclude choose binaries, and the rest is not loss" {
+	mkdir -p release/bin
+	cp "$A" release/bin/app.1
+	cp "$B" release/bin/tool
+	ln -s release current
+	for choice in '--include app' "--include $PWD/current/ --exclude t*l" '--include bin/a*' \
+		'--exclude ./current/bin/tool --exclude nothing'; do
+		rm -rf out
+		read -ra options <<<"$choice"
+		"$SPGO_BPF" -o out "${FAST[@]}" --format counts "${options[@]}" -- \
+			sh -c 'current/bin/app.1 spin 60; current/bin/tool spin 60'
+		assert_not_counted 0b0b0b0b
+		(($(samples_in 0a0a0a0a) > 0))
+		status_holds '.elsewhere.excluded > 0 and (.lost | add) == 0'
+	done
+	run -0 "$SPGO_BPF" -o out --source ip --include typo -- true
+	assert_contains "$output" "--include typo matched no binary"
+}
