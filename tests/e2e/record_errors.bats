@@ -46,7 +46,7 @@ refused() {
 		-qZ -- true|no option -Z
 		-G web --unit web|--unit and --cgroup are two targets
 		--unit a --unit b|--unit names both a and b
-		--unit=|--unit has no name after it
+		--unit=|--unit has no value
 		--debug-dir nowhere -- true|--debug-dir nowhere is not a directory
 		-o -- true|--output has no value
 		--duration|--duration has no value

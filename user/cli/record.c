@@ -277,8 +277,8 @@ int command_record(int argc, char **argv)
 	g_autoptr(GTree) labels = labels_create();
 	g_autoptr(GPtrArray) debug_files = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) debug_directories = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) include = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) exclude = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) include = g_ptr_array_new();
+	g_autoptr(GPtrArray) exclude = g_ptr_array_new();
 	struct record_options options = {
 		.export.debug = { debug_files, debug_directories },
 		.pids = pids,

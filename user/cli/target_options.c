@@ -27,15 +27,6 @@ static int take_pids(struct record_options *options, const char *text)
 	return error ?: options->pids->len == before ? log_error(-EINVAL, "%s", missing_pid) : 0;
 }
 
-/* An unset shell variable leaves an empty value. */
-static int check_value(const char *option, const char *text)
-{
-	if (text[0])
-		return 0;
-	return log_error(-EINVAL, "%s has no name after it. Give one; see spgo-bpf --help.",
-			 option);
-}
-
 static int take_name(const char *option, const char *text, const char **name)
 {
 	if (*name && strcmp(*name, text) != 0)
@@ -44,13 +35,7 @@ static int take_name(const char *option, const char *text, const char **name)
 				 "share an output directory.",
 				 option, *name, text);
 	*name = text;
-	return check_value(option, text);
-}
-
-static int take_glob(const char *option, const char *text, GPtrArray *globs)
-{
-	g_ptr_array_add(globs, g_strdup(text));
-	return check_value(option, text);
+	return 0;
 }
 
 static int take_option(void *context, int id, char *value)
@@ -70,9 +55,11 @@ static int take_option(void *context, int id, char *value)
 	case OPTION_EXE:
 		return take_name("--exe", value, &options->exe);
 	case OPTION_INCLUDE:
-		return take_glob("--include", value, options->include);
+		g_ptr_array_add(options->include, value);
+		return 0;
 	case OPTION_EXCLUDE:
-		return take_glob("--exclude", value, options->exclude);
+		g_ptr_array_add(options->exclude, value);
+		return 0;
 	default:
 		return parse_duration_ns("--duration", value, &options->duration_ns);
 	}
