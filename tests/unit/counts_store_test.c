@@ -136,6 +136,47 @@ static void damaged_files_are_named_skipped_and_kept(void **state)
 	assert_message(state, PART(2) " is skipped: it is not a regular file*");
 }
 
+static void set_time(const char *path, time_t time)
+{
+	assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){ { time }, { time } }, 0),
+			 0);
+}
+
+static char *daily_part(unsigned int day)
+{
+	return g_strdup_printf(COUNTS "01%030d-%06u.spgo", 0, day);
+}
+
+static void removing_the_oldest_part_rereads_only_its_week(void **state)
+{
+	const unsigned int days = 300;
+
+	assert_int_equal(g_mkdir_with_parents(COUNTS, 0777), 0);
+	for (unsigned int day = 0; day < days; day++) {
+		auto_destroy(counts) struct counts *counts = one_part(1, day, 1, true, 1);
+		g_autofree char *path = daily_part(day);
+		g_autofree char *problem = NULL;
+		g_autoptr(GBytes) bytes = NULL;
+
+		assert_int_equal(counts_encode(counts, &bytes, &problem), 0);
+		write_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+		set_time(path, (time_t)day * 86400);
+	}
+	assert_int_equal(loaded_samples(), days);
+	for (unsigned int day = 14; day < days; day++) {
+		g_autofree char *path = daily_part(day);
+
+		damage_keeping_the_time(path);
+	}
+	for (unsigned int day = 0; day < 10; day++) {
+		g_autofree char *path = daily_part(day);
+
+		assert_int_equal(unlink(path), 0);
+		assert_int_equal(loaded_samples(), days - day - 1);
+	}
+	assert_false(exists("out/cache/" BUILD_ID "/week-0.sum"));
+}
+
 static void parts_stand_in_for_a_damaged_merged_file(void **state)
 {
 	save(1, 1, true, 1);
@@ -208,6 +249,7 @@ int main(void)
 		fixture_test(only_dead_writers_temporaries_are_removed),
 		fixture_test(sealed_and_abandoned_parts_are_read_once),
 		fixture_test(damaged_files_are_named_skipped_and_kept),
+		fixture_test(removing_the_oldest_part_rereads_only_its_week),
 		fixture_test(parts_stand_in_for_a_damaged_merged_file),
 		fixture_test(misplaced_and_overlapping_files_are_skipped),
 		fixture_test(cache_never_changes_the_result),

@@ -1,6 +1,7 @@
 #include "base/clock.h"
+#include "counts/store.h"
+#include "counts_fixture.h"
 #include "record/ledger.h"
-#include "unit.h"
 
 #define HOUR_NS ((int64_t)(3600 * NS_PER_SECOND))
 
@@ -35,11 +36,110 @@ static void a_clock_that_stepped_back_cannot_stretch_a_part(void **state)
 	assert_false(is_due);
 }
 
+/* Stands in for the tracker, whose files outlive the ledger's references. */
+struct builds {
+	GArray *segments;
+	GTree *labels;
+	struct ledger *ledger;
+	struct binary binaries[LEDGER_MOST_UNSAVED_ACCOUNTS + 100];
+	struct mapped_file files[LEDGER_MOST_UNSAVED_ACCOUNTS + 100];
+};
+
+static struct builds *builds_create(void)
+{
+	struct builds *builds = g_new0(struct builds, 1);
+
+	builds->segments = g_array_new(false, false, sizeof(struct segment));
+	builds->labels = labels_create();
+	builds->ledger = ledger_create("cpu", builds->labels);
+	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++) {
+		builds->binaries[i] = (struct binary){ .build_id = g_strdup_printf("%04zx", i),
+						       .path = "/app",
+						       .segments = builds->segments };
+		builds->files[i] =
+			(struct mapped_file){ .binary = &builds->binaries[i], .references = 1 };
+	}
+	return builds;
+}
+
+static void builds_destroy(struct builds *builds)
+{
+	ledger_destroy(builds->ledger);
+	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
+		g_free(builds->binaries[i].build_id);
+	g_array_unref(builds->segments);
+	g_tree_unref(builds->labels);
+	g_free(builds);
+}
+
+DEFINE_AUTO_DESTROY(builds)
+
+static struct account *count(struct builds *builds, size_t build, uint64_t samples)
+{
+	struct account *account = ledger_open(builds->ledger, &builds->files[build],
+					      (int64_t)clock_ns(CLOCK_REALTIME));
+
+	usual_stratum(account->part)->samples[0] += samples;
+	add_edge(usual_stratum(account->part), 0x1000, samples, 0);
+	account->entries += samples;
+	builds->ledger->entries += samples;
+	return account;
+}
+
+static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
+{
+	auto_destroy(builds) struct builds *builds = builds_create();
+	auto_destroy(counts) struct counts *sum = NULL;
+
+	count(builds, 0, 1);
+	assert_int_equal(ledger_save(builds->ledger, false), 0);
+	/* Without counts they need no saving, which would take long. */
+	for (size_t i = 1; i <= LEDGER_MOST_ACCOUNTS; i++)
+		count(builds, i, 0)->seal_ns = UINT64_MAX;
+	assert_int_equal(ledger_save(builds->ledger, false), 0);
+	assert_int_equal(builds->ledger->accounts->len, LEDGER_MOST_ACCOUNTS);
+	assert_int_equal(builds->files[0].references, 1);
+
+	count(builds, 0, 2);
+	assert_int_equal(ledger_save(builds->ledger, false), 0);
+	assert_int_equal(store_load(".", "0000", &sum), 0);
+	assert_int_equal(counts_samples(sum), 3);
+}
+
+static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
+{
+	auto_destroy(builds) struct builds *builds = builds_create();
+
+	write_bytes("counts", "", 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
+		count(builds, i, i < LEDGER_MOST_UNSAVED_ACCOUNTS ? 5 : 1);
+	for (int round = 0; round < 2; round++)
+		assert_int_equal(ledger_save(builds->ledger, false), -ENOTDIR);
+	assert_message(state, "*cannot be written*");
+	assert_int_equal(builds->ledger->accounts->len, LEDGER_MOST_UNSAVED_ACCOUNTS);
+	assert_int_equal(builds->ledger->unsaved_entries, 100);
+}
+
+static void a_new_build_soon_outweighs_a_long_history(void **state)
+{
+	auto_destroy(builds) struct builds *builds = builds_create();
+
+	count(builds, 0, 8760);
+	for (int hour = 0; hour < 14; hour++) {
+		builds->ledger->cooled_ns -= HOUR_NS;
+		assert_int_equal(ledger_save(builds->ledger, false), 0);
+	}
+	assert_true(ledger_share(builds->ledger, count(builds, 1, 1)) > 0.5);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_part_of_an_earlier_hour_is_due_at_once),
 		cmocka_unit_test(a_clock_that_stepped_back_cannot_stretch_a_part),
+		fixture_test(a_retired_build_that_returns_keeps_all_its_counts),
+		fixture_test(unsaved_counts_are_bounded_and_the_rest_is_loss),
+		fixture_test(a_new_build_soon_outweighs_a_long_history),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

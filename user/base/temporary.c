@@ -44,7 +44,7 @@ int temporary_hold_directory(const char *directory)
 	return -ENOENT;
 }
 
-void temporary_remove_stale(const char *directory, const char *pattern)
+bool temporary_remove_stale(const char *directory, const char *pattern)
 {
 	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -57,10 +57,11 @@ void temporary_remove_stale(const char *directory, const char *pattern)
 	}
 	/* If nobody holds it after the listing, whatever was listed and remains has no writer. */
 	if (!names->len || flock(fd, LOCK_EX | LOCK_NB) < 0)
-		return;
+		return !names->len;
 	flock(fd, LOCK_UN);
 	for (unsigned int i = 0; i < names->len; i++)
 		unlinkat(fd, names->pdata[i], 0);
+	return true;
 }
 
 void temporary_remove_directory(const char *directory)

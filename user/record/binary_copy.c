@@ -77,9 +77,9 @@ static bool make_room(uint64_t needed, const struct retention_limits *limits)
 	g_array_sort(spare, compare_ages);
 	array_for_each(const struct shelf, shelf, spare) {
 		g_autofree char *directory = g_build_filename(BINARY_COPIES, shelf->id, NULL);
+		uint64_t freed = total > cap ? inventory_remove(directory) : 0;
 
-		if (total > cap)
-			total -= MIN(total, inventory_remove(directory));
+		total -= MIN(total, freed);
 	}
 	return total <= cap;
 }

@@ -17,7 +17,8 @@ json_t *damage_to_json(GHashTable *damaged)
 	while (json_object_size(object) < MOST_FILES &&
 	       g_hash_table_iter_next(&each, (void **)&path, (void **)&problem)) {
 		/* JSON holds only UTF-8. */
-		g_autofree char *escaped = g_strescape(path, NULL);
+		g_autofree char *escaped =
+			g_strescape(g_str_has_prefix(path, "./") ? path + 2 : path, NULL);
 		g_autofree char *text = log_printable(problem);
 
 		json_object_set_new(object, escaped, json_string(text));

@@ -226,8 +226,8 @@ void http_server_step(struct http_server *server)
 	}
 	MHD_run(server->daemon);
 
-	uint64_t rest_ns = CLAMP(REST_PER_WORK * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns),
-				 NS_PER_MS, NS_PER_SECOND / 10);
+	uint64_t work_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+	uint64_t rest_ns = CLAMP(REST_PER_WORK * work_ns, NS_PER_MS, NS_PER_SECOND / 10);
 
 	timerfd_settime(server->timer_fd, 0,
 			&(struct itimerspec){ .it_value.tv_nsec = (long)rest_ns }, NULL);

@@ -93,7 +93,7 @@ static bool seal_run(const char *run_name, GHashTable *damaged)
 	return done;
 }
 
-static void remove_temporaries(void)
+static bool remove_temporaries(void)
 {
 	static const struct {
 		const char *directories;
@@ -106,24 +106,25 @@ static void remove_temporaries(void)
 		{ "counts/*", STORE_TEMPORARY },
 		{ "cache/*", STORE_TEMPORARY },
 	};
+	bool done = true;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
 		g_auto(glob_t) found = { 0 };
 
 		glob(places[i].directories, GLOB_NOSORT, NULL, &found);
 		for (size_t j = 0; j < found.gl_pathc; j++)
-			temporary_remove_stale(found.gl_pathv[j], places[i].names);
+			done &= temporary_remove_stale(found.gl_pathv[j], places[i].names);
 	}
+	return done;
 }
 
 void recovery_run(GHashTable *damaged)
 {
 	g_autoptr(GPtrArray) runs = dead_runs();
+	bool is_tidy = !runs->len || remove_temporaries();
 
-	if (runs->len)
-		remove_temporaries();
 	for (unsigned int i = 0; i < runs->len; i++) {
-		if (seal_run(runs->pdata[i], damaged))
+		if (seal_run(runs->pdata[i], damaged) && is_tidy)
 			recovery_forget_run(runs->pdata[i]);
 	}
 }

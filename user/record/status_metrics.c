@@ -152,6 +152,7 @@ static void add_store(GString *text, const struct status *status)
 	const struct refresh_figures *refresh = &status->refresh;
 	const struct metric metrics[] = {
 		{ PREFIX "interval_seconds", "--interval.", seconds(status->service->interval_ns) },
+		{ PREFIX "intervals_total", "Intervals that have ended.", (double)ledger->round },
 		{ PREFIX "last_save_timestamp_seconds", "When all counts were last on disk.",
 		  seconds(ledger->saved_unix_ns) },
 		{ PREFIX "save_failing", "1 while counts cannot be written, and wait in memory.",

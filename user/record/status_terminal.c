@@ -53,6 +53,9 @@ void status_show_problems(const struct status *status)
 		double notable =
 			account->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
 
+		/* A full disk has been reported, and the next refresh mends this. */
+		if (account->profile.io_failed && status->ledger->save_failures)
+			continue;
 		if (!account->profile.problem || account->profile.problem_shown ||
 		    (i && ledger_share(status->ledger, account) < notable))
 			continue;
