@@ -18,6 +18,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cp -r "$BATS_FILE_TMPDIR"/v[12] .
 	runs=0
+	unset DEBUGINFOD_URLS
 }
 
 # part ELF DIRECTORY END [OPTION...] <EDGES: an hour's counts, from a recorder of their own.
@@ -146,7 +147,7 @@ make_fleet() {
 	assert_equal "$(heads out more --program app --weight 2,more)" "added=8000 decide=24000 main=8000"
 }
 
-@test "--program finds builds among the copies, and names or skips one that is gone" {
+@test "--program finds builds among the copies and on debuginfod, and names or skips one that is gone" {
 	calls 32 decide v1/app out 2026-03-01
 	calls 32 added v2/app out 2026-03-02
 	old=$(build_id v1/app)
@@ -155,6 +156,9 @@ make_fleet() {
 	assert_contains "$output" "cannot find build $old"
 	assert_equal "$(heads out --program app --skip-missing)" added=32
 	assert_equal "$(heads out --program app --binary kept)" "added=32 decide=32"
+	install -D kept "server/buildid/$old/executable"
+	assert_equal "$(DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache heads out --program app)" \
+		"added=32 decide=32"
 	install -D kept "out/binaries/$old/app"
 	assert_equal "$(heads out --program app)" "added=32 decide=32"
 	assert_equal "$(heads out --program "$(realpath v2/app)")" added=32

@@ -1,0 +1,22 @@
+# Builds app from main.c, with the profile if there is one: app.prof for clang, app.afdo for GCC.
+CFLAGS ?= -O2
+OBJECTS := main.o
+
+ifneq ($(findstring clang,$(shell $(CC) --version)),)
+PROFILE := $(wildcard app.prof)
+PGO_FLAGS := -fdebug-info-for-profiling $(PROFILE:%=-fprofile-sample-use=%)
+else
+PROFILE := $(wildcard app.afdo)
+PGO_FLAGS := -gno-record-gcc-switches $(PROFILE:%=-fauto-profile=%)
+endif
+
+override CFLAGS += -g $(PGO_FLAGS) -ffile-prefix-map="$$PWD"=.
+
+app: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--build-id $^ $(LDLIBS) -o $@
+
+$(OBJECTS): $(PROFILE)
+
+.PHONY: clean
+clean:
+	$(RM) app $(OBJECTS)
