@@ -14,8 +14,14 @@
 
 /* Instruction pointers count for their basic block, which is about this long. */
 #define BLOCK_BYTES 32
-/* What is left of their error once flows between blocks have been fitted to them. */
-#define ERROR_AFTER_FITTING 0.7
+
+/*
+ * From the error of edges to that of a profile's lines, as scripts/bench/verdict measures it. A
+ * long run moves many lines at once, while fitting flows between blocks smooths instruction
+ * pointers.
+ */
+#define LINE_ERROR_OF_BRANCHES 1.6
+#define LINE_ERROR_OF_ADDRESSES 0.8
 
 /* One half's edges, read in order. */
 struct cursor {
@@ -87,8 +93,9 @@ struct agreement agreement_measure(const struct counts *counts)
 	if (a->edges->len && b->edges->len)
 		compare_halves((struct cursor){ a, 0, (double)weighed_total(a) },
 			       (struct cursor){ b, 0, (double)weighed_total(b) }, &agreement);
-	if (agreement.addresses_only && agreement.half_distance < 1)
-		agreement.error *= ERROR_AFTER_FITTING;
+	agreement.error = fmin(agreement.error * (a->addresses_only ? LINE_ERROR_OF_ADDRESSES
+								    : LINE_ERROR_OF_BRANCHES),
+			       1);
 	agreement.growth = MAX(pow(agreement.error / TARGET_ERROR, 1 / ERROR_DECAY),
 			       MIN_SAMPLES / (double)MAX(agreement.samples, 1));
 	return agreement;

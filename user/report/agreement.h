@@ -14,7 +14,7 @@ struct agreement {
 	uint64_t samples;
 	bool addresses_only;
 	double half_distance; /* the share of one half's counts that the other has elsewhere */
-	double error;	      /* the same, as expected between all counts and the truth */
+	double error;	      /* the same, as expected between their profile and the true one */
 	double growth; /* how many times the samples would be enough; 1 or less if they are */
 };
 

@@ -37,6 +37,11 @@ static const char *skip_brackets(const char *at)
 	return at;
 }
 
+static bool is_in_word(char character)
+{
+	return g_ascii_isalnum(character) || character == '_';
+}
+
 /* Copies what follows the word `operator`, whose brackets and spaces are part of the name. */
 static const char *copy_operator(const char *at, GString *out)
 {
@@ -62,10 +67,13 @@ char *name_shortened(const char *name)
 	for (bool had_parameters = false; *at;) {
 		if (g_str_has_prefix(at, ANONYMOUS)) {
 			at += strlen(ANONYMOUS);
-		} else if (g_str_has_prefix(at, "operator")) {
+		} else if (g_str_has_prefix(at, "operator") &&
+			   !is_in_word(at[strlen("operator")]) &&
+			   (at == name || !is_in_word(at[-1]))) {
 			g_string_append(out, "operator");
 			at = copy_operator(at + strlen("operator"), out);
-		} else if (strchr("<([", *at)) {
+		} else if (strchr("<([", *at) &&
+			   !g_str_has_suffix(out->str, ".")) { /* not Go's .(*T). */
 			had_parameters |=
 				*at == '(' && out->len && strcmp(out->str, "decltype ") != 0;
 			at = skip_brackets(at);
@@ -93,6 +101,13 @@ static char *without_spaces(const char *text)
 	return g_strjoinv("", words);
 }
 
+static bool is_clone_of(const char *name, const char *original)
+{
+	return g_str_has_prefix(name, original) &&
+	       g_regex_match_simple("^\\.(cold$|[a-z_]+\\.[0-9])", name + strlen(original),
+				    G_REGEX_RAW, 0);
+}
+
 enum name_match name_compare(const char *typed, const char *symbol)
 {
 	g_autofree char *name = name_for_people(symbol);
@@ -108,13 +123,15 @@ enum name_match name_compare(const char *typed, const char *symbol)
 	g_autofree char *bare_typed =
 		name_shortened(typed_name + (g_str_has_prefix(typed_name, "::") ? 2 : 0));
 	g_autofree char *ending = g_strconcat("::", bare_typed, NULL);
-	g_autofree char *clone = g_strconcat(bare_typed, ".", NULL);
-	g_autofree char *original = g_strconcat(bare, ".", NULL);
+	g_autofree char *go_ending = g_strconcat(".", bare_typed, NULL);
 
-	if (!strcmp(bare, bare_typed) || g_str_has_prefix(bare, clone) ||
-	    g_str_has_prefix(bare_typed, original))
+	if ((!strcmp(bare, bare_typed) || g_str_has_suffix(bare, ending)) && strchr(typed, '<') &&
+	    strstr(tight_name, tight_typed))
+		return NAME_IS_INSTANCE;
+	if (!strcmp(bare, bare_typed) || is_clone_of(bare, bare_typed) ||
+	    is_clone_of(bare_typed, bare))
 		return NAME_IS_ALIKE;
-	if (g_str_has_suffix(bare, ending))
+	if (g_str_has_suffix(bare, ending) || g_str_has_suffix(bare, go_ending))
 		return NAME_ENDS_ALIKE;
 	return strcasestr(tight_name, tight_typed) ? NAME_CONTAINS : NAME_DIFFERS;
 }

@@ -10,10 +10,11 @@ char *name_shortened(const char *name);
 /* From worst to best. */
 enum name_match {
 	NAME_DIFFERS,
-	NAME_CONTAINS,	 /* in any case */
-	NAME_ENDS_ALIKE, /* but for outer namespaces and classes, too */
-	NAME_IS_ALIKE,	 /* but for template arguments, parameters and a clone's suffix */
-	NAME_IS_SAME,	 /* but for spaces; or the symbol itself */
+	NAME_CONTAINS,	  /* in any case */
+	NAME_ENDS_ALIKE,  /* but for outer namespaces and classes, too */
+	NAME_IS_ALIKE,	  /* but for template arguments, parameters and a clone's suffix */
+	NAME_IS_INSTANCE, /* of a template, but for its return type and parameters */
+	NAME_IS_SAME,	  /* but for spaces; or the symbol itself */
 };
 
 enum name_match name_compare(const char *typed, const char *symbol);

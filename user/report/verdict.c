@@ -11,9 +11,11 @@
 /* A program is judged before a hotter library if it has this much of the library's samples. */
 #define PROGRAM_PREFERENCE 0.1
 #define SHORT_SECONDS 3
-#define NOTABLE_LOSS 0.05
+#define NOTABLE_SHARE 0.05
 /* A target that uses less of one core than this is asleep. */
-#define IDLE_LOAD 0.01
+#define IDLE_LOAD 0.05
+/* Fewer samples of an idle target are of its start, and say nothing of its rate. */
+#define MIN_IDLE_SAMPLES 100
 /* Advice aims past the target, so that following it once is usually enough. */
 #define ADVICE_MARGIN 1.25
 
@@ -24,8 +26,8 @@ static const struct {
 } reasons[] = {
 	{ "table_full", "a table filled before its drain; raise --table-slots, or lower the rate" },
 	{ "too_many_processes", "too many processes ran at once; record fewer" },
-	{ "empty_stack",
-	  "no branch was seen, as when look-ahead meets new code; record for longer" },
+	{ "empty_stack", "no branch was seen, as when look-ahead meets generated code, or any for "
+			 "the first time; record for longer" },
 	{ "unknown_process",
 	  "the kernel's report of a process was lost; give the recorder CPU time" },
 	{ "unknown_mapping",
@@ -199,20 +201,32 @@ static double lost_share(const struct run_totals *totals)
 				   : NAN;
 }
 
-static void check_totals(struct judgement *judgement)
+/* Returns the share of the lost samples that probably fell in generated code. */
+static double check_generated_code(struct judgement *judgement)
 {
 	const struct run_totals *totals = judgement->totals;
-	double generated = number_at(totals->elsewhere, "generated_code");
-	const char *cause;
+	double seen = number_at(totals->elsewhere, "generated_code") / fmax(totals->samples, 1);
+	/* Look-ahead drops a walk that starts in code it has not decoded, and a JIT keeps making
+	 * that. */
+	double unseen =
+		seen > NOTABLE_SHARE ? number_at(totals->lost, "empty_stack") / totals->samples : 0;
 
-	if (generated > totals->attributed)
+	if (seen + unseen > 0.5)
 		add_problem(judgement, "generated_code",
-			    "The target runs mostly generated code (%s of the samples), as a JIT "
+			    "The target runs mostly generated code (%s%s of the samples), as a JIT "
 			    "compiler or an emulator does, and a profile speeds up only the rest. "
 			    "Record a workload that stays in compiled code, or turn the JIT off.",
-			    words_for_share(generated / totals->samples).text);
+			    unseen > 0 ? "up to " : "", words_for_share(seen + unseen).text);
+	return unseen;
+}
+
+static void check_loss(struct judgement *judgement, double harmless_share)
+{
+	const struct run_totals *totals = judgement->totals;
+	const char *cause;
+
 	find_largest(totals->lost, &cause);
-	if (cause && lost_share(totals) > NOTABLE_LOSS)
+	if (cause && lost_share(totals) - harmless_share > NOTABLE_SHARE)
 		add_problem(judgement, "loss", "%s of the samples were lost, mostly as %s: %s.",
 			    words_for_share(lost_share(totals)).text, cause, meaning_of(cause));
 }
@@ -251,7 +265,7 @@ static char *summarize(const struct judgement *judgement, bool is_idle)
 	else
 		g_string_append_printf(out, ", and it takes %s to judge them.",
 				       words_for_count(MIN_SAMPLES).text);
-	if (!is_enough(judgement) && !is_idle)
+	if (!is_enough(judgement) && (!is_idle || agreement->samples >= MIN_IDLE_SAMPLES))
 		advise_length(judgement, out);
 	return g_string_free(out, false);
 }
@@ -281,7 +295,7 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 
 	bool is_idle = check_idleness(&judgement);
 
-	check_totals(&judgement);
+	check_loss(&judgement, check_generated_code(&judgement));
 	if (!is_idle)
 		check_length(&judgement);
 

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# The verdict names what is wrong with a recording, and the remedy.
+# shellcheck disable=SC2154 # set by lib/recording
+
+load ../lib/common
+load ../lib/profiles
+load ../lib/recording
+load ../lib/report
+
+setup_file() {
+	export PROCESSES=$BATS_FILE_TMPDIR/processes
+	"${PROFILED_CC[@]}" "$WORKLOADS/processes.c" -o "$PROCESSES"
+}
+
+setup() {
+	enter_test_directory
+}
+
+teardown() {
+	stop_started
+}
+
+# assert_problem ID PART...: in JSON and in the terminal, and in the line that ends a recording.
+assert_problem() {
+	local part text
+	report_holds "[.verdict.problems[].id] | index(\"$1\")" out
+	text=$("$SPGO_BPF" report out)
+	for part in "${@:2}"; do
+		assert_contains "$text" "$part"
+		assert_contains "$("$TEST_TOOLS/verdict_line" out)" "$part"
+	done
+	assert_equal "$("$TEST_TOOLS/verdict_line" out)" "$(jq --raw-output .verdict.line report.json)"
+}
+
+# store_run DIRECTORY RUN JSON: counts, and a status with these members.
+store_run() {
+	echo "$(address_of "$PROCESSES" main) 5000" | store_counts "$PROCESSES" "$1" --source ip --run-id "$2"
+	mkdir -p "$1/status"
+	jq --arg run "$(printf %032d "$2")" --arg build_id "$(build_id "$PROCESSES")" \
+		'{ $run, elapsed_seconds: 60, target_cpu_seconds: 50, binaries: [{ $build_id, samples: 5000 }] } + .' \
+		<<<"$3" | tee "$1/status.json" >"$1/status/$2.json"
+}
+
+@test "a one-second recording" {
+	require_bpf
+	"$SPGO_BPF" --quiet -o out -- "$PROCESSES" spin 1000
+	assert_problem short_recording "The recording is short" "Record a whole, typical workload"
+}
+
+@test "a target that only slept" {
+	require_bpf
+	start sleep 1000
+	wait_until grep -q '(sleep) S' "/proc/$last/stat"
+	"$SPGO_BPF" --quiet -o out --pid "$last" --duration 0.3 || true
+	[[ -z $(find out -name '*.spgo') ]]
+	assert_problem idle "No samples" "slept" "Record while it is busy"
+	report_holds '.verdict.enough == false' out
+}
+
+@test "a target that runs mostly generated code" {
+	require_bpf
+	for source in ip lookahead; do
+		rm -rf out
+		# Look-ahead sees nothing until the recorder has decoded the code, whenever that is.
+		mostly_generated() {
+			"$SPGO_BPF" --quiet -o out --source $source -F 1000 -- "$PROCESSES" generated || true
+			status_holds '.elsewhere.generated_code > .samples / 2' || ! rm -r out
+		}
+		wait_until mostly_generated
+		assert_problem generated_code "mostly generated code" "turn the JIT off"
+	done
+}
+
+@test "losses are summed over the runs that are reported, by reasons old and new" {
+	store_run fleet/a 1 '{"samples": 6000, "lost": {"table_full": 700, "remapped": 0}, "elsewhere": {"moon": 500}}'
+	store_run fleet/b 2 '{"samples": 6500, "lost": {"table_full": 200, "gremlins": 3}}'
+	echo '{"run": "of other counts", "samples": 1000000}' >fleet/b/status/other.json
+	echo '{"run": ' >fleet/b/status/damaged.json
+	mkfifo fleet/b/status/pipe.json
+	report_holds '.verdict | .enough, .attributed_share == 0.8, .lost_share == 0.16, .seconds == 120,
+		([.lost[] | { (.reason): .count }] | add == { table_full: 900, gremlins: 3 }),
+		[.elsewhere[] | .reason, .share] == ["moon", 0.04], [.problems[].id] == ["loss"]' fleet
+	report_holds '.verdict.seconds == 60' fleet/a/counts/*/*.spgo
+	mv fleet/a out
+	assert_problem loss "8.3% of the samples were lost" "--table-slots"
+}
+
+@test "a good recording has no problems, and counts without a status are still judged" {
+	store_run out 1 '{"samples": 5001, "lost": {"empty_stack": 1}}'
+	report_holds '.verdict | .enough and .problems == [] and .more_seconds == 0' out
+	rm -r out/status*
+	report_holds '.verdict | .enough and .lost_share == null' out
+	assert_contains "$("$SPGO_BPF" report out)" "losses are unknown"
+}

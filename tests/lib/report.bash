@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# For the tests of reports: `load ../lib/report`, after common and profiles.
+
+# In the current directory: src/biased.c, its build `biased`, the file `edges`, and counts in `out`.
+trace_biased() {
+	mkdir src && cp "$WORKLOADS/biased.c" src
+	# shellcheck disable=SC2086 # a list of flags
+	clang-19 -O2 $CLANG_PROFILING src/biased.c -o biased
+	traced_edges biased >edges
+	multiply_edges 100 <edges | store_counts biased out
+}
+
+# line_of TEXT: its line in biased.c.
+line_of() {
+	grep --fixed-strings --line-number --max-count 1 "$1" "$WORKLOADS/biased.c" | cut -d : -f 1
+}
+
+# entries_of ELF: prints an instruction pointer, for make_counts, at the start of each function.
+entries_of() {
+	nm "$1" | awk '$2 ~ /^[tTW]$/ { print $1, 100 }'
+}
+
+HOSTILE='</script><img src=x onerror=alert(1)><!--@DATA@'
+
+# Counts in `hostile-out`, with markup and terminal controls in a path, a name and the source.
+store_hostile() {
+	local file=$'<b>\e[31m\xff.c' program=$'<i>\e]0;title\a'
+	printf '%s\n' 'volatile int sink;' "void work(int n) __asm__(\"$HOSTILE\");" \
+		'__attribute__((noinline)) void work(int n) {' \
+		"	while (n--) sink++; /* $HOSTILE "$'\e[2J \xc2\x9b \xe2\x80\xae \xfe */' '}' \
+		'int main(void) { for (;;) work(sink % 8 + 9); }' >"$file"
+	clang-19 -w -O1 -g "$file" -o "$program"
+	entries_of "$program" | store_counts "$program" hostile-out --source ip
+}
+
+# report_holds FILTER ARGUMENT...: of the JSON report. In FILTER, named(N) is the function N.
+report_holds() {
+	"$SPGO_BPF" report --json "${@:2}" >report.json
+	jq --exit-status '. as $report | def near($to; $by): (. - $to | fabs) <= $by;
+		def name: $report.functions[.function].name;
+		def named($name): $report.functions[] | select(.name == $name);
+		[('"$1"')] | length > 0 and all' report.json >/dev/null ||
+		fail "does not hold: $1"$'\n'"$(jq --compact-output . report.json | head --bytes 6000)"
+}

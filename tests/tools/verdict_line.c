@@ -1,0 +1,11 @@
+/* Prints the verdict's line for an output directory, as a recording ends with it. */
+#include <stdio.h>
+
+#include "report/verdict.h"
+
+int main(int argc, char **argv)
+{
+	g_autofree char *line = verdict_line_of_output(argc > 1 ? argv[1] : ".");
+
+	return puts(line) < 0;
+}
