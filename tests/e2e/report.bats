@@ -193,7 +193,7 @@ count_build() {
 	refused "--html report.html" --html "$made/out"
 	refused "--html report.html" "$made/out" --html biased
 	refused "not a directory" "$made/out" --source-dir missing
-	refused "is empty" "$made/out" --function ''
+	refused "is empty" "$made/out" --function ' '
 	cmp biased "$made/biased"
 	mkdir empty
 	run -1 "$SPGO_BPF" report empty

@@ -132,3 +132,24 @@ await_heading() {
 	assert_contains "$(page_texts .problem)" "slept"
 	assert_quiet_and_offline slept.html
 }
+
+@test "diff's page shows what moved, and what is stale" {
+	printf '%s\n' 'decide:900:1' ' 2: 600' 'vanished:300:1' ' 1: 300' '_ZN1a4lessIiEEvv:100:1' ' 1: 100' >old.prof
+	printf '%s\n' 'decide:500:1' ' 2: 500' '<img>:400:1' ' 1: 400' '_ZN1a4lessIiEEvv:100:1' ' 1: 100' >new.prof
+	run -3 "$SPGO_BPF" diff old.prof new.prof --binary biased --min-similarity 90 --html diff.html
+	browser_open diff.html
+	await_heading "The profiles are 60.0% alike"
+	assert_contains "$(page_texts .problem)" "below --min-similarity 90"
+	assert_equal "$(page_texts '.card:nth-child(2) td.wide')" "<img> new|vanished gone|decide|void a::less<int>()"
+	assert_contains "$(page_texts '.card:nth-child(3) td')" "vanished|missing"
+	page_click 'th button' 'Old share'
+	assert_contains "$(page_texts '.card:nth-child(2) td.wide')" "decide|vanished gone|"
+	page_type / vanis
+	assert_equal "$(page_texts 'td.wide')" "vanished gone|vanished"
+	assert_quiet_and_offline diff.html
+
+	"$SPGO_BPF" diff out biased --html match.html
+	browser_open match.html
+	assert_contains "$(page_texts h2)" "of the profile still matches"
+	assert_quiet_and_offline match.html
+}

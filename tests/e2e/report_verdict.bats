@@ -92,3 +92,16 @@ store_run() {
 	report_holds '.verdict | .enough and .lost_share == null' out
 	assert_contains "$("$SPGO_BPF" report out)" "losses are unknown"
 }
+
+@test "the time that was recorded is that of the counts at hand, not of their whole run" {
+	store_run out 1 '{"samples": 50000}'
+	jq '.binaries[0].samples = 50000' out/status.json >out/status/1.json
+	report_holds '.verdict.seconds == 6' out
+}
+
+@test "a recorder that has only just begun is not taken for one of a sleeping target" {
+	require_bpf
+	start "$PROCESSES" spin 1000000
+	start_recorder --pid "$last" --interval 1h
+	assert_problem not_saved_yet SIGUSR1
+}

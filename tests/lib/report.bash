@@ -17,7 +17,7 @@ line_of() {
 
 # entries_of ELF: prints an instruction pointer, for make_counts, at the start of each function.
 entries_of() {
-	nm "$1" | awk '$2 ~ /^[tTW]$/ { print $1, 100 }'
+	nm "$1" | awk '$2 ~ /^[tTW]$/ && $3 != "data_start" { print $1, 100 }'
 }
 
 HOSTILE='</script><img src=x onerror=alert(1)><!--@DATA@'

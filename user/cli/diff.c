@@ -11,11 +11,13 @@
 #include "cli/selection.h"
 #include "cli/values.h"
 #include "compare/similarity.h"
+#include "report/html.h"
 
 #define DEFAULT_TOP 15
 
 enum {
 	OPTION_JSON = OPTION_LONG_ONLY,
+	OPTION_HTML,
 	OPTION_TOP,
 	OPTION_MIN_SIMILARITY,
 	OPTION_MIN_MATCH,
@@ -24,6 +26,7 @@ enum {
 struct request {
 	struct reading reading;
 	bool json;
+	const char *html;
 	uint64_t top;
 	double min_similarity_percent;
 	double min_match_percent;
@@ -39,6 +42,7 @@ static const struct cli_option threshold_options[] = {
 
 static const struct cli_option output_options[] = {
 	{ "json", OPTION_JSON, NULL, "write JSON, with every function" },
+	{ "html", OPTION_HTML, "FILE", "write a page that works offline" },
 	{ "top", OPTION_TOP, "N", "how many functions to list (" G_STRINGIFY(DEFAULT_TOP) ")" },
 	{ 0 },
 };
@@ -56,6 +60,7 @@ static const char examples[] =
 	"  spgo-bpf diff app.prof spgo-out                      what changed since app.prof\n"
 	"  spgo-bpf diff app.prof new.prof --min-similarity 90  is it worth a commit?\n"
 	"  spgo-bpf diff app.prof build/app --min-match 80      has the source moved on?\n"
+	"  spgo-bpf diff app.prof spgo-out --html diff.html\n"
 	"  git show HEAD~:app.prof | spgo-bpf diff - app.prof --json\n"
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage, 3 a threshold was not met.\n";
@@ -78,6 +83,9 @@ static int take_option(void *context, int id, char *value)
 	case OPTION_JSON:
 		request->json = true;
 		return 0;
+	case OPTION_HTML:
+		request->html = value;
+		return html_check_path(value);
 	case OPTION_TOP:
 		return parse_whole_number("--top", value, 0, UINT32_MAX, &request->top);
 	case OPTION_MIN_SIMILARITY:
@@ -104,6 +112,8 @@ static int parse_request(int argc, char **argv, struct request *request)
 
 	if (outcome)
 		return outcome;
+	if (request->json && request->html)
+		return log_error(-EINVAL, "--json and --html are two views. Choose one.");
 	if (count != 2 && (count != 1 || !reading->binaries))
 		return log_error(
 			-EINVAL,
@@ -235,6 +245,8 @@ static int show(const struct request *request, const json_t *diff)
 {
 	if (request->json)
 		return output_json(diff);
+	if (request->html)
+		return diff_write_html(diff, request->html);
 
 	g_autoptr(GBytes) text = diff_to_text(diff, request->top);
 

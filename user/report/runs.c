@@ -16,17 +16,19 @@ struct search {
 	struct run_totals *totals;
 };
 
+static void add_number(json_t *sums, const char *key, double addend)
+{
+	if (addend > 0)
+		json_object_set_new(sums, key, json_figure(number_at(sums, key) + addend));
+}
+
 static void add_numbers(json_t *sums, json_t *addends)
 {
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(addends, key, value) {
-		if (json_number_value(value) > 0)
-			json_object_set_new(
-				sums, key,
-				json_figure(number_at(sums, key) + json_number_value(value)));
-	}
+	json_object_foreach(addends, key, value)
+		add_number(sums, key, json_number_value(value));
 }
 
 static void add_status(struct search *search, const char *path)
@@ -46,8 +48,13 @@ static void add_status(struct search *search, const char *path)
 	totals->samples += number_at(status, "samples");
 	totals->elapsed_seconds += number_at(status, "elapsed_seconds");
 	totals->cpu_seconds += number_at(status, "target_cpu_seconds");
-	member_for_each(binary, status, "binaries")
+	totals->awaits_first_save |=
+		!g_strcmp0(text_at(status, "state"), "recording") && !number_at(status, "drains");
+	member_for_each(binary, status, "binaries") {
 		totals->attributed += number_at(binary, "samples");
+		add_number(totals->by_build, text_at(binary, "build_id") ?: "",
+			   number_at(binary, "samples"));
+	}
 	add_numbers(totals->lost, json_object_get(status, "lost"));
 	add_numbers(totals->elsewhere, json_object_get(status, "elsewhere"));
 }
@@ -126,6 +133,7 @@ struct run_totals *run_totals_read(const char *const *inputs, const GPtrArray *s
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct search search = { wanted, seen, g_new0(struct run_totals, 1) };
 
+	search.totals->by_build = json_object();
 	search.totals->lost = json_object();
 	search.totals->elsewhere = json_object();
 	for (unsigned int i = 0; i < sums->len; i++)
@@ -139,6 +147,7 @@ void run_totals_destroy(struct run_totals *totals)
 {
 	if (!totals)
 		return;
+	json_decref(totals->by_build);
 	json_decref(totals->lost);
 	json_decref(totals->elsewhere);
 	g_free(totals);

@@ -14,6 +14,8 @@ struct run_totals {
 	double cpu_seconds;
 	json_t *lost; /* these two have the keys of the status, with numbers */
 	json_t *elsewhere;
+	json_t *by_build; /* from build id to samples */
+	bool awaits_first_save;
 };
 
 /*

@@ -26,8 +26,8 @@ static const struct {
 } reasons[] = {
 	{ "table_full", "a table filled before its drain; raise --table-slots, or lower the rate" },
 	{ "too_many_processes", "too many processes ran at once; record fewer" },
-	{ "empty_stack", "no branch was seen, as when look-ahead meets generated code, or any for "
-			 "the first time; record for longer" },
+	{ "empty_stack",
+	  "no branch was seen, as when look-ahead first meets some code; record for longer" },
 	{ "unknown_process",
 	  "the kernel's report of a process was lost; give the recorder CPU time" },
 	{ "unknown_mapping",
@@ -82,16 +82,19 @@ static const char *meaning_of(const char *key)
 	return "see docs/recording.md";
 }
 
-static json_t *describe_reasons(json_t *counts, double samples)
+static json_t *describe_reasons(json_t *counts, double samples, bool beside_generated_code)
 {
 	json_t *list = json_array(), *value;
 	const char *key;
 
 	json_object_foreach(counts, key, value) {
 		double count = json_number_value(value);
+		bool is_harmless = beside_generated_code && !strcmp(key, "empty_stack");
 		json_t *item = json_pack("{ss so ss}", "reason", key, "count",
 					 json_count((uint64_t)MIN(count, 0x1p62)), "meaning",
-					 meaning_of(key));
+					 is_harmless ? "probably in generated code that was not "
+						       "decoded yet, which no profile misses"
+						     : meaning_of(key));
 
 		if (samples > 0)
 			json_object_set_new(item, "share", json_figure(count / samples));
@@ -136,8 +139,13 @@ static void measure_time(struct judgement *judgement)
 	double cpu_ns = 0;
 
 	if (totals->runs || !subject) {
-		judgement->cpu_seconds = totals->cpu_seconds;
-		judgement->seconds = totals->elapsed_seconds;
+		/* The counts may be a selection from those runs, or from more than have a status.
+		 */
+		double noted = subject ? number_at(totals->by_build, subject->build_id) : 0;
+		double part = noted > 0 ? (double)counts_samples(subject) / noted : 1;
+
+		judgement->cpu_seconds = part * totals->cpu_seconds;
+		judgement->seconds = part * totals->elapsed_seconds;
 		return;
 	}
 	for (unsigned int i = 0; i < subject->strata->len; i++)
@@ -170,6 +178,13 @@ static bool check_idleness(struct judgement *judgement)
 	const struct run_totals *totals = judgement->totals;
 	bool is_idle = totals->runs && totals->cpu_seconds < IDLE_LOAD * totals->elapsed_seconds;
 
+	if (!judgement->subject && totals->awaits_first_save) {
+		add_problem(
+			judgement, "not_saved_yet",
+			"The recorder has saved nothing yet. Wait for its --interval, or send it "
+			"SIGUSR1 to save now.");
+		return true;
+	}
 	if (judgement->subject ? !is_idle || is_enough(judgement) : totals->samples && !is_idle)
 		return false;
 	add_problem(judgement, "idle",
@@ -294,8 +309,9 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 	measure_time(&judgement);
 
 	bool is_idle = check_idleness(&judgement);
+	double harmless_share = check_generated_code(&judgement);
 
-	check_loss(&judgement, check_generated_code(&judgement));
+	check_loss(&judgement, harmless_share);
 	if (!is_idle)
 		check_length(&judgement);
 
@@ -320,8 +336,8 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 		{ "cpu_seconds", json_figure(judgement.cpu_seconds) },
 		{ "attributed_share", json_figure(attributed) },
 		{ "lost_share", json_figure(lost_share(totals)) },
-		{ "lost", describe_reasons(totals->lost, 0) },
-		{ "elsewhere", describe_reasons(totals->elsewhere, totals->samples) },
+		{ "lost", describe_reasons(totals->lost, 0, harmless_share > 0) },
+		{ "elsewhere", describe_reasons(totals->elsewhere, totals->samples, false) },
 		{ 0 },
 	};
 

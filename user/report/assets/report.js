@@ -63,6 +63,9 @@ function verdictCard() {
 	return lead(isGood ? ".is-good" : ".is-doubtful", [
 		element("h2", isGood ? "✓ Ready to use" : title),
 		element("p", verdict.summary),
+		verdict.lost_share >= NOTABLE_SHARE && !verdict.problems.some(problem => problem.id === "loss") &&
+			[...verdict.lost].sort((a, b) => b.count - a.count).slice(0, 1)
+				.map(cause => element("p.dim", `Most lost samples: ${cause.meaning}.`)),
 		verdict.problems.map(problem => problemNote(problem.message)),
 		notable.map(binary => problemNote(binary.problem)),
 	], [
