@@ -63,7 +63,7 @@ store_run() {
 		rm -rf out
 		# Look-ahead sees nothing until the recorder has decoded the code, whenever that is.
 		mostly_generated() {
-			"$SPGO_BPF" --quiet -o out --source $source -F 1000 -- "$PROCESSES" generated || true
+			"$SPGO_BPF" --quiet -o out --source "$source" -F 1000 -- "$PROCESSES" generated || true
 			status_holds '.elsewhere.generated_code > .samples / 2' || ! rm -r out
 		}
 		wait_until mostly_generated

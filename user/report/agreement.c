@@ -96,7 +96,9 @@ struct agreement agreement_measure(const struct counts *counts)
 	agreement.error = fmin(agreement.error * (a->addresses_only ? LINE_ERROR_OF_ADDRESSES
 								    : LINE_ERROR_OF_BRANCHES),
 			       1);
-	agreement.growth = MAX(pow(agreement.error / TARGET_ERROR, 1 / ERROR_DECAY),
-			       MIN_SAMPLES / (double)MAX(agreement.samples, 1));
+	agreement.growth = MIN_SAMPLES / (double)MAX(agreement.samples, 1);
+	if (agreement.samples >= MIN_SAMPLES_TO_PROJECT)
+		agreement.growth = fmax(agreement.growth,
+					pow(agreement.error / TARGET_ERROR, 1 / ERROR_DECAY));
 	return agreement;
 }

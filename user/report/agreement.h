@@ -7,6 +7,8 @@
 #define TARGET_ERROR 0.03
 /* ...and luck is unlikely: two phases of a program agree well by chance in fewer samples. */
 #define MIN_SAMPLES 1000
+/* The halves of fewer say nothing about how many are needed. */
+#define MIN_SAMPLES_TO_PROJECT 100
 /* The error falls as samples to this power: more slowly than a root, as rare code keeps coming. */
 #define ERROR_DECAY 0.47
 

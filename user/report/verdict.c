@@ -14,8 +14,6 @@
 #define NOTABLE_SHARE 0.05
 /* A target that uses less of one core than this is asleep. */
 #define IDLE_LOAD 0.05
-/* Fewer samples of an idle target are of its start, and say nothing of its rate. */
-#define MIN_IDLE_SAMPLES 100
 /* Advice aims past the target, so that following it once is usually enough. */
 #define ADVICE_MARGIN 1.25
 
@@ -59,13 +57,14 @@ static double heat_of(double samples, bool is_program)
 const struct counts *verdict_subject(const GPtrArray *sums)
 {
 	const struct counts *subject = NULL;
-	double most = -1;
+	double most = 0;
 
 	for (unsigned int i = 0; i < sums->len; i++) {
 		const struct counts *counts = sums->pdata[i];
 		double heat = heat_of((double)counts_samples(counts), counts->is_program);
 
-		if (heat > most) {
+		if (!subject || heat > most ||
+		    (heat == most && strcmp(counts->build_id, subject->build_id) < 0)) {
 			most = heat;
 			subject = counts;
 		}
@@ -249,19 +248,23 @@ static void check_loss(struct judgement *judgement, double harmless_share)
 static void advise_length(const struct judgement *judgement, GString *out)
 {
 	double factor = more_factor(judgement);
+	const char *how_sure =
+		judgement->agreement.samples < MIN_SAMPLES_TO_PROJECT ? "at least" : "about";
 
 	if (isfinite(judgement->seconds))
 		g_string_append_printf(
-			out, " Record about %s more, or at a higher rate.",
+			out, " Record %s %s more, or at a higher rate.", how_sure,
 			words_for_seconds(fmax(factor * judgement->seconds, 1)).text);
 	else
 		g_string_append_printf(
-			out, " Record about %s more samples.",
+			out, " Record %s %s more samples.", how_sure,
 			words_for_magnitude(factor * (double)MAX(judgement->agreement.samples, 1))
 				.text);
 }
 
-static char *summarize(const struct judgement *judgement, bool is_idle)
+/* If the target slept or `ran_elsewhere`, a few samples are of its start, and more time adds none.
+ */
+static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 {
 	const struct agreement *agreement = &judgement->agreement;
 
@@ -273,14 +276,16 @@ static char *summarize(const struct judgement *judgement, bool is_idle)
 
 	g_string_printf(out, "%s samples of %s: %s", is_enough(judgement) ? "Enough" : "Too few",
 			name, words_for_count((double)agreement->samples).text);
-	if (agreement->samples >= MIN_SAMPLES || agreement->error > TARGET_ERROR)
+	if (agreement->samples >= MIN_SAMPLES ||
+	    (agreement->samples >= MIN_SAMPLES_TO_PROJECT && agreement->error > TARGET_ERROR))
 		g_string_append_printf(out,
 				       ", for a sampling error of about %s (the aim is %.0f%%).",
 				       words_for_share(agreement->error).text, 100 * TARGET_ERROR);
 	else
 		g_string_append_printf(out, ", and it takes %s to judge them.",
 				       words_for_count(MIN_SAMPLES).text);
-	if (!is_enough(judgement) && (!is_idle || agreement->samples >= MIN_IDLE_SAMPLES))
+	if (!is_enough(judgement) &&
+	    (!ran_elsewhere || agreement->samples >= MIN_SAMPLES_TO_PROJECT))
 		advise_length(judgement, out);
 	return g_string_free(out, false);
 }
@@ -317,7 +322,7 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 
 	double attributed =
 		totals->samples > 0 ? fmin(totals->attributed / totals->samples, 1) : NAN;
-	g_autofree char *summary = summarize(&judgement, is_idle);
+	g_autofree char *summary = summarize(&judgement, is_idle || attributed < NOTABLE_SHARE);
 	g_autofree char *line = join_line(&judgement, summary, attributed);
 	const struct json_member members[] = {
 		{ "enough", json_boolean(is_enough(&judgement)) },
@@ -349,27 +354,23 @@ static void destroy_counts(void *counts)
 	counts_destroy(counts);
 }
 
-/* A status lists its binaries hottest first, so the subject is the first or the first program. */
+/* The builds of the last run that can be the subject. */
 static GPtrArray *load_candidates(const char *directory)
 {
 	g_autofree char *path = g_build_filename(directory, "status.json", NULL);
 	json_auto_t *status = json_load_file(path, 0, NULL);
 	GPtrArray *sums = g_ptr_array_new_with_free_func(destroy_counts);
-	double first_samples = 0;
+	double most = 0;
 
+	member_for_each(binary, status, "binaries")
+		most = fmax(most, number_at(binary, "samples"));
 	member_for_each(binary, status, "binaries") {
 		const char *build_id = text_at(binary, "build_id");
-		double samples = number_at(binary, "samples");
 		struct counts *counts;
 
-		if (heat_of(samples, true) < first_samples)
-			return sums;
-		if (!build_id || store_load(directory, build_id, &counts))
-			continue;
-		g_ptr_array_add(sums, counts);
-		first_samples = MAX(first_samples, samples);
-		if (counts->is_program)
-			return sums;
+		if (build_id && heat_of(number_at(binary, "samples"), true) >= most &&
+		    !store_load(directory, build_id, &counts))
+			g_ptr_array_add(sums, counts);
 	}
 	return sums;
 }
