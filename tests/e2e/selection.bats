@@ -162,6 +162,7 @@ make_fleet() {
 	install -D kept "out/binaries/$old/app"
 	assert_equal "$(heads out --program app)" "added=32 decide=32"
 	assert_equal "$(heads out --program "$(realpath v2/app)")" added=32
+	assert_contains "$(heads out --program app --program libap.so 2>&1)" "is of libap.so"
 	strip "out/binaries/$old/app"
 	run -1 "$SPGO_BPF" export out --program app -o profile
 	run -0 "$SPGO_BPF" export out --program app --skip-missing -o profile

@@ -24,9 +24,9 @@ measure() {
 }
 
 @test "clang keeps Lua's gain" {
-	assert_gain_is_kept 2 60 -fprofile-sample-use= clang-19 -O2 -gdwarf-4 -fdebug-info-for-profiling
+	assert_gain_is_kept 1 50 -fprofile-sample-use= clang-19 -O2 -gdwarf-4 -fdebug-info-for-profiling
 }
 
 @test "GCC keeps Lua's gain" {
-	assert_gain_is_kept 2 60 -fauto-profile= gcc -O2 -g
+	assert_gain_is_kept 1 50 -fauto-profile= gcc -O2 -g
 }

@@ -85,6 +85,17 @@ static void sources_are_weighed_by_cpu_time(void **state)
 	assert_weighed(counts, WEIGH_BOTH_HALVES, "600 400 1800 200");
 }
 
+static void walks_that_end_early_weigh_the_same_at_any_depth(void **state)
+{
+	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	struct stratum *deep = counts_stratum(counts, SOURCE_LOOKAHEAD, "cpu-clock", 1000000, 256);
+
+	add_edge(lookahead(counts), 1, 4000, 0);
+	add_edge(deep, 2, 5000, 0);
+	lookahead(counts)->cpu_time_ns = deep->cpu_time_ns = 100000000;
+	assert_weighed(counts, WEIGH_BOTH_HALVES, "5000 5000");
+}
+
 static void branches_displace_addresses(void **state)
 {
 	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
@@ -132,6 +143,7 @@ int main(void)
 		fixture_test(one_source_is_weighed_by_period_over_depth),
 		fixture_test(rounding_does_not_inflate_small_counts),
 		fixture_test(sources_are_weighed_by_cpu_time),
+		fixture_test(walks_that_end_early_weigh_the_same_at_any_depth),
 		fixture_test(branches_displace_addresses),
 		fixture_test(extremes_neither_overflow_nor_vanish),
 	};

@@ -70,18 +70,36 @@ static GHashTable *find_latest(const GPtrArray *entries)
 	return latest;
 }
 
+static bool has_name(const struct catalog_entry *entry, const char *name)
+{
+	const char *slash = strrchr(entry->path, '/');
+
+	return !strcmp(name, entry->path) || (slash && !strcmp(name, slash + 1));
+}
+
 static bool is_of_program(const struct sieve *sieve, const struct catalog_entry *entry)
 {
 	const GPtrArray *programs = sieve->filter->programs;
-	const struct catalog_entry *latest = g_hash_table_lookup(sieve->latest, entry->build_id);
-	const char *slash = strrchr(latest->path, '/');
 
 	for (unsigned int i = 0; i < programs->len; i++) {
-		if (!strcmp(programs->pdata[i], latest->path) ||
-		    (slash && !strcmp(programs->pdata[i], slash + 1)))
+		if (has_name(g_hash_table_lookup(sieve->latest, entry->build_id),
+			     programs->pdata[i]))
 			return true;
 	}
 	return !programs->len;
+}
+
+static void warn_of_idle_programs(const GPtrArray *programs, const GPtrArray *entries)
+{
+	for (unsigned int i = 0; i < programs->len; i++) {
+		bool found = false;
+
+		for (unsigned int j = 0; !found && j < entries->len; j++)
+			found = has_name(entries->pdata[j], programs->pdata[i]);
+		if (!found)
+			log_warning("none of the selected counts is of %s. Check its spelling.",
+				    (const char *)programs->pdata[i]);
+	}
 }
 
 /* Each key must have one of the values that were given for it. */
@@ -258,7 +276,9 @@ int filter_apply(const struct filter *filter, GPtrArray *entries)
 		      : filter->since.text ? "--since and --until"
 					   : "--until",
 		      entries);
-	if (!result)
-		set_weights(filter, entries);
-	return result;
+	if (result < 0)
+		return result;
+	warn_of_idle_programs(filter->programs, entries);
+	set_weights(filter, entries);
+	return 0;
 }

@@ -35,13 +35,21 @@ static bool has_edges_from(const struct counts *counts, bool addresses)
 	return false;
 }
 
+/* Most look-ahead walks end before their depth, so between depths CPU time is the better guide. */
+static bool weigh_by_period(const struct stratum *a, const struct stratum *b)
+{
+	if (a->source != b->source || strcmp(a->event, b->event) != 0)
+		return false;
+	return a->source != SOURCE_LOOKAHEAD || a->depth == b->depth ||
+	       stratum_cpu_time_ns(a) <= 0 || stratum_cpu_time_ns(b) <= 0;
+}
+
 /* Strata of one source and event, whose periods are in the same unit, are neighbours. */
 static size_t group_length(const struct weight *first, size_t available)
 {
 	size_t length = 1;
 
-	while (length < available && first[length].stratum->source == first->stratum->source &&
-	       !strcmp(first[length].stratum->event, first->stratum->event))
+	while (length < available && weigh_by_period(first->stratum, first[length].stratum))
 		length++;
 	return length;
 }

@@ -189,6 +189,12 @@ static int add_source(struct draft *draft, const struct binary *binary,
 	error = symbolizer_profile(symbolizer, draft->reader, &profile);
 	if (error)
 		return error;
+	if (draft->profile && draft->profile->flow_sensitive != profile->flow_sensitive)
+		log_warning(
+			"%s (build id %s) and the binaries before it differ in "
+			"-enable-fs-discriminator, which blurs the counts within lines. Leave out "
+			"one kind, as with --since.",
+			binary->path, binary->build_id);
 	if (draft->profile)
 		profile_add(draft->profile, profile);
 	else
