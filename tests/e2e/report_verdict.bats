@@ -101,7 +101,8 @@ store_run() {
 
 @test "a recorder that has only just begun is not taken for one of a sleeping target" {
 	require_bpf
-	start "$PROCESSES" spin 1000000
+	start sleep 1000
+	wait_until grep -q '(sleep) S' "/proc/$last/stat"
 	start_recorder --pid "$last" --interval 1h
 	assert_problem not_saved_yet SIGUSR1
 }
