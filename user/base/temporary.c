@@ -56,7 +56,7 @@ bool temporary_remove_stale(const char *directory, const char *pattern)
 			g_ptr_array_add(names, g_strdup(name));
 	}
 	/* If nobody holds it after the listing, whatever was listed and remains has no writer. */
-	if (!names->len || flock(fd, LOCK_EX | LOCK_NB) < 0)
+	if (!names->len || fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0)
 		return !names->len;
 	flock(fd, LOCK_UN);
 	for (unsigned int i = 0; i < names->len; i++)

@@ -34,14 +34,15 @@ GArray *inventory_list(const char *directory, uint64_t *bytes)
 {
 	GArray *files = g_array_new(false, false, sizeof(struct stored_file));
 	g_autoptr(DIR) listing = opendir(directory);
+	int fd = listing ? dirfd(listing) : -1;
 	struct stat status;
 
 	g_array_set_clear_func(files, stored_file_clear);
-	if (!listing || fstat(dirfd(listing), &status) < 0)
+	if (fd < 0 || fstat(fd, &status) < 0)
 		return files;
 	*bytes += room_taken(&status);
 	for (const struct dirent *item; (item = readdir(listing));) {
-		if (fstatat(dirfd(listing), item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+		if (fstatat(fd, item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
 		    !S_ISREG(status.st_mode))
 			continue;
 
@@ -62,11 +63,12 @@ GPtrArray *inventory_builds(const char *parent)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(DIR) listing = opendir(parent);
+	int fd = listing ? dirfd(listing) : -1;
 	struct stat status;
 
-	for (const struct dirent *item; listing && (item = readdir(listing));) {
+	for (const struct dirent *item; fd >= 0 && (item = readdir(listing));) {
 		if (build_id_is_valid(item->d_name) &&
-		    !fstatat(dirfd(listing), item->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    !fstatat(fd, item->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
 		    S_ISDIR(status.st_mode))
 			g_ptr_array_add(names, g_strdup(item->d_name));
 	}
