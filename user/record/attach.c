@@ -63,7 +63,7 @@ static void snapshot_found(struct recorder *recorder, const GArray *pids)
 	recorder->targets.warned_of_denial |= denied != 0;
 }
 
-static int explain_failure(const struct recorder *recorder, int error)
+int attach_explain_failure(const struct recorder *recorder, int error)
 {
 	const char *remedy = "Run as root, on the host.";
 
@@ -80,7 +80,7 @@ static int explain_failure(const struct recorder *recorder, int error)
 static void warn_of_failure(struct recorder *recorder, int error)
 {
 	if (error && !recorder->targets.is_failing)
-		explain_failure(recorder, error);
+		attach_explain_failure(recorder, error);
 	recorder->targets.is_failing = error;
 }
 
@@ -96,15 +96,17 @@ static int follow_cgroup(struct recorder *recorder)
 		return error;
 
 	g_autoptr(GArray) pids = cgroup_processes(cgroup);
+	bool has_hidden = false;
 
+	recorder->coverage.holds_us = false;
 	array_for_each(const pid_t, pid, pids) {
-		if (*pid)
-			continue;
+		has_hidden |= !*pid;
+		recorder->coverage.holds_us |= *pid == getpid();
+	}
+	if (has_hidden)
 		log_warning("%s has processes outside our PID namespace, which are not counted. "
 			    "Share the host's, as `docker run --pid host` does.",
 			    recorder->targets.cgroup->title);
-		break;
-	}
 	snapshot_found(recorder, pids);
 	return 0;
 }
@@ -153,26 +155,43 @@ static GArray *find_newcomers(struct recorder *recorder, bool *may_have_events)
 }
 
 /* Returns whether the scope must be replaced. */
-static bool follow_newcomers(struct recorder *recorder)
+static bool take_in(struct recorder *recorder, const GArray *newcomers, bool may_have_events)
 {
-	bool needs_scope = false;
-	g_autoptr(GArray) newcomers = find_newcomers(recorder, &needs_scope);
-
-	if (!newcomers->len)
-		return false;
 	sideband_forget_ended(recorder->sideband);
 
+	size_t mark = sideband_follow_mark(recorder->sideband);
 	int error = follow_family(recorder, newcomers);
+
+	warn_of_failure(recorder, error);
+	if (error) {
+		/* The next search tries again. Meanwhile, saving needs descriptors too. */
+		sideband_unfollow(recorder->sideband, mark);
+		return false;
+	}
+
 	g_autoptr(GArray) family = procfs_family(newcomers);
 
 	/* A wrapper that runs the program again is a newcomer above an older target. */
 	array_for_each(const pid_t, pid, family)
-		needs_scope |= tracker_follows(recorder->tracker, *pid);
-	warn_of_failure(recorder, error);
-	if (error)
-		return false;
+		may_have_events |= tracker_follows(recorder->tracker, *pid);
 	snapshot_found(recorder, family);
-	return needs_scope || !recorder->scope || !coverage_extend(recorder, newcomers);
+	return may_have_events || !recorder->scope || !coverage_extend(recorder, newcomers);
+}
+
+static bool follow_newcomers(struct recorder *recorder)
+{
+	bool may_have_events = false;
+	g_autoptr(GArray) newcomers = find_newcomers(recorder, &may_have_events);
+
+	if (!newcomers->len)
+		return false;
+
+	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool needs_scope = take_in(recorder, newcomers, may_have_events);
+
+	discovery_charge(recorder->targets.discovery,
+			 clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+	return needs_scope;
 }
 
 bool attach_newcomers(struct recorder *recorder)
@@ -203,7 +222,7 @@ static int follow_pids(struct recorder *recorder)
 	int error = follow_family(recorder, recorder->targets.pids);
 
 	if (error)
-		return explain_failure(recorder, error);
+		return attach_explain_failure(recorder, error);
 
 	g_autoptr(GArray) family = procfs_family(recorder->targets.pids);
 	pid_t denied = snapshot_each(recorder, family);
@@ -243,7 +262,7 @@ static int follow_at_start(struct recorder *recorder)
 			    ? follow_cgroup(recorder)
 			    : sideband_follow(recorder->sideband, recorder->launch->pid);
 
-	return error ? explain_failure(recorder, error) : 0;
+	return error ? attach_explain_failure(recorder, error) : 0;
 }
 
 int attach_start(struct recorder *recorder)
@@ -254,7 +273,7 @@ int attach_start(struct recorder *recorder)
 		return error;
 	error = coverage_open_scope(recorder, recorder->rate.period, &recorder->scope);
 	if (error)
-		return explain_failure(recorder, error);
+		return attach_explain_failure(recorder, error);
 	coverage_take_cpu_time_ns(recorder);
 	scope_enable(recorder->scope, true);
 	return 0;

@@ -8,6 +8,9 @@ struct recorder;
 /* Starts following and sampling what exists so far. Logs why it fails. */
 int attach_start(struct recorder *recorder);
 
+/* Logs why events could not be opened, and returns `error`. */
+int attach_explain_failure(const struct recorder *recorder, int error);
+
 /*
  * Takes in the targets that have turned up, if it is time to look. Returns whether the scope must
  * be replaced to cover them.

@@ -126,21 +126,29 @@ bool coverage_extend(struct recorder *recorder, const GArray *pids)
 	return true;
 }
 
+/* How far `total` has grown past `*taken`, which then catches up. */
+static uint64_t take_growth(uint64_t total, uint64_t *taken)
+{
+	uint64_t growth = total - MIN(total, *taken);
+
+	*taken += growth;
+	return growth;
+}
+
 uint64_t coverage_take_cpu_time_ns(struct recorder *recorder)
 {
 	struct coverage *coverage = &recorder->coverage;
-	uint64_t busy_before_ns = coverage->machine_busy_ns;
-
-	if (!recorder->targets.whole_machine)
-		return scope_take_cpu_time_ns(recorder->scope);
-
 	/* An event on a whole CPU also runs while that is idle. */
-	uint64_t busy_ns = procfs_busy_time_ns();
+	uint64_t time_ns = recorder->targets.whole_machine
+				   ? take_growth(procfs_busy_time_ns(), &coverage->machine_busy_ns)
+				   : take_growth(scope_cpu_time_ns(recorder->scope),
+						 &recorder->scope->reported_ns);
 
 	recorder_update_daemon_time(recorder);
-	busy_ns -= MIN(busy_ns, recorder->totals.daemon_ns);
-	coverage->machine_busy_ns = MAX(busy_before_ns, busy_ns);
-	return coverage->machine_busy_ns - busy_before_ns;
+
+	uint64_t own_ns = take_growth(recorder->totals.daemon_ns, &coverage->daemon_ns);
+
+	return time_ns - (coverage->holds_us ? MIN(time_ns, own_ns) : 0);
 }
 
 bool coverage_wants_new_scope(struct recorder *recorder)

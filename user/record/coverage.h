@@ -9,7 +9,10 @@ struct recorder;
 struct coverage {
 	struct cgroup *cgroup; /* NULL if, or once, events go on threads instead */
 	uint64_t cpus_signature;
-	uint64_t machine_busy_ns; /* at the last drain, without our own */
+	bool holds_us; /* the target is a cgroup that we run in */
+	/* At the last drain. */
+	uint64_t machine_busy_ns;
+	uint64_t daemon_ns;
 	unsigned int attempts_to_settle;
 	/* The run's figures when a cgroup was last in use. */
 	uint64_t exits_before;

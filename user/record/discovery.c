@@ -13,6 +13,7 @@
 #define HINTED_GAP_PER_COST 200
 #define UNHINTED_GAP_PER_COST 10000
 #define SHORTEST_UNHINTED_GAP_NS (2 * NS_PER_SECOND)
+#define LONGEST_CHARGE_NS (2 * NS_PER_SECOND)
 /* A program is opened before its process shows it, by a time that has no bound. */
 #define FIRST_FOLLOW_UP_NS (4 * NS_PER_MS)
 #define FOLLOW_UP_GROWTH 8
@@ -142,4 +143,10 @@ GArray *discovery_search(struct discovery *discovery, struct broker *broker)
 
 	plan_next_search(discovery, after_ns > before_ns ? after_ns - before_ns : 0);
 	return pids;
+}
+
+void discovery_charge(struct discovery *discovery, uint64_t cost_ns)
+{
+	discovery->allowed_ns += MIN(cost_ns * HINTED_GAP_PER_COST, LONGEST_CHARGE_NS);
+	discovery->due_ns = MAX(discovery->due_ns, discovery->allowed_ns);
 }

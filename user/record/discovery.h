@@ -25,3 +25,6 @@ void discovery_take_hints(struct discovery *discovery);
 
 /* The processes that match now, our own among them, as a GArray of pid_t. Sets `due_ns` anew. */
 GArray *discovery_search(struct discovery *discovery, struct broker *broker);
+
+/* Puts the next search off, by what it has cost to take in those of the last. */
+void discovery_charge(struct discovery *discovery, uint64_t cost_ns);

@@ -24,6 +24,7 @@ struct loop {
 	bool stopping;
 	bool interval_is_requested;
 	bool scope_is_stale; /* it misses a target or a CPU */
+	bool reopening_fails;
 	int error;
 	uint64_t drain_gap_ns;
 	/* When each is next due, or next allowed. */
@@ -69,9 +70,13 @@ static void reopen_events(struct loop *loop, uint64_t period)
 	struct recorder *recorder = loop->recorder;
 	struct scope *old = recorder->scope;
 	struct scope *fresh;
+	int error = coverage_open_scope(recorder, period, &fresh);
 
+	if (error && loop->scope_is_stale && !loop->reopening_fails)
+		attach_explain_failure(recorder, error);
+	loop->reopening_fails = error && loop->scope_is_stale;
 	/* The old events still work, and the next drain tries again. */
-	if (coverage_open_scope(recorder, period, &fresh))
+	if (error)
 		return;
 	loop->scope_is_stale = false;
 	scope_enable(old, false);

@@ -195,8 +195,9 @@ void scope_absorb(struct scope *scope, struct scope *other)
 	scope->settled &= other->settled;
 }
 
-static uint64_t running_time_ns(const GArray *events)
+uint64_t scope_cpu_time_ns(const struct scope *scope)
 {
+	const GArray *events = scope->events->len ? scope->events : scope->cgroup_events;
 	uint64_t total_ns = 0;
 
 	array_for_each(const int, fd, events) {
@@ -209,14 +210,4 @@ static uint64_t running_time_ns(const GArray *events)
 			total_ns += value.running_ns;
 	}
 	return total_ns;
-}
-
-uint64_t scope_take_cpu_time_ns(struct scope *scope)
-{
-	uint64_t total_ns =
-		running_time_ns(scope->events->len ? scope->events : scope->cgroup_events);
-	uint64_t taken_ns = total_ns > scope->reported_ns ? total_ns - scope->reported_ns : 0;
-
-	scope->reported_ns += taken_ns;
-	return taken_ns;
 }

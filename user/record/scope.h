@@ -16,8 +16,8 @@ struct scope {
 	 * inherited them, and the kernel does not tell which; the cure is to open them all again.
 	 */
 	bool settled;
-	bool awaits_exec; /* which enables the events on threads */
-	uint64_t reported_ns;
+	bool awaits_exec;     /* which enables the events on threads */
+	uint64_t reported_ns; /* how much of its CPU time has been counted */
 };
 
 /* What each thread gets: `count` of the broker's events, from `first` on. They start disabled. */
@@ -51,9 +51,8 @@ DEFINE_AUTO_DESTROY(scope)
 
 void scope_enable(struct scope *scope, bool enabled);
 
-/* The CPU time since the last call: of the threads with events, ended or not; or else the cgroup's.
- */
-uint64_t scope_take_cpu_time_ns(struct scope *scope);
+/* That of the threads with events, ended or not; or else that of the cgroup. */
+uint64_t scope_cpu_time_ns(const struct scope *scope);
 
 /* The threads of `pids` and of their descendants, as a GArray of pid_t. */
 GArray *scope_threads(const GArray *pids);

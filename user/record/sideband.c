@@ -193,12 +193,17 @@ static int follow(struct sideband *sideband, pid_t tid, const char *cgroup, GArr
 
 int sideband_follow(struct sideband *sideband, pid_t tid)
 {
-	size_t before = sideband->followers->len;
-	int error = follow(sideband, tid, NULL, sideband->followers);
+	return follow(sideband, tid, NULL, sideband->followers);
+}
 
-	if (error)
-		g_array_set_size(sideband->followers, before);
-	return error;
+size_t sideband_follow_mark(const struct sideband *sideband)
+{
+	return sideband->followers->len;
+}
+
+void sideband_unfollow(struct sideband *sideband, size_t mark)
+{
+	g_array_set_size(sideband->followers, mark);
 }
 
 int sideband_follow_cgroup(struct sideband *sideband, const char *directory)

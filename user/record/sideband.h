@@ -19,6 +19,10 @@ DEFINE_AUTO_DESTROY(sideband)
 /* Follows the thread and all that it starts from now on. Logs nothing. */
 int sideband_follow(struct sideband *sideband, pid_t tid);
 
+/* To undo the calls of sideband_follow() that come between these two. */
+size_t sideband_follow_mark(const struct sideband *sideband);
+void sideband_unfollow(struct sideband *sideband, size_t mark);
+
 /* Follows whatever runs in a cgroup, or in none for NULL, in place of the last. Logs nothing. */
 int sideband_follow_cgroup(struct sideband *sideband, const char *directory);
 
