@@ -42,7 +42,7 @@ make_cgroup() {
 	HIERARCHY=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET)
 	CGROUP=$(mktemp -d "$HIERARCHY/spgobenchXXXXXX.slice")
 	chmod 755 "$CGROUP"
-	trap 'jobs -p | xargs -r kill 2>/dev/null; remove_cgroup; rm -rf "$SCRATCH"' EXIT
+	trap 'jobs -p | xargs -r kill 2>/dev/null || true; remove_cgroup; rm -rf "$SCRATCH"' EXIT
 }
 
 remove_cgroup() {

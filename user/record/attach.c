@@ -106,7 +106,7 @@ static int follow_cgroup(struct recorder *recorder)
 	if (has_hidden)
 		log_warning("%s has processes outside our PID namespace, which are not counted. "
 			    "Share the host's, as `docker run --pid host` does.",
-			    recorder->targets.cgroup->title);
+			    cgroup->directory);
 	snapshot_found(recorder, pids);
 	return 0;
 }

@@ -127,22 +127,23 @@ static void count_arrival(const struct table_slot *slot, const struct place *fro
 	}
 }
 
-/* The figure for a sample that has no address of user code, or NULL. */
-static uint64_t *figure_for_placeless(struct totals *totals, const struct table_slot *slot)
+/* Accounts for samples that have no address of user code. Returns false for any other slot. */
+static bool count_placeless(struct totals *totals, const struct table_slot *slot, uint64_t samples)
 {
+	uint64_t place = slot->to_and_image & TABLE_ADDRESS_MASK;
+
 	if ((slot->from_and_image & TABLE_ADDRESS_MASK) != TABLE_ADDRESS_NONE ||
 	    slot->run != TABLE_RUN_SAMPLE)
-		return NULL;
-	switch (slot->to_and_image & TABLE_ADDRESS_MASK) {
-	case TABLE_ADDRESS_KERNEL:
-		return &totals->elsewhere[ELSEWHERE_KERNEL];
-	case TABLE_ADDRESS_GUEST:
-		return &totals->elsewhere[ELSEWHERE_GUEST];
-	case TABLE_ADDRESS_VOID:
-		return &totals->lost[LOSS_EMPTY_STACK];
-	default:
-		return NULL;
-	}
+		return false;
+	if (place == TABLE_ADDRESS_KERNEL)
+		totals->elsewhere[ELSEWHERE_KERNEL] += samples;
+	else if (place == TABLE_ADDRESS_GUEST)
+		totals->elsewhere[ELSEWHERE_GUEST] += samples;
+	else if (place == TABLE_ADDRESS_VOID)
+		totals->lost[LOSS_EMPTY_STACK] += samples;
+	else
+		return false;
+	return true;
 }
 
 static void count_slot(const struct table_slot *slot, void *context)
@@ -158,13 +159,8 @@ static void count_slot(const struct table_slot *slot, void *context)
 		pass->outsider_samples += slot->run == TABLE_RUN_SAMPLE ? entries : 0;
 		return;
 	}
-
-	uint64_t *figure = figure_for_placeless(totals, slot);
-
-	if (figure) {
-		*figure += entries;
+	if (count_placeless(totals, slot, entries))
 		return;
-	}
 	pass->entries += entries;
 	if (!space || pass->was_blind) {
 		totals->lost[space ? LOSS_UNKNOWN_MAPPING : LOSS_UNKNOWN_PROCESS] += entries;

@@ -228,13 +228,12 @@ static void wait_and_react(struct loop *loop)
 		TARGET,
 		COMMAND,
 		PUBLISHER,
-		WATCHED = PUBLISHER + PUBLISHER_FDS
 	};
 	struct recorder *recorder = loop->recorder;
 	struct lookahead *lookahead = recorder->sampler->lookahead;
 	uint64_t time_ns = now();
 	struct timespec timeout = time_to_wait(loop, time_ns);
-	struct pollfd watched[WATCHED] = {
+	struct pollfd watched[PUBLISHER + PUBLISHER_FDS] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
 		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
 		[CODE] = { lookahead ? lookahead_request_fd(lookahead) : -1, POLLIN },
@@ -245,7 +244,7 @@ static void wait_and_react(struct loop *loop)
 	};
 
 	publisher_watch(recorder->publisher, &watched[PUBLISHER]);
-	if (ppoll(watched, WATCHED, &timeout, NULL) <= 0)
+	if (ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL) <= 0)
 		return;
 	if (watched[SIDEBAND].revents) {
 		sideband_read(recorder->sideband);
