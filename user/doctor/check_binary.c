@@ -129,7 +129,9 @@ static void check_coverage(struct diagnosis *diagnosis, const struct build *buil
 {
 	const char *flags = recipe_for(build->toolchain)->debug;
 
-	if (build->undescribed_functions > build->functions / 2 && *flags) {
+	/* Parts of Rust's standard library have none, and outnumber a small program's functions. */
+	if (build->undescribed_functions > build->functions / 2 && *flags &&
+	    build->toolchain.kind != TOOLCHAIN_RUSTC) {
 		g_autofree char *example = demangle(build->undescribed_example);
 
 		finding_fix_by_flags(
