@@ -77,6 +77,16 @@ llvm_says() {
 	diff_is '.similarity_percent == 100 and .by_line' app.afdo 16.afdo
 }
 
+@test "perf.data is an input, and the options that select counts apply" {
+	printf 'build-id %s %s\ntrace %s 20000\n' "$(build_id app)" "$BATS_FILE_TMPDIR/app" app.trace |
+		"$TEST_TOOLS/make_perf_data" >perf.data
+	diff_is '.similarity_percent > 90 and .new.format == "counts"' app.prof perf.data
+	random_edges shapes | store_counts shapes labelled --label service=other
+	store_counts app labelled --label service=app <edges
+	run -1 "$SPGO_BPF" diff app.prof labelled
+	diff_is '.similarity_percent == 100' app.prof labelled --label service=app
+}
+
 @test "any input may come through a pipe" {
 	diff_is '.similarity_percent == 100 and .old.path == "standard input"' - <("$SPGO_BPF" export out) <app.prof
 	diff_is '.similarity_percent == 100' app.prof - < <(cat out/counts/*/*.spgo)

@@ -73,7 +73,7 @@ setup() {
 	assert_contains "$(go version -m app)" "-pgo=$PWD/default.pgo"
 	go build -o other "$WORKLOADS/words.go"
 	examine 1 other --profile default.pgo
-	finds wrong-binary "outside Go's runtime"
+	finds wrong-binary "outside Go's library"
 	printf 'main:1:1\n 1: 1\n' >app.prof
 	examine 1 app --profile app.prof
 	finds profile-format 'not a readable pprof profile'

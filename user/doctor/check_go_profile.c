@@ -1,4 +1,5 @@
 /* Go takes a pprof profile: a protocol buffer, usually in gzip (pprof's proto/profile.proto). */
+#include <string.h>
 #include <zlib.h>
 
 #include "compare/outline.h"
@@ -86,6 +87,16 @@ static bool read_pprof(const char *path, struct pprof *pprof)
 	return !reader.flaw && pprof->function_names->len;
 }
 
+/* The paths of Go's own packages, which most programs share, do not start with a domain. */
+static bool tells_programs_apart(const char *name)
+{
+	size_t first_element = strcspn(name, "/[");
+
+	if (g_str_has_prefix(name, "main."))
+		return strcmp(name, "main.main") != 0;
+	return name[first_element] == '/' && memchr(name, '.', first_element);
+}
+
 static void check_names(struct diagnosis *diagnosis, const struct patient *patient,
 			const char *path, const struct pprof *pprof)
 {
@@ -99,9 +110,7 @@ static void check_names(struct diagnosis *diagnosis, const struct patient *patie
 		const char *name =
 			*index < pprof->strings->len ? pprof->strings->pdata[*index] : NULL;
 
-		/* Every Go program has the runtime. */
-		if (!name || g_str_has_prefix(name, "runtime.") ||
-		    g_str_has_prefix(name, "internal/"))
+		if (!name || !tells_programs_apart(name))
 			continue;
 		own++;
 		known += !!outline_find(outline, name);
@@ -111,7 +120,7 @@ static void check_names(struct diagnosis *diagnosis, const struct patient *patie
 	struct finding *finding =
 		diagnosis_add(diagnosis, fits ? "profile-match" : "wrong-binary",
 			      fits ? FINDING_OK : FINDING_ERROR,
-			      "%s has %u of the %u functions outside Go's runtime that %s names.",
+			      "%s has %u of the %u functions outside Go's library that %s names.",
 			      patient->binary->path, known, own, path);
 
 	if (!fits)
