@@ -227,19 +227,19 @@ static int try_source(struct draft *draft, const struct binary *binary,
 	return error;
 }
 
-static int add_sources(struct draft *draft, const struct export_source *sources,
+static int add_sources(struct draft *draft, const struct export_source *sources, size_t count,
 		       const GPtrArray *builds, const struct export_options *options)
 {
 	g_autoptr(GPtrArray) balanced = counts_balance(builds);
 	uint64_t total = 0;
 
-	for (unsigned int i = 0; i < builds->len; i++)
+	for (size_t i = 0; i < count; i++)
 		total = saturating_add(total, weighed_total(balanced->pdata[i]));
-	for (unsigned int i = 0; i < builds->len; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct weighed *weighed = balanced->pdata[i];
 		bool is_optional =
-			builds->len > 1 && (options->skip_missing ||
-					    weighed_total(weighed) < total / NEGLIGIBLE_ONE_IN);
+			count > 1 && (options->skip_missing ||
+				      weighed_total(weighed) < total / NEGLIGIBLE_ONE_IN);
 
 		if (total && !weighed->edges->len)
 			continue;
@@ -316,7 +316,7 @@ int export_profiles(const struct export_source *sources, size_t count,
 	if (options->format == FORMAT_BOLT)
 		return export_bolt(sources, builds, exported);
 
-	int error = add_sources(&draft, sources, builds, options);
+	int error = add_sources(&draft, sources, count, builds, options);
 
 	if (!error && draft.format == FORMAT_GCC)
 		error = check_gcc_version(draft.reader.gcc_version, sources->binary);
