@@ -49,9 +49,13 @@ fleet_start_s3() {
 	weed=$(fleet_weed) && mkdir -p s3 || return
 	echo '{"identities": [{"name": "example", "actions": ["Admin"],
 		"credentials": [{"accessKey": "example", "secretKey": "example"}]}]}' >s3/keys.json
+	# Its sockets in /tmp are named after these ports, and all networks share them.
+	grpc_port=$((20000 + network_pid % 3000 * 4))
 	"${in_network[@]}" "$weed" -logtostderr server -dir s3 -ip 127.0.0.1 -ip.bind 127.0.0.1 \
 		-master.telemetry=false -master.peers none -master.volumeSizeLimitMB 64 -volume.max 100 \
 		-volume.preStopSeconds 0 -filer.localSocket s3/filer.socket -s3.localSocket s3/s3.socket \
+		-master.port.grpc $grpc_port -volume.port.grpc $((grpc_port + 1)) \
+		-filer.port.grpc $((grpc_port + 2)) -s3.port.grpc $((grpc_port + 3)) \
 		-s3 -s3.port 8333 -s3.port.iceberg 0 -s3.config s3/keys.json &>>s3.log 3>&- &
 	s3_pid=$!
 	wait_until fleet_s3_takes_writes
@@ -63,7 +67,7 @@ fleet_stop_s3() {
 	s3_pid=''
 }
 
-# fleet_is_served ELF
+# fleet_is_served ELF: with a new cache, as the client remembers a miss.
 fleet_is_served() {
 	"${in_network[@]}" DEBUGINFOD_CACHE_PATH="$(mktemp -d "$PWD/debuginfod/cache.XXXXXX")" \
 		debuginfod-find debuginfo "$1" &>/dev/null
@@ -82,8 +86,11 @@ fleet_start_debuginfod() {
 }
 
 fleet_stop() {
-	local pid
+	local pid offset
 	for pid in ${s3_pid-} ${debuginfod_pid-} ${network_pid-}; do
 		{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+	done
+	for offset in ${grpc_port:+0 1 2 3}; do
+		rm -f /tmp/seaweedfs-*-grpc-$((grpc_port + offset)).sock
 	done
 }

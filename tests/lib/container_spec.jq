@@ -19,6 +19,7 @@
 	options: ["bind", if .readOnly then "ro" else "rw" end]
 }]
 | .linux.namespaces |= map(
-	if .type == "pid" and $namespace != "" then .path = $namespace
-	elif .type == "network" and $environment != "" then empty
+	select(.type != "pid" or $namespace != "host")
+	| if .type == "pid" and $namespace != "" then .path = $namespace
+	elif .type == "network" and $environment != "" then .path = $network
 	else . end)

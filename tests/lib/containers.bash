@@ -44,9 +44,9 @@ container_pid() {
 
 # prepare_container MANIFEST NAME [NEIGHBOUR]
 #
-# The container shares only the PID namespace of NEIGHBOUR, or nothing. Each volume is the directory
-# volumes/NAME. If the file `environment` exists, its lines stand in for what envFrom would give, and
-# the container shares our network, to reach the servers on loopback.
+# The container shares only the PID namespace of NEIGHBOUR, or runc's for hostPID, which is for guests.
+# Each volume is the directory volumes/NAME. For envFrom it gets the lines of the file `environment`,
+# and the network of scripts/lib/fleet.sh.
 prepare_container() {
 	local bundle=$BATS_TEST_TMPDIR/bundles/$2 container image volume namespace='' environment=''
 
@@ -54,6 +54,7 @@ prepare_container() {
 	image=$PACKAGES/$(jq -r .image <<<"$container")
 	[[ -d $image ]] || fail "$1 names an image that was not built: $image" || return
 	[[ -z ${3-} ]] || namespace=/proc/$(container_pid "$3")/ns/pid
+	[[ -z $(yq ".. | objects | select(.hostPID and .containers[].name == \"$2\")" "$1") ]] || namespace=host
 	! jq -e .envFrom <<<"$container" >/dev/null || environment=$(<environment)
 	for volume in $(jq -r '.volumeMounts[]?.name' <<<"$container"); do
 		install -d -m 777 "volumes/$volume"
@@ -61,7 +62,8 @@ prepare_container() {
 	rm -rf "$bundle" && mkdir -p "$bundle" && runc spec --bundle "$bundle"
 	jq --argjson container "$container" --slurpfile image "$image/config.json" \
 		--arg root "$image/root" --arg volumes "$PWD/volumes" --arg namespace "$namespace" \
-		--arg environment "$environment" --from-file "$SPGO_ROOT/tests/lib/container_spec.jq" \
+		--arg environment "$environment" --arg network "/proc/${network_pid-}/ns/net" \
+		--from-file "$SPGO_ROOT/tests/lib/container_spec.jq" \
 		"$bundle/config.json" >"$bundle/changed" && mv "$bundle/changed" "$bundle/config.json"
 }
 
