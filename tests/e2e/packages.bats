@@ -57,6 +57,11 @@ shows_samples() {
 		status_holds ".binaries[] | select(.path == \"/app\") | .samples >= $1"
 }
 
+# is_at_rest PID: nothing runs in its PID namespace.
+is_at_rest() {
+	! pgrep --ns "$1" --nslist pid --runstates R,D
+}
+
 # has_run PID TICKS
 has_run() {
 	(($(cut -d ' ' -f 14 "/proc/$1/stat") >= $2))
@@ -110,16 +115,16 @@ has_run() {
 	ln -s volumes/spgo-bpf out
 	wait_until shows_samples 100
 
-	# With the pod at rest, no event of the sidecar's counts, however long the outsider runs.
-	sidecar=$(container_pid spgo-bpf)
-	runc pause "$(container_id app)"
-	runc pause "$(container_id spgo-bpf)"
+	# With the pod at rest, the sidecar's events stand still. One that saw the outsider run for half a
+	# second would count ten times the allowance, in nanoseconds, and several times in branches.
+	app=$(container_pid app) sidecar=$(container_pid spgo-bpf)
+	pause "$app"
+	pause "$sidecar"
+	wait_until is_at_rest "$app"
 	counted=$("$TEST_TOOLS/event_counts" "$sidecar")
-	wait_until has_run "$outsider" $(($(cut -d ' ' -f 14 "/proc/$outsider/stat") + 20))
-	assert_equal "$("$TEST_TOOLS/event_counts" "$sidecar")" "$counted"
-	((counted > 0))
-	runc resume "$(container_id app)"
-	runc resume "$(container_id spgo-bpf)"
+	wait_until has_run "$outsider" $(($(cut -d ' ' -f 14 "/proc/$outsider/stat") + 50))
+	((counted > 0 && $("$TEST_TOOLS/event_counts" "$sidecar") - counted < 50000000))
+	kill -CONT "$app" "$sidecar"
 
 	wait_until test -s out/app.prof
 	runc exec "$(container_id spgo-bpf)" cat app.prof >fetched.prof

@@ -1,6 +1,6 @@
 /*
- * event_counts PID: prints the sum of the counts of all perf events that the process holds. An event
- * counts only while it is on a CPU, and only then can it interrupt.
+ * event_counts PID: prints the sum of the counts of all perf events that the process holds. An
+ * event counts only while it is on a CPU, and only then can it interrupt.
  */
 #include <glib.h>
 #include <inttypes.h>
