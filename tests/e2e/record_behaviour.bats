@@ -28,8 +28,14 @@ samples_in() {
 
 @test "programs that live 20 ms each get their own samples" {
 	make_cgroups
+	mkfifo gate
+	start_inside sh -c 'echo ready; read -r _ <gate
+		for i in $(seq 20); do "$A" spin 20 & "$B" spin 1; wait; done' >ready
+	target=$last
+	wait_until test -s ready
 	start_recorder "${FAST[@]}" --cgroup "$cgroups/own"
-	"${inside[@]}" sh -c 'for i in $(seq 20); do "$A" spin 20 & "$B" spin 1; wait; done'
+	echo >gate
+	wait "$target"
 	stop_recorder
 	(($(samples_in 0a0a0a0a) > 100 && $(samples_in 0b0b0b0b) < $(samples_in 0a0a0a0a)))
 	status_holds '(.lost | add) == 0'

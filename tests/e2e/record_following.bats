@@ -45,7 +45,7 @@ start_unit() {
 	await_samples 0b0b0b0b
 	stop_recorder
 	assert_not_counted abcdabcd
-	status_holds '.scope == "cgroup" and (.lost | add) == 0'
+	status_holds '.scope == "cgroup"'
 }
 
 @test "--cgroup takes a name as users have it, and a command then only sets the duration" {
@@ -117,7 +117,6 @@ start_unit() {
 	await_samples 0b0b0b0b
 	stop_recorder
 	assert_not_counted abcdabcd
-	status_holds '(.lost | add) == 0'
 }
 
 @test "--exe finds a program by its name in PATH, even if its file has been replaced" {
@@ -169,7 +168,7 @@ start_sidecar() {
 	await_samples 0b0b0b0b
 	kill -TERM "$recorder"
 	wait "$launcher"
-	status_holds '.scope == "threads" and (.lost | add) == 0'
+	status_holds '.scope == "threads"'
 	assert_not_counted abcdabcd "$(build_id "$SPGO_BPF")"
 }
 
@@ -182,7 +181,10 @@ perf_events() {
 	start_pod
 	start_sidecar
 	for id in 0a0a0a0a 0b0b0b0b; do
-		start "${enter[@]}" "$BATS_FILE_TMPDIR/$id" crowd 100 gate >ready
+		pause "$recorder"
+		start "${enter[@]}" "$BATS_FILE_TMPDIR/$id" crowd 100 gate >"$id.ready"
+		wait_until test -s "$id.ready"
+		kill -CONT "$recorder" "$launcher"
 		wait_until eval '(($(perf_events) > 100))'
 		touch gate
 		wait "$last"

@@ -53,7 +53,7 @@ nothing_was_lost() {
 	touch gate
 	wait "$recorder"
 	# Five workers of 200 ms. A thread that was sampled twice would add another.
-	status_holds '.target_cpu_seconds > 0.95 and .samples > 800 and .samples < 1150'
+	status_holds '.target_cpu_seconds > 0.95 and .samples > 800 and .samples - .elsewhere.kernel < 1150'
 }
 
 @test "a process whose main thread has exited" {
@@ -164,7 +164,7 @@ step() {
 
 @test "generated code is shown as such, and is not loss" {
 	run "$SPGO_BPF" -o out --source ip --interval 0.2 -- "$PROCESSES" generated
-	status_holds '.elsewhere.generated_code > 0.9 * .samples'
+	status_holds '.elsewhere.generated_code > 0.9 * (.samples - .elsewhere.kernel)'
 	nothing_was_lost
 	assert_contains "$output" "generated_code"
 }
