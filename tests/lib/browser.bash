@@ -6,6 +6,7 @@ browser_start() {
 	local options
 	HOME=$1 TMPDIR=$1 setsid chromedriver --port=0 >"$1/driver.log" 2>&1 3>&- &
 	export BROWSER_DRIVER=$!
+	disown
 	wait_until grep -qs 'started successfully' "$1/driver.log"
 	BROWSER=http://127.0.0.1:$(sed -nE 's/.*successfully on port ([0-9]+).*/\1/p' "$1/driver.log")/session
 	options=$(jq --null-input --arg binary "$(command -v chromium)" --argjson root $((EUID == 0)) '{

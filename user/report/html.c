@@ -11,9 +11,8 @@
 #define EMBED(symbol, file)                                                              \
 	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"user/report/assets/" file \
 		"\"\n.byte 0\n.popsection");                                             \
-	extern const char symbol[] __attribute__((visibility("hidden")))
+	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");
 EMBED(widgets_js, "widgets.js");
@@ -22,7 +21,6 @@ EMBED(charts_js, "charts.js");
 EMBED(source_js, "source.js");
 EMBED(report_js, "report.js");
 EMBED(diff_js, "diff.js");
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The policy lets the browser run exactly our script and style, and fetch nothing. */
 static char *policy_hash(const char *text)
