@@ -3,6 +3,8 @@
 
 load ../lib/common
 
+MANUAL=$SPGO_ROOT/docs/spgo-bpf.1
+
 @test "the demo records, rebuilds and prints both times" {
 	require_bpf
 	DEMO_ROUNDS=300 run -0 "$SPGO_ROOT/scripts/demo"
@@ -20,16 +22,59 @@ load ../lib/common
 	assert_equal "$(find "$BATS_TEST_TMPDIR/opt" -type f)" ""
 }
 
+# Prints the commands that the usage lines name.
+commands() {
+	echo record
+	"$SPGO_BPF" --help | sed -nE 's/^ +spgo-bpf ([a-z_|-]+) .*/\1/p' | tr '|' '\n'
+}
+
+# options_in_help COMMAND: but for the two that all commands have.
+options_in_help() {
+	"$SPGO_BPF" help "$1" | sed -nE 's/^ +((-[a-zA-Z]), )?(--[a-z_-]+).*/\2 \3/p' |
+		grep -oE -- '[^ ]+' | grep -vxE -- '-h|--help|--version' | sort -u
+}
+
+# options_in_manual SECTION-PATTERN: those that head a paragraph there.
+options_in_manual() {
+	sed 's/\\-/-/g' "$MANUAL" |
+		awk -v title="^\\\\.SH ($1)\$" '/^\.SH/ { inside = $0 ~ title } inside && heads; { heads = /^\.TP/ }' |
+		grep -oE -- ' --?[a-zA-Z][a-z_-]*' | tr -d ' ' | sort -u
+}
+
 # bats test_tags=quick
-@test "the manual is well formed, and has every option of --help" {
-	run -0 --separate-stderr man --warnings --local-file "$SPGO_ROOT/docs/spgo-bpf.1"
+@test "the manual is well formed" {
+	run -0 --separate-stderr env MANWIDTH=80 man --warnings --local-file "$MANUAL"
 	# shellcheck disable=SC2154 # set by run
 	assert_equal "$stderr" ""
-	manual=$(sed 's/\\-/-/g' "$SPGO_ROOT/docs/spgo-bpf.1")
-	options=$(for command in record export merge; do "$SPGO_BPF" help $command; done |
-		grep -oE -- '--[a-z-]+' | sort -u)
-	(($(wc -l <<<"$options") > 15))
-	for option in $options; do
-		grep -qE -- "$option([^a-z-]|$)" <<<"$manual" || fail "the manual lacks $option"
+}
+
+# bats test_tags=quick
+@test "the manual describes every option of every command, and no other" {
+	local command sections
+	assert_equal "$(commands | grep -cxE 'export|doctor|llvm-profgen')" 3
+	for command in $(commands); do
+		case $command in
+		create_* | llvm-*) sections='OLDER CONVERTERS' ;;
+		record | doctor) sections=${command^^} ;;
+		*) sections="${command^^}|SHARED OPTIONS" ;;
+		esac
+		sed -n '/^\.SH SYNOPSIS/,/^\.fi/s/\\-/-/gp' "$MANUAL" | grep -qF "$command\\fR"
+		options_in_help "$command" >"$BATS_TEST_TMPDIR/$command"
+		[[ -s $BATS_TEST_TMPDIR/$command ]]
+		assert_equal "$command lacks: $(options_in_manual "$sections" |
+			comm -13 - "$BATS_TEST_TMPDIR/$command")" "$command lacks: "
+	done
+	# --help leaves out two of perf's spellings.
+	assert_equal "$(options_in_manual '.*' | comm -23 - <(sort -u "$BATS_TEST_TMPDIR"/*) | xargs)" \
+		'--all-cpus --freq'
+}
+
+# bats test_tags=quick
+@test "each command's --help fits 100 columns, and has examples" {
+	local command
+	for command in $(commands); do
+		run -0 "$SPGO_BPF" "$command" --help
+		assert_equal "$(awk 'length > 100' <<<"$output")" ""
+		[[ $command == create_* || $command == llvm-* ]] || assert_contains "$output" $'\nExamples:\n  '
 	done
 }
