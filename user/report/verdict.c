@@ -38,6 +38,10 @@ static const struct {
 	{ "generated_code", "code that was made at run time, which no compiler's profile reaches" },
 	{ "vdso", "the kernel's code in each process, such as its clocks" },
 	{ "kernel", "the kernel" },
+	{ "kvm_guest", "a virtual machine that the target runs" },
+	{ "huge_page_text",
+	  "code that the program copied to huge pages; turn that off to profile it" },
+	{ "excluded", "binaries that --include or --exclude left out" },
 };
 
 struct judgement {
