@@ -27,7 +27,8 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 
 ALL_CPPFLAGS := -D_GNU_SOURCE -DSPGO_VERSION='"$(VERSION)"' -Iinclude -Iuser -isystem $(BUILD) \
 		$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
-ALL_CFLAGS := -std=gnu11 $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
+# Each object serves both the program and the shared library.
+ALL_CFLAGS := -std=gnu11 -fPIC -fno-semantic-interposition $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
 ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -liberty -lm $(LDLIBS)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -Iinclude -Ibpf \
 	     -idirafter /usr/include/$(shell uname -m)-linux-gnu -fdebug-prefix-map=$(CURDIR)=.

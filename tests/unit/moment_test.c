@@ -1,4 +1,4 @@
-#include "cli/moment.h"
+#include "library/moment.h"
 
 #include "base/clock.h"
 #include "counts_fixture.h"

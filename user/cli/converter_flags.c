@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "cli/converter.h"
-#include "cli/values.h"
+#include "library/values.h"
 
 #define SWITCH false
 #define VALUE true

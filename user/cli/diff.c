@@ -8,9 +8,9 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/profile_input.h"
-#include "cli/selection.h"
-#include "cli/values.h"
 #include "compare/similarity.h"
+#include "library/selection.h"
+#include "library/values.h"
 #include "report/html.h"
 
 #define DEFAULT_TOP 15

@@ -7,11 +7,11 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/profile_input.h"
-#include "cli/selection.h"
-#include "cli/values.h"
 #include "doctor/known_loop.h"
 #include "doctor/self_test.h"
 #include "doctor/steps.h"
+#include "library/selection.h"
+#include "library/values.h"
 
 #define SELF_TEST_SECONDS 8
 

@@ -6,10 +6,10 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/export_sources.h"
-#include "cli/manifest.h"
-#include "cli/output_file.h"
-#include "cli/values.h"
+#include "library/export_sources.h"
+#include "library/manifest.h"
+#include "library/output_file.h"
+#include "library/values.h"
 
 enum {
 	OPTION_FORMAT = OPTION_LONG_ONLY,

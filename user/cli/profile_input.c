@@ -8,9 +8,9 @@
 
 #include "base/log.h"
 #include "binary/build_id.h"
-#include "cli/export_sources.h"
-#include "cli/selection.h"
 #include "counts/problem.h"
+#include "library/export_sources.h"
+#include "library/selection.h"
 #include "perfdata/perfdata.h"
 
 #define COUNTS_SIGNATURE "\x89SPGO"

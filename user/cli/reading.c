@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "cli/input_list.h"
-#include "cli/moment.h"
-#include "cli/values.h"
+#include "library/input_list.h"
+#include "library/moment.h"
+#include "library/values.h"
 #include "perfdata/perfdata.h"
 
 #define MAX_THREADS 1024

@@ -8,7 +8,7 @@
 #include "cli/perf_spelling.h"
 #include "cli/service_options.h"
 #include "cli/target_options.h"
-#include "cli/values.h"
+#include "library/values.h"
 #include "record/recorder.h"
 
 #define ATTACHED_OVERHEAD_PERCENT 1

@@ -5,10 +5,10 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/output_file.h"
 #include "cli/reading.h"
-#include "cli/selection.h"
-#include "cli/values.h"
+#include "library/output_file.h"
+#include "library/selection.h"
+#include "library/values.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/model.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "cli/output_file.h"
 #include "counts/file.h"
+#include "library/output_file.h"
 
 /* rules.mk makes this file's object depend on the assets. */
 #define EMBED(symbol, file)                                                              \

@@ -1,10 +1,10 @@
-#include "cli/moment.h"
+#include "library/moment.h"
 
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/values.h"
+#include "library/values.h"
 
 /* Nanoseconds of Unix time end in 2262. */
 #define FIRST_YEAR 1970

@@ -1,4 +1,4 @@
-#include "cli/output_file.h"
+#include "library/output_file.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,11 +1,10 @@
-#include "cli/manifest.h"
+#include "library/manifest.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/commands.h"
 #include "counts/inventory.h"
 
 #define MANIFEST_VERSION 1

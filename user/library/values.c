@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "library/values.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,10 +1,10 @@
-#include "cli/export_sources.h"
+#include "library/export_sources.h"
 
 #include <string.h>
 
 #include "base/log.h"
-#include "cli/output_file.h"
-#include "cli/selection.h"
+#include "library/output_file.h"
+#include "library/selection.h"
 
 static void source_deinit(void *source)
 {

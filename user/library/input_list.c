@@ -1,4 +1,4 @@
-#include "cli/input_list.h"
+#include "library/input_list.h"
 
 #include <fcntl.h>
 #include <string.h>

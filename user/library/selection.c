@@ -1,4 +1,4 @@
-#include "cli/selection.h"
+#include "library/selection.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
