@@ -10,11 +10,10 @@
 
 static struct {
 	bool quiet;
-	bool muted;
 	bool progress_shown;
-	log_handler *handler;
-	void *context;
 } logger;
+
+static _Thread_local struct log_route route;
 
 void log_set_quiet(bool quiet)
 {
@@ -23,13 +22,21 @@ void log_set_quiet(bool quiet)
 
 void log_mute(bool muted)
 {
-	logger.muted = muted;
+	route.muted = muted;
 }
 
 void log_set_handler(log_handler *handler, void *context)
 {
-	logger.handler = handler;
-	logger.context = context;
+	route.handler = handler;
+	route.context = context;
+}
+
+struct log_route log_reroute(struct log_route next)
+{
+	struct log_route previous = route;
+
+	route = next;
+	return previous;
 }
 
 char *log_printable(const char *text)
@@ -56,6 +63,17 @@ void log_progress_clear(void)
 	logger.progress_shown = false;
 }
 
+void log_print(enum log_level level, const char *message)
+{
+	if (logger.quiet && level == LOG_INFO)
+		return;
+
+	g_autofree char *shown = log_printable(message);
+
+	log_progress_clear();
+	fprintf(stderr, "spgo-bpf: %s%s\n", level == LOG_WARNING ? "warning: " : "", shown);
+}
+
 void log_message(enum log_level level, const char *format, ...)
 {
 	va_list arguments;
@@ -64,19 +82,14 @@ void log_message(enum log_level level, const char *format, ...)
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	if (logger.muted)
+	if (route.muted)
 		return;
-	if (logger.handler) {
-		logger.handler(level, message, logger.context);
-		return;
-	}
-	if (logger.quiet && level == LOG_INFO)
-		return;
-
-	g_autofree char *shown = log_printable(message);
-
-	log_progress_clear();
-	fprintf(stderr, "spgo-bpf: %s%s\n", level == LOG_WARNING ? "warning: " : "", shown);
+	if (route.handler)
+		route.handler(level, message, route.context);
+	else if (route.sink)
+		route.sink(level, message, route.sink_context);
+	else
+		log_print(level, message);
 }
 
 void log_progress(const char *format, ...)

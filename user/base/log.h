@@ -3,6 +3,9 @@
  *
  * Control characters and invalid UTF-8 in a message are shown as escapes, so a path or name from a
  * target may be passed as it is. A message is one line, without a final newline.
+ *
+ * Muting and handlers hold for the calling thread alone, so the tasks of parallel_for() must not
+ * log: they hand their problems back.
  */
 #pragma once
 
@@ -40,6 +43,21 @@ void log_mute(bool muted);
 /* Sends messages to `handler` instead of standard error; NULL restores that. */
 typedef void log_handler(enum log_level level, const char *message, void *context);
 void log_set_handler(log_handler *handler, void *context);
+
+/* Where a thread's messages go. */
+struct log_route {
+	bool muted;
+	log_handler *handler;
+	void *context;
+	log_handler *sink; /* takes the place of standard error, within a call of the library */
+	void *sink_context;
+};
+
+/* Returns the route that it replaces, for the caller to restore. */
+struct log_route log_reroute(struct log_route next);
+
+/* Writes to standard error, whatever the route. */
+void log_print(enum log_level level, const char *message);
 
 /* `text` with everything escaped that a terminal would not show as text. The caller frees it. */
 char *log_printable(const char *text);

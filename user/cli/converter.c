@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
+#include "cli/library_call.h"
 
 static const struct flag *find_in(const struct flag *flag, const char *name)
 {
@@ -111,9 +112,22 @@ static void apply_presets(const struct flag *flag, struct conversion *conversion
 	}
 }
 
+static int write_profile(const struct conversion *conversion)
+{
+	struct spgo *spgo = conversion->spgo;
+
+	if (spgo_add_input(spgo, conversion->input) ||
+	    spgo_set(spgo, "binary", conversion->binary) ||
+	    spgo_set(spgo, "format", format_name(conversion->format)) ||
+	    spgo_set(spgo, "no-manifest", NULL) ||
+	    (conversion->symbol_list && spgo_set(spgo, "symbol-list", NULL)))
+		return EXIT_USAGE;
+	return spgo_write(spgo, conversion->output);
+}
+
 static int convert(const struct converter *converter, char **words, struct conversion *conversion)
 {
-	conversion->request.options.format = converter->format;
+	conversion->format = converter->format;
 	apply_presets(converter->flags, conversion);
 	apply_presets(converter->shared_flags, conversion);
 	while (*words) {
@@ -124,17 +138,14 @@ static int convert(const struct converter *converter, char **words, struct conve
 	}
 	if (converter->finish && converter->finish(conversion))
 		return EXIT_USAGE;
-	return export_request_run(&conversion->request);
+	return write_profile(conversion);
 }
 
 int converter_run(const struct converter *converter, int argc, char **argv)
 {
-	struct conversion conversion = { 0 };
-
-	export_request_init(&conversion.request);
-
+	struct conversion conversion = { library_create() };
 	int status = convert(converter, argv + 1, &conversion);
 
-	export_request_deinit(&conversion.request);
+	spgo_destroy(conversion.spgo);
 	return status;
 }

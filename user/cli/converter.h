@@ -4,11 +4,17 @@
 
 #include <stdbool.h>
 
-#include "cli/export.h"
+#include "format/export.h"
+#include "spgo.h"
 
-/* What the flags have said so far. */
+/* What the flags have said so far. Unlike export's options, a later one replaces an earlier. */
 struct conversion {
-	struct export_request request;
+	struct spgo *spgo;
+	const char *input;
+	const char *binary;
+	const char *output;
+	enum format format;
+	bool symbol_list;
 	bool skips_symbolization;
 	bool wants_addresses; /* rather than offsets, which are llvm-profgen's default */
 };

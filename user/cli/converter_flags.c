@@ -3,7 +3,6 @@
 
 #include "base/log.h"
 #include "cli/converter.h"
-#include "library/values.h"
 
 #define SWITCH false
 #define VALUE true
@@ -14,38 +13,32 @@ static bool is_true(const char *value)
 	return !strcmp(value, "true");
 }
 
-static int set_only(char ***list, const char *value)
-{
-	g_strfreev(*list);
-	*list = g_strdupv((char *[]){ (char *)value, NULL });
-	return 0;
-}
-
 static int set_binary(struct conversion *conversion, const char *name, const char *value)
 {
-	return set_only(&conversion->request.reading.binaries, value);
+	conversion->binary = value;
+	return 0;
 }
 
 static int set_input(struct conversion *conversion, const char *name, const char *value)
 {
-	return set_only(&conversion->request.reading.inputs, value);
+	conversion->input = value;
+	return 0;
 }
 
 static int set_output(struct conversion *conversion, const char *name, const char *value)
 {
-	g_free(conversion->request.output);
-	conversion->request.output = g_strdup(value);
+	conversion->output = value;
 	return 0;
 }
 
 static int set_debug_file(struct conversion *conversion, const char *name, const char *value)
 {
-	return parse_debug_file(value, conversion->request.reading.debug.files);
+	return spgo_set(conversion->spgo, "debug-file", value) ? -EINVAL : 0;
 }
 
 static int set_llvm_format(struct conversion *conversion, const char *name, const char *value)
 {
-	enum format *format = &conversion->request.options.format;
+	enum format *format = &conversion->format;
 
 	/* Every reader of the plain binary format also reads the extensible one. */
 	if (!strcmp(value, "extbinary") || !strcmp(value, "binary"))
@@ -70,13 +63,15 @@ static int set_gcov_version(struct conversion *conversion, const char *name, con
 			"spgo-bpf does not implement --%s=%s. Use 1 for GCC 11, 2 for GCC 12 "
 			"to 15 or 3 for GCC 16, or leave it out to follow the binary.",
 			name, value);
-	conversion->request.options.gcc_file_version = version;
-	return 0;
+
+	g_autofree char *decimal = g_strdup_printf("%u", (unsigned int)version);
+
+	return spgo_set(conversion->spgo, "gcov-version", decimal) ? -EINVAL : 0;
 }
 
 static int set_symbol_list(struct conversion *conversion, const char *name, const char *value)
 {
-	conversion->request.options.symbol_list = is_true(value);
+	conversion->symbol_list = is_true(value);
 	return 0;
 }
 
@@ -181,26 +176,24 @@ static int require(const void *value, const char *flag)
 
 static int finish_create_llvm_prof(struct conversion *conversion)
 {
-	return require(conversion->request.output, "--out FILE");
+	return require(conversion->output, "--out FILE");
 }
 
 static int finish_llvm_profgen(struct conversion *conversion)
 {
-	struct export_request *request = &conversion->request;
-
 	if (conversion->skips_symbolization && !conversion->wants_addresses)
 		return log_error(
 			-EINVAL,
 			"spgo-bpf does not implement --skip-symbolization with offsets. Add "
 			"--use-offset=false, here and where the file is read.");
 	if (conversion->skips_symbolization)
-		request->options.format = FORMAT_COUNTS;
+		conversion->format = FORMAT_COUNTS;
 	/* llvm-profgen writes text without the list, rather than refusing. */
-	if (request->options.format != FORMAT_LLVM)
-		request->options.symbol_list = false;
-	return require(request->reading.binaries, "--binary ELF")
-		       ?: require(request->reading.inputs, "--perfdata FILE")
-		       ?: require(request->output, "--output FILE");
+	if (conversion->format != FORMAT_LLVM)
+		conversion->symbol_list = false;
+	return require(conversion->binary, "--binary ELF")
+		       ?: require(conversion->input, "--perfdata FILE")
+		       ?: require(conversion->output, "--output FILE");
 }
 
 static const struct converter converters[] = {

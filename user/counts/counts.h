@@ -94,6 +94,8 @@ struct counts {
 	/* Of a sum of inputs, and not stored. */
 	uint64_t half_life_ns; /* by which it has aged, counting from its own end; or 0 */
 	bool is_imported;      /* some of it comes straight from a file of another format */
+	bool is_absorbed; /* it has been added to another sum, of the same file without a build id
+			   */
 };
 
 /* An empty tree that owns its keys and values. */

@@ -98,7 +98,8 @@ static int add_all_builds(const struct export_request *request, const GPtrArray 
 	for (unsigned int i = 0; i < sums->len; i++) {
 		const struct counts *counts = sums->pdata[i];
 
-		if (has_source(sources, counts) || add_build(request, counts, sources))
+		if (counts->is_absorbed || has_source(sources, counts) ||
+		    add_build(request, counts, sources))
 			continue;
 		if (!request->options.skip_missing)
 			return log_error(

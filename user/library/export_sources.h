@@ -1,7 +1,7 @@
 /* The builds that go into an exported profile, each with its file and debug info. */
 #pragma once
 
-#include "cli/export.h"
+#include "library/request.h"
 
 /*
  * At least one struct export_source, in an array that owns their binaries. `sums` is what

@@ -12,7 +12,7 @@
 #define MAX_TEXT_BYTES 256
 
 /* Enough for any weight as it was typed. */
-#define WEIGHT_DIGITS 15
+#define WEIGHT_FORMAT "%.15g"
 
 static json_t *text_value(const char *text)
 {
@@ -47,10 +47,11 @@ static json_t *weight_list(GTree *weights, char *(*show)(const char *))
 
 	for (GTreeNode *item = g_tree_node_first(weights); item; item = g_tree_node_next(item)) {
 		g_autofree char *subject = show(g_tree_node_key(item));
+		char weight[G_ASCII_DTOSTR_BUF_SIZE];
 
-		g_ptr_array_add(texts,
-				g_strdup_printf("%.*g,%s", WEIGHT_DIGITS,
-						*(const double *)g_tree_node_value(item), subject));
+		g_ascii_formatd(weight, sizeof(weight), WEIGHT_FORMAT,
+				*(const double *)g_tree_node_value(item));
+		g_ptr_array_add(texts, g_strdup_printf("%s,%s", weight, subject));
 	}
 	return text_list(texts, g_strdup);
 }

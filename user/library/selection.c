@@ -120,7 +120,7 @@ static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *bin
 		struct counts *counts = sums->pdata[i];
 		g_autofree char *recorded_name = g_path_get_basename(counts->path);
 
-		if (!build_id_is_stand_in(counts->build_id))
+		if (!build_id_is_stand_in(counts->build_id) || counts->is_absorbed)
 			continue;
 		if (!g_strcmp0(counts->path, real_path))
 			g_ptr_array_add(by_path, counts);
@@ -177,6 +177,7 @@ static int match_by_name(const GPtrArray *namesakes, const struct binary *binary
 
 		if (error)
 			return error;
+		namesake->is_absorbed = true;
 	}
 	log_warning("%s was recorded without a build id, and is matched to %s by name alone. The "
 		    "profile is wrong if that is another build.",

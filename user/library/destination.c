@@ -1,0 +1,104 @@
+#include "library/destination.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "library/export_sources.h"
+#include "library/manifest.h"
+#include "library/output_file.h"
+
+int destination_check(const struct export_request *request, const char *output)
+{
+	enum format format = request->options.format;
+
+	if (output && !*output)
+		return log_error(-EINVAL, "-o is empty. Name a file, or - for standard output.");
+	if (format != FORMAT_LLVM_TEXT && !format_holds_addresses(format) && !output &&
+	    isatty(STDOUT_FILENO))
+		return log_error(-EINVAL,
+				 "the profile is binary, and standard output is a terminal. "
+				 "Add -o FILE, or --format llvm-text to read it.");
+	return 0;
+}
+
+/* NULL for none. */
+static char *manifest_path(const struct export_request *request, const char *output)
+{
+	if (!request->manifest_is_chosen && output_is_plain_file(output))
+		return g_strconcat(output, MANIFEST_SUFFIX, NULL);
+	return g_strdup(request->manifest);
+}
+
+static int refuse_to_overwrite_input(const struct export_request *request, const GArray *sources,
+				     const char *option, const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path ?: "");
+	g_autofree char *name = g_path_get_basename(path ?: "");
+	bool is_thread_file = g_regex_match_simple("^data(\\.[0-9]+)?$", name, G_REGEX_RAW, 0);
+	bool is_input = false;
+
+	if (output_is_stdout(path))
+		return 0;
+	if (g_str_has_suffix(name, ".spgo"))
+		return log_error(-EINVAL,
+				 "%s would be taken for stored counts, and may hold some. Name "
+				 "another file with %s.",
+				 path, option);
+	for (char **input = request->reading.inputs; *input; input++)
+		is_input |= output_is_same_file(path, *input) ||
+			    (is_thread_file && output_is_same_file(directory, *input));
+	array_for_each(const struct export_source, source, sources)
+		is_input |= source->binary && (output_is_same_file(path, source->binary->path) ||
+					       export_source_has_debug_file(source, path));
+	if (is_input)
+		return log_error(-EINVAL, "%s is one of the inputs. Name another file with %s.",
+				 path, option);
+	return 0;
+}
+
+static void say_how_to_use(const struct exported *exported, const char *path)
+{
+	if (!exported->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return;
+	if (format_holds_addresses(exported->format))
+		log_info("wrote %s. Use it with: %s %s%s", path, exported->compiler,
+			 exported->use_flag, path);
+	else
+		log_info("wrote %zu function%s to %s. Build with: %s %s%s", exported->functions,
+			 exported->functions == 1 ? "" : "s", path, exported->compiler,
+			 exported->use_flag, path);
+}
+
+int destination_check_clashes(const struct export_request *request, const GArray *sources,
+			      const char *output)
+{
+	g_autofree char *manifest = manifest_path(request, output);
+	g_autofree char *whole_output = g_canonicalize_filename(output ?: "-", NULL);
+	g_autofree char *whole_manifest = g_canonicalize_filename(manifest ?: "", NULL);
+
+	if (manifest && (output_is_stdout(output) ? output_is_stdout(manifest)
+						  : !strcmp(whole_output, whole_manifest) ||
+							    output_is_same_file(output, manifest)))
+		return log_error(-EINVAL,
+				 "the profile and its manifest would go to one place. Name "
+				 "another file with -o or --manifest.");
+	return refuse_to_overwrite_input(request, sources, "-o", output)
+		       ?: refuse_to_overwrite_input(request, sources, "--manifest", manifest);
+}
+
+int destination_write(const struct export_request *request, const struct exported *exported,
+		      const char *output)
+{
+	g_autofree char *manifest = manifest_path(request, output);
+	int error = output_write(output, exported->bytes);
+
+	if (!error && manifest) {
+		g_autoptr(GBytes) json =
+			manifest_create(exported, &request->options, &request->reading.filter);
+
+		error = output_write(manifest, json);
+	}
+	if (!error && !output_is_stdout(output))
+		say_how_to_use(exported, output);
+	return error;
+}
