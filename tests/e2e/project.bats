@@ -1,16 +1,9 @@
 #!/usr/bin/env bats
-# What a newcomer runs first: the demo, the installed program and its manual.
+# The installed program, its manual and the links between pages. guides.bats runs their commands.
 
 load ../lib/common
 
 MANUAL=$SPGO_ROOT/docs/spgo-bpf.1
-
-@test "the demo records, rebuilds and prints both times" {
-	require_bpf
-	DEMO_ROUNDS=300 run -0 "$SPGO_ROOT/scripts/demo"
-	[[ ${lines[-2]} =~ ^plain\ -O2:\ +[0-9]+\ ms$ ]]
-	[[ ${lines[-1]} =~ ^with\ the\ profile:\ +[0-9]+\ ms ]]
-}
 
 @test "make install honours DESTDIR and prefix, and uninstall undoes it" {
 	place=(--silent --directory "$SPGO_ROOT" DESTDIR="$BATS_TEST_TMPDIR" prefix=/opt/x)
@@ -77,4 +70,42 @@ options_in_manual() {
 		assert_equal "$(awk 'length > 100' <<<"$output")" ""
 		[[ $command == create_* || $command == llvm-* ]] || assert_contains "$output" $'\nExamples:\n  '
 	done
+}
+
+# anchors_of PAGE: as GitHub makes them from headings.
+anchors_of() {
+	awk '/^```/ { code = !code } !code && sub(/^#+ /, "") { print tolower($0) }' "$1" |
+		tr -cd 'a-z0-9 _\n-' | tr ' ' -
+}
+
+# bats test_tags=quick
+@test "every relative link leads to a file, and to a heading in it" {
+	local page link file broken=() links=0
+	cd "$SPGO_ROOT"
+	for page in README.md $(find docs -name '*.md'); do
+		while read -r link; do
+			file=${link%%#*} links=$((links + 1))
+			file=$(dirname "$page")/${file:-${page##*/}}
+			[[ -e $file ]] && { [[ $link != *#* ]] || grep -qxF "${link#*#}" <(anchors_of "$file"); } ||
+				broken+=("$page: $link")
+		done < <(grep -oP '\]\(\K(?![a-z]+:)[^)]+' "$page")
+	done
+	((links > 50))
+	assert_equal "${broken[*]}" ""
+}
+
+# bats test_tags=quick
+@test "the README leads to every page, and a test follows every guide" {
+	local page
+	cd "$SPGO_ROOT"
+	for page in docs/*.md docs/guides/*.md; do
+		grep -qF "]($page)" README.md || fail "the README has no link to $page"
+	done
+	for page in docs/guides/*.md; do
+		grep -qE "follow_(guide $(basename "$page" .md)|page $page)$" tests/{e2e,slow}/guides.bats ||
+			fail "no test follows $page"
+	done
+	# Only fenced `sh` blocks are run.
+	assert_equal "$(awk '/^```/ { code = !code; if (code && $0 != "```sh") print } !code && /^    /' \
+		README.md docs/guides/*.md)" ""
 }

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# The commands of the README and the guides, taken from the pages. tests/lib/pages.bash has the
+# stand-ins, of which the one for `perf record -b` simulates branch hardware. Go is in tests/slow.
+
+load ../lib/common
+load ../lib/profiles
+load ../lib/pages
+
+setup() {
+	require_bpf
+	mkdir "$BATS_TEST_TMPDIR/work" && cd "$BATS_TEST_TMPDIR/work" || return
+	unset MAKEFLAGS MAKELEVEL MFLAGS SUDO_UID SUDO_GID
+}
+
+# follow_guide NAME: with spgo-bpf installed, and a program in app.c.
+follow_guide() {
+	cp "$WORKLOADS/guides/app.c" . && cp "$WORKLOADS/demo.c" ..
+	PATH=$BUILD:$PATH follow_page "docs/guides/$1.md"
+}
+
+@test "the README, from the demo and a private installation to a rebuilt program" {
+	ln -s "$SPGO_ROOT"/* . && rm -f build
+	prefix=$PWD/prefix PATH=$PWD/prefix/bin:$PATH DEMO_ROUNDS=300 follow_page README.md
+	[[ -x prefix/bin/spgo-bpf ]]
+	grep -qE '^plain -O2: +[0-9]+ ms$' ../output
+	grep -qE '^with the profile: +[0-9]+ ms' ../output
+	grep -q parse_value build/try/report.html
+	assert_equal "$(build/try/app-pgo 3)" "$(build/try/app 3)"
+	page_has_doctors_flags README.md build/try/app
+}
+
+@test "the guide for clang" {
+	follow_guide clang
+	page_has_doctors_flags docs/guides/clang.md app
+}
+
+@test "the guide for GCC" {
+	follow_guide gcc
+	page_has_doctors_flags docs/guides/gcc.md app
+}
+
+@test "the guide for Rust" {
+	require_command cargo
+	unset CARGO_TARGET_DIR CARGO_ENCODED_RUSTFLAGS
+	printf '%s\n' '[package]' 'name = "app"' 'version = "1.0.0"' 'edition = "2021"' >Cargo.toml
+	install -D -m 644 "$WORKLOADS/guides/main.rs" src/main.rs
+	CARGO_NET_OFFLINE=true follow_guide rust
+	page_has_doctors_flags docs/guides/rust.md target/release/app
+}
+
+@test "the guide for BOLT" {
+	follow_guide bolt
+	grep -q 'traces mismatching disassembled function contents' ../output
+	assert_equal "$(./app-bolt | uniq)" "$(./app | uniq)"
+}
+
+@test "the guide for users of perf and autofdo" {
+	follow_guide perf
+	page_has_doctors_flags docs/guides/perf.md app
+}
