@@ -79,6 +79,7 @@ size_t envelope_block_end(const struct envelope *envelope, enum block block)
 {
 	size_t end = sizeof(*envelope);
 
+	g_assert(block < BLOCKS);
 	for (unsigned int i = 0; i <= block; i++)
 		end += GUINT32_FROM_LE(envelope->block_size[i]);
 	return end;
