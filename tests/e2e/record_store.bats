@@ -160,6 +160,23 @@ pause_with_open_part() {
 	assert_equal "$(find out -name '*0a0a0a0a*')" ""
 }
 
+@test "a --max-size too small for one run gets a warning, and that run's counts stay" {
+	run -0 record_a_while "$PROCESSES" --max-size 1K
+	assert_contains "$output" "Raise --max-size"
+	assert_counted plain_work
+}
+
+@test "a stripped build that turns hot only after its first refresh is copied too" {
+	strip "$(build_copy 0a0a0a0a)" -o stripped
+	start_spinner ./stripped
+	# Parts last an eighth of --keep.
+	start_recorder --pid "$target" "${QUICK[@]}" --interval 0.1 --keep 4s
+	wait_until status_holds '.binaries[0].problem'
+	# As if the first refresh had made none.
+	wait_until rm -r out/binaries/0a0a0a0a
+	wait_until test -e out/binaries/0a0a0a0a/stripped
+}
+
 @test "with a limit, old copies make room in a full binaries/" {
 	record_a_while "$(build_copy 0a0a0a0a)"
 	truncate --size 2G out/binaries/0a0a0a0a/large

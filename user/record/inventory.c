@@ -8,7 +8,9 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/temporary.h"
+#include "binary/debug_search.h"
 #include "counts/validate.h"
+#include "record/binary_copy.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -59,6 +61,20 @@ GArray *inventory_list(const char *directory, uint64_t *bytes)
 	return files;
 }
 
+/* The name alone proves nothing: a user's profiles/20240131 or cache/db is in hex too. */
+static bool is_our_build(const char *id)
+{
+	if (!build_id_is_valid(id))
+		return false;
+
+	g_autofree char *counts = g_build_filename("counts", id, NULL);
+	g_autofree char *lock = g_build_filename("cache", id, REFRESH_LOCK, NULL);
+	g_autofree char *debug_name = debug_search_copy_name(id);
+	g_autofree char *debug_copy = g_build_filename(BINARY_COPIES, debug_name, NULL);
+
+	return !access(counts, F_OK) || !access(lock, F_OK) || !access(debug_copy, F_OK);
+}
+
 GPtrArray *inventory_builds(const char *parent)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -67,7 +83,7 @@ GPtrArray *inventory_builds(const char *parent)
 	struct stat status;
 
 	for (const struct dirent *item; fd >= 0 && (item = readdir(listing));) {
-		if (build_id_is_valid(item->d_name) &&
+		if (is_our_build(item->d_name) &&
 		    !fstatat(fd, item->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
 		    S_ISDIR(status.st_mode))
 			g_ptr_array_add(names, g_strdup(item->d_name));

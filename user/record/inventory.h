@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* In cache/BUILD-ID/, from before the build's first profile or copy is written. */
+#define REFRESH_LOCK "refresh.lock"
+
 struct stored_file {
 	char *path;
 	uint64_t bytes;
@@ -17,7 +20,7 @@ struct stored_file {
  */
 GArray *inventory_list(const char *directory, uint64_t *bytes);
 
-/* The directories in `parent` that are named like a build id, as names that the array owns. */
+/* The directories in `parent` that belong to a build of ours, as names that the array owns. */
 GPtrArray *inventory_builds(const char *parent);
 
 /* Removes the regular files in `directory`, and then itself. Returns the bytes that this frees. */

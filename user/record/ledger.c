@@ -226,8 +226,11 @@ static int save_account(const struct ledger *ledger, struct account *account, bo
 		return error;
 	account->saved_samples = account->samples;
 	account->saved_entries = account->entries;
-	if (part->sealed)
-		close_part(ledger, account);
+	if (!part->sealed)
+		return 0;
+	close_part(ledger, account);
+	/* Try again: debug info may have been installed, or the build become worth a copy. */
+	account->profile.lacks_debug_info = false;
 	return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "base/clock.h"
 #include "base/temporary.h"
@@ -14,13 +15,15 @@
 #include "record/presence.h"
 #include "record/recovery.h"
 
-/* Each has a directory for each build, which is of no use without the build's counts. */
-static const char *const derived_trees[] = { "profiles", "cache", BINARY_COPIES };
+/*
+ * Each has a directory for each build, which is of no use without the build's counts. The cache
+ * goes last, since it marks the others as ours.
+ */
+static const char *const derived_trees[] = { "profiles", BINARY_COPIES, "cache" };
 
 struct build {
 	char *id;
-	GArray *files;		 /* struct stored_file, of counts/ID */
-	unsigned int parts_left; /* of those, the *.spgo that are still there */
+	GArray *files; /* struct stored_file, of counts/ID */
 };
 
 /*
@@ -86,12 +89,19 @@ static bool read_part(struct pruning *pruning, const char *path, enum extent ext
 
 static void enqueue(struct pruning *pruning, struct series series)
 {
-	while (series.build && series.first < series.end &&
-	       !read_part(pruning, series.first->path, EXTENT_METADATA, &series.unix_ns))
-		series.first++;
-	if (series.first < series.end)
-		g_sequence_insert_sorted(pruning->queue, g_memdup2(&series, sizeof(series)),
-					 compare_ages, NULL);
+	for (; series.first < series.end; series.first++) {
+		if (series.build &&
+		    !read_part(pruning, series.first->path, EXTENT_METADATA, &series.unix_ns))
+			continue;
+
+		struct series *queued = g_memdup2(&series, sizeof(series));
+
+		g_sequence_insert_sorted(pruning->queue, queued, compare_ages, NULL);
+		if (series.unix_ns <= (int64_t)clock_ns(CLOCK_REALTIME))
+			return;
+		/* The clock was wrong, and the run's later parts must not wait for this one. */
+		queued->end = queued->first + 1;
+	}
 }
 
 static const char *name_of(const struct stored_file *file)
@@ -123,14 +133,20 @@ static void enqueue_parts(struct pruning *pruning, struct build *build)
 	enqueue(pruning, series);
 }
 
+static bool is_of_live_run(const struct pruning *pruning, const struct stored_file *file)
+{
+	g_autofree char *run_name = g_strndup(name_of(file), store_run_name_length(name_of(file)));
+
+	return *run_name && presence_is_claimed(pruning->presence, run_name);
+}
+
 static void enqueue_statuses(struct pruning *pruning, const GArray *files)
 {
 	array_for_each(const struct stored_file, file, files) {
 		size_t run_length = store_run_name_length(name_of(file));
-		g_autofree char *run_name = g_strndup(name_of(file), run_length);
 
 		if (run_length && !strcmp(name_of(file) + run_length, ".json") &&
-		    !presence_is_claimed(pruning->presence, run_name))
+		    !is_of_live_run(pruning, file))
 			enqueue(pruning,
 				(struct series){ NULL, file, file + 1, file->modified_unix_ns });
 	}
@@ -159,13 +175,27 @@ static void count_supplement_user(struct pruning *pruning, const char *id, int c
 	g_hash_table_insert(pruning->supplements, g_strdup(id), GINT_TO_POINTER(users));
 }
 
+/* As a refresh would find them: now, and through links. In doubt it has. */
+static bool has_counts(const char *id)
+{
+	g_autofree char *directory = g_build_filename("counts", id, NULL);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, &error);
+
+	if (!listing)
+		return error->code != G_FILE_ERROR_NOENT;
+	for (const char *name; (name = g_dir_read_name(listing));) {
+		if (g_str_has_suffix(name, COUNTS_SUFFIX))
+			return true;
+	}
+	return false;
+}
+
 static bool is_needed(const struct pruning *pruning, const char *id)
 {
-	const struct build *build = g_hash_table_lookup(pruning->builds, id);
-
-	return (build && build->parts_left) ||
-	       GPOINTER_TO_INT(g_hash_table_lookup(pruning->supplements, id)) > 0 ||
-	       presence_is_claimed(pruning->presence, id);
+	/* In this order, since a recorder saves before it lets go. */
+	return GPOINTER_TO_INT(g_hash_table_lookup(pruning->supplements, id)) > 0 ||
+	       presence_is_claimed(pruning->presence, id) || has_counts(id);
 }
 
 static void remove_derived(struct pruning *pruning, const char *id)
@@ -220,8 +250,15 @@ static void remove_first(struct pruning *pruning, const struct series *series)
 	if (!series->build)
 		return;
 	pruning->result.removed_parts += removed;
-	if (!--series->build->parts_left)
-		remove_if_unneeded(pruning, series->build->id);
+	remove_if_unneeded(pruning, series->build->id);
+}
+
+/* A limit that has no room even for this must get a warning, and not an empty store. */
+static bool is_latest_in_use(const struct pruning *pruning, const struct series *series)
+{
+	return series->build && series->first + 1 == series->end &&
+	       presence_is_claimed(pruning->presence, series->build->id) &&
+	       is_of_live_run(pruning, series->first);
 }
 
 static void remove_oldest(struct pruning *pruning)
@@ -238,7 +275,8 @@ static void remove_oldest(struct pruning *pruning)
 		    (!limits->max_bytes || pruning->result.bytes <= limits->max_bytes))
 			return;
 		g_sequence_remove(head);
-		remove_first(pruning, &series);
+		if (series.unix_ns < oldest_unix_ns || !is_latest_in_use(pruning, &series))
+			remove_first(pruning, &series);
 		series.first++;
 		enqueue(pruning, series);
 	}
@@ -254,8 +292,6 @@ static void measure_counts(struct pruning *pruning)
 
 		build->id = g_strdup(ids->pdata[i]);
 		build->files = inventory_list(directory, &pruning->result.bytes);
-		array_for_each(const struct stored_file, file, build->files)
-			build->parts_left += is_part(file);
 		g_hash_table_insert(pruning->builds, build->id, build);
 	}
 }
@@ -316,6 +352,12 @@ static void prune(struct pruning *pruning, GHashTable *derived_ids, const GArray
 
 struct retention_result retention_apply(const struct retention_limits *limits, GHashTable *damaged)
 {
+	/* A merge holds this lock. Until it ends, some counts take their room twice. */
+	auto_fd int counts = open("counts", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (counts >= 0 && flock(counts, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		return (struct retention_result){ 0 };
+
 	g_autoptr(GHashTable) builds =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, build_destroy);
 	g_autoptr(GHashTable) supplements =

@@ -17,6 +17,7 @@ struct retention_result {
 /*
  * Removes the oldest counts and status files, and with a build's last counts all that was derived
  * from them. Spares whatever a recorder has claimed, and damaged counts, which it adds to
- * `damaged` as store_sum() does. Without limits it only measures.
+ * `damaged` as store_sum() does. Without limits it only measures. During a merge it does nothing,
+ * and all in the result is 0.
  */
 struct retention_result retention_apply(const struct retention_limits *limits, GHashTable *damaged);
