@@ -184,6 +184,27 @@ capabilities_of() {
 	(($(stored_samples "$PROCESSES") > 0))
 }
 
+@test "without its broker the recorder saves and fails, so that a service is restarted" {
+	start "$PROCESSES" spin 600000
+	start_recorder --pid "$last" -F 1000 --source ip
+	await_samples "$(build_id "$PROCESSES")"
+	kill -KILL "$(pgrep --parent "$recorder" --exact spgo-broker)"
+	wait_until status_holds '.state == "finished"'
+	wait "$recorder" || exit_status=$?
+	assert_equal "${exit_status-0}" 1
+	assert_contains "$(<recorder.log)" "spgo-broker was killed"
+	assert_equal "$(stored_samples "$PROCESSES")" "$(status '.binaries[0].samples')"
+}
+
+@test "so it does without its directory" {
+	start sleep 600
+	start_recorder --pid "$last" --source ip
+	wait_until rm -r out
+	wait_until grep -q "$PWD/out was removed" recorder.log
+	wait "$recorder" || exit_status=$?
+	assert_equal "${exit_status-0}" 1
+}
+
 @test "children that outlive the command are pointed out" {
 	"$SPGO_BPF" -o out -- sh -c 'sleep 600 & echo $! >child' 2>log 3>&-
 	started+=("$(<child)")

@@ -133,6 +133,13 @@ prometheus_has_seen_growth() {
 	[[ ! -e ran && ! -e second ]]
 }
 
+@test "IPv6's loopback serves too" {
+	grep -qs '^0*1 ' /proc/net/if_inet6 || skip "needs IPv6"
+	start_serving "$PROCESSES" --listen '[::1]:0'
+	[[ $(status .listen) == '[::1]:'[1-9]* ]]
+	assert_equal "$(fetch /healthz)" ok
+}
+
 @test "without --listen nothing listens" {
 	start "$PROCESSES" spin 600000
 	start_recorder --pid "$last" --source ip

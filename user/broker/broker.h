@@ -51,6 +51,9 @@ DEFINE_AUTO_DESTROY(broker)
  */
 void broker_lose_patience(struct broker *broker);
 
+/* As when it is killed for lack of memory. Not when it was given up. */
+bool broker_has_died(const struct broker *broker);
+
 /* These return a descriptor or -errno. A cgroup's `directory` takes the place of the tid. */
 int broker_open_event(struct broker *broker, const struct event_request *request);
 int broker_open_cgroup_event(struct broker *broker, const struct event_request *request,

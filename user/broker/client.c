@@ -61,6 +61,13 @@ void broker_lose_patience(struct broker *broker)
 	broker->impatient = true;
 }
 
+bool broker_has_died(const struct broker *broker)
+{
+	struct pollfd hangup = { .fd = broker->socket };
+
+	return !broker->abandoned && poll(&hangup, 1, 0) > 0;
+}
+
 static bool stop_is_pending(void)
 {
 	sigset_t pending;

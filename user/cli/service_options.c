@@ -94,8 +94,10 @@ static int parse_address(const char *text, union socket_address *address)
 			text);
 
 	const char *unnamed = *groups[2] ? "::" : "127.0.0.1";
+	/* To getaddrinfo(), * would mean loopback. */
+	bool is_named = *groups[1] && strcmp(groups[1], "*") != 0;
 
-	return resolve(*groups[1] ? groups[1] : unnamed, groups[3], address);
+	return resolve(is_named ? groups[1] : unnamed, groups[3], address);
 }
 
 static int take_option(void *context, int id, char *value)

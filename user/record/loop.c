@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -50,17 +51,19 @@ void recorder_update_daemon_time(struct recorder *recorder)
 	recorder->totals.daemon_ns = MAX(recorder->totals.daemon_ns, used_ns);
 }
 
+static void fail_on(struct loop *loop, int error)
+{
+	loop->error = loop->error ?: error;
+	loop->stopping |= error != 0;
+}
+
 static void drain(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
 
 	loop->scope_is_stale |= attach_new_cpus(recorder);
-
-	int error = drain_table(&recorder->drain, recorder->rate.period,
-				coverage_take_cpu_time_ns(recorder));
-
-	loop->error = loop->error ?: error;
-	loop->stopping |= error != 0;
+	fail_on(loop, drain_table(&recorder->drain, recorder->rate.period,
+				  coverage_take_cpu_time_ns(recorder)));
 	coverage_check_short_threads(recorder);
 }
 
@@ -169,6 +172,28 @@ static void check_targets(struct loop *loop)
 	reopen_events(loop, recorder->rate.period);
 }
 
+/* Some file systems give every directory a link count of 0. */
+static bool directory_was_removed(void)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	return !stat(".", &status) && !status.st_nlink && !getcwd(path, sizeof(path));
+}
+
+/* Only a new start mends these, so a service must fail rather than run on to no purpose. */
+static int check_essentials(const struct recorder *recorder)
+{
+	if (broker_has_died(recorder->broker))
+		return log_error(-EPIPE, "the process spgo-broker was killed, and recording cannot "
+					 "go on without it. Start spgo-bpf again.");
+	if (directory_was_removed())
+		return log_error(-ENOENT,
+				 "%s was removed, so nothing can be saved. Start spgo-bpf again.",
+				 recorder->directory);
+	return 0;
+}
+
 static void do_what_is_due(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
@@ -188,6 +213,7 @@ static void do_what_is_due(struct loop *loop)
 		check_targets(loop);
 	if (time_ns >= loop->tick_ns) {
 		publisher_tick(recorder->publisher);
+		fail_on(loop, check_essentials(recorder));
 		loop->tick_ns = time_ns + TICK_NS;
 	}
 }
@@ -324,10 +350,7 @@ static void finish(struct loop *loop)
 	g_clear_pointer(&recorder->sideband, sideband_destroy);
 	publisher_stop(recorder->publisher);
 	await_last_refresh(recorder);
-
-	int error = publisher_finish(recorder->publisher);
-
-	loop->error = loop->error ?: error;
+	fail_on(loop, publisher_finish(recorder->publisher));
 }
 
 static int run(struct recorder *recorder)

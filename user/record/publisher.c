@@ -18,9 +18,6 @@
 /* With --keep, a part lasts at most this fraction of it, since only whole parts are removed. */
 #define PARTS_PER_KEEP 8
 
-/* The loop is stuck when it is this far, and a whole interval, behind. */
-#define STUCK_AFTER_NS (60 * NS_PER_SECOND)
-
 enum {
 	WATCH_REFRESHER,
 	WATCH_SERVER
@@ -32,7 +29,6 @@ struct publisher {
 	struct http_server *server; /* NULL without --listen */
 	enum copy_right copy_right;
 	int64_t start_unix_ns;
-	uint64_t interval_ended_ns;
 	int save_error;
 };
 
@@ -71,19 +67,14 @@ static gboolean write_metrics(void *publisher, GString *body)
 	return true;
 }
 
+/* The loop itself answers, so any answer shows that it is not stuck. */
 static gboolean write_health(void *context, GString *body)
 {
 	const struct publisher *publisher = context;
-	const struct recorder *recorder = publisher->recorder;
-	uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - publisher->interval_ended_ns;
-	const char *trouble = NULL;
+	bool is_failing = publisher->recorder->ledger->save_is_failing;
 
-	if (recorder->ledger->save_is_failing)
-		trouble = "saving fails; counts wait in memory";
-	else if (waited_ns > 2 * recorder->options->service.interval_ns + STUCK_AFTER_NS)
-		trouble = "the recorder is stuck; no interval has ended in time";
-	g_string_printf(body, "%s\n", trouble ?: "ok");
-	return !trouble;
+	g_string_assign(body, is_failing ? "saving fails; counts wait in memory\n" : "ok\n");
+	return !is_failing;
 }
 
 int publisher_create(struct recorder *recorder, struct publisher **result)
@@ -145,7 +136,6 @@ void publisher_start(struct publisher *publisher)
 	};
 
 	publisher->start_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	publisher->interval_ended_ns = clock_ns(CLOCK_MONOTONIC);
 	recorder->ledger->longest_part_ns = service->keep_ns / PARTS_PER_KEEP;
 	ledger_join_directory(recorder->ledger);
 	refresher_begin(recorder->refresher, &policy);
@@ -214,7 +204,6 @@ void publisher_end_interval(struct publisher *publisher, bool on_request)
 	refresher_start(publisher->recorder->refresher,
 			on_request ? REFRESH_ON_REQUEST : REFRESH_AT_INTERVAL,
 			earned_by_children_ns(publisher->recorder));
-	publisher->interval_ended_ns = clock_ns(CLOCK_MONOTONIC);
 	publish_status(publisher);
 }
 
