@@ -9,6 +9,7 @@ load ../lib/containers
 readonly SIDECAR=$DEPLOY/kubernetes/sidecar.yaml
 
 setup_file() {
+	! is_sanitized || return 0
 	if ((EUID == 0)); then
 		make_packages image
 		unpack_image spgo-bpf
@@ -22,6 +23,7 @@ setup_file() {
 
 setup() {
 	enter_test_directory
+	require_plain_build
 }
 
 teardown() {

@@ -12,9 +12,9 @@ source "$SPGO_ROOT/scripts/lib/fleet.sh"
 readonly FLEET=$DEPLOY/kubernetes/fleet.yaml SIDECAR=$DEPLOY/kubernetes/sidecar.yaml
 
 setup() {
+	enter_test_directory
 	require_root
 	require_command micromamba
-	enter_test_directory
 }
 
 teardown() {
@@ -84,6 +84,7 @@ pod_of() {
 }
 
 @test "the manifests' containers record a node, upload and publish, under runc" {
+	require_plain_build
 	export PACKAGES=$PWD/packages
 	make --silent --directory "$SPGO_ROOT" PACKAGES="$PACKAGES" PACKAGE_BUILD="$BUILD" image fleet-image
 	unpack_image spgo-bpf

@@ -6,6 +6,7 @@ load ../lib/recording
 load ../lib/packages
 
 setup_file() {
+	! is_sanitized || return 0
 	cd "$BATS_FILE_TMPDIR" || return
 	# With the flags and the build of its own that users' `make deb` has.
 	make_packages PACKAGE_BUILD="$BATS_FILE_TMPDIR/build" deb
@@ -18,6 +19,7 @@ setup_file() {
 }
 
 setup() {
+	require_plain_build
 	cd "$BATS_FILE_TMPDIR/guest" || return
 }
 
