@@ -33,11 +33,11 @@ _Static_assert(sizeof(struct code_line) == 144, "no implicit padding");
 
 /* Places in the arena count in units of this size. No line lies at place 0. */
 #define CODE_UNIT_BYTES 16
-#define CODE_PLACE_BITS 20
+#define CODE_PLACE_BITS 22
 #define CODE_PLACE_MASK ((1U << CODE_PLACE_BITS) - 1)
 #define CODE_ARENA_BYTES (CODE_UNIT_BYTES << CODE_PLACE_BITS)
 
-#define CODE_BUCKET_BITS 15
+#define CODE_BUCKET_BITS 16
 #define CODE_BUCKET_WAYS 8
 #define CODE_HINTS 8192
 
@@ -53,7 +53,10 @@ struct code_cache {
 	__u32 hints[CODE_HINTS];
 	/* A line's place, below some bits of its hash; or 0. */
 	__u32 buckets[1 << CODE_BUCKET_BITS][CODE_BUCKET_WAYS];
-	/* The spare room lets the verifier see that a line at any place is within bounds. */
+	/*
+	 * The kernel's map may end sooner: see walk_limits.arena_bytes. The spare room lets the
+	 * verifier see that a line at any place is within bounds.
+	 */
 	__u8 arena[CODE_ARENA_BYTES + 2 * CODE_PAGE_BYTES];
 };
 

@@ -21,7 +21,8 @@ enum walk_end {	      /* NOLINT(cert-int09-c): WALK_FIRST_VOID is an alias */
 	WALK_TIME_LIMIT,
 	WALK_NEW_CODE, /* undecoded code, but far enough ahead that the walk counts */
 
-	/* These say nothing about the target, only about us. Such a walk is not counted. */
+	/* These say nothing about the target, only about us. Such a walk's branches do not count.
+	 */
 	WALK_FIRST_VOID,
 	WALK_UNDECODED = WALK_FIRST_VOID,
 	WALK_EVICTED,
@@ -51,9 +52,10 @@ struct walk_limits {
 	__u32 depth; /* branches to count */
 	__u32 steps; /* micro-operations */
 	__u32 time_ns;
-	__u32 on_timer; /* as opposed to a counter of branches */
+	__u32 on_timer;	   /* as opposed to a counter of branches */
+	__u32 arena_bytes; /* of the code cache: a power of two, up to CODE_ARENA_BYTES */
 };
-_Static_assert(sizeof(struct walk_limits) == 16, "no implicit padding");
+_Static_assert(sizeof(struct walk_limits) == 20, "no implicit padding");
 
 #define WALK_TIME_BUCKETS 64
 #define WALK_TIME_BUCKET_NS 5000

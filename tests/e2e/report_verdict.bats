@@ -43,7 +43,7 @@ store_run() {
 
 @test "a one-second recording" {
 	require_bpf
-	"$SPGO_BPF" --quiet -o out -- "$PROCESSES" spin 1000
+	"$SPGO_BPF" -o out -- "$PROCESSES" spin 1000 2>log
 	assert_problem short_recording "The recording is short" "Record a whole, typical workload"
 }
 
@@ -61,12 +61,7 @@ store_run() {
 	require_bpf
 	for source in ip lookahead; do
 		rm -rf out
-		# Look-ahead sees nothing until the recorder has decoded the code, whenever that is.
-		mostly_generated() {
-			"$SPGO_BPF" --quiet -o out --source "$source" -F 1000 -- "$PROCESSES" generated || true
-			status_holds '.elsewhere.generated_code > .samples / 2' || ! rm -r out
-		}
-		wait_until mostly_generated
+		"$SPGO_BPF" --quiet -o out --source "$source" -F 1000 -- "$PROCESSES" generated || true
 		assert_problem generated_code "mostly generated code" "turn the JIT off"
 	done
 }
@@ -83,6 +78,13 @@ store_run() {
 	report_holds '.verdict.seconds == 60' fleet/a/counts/*/*.spgo
 	mv fleet/a out
 	assert_problem loss "8.3% of the samples were lost" "--table-slots"
+}
+
+@test "walks that gave no branches are named, unless they may have been in generated code" {
+	store_run out 1 '{"samples": 5000, "walks": {"ended": {"undecoded": 1900, "evicted": 100}}}'
+	assert_problem void_walks "40.0% of the samples gave no branches" "Record for longer"
+	store_run out 1 '{"samples": 7000, "walks": {"ended": {"undecoded": 2000}}, "elsewhere": {"generated_code": 2000}}'
+	report_holds '.verdict.problems == []' out
 }
 
 @test "a good recording has no problems, and counts without a status are still judged" {

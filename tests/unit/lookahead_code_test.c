@@ -31,6 +31,11 @@ INLINE bool platform_read(void *bytes, __u32 size, __u64 address)
 	return true;
 }
 
+INLINE __u64 platform_bound_place(__u64 place)
+{
+	return place & CODE_PLACE_MASK;
+}
+
 INLINE struct code_cache *platform_code_cache(void)
 {
 	return cache;

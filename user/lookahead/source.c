@@ -30,6 +30,7 @@ struct walk_limits lookahead_limits(struct walk_limits chosen)
 	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
 	chosen.steps = chosen.steps ?: MAX(chosen.depth * STEPS_PER_BRANCH, FEWEST_STEPS);
 	chosen.time_ns = chosen.time_ns ?: LOOKAHEAD_DEFAULT_TIME_NS;
+	chosen.arena_bytes = chosen.arena_bytes ?: LOOKAHEAD_ONE_PROGRAM_ARENA_BYTES;
 	return chosen;
 }
 
@@ -49,6 +50,8 @@ int lookahead_create(const struct walk_limits *limits, struct lookahead **result
 		return -errno;
 	lookahead->bpf->rodata->limits = *limits;
 	bpf_map__set_max_entries(lookahead->bpf->maps.statistics, cpus);
+	bpf_map__set_value_size(lookahead->bpf->maps.code_cache,
+				sizeof(struct code_cache) - CODE_ARENA_BYTES + limits->arena_bytes);
 	*result = g_steal_pointer(&lookahead);
 	return 0;
 }
@@ -98,7 +101,8 @@ int lookahead_connect(struct lookahead *lookahead)
 	lookahead->statistics = map_into_memory(lookahead->bpf->maps.statistics);
 	if (!lookahead->statistics)
 		return -errno;
-	lookahead->writer = code_writer_create(lookahead->cache, CODE_ARENA_BYTES);
+	lookahead->writer =
+		code_writer_create(lookahead->cache, lookahead->bpf->rodata->limits.arena_bytes);
 	lookahead->requests = ring_buffer__new(bpf_map__fd(lookahead->bpf->maps.code_requests),
 					       on_request, lookahead, NULL);
 	return lookahead->requests ? 0 : -errno;

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "walk.h"
 
+#define LOOKAHEAD_ONE_PROGRAM_ARENA_BYTES (16 << 20)
 #define LOOKAHEAD_DEFAULT_DEPTH WALK_MAX_BRANCHES
 /* A walk overruns this by at most one round of steps, and then has its branches to count. */
 #define LOOKAHEAD_DEFAULT_TIME_NS 100000

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "record/output.h"
 #include "record/status.h"
 
@@ -94,9 +95,7 @@ static void show_profile(const char *directory, const struct account *account)
 {
 	const struct profile_state *profile = &account->profile;
 	g_autofree char *path = g_build_filename(directory, profile->link ?: profile->file, NULL);
-	bool is_plain = g_regex_match_simple("^[\\w/.+-]+$", path, G_REGEX_RAW, 0);
-	g_autofree char *word = is_plain ? g_strdup(path) : g_shell_quote(path);
-
+	g_autofree char *word = shell_word(path);
 	g_autofree char *plain = g_path_get_basename(profile->file);
 	g_autofree char *holder = output_name_holder(account->path);
 
@@ -139,7 +138,7 @@ void status_show_summary(const struct status *status)
 		 totals->samples, (double)totals->target_cpu_ns / NS_PER_SECOND,
 		 totals_overhead_percent(totals));
 	show_losses(status);
-	show_nonzero("samples outside any binary", elsewhere_names, totals->elsewhere, ELSEWHERES);
+	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	show_unwalkable(status->sampler->lookahead);
 	status_show_problems(status);
 	for (size_t i = 0; i < accounts->len; i++) {

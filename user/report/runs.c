@@ -31,6 +31,14 @@ static void add_numbers(json_t *sums, json_t *addends)
 		add_number(sums, key, json_number_value(value));
 }
 
+static double count_void_walks(json_t *status)
+{
+	json_t *ended = json_object_get(json_object_get(status, "walks"), "ended");
+
+	return number_at(ended, "undecoded") + number_at(ended, "evicted") +
+	       number_at(ended, "mappings_busy");
+}
+
 static void add_status(struct search *search, const char *path)
 {
 	g_autoptr(GString) text = untrusted_file_read(path, MAX_STATUS_BYTES);
@@ -46,6 +54,7 @@ static void add_status(struct search *search, const char *path)
 	g_hash_table_add(search->seen, g_strdup(run));
 	totals->runs++;
 	totals->samples += number_at(status, "samples");
+	totals->void_walks += count_void_walks(status);
 	totals->elapsed_seconds += number_at(status, "elapsed_seconds");
 	totals->cpu_seconds += number_at(status, "target_cpu_seconds");
 	totals->awaits_first_save |=

@@ -10,6 +10,7 @@ struct run_totals {
 	unsigned int runs;
 	double samples;
 	double attributed; /* samples in a binary */
+	double void_walks; /* samples, wherever they fell, from which look-ahead got no branch */
 	double elapsed_seconds;
 	double cpu_seconds;
 	json_t *lost; /* these two have the keys of the status, with numbers */

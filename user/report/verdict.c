@@ -12,6 +12,7 @@
 #define PROGRAM_PREFERENCE 0.1
 #define SHORT_SECONDS 3
 #define NOTABLE_SHARE 0.05
+#define NOTABLE_VOID_SHARE 0.25
 /* A target that uses less of one core than this is asleep. */
 #define IDLE_LOAD 0.05
 /* Advice aims past the target, so that following it once is usually enough. */
@@ -25,7 +26,8 @@ static const struct {
 	{ "table_full", "a table filled before its drain; raise --table-slots, or lower the rate" },
 	{ "too_many_processes", "too many processes ran at once; record fewer" },
 	{ "empty_stack",
-	  "no branch was seen, as when look-ahead first meets some code; record for longer" },
+	  "the hardware gave no branch, or the code was 32-bit; try another --source" },
+	{ "not_saved", "the disk was full for too long; free some space, or set --max-size" },
 	{ "unknown_process",
 	  "the kernel's report of a process was lost; give the recorder CPU time" },
 	{ "unknown_mapping",
@@ -82,22 +84,19 @@ static const char *meaning_of(const char *key)
 		if (!strcmp(key, reasons[i].key))
 			return reasons[i].meaning;
 	}
-	return "see docs/recording.md";
+	return "see docs/production.md";
 }
 
-static json_t *describe_reasons(json_t *counts, double samples, bool beside_generated_code)
+static json_t *describe_reasons(json_t *counts, double samples)
 {
 	json_t *list = json_array(), *value;
 	const char *key;
 
 	json_object_foreach(counts, key, value) {
 		double count = json_number_value(value);
-		bool is_harmless = beside_generated_code && !strcmp(key, "empty_stack");
 		json_t *item = json_pack("{ss so ss}", "reason", key, "count",
 					 json_count((uint64_t)MIN(count, 0x1p62)), "meaning",
-					 is_harmless ? "probably in generated code that was not "
-						       "decoded yet, which no profile misses"
-						     : meaning_of(key));
+					 meaning_of(key));
 
 		if (samples > 0)
 			json_object_set_new(item, "share", json_figure(count / samples));
@@ -219,32 +218,40 @@ static double lost_share(const struct run_totals *totals)
 				   : NAN;
 }
 
-/* Returns the share of the lost samples that probably fell in generated code. */
-static double check_generated_code(struct judgement *judgement)
+static void check_generated_code(struct judgement *judgement)
 {
 	const struct run_totals *totals = judgement->totals;
-	double seen = number_at(totals->elsewhere, "generated_code") / fmax(totals->samples, 1);
-	/* Look-ahead drops a walk that starts in code it has not decoded, and a JIT keeps making
-	 * that. */
-	double unseen =
-		seen > NOTABLE_SHARE ? number_at(totals->lost, "empty_stack") / totals->samples : 0;
+	double share = number_at(totals->elsewhere, "generated_code") / fmax(totals->samples, 1);
 
-	if (seen + unseen > 0.5)
+	if (share > 0.5)
 		add_problem(judgement, "generated_code",
-			    "The target runs mostly generated code (%s%s of the samples), as a JIT "
+			    "The target runs mostly generated code (%s of the samples), as a JIT "
 			    "compiler or an emulator does, and a profile speeds up only the rest. "
 			    "Record a workload that stays in compiled code, or turn the JIT off.",
-			    unseen > 0 ? "up to " : "", words_for_share(seen + unseen).text);
-	return unseen;
+			    words_for_share(share).text);
 }
 
-static void check_loss(struct judgement *judgement, double harmless_share)
+/* Those that may have started in generated code are not missed. */
+static void check_void_walks(struct judgement *judgement)
+{
+	const struct run_totals *totals = judgement->totals;
+	double missed = totals->void_walks - number_at(totals->elsewhere, "generated_code");
+
+	if (totals->attributed >= MIN_SAMPLES && missed > NOTABLE_VOID_SHARE * totals->attributed)
+		add_problem(judgement, "void_walks",
+			    "%s of the samples gave no branches, mostly because look-ahead had not "
+			    "decoded their code yet, so code that runs seldom counts too little. "
+			    "Record for longer.",
+			    words_for_share(fmin(missed / totals->attributed, 1)).text);
+}
+
+static void check_loss(struct judgement *judgement)
 {
 	const struct run_totals *totals = judgement->totals;
 	const char *cause;
 
 	find_largest(totals->lost, &cause);
-	if (cause && lost_share(totals) - harmless_share > NOTABLE_SHARE)
+	if (cause && lost_share(totals) > NOTABLE_SHARE)
 		add_problem(judgement, "loss", "%s of the samples were lost, mostly as %s: %s.",
 			    words_for_share(lost_share(totals)).text, cause, meaning_of(cause));
 }
@@ -318,9 +325,10 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 	measure_time(&judgement);
 
 	bool is_idle = check_idleness(&judgement);
-	double harmless_share = check_generated_code(&judgement);
 
-	check_loss(&judgement, harmless_share);
+	check_generated_code(&judgement);
+	check_void_walks(&judgement);
+	check_loss(&judgement);
 	if (!is_idle)
 		check_length(&judgement);
 
@@ -345,8 +353,8 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 		{ "cpu_seconds", json_figure(judgement.cpu_seconds) },
 		{ "attributed_share", json_figure(attributed) },
 		{ "lost_share", json_figure(lost_share(totals)) },
-		{ "lost", describe_reasons(totals->lost, 0, harmless_share > 0) },
-		{ "elsewhere", describe_reasons(totals->elsewhere, totals->samples, false) },
+		{ "lost", describe_reasons(totals->lost, 0) },
+		{ "elsewhere", describe_reasons(totals->elsewhere, totals->samples) },
 		{ 0 },
 	};
 
