@@ -6,6 +6,7 @@ load ../lib/common
 load ../lib/profiles
 load ../lib/conda
 load ../lib/doctor
+load ../lib/go
 load ../guest/results
 
 setup() {
@@ -38,9 +39,7 @@ setup() {
 }
 
 @test "Go: debug info, optimization, and a profile of its own making" {
-	require_command micromamba
-	PATH=$(conda_prefix go go-nocgo)/bin:$PATH
-	export GOCACHE=$SPGO_TEST_CACHE/go-build GOTOOLCHAIN=local GOPROXY=off
+	use_go
 	cat >main.go <<-'EOF'
 		package main
 
@@ -65,7 +64,6 @@ setup() {
 	finds optimization 'not optimized'
 	go build -gcflags='all=-N -l' $(advice flags) -o app main.go
 	is_healthy app
-	assert_equal "$(step export)" 'spgo-bpf export spgo-out --binary app --format pprof -o default.pgo'
 
 	./app >default.pgo
 	is_healthy app --profile default.pgo

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "doctor/toolchain.h"
+#include "format/toolchain.h"
 
 struct build {
 	struct toolchain toolchain; /* of most of the code */

@@ -34,7 +34,6 @@ struct survey {
 	struct code *code; /* NULL if the machine code is not ours to decode */
 	GPtrArray *units;
 	GArray *spans; /* of all units */
-	unsigned int units_without_lines;
 };
 
 static void unit_free(void *unit)
@@ -77,7 +76,6 @@ static void add_unit(struct survey *survey, Dwarf_Die *die, Dwarf_Die *content)
 		unit->bytes += end - start;
 		note_declaration(survey, unit, start);
 	}
-	survey->units_without_lines += !unit->bytes && !dwarf_hasattr(die, DW_AT_stmt_list);
 	g_ptr_array_add(survey->units, unit);
 }
 
@@ -296,8 +294,6 @@ int build_examine_units(struct build *build, const struct binary *binary,
 	build->damaged_units = dwarf_index_findings(index)->damaged_units;
 	/* The index has passed over .dwo files that would block, which libdw itself does not. */
 	list_units(&survey, !build->missing_split_units);
-	/* The index takes those for damaged, but Go writes them for mere constants. */
-	build->damaged_units -= MIN(build->damaged_units, survey.units_without_lines);
 	count_functions(build, &survey, symbols);
 	find_compilers(build, &survey);
 	if (!build->missing_split_units && build->toolchain.kind)

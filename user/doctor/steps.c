@@ -52,6 +52,9 @@ static char *profile_options(const struct patient *patient)
 	if (reader.kind == TOOLCHAIN_GCC &&
 	    (built_with.kind != reader.kind || built_with.major != reader.major))
 		return g_strdup_printf("%s --gcc-version %u", debug, reader.major);
+	/* With cgo, the default would follow whichever language ran more. */
+	if (reader.kind == TOOLCHAIN_GO && patient->build->other.kind)
+		return g_strconcat(debug, " --format pprof", NULL);
 	return g_steal_pointer(&debug);
 }
 
@@ -72,8 +75,8 @@ char *steps_export(const struct patient *patient, const char *output)
 	g_autofree char *binary = steps_path(patient->binary->path);
 	g_autofree char *to = steps_path(output);
 
-	return g_strdup_printf("spgo-bpf export " OUTPUT " --binary %s%s%s -o %s", binary, options,
-			       patient->reader.kind == TOOLCHAIN_GO ? " --format pprof" : "", to);
+	return g_strdup_printf("spgo-bpf export " OUTPUT " --binary %s%s -o %s", binary, options,
+			       to);
 }
 
 void finding_fix_by_recording(struct finding *finding, const struct patient *patient)
@@ -97,14 +100,16 @@ static GString *compile_command(const struct patient *patient, const struct reci
 		build->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
 	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, patient->reader.major);
 	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
-	GString *command = g_string_new(installed ? versioned : driver);
+	GString *command = g_string_new(recipe->environment);
 
+	g_string_append_printf(command, "%s%s", command->len ? " " : "",
+			       installed ? versioned : driver);
 	append_flags(command, recipe->optimize);
 	append_flags(command, recipe->debug);
 	if (recipe->kind == TOOLCHAIN_CLANG && build->has_unique_names)
 		append_flags(command, "-funique-internal-linkage-names");
 	if (recipe->kind == TOOLCHAIN_CLANG && build->is_flow_sensitive)
-		append_flags(command, "-mllvm -enable-fs-discriminator");
+		append_flags(command, FLOW_SENSITIVE_FLAGS);
 	if (patient->binary->build_id_is_hash)
 		append_flags(command, recipe->build_id);
 	return command;
@@ -117,12 +122,10 @@ static char *future_profile(const struct patient *patient, bool *needs_export)
 	g_autofree char *real_path = realpath(patient->binary->path, NULL);
 	g_autofree char *name = g_path_get_basename(real_path ?: patient->binary->path);
 
-	*needs_export = patient->reader.kind == TOOLCHAIN_GO || !patient->binary->is_program ||
+	*needs_export = !patient->binary->is_program ||
 			!g_regex_match_simple("\\A\\w[\\w.+-]{0,63}\\z", name, G_REGEX_RAW, 0);
-	if (patient->reader.kind == TOOLCHAIN_GO)
-		return g_strdup("default.pgo");
-	return g_strconcat(*needs_export ? "" : OUTPUT "/", name,
-			   patient->reader.kind == TOOLCHAIN_GCC ? ".afdo" : ".prof", NULL);
+	return g_strconcat(*needs_export ? "" : OUTPUT "/", name, ".",
+			   recipe_for(patient->reader)->extension, NULL);
 }
 
 void steps_add(struct diagnosis *diagnosis, const struct patient *patient, const char *profile)

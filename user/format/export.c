@@ -4,27 +4,27 @@
 
 #include "base/log.h"
 #include "counts/balance.h"
+#include "format/toolchain.h"
 #include "format/writers.h"
 #include "profile/symbolize.h"
 
 /* One binary with less than this share of the counts cannot make the whole profile fail. */
 #define NEGLIGIBLE_ONE_IN 1000
 
+/* What a compiler reads gets the rest of its traits from that compiler's recipe. */
 static const struct {
 	const char *name;
 	struct exported traits;
 } formats[] = {
 	[FORMAT_AUTO] = { "auto" },
-	[FORMAT_LLVM] = { "llvm",
-			  { FORMAT_LLVM, false, "prof", "clang", "-fprofile-sample-use=" } },
-	[FORMAT_LLVM_TEXT] = { "llvm-text",
-			       { FORMAT_LLVM_TEXT, true, "prof", "clang",
-				 "-fprofile-sample-use=" } },
-	[FORMAT_GCC] = { "gcc", { FORMAT_GCC, false, "afdo", "gcc", "-fauto-profile=" } },
+	[FORMAT_LLVM] = { "llvm", { FORMAT_LLVM } },
+	[FORMAT_LLVM_TEXT] = { "llvm-text", { FORMAT_LLVM_TEXT, true } },
+	[FORMAT_GCC] = { "gcc", { FORMAT_GCC } },
 	[FORMAT_COUNTS] = { "counts", { FORMAT_COUNTS, true, "counts" } },
 	[FORMAT_BOLT] = { "bolt",
 			  { FORMAT_BOLT, true, "preagg", "llvm-bolt",
 			    "PROGRAM -o OUTPUT --reorder-blocks=ext-tsp --pa -p " } },
+	[FORMAT_PPROF] = { "pprof", { FORMAT_PPROF, false, "pprof" } },
 };
 
 /* A profile in the making, and whom it is for. */
@@ -32,7 +32,8 @@ struct draft {
 	enum format format;
 	struct producer reader;
 	struct profile *profile;
-	GPtrArray *used; /* struct counts */
+	GPtrArray *stacks; /* for FORMAT_PPROF, in place of `profile`: struct stacks */
+	GPtrArray *used;   /* struct counts */
 };
 
 int format_parse(const char *name, enum format *format)
@@ -167,12 +168,37 @@ static void choose_reader(struct draft *draft, const struct export_options *opti
 	if (options->gcc_file_version)
 		gcc_version = nearest_gcc_to_read(options->gcc_file_version, gcc_version);
 	draft->format = options->format;
-	if (draft->format == FORMAT_AUTO)
-		draft->format = gcc_version && !options->symbol_list ? FORMAT_GCC : FORMAT_LLVM;
+	if (draft->format == FORMAT_AUTO && options->symbol_list)
+		draft->format = FORMAT_LLVM;
+	else if (draft->format == FORMAT_AUTO && gcc_version)
+		draft->format = FORMAT_GCC;
+	else if (draft->format == FORMAT_AUTO)
+		draft->format = producer.compiler == COMPILER_GO ? FORMAT_PPROF : FORMAT_LLVM;
+
 	if (draft->format == FORMAT_GCC)
 		draft->reader = (struct producer){ COMPILER_GCC, gcc_version };
+	else if (draft->format == FORMAT_PPROF)
+		draft->reader = (struct producer){ COMPILER_UNKNOWN };
 	else
 		draft->reader = (struct producer){ COMPILER_LLVM, .is_rustc = producer.is_rustc };
+}
+
+static void destroy_stacks(void *stacks)
+{
+	stacks_destroy(stacks);
+}
+
+static int add_stacks(struct draft *draft, const struct symbolizer *symbolizer)
+{
+	struct stacks *stacks;
+	int error = symbolizer_stacks(symbolizer, &stacks);
+
+	if (error)
+		return error;
+	if (stacks->has_go)
+		draft->reader.compiler = COMPILER_GO;
+	g_ptr_array_add(draft->stacks, stacks);
+	return 0;
 }
 
 static int add_source(struct draft *draft, const struct binary *binary,
@@ -184,8 +210,10 @@ static int add_source(struct draft *draft, const struct binary *binary,
 
 	if (error)
 		return error;
-	if (!draft->profile)
+	if (!draft->used->len)
 		choose_reader(draft, options, symbolizer_producer(symbolizer));
+	if (draft->format == FORMAT_PPROF)
+		return add_stacks(draft, symbolizer);
 	error = symbolizer_profile(symbolizer, draft->reader, &profile);
 	if (error)
 		return error;
@@ -271,6 +299,38 @@ static int check_gcc_version(unsigned int version, const struct binary *binary)
 	return 0;
 }
 
+static void name_compiler(struct exported *exported, struct producer reader, bool is_flow_sensitive)
+{
+	static const enum toolchain_kind kinds[] = {
+		[COMPILER_LLVM] = TOOLCHAIN_CLANG,
+		[COMPILER_GCC] = TOOLCHAIN_GCC,
+		[COMPILER_GO] = TOOLCHAIN_GO,
+	};
+	const struct recipe *recipe = recipe_for((struct toolchain){
+		reader.is_rustc ? TOOLCHAIN_RUSTC : kinds[reader.compiler], reader.gcc_version });
+
+	exported->gcc_version = reader.gcc_version;
+	exported->extension = recipe->extension;
+	exported->compiler = recipe->driver;
+	exported->use_flag = recipe_use_flags(recipe, is_flow_sensitive);
+}
+
+static struct exported *write_stacks(const struct draft *draft)
+{
+	GString *out = g_string_new(NULL);
+	size_t functions = write_pprof(draft->stacks, out);
+	struct exported *exported = exported_create(FORMAT_PPROF, functions, out, draft->used);
+
+	if (draft->reader.compiler != COMPILER_GO)
+		return exported;
+	name_compiler(exported, draft->reader, false);
+	if (((const struct stacks *)draft->stacks->pdata[0])->is_estimate)
+		log_warning(
+			"ip samples do not show where indirect calls go, so Go can inline by this "
+			"profile, but not devirtualize. Record with another --source for that.");
+	return exported;
+}
+
 static struct exported *write_draft(const struct draft *draft)
 {
 	GString *out = g_string_new(NULL);
@@ -289,15 +349,8 @@ static struct exported *write_draft(const struct draft *draft)
 	struct exported *exported = exported_create(
 		draft->format, g_tree_nnodes(draft->profile->functions), out, draft->used);
 
-	exported->gcc_version = draft->reader.gcc_version;
-	if (draft->reader.is_rustc) {
-		exported->compiler = "rustc";
-		/* Without debug info, rustc ignores the profile and says nothing. */
-		exported->use_flag =
-			"-Cdebuginfo=1 -Zdebug-info-for-profiling -Zprofile-sample-use=";
-	} else if (draft->format == FORMAT_LLVM && draft->profile->flow_sensitive) {
-		exported->use_flag = "-mllvm -enable-fs-discriminator -fprofile-sample-use=";
-	}
+	name_compiler(exported, draft->reader,
+		      draft->format == FORMAT_LLVM && draft->profile->flow_sensitive);
 	return exported;
 }
 
@@ -306,7 +359,8 @@ int export_profiles(const struct export_source *sources, size_t count,
 {
 	g_autoptr(GPtrArray) builds = g_ptr_array_new();
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
-	struct draft draft = { .used = used };
+	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(destroy_stacks);
+	struct draft draft = { .stacks = stacks, .used = used };
 
 	g_assert(count == 1 || (count && !format_holds_addresses(options->format)));
 	for (size_t i = 0; i < count; i++)
@@ -321,7 +375,8 @@ int export_profiles(const struct export_source *sources, size_t count,
 	if (!error && draft.format == FORMAT_GCC)
 		error = check_gcc_version(draft.reader.gcc_version, sources->binary);
 	if (!error)
-		*exported = write_draft(&draft);
+		*exported =
+			draft.format == FORMAT_PPROF ? write_stacks(&draft) : write_draft(&draft);
 	profile_destroy(draft.profile);
 	return error;
 }

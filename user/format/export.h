@@ -11,6 +11,7 @@ enum format {
 	FORMAT_GCC,
 	FORMAT_COUNTS,
 	FORMAT_BOLT,
+	FORMAT_PPROF,
 };
 
 /* Reads a --format value. Logs the valid ones if it is none of them. */

@@ -5,6 +5,7 @@
 
 #include "format/gcc_layout.h"
 #include "format/llvm_layout.h"
+#include "format/pprof_reader.h"
 #include "format/readers.h"
 
 #define MD5_BYTES 16
@@ -26,9 +27,7 @@ static const struct {
 	{ "oncg", "is a .gcno file of coverage notes, not a profile; " REMEDY_EXPORT },
 	{ "\177ELF", "is an ELF file, not a profile; " REMEDY_EXPORT },
 	{ "PERFILE", "is a recording, not a profile; convert it with spgo-bpf export" },
-	{ "\x1f\x8b",
-	  "is compressed with gzip; expand it with gunzip, or if it is a pprof profile, "
-	  "read it with go tool pprof" },
+	{ "\x1f\x8b", "is compressed with gzip; expand it with gunzip" },
 	{ "\x28\xb5\x2f\xfd", "is compressed with zstd; expand it with unzstd" },
 	{ "\3757zXZ", "is compressed with xz; expand it with unxz" },
 	{ "PK\3\4", "is a zip archive; take the profile out with unzip" },
@@ -78,6 +77,12 @@ int profile_file_parse(GBytes *bytes, struct profile_file **result, char **probl
 
 	int error = parse(&reader, file, problem);
 
+	if (error && pprof_is_likely(bytes)) {
+		g_clear_pointer(problem, g_free);
+		return set_problem(problem, -ENOTSUP,
+				   "is a pprof profile, for Go and go tool pprof; use the counts "
+				   "that it came from, or a profile for clang or GCC");
+	}
 	if (!error)
 		*result = g_steal_pointer(&file);
 	return error;

@@ -4,6 +4,7 @@
 
 #include "profile/flow.h"
 #include "profile/profile.h"
+#include "profile/stacks.h"
 
 void write_llvm_binary(const struct profile *profile, GString *out);
 void write_llvm_text(const struct profile *profile, GString *out);
@@ -13,6 +14,9 @@ void write_gcc(const struct profile *profile, unsigned int gcc_version, GString 
 
 /* The version of the file that this release reads: 1, 2 or 3. */
 unsigned int gcc_file_version(unsigned int gcc_version);
+
+/* Sorts `binaries`, which holds at least one struct stacks. Returns the number of functions. */
+size_t write_pprof(GPtrArray *binaries, GString *out);
 
 void write_counts(const struct flow *flow, GString *out);
 

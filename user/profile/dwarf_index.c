@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "binary/debug_link.h"
+#include "binary/elf_file.h"
 #include "profile/dwarf_function.h"
 #include "profile/dwarf_paths.h"
 #include "profile/line_table.h"
@@ -252,7 +253,11 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 	}
 	spans_make_disjoint(unit->bodies);
 	unit->lines = line_table_read(index->debug_info, &code, &unit->die);
-	index->findings.damaged_units += walk.damaged || !unit->lines;
+
+	/* Go writes units without code or lines, for packages of mere constants. */
+	bool needs_lines = unit->bodies->len || dwarf_hasattr(&unit->die, DW_AT_stmt_list);
+
+	index->findings.damaged_units += walk.damaged || (needs_lines && !unit->lines);
 	if (!unit->lines) {
 		g_array_set_size(unit->bodies, 0);
 		g_ptr_array_set_size(unit->owned_bodies, 0);
@@ -552,8 +557,23 @@ static void list_units(struct dwarf_index *index)
 	spans_make_disjoint(index->unit_spans);
 }
 
+static bool is_go_without_dwarf(const struct binary *binary)
+{
+	g_autoptr(Elf) elf = elf_file_begin(binary_dwarf_fd(binary), ELF_C_READ);
+
+	return elf && elf_section_named(elf, ".go.buildinfo") && !elf_debug_section(elf, "info") &&
+	       !elf_section_named(elf, ".gnu_debuglink");
+}
+
 int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 {
+	if (is_go_without_dwarf(binary))
+		return log_error(-ENODATA,
+				 "%s is a Go binary without debug info. Build it with go build, "
+				 "without -s or -w in -ldflags, and record again. If it was "
+				 "stripped later, name the original with --debug-file.",
+				 binary->path);
+
 	auto_destroy(debug_info) struct debug_info *debug_info = NULL;
 	int error = debug_info_open(binary, &debug_info);
 

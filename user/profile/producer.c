@@ -21,6 +21,8 @@ struct producer producer_parse(const char *text)
 				return (struct producer){ COMPILER_GCC, (unsigned int)major };
 		}
 	}
+	if (g_str_has_prefix(text, "Go cmd/compile"))
+		return (struct producer){ COMPILER_GO };
 	if (strstr(text, "clang") || strstr(text, "LLVM"))
 		return (struct producer){ COMPILER_LLVM, .is_rustc = strstr(text, "rustc") };
 	return (struct producer){ COMPILER_UNKNOWN };

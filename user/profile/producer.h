@@ -8,6 +8,7 @@ enum compiler {
 	COMPILER_UNKNOWN,
 	COMPILER_LLVM,
 	COMPILER_GCC,
+	COMPILER_GO,
 };
 
 struct producer {

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "profile/attribute.h"
 #include "profile/estimate.h"
+#include "profile/stacks.h"
 
 /* A smaller program can have been built with the right flags and still need no discriminator. */
 #define MIN_ROWS_TO_EXPECT_DISCRIMINATORS 40
@@ -11,6 +12,7 @@ struct symbolizer {
 	const struct binary *binary;
 	struct program program;
 	struct flow *flow;
+	struct flow *samples; /* from which `flow` was estimated; or NULL */
 	bool is_estimate;
 	unsigned int threads;
 
@@ -31,6 +33,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	flow_destroy(symbolizer->flow);
+	flow_destroy(symbolizer->samples);
 	dwarf_index_destroy(symbolizer->program.index);
 	code_destroy(symbolizer->program.code);
 	symbols_destroy(symbolizer->program.symbols);
@@ -137,9 +140,8 @@ int symbolizer_create(const struct binary *binary, const struct weighed *weighed
 		       symbolizer->is_estimate ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
 	survey(symbolizer);
 	if (symbolizer->is_estimate) {
-		auto_destroy(flow) struct flow *samples = symbolizer->flow;
-
-		symbolizer->flow = estimate_flow(program, samples);
+		symbolizer->samples = symbolizer->flow;
+		symbolizer->flow = estimate_flow(program, symbolizer->samples);
 	}
 	*result = g_steal_pointer(&symbolizer);
 	return 0;
@@ -178,7 +180,7 @@ static int explain_emptiness(const struct symbolizer *symbolizer)
 			 path, findings->damaged_units ? "damaged" : "missing");
 }
 
-static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
+static void warn_of_missing_debug_info(const struct symbolizer *symbolizer)
 {
 	const struct dwarf_findings *findings = dwarf_index_findings(symbolizer->program.index);
 	const char *path = symbolizer->binary->path;
@@ -196,10 +198,16 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 		log_warning("most counts of %s are in code without debug info, which the profile "
 			    "lacks. Build all of it " DEBUG_INFO_REMEDY,
 			    path);
+}
 
+static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
+{
+	const struct dwarf_findings *findings = dwarf_index_findings(symbolizer->program.index);
+	const char *path = symbolizer->binary->path;
 	bool lacks_discriminators = !findings->has_llvm_discriminators &&
 				    findings->llvm_line_rows >= MIN_ROWS_TO_EXPECT_DISCRIMINATORS;
 
+	warn_of_missing_debug_info(symbolizer);
 	if (symbolizer->main_producer.compiler == COMPILER_LLVM &&
 	    (lacks_discriminators ||
 	     symbolizer->without_declaration_lines > symbolizer->described / 2))
@@ -237,6 +245,14 @@ static void give_every_function_a_head(struct profile *profile)
 	}
 }
 
+static int explain_exhaustion(const struct symbolizer *symbolizer)
+{
+	return log_error(-ENOMSG,
+			 "the debug info of %s lists over %d address ranges for the code that "
+			 "ran, so it must be damaged. Build it again.",
+			 symbolizer->binary->path, MAX_DWARF_RANGES);
+}
+
 int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 		       struct profile **result)
 {
@@ -244,17 +260,27 @@ int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 		attribute_flow(&symbolizer->program, symbolizer->flow, reader);
 
 	if (dwarf_index_is_exhausted(symbolizer->program.index))
-		return log_error(
-			-ENOMSG,
-			"the debug info of %s lists over %d address ranges for the code that "
-			"ran, so it must be damaged. Build it again.",
-			symbolizer->binary->path, MAX_DWARF_RANGES);
+		return explain_exhaustion(symbolizer);
 	if (!has_counts(profile))
 		return explain_emptiness(symbolizer);
 	warn_of_poor_debug_info(symbolizer);
 	if (symbolizer->is_estimate || reader.compiler == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
+	return 0;
+}
+
+int symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **result)
+{
+	auto_destroy(stacks) struct stacks *stacks = stacks_create(
+		symbolizer->binary, &symbolizer->program, symbolizer->flow, symbolizer->samples);
+
+	if (dwarf_index_is_exhausted(symbolizer->program.index))
+		return explain_exhaustion(symbolizer);
+	if (!symbolizer->described)
+		return explain_emptiness(symbolizer);
+	warn_of_missing_debug_info(symbolizer);
+	*result = g_steal_pointer(&stacks);
 	return 0;
 }
 

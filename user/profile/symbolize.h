@@ -6,6 +6,7 @@
 #include "profile/profile.h"
 
 struct program;
+struct stacks;
 struct symbolizer;
 
 /* Logs why it fails: -ENODATA without debug info. `binary` outlives the result. */
@@ -29,6 +30,9 @@ struct producer symbolizer_producer(const struct symbolizer *symbolizer);
  */
 int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 		       struct profile **profile);
+
+/* Likewise as call stacks, for pprof. */
+int symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **stacks);
 
 /* Adds all of the binary's functions, whether they ran or not, to the profile's symbol list. */
 void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile);

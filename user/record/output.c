@@ -13,6 +13,8 @@
 
 #define LONGEST_NAME 160
 #define PATH_HASH_DIGITS 8
+#define GO_EXTENSION ".pgo"
+#define GO_DEFAULT_LINK "default" GO_EXTENSION
 #define SPACE_REMEDY "Check the output directory's free space and permissions."
 
 int output_enter(const char *path, struct user *owner, bool owner_was_named)
@@ -141,15 +143,7 @@ char *output_link_name(const char *profile, const char *binary_path)
 	return hashed_link_name(profile, binary_path);
 }
 
-void output_unlink_hashed(const char *profile, const char *binary_path)
-{
-	g_autofree char *hashed = hashed_link_name(profile, binary_path);
-
-	if (g_file_test(hashed, G_FILE_TEST_IS_SYMLINK))
-		unlink(hashed);
-}
-
-int output_link(const char *name, const char *profile)
+static int replace_link(const char *name, const char *profile)
 {
 	g_autofree char *temporary = g_strdup_printf(".link-%08x", g_random_int());
 	auto_fd int hold = temporary_hold_directory(".");
@@ -171,6 +165,60 @@ int output_link(const char *name, const char *profile)
 	unlink(temporary);
 	return log_error(error, "cannot link %s to %s: %s. Use the latter.", name, profile,
 			 g_strerror(-error));
+}
+
+/* The NAME.pgo link, if there is exactly one. The caller frees it. */
+static char *find_only_go_link(void)
+{
+	g_autoptr(GDir) listing = g_dir_open(".", 0, NULL);
+	g_autofree char *only = NULL;
+
+	for (const char *link; listing && (link = g_dir_read_name(listing));) {
+		g_autofree char *target =
+			g_str_has_suffix(link, GO_EXTENSION) ? g_file_read_link(link, NULL) : NULL;
+
+		if (!target || !g_str_has_prefix(target, "profiles/"))
+			continue;
+		if (only)
+			return NULL;
+		only = g_strdup(link);
+	}
+	return g_steal_pointer(&only);
+}
+
+/* Go takes another program's profile without a word, so among several, none is the default. */
+static void update_go_default(void)
+{
+	g_autofree char *only = find_only_go_link();
+	g_autofree char *target = g_file_read_link(GO_DEFAULT_LINK, NULL);
+	bool is_ours = target ? !strchr(target, '/') && g_str_has_suffix(target, GO_EXTENSION)
+			      : !g_file_test(GO_DEFAULT_LINK, G_FILE_TEST_EXISTS);
+
+	if (!is_ours || !g_strcmp0(target, only))
+		return;
+	if (only)
+		replace_link(GO_DEFAULT_LINK, only);
+	else
+		unlink(GO_DEFAULT_LINK);
+}
+
+int output_link(const char *name, const char *profile)
+{
+	int error = replace_link(name, profile);
+
+	if (g_str_has_suffix(name, GO_EXTENSION))
+		update_go_default();
+	return error;
+}
+
+void output_unlink_hashed(const char *profile, const char *binary_path)
+{
+	g_autofree char *hashed = hashed_link_name(profile, binary_path);
+
+	if (g_file_test(hashed, G_FILE_TEST_IS_SYMLINK))
+		unlink(hashed);
+	if (g_str_has_suffix(hashed, GO_EXTENSION))
+		update_go_default();
 }
 
 /* Adds to `names` the NAME of each link that stays. */
@@ -197,6 +245,7 @@ void output_remove_dead_links(void)
 	g_autoptr(GArray) claims = inventory_list(NAMES_DIRECTORY, &(uint64_t){ 0 });
 
 	remove_links_to_nothing(linked);
+	update_go_default();
 	array_for_each(const struct stored_file, claim, claims) {
 		if (!g_hash_table_contains(linked, strrchr(claim->path, '/') + 1))
 			unlink(claim->path);

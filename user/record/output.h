@@ -35,7 +35,7 @@ void output_unlink_hashed(const char *profile, const char *binary_path);
 /* The path of the program that has this one's NAME, or NULL. The caller frees it. */
 char *output_name_holder(const char *binary_path);
 
-/* Creates or moves the link, atomically. */
+/* Creates or moves the link, atomically. A sole NAME.pgo also gets the link default.pgo. */
 int output_link(const char *name, const char *profile);
 
 /* Removes the links whose profiles are gone, and frees their names. */

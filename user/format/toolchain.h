@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define FLOW_SENSITIVE_FLAGS "-mllvm -enable-fs-discriminator"
+
 enum toolchain_kind {
 	TOOLCHAIN_UNKNOWN,
 	TOOLCHAIN_GCC,
@@ -22,11 +24,14 @@ struct recipe {
 	unsigned int major, minor; /* the first release that it is for */
 	const char *driver;
 	const char *cxx_driver;
+	const char *environment; /* that the driver needs; or NULL */
 	const char *optimize;
-	const char *debug;    /* for both builds */
-	const char *build_id; /* for the link */
-	const char *use;      /* the profile's path follows */
-	const char *tuning;   /* more for the optimized build */
+	const char *debug;     /* for both builds */
+	const char *build_id;  /* for the link */
+	const char *use;       /* the profile's path follows */
+	const char *tuning;    /* more for the optimized build */
+	bool use_needs_debug;  /* without `debug`, it ignores the profile and says nothing */
+	const char *extension; /* of the profile */
 };
 
 /* Reads a DW_AT_producer, or a line of .comment. `text` may be NULL. */
@@ -38,4 +43,8 @@ const char *toolchain_name(enum toolchain_kind kind);
 
 /* The nearest one, if the release is too old. An unknown compiler gets clang's. */
 const struct recipe *recipe_for(struct toolchain toolchain);
+
+/* The flags that apply a profile, whose path follows them. The result is never freed. */
+const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive);
+
 bool recipe_is_for_later_release(const struct recipe *recipe, struct toolchain toolchain);

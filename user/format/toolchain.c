@@ -1,4 +1,4 @@
-#include "doctor/toolchain.h"
+#include "format/toolchain.h"
 
 #include <glib.h>
 
@@ -8,16 +8,16 @@
 static const struct recipe recipes[] = {
 	{ TOOLCHAIN_CLANG, 14, 0, "clang", "clang++", .optimize = "-O2",
 	  .debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID,
-	  .use = "-fprofile-sample-use=", .tuning = "" },
+	  .use = "-fprofile-sample-use=", .tuning = "", .extension = "prof" },
 	{ TOOLCHAIN_GCC, 11, 0, "gcc", "g++", .optimize = "-O2", .debug = "-g",
-	  .build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .tuning = "" },
-	/* Without debug info in the optimized build, rustc ignores the profile and says nothing. */
-	{ TOOLCHAIN_RUSTC, 1, 60, "RUSTC_BOOTSTRAP=1 rustc", .optimize = "-Copt-level=3",
-	  .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
-	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID,
-	  .use = "-Zprofile-sample-use=", .tuning = "" },
+	  .build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .tuning = "",
+	  .extension = "afdo" },
+	{ TOOLCHAIN_RUSTC, 1, 60, "rustc", .environment = "RUSTC_BOOTSTRAP=1",
+	  .optimize = "-Copt-level=3", .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
+	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID, .use = "-Zprofile-sample-use=",
+	  .tuning = "", .use_needs_debug = true, .extension = "prof" },
 	{ TOOLCHAIN_GO, 1, 21, "go build", .optimize = "", .debug = "",
-	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "" },
+	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "", .extension = "pgo" },
 };
 
 /* rustc's text names clang as well, so it comes first. */
@@ -74,6 +74,23 @@ bool recipe_is_for_later_release(const struct recipe *recipe, struct toolchain t
 	if (toolchain.major != recipe->major)
 		return toolchain.major && toolchain.major < recipe->major;
 	return toolchain.minor < recipe->minor;
+}
+
+const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive)
+{
+	const char *before[] = {
+		recipe->use_needs_debug ? recipe->debug : "",
+		is_flow_sensitive && recipe->kind == TOOLCHAIN_CLANG ? FLOW_SENSITIVE_FLAGS : "",
+		recipe->tuning,
+	};
+	g_autoptr(GString) flags = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(before); i++) {
+		if (*before[i])
+			g_string_append_printf(flags, "%s ", before[i]);
+	}
+	g_string_append(flags, recipe->use);
+	return g_intern_string(flags->str);
 }
 
 const struct recipe *recipe_for(struct toolchain toolchain)
