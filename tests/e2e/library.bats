@@ -23,6 +23,8 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cp -r "$BATS_FILE_TMPDIR"/{spgo-out,bare-out,bare} .
 	unset DEBUGINFOD_URLS
+	# Otherwise GLib keeps its containers reachable, and the sanitizer sees no leak of them.
+	export G_SLICE=always-malloc
 }
 
 # documented LANGUAGE: that block of the manual.
