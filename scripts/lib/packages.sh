@@ -13,14 +13,14 @@ packages_in() {
 		echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev linux-perf jq time man-db \
 			libcap2-bin procps dpkg-dev qemu-system-x86 busybox-static cpio kmod bolt-19 dwz mold \
 			debuginfod libc6-dbg autofdo git curl valgrind cmake meson ninja-build debhelper lintian \
-			runc buildah bash-completion prometheus rclone chromium chromium-driver
+			runc buildah bash-completion prometheus rclone chromium chromium-driver yq zsh systemd \
+			ca-certificates
 		;;
-	slow) echo clang-14 clang-22 tcl libfdt-dev libpixman-1-dev ;;
+	slow) echo clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
-	bench) echo time ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
 	*)
-		echo "there is no package list '$1'; choose build, test, slow, bench, programs or lint" >&2
+		echo "there is no package list '$1'; choose build, test, slow, programs or lint" >&2
 		return 1
 		;;
 	esac
