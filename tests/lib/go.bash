@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # For tests with Go: `load ../lib/go`, after common, conda and recording.
+# shellcheck disable=SC2154 # recording.bash sets last and recorder
 
 # For setup_file. Go stays off the network, and out of the home directory.
 use_go() {

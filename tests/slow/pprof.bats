@@ -22,8 +22,8 @@ teardown() {
 
 # pprof ARGUMENT...: fails if it complains.
 pprof() {
-	go tool pprof -nodefraction=0 -edgefraction=0 "$@" 2>complaints && [[ ! -s complaints ]] ||
-		fail "$(<complaints)"
+	go tool pprof -nodefraction=0 -edgefraction=0 "$@" 2>complaints || fail "$(<complaints)"
+	[[ ! -s complaints ]] || fail "$(<complaints)"
 }
 
 # total PROFILE

@@ -6,17 +6,17 @@
 
 /* In rising order of release within each compiler. A row holds until the next. */
 static const struct recipe recipes[] = {
-	{ TOOLCHAIN_CLANG, 14, 0, "clang", "clang++", .optimize = "-O2",
+	{ TOOLCHAIN_CLANG, 14, 0, .driver = "clang", .cxx_driver = "clang++", .optimize = "-O2",
 	  .debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID,
 	  .use = "-fprofile-sample-use=", .tuning = "", .extension = "prof" },
-	{ TOOLCHAIN_GCC, 11, 0, "gcc", "g++", .optimize = "-O2", .debug = "-g",
-	  .build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .tuning = "",
+	{ TOOLCHAIN_GCC, 11, 0, .driver = "gcc", .cxx_driver = "g++", .optimize = "-O2",
+	  .debug = "-g", .build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .tuning = "",
 	  .extension = "afdo" },
-	{ TOOLCHAIN_RUSTC, 1, 60, "rustc", .environment = "RUSTC_BOOTSTRAP=1",
+	{ TOOLCHAIN_RUSTC, 1, 60, .driver = "rustc", .environment = "RUSTC_BOOTSTRAP=1",
 	  .optimize = "-Copt-level=3", .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
 	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID, .use = "-Zprofile-sample-use=",
 	  .tuning = "", .use_needs_debug = true, .extension = "prof" },
-	{ TOOLCHAIN_GO, 1, 21, "go build", .optimize = "", .debug = "",
+	{ TOOLCHAIN_GO, 1, 21, .driver = "go build", .optimize = "", .debug = "",
 	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "", .extension = "pgo" },
 };
 

@@ -22,6 +22,7 @@ struct toolchain {
 struct recipe {
 	enum toolchain_kind kind;
 	unsigned int major, minor; /* the first release that it is for */
+	bool use_needs_debug;	   /* without `debug`, it ignores the profile and says nothing */
 	const char *driver;
 	const char *cxx_driver;
 	const char *environment; /* that the driver needs; or NULL */
@@ -30,7 +31,6 @@ struct recipe {
 	const char *build_id;  /* for the link */
 	const char *use;       /* the profile's path follows */
 	const char *tuning;    /* more for the optimized build */
-	bool use_needs_debug;  /* without `debug`, it ignores the profile and says nothing */
 	const char *extension; /* of the profile */
 };
 
