@@ -62,7 +62,7 @@ follow_page() {
 		echo 'page_stand_ins; trap '\''echo "failed: $BASH_COMMAND"'\'' ERR'
 		page_commands "$1"
 	} >"$script"
-	bash -e -o pipefail "$script" &>"$BATS_TEST_TMPDIR/output" 3>&- ||
+	bash -eE -o pipefail "$script" &>"$BATS_TEST_TMPDIR/output" 3>&- ||
 		fail "$(grep -vE 'remark:|^ +([0-9]+ )?\|' "$BATS_TEST_TMPDIR/output" | tail -n 40)"
 	builds=$(xargs <"$BATS_TEST_TMPDIR/builds")
 	[[ $builds =~ ^plain(\ plain|\ applied)*\ applied$ ]] || fail "the builds of $1 were: $builds"
