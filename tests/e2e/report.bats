@@ -155,6 +155,30 @@ count_build() {
 	assert_contains "$output" "Name the very build"
 }
 
+@test "a stripped binary is shown by what it exports, which gets no other code's counts" {
+	cp "$made/src/biased.c" .
+	gcc -O2 -rdynamic -fno-toplevel-reorder biased.c -o app
+	printf '%s\n' "$(address_of app decide) 3000" "$(address_of app usual_target) 1000" >edges
+	strip app
+	store_counts app out --source ip <edges
+	report_holds '.binaries[0].detail == "symbols",
+		[.functions[] | .name, .share] == ["decide", 0.75, "(code without a symbol)", 0.25]' out
+}
+
+@test "binaries are ranked together by shares, and what is unseen or unsure is said" {
+	cp -r "$made/out" out
+	gcc -O1 -g "$made/src/biased.c" -o second
+	random_edges second 1 | store_counts second out --samples 50
+	report_holds '([.branches[].share] | . == (sort | reverse) and .[-1] > 0),
+		[.binaries[].error | type] == ["number", "null"]' out
+	gcc -Os -g "$made/src/biased.c" -o gone
+	entries_of gone | store_counts gone out --source ip --samples 100000000
+	rm gone
+	run -0 "$SPGO_BPF" report out
+	assert_contains "${output%%Binaries*}" "--binary ELF"
+	assert_contains "$output" "The tables below lack the"
+}
+
 @test "clang's missing flag is named" {
 	count_build clang-19 -O2 -gline-tables-only
 	report_holds '.binaries[0].problem | contains("-fdebug-info-for-profiling")' out

@@ -115,13 +115,21 @@ await_heading() {
 	assert_contains "$(page_texts '.source .text')" "/* $HOSTILE \\u{1b}[2J \\u{9b} \\u{202e}"
 	page_click 'nav a' Overview
 	wait_until page_has '$$(".cell").length'
-	assert_contains "$(page_texts .cell)" "<i>"
+	assert_contains "$(page_texts .cell)" '<i>\u{1b}]0;title\u{7}\u{202e}'
+	assert_contains "$(page_texts h1)" '\u{202e}'
 	page_has '!$$("img, i, main b:not(.caption b)").length && $$("script").length === 2'
 	assert_quiet_and_offline hostile.html
 
 	page 'document.body.append(Object.assign(document.createElement("script"), { text: "window.ran = 1" }))'
 	page_has '!window.ran'
 	assert_contains "$(browser_log browser)" "Content Security Policy"
+}
+
+@test "enough samples of a binary without debug info are not called usable" {
+	objcopy --strip-debug biased bare
+	"$SPGO_BPF" report out --binary bare --html bare.html
+	browser_open bare.html
+	assert_contains "$(page_texts .lead)" "Not ready yetEnough samples"
 }
 
 @test "a recording without samples still has a page" {

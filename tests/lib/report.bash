@@ -24,7 +24,7 @@ HOSTILE='</script><img src=x onerror=alert(1)><!--@DATA@'
 
 # Counts in `hostile-out`, with markup and terminal controls in a path, a name and the source.
 store_hostile() {
-	local file=$'<b>\e[31m\xff.c' program=$'<i>\e]0;title\a'
+	local file=$'<b>\e[31m\xff.c' program=$'<i>\e]0;title\a\xe2\x80\xae'
 	printf '%s\n' 'volatile int sink;' "void work(int n) __asm__(\"$HOSTILE\");" \
 		'__attribute__((noinline)) void work(int n) {' \
 		"	while (n--) sink++; /* $HOSTILE "$'\e[2J \xc2\x9b \xe2\x80\xae \xfe */' '}' \

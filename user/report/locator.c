@@ -263,5 +263,8 @@ bool locator_is_entry(const struct locator *locator, uint64_t elf_vaddr)
 
 	if (function)
 		return g_array_index(function->ranges, struct span, 0).start == elf_vaddr;
-	return symbols_first_at(locator->program->symbols, elf_vaddr);
+
+	const struct symbol *symbol = symbol_before(locator->program->symbols, elf_vaddr);
+
+	return symbol && symbol->elf_vaddr == elf_vaddr;
 }

@@ -7,6 +7,7 @@
 #include "cli/suggest.h"
 #include "profile/symbolize.h"
 #include "report/agreement.h"
+#include "report/exported.h"
 #include "report/json.h"
 #include "report/listing.h"
 #include "report/names.h"
@@ -56,6 +57,8 @@ static struct analysis *analyse(const struct binary *binary, const struct counts
 
 	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
 
+	if (!symbols->defined->len)
+		exported_add_functions(symbols, binary);
 	if (!binary->is_x86_64 || !symbols->defined->len)
 		return NULL;
 
@@ -236,7 +239,8 @@ static json_t *describe_binary(const struct subject *subject)
 		{ "has_branches", json_boolean(!agreement.addresses_only) },
 		{ "samples", json_count(counts_samples(counts)) },
 		{ "share", json_figure(subject->share) },
-		{ "error", json_figure(agreement.error) },
+		{ "error",
+		  json_figure(agreement.samples < MIN_SAMPLES_TO_PROJECT ? NAN : agreement.error) },
 		{ "enough", json_boolean(agreement_is_enough(&agreement)) },
 		{ "detail", json_string(described > 0 ? "lines"
 					: analysis    ? "symbols"
@@ -321,6 +325,7 @@ static json_t *describe_site(const struct ranked *ranked)
 		{ "file", json_text(site->position.file) },
 		{ "line", json_count(site->position.line) },
 		{ "count", json_count(site->count) },
+		{ "share", json_figure(ranked->share) },
 		{ 0 },
 	};
 	json_t *object = json_object_of(members);

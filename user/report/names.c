@@ -45,13 +45,28 @@ static bool is_in_word(char character)
 /* Copies what follows the word `operator`, whose brackets and spaces are part of the name. */
 static const char *copy_operator(const char *at, GString *out)
 {
-	size_t length = g_str_has_prefix(at, "()") ? 2
-			: *at == ' '		   ? strcspn(at, "(<")
-						   : strspn(at, "<>=!+-*/%&|^~[],");
+	/* After any other sign, a < opens template arguments. */
+	size_t length = strspn(at, "<");
+
+	length += g_str_has_prefix(at, "()") ? 2
+		  : *at == ' '		     ? strcspn(at, "(<")
+					     : strspn(at + length, ">=!+-*/%&|^~[],");
 
 	g_string_append_len(out, at, (gssize)length);
 	at += length;
 	return at + (at[0] == ' ' && at[1] == '<');
+}
+
+/* Rust's <Type<T> as Trait>::method is Type::method, and Type may be &mut [u8; 4]. */
+static void copy_rust_type(const char *at, GString *out)
+{
+	at += strspn(at, "<");
+	while (*at && !g_str_has_prefix(at, " as ") && (*at != '>' || at[-1] == '-')) {
+		if (*at == '<')
+			at = skip_brackets(at);
+		else
+			g_string_append_c(out, *at++);
+	}
 }
 
 char *name_shortened(const char *name)
@@ -59,9 +74,8 @@ char *name_shortened(const char *name)
 	GString *out = g_string_new(NULL);
 	const char *at = name;
 
-	/* Rust's <Type as Trait>::method is Type::method. */
 	if (*at == '<') {
-		g_string_append_len(out, at + 1, (gssize)strcspn(at + 1, " <>"));
+		copy_rust_type(at, out);
 		at = skip_brackets(at);
 	}
 	for (bool had_parameters = false; *at;) {
@@ -128,7 +142,7 @@ enum name_match name_compare(const char *typed, const char *symbol)
 	if ((!strcmp(bare, bare_typed) || g_str_has_suffix(bare, ending)) && strchr(typed, '<') &&
 	    strstr(tight_name, tight_typed))
 		return NAME_IS_INSTANCE;
-	if (!strcmp(bare, bare_typed) || is_clone_of(bare, bare_typed) ||
+	if (!strcmp(bare, trimmed) || !strcmp(bare, bare_typed) || is_clone_of(bare, bare_typed) ||
 	    is_clone_of(bare_typed, bare))
 		return NAME_IS_ALIKE;
 	if (g_str_has_suffix(bare, ending) || g_str_has_suffix(bare, go_ending))

@@ -104,6 +104,21 @@ static void put_reasons(struct page *page, const json_t *verdict, const char *ke
 	}
 }
 
+static bool is_judged(const struct page *page, const json_t *binary)
+{
+	return !g_strcmp0(text_at(binary, "build_id"),
+			  text_at(json_object_get(page->report, "verdict"), "build_id"));
+}
+
+/* No number of samples makes up for a fault of the binary. */
+static void put_obstacle(struct page *page)
+{
+	member_for_each(binary, page->report, "binaries") {
+		if (is_judged(page, binary) && text_at(binary, "problem"))
+			put_sentences(page, "  ! ", text_at(binary, "problem"));
+	}
+}
+
 static void put_verdict(struct page *page)
 {
 	const json_t *verdict = json_object_get(page->report, "verdict");
@@ -111,6 +126,7 @@ static void put_verdict(struct page *page)
 	put_sentences(page, "Verdict: ", text_at(verdict, "summary"));
 	member_for_each(problem, verdict, "problems")
 		put_sentences(page, "  ! ", text_at(problem, "message"));
+	put_obstacle(page);
 	if (!has_number(verdict, "attributed_share")) {
 		if (text_at(verdict, "build_id"))
 			put(page, "  No recorder's status lies beside the counts, so losses are "
@@ -126,25 +142,31 @@ static void put_verdict(struct page *page)
 static void put_binaries(struct page *page)
 {
 	size_t count = json_array_size(json_object_get(page->report, "binaries"));
+	double unseen = 0;
 
 	if (!count)
 		return;
 	put_heading(page, "Binaries");
 	put(page, "   share     samples   error  shown by  path");
 	member_for_each(binary, page->report, "binaries") {
+		if (!strcmp(text_at(binary, "detail"), "totals"))
+			unseen += number_at(binary, "share");
 		if (binary_index >= page->options->rows)
 			continue;
 		put(page, "  %6s %11s  %6s  %-8s  %s", share_at(binary, "share").text,
 		    words_for_count(number_at(binary, "samples")).text,
-		    share_at(binary, "error").text, text_at(binary, "detail"),
-		    text_at(binary, "path"));
-		if (text_at(binary, "problem") &&
+		    has_number(binary, "error") ? share_at(binary, "error").text : "-",
+		    text_at(binary, "detail"), text_at(binary, "path"));
+		if (text_at(binary, "problem") && !is_judged(page, binary) &&
 		    (number_at(binary, "share") >= NOTABLE_SHARE ||
 		     json_is_true(json_object_get(binary, "is_program"))))
 			put_sentences(page, "          ! ", text_at(binary, "problem"));
 	}
 	if (count > page->options->rows)
 		put(page, "  and %zu more; --top shows them", count - page->options->rows);
+	if (unseen >= NOTABLE_SHARE && json_array_size(json_object_get(page->report, "functions")))
+		put(page, "  The tables below lack the %s that is shown by totals.",
+		    words_for_share(unseen).text);
 }
 
 static int largest_first(const void *a, const void *b, void *key)
@@ -238,8 +260,8 @@ static void put_branch(struct page *page, const json_t *branch)
 {
 	g_autofree char *place = place_of_site(page, branch);
 
-	put(page, "  %6s  %7s  %s", magnitude_at(branch, "count").text,
-	    words_for_share(taken_share(branch)).text, place);
+	put(page, "  %6s  %7s  %6s  %s", share_at(branch, "share").text,
+	    magnitude_at(branch, "count").text, words_for_share(taken_share(branch)).text, place);
 }
 
 static void put_mispredicted(struct page *page, const json_t *site)
@@ -288,8 +310,9 @@ static void put_indirect(struct page *page, const json_t *site)
 	g_autoptr(GString) targets = g_string_new(NULL);
 
 	append_targets(page, site, targets);
-	put(page, "  %6s  %s", magnitude_at(site, "count").text, place);
-	put_sentences(page, "            ", targets->str);
+	put(page, "  %6s  %7s  %s", share_at(site, "share").text, magnitude_at(site, "count").text,
+	    place);
+	put_sentences(page, "                     ", targets->str);
 }
 
 static const struct table tables[] = {
@@ -297,14 +320,14 @@ static const struct table tables[] = {
 	  "functions", "body_share", NULL, put_function },
 	{ "Inlined callees", "   share   copies  function", "functions", "inlined_share", NULL,
 	  put_inlined },
-	{ "Hot branches", "   count    taken  where", "branches", NULL, NULL, put_branch },
-	{ "Biased branches, which go one way at least 95% of the time", "   count    taken  where",
-	  "branches", NULL, is_biased, put_branch },
+	{ "Hot branches", "   share    count   taken  where", "branches", NULL, NULL, put_branch },
+	{ "Biased branches, which go one way at least 95% of the time",
+	  "   share    count   taken  where", "branches", NULL, is_biased, put_branch },
 	{ "Mispredicted branches", "  misses  of taken  where", "branches", "mispredicts", NULL,
 	  put_mispredicted },
-	{ "Indirect calls", "   count  where, and targets", "indirect", NULL, is_call,
+	{ "Indirect calls", "   share    count  where, and targets", "indirect", NULL, is_call,
 	  put_indirect },
-	{ "Indirect jumps", "   count  where, and targets", "indirect", NULL, is_jump,
+	{ "Indirect jumps", "   share    count  where, and targets", "indirect", NULL, is_jump,
 	  put_indirect },
 	{ "Mispredicted indirect calls and jumps", "  misses  of taken  where", "indirect",
 	  "mispredicts", NULL, put_mispredicted },
@@ -392,7 +415,7 @@ static void put_line(struct page *page, const json_t *line, double hottest, cons
 	for (size_t i = 0; sites && i < MIN(sites->len, SITES_PER_LINE); i++)
 		put_site_note(page, sites->pdata[i], lead);
 	if (sites && sites->len > SITES_PER_LINE)
-		put(page, "%sand %u more branches", lead, sites->len - SITES_PER_LINE);
+		put(page, "%sand %u more", lead, sites->len - SITES_PER_LINE);
 	member_for_each(id, line, "inlined")
 		put(page, "%sinlines %s", lead, text_at(function_at(page, id), "short_name"));
 }

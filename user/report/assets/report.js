@@ -58,7 +58,8 @@ function verdictCard() {
 	const verdict = DATA.verdict;
 	const notable = DATA.binaries.filter(binary => binary.build_id === verdict.build_id);
 	const isGood = verdict.enough && !verdict.problems.length && !notable.some(binary => binary.problem);
-	const title = verdict.enough ? "Usable, with a caveat" : verdict.build_id ? "Not ready yet" : "No profile";
+	const isUsable = verdict.enough && notable.every(binary => binary.detail === "lines");
+	const title = isUsable ? "Usable, with a caveat" : verdict.build_id ? "Not ready yet" : "No profile";
 
 	return lead(isGood ? ".is-good" : ".is-doubtful", [
 		element("h2", isGood ? "✓ Ready to use" : title),
@@ -70,7 +71,7 @@ function verdictCard() {
 		notable.map(binary => problemNote(binary.problem)),
 	], [
 		["samples", magnitude(verdict.samples)],
-		verdict.error !== null && ["sampling error", percent(verdict.error)],
+		notable.some(binary => binary.error !== null) && ["sampling error", percent(verdict.error)],
 		verdict.attributed_share !== null && ["attributed", percent(verdict.attributed_share)],
 		verdict.lost_share !== null && ["lost", percent(verdict.lost_share)],
 		verdict.cpu_seconds !== null && ["CPU time", duration(verdict.cpu_seconds)],
@@ -108,6 +109,7 @@ function siteTable(rows, more) {
 		text: site => [site.function, site.host, ...(site.targets || []).map(target => target.function)]
 			.filter(id => id !== null).map(id => DATA.functions[id].name).join(" ") + ` ${placeOf(site)}`,
 		columns: [
+			numberColumn("Share", site => site.share, percent),
 			numberColumn("Count", site => site.count, magnitude),
 			{
 				title: "Function",

@@ -9,12 +9,11 @@ const KEYWORDS = "break|case|catch|class|const|continue|default|do|else|enum|fn|
 const TOKENS = new RegExp("(//.*|/\\*.*?(?:\\*/|$)|^\\s*\\*+(?:[ /].*|$))|" +
 	`("(?:\\\\.|[^"\\\\])*"|'(?:\\\\.|[^'\\\\])'|\\b\\d[\\w.]*)|\\b(${KEYWORDS})\\b`);
 
-/* Good enough for C, C++, Rust and Go. Characters that would hide or reorder text are spelled out. */
+/* Good enough for C, C++, Rust and Go. */
 function colour(text) {
 	const styles = [null, "span.comment", "span.literal", "span.keyword"];
-	const visible = text.replace(/[^\P{C}\t]/gu, hidden => `\\u{${hidden.codePointAt(0).toString(16)}}`);
 
-	return visible.split(TOKENS).map((part, i) => part && i % 4 ? element(styles[i % 4], part) : part);
+	return text.split(TOKENS).map((part, i) => part && i % 4 ? element(styles[i % 4], part) : part);
 }
 
 function functionLink(id, line, text) {

@@ -6,6 +6,11 @@
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const ROWS_AT_ONCE = 100;
 
+/* Spells out the characters that would hide or reorder text. */
+function visible(text) {
+	return text.replace(/[^\P{C}\t]/gu, hidden => `\\u{${hidden.codePointAt(0).toString(16)}}`);
+}
+
 /* element("p.dim", { title }, child...). Arrays are flattened; null, false and "" are left out. */
 function element(selector, ...content) {
 	const [tag, ...classes] = selector.split(".");
@@ -16,7 +21,7 @@ function element(selector, ...content) {
 		if (item && item.constructor === Object)
 			Object.assign(node, item);
 		else if (item)
-			node.append(item);
+			node.append(typeof item === "string" ? visible(item) : item);
 	}
 	return node;
 }
@@ -186,8 +191,8 @@ function startPage(subject, views, searchRoute) {
 			search.box.focus();
 		}
 	};
-	document.title = `${subject} · spgo-bpf`;
-	document.getElementById("subject").textContent = subject;
+	document.title = `${visible(subject)} · spgo-bpf`;
+	document.getElementById("subject").textContent = visible(subject);
 	document.getElementById("tabs").append(...tabs);
 	followTheme();
 	addEventListener("hashchange", show);
