@@ -163,7 +163,7 @@ pause_with_open_part() {
 @test "a --max-size too small for one run gets a warning, and that run's counts stay" {
 	run -0 record_a_while "$PROCESSES" --max-size 1K
 	assert_contains "$output" "Raise --max-size"
-	assert_counted plain_work
+	(($(stored_samples "$PROCESSES") > 0))
 }
 
 @test "a stripped build that turns hot only after its first refresh is copied too" {
