@@ -18,7 +18,9 @@ setup_file() {
 		make_packages deb
 	fi
 	export INSTALLED=$BATS_FILE_TMPDIR/installed
-	dpkg-deb --extract "$DEB" "$INSTALLED"
+	for package in "$PACKAGES"/*.deb; do
+		dpkg-deb --extract "$package" "$INSTALLED"
+	done
 }
 
 setup() {
@@ -69,14 +71,14 @@ has_run() {
 	(($(cut -d ' ' -f 14 "/proc/$1/stat") >= $2))
 }
 
-@test "lintian finds nothing in the .deb" {
-	run -0 --separate-stderr lintian --pedantic --fail-on error,warning,pedantic "$DEB"
+@test "lintian finds nothing in the packages" {
+	run -0 --separate-stderr lintian --pedantic --fail-on error,warning,pedantic "$PACKAGES"/*.deb
 	assert_equal "$output" ''
 }
 
-@test "the .deb holds all that make install places" {
+@test "the packages hold all that make install places" {
 	make --silent --directory "$SPGO_ROOT" DESTDIR="$PWD/made" prefix=/usr install
-	for name in spgo-bpf spgo-bpf@.service _spgo-bpf; do
+	for name in spgo-bpf spgo-bpf@.service _spgo-bpf libspgo.so.0 spgo.h spgo.pc; do
 		[[ $(find made -name $name) ]]
 	done
 	find made ! -type d -printf '%f\n' | while read -r name; do

@@ -3,7 +3,7 @@
 libdir ?= $(prefix)/lib
 includedir ?= $(prefix)/include
 pkgconfigdir ?= $(libdir)/pkgconfig
-INSTALL_LIBRARY ?=
+INSTALL_LIBRARY ?= 1
 
 SONAME := libspgo.so.0
 SHARED_LIBRARY := $(BUILD)/libspgo.so.$(VERSION)
