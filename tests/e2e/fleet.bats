@@ -181,6 +181,56 @@ before_rclone() {
 	[[ ! -e bucket/latest ]]
 }
 
+@test "a proxy that answers for an absent debuginfod fails the job too" {
+	require_command busybox
+	unshare --net --map-root-user true || skip "needs a network namespace"
+	record 1 a1 "$TODAY 01:00"
+	upload
+	mkdir www
+	# shellcheck disable=SC2016 # for the inner shell
+	publish_by_http() {
+		DEBUGINFOD_URLS=http://127.0.0.1:8002 no_proxy=127.0.0.1 \
+			unshare --net --pid --fork --map-root-user sh -c \
+			'busybox ip link set lo up && busybox httpd -p 127.0.0.1:8002 -h www && "$0" publish --date "$1"' \
+			"$FLEET" $TODAY
+	}
+	run -0 publish_by_http
+	assert_contains "$output" 'debuginfod does not have it'
+	echo 'D:*' >www/httpd.conf
+	run -1 publish_by_http
+	[[ $output == *'cannot ask debuginfod'*403* ]]
+}
+
+@test "counts that one release cannot read are summed again by the next" {
+	record 1 a1 "$TODAY 01:00"
+	record 1 b1 "$TODAY 01:00"
+	upload
+	cat >bin/older <<-EOF
+		#!/bin/bash
+		[[ \$1 != --version ]] || exec echo spgo-bpf 0.0.1
+		[[ \$2 != parts* ]] || ! find "\$2" | grep -q b1- || exit 1
+		exec "$SPGO_BPF" "\$@"
+	EOF
+	chmod +x bin/older
+	SPGO_BPF=$PWD/bin/older publish
+	assert_latest app.prof node/counts/"$OLD"/*0a1-*
+	publish
+	assert_latest app.prof node
+}
+
+@test "strays under counts/ get into no profile, and stop no job" {
+	record 1 a1 "$TODAY 01:00"
+	cp -r node good
+	record 2 b1 "$TODAY 01:00"
+	cp -a "node/counts/$NEW" node/counts/bad
+	mv "node/counts/$NEW"/* "node/counts/$OLD"
+	upload
+	run -0 publish
+	assert_contains "$output" "counts of build $NEW"
+	assert_latest "$OLD" good
+	assert_latest app.prof good
+}
+
 @test "export's options choose counts and format, for a pointer of their own" {
 	record 1 a1 "$TODAY 01:00" --label pool=web
 	record 2 b1 "$TODAY 01:00" --label pool=batch
@@ -203,6 +253,26 @@ before_rclone() {
 	diff -r node/counts bucket/counts
 }
 
+@test "the uploader misses nothing when the clock is set back" {
+	# Its first three passes are a year ahead. They upload nothing, and the fourth must.
+	cat >clock <<-'EOF'
+		unset BASH_ENV EPOCHSECONDS
+		EPOCHSECONDS=$(date --date '1 year' +%s) passes=0
+		rclone() {
+			((++passes > 3)) && { command rclone "$@"; return; }
+			((passes < 3)) || EPOCHSECONDS=$(date --date '1 hour' +%s)
+		}
+		sleep() { ((passes < 4)) || exec sleep 9999; }
+	EOF
+	record 1 a1 "$(date --utc --date '1 minute ago' '+%F %T')"
+	BASH_ENV=clock "$FLEET" upload node --every 1 --settle 0 3>&- &
+	uploader=$!
+	wait_until pgrep --parent "$uploader" --exact sleep
+	diff -r node/counts bucket/counts
+	kill "$uploader"
+	wait "$uploader"
+}
+
 @test "mistakes get their cause and remedy" {
 	refuses() {
 		run -2 "$FLEET" "${@:2}"
@@ -213,6 +283,9 @@ before_rclone() {
 	refuses 'a whole number' publish --days 7d
 	refuses 'a whole number' upload node --every
 	refuses 'no option --days' upload node --days 1
+	refuses 'Use --days' publish -- --label a=b --since=2d
+	refuses 'writes to the bucket' publish -- -oapp.prof
+	refuses 'writes to the bucket' publish -- --no-manifest
 	refuses 'not a SHA-256' fetch latest app.prof
 	DEBUGINFOD_URLS='' refuses 'set DEBUGINFOD_URLS' publish
 	SPGO_BUCKET=profiles refuses 's3:profiles' latest app.prof
