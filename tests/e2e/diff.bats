@@ -87,6 +87,23 @@ llvm_says() {
 	diff_is '.similarity_percent == 100' app.prof labelled --label service=app
 }
 
+@test "--program takes all releases in a store" {
+	mkdir next
+	rebuild '/top/a sink++;' clang-19 -O2 $CLANG_PROFILING
+	mv new next/app
+	traced_edges next/app | store_counts next/app out --run-id 2
+	cp -r out1/counts out
+	"$SPGO_BPF" export out --program app -o all.prof
+	diff_is '.similarity_percent == 100 and (.match.binaries | length) == 2' all.prof out --program app
+}
+
+@test "a selection that has no counts to select from is refused" {
+	for option in --label=a=b --since=7d --half-life=7d --weight=2,1.prof --program=app; do
+		run -2 "$SPGO_BPF" diff 1.prof 2.prof $option
+		assert_contains "$output" 'neither input holds counts'
+	done
+}
+
 @test "any input may come through a pipe" {
 	diff_is '.similarity_percent == 100 and .old.path == "standard input"' - <("$SPGO_BPF" export out) <app.prof
 	diff_is '.similarity_percent == 100' app.prof - < <(cat out/counts/*/*.spgo)
@@ -175,6 +192,7 @@ llvm_says() {
 	ln -sfn out2 spgo-out && cp app build/app
 	run -0 sh -e job
 	git show HEAD:app.prof | cmp - 2.prof
+	git show HEAD:app.prof.manifest.json | cmp - 2.prof.manifest.json
 	assert_contains "$output" 'the old profile is stale'
 
 	echo nonsense >app.prof

@@ -21,6 +21,7 @@ enum {
 	OPTION_TOP,
 	OPTION_MIN_SIMILARITY,
 	OPTION_MIN_MATCH,
+	OPTION_PROGRAM,
 };
 
 struct request {
@@ -30,6 +31,12 @@ struct request {
 	uint64_t top;
 	double min_similarity_percent;
 	double min_match_percent;
+};
+
+static const struct cli_option release_options[] = {
+	{ "program", OPTION_PROGRAM, "NAME",
+	  "all builds of this program or library; may be repeated" },
+	{ 0 },
 };
 
 static const struct cli_option threshold_options[] = {
@@ -86,6 +93,8 @@ static int take_option(void *context, int id, char *value)
 	case OPTION_HTML:
 		request->html = value;
 		return html_check_path(value);
+	case OPTION_PROGRAM:
+		return reading_find_option("program")->take(&request->reading, value);
 	case OPTION_TOP:
 		return parse_whole_number("--top", value, 0, UINT32_MAX, &request->top);
 	case OPTION_MIN_SIMILARITY:
@@ -101,6 +110,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 	const struct option_group groups[] = {
 		reading_binary_options(reading),
 		reading_selection_options(reading),
+		{ "Releases", release_options, take_option, request },
 		{ "Thresholds", threshold_options, take_option, request },
 		{ "Output", output_options, take_option, request },
 		{ 0 },
@@ -125,6 +135,13 @@ static int parse_request(int argc, char **argv, struct request *request)
 	return 0;
 }
 
+static bool selects_or_weighs(const struct filter *filter)
+{
+	return filter->since.text || filter->until.text || filter->labels->len ||
+	       filter->cpu_models->len || filter->programs->len || filter->half_life_ns ||
+	       filter_has_weights(filter);
+}
+
 /* `new` may be NULL. */
 static int check_kinds(const struct request *request, const struct profile_input *old,
 		       const struct profile_input *new)
@@ -138,6 +155,12 @@ static int check_kinds(const struct request *request, const struct profile_input
 		return log_error(-EINVAL,
 				 "--min-similarity needs two profiles. For a profile and a "
 				 "binary, use --min-match.");
+	if (selects_or_weighs(&request->reading.filter) && old->kind != INPUT_COUNTS &&
+	    (!new || new->kind != INPUT_COUNTS))
+		return log_error(
+			-EINVAL,
+			"neither input holds counts, and a profile has no times, labels or "
+			"builds to select by. Give those options to export.");
 	return 0;
 }
 
