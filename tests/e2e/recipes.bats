@@ -99,7 +99,7 @@ build_with_cmake() {
 }
 
 build_with_meson() {
-	[[ -d build ]] || meson setup build
+	[[ -d build ]] || meson setup build --buildtype="${buildtype:-debugoptimized}"
 	ninja -C build
 }
 
@@ -109,10 +109,11 @@ build_with_meson() {
 	check_recipe build_with_meson app.afdo build/app
 }
 
-@test "Meson with clang" {
+@test "Meson with clang, whose release build can be recorded in turn" {
 	require_command meson
 	use_recipe meson main.c
-	CC=clang-19 check_recipe build_with_meson app.prof build/app
+	CC=clang-19 buildtype=release check_recipe build_with_meson app.prof build/app
+	profile_of first/app/build/app next.prof
 }
 
 @test "Cargo, with profiles of its own first build" {

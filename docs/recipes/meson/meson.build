@@ -11,7 +11,7 @@ else
   use_flag = '-fauto-profile='
   flags = ['-gno-record-gcc-switches']
 endif
-flags += ['-ffile-prefix-map=' + meson.project_build_root() + '=.']
+flags += ['-g', '-ffile-prefix-map=' + meson.project_build_root() + '=.']
 
 if import('fs').exists(profile)
   # Meson watches a command's files. The hash changes each command line, so all is rebuilt.
