@@ -179,9 +179,10 @@ count_build() {
 	assert_contains "$output" "The tables below lack the"
 }
 
-@test "clang's missing flag is named" {
+@test "clang's missing flag is named, and functions have their file without it" {
 	count_build clang-19 -O2 -gline-tables-only
-	report_holds '.binaries[0].problem | contains("-fdebug-info-for-profiling")' out
+	report_holds '(.binaries[0].problem | contains("-fdebug-info-for-profiling")),
+		(named("choose") | .line == 0 and (.file | endswith("/biased.c")))' out
 }
 
 @test "instruction pointers give functions and lines, but no branches" {

@@ -214,6 +214,9 @@ void locator_move(struct locator *locator, uint64_t elf_vaddr)
 			locator, routine_key(locator, frames[i].name, files[i].declaration,
 					     frames[i].declaration_line));
 
+		/* Assemblers, and Go for what it inlines, give only lines a file. */
+		if (!routine->file)
+			routine->file = intern(locator, files[i].line);
 		if (!i && !routine->body)
 			name_by_symbol(locator, routine, elf_vaddr);
 		*level = (struct level){

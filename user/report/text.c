@@ -208,11 +208,11 @@ static char *name_with_place(const struct page *page, const json_t *function)
 
 	if (strlen(name) > MAX_NAME_COLUMNS)
 		name = text_at(function, "short_name");
-	if (file)
+	if (file && number_at(function, "line") > 0)
 		return g_strdup_printf("%s  %s:%.0f", name, base_name(file),
 				       number_at(function, "line"));
 	return g_strdup_printf("%s  %s", name,
-			       base_name(text_at(binary_of(page, function), "path")));
+			       base_name(file ?: text_at(binary_of(page, function), "path")));
 }
 
 static void put_function(struct page *page, const json_t *function)

@@ -13,7 +13,7 @@ function problemNote(text) {
 }
 
 function placeOf(item) {
-	return item.file ? `${baseName(item.file)}:${item.line}` : item.address || "";
+	return item.file ? baseName(item.file) + (item.line ? `:${item.line}` : "") : item.address || "";
 }
 
 function numberColumn(title, value, format) {
