@@ -13,7 +13,7 @@ setup_file() {
 }
 
 setup() {
-	enter_test_directory
+	prepare_to_record
 	make_cgroups
 }
 

@@ -6,7 +6,7 @@ load ../lib/common
 load ../lib/recording
 
 setup_file() { build_processes; }
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 teardown() { stop_started; }
 
 has_profile() {
@@ -18,11 +18,12 @@ capabilities_of() {
 }
 
 # bats test_tags=quick
-@test "the last line names the profile, in a flag that the compiler accepts" {
+@test "the last lines name the profile, in a flag that the compiler accepts, and judge it" {
 	run --separate-stderr "$SPGO_BPF" -- "$PROCESSES" spin 200
 	assert_equal "$status:$output" 0:
 	assert_contains "${stderr_lines[0]}" "with the source"
-	flag=${stderr_lines[-1]##*rebuild with clang }
+	assert_contains "${stderr_lines[-1]}" "Too few samples of processes"
+	flag=${stderr_lines[-2]##*rebuild with clang }
 	assert_equal "$flag" "-fprofile-sample-use=$PWD/spgo-out/processes.prof"
 	clang-19 -O2 "$flag" -c "$WORKLOADS/processes.c"
 	cmp "$PROCESSES" "spgo-out/binaries/$(build_id "$PROCESSES")/processes"

@@ -7,13 +7,12 @@ load ../lib/recording
 load ../lib/debug_files
 
 setup_file() {
-	require_bpf
 	gcc -O2 -g "$WORKLOADS/biased.c" -o "$BATS_FILE_TMPDIR/app"
 }
 
 setup() {
 	unset DEBUGINFOD_URLS
-	enter_test_directory
+	prepare_to_record
 	cp "$BATS_FILE_TMPDIR/app" .
 }
 
@@ -30,7 +29,7 @@ has_samples() {
 	for option in --debug-dir=debug "--debug-file=debug/$(by_build_id app)"; do
 		rm -rf out
 		run -0 "$SPGO_BPF" -o out "$option" -- ./app 30000000
-		assert_contains "${lines[-1]}" "-fauto-profile=$PWD/out/app.afdo"
+		assert_contains "${lines[-2]}" "-fauto-profile=$PWD/out/app.afdo"
 	done
 	rm -r debug
 	assert_counted decide
@@ -68,7 +67,7 @@ has_samples() {
 	END
 	gcc -O2 -g calls.c -o calls
 	run -0 "$SPGO_BPF" -o out -F 2000 -- ./calls
-	assert_contains "${lines[-1]}" "out/calls.afdo"
+	assert_contains "${lines[-2]}" "out/calls.afdo"
 	[[ $output != *libc* ]]
 	[[ -s out/libc.so.6.afdo ]]
 }

@@ -6,7 +6,7 @@ load ../lib/common
 load ../lib/recording
 
 setup_file() { build_processes; }
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 teardown() { stop_started; }
 
 fingerprint() {
@@ -209,5 +209,5 @@ refused() {
 	echo mine >out/processes.prof
 	run -0 --separate-stderr "$SPGO_BPF" -o out -- "$PROCESSES" spin 100
 	assert_equal "$(<out/processes.prof)" mine
-	assert_contains "${stderr_lines[-1]}" "/out/profiles/$(build_id "$PROCESSES")/processes.prof"
+	assert_contains "${stderr_lines[-2]}" "/out/profiles/$(build_id "$PROCESSES")/processes.prof"
 }

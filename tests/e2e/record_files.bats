@@ -11,7 +11,7 @@ setup_file() {
 	"${PROFILED_CC[@]}" -Wl,--build-id=0x0a0a0a0a "$WORKLOADS/processes.c" -o "$A"
 	"${PROFILED_CC[@]}" -Wl,--build-id=0x0b0b0b0b "$WORKLOADS/processes.c" -o "$B"
 }
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 teardown() { stop_started; }
 
 # record_unwatched SCRIPT: the recorder learns what the script did only after it is done.

@@ -8,12 +8,11 @@ load ../lib/recording
 FAST=(-F 1000 --source ip)
 
 setup_file() {
-	require_bpf
 	A=$(build_copy 0a0a0a0a) B=$(build_copy 0b0b0b0b) BYSTANDER=$(build_copy abcdabcd)
 	export A B BYSTANDER PROCESSES=$A
 }
 
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 
 teardown() {
 	stop_started

@@ -5,8 +5,7 @@
 load ../lib/common
 load ../lib/recording
 
-setup_file() { require_bpf; }
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 teardown() { stop_started; }
 
 record_launched() {

@@ -7,7 +7,7 @@ load ../lib/recording
 load ../lib/monitoring
 
 setup_file() { build_processes; }
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 teardown() { stop_started; }
 
 ALERTS=$SPGO_ROOT/scripts/deploy/alerts.yml

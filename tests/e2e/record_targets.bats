@@ -6,12 +6,11 @@ load ../lib/common
 load ../lib/recording
 
 setup_file() { build_processes; }
-setup() { enter_test_directory; }
+setup() { prepare_to_record; }
 teardown() { stop_started; }
 
-# Look-ahead discards the first walk into each page of code.
 nothing_was_lost() {
-	status_holds '.samples > 0 and (.lost | add) == .lost.empty_stack'
+	status_holds '.samples > 0 and (.lost | add) == 0'
 }
 
 # bats test_tags=quick
@@ -19,7 +18,7 @@ nothing_was_lost() {
 	"$SPGO_BPF" -o out -- "$PROCESSES" spin 200
 	assert_counted plain_work
 	nothing_was_lost
-	status_holds '.samples == ([.binaries[].samples] | add) + (.elsewhere | add) + .lost.empty_stack'
+	status_holds '.samples == ([.binaries[].samples] | add) + (.elsewhere | add)'
 	assert_equal "$(status '.binaries[0].build_id')" "$(build_id "$PROCESSES")"
 	assert_equal "$(stored_samples "$PROCESSES")" "$(status '.binaries[0].samples')"
 }

@@ -45,6 +45,7 @@ store_run() {
 	require_bpf
 	"$SPGO_BPF" -o out -- "$PROCESSES" spin 1000 2>log
 	assert_problem short_recording "The recording is short" "Record a whole, typical workload"
+	assert_equal "$(tail -n 1 log)" "spgo-bpf: $(jq --raw-output .verdict.line report.json)"
 }
 
 @test "a target that only slept" {

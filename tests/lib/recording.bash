@@ -9,7 +9,6 @@ IN_CGROUP=(sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
 
 # For setup_file.
 build_processes() {
-	require_bpf
 	export PROCESSES=$BATS_FILE_TMPDIR/processes
 	"${PROFILED_CC[@]}" "$WORKLOADS/processes.c" -o "$PROCESSES"
 }
@@ -19,6 +18,12 @@ enter_test_directory() {
 	unset SUDO_UID SUDO_GID
 	cd "$BATS_TEST_TMPDIR" || return
 	started=()
+}
+
+# The same, in a file whose tests all record. This bats cannot skip from setup_file.
+prepare_to_record() {
+	enter_test_directory
+	require_bpf
 }
 
 # For teardown.

@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "counts/store.h"
 #include "record/damage.h"
+#include "record/inventory.h"
 #include "record/output.h"
 #include "record/recovery.h"
 #include "record/refresher.h"
@@ -86,7 +87,7 @@ static void tidy(char **arguments, GHashTable *damaged, json_t *report)
 static int await_turn(const char *build_id)
 {
 	g_autofree char *directory = g_build_filename("cache", build_id, NULL);
-	g_autofree char *path = g_build_filename(directory, "refresh.lock", NULL);
+	g_autofree char *path = g_build_filename(directory, REFRESH_LOCK, NULL);
 
 	g_mkdir_with_parents(directory, 0777);
 

@@ -214,7 +214,10 @@ static int save_account(const struct ledger *ledger, struct account *account, bo
 	struct part *part = &g_array_index(account->part->parts, struct part, 0);
 
 	part->sealed = seal || has_lasted_enough(ledger, account);
-	if (!part->sealed && account->saved_entries == account->entries)
+	/* Samples whose walks were all void would only give `export` one more program to choose. */
+	if (part->sealed && !account->entries)
+		close_part(ledger, account);
+	if (!account->part || (!part->sealed && account->saved_entries == account->entries))
 		return 0;
 	part->generation++;
 

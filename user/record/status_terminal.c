@@ -6,6 +6,7 @@
 #include "base/shell.h"
 #include "record/output.h"
 #include "record/status.h"
+#include "report/verdict.h"
 
 /* Below these shares of the counts, a problem is left to status.json. Most libraries are libc. */
 #define NOTABLE_PROGRAM_SHARE 0.01
@@ -155,4 +156,8 @@ void status_show_summary(const struct status *status)
 		log_warning("no profile was written%s. %s/status.json lists what ran, and why each "
 			    "has none.",
 			    incidental ? ", except of packaged libraries" : "", status->directory);
+
+	g_autofree char *verdict = verdict_line_of_output(".");
+
+	log_info("%s", verdict);
 }
