@@ -96,6 +96,7 @@ refused() {
 # bats test_tags=quick
 @test "help is a command too" {
 	assert_equal "$("$SPGO_BPF" help)" "$("$SPGO_BPF" --help)"
+	assert_equal "$("$SPGO_BPF" version)" "$("$SPGO_BPF" --version)"
 	assert_equal "$("$SPGO_BPF" help export)" "$("$SPGO_BPF" export --help)"
 }
 

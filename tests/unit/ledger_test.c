@@ -106,6 +106,17 @@ static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
 	assert_int_equal(counts_samples(sum), 3);
 }
 
+static void samples_without_counts_leave_no_file(void **state)
+{
+	auto_destroy(builds) struct builds *builds = builds_create();
+	auto_destroy(counts) struct counts *sum = NULL;
+	struct account *account = count(builds, 0, 0);
+
+	account->samples = usual_stratum(account->part)->samples[0] = 1;
+	assert_int_equal(ledger_save(builds->ledger, true), 0);
+	assert_int_equal(store_load(".", "0000", &sum), -ENOENT);
+}
+
 static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
 {
 	auto_destroy(builds) struct builds *builds = builds_create();
@@ -138,6 +149,7 @@ int main(void)
 		cmocka_unit_test(a_part_of_an_earlier_hour_is_due_at_once),
 		cmocka_unit_test(a_clock_that_stepped_back_cannot_stretch_a_part),
 		fixture_test(a_retired_build_that_returns_keeps_all_its_counts),
+		fixture_test(samples_without_counts_leave_no_file),
 		fixture_test(unsaved_counts_are_bounded_and_the_rest_is_loss),
 		fixture_test(a_new_build_soon_outweighs_a_long_history),
 	};

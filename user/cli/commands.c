@@ -10,6 +10,11 @@
 
 static int command_help(int argc, char **argv);
 
+static int command_version(int argc, char **argv)
+{
+	return command_record(2, (char *[]){ "record", "--version", NULL });
+}
+
 static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -21,6 +26,7 @@ static const struct {
 	{ "diff", command_diff },
 	{ "doctor", command_doctor },
 	{ "help", command_help },
+	{ "version", command_version },
 	{ "internal-refresh", command_refresh },
 	{ SELF_TEST_COMMAND, command_loop },
 };

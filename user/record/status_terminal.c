@@ -135,9 +135,12 @@ void status_show_summary(const struct status *status)
 			    (double)totals->target_cpu_ns / NS_PER_SECOND);
 		return;
 	}
-	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead.",
+	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: %.2f s to "
+			    "sample, and %.2f s to start, save and write profiles.",
 		 totals->samples, (double)totals->target_cpu_ns / NS_PER_SECOND,
-		 totals_overhead_percent(totals));
+		 totals_overhead_percent(totals),
+		 (double)(totals->sampling_ns + totals->decoding_ns) / NS_PER_SECOND,
+		 (double)(totals->daemon_ns - totals->decoding_ns) / NS_PER_SECOND);
 	show_losses(status);
 	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	show_unwalkable(status->sampler->lookahead);
