@@ -4,7 +4,9 @@
 
 load ../lib/common
 load ../lib/profiles
+load ../lib/conda
 load ../lib/doctor
+load ../lib/go
 
 SOURCE=$BATS_TEST_DIRNAME/../workloads/edited.c
 
@@ -94,7 +96,7 @@ mends_by_flags() {
 	finds wrong-binary 'holds no counts for the build id of other'
 	require_bpf
 	record_as_advised "$(advice command)"
-	is_healthy other --profile spgo-out
+	examine 0 other --profile spgo-out
 	is_healthy other --profile spgo-out/other.prof
 }
 
@@ -115,6 +117,47 @@ mends_by_flags() {
 	eval "$(advice command)"
 	is_healthy app --profile app.prof
 	is_healthy gcc-app --profile old.afdo
+}
+
+@test "commands use the directory that the profile is from, and spare the recorder's link" {
+	mv spgo-out 'last week' && mkdir -p 'last week/profiles'
+	"$SPGO_BPF" export 'last week' --binary gcc-app --gcc-version 16 -o kept.afdo
+	cp kept.afdo expected && ln -s ../kept.afdo 'last week/gcc-app.afdo'
+	examine 1 gcc-app --profile 'last week/gcc-app.afdo'
+	assert_contains "$(step record)" "-o 'last week' --"
+	eval "$(advice command)"
+	is_healthy gcc-app --profile gcc-app.afdo
+	cmp expected kept.afdo
+}
+
+@test "counts are judged by their number too, and the last lines rebuild from them" {
+	traced_edges app >edges
+	store_counts app few --samples 50 <edges
+	examine 0 app --profile few
+	finds samples 'too few'
+	assert_contains "$(advice command)" '-o few -- ./app'
+	multiply_edges 1000 <edges | store_counts app many --samples 100000
+	is_healthy app --profile many
+	rm -r app.prof spgo-out
+	eval "$(step export)"
+	eval "$(step rebuild) -Werror -c '$SOURCE'"
+}
+
+@test "the other compiler's profile of the same C++ source is not called stale" {
+	build_shapes by-gcc g++ -O2 -g
+	build_shapes by-clang clang++-19 -O2 $CLANG_PROFILING
+	random_edges by-gcc 100 | store_counts by-gcc out
+	"$SPGO_BPF" export out -o shapes.afdo
+	examine 1 by-clang --profile shapes.afdo
+	finds profile-format "it is in GCC's format"
+}
+
+@test "a Go program is not told that a C program's pprof profile fits" {
+	use_go
+	go build -o go-app "$WORKLOADS/calls.go"
+	"$SPGO_BPF" export spgo-out --binary app --format pprof -o default.pgo
+	examine 1 go-app --profile default.pgo
+	finds wrong-binary 'go-app has 0 of'
 }
 
 @test "create_gcov's version 2, which crashes GCC" {

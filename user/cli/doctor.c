@@ -161,7 +161,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 }
 
 /* Returns whether it is a file that a compiler could take as it is. */
-static bool examine_profile(struct diagnosis *diagnosis, const struct patient *patient,
+static bool examine_profile(struct diagnosis *diagnosis, struct patient *patient,
 			    struct request *request)
 {
 	auto_destroy(profile_input) struct profile_input *input = NULL;
@@ -175,9 +175,12 @@ static bool examine_profile(struct diagnosis *diagnosis, const struct patient *p
 
 	g_autofree char *said = overhear_end(heard);
 	bool is_file = g_file_test(request->profile, G_FILE_TEST_IS_REGULAR);
+	bool can_reread = is_file || g_file_test(request->profile, G_FILE_TEST_IS_DIR);
 
 	if (sums)
-		check_counts(diagnosis, patient, input->name, sums);
+		patient->counts = check_counts(diagnosis, patient, input->name, sums) && can_reread
+					  ? request->profile
+					  : NULL;
 	else if (patient->reader.kind == TOOLCHAIN_GO && is_file)
 		check_go_profile(diagnosis, patient, request->profile);
 	else if (error)
@@ -218,8 +221,9 @@ static int examine_binary(struct diagnosis *diagnosis, struct request *request)
 	select_debug_files(&reading->debug, (const char *[]){ request->profile, NULL }, binary);
 
 	auto_destroy(build) struct build *build = build_examine(binary, reading->threads);
-	struct patient patient = { binary, build, build->toolchain, &reading->debug,
-				   reading->threads };
+	g_autofree char *output = steps_output(request->profile);
+	struct patient patient = { binary,	     build, build->toolchain, &reading->debug,
+				   reading->threads, output };
 
 	if (request->gcc_version)
 		patient.reader = (struct toolchain){ TOOLCHAIN_GCC, request->gcc_version };

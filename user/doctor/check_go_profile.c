@@ -31,26 +31,28 @@ static void check_names(struct diagnosis *diagnosis, const struct patient *patie
 			const char *path, const GPtrArray *names)
 {
 	auto_destroy(outline) struct outline *outline = outline_create();
-	unsigned int own = 0, known = 0;
+	unsigned int judged = 0, known = 0;
+	bool has_own = false;
 
 	if (!build_is_described(patient->build) ||
 	    outline_add(outline, patient->binary, false, patient->threads))
 		return;
+	for (unsigned int i = 0; i < names->len; i++)
+		has_own |= tells_programs_apart(names->pdata[i]);
 	for (unsigned int i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
 
-		if (!tells_programs_apart(name))
+		if (has_own && !tells_programs_apart(name))
 			continue;
-		own++;
+		judged++;
 		known += !!outline_find(outline, name);
 	}
 
-	bool fits = known * 2 >= own;
-	struct finding *finding =
-		diagnosis_add(diagnosis, fits ? "profile-match" : "wrong-binary",
-			      fits ? FINDING_OK : FINDING_ERROR,
-			      "%s has %u of the %u functions outside Go's library that %s names.",
-			      patient->binary->path, known, own, path);
+	bool fits = known * 2 >= judged;
+	struct finding *finding = diagnosis_add(
+		diagnosis, fits ? "profile-match" : "wrong-binary",
+		fits ? FINDING_OK : FINDING_ERROR, "%s has %u of the %u functions %sthat %s names.",
+		patient->binary->path, known, judged, has_own ? "outside Go's library " : "", path);
 
 	if (!fits)
 		finding_fix_by_recording(finding, patient);

@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/demangle.h"
@@ -8,6 +7,9 @@
 #include "doctor/steps.h"
 #include "format/gcc_layout.h"
 #include "format/writers.h"
+#include "report/agreement.h"
+#include "report/names.h"
+#include "report/wording.h"
 
 /* Shares of the profile's counts. A mere change of flags costs a few percent. */
 #define MATCH_OF_FRESH_PROFILE 0.9
@@ -15,13 +17,14 @@
 #define FUNCTIONS_OF_SAME_PROGRAM 0.5
 #define NOTABLY_MISNAMED 0.05
 
-/* A profile for the other compiler may still be needed, so it keeps its name. */
+/* A profile for the other compiler may still be needed, and a link may be the recorder's. */
 static void fix_by_export(struct finding *finding, const struct patient *patient, const char *path,
 			  const struct profile_file *file)
 {
 	bool for_gcc = patient->reader.kind == TOOLCHAIN_GCC;
 	bool replaces = for_gcc == (file->format == FORMAT_GCC) &&
-			g_file_test(path, G_FILE_TEST_IS_REGULAR);
+			g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+			!g_file_test(path, G_FILE_TEST_IS_SYMLINK);
 	g_autofree char *name = g_path_get_basename(patient->binary->path);
 	g_autofree char *fresh = g_strconcat(name, for_gcc ? ".afdo" : ".prof", NULL);
 	g_autofree char *command = steps_export(patient, replaces ? path : fresh);
@@ -173,9 +176,10 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct patient *pa
 static void judge_match(struct diagnosis *diagnosis, const struct patient *patient,
 			const char *path, const struct match *match)
 {
-	g_autofree char *worst = demangle(
+	g_autofree char *worst_in_full = name_for_people(
 		match->stale->len ? g_array_index(match->stale, struct stale_function, 0).name
 				  : "");
+	g_autofree char *worst = name_shortened(worst_in_full);
 	struct finding *finding;
 
 	if (match->lines >= MATCH_OF_FRESH_PROFILE) {
@@ -215,6 +219,11 @@ void check_profile(struct diagnosis *diagnosis, const struct patient *patient, c
 					 patient);
 		return;
 	}
+	/* The other compiler names and inlines differently, which would pass for staleness. */
+	if (patient->build->toolchain.kind &&
+	    for_gcc != (patient->build->toolchain.kind == TOOLCHAIN_GCC) &&
+	    for_gcc != (patient->reader.kind == TOOLCHAIN_GCC))
+		return;
 	check_discriminators(diagnosis, patient, file);
 	if (!build_is_described(patient->build) ||
 	    outline_add(outline, patient->binary, for_gcc, patient->threads))
@@ -229,7 +238,22 @@ void check_profile(struct diagnosis *diagnosis, const struct patient *patient, c
 		judge_match(diagnosis, patient, path, match);
 }
 
-void check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+static void check_samples(struct diagnosis *diagnosis, const struct patient *patient,
+			  const struct counts *counts)
+{
+	struct agreement agreement = agreement_measure(counts);
+	g_autofree char *command = steps_record(patient);
+
+	if (agreement_is_enough(&agreement))
+		diagnosis_add(diagnosis, "samples", FINDING_OK, "They are enough.");
+	else
+		finding_fix_by_command(
+			diagnosis_add(diagnosis, "samples", FINDING_WARNING,
+				      "They are too few; spgo-bpf report says by how much."),
+			"Record more", "%s", command);
+}
+
+bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
 		  const GPtrArray *sums)
 {
 	const struct binary *binary = patient->binary;
@@ -240,9 +264,10 @@ void check_counts(struct diagnosis *diagnosis, const struct patient *patient, co
 
 		if (build_id_matches(counts->build_id, binary->build_id)) {
 			diagnosis_add(diagnosis, "profile-match", FINDING_OK,
-				      "%s holds %" PRIu64 " samples of this very build.", path,
-				      counts_samples(counts));
-			return;
+				      "%s holds %s samples of this very build.", path,
+				      words_for_count((double)counts_samples(counts)).text);
+			check_samples(diagnosis, patient, counts);
+			return true;
 		}
 		if (!busiest || counts_samples(counts) > counts_samples(busiest))
 			busiest = counts;
@@ -254,4 +279,5 @@ void check_counts(struct diagnosis *diagnosis, const struct patient *patient, co
 			      path, binary->path, busiest ? busiest->path : "",
 			      busiest ? busiest->build_id : ""),
 		patient);
+	return false;
 }

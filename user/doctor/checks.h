@@ -13,6 +13,8 @@ struct patient {
 	struct toolchain reader; /* the compiler of the next build */
 	const struct debug_search *debug;
 	unsigned int threads;
+	const char *output; /* the directory to record into */
+	const char *counts; /* counts of this build that were given as its profile, or NULL */
 };
 
 /* Tries the recorder's own set-up, with `source` or, if that is 0, the best. */
@@ -25,8 +27,8 @@ void check_profile(struct diagnosis *diagnosis, const struct patient *patient, c
 		   struct profile_file *file);
 void check_go_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path);
 
-/* `sums` is what inputs_read() gives. */
-void check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+/* `sums` is what inputs_read() gives. Returns whether some are of this build. */
+bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
 		  const GPtrArray *sums);
 
 /* The remedy for a profile that is past saving. */

@@ -26,6 +26,27 @@ char *steps_path(const char *path)
 	return shell_word(explicit);
 }
 
+static bool has_subdirectory(const char *directory, const char *name)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+char *steps_output(const char *profile)
+{
+	if (!profile)
+		return g_strdup(OUTPUT);
+
+	g_autofree char *parent = g_path_get_dirname(profile);
+
+	if (has_subdirectory(profile, "counts"))
+		return g_strdup(profile);
+	return g_strdup(has_subdirectory(parent, "counts") && has_subdirectory(parent, "profiles")
+				? parent
+				: OUTPUT);
+}
+
 static void append_options(GString *command, const char *option, const GPtrArray *paths)
 {
 	for (unsigned int i = 0; paths && i < paths->len; i++) {
@@ -64,8 +85,9 @@ char *steps_record(const struct patient *patient)
 	g_autofree char *options = profile_options(patient);
 	g_autofree char *explicit = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
 	g_autofree char *program = steps_path(explicit);
+	g_autofree char *output = steps_path(patient->output);
 
-	return g_strdup_printf("%sspgo-bpf -o " OUTPUT "%s -- %s", steps_sudo(), options,
+	return g_strdup_printf("%sspgo-bpf -o %s%s -- %s", steps_sudo(), output, options,
 			       patient->binary->is_program ? program : "PROGRAM");
 }
 
@@ -73,10 +95,10 @@ char *steps_export(const struct patient *patient, const char *output)
 {
 	g_autofree char *options = profile_options(patient);
 	g_autofree char *binary = steps_path(patient->binary->path);
+	g_autofree char *from = steps_path(patient->counts ?: patient->output);
 	g_autofree char *to = steps_path(output);
 
-	return g_strdup_printf("spgo-bpf export " OUTPUT " --binary %s%s -o %s", binary, options,
-			       to);
+	return g_strdup_printf("spgo-bpf export %s --binary %s%s -o %s", from, binary, options, to);
 }
 
 void finding_fix_by_recording(struct finding *finding, const struct patient *patient)
@@ -115,17 +137,16 @@ static GString *compile_command(const struct patient *patient, const struct reci
 	return command;
 }
 
-/* The recorder keeps a link for a program, and may alter an odd name. Otherwise, `*needs_export` is
- * set. */
+/* The recorder keeps a link for a program that it records, and may alter an odd name. */
 static char *future_profile(const struct patient *patient, bool *needs_export)
 {
 	g_autofree char *real_path = realpath(patient->binary->path, NULL);
 	g_autofree char *name = g_path_get_basename(real_path ?: patient->binary->path);
 
-	*needs_export = !patient->binary->is_program ||
+	*needs_export = patient->counts || !patient->binary->is_program ||
 			!g_regex_match_simple("\\A\\w[\\w.+-]{0,63}\\z", name, G_REGEX_RAW, 0);
-	return g_strconcat(*needs_export ? "" : OUTPUT "/", name, ".",
-			   recipe_for(patient->reader)->extension, NULL);
+	return g_strconcat(*needs_export ? "" : patient->output, *needs_export ? "" : "/", name,
+			   ".", recipe_for(patient->reader)->extension, NULL);
 }
 
 void steps_add(struct diagnosis *diagnosis, const struct patient *patient, const char *profile)

@@ -9,6 +9,9 @@ char *steps_path(const char *path);
 /* --debug-file and --debug-dir as they were given, each after a space. */
 char *steps_debug_options(const struct patient *patient);
 
+/* The output directory that `profile` is, or lies in; else the default. `profile` may be NULL. */
+char *steps_output(const char *profile);
+
 char *steps_record(const struct patient *patient);
 char *steps_export(const struct patient *patient, const char *output);
 
