@@ -97,6 +97,14 @@ llvm_says() {
 	diff_is '.similarity_percent == 100 and (.match.binaries | length) == 2' all.prof out --program app
 }
 
+@test "a weight needs to apply to only one side" {
+	cp -r out other
+	run -0 "$SPGO_BPF" diff out other --weight 2,other
+	[[ $output != *warning* ]]
+	run -0 "$SPGO_BPF" diff out other --weight 2,out1
+	assert_equal "$(grep -c 'applies to none' <<<"$output")" 1
+}
+
 @test "a selection that has no counts to select from is refused" {
 	for option in --label=a=b --since=7d --half-life=7d --weight=2,1.prof --program=app; do
 		run -2 "$SPGO_BPF" diff 1.prof 2.prof $option

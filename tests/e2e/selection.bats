@@ -222,3 +222,59 @@ make_fleet() {
 	run -2 "$SPGO_BPF" merge --inputs-from /dev/null -o merged
 	assert_contains "$output" "is empty"
 }
+
+@test "a part belongs to the time of its newest copy, whether or not it was merged first" {
+	calls 1 decide v1/app store '2026-03-01 10:00'
+	calls 2 decide v1/app snapshot '2026-03-01 23:30' --open
+	runs=$((runs - 1))
+	calls 6 decide v1/app store '2026-03-02 00:10' --generation 2
+	"$SPGO_BPF" merge snapshot store -o merged
+	for inputs in 'snapshot store' merged; do
+		assert_equal "$(heads $inputs --until 2026-03-01)" decide=1
+		assert_equal "$(heads $inputs --since 2026-03-02)" decide=6
+	done
+}
+
+@test "a build that runs under several names has that of the selected counts" {
+	cp v1/app worker
+	calls 1 decide v1/app fleet '2026-03-01 10:00' --label service=api
+	calls 2 decide worker fleet '2026-03-02 10:00' --label service=worker
+	assert_equal "$(heads fleet --program app --label service=api)" decide=1
+	assert_equal "$(heads fleet --program app --until 2026-03-01)" decide=1
+	assert_equal "$(heads fleet --program worker)" decide=3
+}
+
+@test "weights reach through links, however the current directory was entered" {
+	calls 1 decide v1/app real/fleet/near '2026-03-01 10:00'
+	calls 10 decide v1/app far '2026-03-01 10:00'
+	ln -s "$PWD/far" real/fleet/linked
+	ln -s real shortcut
+	for directory in real shortcut; do
+		cd "$BATS_TEST_TMPDIR/$directory"
+		assert_equal "$(heads fleet --weight 2,fleet)" decide=22
+		assert_equal "$(heads fleet --weight 2,fleet --weight 3,fleet/linked)" decide=32
+	done
+}
+
+@test "values that could be misread are refused" {
+	make_fleet
+	run -2 "$SPGO_BPF" export fleet --half-life 7
+	assert_contains "$output" 'Write 7d'
+	run -2 "$SPGO_BPF" export fleet --cpu-model ' '
+	assert_contains "$output" 'is empty'
+	for moment in 2026-03-01-14 2026-03-01-14:00 20260301-1400; do
+		run -2 "$SPGO_BPF" export fleet --since $moment
+		assert_contains "$output" 'a time of day or a zone'
+	done
+	assert_equal "$(heads fleet --since '2026-03-01 -14:00')" decide=14
+	assert_equal "$(heads fleet --since 2026-03-01T09:00-05:00)" decide=14
+}
+
+@test "a list of inputs may be in UTF-16, as PowerShell saves it" {
+	calls 1 decide v1/app 'nœud 1' '2026-03-01 10:00'
+	calls 2 decide v1/app second '2026-03-01 10:00'
+	for encoding in UTF-16LE UTF-16BE; do
+		printf '\xef\xbb\xbfnœud 1\r\nsecond\r\n' | iconv -f UTF-8 -t $encoding >list
+		assert_equal "$(heads --inputs-from list)" decide=3
+	done
+}

@@ -242,10 +242,13 @@ static int compare(const struct request *request, struct profile_input *old,
 	g_autoptr(GPtrArray) binaries = binaries_create();
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	auto_destroy(outline) struct outline *outline = outline_create();
+	const struct filter *filter = &request->reading.filter;
 	int error = load(request, old, new) ?: load(request, new, old);
 
-	if (!error)
+	if (!error) {
+		filter_warn_of_idle_weights(filter, filter->applied_weights);
 		error = find_new_binaries(request, old, new, binaries);
+	}
 	for (unsigned int i = 0; !error && i < binaries->len; i++) {
 		const struct binary *binary = binaries->pdata[i];
 
@@ -314,8 +317,10 @@ static int run(const struct request *request)
 int command_diff(int argc, char **argv)
 {
 	struct request request = { .top = DEFAULT_TOP };
+	g_autoptr(GHashTable) weights_of_either_side = g_hash_table_new(NULL, NULL);
 
 	reading_init(&request.reading);
+	request.reading.filter.applied_weights = weights_of_either_side;
 
 	int outcome = parse_request(argc, argv, &request);
 	int status = outcome ? options_exit_status(outcome) : run(&request);

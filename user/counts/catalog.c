@@ -246,6 +246,62 @@ bool catalog_choose(GPtrArray *entries, struct overlap *overlap)
 	return false;
 }
 
+/* A part of one build. */
+struct copy {
+	const char *build_id; /* interned */
+	const struct part *part;
+};
+
+static int compare_copies(const void *left, const void *right, void *unused)
+{
+	const struct copy *a = left, *b = right;
+
+	return strcmp(a->build_id, b->build_id) ?: part_compare(a->part, b->part);
+}
+
+static bool is_open_part(const struct catalog_entry *entry)
+{
+	return entry->part_count == 1 && !entry->parts->sealed;
+}
+
+void catalog_drop_outdated(GPtrArray *entries)
+{
+	g_autoptr(GTree) newest = g_tree_new_full(compare_copies, NULL, NULL, g_free);
+	int kept = 0;
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct catalog_entry *entry = entries->pdata[i];
+		struct copy copy = { entry->build_id, entry->parts };
+
+		if (is_open_part(entry) && !g_tree_lookup(newest, &copy)) {
+			struct copy *first = g_memdup2(&copy, sizeof(copy));
+
+			g_tree_insert(newest, first, first);
+		}
+	}
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct catalog_entry *entry = entries->pdata[i];
+
+		for (unsigned int j = 0; j < entry->part_count; j++) {
+			struct copy copy = { entry->build_id, &entry->parts[j] };
+			struct copy *known = g_tree_lookup(newest, &copy);
+
+			if (known && compare_generations(copy.part, known->part) > 0)
+				*known = copy;
+		}
+	}
+	for (unsigned int i = 0; i < entries->len; i++) {
+		struct catalog_entry *entry = entries->pdata[i];
+		struct copy copy = { entry->build_id, entry->parts };
+		const struct copy *known =
+			is_open_part(entry) ? g_tree_lookup(newest, &copy) : NULL;
+
+		if (!known || !compare_generations(copy.part, known->part))
+			entries->pdata[kept++] = entry;
+	}
+	g_ptr_array_set_size(entries, kept);
+}
+
 bool catalog_find_weight_conflict(const GPtrArray *entries, struct overlap *conflict)
 {
 	g_autoptr(GArray) claims = collect_claims(entries);

@@ -69,3 +69,6 @@ int catalog_add(const struct catalog_entry *entry, struct counts *sum, char **pr
 
 /* The names in a directory, in order, without "." and "..". */
 int catalog_list_directory(const char *path, GPtrArray **names, char **problem);
+
+/* Removes from `entries`, which does not own them, each open part that has a newer copy there. */
+void catalog_drop_outdated(GPtrArray *entries);

@@ -55,21 +55,6 @@ static void keep_if(const struct sieve *sieve, entry_test *test, GPtrArray *entr
 	g_ptr_array_set_size(entries, kept);
 }
 
-static GHashTable *find_latest(const GPtrArray *entries)
-{
-	GHashTable *latest = g_hash_table_new(NULL, NULL);
-
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-		const struct catalog_entry *other = g_hash_table_lookup(latest, entry->build_id);
-
-		if (!other || (COMPARE(entry->end_unix_ns, other->end_unix_ns)
-				       ?: strcmp(entry->path, other->path)) > 0)
-			g_hash_table_insert(latest, entry->build_id, entry);
-	}
-	return latest;
-}
-
 static bool has_name(const struct catalog_entry *entry, const char *name)
 {
 	const char *slash = strrchr(entry->path, '/');
@@ -160,6 +145,32 @@ static int64_t resolve(const struct moment *moment, const GPtrArray *entries)
 				   : moment->ns;
 }
 
+/* A relative end is not known until the programs are chosen. */
+static bool is_before_fixed_end(const struct filter *filter, const struct catalog_entry *entry)
+{
+	return !filter->until.text || filter->until.is_relative ||
+	       entry->end_unix_ns < filter->until.ns;
+}
+
+static int compare_namers(const struct filter *filter, const struct catalog_entry *a,
+			  const struct catalog_entry *b)
+{
+	return COMPARE(is_before_fixed_end(filter, a), is_before_fixed_end(filter, b))
+		       ?: COMPARE(a->end_unix_ns, b->end_unix_ns) ?: strcmp(a->path, b->path);
+}
+
+static void find_latest(const struct sieve *sieve, const GPtrArray *entries)
+{
+	for (unsigned int i = 0; i < entries->len; i++) {
+		struct catalog_entry *entry = entries->pdata[i];
+		const struct catalog_entry *other =
+			g_hash_table_lookup(sieve->latest, entry->build_id);
+
+		if (!other || compare_namers(sieve->filter, entry, other) > 0)
+			g_hash_table_insert(sieve->latest, entry->build_id, entry);
+	}
+}
+
 static void warn_of_straddling(const GPtrArray *entries, const char *option, int64_t bound_unix_ns,
 			       const char *outcome)
 {
@@ -180,16 +191,41 @@ static void warn_of_straddling(const GPtrArray *entries, const char *option, int
 }
 
 /* The node of the innermost of `path` and its directories that has one; NULL if none has. */
-static GTreeNode *find_path(GTree *weights, char *path)
+static GTreeNode *find_real_path(GTree *weights, const char *path)
 {
-	for (char *slash; path; *slash = '\0') {
-		GTreeNode *node = g_tree_lookup_node(weights, *path ? path : "/");
+	g_autofree char *real = realpath(path, NULL);
 
-		slash = strrchr(path, '/');
+	for (char *slash; real; *slash = '\0') {
+		GTreeNode *node = g_tree_lookup_node(weights, *real ? real : "/");
+
+		slash = strrchr(real, '/');
 		if (node || !slash)
 			return node;
 	}
 	return NULL;
+}
+
+/* Likewise, but a link also lies in the directories that it was found through. */
+static GTreeNode *find_path(GTree *weights, const char *name)
+{
+	g_autofree char *path = g_strdup(name);
+
+	while (*path) {
+		g_autofree char *real = realpath(path, NULL);
+		GTreeNode *node = real ? g_tree_lookup_node(weights, real) : NULL;
+		char *slash = strrchr(path, '/');
+
+		if (node)
+			return node;
+		/* What comes before ".." does not hold what comes after it. */
+		if (!slash || g_str_has_suffix(path, ".."))
+			break;
+		*slash = '\0';
+	}
+
+	const char *start = !*path ? "/" : g_str_has_suffix(path, "..") ? path : ".";
+
+	return find_real_path(weights, name) ?: find_real_path(weights, start);
 }
 
 static void apply_weight(GTreeNode *weight, struct catalog_entry *entry, GHashTable *applied)
@@ -204,10 +240,7 @@ static void set_weight(const struct filter *filter, struct catalog_entry *entry,
 {
 	entry->weight = 1;
 	if (g_tree_nnodes(filter->path_weights)) {
-		g_autofree char *written = g_canonicalize_filename(entry->name, NULL);
-		g_autofree char *real = realpath(entry->name, NULL);
-		GTreeNode *path = find_path(filter->path_weights, written)
-					  ?: find_path(filter->path_weights, real);
+		GTreeNode *path = find_path(filter->path_weights, entry->name);
 
 		if (path)
 			apply_weight(path, entry, applied);
@@ -232,14 +265,20 @@ static void warn_of_idle_weights(GTree *weights, GHashTable *applied, char *(*sh
 	}
 }
 
+void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied)
+{
+	warn_of_idle_weights(filter->path_weights, applied, g_strdup);
+	warn_of_idle_weights(filter->label_weights, applied, catalog_label_text);
+}
+
 static void set_weights(const struct filter *filter, const GPtrArray *entries)
 {
 	g_autoptr(GHashTable) applied = g_hash_table_new(NULL, NULL);
 
 	for (unsigned int i = 0; i < entries->len; i++)
-		set_weight(filter, entries->pdata[i], applied);
-	warn_of_idle_weights(filter->path_weights, applied, g_strdup);
-	warn_of_idle_weights(filter->label_weights, applied, catalog_label_text);
+		set_weight(filter, entries->pdata[i], filter->applied_weights ?: applied);
+	if (!filter->applied_weights)
+		filter_warn_of_idle_weights(filter, applied);
 }
 
 /* Fails if nothing passes, with an inventory of what had come this far. */
@@ -259,12 +298,18 @@ static int sift(const struct sieve *sieve, entry_test *test, const char *options
 
 int filter_apply(const struct filter *filter, GPtrArray *entries)
 {
-	g_autoptr(GHashTable) latest = find_latest(entries);
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
 	struct sieve sieve = { filter, latest };
-	int result = sift(&sieve, is_of_program, "--program", entries)
-			     ?: sift(&sieve, has_labels, "--label", entries)
+	int result = sift(&sieve, has_labels, "--label", entries)
 			     ?: sift(&sieve, has_cpu_model, "--cpu-model", entries);
 
+	if (result < 0)
+		return result;
+	/* An outdated copy ends earlier, and would stand in for a part that is left out. */
+	if (filter->until.text)
+		catalog_drop_outdated(entries);
+	find_latest(&sieve, entries);
+	result = sift(&sieve, is_of_program, "--program", entries);
 	if (result < 0)
 		return result;
 	sieve.since_unix_ns = resolve(&filter->since, entries);

@@ -20,6 +20,8 @@ struct filter {
 	uint64_t half_life_ns;
 	GTree *path_weights;  /* absolute path to double */
 	GTree *label_weights; /* label to double */
+	/* Not owned. If set, it collects the weights that apply, and the others get no warning. */
+	GHashTable *applied_weights;
 };
 
 /* Selects everything, at a weight of 1. */
@@ -33,3 +35,6 @@ bool filter_has_weights(const struct filter *filter);
  * of the others. If none is left, it fails and logs what there was.
  */
 int filter_apply(const struct filter *filter, GPtrArray *entries);
+
+/* For a caller that set `applied_weights`, after its last filter_apply(). */
+void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied);

@@ -34,17 +34,33 @@ static int read_list(const char *path, GString *list)
 	return log_error(error, "--inputs-from %s %s", path, problem);
 }
 
+static int decode_utf16(const char *path, GString *list)
+{
+	size_t length;
+	g_autofree char *text =
+		g_convert(list->str, (gssize)list->len, "UTF-8", "UTF-16", NULL, &length, NULL);
+
+	if (!text)
+		return log_error(-EINVAL, "--inputs-from %s is damaged UTF-16. Save it as UTF-8.",
+				 path);
+	g_string_append_len(g_string_truncate(list, 0), text, (gssize)length);
+	return 0;
+}
+
 int input_list_read(const char *path, int (*take)(void *context, char *input), void *context)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 	int error = read_list(path, list);
-	bool has_lines = strlen(list->str) == list->len;
 	size_t taken = 0;
 
+	if (!error &&
+	    (g_str_has_prefix(list->str, "\xff\xfe") || g_str_has_prefix(list->str, "\xfe\xff")))
+		error = decode_utf16(path, list);
 	if (error)
 		return error;
-	if (g_str_has_prefix(list->str, "\xff\xfe") || g_str_has_prefix(list->str, "\xfe\xff"))
-		return log_error(-EINVAL, "--inputs-from %s is in UTF-16. Save it as UTF-8.", path);
+
+	bool has_lines = strlen(list->str) == list->len;
+
 	if (g_str_has_prefix(list->str, "\x89SPGO") || g_str_has_prefix(list->str, "PERFILE"))
 		return log_error(-EINVAL,
 				 "--inputs-from %s holds counts, and not a list of paths. Name it "

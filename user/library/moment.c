@@ -106,6 +106,15 @@ static GTimeZone *read_zone(const GMatchInfo *match)
 	return strchr(name, '/') ? g_time_zone_new_identifier(name) : NULL;
 }
 
+static bool has_attached_minus(const GMatchInfo *match)
+{
+	const char *text = g_match_info_get_string(match);
+	int start = -1;
+
+	return g_match_info_fetch_named_pos(match, "offset", &start, NULL) && start > 0 &&
+	       text[start] == '-' && g_ascii_isdigit(text[start - 1]);
+}
+
 static int read_date(const char *option, const GMatchInfo *match, bool is_end, int64_t *unix_ns)
 {
 	const char *text = g_match_info_get_string(match);
@@ -113,6 +122,11 @@ static int read_date(const char *option, const GMatchInfo *match, bool is_end, i
 	g_autofree char *hour = field(match, "hour");
 	int year = number_field(match, "year");
 
+	if (!*hour && has_attached_minus(match))
+		return log_error(-EINVAL,
+				 "%s '%s' may end in a time of day or a zone. Write it like "
+				 "2026-03-01T14:00, or put a space before the zone.",
+				 option, text);
 	if (!zone)
 		return log_error(-EINVAL,
 				 "%s '%s' has a time zone that is unknown or ambiguous. Write an "

@@ -179,12 +179,20 @@ static int take_label(struct reading *reading, const char *value)
 
 static int take_cpu_model(struct reading *reading, const char *value)
 {
+	if (!value[strspn(value, " \t\r\n")])
+		return log_error(-EINVAL,
+				 "--cpu-model is empty. Give part of a name, such as epyc.");
 	g_ptr_array_add(reading->filter.cpu_models, g_strdup(value));
 	return 0;
 }
 
 static int take_half_life(struct reading *reading, const char *value)
 {
+	/* Elsewhere that means seconds, which would here leave little but the newest file. */
+	if (g_regex_match_simple("^\\s*[0-9.]+\\s*$", value, G_REGEX_RAW, 0))
+		return log_error(-EINVAL,
+				 "--half-life needs a unit. Write %sd for days, or %sh for hours.",
+				 value, value);
 	return parse_duration_ns("--half-life", value, &reading->filter.half_life_ns);
 }
 
