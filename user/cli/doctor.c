@@ -77,17 +77,6 @@ static const char examples[] =
 	"\n"
 	"Exit status: 0 no errors were found, 1 some were, 2 usage.\n";
 
-static int take_source(struct request *request, const char *name)
-{
-	for (enum source source = 0; source <= SOURCE_IP; source++) {
-		if (!g_ascii_strcasecmp(name, source ? source_name(source) : "auto")) {
-			request->source = source;
-			return 0;
-		}
-	}
-	return log_error(-EINVAL, "there is no source '%s'. Use auto, lbr, lookahead or ip.", name);
-}
-
 static int take_option(void *context, int id, char *value)
 {
 	struct request *request = context;
@@ -106,7 +95,7 @@ static int take_option(void *context, int id, char *value)
 	case OPTION_DEBUG_DIR:
 		return parse_debug_directory(value, request->reading.debug.directories);
 	case OPTION_SOURCE:
-		return take_source(request, value);
+		return parse_source(value, &request->source);
 	case OPTION_DURATION:
 		return parse_duration_ns("--duration", value, &request->duration_ns);
 	case OPTION_SELF_TEST:

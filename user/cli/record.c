@@ -98,21 +98,6 @@ static int take_operand(void *context, char *text)
 		text);
 }
 
-static int take_source(struct record_options *options, const char *name)
-{
-	static const enum source sources[] = { SOURCE_LBR, SOURCE_LOOKAHEAD, SOURCE_IP };
-
-	options->source = SOURCE_AUTO;
-	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-		if (!g_ascii_strcasecmp(name, source_name(sources[i])))
-			options->source = sources[i];
-	}
-	if (options->source == SOURCE_AUTO && g_ascii_strcasecmp(name, "auto") != 0)
-		return log_error(-EINVAL,
-				 "there is no source '%s'. Use auto, lbr, lookahead or ip.", name);
-	return 0;
-}
-
 static int take_table_slots(struct record_options *options, const char *text)
 {
 	uint64_t slots;
@@ -195,7 +180,7 @@ static int take_option(void *context, int option, char *value)
 
 	switch (option) {
 	case OPTION_SOURCE:
-		return take_source(options, value);
+		return parse_source(value, &options->source);
 	case OPTION_DEPTH:
 	case OPTION_WALK_TIME:
 		return take_walk_limit(&options->walk, option, value);

@@ -179,7 +179,7 @@ static int lock_store(const char *counts)
 	if (fd < 0)
 		return -errno;
 	if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
-		log_info("waiting for another merge into %s", counts);
+		log_info("waiting for another merge, or a recorder, in %s", counts);
 		flock(fd, LOCK_EX);
 	}
 	return g_steal_fd(&fd);

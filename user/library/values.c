@@ -137,6 +137,17 @@ int parse_whole_number(const char *option, const char *text, uint64_t least, uin
 	return 0;
 }
 
+int parse_source(const char *text, enum source *source)
+{
+	for (enum source known = 0; known <= SOURCE_IP; known++) {
+		if (!g_ascii_strcasecmp(text, known ? source_name(known) : "auto")) {
+			*source = known;
+			return 0;
+		}
+	}
+	return log_error(-EINVAL, "there is no source '%s'. Use auto, lbr, lookahead or ip.", text);
+}
+
 int parse_gcc_version(const char *text, unsigned int *version)
 {
 	g_autofree char *major = g_strndup(text, strcspn(text, "."));

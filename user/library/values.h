@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "counts/counts.h"
+
 /* Seconds, or with units: 0.5, 250ms, 90s, 5min, 1h30m, 7d. */
 int parse_duration_ns(const char *option, const char *text, uint64_t *duration_ns);
 
@@ -14,6 +16,9 @@ int parse_number(const char *option, const char *text, const char *unit, double 
 /* Likewise, and whole. */
 int parse_whole_number(const char *option, const char *text, uint64_t least, uint64_t most,
 		       uint64_t *number);
+
+/* "auto" gives 0. */
+int parse_source(const char *text, enum source *source);
 
 /* Takes "12", and also "12.2.0" as gcc -dumpfullversion prints it. */
 int parse_gcc_version(const char *text, unsigned int *version);

@@ -121,6 +121,21 @@ static void show_unwalkable(const struct lookahead *lookahead)
 			    samples);
 }
 
+static double in_seconds(uint64_t ns)
+{
+	return (double)ns / NS_PER_SECOND;
+}
+
+static void show_cost(const struct totals *totals)
+{
+	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: "
+		 "%.2f s to sample, and %.2f s to start, save and write profiles.",
+		 totals->samples, in_seconds(totals->target_cpu_ns),
+		 totals_overhead_percent(totals),
+		 in_seconds(totals->sampling_ns + totals->decoding_ns),
+		 in_seconds(totals->daemon_ns - totals->decoding_ns));
+}
+
 void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
@@ -132,15 +147,10 @@ void status_show_summary(const struct status *status)
 		log_warning("no samples, so no profile was written: the target used %.3f s of CPU, "
 			    "little or none of it in its own code. Record while it is busy, or for "
 			    "longer.",
-			    (double)totals->target_cpu_ns / NS_PER_SECOND);
+			    in_seconds(totals->target_cpu_ns));
 		return;
 	}
-	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: %.2f s to "
-			    "sample, and %.2f s to start, save and write profiles.",
-		 totals->samples, (double)totals->target_cpu_ns / NS_PER_SECOND,
-		 totals_overhead_percent(totals),
-		 (double)(totals->sampling_ns + totals->decoding_ns) / NS_PER_SECOND,
-		 (double)(totals->daemon_ns - totals->decoding_ns) / NS_PER_SECOND);
+	show_cost(totals);
 	show_losses(status);
 	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	show_unwalkable(status->sampler->lookahead);
@@ -155,12 +165,13 @@ void status_show_summary(const struct status *status)
 		show_profile(status->directory, account);
 		has_profile = true;
 	}
-	if (!has_profile)
-		log_warning("no profile was written%s. %s/status.json lists what ran, and why each "
-			    "has none.",
-			    incidental ? ", except of packaged libraries" : "", status->directory);
 
 	g_autofree char *verdict = verdict_line_of_output(".");
 
 	log_info("%s", verdict);
+	/* Last, since enough samples are no use without a profile. */
+	if (!has_profile)
+		log_warning("no profile was written%s. %s/status.json lists what ran, and why each "
+			    "has none.",
+			    incidental ? ", except of packaged libraries" : "", status->directory);
 }

@@ -39,7 +39,7 @@ static const struct {
 	{ "sideband_records", "forks and mappings came too fast; give the recorder CPU time" },
 	{ "generated_code", "code that was made at run time, which no compiler's profile reaches" },
 	{ "vdso", "the kernel's code in each process, such as its clocks" },
-	{ "kernel", "the kernel" },
+	{ "kernel", "system calls and interrupts, which no profile of the program reaches" },
 	{ "kvm_guest", "a virtual machine that the target runs" },
 	{ "huge_page_text",
 	  "code that the program copied to huge pages; turn that off to profile it" },
