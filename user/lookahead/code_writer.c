@@ -14,6 +14,7 @@ _Static_assert(CODE_WRITER_MIN_ARENA_BYTES / SEGMENTS > 2 * CODE_LINE_MAX_BYTES,
 struct code_writer {
 	struct code_cache *cache;
 	ZydisDecoder zydis;
+	ZydisDecoder measurer; /* finds only lengths, which is faster */
 	uint32_t segment_units;
 	uint32_t segment; /* the one being filled */
 	uint32_t next_place;
@@ -34,6 +35,8 @@ struct code_writer *code_writer_create(struct code_cache *cache, uint32_t arena_
 	writer->segment_units = arena_bytes / SEGMENTS / CODE_UNIT_BYTES;
 	writer->next_place = 1;
 	decoder_init(&writer->zydis);
+	writer->measurer = writer->zydis;
+	ZydisDecoderEnableMode(&writer->measurer, ZYDIS_DECODER_MODE_MINIMAL, true);
 	return writer;
 }
 
@@ -204,7 +207,7 @@ static void sweep(const struct code_writer *writer, const struct code_request *r
 		if (*line & bit)
 			return;
 		*line |= bit;
-		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&writer->zydis, NULL,
+		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&writer->measurer, NULL,
 							       request->bytes + offset,
 							       size - offset, &instruction)))
 			offset += instruction.length;

@@ -30,7 +30,9 @@ static const uint64_t ladder[] = { 61813,   123619,  247223,   494441,	 988859, 
 #define ENOUGH_SAMPLES 200
 #define ENOUGH_CPU_NS (2 * NS_PER_SECOND)
 
+/* The start ends with either: so many samples, or decoding for as long as this CPU time earns. */
 #define WARM_UP_SAMPLES 1000
+#define WARM_UP_CPU_NS (25 * NS_PER_SECOND)
 
 /* A round -F, such as 100, would fall in step with a workload that has a timer of its own. */
 #define OFF_THE_BEAT 1.0061803
@@ -92,7 +94,8 @@ uint64_t rate_decide(struct rate *rate, const struct totals *totals, uint64_t no
 	double sampling_ns = (double)(totals->sampling_ns - before->sampling_ns);
 
 	/* Most decoding happens once, at the start, where slowing down would only drag it out. */
-	if (totals->samples > WARM_UP_SAMPLES)
+	if (totals->samples > WARM_UP_SAMPLES ||
+	    (double)totals->decoding_ns > rate->budget * WARM_UP_CPU_NS)
 		sampling_ns += (double)(totals->decoding_ns - before->decoding_ns);
 	if (rate->fixed || !cpu_ns || (samples < ENOUGH_SAMPLES && cpu_ns < ENOUGH_CPU_NS))
 		return rate->period;

@@ -10,8 +10,9 @@
 #include "record/output.h"
 #include "record/recovery.h"
 
-/* A binary with this share of the recent counts is worth a copy, and a first profile at once. */
+/* A binary with this share of the recent counts is worth a copy; and a first profile at once. */
 #define HOT_SHARE 0.01
+#define URGENT_SHARE 0.1
 
 /* Tidying for its own sake gets one part in this many of the children's budget. */
 #define TIDYING_PARTS 4
@@ -36,6 +37,7 @@ struct refresher {
 	struct account *account; /* whose child runs; NULL while tidying */
 
 	uint64_t cpu_time_ns;
+	uint64_t round_limit_ns; /* the `cpu_time_ns` from which the rest of the queue is put off */
 	/* On the scale of what the budget has granted: how far that is, and has to be. */
 	uint64_t earned_ns;
 	uint64_t refresh_due_ns;
@@ -157,6 +159,17 @@ static bool is_idle(const struct refresher *refresher)
 	return refresher_fd(refresher) < 0;
 }
 
+static bool is_affordable(struct refresher *refresher, const struct account *account)
+{
+	bool is_urgent = !account->profile.entries &&
+			 ledger_share(refresher->ledger, account) >= URGENT_SHARE;
+
+	if (is_urgent || refresher->cpu_time_ns < refresher->round_limit_ns)
+		return true;
+	refresher->figures.deferred++;
+	return false;
+}
+
 static void start_next(struct refresher *refresher)
 {
 	while (is_idle(refresher) && refresher->queue.length) {
@@ -164,7 +177,7 @@ static void start_next(struct refresher *refresher)
 		struct account *account =
 			g_hash_table_lookup(refresher->ledger->by_build_id, build_id);
 
-		if (account && account->file)
+		if (account && account->file && is_affordable(refresher, account))
 			start_refresh(refresher, account);
 	}
 	if (is_idle(refresher) && refresher->tidying_is_queued)
@@ -351,6 +364,27 @@ void refresher_begin(struct refresher *refresher, const struct refresh_policy *p
 	start_next(refresher);
 }
 
+/* A round may run ahead by what one interval earns, so a hundred binaries make no burst. */
+static uint64_t round_limit_ns(const struct refresher *refresher, enum refresh_occasion occasion,
+			       uint64_t earned_ns)
+{
+	if (occasion != REFRESH_AT_INTERVAL || earned_ns == UINT64_MAX)
+		return UINT64_MAX;
+	if (earned_ns < refresher->refresh_due_ns)
+		return 0;
+	return refresher->cpu_time_ns + earned_ns - refresher->earned_ns + 1;
+}
+
+/* By the counts that the profile lacks: the hottest come most often, and none starves. */
+static int compare_most_outdated(const void *a, const void *b)
+{
+	const struct account *first = *(struct account *const *)a;
+	const struct account *second = *(struct account *const *)b;
+
+	return COMPARE(second->saved_entries - second->profile.entries,
+		       first->saved_entries - first->profile.entries);
+}
+
 void refresher_start(struct refresher *refresher, enum refresh_occasion occasion,
 		     uint64_t earned_ns)
 {
@@ -361,9 +395,10 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	}
 
 	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
-	bool is_paid_for =
-		occasion != REFRESH_AT_INTERVAL || earned_ns >= refresher->refresh_due_ns;
 
+	if (occasion == REFRESH_AT_INTERVAL)
+		g_ptr_array_sort(accounts, compare_most_outdated);
+	refresher->round_limit_ns = round_limit_ns(refresher, occasion, earned_ns);
 	refresher->earned_ns = earned_ns;
 	refresher->request_waits = false;
 	refresher->last = occasion == REFRESH_AT_END;
@@ -375,11 +410,8 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 		if (!wants_refresh(refresher->ledger, account, occasion)) {
 			if (refresher->last && account->profile.file)
 				links_update(refresher->ledger, account, true);
-		} else if (is_paid_for ||
-			   (!account->profile.entries && is_hot(refresher, account))) {
+		} else if (is_affordable(refresher, account)) {
 			g_queue_push_tail(&refresher->queue, g_strdup(account->build_id));
-		} else {
-			refresher->figures.deferred++;
 		}
 	}
 	refresher->tidying_is_queued |= wants_tidying(refresher, occasion);
