@@ -103,7 +103,7 @@ assert_b_got_nothing() {
 	install -D "$B" r2/app
 	"$SPGO_BPF" -o out -- r1/app spin 100
 	run -0 "$SPGO_BPF" -o out -- r2/app spin 100
-	assert_contains "${lines[-2]}" "app.prof belongs to another path, $PWD/r1/app"
+	assert_contains "${lines[-3]}" "app.prof belongs to another path, $PWD/r1/app"
 	rm -r r1
 	run -0 "$SPGO_BPF" -o out -- r2/app spin 100
 	assert_equal "$(readlink out/app.prof)" profiles/0b0b0b0b/app.prof

@@ -7,12 +7,13 @@ FUZZ_FLAGS := -std=gnu11 $(WARNINGS) -O1 -g -fsanitize=fuzzer,address,undefined 
 
 .PHONY: fuzz fuzz-quick
 
-$(BUILD)/tests/fuzz/counts_fuzz: tests/fuzz/counts_fuzz.c tests/tools/counts_text.h user/base/log.c \
+# Each reader is instrumented. What else it needs comes from the ordinary archive.
+$(BUILD)/tests/fuzz/counts_fuzz: tests/fuzz/counts_fuzz.c tests/tools/counts_text.h $(ARCHIVE) \
 				 $(wildcard user/counts/*.[ch] user/base/*.h)
 	@mkdir -p $(@D)
-	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ALL_LDLIBS) -o $@
+	$(call step,LINK) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) $(filter %.c,$^) $(ARCHIVE) \
+		$(ALL_LDLIBS) -o $@
 
-# The reader is instrumented. What else it needs comes from the ordinary archive.
 $(BUILD)/tests/fuzz/perfdata_fuzz: tests/fuzz/perfdata_fuzz.c user/process/space.c $(ARCHIVE) \
 				   $(wildcard user/perfdata/*.[ch] user/counts/*.[ch] user/base/*.h)
 	@mkdir -p $(@D)

@@ -166,8 +166,12 @@ void status_show_summary(const struct status *status)
 		has_profile = true;
 	}
 
+	/* A damaged file has been named already. */
+	log_mute(true);
+
 	g_autofree char *verdict = verdict_line_of_output(".");
 
+	log_mute(false);
 	log_info("%s", verdict);
 	/* Last, since enough samples are no use without a profile. */
 	if (!has_profile)
