@@ -30,6 +30,32 @@ capabilities_of() {
 	cmp spgo-out/status.json "spgo-out/status/$(jq -r .run spgo-out/status.json).json"
 }
 
+@test "walks count while the recorder's loop is held up" {
+	mkfifo gate
+	# shellcheck disable=SC2016 # for the inner shell
+	start sh -c 'read -r _ <gate; exec "$0" spin 500' "$PROCESSES"
+	target=$last
+	wait_until grep -qx sh "/proc/$target/comm"
+	start_recorder --pid "$target" --source lookahead -F 1000
+	# The loop needs the broker to open the new program.
+	pause "$(pgrep --parent "$recorder" --exact spgo-broker)"
+	echo >gate
+	wait "$target"
+	pkill -CONT --parent "$recorder" --exact spgo-broker
+	wait "$recorder"
+	assert_contains "$(counted_functions --binary "$PROCESSES")" plain_work
+}
+
+@test "the thread that decodes for look-ahead has no capability either" {
+	start_target family
+	start_recorder --pid "$target" --source lookahead
+	tasks=("/proc/$recorder/task"/*)
+	((${#tasks[@]} > 1))
+	for task in "${tasks[@]}"; do
+		assert_equal "$(capabilities_of "${task#/proc/}")" 0000000000000000
+	done
+}
+
 @test "each interval saves counts and refreshes the profile, while the target runs on" {
 	start "$PROCESSES" spin 60000
 	start_recorder --pid "$last" --interval 0.2 -F 1000

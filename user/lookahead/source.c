@@ -1,10 +1,14 @@
 #include "lookahead/source.h"
 
 #include <bpf/bpf.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 
 #include <table.h>
 
+#include "base/clock.h"
 #include "bpf/lookahead.skel.h"
 #include "lookahead/code_writer.h"
 
@@ -12,7 +16,7 @@
 #define STEPS_PER_BRANCH 48
 #define FEWEST_STEPS 1024
 
-/* Keeps a flood of requests from starving the recorder's other work. */
+/* Keeps a flood of requests from delaying the decoder's end. */
 #define REQUESTS_PER_CALL 16
 
 struct lookahead {
@@ -23,6 +27,9 @@ struct lookahead {
 	struct code_writer *writer;
 	struct ring_buffer *requests;
 	unsigned int requests_left;
+	int stop_fd; /* -1 unless the decoder runs */
+	pthread_t decoder;
+	clockid_t decoder_clock;
 };
 
 struct walk_limits lookahead_limits(struct walk_limits chosen)
@@ -45,6 +52,7 @@ int lookahead_create(const struct walk_limits *limits, struct lookahead **result
 	auto_destroy(lookahead) struct lookahead *lookahead = g_new0(struct lookahead, 1);
 
 	lookahead->cpus = cpus;
+	lookahead->stop_fd = -1;
 	lookahead->bpf = lookahead_bpf__open();
 	if (!lookahead->bpf)
 		return -errno;
@@ -112,6 +120,11 @@ void lookahead_destroy(struct lookahead *lookahead)
 {
 	if (!lookahead)
 		return;
+	if (lookahead->stop_fd >= 0) {
+		eventfd_write(lookahead->stop_fd, 1);
+		pthread_join(lookahead->decoder, NULL);
+		fd_close(&lookahead->stop_fd);
+	}
 	ring_buffer__free(lookahead->requests);
 	code_writer_destroy(lookahead->writer);
 	if (lookahead->cache)
@@ -122,15 +135,38 @@ void lookahead_destroy(struct lookahead *lookahead)
 	g_free(lookahead);
 }
 
-int lookahead_request_fd(const struct lookahead *lookahead)
+static void *decode(void *context)
 {
-	return ring_buffer__epoll_fd(lookahead->requests);
+	struct lookahead *lookahead = context;
+	struct pollfd watched[] = {
+		{ lookahead->stop_fd, POLLIN },
+		{ ring_buffer__epoll_fd(lookahead->requests), POLLIN },
+	};
+
+	while (!watched[0].revents) {
+		lookahead->requests_left = REQUESTS_PER_CALL;
+		ring_buffer__consume(lookahead->requests);
+		poll(watched, G_N_ELEMENTS(watched), -1);
+	}
+	return NULL;
 }
 
-void lookahead_decode(struct lookahead *lookahead)
+int lookahead_start_decoding(struct lookahead *lookahead)
 {
-	lookahead->requests_left = REQUESTS_PER_CALL;
-	ring_buffer__consume(lookahead->requests);
+	lookahead->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (lookahead->stop_fd < 0)
+		return -errno;
+
+	int error = pthread_create(&lookahead->decoder, NULL, decode, lookahead);
+
+	if (error)
+		fd_close(&lookahead->stop_fd);
+	return -(error ?: pthread_getcpuclockid(lookahead->decoder, &lookahead->decoder_clock));
+}
+
+uint64_t lookahead_decoding_ns(const struct lookahead *lookahead)
+{
+	return lookahead->stop_fd < 0 ? 0 : clock_ns(lookahead->decoder_clock);
 }
 
 struct walk_statistics lookahead_statistics(const struct lookahead *lookahead)

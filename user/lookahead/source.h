@@ -28,9 +28,14 @@ int lookahead_connect(struct lookahead *lookahead);
 void lookahead_destroy(struct lookahead *lookahead);
 DEFINE_AUTO_DESTROY(lookahead)
 
-/* Readable while walks wait for code. Each call of lookahead_decode() serves a few of them. */
-int lookahead_request_fd(const struct lookahead *lookahead);
-void lookahead_decode(struct lookahead *lookahead);
+/*
+ * Decodes in a thread of its own until destroyed, or every walk into new code would be void while
+ * the recorder waits for a disk. The thread has the caller's privileges and signal mask.
+ */
+int lookahead_start_decoding(struct lookahead *lookahead);
+
+/* That thread's CPU time. */
+uint64_t lookahead_decoding_ns(const struct lookahead *lookahead);
 
 /* Summed over all CPUs. */
 struct walk_statistics lookahead_statistics(const struct lookahead *lookahead);

@@ -44,6 +44,10 @@ static uint64_t now(void)
 
 void recorder_update_daemon_time(struct recorder *recorder)
 {
+	/* Its cost grows with the rate, so rate control must see it as part of sampling. */
+	if (recorder->sampler->lookahead)
+		recorder->totals.decoding_ns = lookahead_decoding_ns(recorder->sampler->lookahead);
+
 	uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
 			   broker_cpu_time_ns(recorder->broker) +
 			   refresher_cpu_time_ns(recorder->refresher);
@@ -235,34 +239,22 @@ static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
 				  (long)(wait_ns % NS_PER_SECOND) };
 }
 
-/* Its cost grows with the rate, so rate control must see it as part of sampling. */
-static void decode_for_walks(struct recorder *recorder)
-{
-	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-	lookahead_decode(recorder->sampler->lookahead);
-	recorder->totals.decoding_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-}
-
 static void wait_and_react(struct loop *loop)
 {
 	enum {
 		SIGNAL,
 		TABLE,
-		CODE,
 		SIDEBAND,
 		TARGET,
 		COMMAND,
 		PUBLISHER,
 	};
 	struct recorder *recorder = loop->recorder;
-	struct lookahead *lookahead = recorder->sampler->lookahead;
 	uint64_t time_ns = now();
 	struct timespec timeout = time_to_wait(loop, time_ns);
 	struct pollfd watched[PUBLISHER + PUBLISHER_FDS] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
 		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
-		[CODE] = { lookahead ? lookahead_request_fd(lookahead) : -1, POLLIN },
 		[SIDEBAND] = { loop->sideband_ns > time_ns ? -1 : sideband_fd(recorder->sideband),
 			       POLLIN },
 		[TARGET] = { targets_fd(&recorder->targets), POLLIN },
@@ -276,8 +268,6 @@ static void wait_and_react(struct loop *loop)
 		sideband_read(recorder->sideband);
 		loop->sideband_ns = now() + SIDEBAND_PAUSE_NS;
 	}
-	if (watched[CODE].revents)
-		decode_for_walks(recorder);
 	if (watched[TABLE].revents)
 		drain(loop);
 	publisher_react(recorder->publisher, &watched[PUBLISHER]);

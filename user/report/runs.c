@@ -39,6 +39,15 @@ static double count_void_walks(json_t *status)
 	       number_at(ended, "mappings_busy");
 }
 
+static bool has_saved_counts(json_t *status)
+{
+	member_for_each(binary, status, "binaries") {
+		if (number_at(binary, "saved_samples") > 0)
+			return true;
+	}
+	return false;
+}
+
 static void add_status(struct search *search, const char *path)
 {
 	g_autoptr(GString) text = untrusted_file_read(path, MAX_STATUS_BYTES);
@@ -47,9 +56,8 @@ static void add_status(struct search *search, const char *path)
 	struct run_totals *totals = search->totals;
 
 	if (!run || g_hash_table_contains(search->seen, run) ||
-	    (g_hash_table_size(search->wanted)
-		     ? !g_hash_table_contains(search->wanted, run)
-		     : json_array_size(json_object_get(status, "binaries"))))
+	    (g_hash_table_size(search->wanted) ? !g_hash_table_contains(search->wanted, run)
+					       : has_saved_counts(status)))
 		return;
 	g_hash_table_add(search->seen, g_strdup(run));
 	totals->runs++;
