@@ -7,8 +7,9 @@ resident_kb() {
 		!is_map && $1 ~ field { sum += $2 } END { print sum }' "/proc/$1/smaps"
 }
 
+# Descriptors of events may close meanwhile.
 maps_kb() {
-	cat "/proc/$1"/fdinfo/* 2>/dev/null |
+	{ cat "/proc/$1"/fdinfo/* 2>/dev/null || true; } |
 		awk '$1 == "memlock:" { bytes = $2 } $1 == "map_id:" && !seen[$2]++ { sum += bytes }
 			END { print int(sum / 1024) }'
 }
