@@ -34,13 +34,13 @@ capabilities_of() {
 	mkfifo gate
 	# shellcheck disable=SC2016 # for the inner shell
 	start sh -c 'read -r _ <gate; exec "$0" spin 500' "$PROCESSES"
-	target=$last
-	wait_until grep -qx sh "/proc/$target/comm"
-	start_recorder --pid "$target" --source lookahead -F 1000
+	shell=$last
+	wait_until grep -qx sh "/proc/$shell/comm"
+	start_recorder --pid "$shell" --source lookahead -F 1000
 	# The loop needs the broker to open the new program.
 	pause "$(pgrep --parent "$recorder" --exact spgo-broker)"
 	echo >gate
-	wait "$target"
+	wait "$shell"
 	pkill -CONT --parent "$recorder" --exact spgo-broker
 	wait "$recorder"
 	assert_contains "$(counted_functions --binary "$PROCESSES")" plain_work
