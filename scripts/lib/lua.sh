@@ -9,17 +9,22 @@ lua_write_multiarch_header() {
 	echo '#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"' >lua5.4-deb-multiarch.h
 }
 
-# lua_compile OUTPUT COMPILER [FLAG...]: builds the interpreter, without caching it.
-lua_compile() {
-	local output=$1 package include file sources=()
-	shift
+# Sets the arrays lua_sources and lua_flags to what the interpreter is compiled from, and with.
+lua_find_sources() {
+	local package include file
 
 	package=$(debian_source lua5.4) &&
 		include=$(cached lua-include lua_write_multiarch_header) || return
+	lua_flags=(-DLUA_USE_LINUX -I"$include")
+	lua_sources=()
 	for file in "$package"/src/*.c; do
-		[[ $file == */luac.c ]] || sources+=("$file")
+		[[ $file == */luac.c ]] || lua_sources+=("$file")
 	done
-	"$@" -DLUA_USE_LINUX -I"$include" "${sources[@]}" -lm -ldl -o "$output"
+}
+
+# lua_compile OUTPUT COMPILER [FLAG...]: builds the interpreter, without caching it.
+lua_compile() {
+	lua_find_sources && "${@:2}" "${lua_flags[@]}" "${lua_sources[@]}" -lm -ldl -o "$1"
 }
 
 # lua_build COMPILER [FLAG...]: prints the path of a cached interpreter.

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the descriptions of the benchmark's programs share. Each sets LANGUAGE and TITLE, and defines:
+#
+#   compile COMPILER FLAG...  compiles in the current directory, and writes there link.args: the link
+#                             command without its output, one argument per line
+#   jobs_in SET               prints the names of the jobs in training, tuning or timing
+#   describe_job SET NAME     sets the array `arguments` to the program's arguments for that job
+
+# shellcheck source=scripts/lib/debian.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../lib/debian.sh"
+
+# Each file in workloads/PROGRAM/SET is a job, and the description that sources this names PROGRAM.
+WORKLOADS=$SPGO_ROOT/scripts/gains/workloads/$(basename "${BASH_SOURCE[1]}" .sh)
+
+jobs_in() {
+	local file
+	for file in "$WORKLOADS/$1"/*; do
+		[[ -f $file ]] && basename "${file%.*}" || return
+	done
+}
+
+# compile_sources COMPILER FLAG... -- SOURCE...: compiles C or C++, and writes link.args.
+compile_sources() {
+	local command=() file object objects=()
+	while [[ $1 != -- ]]; do
+		command+=("$1")
+		shift
+	done
+	for file in "${@:2}"; do
+		# The directory tells apart sources of the same name.
+		object=$(basename "${file%/*}")-$(basename "${file%.*}").o
+		"${command[@]}" -c "$file" -o "$object" || return
+		objects+=("$PWD/$object")
+	done
+	printf '%s\n' "${command[@]}" "${objects[@]}" -lm -ldl >link.args
+}
+
+# generated_input GENERATOR: prints the path of a file with the output of an awk program, which may
+# call the functions in workloads/random.awk.
+generated_input() {
+	local library=$SPGO_ROOT/scripts/gains/workloads/random.awk key entry
+	key=$(cat "$library" "$1" | cache_key) &&
+		entry=$(cached "input-$key" write_input -f "$library" -f "$1") && echo "$entry/input"
+}
+
+write_input() {
+	LC_ALL=C awk "$@" >input
+}
