@@ -5,6 +5,14 @@
 # shellcheck source=scripts/lib/cache.sh
 source "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
 
+debian_state=$SPGO_TEST_CACHE/apt debian_architecture=amd64 debian_release=''
+
+# debian_select RELEASE ARCHITECTURE: points the functions below at another release than the
+# machine's. It lasts for the rest of the shell, so call it in a subshell.
+debian_select() {
+	debian_state=$SPGO_TEST_CACHE/apt-$1-$2 debian_release=$1 debian_architecture=$2
+}
+
 # Prints "URI SUITE" for each of Debian's own archives among the machine's sources. apt does the
 # parsing, so one-line and deb822 files both work.
 debian_archives() {
@@ -13,7 +21,8 @@ debian_archives() {
 	# shellcheck disable=SC2016 # these are apt's variables
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
 		'Created-By: Packages' 'Component: main' |
-		grep -E " $codename(-updates|-security)?\$" | sort -u
+		grep -E " $codename(-updates|-security)?\$" |
+		sed "s/ $codename/ ${debian_release:-$codename}/" | sort -u
 }
 
 # debian_configure DIRECTORY
@@ -22,7 +31,7 @@ debian_configure() {
 
 	mkdir -p "$state"/{lists/partial,cache,sources.list.d} || return
 	debian_archives | while read -r uri suite; do
-		echo "deb [signed-by=$keyring arch=amd64 target=Packages] $uri $suite main"
+		echo "deb [signed-by=$keyring arch=$debian_architecture target=Packages] $uri $suite main"
 		echo "deb-src [signed-by=$keyring target=Sources] $uri $suite main"
 	done >"$state/sources.list"
 	if [[ ! -s $state/sources.list ]]; then
@@ -35,6 +44,7 @@ debian_configure() {
 		Dir::State::Lists "$state/lists";
 		Dir::Cache "$state/cache";
 		Dir::Cache::pkgcache "pkgcache.bin";
+		APT::Architecture "$debian_architecture";
 		Acquire::Retries "3";
 		APT::Sandbox::User "$(id -un)";
 		#clear APT::Update::Post-Invoke;
@@ -44,7 +54,7 @@ debian_configure() {
 
 # Call before the functions below. Archives drop superseded packages, so the lists must be fresh.
 debian_update() (
-	local state=$SPGO_TEST_CACHE/apt
+	local state=$debian_state
 	mkdir -p "$state" && exec 8>"$state.lock" && flock 8 || exit
 	[[ -n $(find "$state" -maxdepth 1 -name updated -mmin -60) ]] && exit
 	debian_configure "$state" && debian_apt apt-get --error-on=any update && touch "$state/updated"
@@ -52,13 +62,20 @@ debian_update() (
 
 # debian_apt apt-get|apt-cache ARGUMENT...
 debian_apt() {
-	"$1" -q -c "$SPGO_TEST_CACHE/apt/apt.conf" "${@:2}"
+	"$1" -q -c "$debian_state/apt.conf" "${@:2}"
 }
 
 # debian_dependencies PACKAGE REGEX: prints the direct dependencies whose names match.
 debian_dependencies() {
 	LC_ALL=C debian_apt apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2"
 }
+
+# debian_closure PACKAGE...: prints the packages and all that they need on an empty system.
+debian_closure() (
+	set -o pipefail
+	LC_ALL=C debian_apt apt-get -o Dir::State::status=/dev/null --simulate --no-install-recommends \
+		install "$@" | awk '$1 == "Inst" { print $2 }'
+)
 
 # debian_unpack PACKAGE...: unpacks binary packages into the current directory.
 debian_unpack() {
@@ -77,5 +94,5 @@ debian_unpack_source() {
 # debian_source PACKAGE: prints the directory of a source package, with Debian's patches applied.
 debian_source() {
 	local entry
-	entry=$(cached "source-$1" debian_unpack_source "$1") && echo "$entry/source"
+	entry=$(cached "source-$1${debian_release:+-$debian_release}" debian_unpack_source "$1") && echo "$entry/source"
 }
