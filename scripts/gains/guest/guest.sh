@@ -22,8 +22,8 @@ guest_job_title() {
 	zlib-part) echo 'zlib: two objects, -O2' ;;
 	hostname) echo 'hostname: make, -O2' ;;
 	bzip2) echo 'bzip2: make bzip2recover, -O2' ;;
-	ed) echo 'ed: configure and make, -O0' ;;
-	figlet) echo 'FIGlet: make chkfont, -O2' ;;
+	ed) echo 'ed: configure and four objects, -O0' ;;
+	figlet) echo 'FIGlet: chkfont and two objects, -O2' ;;
 	*)
 		echo "the guest has no job named $1" >&2
 		return 1
@@ -92,8 +92,8 @@ guest_machine() {
 # Prints the monitor's commands once the guest is ready. The empty lines fail if QEMU has ended.
 guest_save_when_ready() {
 	local deadline=$((SECONDS + 1200))
-	until grep -qs ^ready console; do
-		((SECONDS < deadline)) && sleep 1 && echo || break
+	while ! grep -qs ^ready console && ((SECONDS < deadline)) && echo; do
+		sleep 1
 	done
 	printf '%s\n' 'migrate_set_parameter max-bandwidth 10G' 'migrate "exec:cat >state"' quit
 }
