@@ -23,7 +23,7 @@ guest_job_title() {
 	hostname) echo 'hostname: make, -O2' ;;
 	bzip2) echo 'bzip2: make bzip2recover, -O2' ;;
 	ed) echo 'ed: configure and four objects, -O0' ;;
-	figlet) echo 'FIGlet: chkfont and two objects, -O2' ;;
+	figlet) echo 'FIGlet: chkfont and one object, -O2' ;;
 	*)
 		echo "the guest has no job named $1" >&2
 		return 1
