@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "base/hex.h"
 #include "base/log.h"
 #include "binary/elf_file.h"
 
@@ -141,12 +142,7 @@ static int read_build_id(struct binary *binary, Elf *elf)
 
 	if (length <= 0 || length > BUILD_ID_MAX_BYTES)
 		return hash_code(binary);
-
-	GString *hex = g_string_new(NULL);
-
-	for (ssize_t i = 0; i < length; i++)
-		g_string_append_printf(hex, "%02x", ((const uint8_t *)note)[i]);
-	binary->build_id = g_string_free(hex, false);
+	binary->build_id = hex_encode(note, length);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/hex.h"
 #include "binary/binary.h"
 #include "binary/elf_file.h"
 
@@ -40,14 +41,7 @@ Elf_Scn *elf_debug_section(Elf *elf, const char *kind)
 
 static char *id_in_hex(const uint8_t *bytes, ssize_t length)
 {
-	if (length <= 0 || length > BUILD_ID_MAX_BYTES)
-		return NULL;
-
-	GString *hex = g_string_new(NULL);
-
-	for (ssize_t i = 0; i < length; i++)
-		g_string_append_printf(hex, "%02x", bytes[i]);
-	return g_string_free(hex, false);
+	return length > 0 && length <= BUILD_ID_MAX_BYTES ? hex_encode(bytes, length) : NULL;
 }
 
 /* A section that holds a header, a terminated path, and at least one more byte. */

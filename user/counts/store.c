@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/hex.h"
 #include "base/log.h"
 #include "counts/file.h"
 #include "counts/store_cache.h"
@@ -13,6 +15,9 @@
 #define ABANDONED_AFTER_NS (2 * 3600 * 1000000000ULL)
 
 #define MAX_LOAD_ATTEMPTS 4
+
+/* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
+#define MAX_LEVELS_BELOW_OUTPUT 3
 
 static int compare_parts(const void *a, const void *b)
 {
@@ -27,10 +32,9 @@ char *store_file_name(const struct counts *counts)
 
 	g_array_sort(parts, compare_parts);
 	array_for_each(const struct part, part, parts) {
-		g_string_truncate(name, 0);
-		for (int i = 0; i < RUN_ID_BYTES; i++)
-			g_string_append_printf(name, "%02x", part->run_id[i]);
-		g_string_append_printf(name, "-%06" PRIu32 COUNTS_SUFFIX, part->sequence);
+		g_autofree char *run = hex_encode(part->run_id, RUN_ID_BYTES);
+
+		g_string_printf(name, "%s-%06" PRIu32 COUNTS_SUFFIX, run, part->sequence);
 		g_checksum_update(checksum, (const uint8_t *)name->str, (gssize)name->len);
 	}
 	if (parts->len == 1)
@@ -43,6 +47,16 @@ size_t store_run_name_length(const char *name)
 	size_t digits = strspn(name, "0123456789abcdef");
 
 	return digits == 2 * (size_t)RUN_ID_BYTES ? digits : 0;
+}
+
+GStrv store_possible_outputs(const char *input)
+{
+	GStrv paths = g_new0(char *, MAX_LEVELS_BELOW_OUTPUT + 2);
+
+	paths[0] = strcmp(input, "-") ? realpath(input, NULL) : NULL;
+	for (int level = 0; paths[0] && level < MAX_LEVELS_BELOW_OUTPUT; level++)
+		paths[level + 1] = g_path_get_dirname(paths[level]);
+	return paths;
 }
 
 /* A file that was synced is still lost in a power cut if the way to it was not. */

@@ -22,6 +22,12 @@ char *store_file_name(const struct counts *counts);
 size_t store_run_name_length(const char *name);
 
 /*
+ * Where the output directory that holds `input` may be, nearest first: its real path, and the
+ * directories above that. The caller frees the list, which is empty for standard input.
+ */
+GStrv store_possible_outputs(const char *input);
+
+/*
  * Sums all that DIRECTORY/counts/ holds for one build. The sum of its sealed parts is kept below
  * DIRECTORY/cache/, so a refresh does not reread the whole history. A damaged file is named in a
  * warning, skipped and left alone. Fails with -ENOENT, unlogged, if there is nothing.

@@ -9,10 +9,8 @@
 #include "binary/build_id.h"
 #include "binary/debuginfod.h"
 #include "counts/edge_table.h"
+#include "counts/store.h"
 #include "record/binary_copy.h"
-
-/* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
-#define MAX_LEVELS_BELOW_OUTPUT 3
 
 #define MIN_FITTING_PER_STRAY 100
 
@@ -254,16 +252,14 @@ static void add_copy_directories(const char *const *inputs, GPtrArray *directori
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (const char *const *input = inputs; *input; input++) {
-		g_autofree char *directory = strcmp(*input, "-") ? realpath(*input, NULL) : NULL;
+		g_auto(GStrv) outputs = store_possible_outputs(*input);
 
-		for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
-			g_autofree char *child = directory;
-			g_autofree char *copies = g_build_filename(child, BINARY_COPIES, NULL);
+		for (char **output = outputs; *output; output++) {
+			g_autofree char *copies = g_build_filename(*output, BINARY_COPIES, NULL);
 
 			if (g_file_test(copies, G_FILE_TEST_IS_DIR) &&
 			    g_hash_table_add(seen, g_strdup(copies)))
 				g_ptr_array_add(directories, g_steal_pointer(&copies));
-			directory = g_path_get_dirname(child);
 		}
 	}
 }

@@ -1,5 +1,7 @@
 #include "perfdata/origin.h"
 
+#include "base/hex.h"
+
 void origin_init(struct origin *origin)
 {
 	*origin = (struct origin){
@@ -24,12 +26,7 @@ char *perf_build_id_text(const uint8_t bytes[PERF_BUILD_ID_BYTES], size_t size)
 		while (size && !memcmp(bytes + size - sizeof(padding), padding, sizeof(padding)))
 			size -= sizeof(padding);
 	}
-
-	GString *hex = g_string_new(NULL);
-
-	for (size_t i = 0; i < size; i++)
-		g_string_append_printf(hex, "%02x", bytes[i]);
-	return g_string_free(hex, !size);
+	return size ? hex_encode(bytes, size) : NULL;
 }
 
 int origin_add_build_id(struct origin *origin, struct record record, char **problem)

@@ -1,10 +1,10 @@
 #include "record/ledger.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hex.h"
 #include "base/log.h"
 #include "counts/store.h"
 #include "record/presence.h"
@@ -35,8 +35,7 @@ struct ledger *ledger_create(const char *cpu_model, GTree *labels)
 	struct ledger *ledger = g_new0(struct ledger, 1);
 
 	arc4random_buf(ledger->run_id, sizeof(ledger->run_id));
-	for (size_t i = 0; i < RUN_ID_BYTES; i++)
-		snprintf(&ledger->run_name[2 * i], 3, "%02x", ledger->run_id[i]);
+	ledger->run_name = hex_encode(ledger->run_id, RUN_ID_BYTES);
 	ledger->accounts = g_ptr_array_new_with_free_func(account_destroy);
 	ledger->by_build_id = g_hash_table_new(g_str_hash, g_str_equal);
 	ledger->cpu_model = cpu_model;
@@ -54,6 +53,7 @@ void ledger_destroy(struct ledger *ledger)
 	g_hash_table_unref(ledger->by_build_id);
 	g_ptr_array_unref(ledger->accounts);
 	fd_close(&ledger->presence_fd);
+	g_free(ledger->run_name);
 	g_free(ledger);
 }
 
@@ -146,15 +146,17 @@ bool ledger_clashes(struct ledger *ledger, const struct binary *binary)
 	return true;
 }
 
-static bool hour_is_over(const struct account *account)
+static bool hour_is_over(const struct account *account, uint64_t now_ns)
 {
-	return account->part && clock_ns(CLOCK_BOOTTIME) >= account->seal_ns;
+	return account->part && now_ns >= account->seal_ns;
 }
 
 bool ledger_seal_is_due(const struct ledger *ledger)
 {
+	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
+
 	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		if (hour_is_over(ledger->accounts->pdata[i]))
+		if (hour_is_over(ledger->accounts->pdata[i], now_ns))
 			return true;
 	}
 	return false;
@@ -198,9 +200,10 @@ static bool needs_its_file(const struct account *account)
 
 static bool has_lasted_enough(const struct ledger *ledger, const struct account *account)
 {
-	return hour_is_over(account) ||
-	       (ledger->longest_part_ns &&
-		clock_ns(CLOCK_BOOTTIME) - account->opened_ns >= ledger->longest_part_ns);
+	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
+
+	return hour_is_over(account, now_ns) ||
+	       (ledger->longest_part_ns && now_ns - account->opened_ns >= ledger->longest_part_ns);
 }
 
 static int save_account(const struct ledger *ledger, struct account *account, bool seal)
@@ -223,7 +226,7 @@ static int save_account(const struct ledger *ledger, struct account *account, bo
 
 	int error = store_save(".", account->part);
 
-	if (error && hour_is_over(account))
+	if (error && hour_is_over(account, clock_ns(CLOCK_BOOTTIME)))
 		account->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
 	if (error)
 		return error;

@@ -57,7 +57,7 @@ struct account {
 
 struct ledger {
 	uint8_t run_id[RUN_ID_BYTES];
-	char run_name[2 * RUN_ID_BYTES + 1];
+	char *run_name;	     /* run_id in hex */
 	GPtrArray *accounts; /* in order of their first count */
 	GHashTable *by_build_id;
 	uint64_t entries; /* of all accounts */

@@ -1,13 +1,10 @@
 #include "report/runs.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "base/hex.h"
+#include "counts/store.h"
 #include "report/json.h"
 #include "report/untrusted_file.h"
 
-/* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
-#define MAX_LEVELS_BELOW_OUTPUT 3
 #define MAX_STATUS_BYTES (64 << 20)
 
 struct search {
@@ -117,31 +114,22 @@ static void search_children(struct search *search, const char *directory)
 
 static void search_around(struct search *search, const char *input)
 {
-	g_autofree char *directory = strcmp(input, "-") ? realpath(input, NULL) : NULL;
+	g_auto(GStrv) outputs = store_possible_outputs(input);
 
-	if (directory && !has_status(directory))
-		search_children(search, directory);
-	for (int level = 0; directory && level <= MAX_LEVELS_BELOW_OUTPUT; level++) {
-		if (has_status(directory)) {
-			search_output(search, directory);
+	if (outputs[0] && !has_status(outputs[0]))
+		search_children(search, outputs[0]);
+	for (char **output = outputs; *output; output++) {
+		if (has_status(*output)) {
+			search_output(search, *output);
 			return;
 		}
-
-		g_autofree char *child = directory;
-
-		directory = g_path_get_dirname(child);
 	}
 }
 
 static void want_runs_of(GHashTable *wanted, const struct counts *counts)
 {
-	array_for_each(const struct part, part, counts->parts) {
-		GString *run = g_string_new(NULL);
-
-		for (size_t i = 0; i < RUN_ID_BYTES; i++)
-			g_string_append_printf(run, "%02x", part->run_id[i]);
-		g_hash_table_add(wanted, g_string_free(run, false));
-	}
+	array_for_each(const struct part, part, counts->parts)
+		g_hash_table_add(wanted, hex_encode(part->run_id, RUN_ID_BYTES));
 }
 
 struct run_totals *run_totals_read(const char *const *inputs, const GPtrArray *sums)
