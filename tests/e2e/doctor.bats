@@ -35,6 +35,22 @@ mends_by_flags() {
 }
 
 # bats test_tags=quick
+@test "a profile in place of the binary" {
+	"$SPGO_BPF" export spgo-out --binary app --format llvm-text -o app.txt
+	"$SPGO_BPF" export spgo-out --binary app --format pprof -o app.pgo
+	"$SPGO_BPF" export spgo-out --binary gcc-app -o app.afdo
+	for profile in app.{prof,txt,pgo,afdo} spgo-out; do
+		run -1 "$SPGO_BPF" doctor "$profile"
+		assert_contains "$output" "spgo-bpf doctor ELF --profile $profile"
+	done
+	touch empty
+	for other in "$SOURCE" empty; do
+		run -1 "$SPGO_BPF" doctor "$other"
+		assert_contains "$output" "is not a whole ELF"
+	done
+}
+
+# bats test_tags=quick
 @test "no -g" {
 	mends_by_flags 1 debug-info 'no debug info' gcc -O2
 	mends_by_flags 1 debug-info 'no debug info' clang-19 -O2

@@ -51,6 +51,22 @@ afdo_version() {
 	assert_equal "$(afdo_version <app.afdo)" 2
 }
 
+@test "an extension of another format gets a warning, unless the format was chosen" {
+	for pair in 'afdo:--gcc-version N' 'pgo:--format pprof' 'preagg:--format bolt'; do
+		run -0 "$SPGO_BPF" export out -o "app.${pair%:*}"
+		assert_contains "$output" "warning: app.${pair%:*} has the format llvm"
+		assert_contains "$output" "Add ${pair#*:} for that format, or end the name in .prof."
+	done
+	record gcc-app gcc-out
+	run -0 "$SPGO_BPF" export gcc-out -o app.prof
+	assert_contains "$output" "Add --format llvm for that format, or end the name in .afdo."
+
+	for chosen in '--format llvm -o app.afdo' '--gcc-version 12 -o app.prof' '-o app.other'; do
+		run -0 "$SPGO_BPF" export out $chosen
+		[[ $output != *'stands for'* ]]
+	done
+}
+
 @test "--gcc-version picks the file version, also as gcc prints it" {
 	for pair in 11:1 12.2.0:2 15:2 16:3; do
 		assert_equal "$("$SPGO_BPF" export out --gcc-version "${pair%:*}" | afdo_version)" "${pair#*:}"

@@ -30,6 +30,14 @@ capabilities_of() {
 	cmp spgo-out/status.json "spgo-out/status/$(jq -r .run spgo-out/status.json).json"
 }
 
+@test "the last lines for BOLT say to rewrite the program" {
+	start "$PROCESSES" spin 600000
+	start_recorder --pid "$last" --source lookahead --format bolt -F 1000 --interval 200ms
+	wait_until test -e out/processes.preagg
+	stop_recorder
+	assert_contains "$(<recorder.log)" "rewrite the program with llvm-bolt "
+}
+
 @test "walks count while the recorder's loop is held up" {
 	mkfifo gate
 	# shellcheck disable=SC2016 # for the inner shell

@@ -96,6 +96,8 @@ make_fleet() {
 	for option in --half-life=7d --weight=2,fleet --label-weight=2,zone=a; do
 		run -2 "$SPGO_BPF" merge fleet $option -o merged
 		assert_contains "$output" "to export"
+		assert_contains "$("$SPGO_BPF" export --help)" "  ${option%%=*} "
+		[[ $("$SPGO_BPF" merge --help) != *"  ${option%%=*} "* ]]
 	done
 }
 

@@ -110,6 +110,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 	const struct option_group groups[] = {
 		reading_binary_options(reading),
 		reading_selection_options(reading),
+		reading_weighing_options(reading),
 		{ "Releases", release_options, take_option, request },
 		{ "Thresholds", threshold_options, take_option, request },
 		{ "Output", output_options, take_option, request },

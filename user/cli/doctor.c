@@ -4,12 +4,14 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/profile_input.h"
 #include "doctor/known_loop.h"
 #include "doctor/self_test.h"
 #include "doctor/steps.h"
+#include "format/pprof_reader.h"
 #include "library/selection.h"
 #include "library/values.h"
 
@@ -192,12 +194,46 @@ static char *find_binary(const char *name)
 	return (is_path ? NULL : g_find_program_in_path(name)) ?: g_strdup(name);
 }
 
+/* Whether it is something that --profile takes. A pipe is left unread. */
+static bool is_profile(const char *path)
+{
+	auto_destroy(profile_input) struct profile_input *input = NULL;
+	g_autofree char *counts = g_build_filename(path, "counts", NULL);
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return g_file_test(counts, G_FILE_TEST_IS_DIR);
+
+	GString *heard = overhear_start();
+	int error = profile_input_open(path, &input);
+
+	g_free(overhear_end(heard));
+	if (!error)
+		return input->kind != INPUT_BINARY;
+
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+	g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+
+	return bytes && g_bytes_get_size(bytes) && pprof_is_likely(bytes);
+}
+
+static int open_binary(const char *path, struct binary **binary)
+{
+	g_autofree char *word = shell_word(path);
+
+	if (is_profile(path))
+		return log_error(-ENOEXEC,
+				 "%s is a profile or counts, not a binary. Check it against its "
+				 "program: spgo-bpf doctor ELF --profile %s",
+				 path, word);
+	return binary_open(path, binary);
+}
+
 static int examine_binary(struct diagnosis *diagnosis, struct request *request)
 {
 	g_autofree char *path = find_binary(request->binary);
 	auto_destroy(binary) struct binary *binary = NULL;
 	const struct reading *reading = &request->reading;
-	int error = binary_open(path, &binary);
+	int error = open_binary(path, &binary);
 
 	if (error)
 		return error;

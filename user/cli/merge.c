@@ -30,6 +30,8 @@ int command_merge(int argc, char **argv)
 	const struct option_group groups[] = {
 		reading_input_options(NULL),
 		reading_selection_options(NULL),
+		/* Known only so that the refusal can say where they belong. */
+		{ NULL, reading_weighing_options(NULL).options },
 		{ "Output", options },
 		reading_thread_options(NULL),
 		{ 0 },

@@ -59,6 +59,8 @@ static int take_general(void *context, int id, char *value)
 	}
 	fputs(line->usage, stdout);
 	for (const struct option_group *group = line->groups; group->options; group++) {
+		if (!group->title)
+			continue;
 		printf("\n%s:\n", group->title);
 		print_options(group->options);
 	}

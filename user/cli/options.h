@@ -15,7 +15,7 @@ struct cli_option {
 };
 
 struct option_group {
-	const char *title;
+	const char *title;		  /* NULL keeps the group out of --help */
 	const struct cli_option *options; /* up to one without a name */
 	/* Logs why it fails. `value` is an argument of the program's, or NULL for a flag. */
 	int (*take)(void *context, int id, char *value);

@@ -43,6 +43,10 @@ static const struct cli_option selection_options[] = {
 	{ "label", OPTION_LABEL, "K=V", "only counts with this label; may be repeated" },
 	{ "cpu-model", OPTION_CPU_MODEL, "TEXT",
 	  "only from CPUs with this in their name; may be repeated" },
+	{ 0 },
+};
+
+static const struct cli_option weighing_options[] = {
 	{ "half-life", OPTION_HALF_LIFE, "T",
 	  "halve the weight of counts for each T before the newest" },
 	{ "weight", OPTION_WEIGHT, "N,PATH",
@@ -53,8 +57,10 @@ static const struct cli_option selection_options[] = {
 
 static int take_option(void *reading, int id, char *value)
 {
-	const char *name = option_name(input_options, id) ?: option_name(binary_options, id) ?: option_name(selection_options, id);
+	const char *name = option_name(input_options, id) ?: option_name(binary_options, id);
 
+	if (!name)
+		name = option_name(selection_options, id) ?: option_name(weighing_options, id);
 	return reading_find_option(name)->take(reading, value);
 }
 
@@ -76,4 +82,9 @@ struct option_group reading_thread_options(struct reading *reading)
 struct option_group reading_selection_options(struct reading *reading)
 {
 	return (struct option_group){ "Selection", selection_options, take_option, reading };
+}
+
+struct option_group reading_weighing_options(struct reading *reading)
+{
+	return (struct option_group){ "Weighing", weighing_options, take_option, reading };
 }

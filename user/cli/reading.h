@@ -7,8 +7,11 @@
 /* --binary, --debug-file, --debug-dir and --threads. */
 struct option_group reading_binary_options(struct reading *reading);
 
-/* --since, --label, --half-life, --weight and the like, which reading_sum() applies. */
+/* --since, --until, --label and --cpu-model, which reading_sum() applies. */
 struct option_group reading_selection_options(struct reading *reading);
+
+/* --half-life and the weights, likewise. */
+struct option_group reading_weighing_options(struct reading *reading);
 
 /* --threads alone. */
 struct option_group reading_thread_options(struct reading *reading);

@@ -24,7 +24,7 @@ static const char usage[] =
 	"       spgo-bpf export|merge|report|diff|doctor ...      (see spgo-bpf help COMMAND)\n"
 	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
-	"Count a program's branches in the kernel, and keep a profile for clang or GCC current.\n"
+	"Count a program's branches in the kernel, and keep a profile for its compiler current.\n"
 	"Threads, children and shared libraries are included. Ctrl-C ends the recording.\n"
 	"Beside another target, a COMMAND only sets the duration.\n";
 

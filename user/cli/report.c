@@ -121,6 +121,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 		reading_input_options(&request->reading),
 		reading_binary_options(&request->reading),
 		reading_selection_options(&request->reading),
+		reading_weighing_options(&request->reading),
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf report",  usage,

@@ -56,6 +56,36 @@ static int refuse_to_overwrite_input(const struct export_request *request, const
 	return 0;
 }
 
+static void warn_of_other_extension(const struct export_options *options,
+				    const struct exported *exported, const char *path)
+{
+	static const struct {
+		const char *suffix;
+		enum format format;
+		const char *option;
+	} extensions[] = {
+		{ ".prof", FORMAT_LLVM, "--format llvm" },
+		{ ".afdo", FORMAT_GCC, "--gcc-version N" },
+		{ ".pgo", FORMAT_PPROF, "--format pprof" },
+		{ ".pprof", FORMAT_PPROF, "--format pprof" },
+		{ ".preagg", FORMAT_BOLT, "--format bolt" },
+		{ ".counts", FORMAT_COUNTS, "--format counts" },
+	};
+
+	if (options->format != FORMAT_AUTO || options->gcc_version)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
+		if (g_str_has_suffix(path, extensions[i].suffix) &&
+		    extensions[i].format != exported->format)
+			log_warning(
+				"%s has the format %s, which suits the binary's compiler, but "
+				"%s stands for %s. Add %s for that format, or end the name in .%s.",
+				path, format_name(exported->format), extensions[i].suffix,
+				format_name(extensions[i].format), extensions[i].option,
+				exported->extension);
+	}
+}
+
 static void say_how_to_use(const struct exported *exported, const char *path)
 {
 	if (!exported->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -98,7 +128,9 @@ int destination_write(const struct export_request *request, const struct exporte
 
 		error = output_write(manifest, json);
 	}
-	if (!error && !output_is_stdout(output))
+	if (!error && !output_is_stdout(output)) {
+		warn_of_other_extension(&request->options, exported, output);
 		say_how_to_use(exported, output);
+	}
 	return error;
 }

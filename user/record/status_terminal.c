@@ -99,13 +99,15 @@ static void show_profile(const char *directory, const struct account *account)
 	g_autofree char *word = shell_word(path);
 	g_autofree char *plain = g_path_get_basename(profile->file);
 	g_autofree char *holder = output_name_holder(account->path);
+	bool is_for_bolt = !g_strcmp0(profile->compiler, "llvm-bolt");
 
 	if (holder && profile->link && strcmp(profile->link, plain) != 0)
 		log_warning("%s belongs to another path, %s. The profile of %s is %s.", plain,
 			    holder, account->path, profile->link);
 	if (profile->compiler && profile->use_flag)
-		log_info("%s (%" PRIu64 " samples): rebuild with %s %s%s", account->path,
-			 account->samples, profile->compiler, profile->use_flag, word);
+		log_info("%s (%" PRIu64 " samples): %s with %s %s%s", account->path,
+			 account->samples, is_for_bolt ? "rewrite the program" : "rebuild",
+			 profile->compiler, profile->use_flag, word);
 	else
 		log_info("%s (%" PRIu64 " samples): wrote %s", account->path, account->samples,
 			 word);
