@@ -13,10 +13,14 @@ export BUILD SPGO_BPF=$BUILD/spgo-bpf TEST_TOOLS=$BUILD/tests/tools WORKLOADS=$S
 # shellcheck disable=SC2120
 bench_prepare() {
 	packages_install build test "$@"
-	make --silent --directory "$SPGO_ROOT" --jobs "$(nproc)" test-programs >&2
+	make --silent --directory "$SPGO_ROOT" --jobs "$(nproc)" "${BENCH_TARGETS[@]:-test-programs}" >&2
 	SCRATCH=$(mktemp -d)
 	trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$SCRATCH"' EXIT
 	cd "$SCRATCH" || exit
+	bench_machine
+}
+
+bench_machine() {
 	echo "$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo), $(nproc) CPUs, Linux $(uname -r)"
 }
 

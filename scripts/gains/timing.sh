@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Times the builds of one program against each other.
+# shellcheck disable=SC2154 # the variables of compiler_describe and describe_job
+
+# shellcheck source=scripts/gains/builds.sh
+source "$(dirname "${BASH_SOURCE[0]}")/builds.sh"
+
+# The control is the plain build again, linked in orders of its own: these, and the ones after.
+CONTROL_ORDERS=1000
+
+# note_recording BUILD BINARY COUNTS: adds what a recording held and cost to the results.
+note_recording() {
+	local report bytes
+	[[ -e $3/status.json ]] || return 0
+	report=$("$SPGO_BPF" report "$3" --binary "$2" --json) &&
+		bytes=$(find "$3" -name '*.spgo' -exec cat {} + | wc --bytes) &&
+		jq -c --arg build "$1" --argjson bytes "$bytes" --slurpfile status "$3/status.json" '
+			{kind: "recording", $build, $bytes, verdict: .binaries[0].verdict} +
+			($status[0] | {samples, elapsed_seconds, target_cpu_seconds, sampling_cpu_seconds,
+				daemon_cpu_seconds, overhead_percent})' <<<"$report" | add_rows
+}
+
+add_rows() {
+	jq -c --arg program "$TITLE" --arg compiler "$COMPILER" '{$program, $compiler} + .' >>"$ROWS"
+}
+
+# build_from_recording BUILD BINARY SOURCE [SAMPLES]
+build_from_recording() {
+	local counts
+	counts=$(recorded "${@:2}") && note_recording "$1" "$2" "$counts" && build_sampled "$1" "$2" "$counts"
+}
+
+# build_named BUILD: prints its directory.
+build_named() {
+	local plain binary counts flags
+	plain=$(build plain "${plain_flags[@]}" </dev/null) && binary=$(linked "$plain") || return
+	case $1 in
+	plain | control) echo "$plain" ;;
+	ip | lookahead) build_from_recording "$1" "$binary" "$1" ;;
+	samples-*) build_from_recording "$1" "$binary" lookahead "${1#samples-}" ;;
+	exact) counts=$(counted_exactly "$binary") && build_sampled exact "$binary" "$counts" ;;
+	instrumented) build_instrumented ;;
+	bolt)
+		counts=$(recorded "$binary" lookahead) && plain=$(build_sampled lookahead "$binary" "$counts") &&
+			build_bolted "$plain"
+		;;
+	-*)
+		read -ra flags <<<"$1"
+		counts=$(recorded "$binary" lookahead) && build_sampled flags "$binary" "$counts" "${flags[@]}"
+		;;
+	esac
+}
+
+# program_of BUILD DIRECTORY ORDER
+program_of() {
+	case $1 in
+	control) linked "$2" $((CONTROL_ORDERS + $3)) ;;
+	bolt) bolted "$2" "$3" ;;
+	*) linked "$2" "$3" ;;
+	esac
+}
+
+# run_in_turns SEED PROGRAM... -- ARGUMENT...
+run_in_turns() {
+	"$BUILD/scripts/gains/take_turns" "$@" >seconds || return
+	if (($(jq -s 'map(.digest) | unique | length' seconds) > 1)); then
+		echo "The builds print different results, so one was miscompiled, or the job is not" \
+			"deterministic. The programs, and the digests in the same order:" "$@"
+		cat seconds
+		return 1
+	fi
+}
+
+# time_order ORDER: `directories` has one for each of BUILDS.
+time_order() {
+	local index programs=() set name entry
+	for index in "${!BUILDS[@]}"; do
+		programs+=("$(program_of "${BUILDS[index]}" "${directories[index]}" "$1")") || return
+	done
+	for set in "${JOB_SETS[@]}"; do
+		for name in $(jobs_in "$set"); do
+			describe_job "$set" "$name" &&
+				entry=$(job_inputs | step "time-$name-$1" run_in_turns "$1$name" "${programs[@]}" -- \
+					"${arguments[@]}") || return
+			jq -cs --arg set "$set" --arg job "$name" --argjson order "$1" '
+				to_entries[] | {kind: "timing", build: $ARGS.positional[.key], $set, $job, $order} + .value' \
+				--args -- "${BUILDS[@]}" <"$entry/seconds" | add_rows || return
+		done
+	done
+}
+
+# time_program: appends rows to the file $ROWS, for $PROGRAM under $COMPILER.
+time_program() {
+	local name order directories=()
+	compiler_describe "$COMPILER" || return
+	for name in "${BUILDS[@]}"; do
+		directories+=("$(build_named "$name")") || return
+	done
+	for ((order = 1; order <= ORDERS; order++)); do
+		time_order "$order" || return
+	done
+}
