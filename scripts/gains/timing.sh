@@ -32,17 +32,16 @@ build_from_recording() {
 
 # build_named BUILD: prints its directory.
 build_named() {
-	local plain binary counts flags
-	plain=$(build plain "${plain_flags[@]}" </dev/null) && binary=$(linked "$plain") || return
+	local binary=$PLAIN_PROGRAM counts flags objects
 	case $1 in
-	plain | control) echo "$plain" ;;
+	plain | control) dirname "$binary" ;;
 	ip | lookahead) build_from_recording "$1" "$binary" "$1" ;;
 	samples-*) build_from_recording "$1" "$binary" lookahead "${1#samples-}" ;;
 	exact) counts=$(counted_exactly "$binary") && build_sampled exact "$binary" "$counts" ;;
 	instrumented) build_instrumented ;;
 	bolt)
-		counts=$(recorded "$binary" lookahead) && plain=$(build_sampled lookahead "$binary" "$counts") &&
-			build_bolted "$plain"
+		counts=$(recorded "$binary" lookahead) && objects=$(build_sampled lookahead "$binary" "$counts") &&
+			build_bolted "$objects"
 		;;
 	-*)
 		read -ra flags <<<"$1"
@@ -91,8 +90,9 @@ time_order() {
 
 # time_program: appends rows to the file $ROWS, for $PROGRAM under $COMPILER.
 time_program() {
-	local name order directories=()
-	compiler_describe "$COMPILER" || return
+	local name order objects directories=()
+	compiler_describe "$COMPILER" && objects=$(build plain "${plain_flags[@]}" </dev/null) &&
+		PLAIN_PROGRAM=$(linked "$objects") || return
 	for name in "${BUILDS[@]}"; do
 		directories+=("$(build_named "$name")") || return
 	done

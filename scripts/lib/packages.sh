@@ -18,7 +18,7 @@ packages_in() {
 		;;
 	slow) echo clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
-	gains) echo tcl llvm-22 ;;
+	gains) echo tcl llvm-22 e2fsprogs xz-utils libfdt-dev libpixman-1-dev ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
 	*)
 		echo "there is no package list '$1'; choose build, test, slow, programs, gains or lint" >&2
