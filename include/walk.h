@@ -19,7 +19,8 @@ enum walk_end {	      /* NOLINT(cert-int09-c): WALK_FIRST_VOID is an alias */
 	WALK_TOO_MANY_STORES,
 	WALK_STEP_LIMIT,
 	WALK_TIME_LIMIT,
-	WALK_NEW_CODE, /* undecoded code, but far enough ahead that the walk counts */
+	WALK_NEW_CODE,	     /* undecoded code, but far enough ahead that the walk counts */
+	WALK_GENERATED_CODE, /* undecoded, since there is too much of it */
 
 	/* These say nothing about the target, only about us. Such a walk's branches do not count.
 	 */
@@ -41,9 +42,11 @@ struct walk {
 	__u64 start;
 	__u64 end; /* the first instruction that was not run */
 	__u32 branch_count;
-	__u32 reason; /* enum walk_end */
-	__u64 steps;  /* micro-operations; kept only in the kernel */
-	__u64 place;  /* the table's address for the sample itself; likewise */
+	__u32 reason;		   /* enum walk_end */
+	__u64 steps;		   /* micro-operations; kept only in the kernel */
+	__u64 place;		   /* the table's address for the sample itself; likewise */
+	__u32 has_falling_weights; /* likewise */
+	__u32 random;		   /* rounds the weights; likewise */
 	struct walk_branch branches[WALK_MAX_BRANCHES];
 };
 

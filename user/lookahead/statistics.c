@@ -16,6 +16,7 @@ const char *walk_end_name(enum walk_end end)
 		[WALK_STEP_LIMIT] = "step_limit",
 		[WALK_TIME_LIMIT] = "time_limit",
 		[WALK_NEW_CODE] = "new_code",
+		[WALK_GENERATED_CODE] = "generated_code",
 		[WALK_UNDECODED] = "undecoded",
 		[WALK_EVICTED] = "evicted",
 		[WALK_MAPPINGS_BUSY] = "mappings_busy",

@@ -117,10 +117,10 @@ guest_boot() {
 # guest_describe QEMU JOB
 #
 # Sets the array guest_command to a QEMU command that runs JOB. Give it /dev/null as standard input.
-# It prints a checksum of what the guest built, or exits with 1 after the end of the build's log.
+# JOB-again never ends. It prints a checksum of what the guest built, or exits with 1 after the end of the build's log.
 guest_describe() {
 	local qemu key entry
-	guest_job_title "$2" >/dev/null && qemu=$(realpath -e "$(command -v "$1" || echo "$1")") || return
+	guest_job_title "${2%-again}" >/dev/null && qemu=$(realpath -e "$(command -v "$1" || echo "$1")") || return
 	key=$(cat "$GUEST_SCRIPTS"/{guest.sh,init,build,restart_timer.c} | cache_key)
 	entry=$(cached "guest-$key" guest_boot "$qemu") || return
 	guest_machine "$1" "$entry" "$2"
