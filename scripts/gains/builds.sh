@@ -32,11 +32,12 @@ write_padding() {
 }
 
 # link_shuffled ORDER OUTPUT [FLAG...]: links ./link.args with its objects in a seeded order, behind
-# up to 4 KB of padding, which alone moves a program of one object.
+# up to 4 KB of padding, which alone moves a program of one object. Any four orders in a row
+# meet each place in a cache line, which is most of a layout's luck.
 link_shuffled() {
 	local word words=() objects=() next=0 padding=$2.padding.o
 	RANDOM=$1
-	write_padding $((RANDOM % 256 * 16)) "$padding" || return
+	write_padding $((RANDOM % 64 * 64 + $1 % 4 * 16)) "$padding" || return
 	mapfile -t objects < <(grep '\.o$' link.args | awk "BEGIN { srand($1) } { print rand() \"\t\" \$0 }" |
 		sort | cut -f 2-)
 	while read -r word; do
@@ -166,7 +167,8 @@ aggregate_for_bolt() {
 
 # build_bolted OBJECTS: records their program a second time. Prints a directory for `bolted`.
 build_bolted() {
-	local program counts
+	# shellcheck disable=SC2034 # as for a command, since this recording is not left switched on
+	local program counts MAX_OVERHEAD=10 TRAINING_SECONDS=$((TRAINING_SECONDS < 60 ? TRAINING_SECONDS : 60))
 	program=$(linked "$1") && counts=$(recorded "$program" lookahead) &&
 		step bolt aggregate_for_bolt "$program" "$counts" </dev/null
 }

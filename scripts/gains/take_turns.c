@@ -21,7 +21,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define TURN_NS 20000000
+#define TURN_NS 10000000
 
 struct runner {
 	const char *path;

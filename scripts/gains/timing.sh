@@ -6,7 +6,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/builds.sh"
 
 # The control is the plain build again, linked in orders of its own: these, and the ones after.
-CONTROL_ORDERS=1000
+CONTROL_ORDERS=1001
 
 # note_recording BUILD BINARY COUNTS: adds what a recording held and cost to the results.
 note_recording() {
