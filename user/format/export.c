@@ -180,7 +180,8 @@ static void choose_reader(struct draft *draft, const struct export_options *opti
 	else if (draft->format == FORMAT_PPROF)
 		draft->reader = (struct producer){ COMPILER_UNKNOWN };
 	else
-		draft->reader = (struct producer){ COMPILER_LLVM, .is_rustc = producer.is_rustc };
+		draft->reader = (struct producer){ COMPILER_LLVM, .is_rustc = producer.is_rustc,
+						   .clang_version = producer.clang_version };
 }
 
 static void destroy_stacks(void *stacks)
@@ -306,8 +307,9 @@ static void name_compiler(struct exported *exported, struct producer reader, boo
 		[COMPILER_GCC] = TOOLCHAIN_GCC,
 		[COMPILER_GO] = TOOLCHAIN_GO,
 	};
-	const struct recipe *recipe = recipe_for((struct toolchain){
-		reader.is_rustc ? TOOLCHAIN_RUSTC : kinds[reader.compiler], reader.gcc_version });
+	const struct recipe *recipe = recipe_for(
+		(struct toolchain){ reader.is_rustc ? TOOLCHAIN_RUSTC : kinds[reader.compiler],
+				    reader.gcc_version ?: reader.clang_version });
 
 	exported->gcc_version = reader.gcc_version;
 	exported->extension = recipe->extension;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profile/blur.h"
 #include "profile/naming.h"
 
 #define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
@@ -24,6 +25,7 @@ struct attribution {
 	struct profile *profile;
 	GHashTable *gcc_names; /* struct function * to its name */
 	GTree *copies;	       /* struct line_copy */
+	GArray *code;	       /* struct attributed; only for GCC */
 	struct place place;    /* the latest; the next one shares most of it */
 };
 
@@ -103,6 +105,7 @@ static const struct place *reach(struct attribution *attribution, uint64_t elf_v
 	for (size_t level = 0; level < depth; level++) {
 		enter_instance(attribution, level, location,
 			       level ? frames[level].name : name_of(attribution, function));
+		place->instances[level]->declaration_line = frames[level].declaration_line;
 		place->discriminator =
 			discriminator_decode(frames[level].discriminator, function->producer,
 					     attribution->profile->flow_sensitive);
@@ -129,6 +132,12 @@ static void count_instruction(struct attribution *attribution,
 {
 	const struct place *place = reach(attribution, instruction->elf_vaddr);
 
+	if (place->line && for_gcc(attribution)) {
+		struct attributed item = { instruction->elf_vaddr, instruction, count,
+					   place->instances[place->depth - 1], place->line };
+
+		g_array_append_val(attribution->code, item);
+	}
 	if (!place->line || !count)
 		return;
 	for (size_t level = 0; level < place->depth; level++) {
@@ -319,11 +328,13 @@ struct profile *attribute_flow(const struct program *program, const struct flow 
 {
 	g_autoptr(GHashTable) gcc_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GTree) copies = g_tree_new_full(compare_copies, NULL, g_free, NULL);
+	g_autoptr(GArray) code = g_array_new(false, false, sizeof(struct attributed));
 	struct profile *profile = profile_create();
-	struct attribution attribution = { program, reader, profile, gcc_names, copies };
+	struct attribution attribution = { program, reader, profile, gcc_names, copies, code };
 
 	profile->flow_sensitive = symbols_have(program->symbols, "__llvm_fs_discriminator__");
 	count_runs(&attribution, flow);
+	blur_measure(profile, code);
 	count_calls(&attribution, flow);
 	raise_lines_to_their_calls(profile);
 	remove_ambiguous(profile);

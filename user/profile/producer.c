@@ -5,6 +5,7 @@
 
 #define FIRST_GCC_WITH_PACKED_DISCRIMINATORS 16
 #define MAX_GCC_VERSION 999
+#define CLANG_BEFORE_VERSION "clang version "
 
 struct producer producer_parse(const char *text)
 {
@@ -23,8 +24,17 @@ struct producer producer_parse(const char *text)
 	}
 	if (g_str_has_prefix(text, "Go cmd/compile"))
 		return (struct producer){ COMPILER_GO };
+
+	const char *clang = strstr(text, CLANG_BEFORE_VERSION);
+
 	if (strstr(text, "clang") || strstr(text, "LLVM"))
-		return (struct producer){ COMPILER_LLVM, .is_rustc = strstr(text, "rustc") };
+		return (struct producer){
+			COMPILER_LLVM, .is_rustc = strstr(text, "rustc"),
+			.clang_version =
+				clang ? g_ascii_strtoull(clang + strlen(CLANG_BEFORE_VERSION), NULL,
+							 10)
+				      : 0
+		};
 	return (struct producer){ COMPILER_UNKNOWN };
 }
 

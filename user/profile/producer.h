@@ -13,8 +13,9 @@ enum compiler {
 
 struct producer {
 	enum compiler compiler;
-	unsigned int gcc_version; /* major; 0 for other compilers */
-	bool is_rustc;		  /* which is COMPILER_LLVM, with other flags */
+	unsigned int gcc_version;   /* major; 0 for other compilers */
+	unsigned int clang_version; /* likewise */
+	bool is_rustc;		    /* which is COMPILER_LLVM, with other flags */
 };
 
 /* Reads DW_AT_producer, which may be NULL. */

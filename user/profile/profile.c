@@ -147,9 +147,11 @@ GPtrArray *profile_instances(const struct profile *profile)
 	return instances;
 }
 
-static void add_instance(struct profile *profile, struct instance *sum,
-			 const struct instance *addend)
+void profile_add_instance(struct profile *profile, struct instance *sum,
+			  const struct instance *addend, unsigned int depth)
 {
+	sum->decisions = saturating_add(sum->decisions, addend->decisions);
+	sum->blurred_decisions = saturating_add(sum->blurred_decisions, addend->blurred_decisions);
 	sum->total = saturating_add(sum->total, addend->total);
 	sum->head = saturating_add(sum->head, addend->head);
 	tree_for_each(const struct line, line, addend->lines) {
@@ -162,16 +164,20 @@ static void add_instance(struct profile *profile, struct instance *sum,
 			*count = saturating_add(*count, target->count);
 		}
 	}
+	if (!depth)
+		return;
 	tree_for_each(const struct instance, callee, addend->callees)
-		add_instance(profile, profile_callee(profile, sum, callee->call_site, callee->name),
-			     callee);
+		profile_add_instance(profile,
+				     profile_callee(profile, sum, callee->call_site, callee->name),
+				     callee, depth - 1);
 }
 
 void profile_add(struct profile *sum, const struct profile *addend)
 {
 	sum->flow_sensitive |= addend->flow_sensitive;
 	tree_for_each(const struct instance, function, addend->functions)
-		add_instance(sum, profile_function(sum, function->name), function);
+		profile_add_instance(sum, profile_function(sum, function->name), function,
+				     UINT_MAX);
 }
 
 static uint64_t largest_count(const struct instance *instance)

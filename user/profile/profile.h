@@ -33,6 +33,11 @@ struct instance {
 	uint64_t head;	/* entries; 0 if it is inlined */
 	GTree *lines;	/* struct line, by location */
 	GTree *callees; /* struct instance, by call site and then name */
+
+	/* No file holds these. The counts include those of its callees. */
+	uint32_t declaration_line;
+	uint64_t decisions;	    /* executions of conditional jumps; counted only for GCC */
+	uint64_t blurred_decisions; /* on lines whose blocks differ in their counts */
 };
 
 struct profile {
@@ -64,6 +69,10 @@ void profile_list_symbol(struct profile *profile, const char *name);
 
 /* Every struct instance, inlined ones too, callers first. The caller frees the array. */
 GPtrArray *profile_instances(const struct profile *profile);
+
+/* Adds the counts of `addend`, and of `depth` levels of its callees, to `sum` in `profile`. */
+void profile_add_instance(struct profile *profile, struct instance *sum,
+			  const struct instance *addend, unsigned int depth);
 
 /* Adds all counts of `addend` to `sum`. */
 void profile_add(struct profile *sum, const struct profile *addend);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "profile/attribute.h"
 #include "profile/estimate.h"
+#include "profile/gcc_fit.h"
 #include "profile/stacks.h"
 
 /* A smaller program can have been built with the right flags and still need no discriminator. */
@@ -264,6 +265,7 @@ int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 	if (!has_counts(profile))
 		return explain_emptiness(symbolizer);
 	warn_of_poor_debug_info(symbolizer);
+	gcc_fit(profile, &symbolizer->program, reader);
 	if (symbolizer->is_estimate || reader.compiler == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
