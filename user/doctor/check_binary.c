@@ -50,6 +50,9 @@ static void check_compiler(struct diagnosis *diagnosis, const struct patient *pa
 					"%s built it, and may want a newer file than GCC %d's.",
 					name, NEWEST_TESTED_GCC);
 		finding->remedy = g_strdup("If it rejects the profile, update spgo-bpf");
+	} else if (recipe->caveat) {
+		diagnosis_add(diagnosis, "compiler", FINDING_OK, "%s built it. %s.", name,
+			      recipe->caveat);
 	} else {
 		diagnosis_add(diagnosis, "compiler", FINDING_OK, "%s built it.", name);
 	}

@@ -314,6 +314,7 @@ static void name_compiler(struct exported *exported, struct producer reader, boo
 	exported->gcc_version = reader.gcc_version;
 	exported->extension = recipe->extension;
 	exported->compiler = recipe->driver;
+	exported->caveat = recipe->caveat;
 	exported->use_flag = recipe_use_flags(recipe, is_flow_sensitive);
 }
 

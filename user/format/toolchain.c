@@ -4,18 +4,30 @@
 
 #define LINK_WITH_BUILD_ID "-Wl,--build-id"
 
-/* In rising order of release within each compiler. A row holds until the next. */
+#define CLANG                                                                                     \
+	.driver = "clang", .cxx_driver = "clang++", .optimize = "-O2",                            \
+	.debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID, \
+	.use = "-fprofile-sample-use=", .extension = "prof"
+#define GCC                                                                     \
+	.driver = "gcc", .cxx_driver = "g++", .optimize = "-O2", .debug = "-g", \
+	.build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .extension = "afdo"
+
+/*
+ * In rising order of release within each compiler. A row holds until the next. docs/gains.md has
+ * the measurements behind `tuning` and `caveat`.
+ */
 static const struct recipe recipes[] = {
-	{ TOOLCHAIN_CLANG, 14, 0, .driver = "clang", .cxx_driver = "clang++", .optimize = "-O2",
-	  .debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID,
-	  .use = "-fprofile-sample-use=", .tuning = "", .extension = "prof" },
-	{ TOOLCHAIN_GCC, 11, 0, .driver = "gcc", .cxx_driver = "g++", .optimize = "-O2",
-	  .debug = "-g", .build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .tuning = "",
-	  .extension = "afdo" },
+	{ TOOLCHAIN_CLANG, 14, 0, CLANG, .tuning = "-mllvm -sample-profile-use-profi" },
+	{ TOOLCHAIN_CLANG, 16, 0, CLANG, .tuning = "-fsample-profile-use-profi" },
+	{ TOOLCHAIN_GCC, 11, 0, GCC, .tuning = "",
+	  .caveat = "GCC before 16 gains little from sampled profiles, and nothing on some "
+		    "programs. GCC 16 and clang gain much more" },
+	{ TOOLCHAIN_GCC, 16, 0, GCC, .tuning = "-fprofile-partial-training" },
 	{ TOOLCHAIN_RUSTC, 1, 60, .driver = "rustc", .environment = "RUSTC_BOOTSTRAP=1",
 	  .optimize = "-Copt-level=3", .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
-	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID, .use = "-Zprofile-sample-use=",
-	  .tuning = "", .use_needs_debug = true, .extension = "prof" },
+	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID,
+	  .use = "-Zprofile-sample-use=", .tuning = "-Cllvm-args=-sample-profile-use-profi",
+	  .use_needs_debug = true, .extension = "prof" },
 	{ TOOLCHAIN_GO, 1, 21, .driver = "go build", .optimize = "", .debug = "",
 	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "", .extension = "pgo" },
 };

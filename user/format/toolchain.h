@@ -32,6 +32,7 @@ struct recipe {
 	const char *use;       /* the profile's path follows */
 	const char *tuning;    /* more for the optimized build */
 	const char *extension; /* of the profile */
+	const char *caveat;    /* a sentence without its full stop, if the gain is small; or NULL */
 };
 
 /* Reads a DW_AT_producer, or a line of .comment. `text` may be NULL. */
