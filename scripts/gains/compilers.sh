@@ -9,6 +9,30 @@ compiler_fits() {
 	if [[ $LANGUAGE == rust ]]; then [[ $1 == rustc ]]; else [[ $1 != rustc ]]; fi
 }
 
+# compiler_obstacle NAME: prints why it cannot be had, if so.
+compiler_obstacle() {
+	case $1 in
+	rustc) command -v rustc >/dev/null || echo "rustc is not on PATH (sudo changes that)" ;;
+	gcc-*)
+		command -v "$1" micromamba >/dev/null ||
+			echo "$1 is not on PATH, nor is micromamba, which would install it from conda-forge"
+		;;
+	esac
+}
+
+# compiler_llvm NAME: prints the release of LLVM whose tools read its counters.
+compiler_llvm() {
+	if [[ $1 == rustc ]]; then rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p'; else echo "${1#*-}"; fi
+}
+
+# compiler_packages NAME
+compiler_packages() {
+	case $1 in
+	clang-*) echo "$1" "llvm-${1#*-}" "libclang-rt-${1#*-}-dev" ;;
+	rustc) echo "llvm-$(compiler_llvm rustc)" ;;
+	esac
+}
+
 # compiler_describe gcc-N|clang-N|rustc
 #
 # Sets `family`, `driver` for $LANGUAGE, and `plain_flags`: those of the build that is recorded.
@@ -50,14 +74,12 @@ compiler_instrument_flag() {
 # compiler_take_counters BUILD RAW: brings the counters of the instrumented BUILD, which LLVM wrote
 # to the directory RAW, into the current directory. Prints the flag that applies them there.
 compiler_take_counters() {
-	local llvm
 	if [[ $family == gcc ]]; then
 		(cd "$1" && find . -name '*.gcda' -exec cp --parents --target-directory "$OLDPWD" {} +) &&
 			echo -fprofile-use
 		return
 	fi
-	llvm=$("$driver" --version --verbose 2>&1 | sed -En 's/.*(LLVM version:|clang version) ([0-9]+).*/\2/p')
-	"llvm-profdata-${llvm%%$'\n'*}" merge "$2" -o counters.profdata || return
+	"llvm-profdata-$(compiler_llvm "$COMPILER")" merge "$2" -o counters.profdata || return
 	if [[ $family == rustc ]]; then printf -- -C; else printf -- -f; fi
 	echo "profile-use=$PWD/counters.profdata"
 }

@@ -97,6 +97,29 @@ study_pairs() {
 	done | awk '!seen[$0]++'
 }
 
+# Compilers that were asked for must be there. Of the default ones, those that are not are left out.
+study_check_compilers() {
+	local compiler obstacle found=()
+	for compiler in "${COMPILERS[@]}"; do
+		obstacle=$(compiler_obstacle "$compiler")
+		if [[ ! $obstacle ]]; then
+			found+=("$compiler")
+		elif [[ ${COMPILERS[*]} == "$1" ]]; then
+			echo "Leaving out $compiler: $obstacle." >&2
+		else
+			study_refuse "$obstacle"
+		fi
+	done
+	COMPILERS=("${found[@]}")
+}
+
+study_packages() {
+	local pair
+	for pair; do
+		(load_program "${pair% *}" && echo "${PACKAGES[*]-}" && compiler_packages "${pair#* }")
+	done
+}
+
 study_say_duration() {
 	local pair seconds=0
 	for pair; do
@@ -135,13 +158,16 @@ study_write_results() {
 }
 
 study_main() {
-	local pairs
+	local pairs default_compilers=${COMPILERS[*]}
 	study_options "$@"
+	study_check_compilers "$default_compilers"
 	mapfile -t pairs < <(study_pairs)
 	((${#pairs[@]})) || study_refuse "none of these compilers builds any of these programs"
 	study_say_duration "${pairs[@]}"
 	bench_require_root
-	bench_prepare gains
+	bench_prepare
+	# shellcheck disable=SC2046 # one word for each package
+	packages_install_named $(study_packages "${pairs[@]}")
 	study_run "${pairs[@]}" || { echo "$0: a step failed; see above. The same command resumes." >&2 && exit 1; }
 	study_write_results
 }

@@ -18,10 +18,9 @@ packages_in() {
 		;;
 	slow) echo clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
-	gains) echo tcl llvm-22 e2fsprogs xz-utils libfdt-dev libpixman-1-dev ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
 	*)
-		echo "there is no package list '$1'; choose build, test, slow, programs, gains or lint" >&2
+		echo "there is no package list '$1'; choose build, test, slow, programs or lint" >&2
 		return 1
 		;;
 	esac
@@ -37,14 +36,21 @@ packages_missing() {
 
 # packages_install LIST...: installs whatever is missing from the lists, and says so.
 packages_install() {
-	local list names wanted=() missing as_root=()
+	local list names wanted=()
 
 	for list; do
 		names=$(packages_in "$list") || return
 		read -ra names <<<"$names"
 		wanted+=("${names[@]}")
 	done
-	mapfile -t missing < <(packages_missing "${wanted[@]}" | sort -u)
+	packages_install_named "${wanted[@]}"
+}
+
+# packages_install_named PACKAGE...
+packages_install_named() {
+	local missing as_root=()
+
+	mapfile -t missing < <(packages_missing "$@" | sort -u)
 	((${#missing[@]})) || return 0
 
 	echo "Installing missing Debian packages: ${missing[*]}" >&2

@@ -10,21 +10,14 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# driver VERSION gcc|g++: prints the path of a compiler.
-driver() {
-	local prefix
-	prefix=$(conda_prefix "gcc-$1" "gcc_impl_linux-64=$1" "gxx_impl_linux-64=$1") &&
-		echo "$prefix/bin/x86_64-conda-linux-gnu-$2"
-}
-
 applies_profiles() {
 	local gcc
-	gcc=$(driver "$1" gcc)
+	gcc=$(conda_gcc "$1" gcc)
 	assert_equal "$("$gcc" -dumpversion | cut -d . -f 1)" "$1"
 	mkdir small large c++ lua
 	cd small && gcc_applies_biased_profile "$gcc" 1
 	cd ../large && gcc_applies_biased_profile "$gcc" $((1 << 31))
-	cd ../c++ && gcc_applies_shapes_profile "$(driver "$1" g++)"
+	cd ../c++ && gcc_applies_shapes_profile "$(conda_gcc "$1" g++)"
 	cd ../lua && gcc_applies_lua_profile "$gcc"
 	lua_compile optimized "$gcc" -O2 -g -fauto-profile=lua.afdo
 	assert_equal "$(./optimized "$WORKLOADS/mix.lua" 3)" "$("$(lua_build "$gcc" -O2 -g)" "$WORKLOADS/mix.lua" 3)"
@@ -55,7 +48,7 @@ applies_profiles() {
 	traced_edges biased | store_counts biased out
 	for version in 11 15 16; do
 		"$SPGO_BPF" export out --gcc-version "$version" -o biased.afdo
-		"$(driver "$version" gcc)" -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump \
+		"$(conda_gcc "$version" gcc)" -O2 -g -fauto-profile=biased.afdo -fdump-tree-optimized=dump \
 			-c "$WORKLOADS/biased.c"
 		assert_between "$(gcc_odds dump decide)" 88 92
 	done
@@ -75,7 +68,7 @@ applies_profiles() {
 				bump(61 + argc);
 		}
 	END
-	"$(driver 16 gcc)" -O3 -g loop.c -o loop
+	"$(conda_gcc 16 gcc)" -O3 -g loop.c -o loop
 	traced_edges loop | store_counts loop out
 	per_call=$("$SPGO_BPF" export out --format llvm-text |
 		awk -F : '/^bump:/ { calls = $3 } calls && $1 == " 3" { print int($2 / calls); exit }')

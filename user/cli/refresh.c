@@ -134,10 +134,11 @@ static int refresh(char **arguments, GHashTable *damaged, json_t *report)
 	error = output_replace(path, g_bytes_get_data(exported->bytes, NULL),
 			       g_bytes_get_size(exported->bytes));
 	if (!error)
-		json_object_update_new(report, json_pack("{s:s, s:s*, s:s*}", "extension",
-							 exported->extension, "compiler",
-							 exported->compiler, "use_flag",
-							 exported->use_flag));
+		json_object_update_new(report,
+				       json_pack("{s:s, s:s*, s:s*, s:s*}", "extension",
+						 exported->extension, "compiler",
+						 exported->compiler, "use_flag", exported->use_flag,
+						 "caveat", exported->caveat));
 	return error;
 }
 

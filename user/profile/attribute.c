@@ -5,9 +5,6 @@
 #include "profile/blur.h"
 #include "profile/naming.h"
 
-#define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
-#define FIRST_GCC_WITH_CALL_DISCRIMINATORS 16
-
 /* Where in the profile a stretch of addresses belongs. */
 struct place {
 	uint64_t start;
@@ -25,7 +22,7 @@ struct attribution {
 	struct profile *profile;
 	GHashTable *gcc_names; /* struct function * to its name */
 	GTree *copies;	       /* struct line_copy */
-	GArray *code;	       /* struct attributed; only for GCC */
+	GArray *code;	       /* struct attributed; only for GCC 11 and 12 */
 	struct place place;    /* the latest; the next one shares most of it */
 };
 
@@ -132,7 +129,8 @@ static void count_instruction(struct attribution *attribution,
 {
 	const struct place *place = reach(attribution, instruction->elf_vaddr);
 
-	if (place->line && for_gcc(attribution)) {
+	if (place->line && for_gcc(attribution) &&
+	    attribution->reader.gcc_version < FIRST_GCC_WITH_LINE_DISCRIMINATORS) {
 		struct attributed item = { instruction->elf_vaddr, instruction, count,
 					   place->instances[place->depth - 1], place->line };
 

@@ -2,9 +2,6 @@
 
 #include "profile/naming.h"
 
-/* From this release on, GCC mends both faults below by itself. */
-#define FIRST_GCC_TO_FIT_ITSELF 16
-
 /* Bounds how many times over the copies can multiply the profile. */
 #define MAX_COPIED_DEPTH 16
 
@@ -119,7 +116,8 @@ static void remove_blurred_functions(struct profile *profile)
 
 void gcc_fit(struct profile *profile, const struct program *program, struct producer reader)
 {
-	if (reader.compiler != COMPILER_GCC || reader.gcc_version >= FIRST_GCC_TO_FIT_ITSELF)
+	if (reader.compiler != COMPILER_GCC ||
+	    reader.gcc_version >= FIRST_GCC_WITH_LINE_DISCRIMINATORS)
 		return;
 	outline_inlined_calls(profile, program);
 	remove_blurred_functions(profile);

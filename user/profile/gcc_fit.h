@@ -1,4 +1,5 @@
-/* Fitting a profile to the way in which GCC before 16 applies it. */
+/* Fitting a profile to the way in which GCC 11 and 12 apply it. Later releases gain nothing by it.
+ */
 #pragma once
 
 #include "profile/attribute.h"

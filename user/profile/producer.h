@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
+#define FIRST_GCC_WITH_CALL_DISCRIMINATORS 16
+
 enum compiler {
 	COMPILER_UNKNOWN,
 	COMPILER_LLVM,

@@ -36,7 +36,7 @@ struct instance {
 
 	/* No file holds these. The counts include those of its callees. */
 	uint32_t declaration_line;
-	uint64_t decisions;	    /* executions of conditional jumps; counted only for GCC */
+	uint64_t decisions;	    /* executions of conditional jumps; only for GCC 11 and 12 */
 	uint64_t blurred_decisions; /* on lines whose blocks differ in their counts */
 };
 

@@ -24,6 +24,7 @@ static void account_destroy(void *pointer)
 	g_free(account->profile.link);
 	g_free(account->profile.compiler);
 	g_free(account->profile.use_flag);
+	g_free(account->profile.caveat);
 	g_free(account->profile.problem);
 	counts_destroy(account->part);
 	mapped_file_unref(account->file);

@@ -21,6 +21,7 @@ struct profile_state {
 	char *link;	/* the name in the output directory that leads to it, or NULL */
 	char *compiler; /* these two are NULL if no compiler reads the format */
 	char *use_flag;
+	char *caveat;  /* if that compiler gains little; or NULL */
 	char *problem; /* what the latest refresh had to say, or NULL */
 	bool problem_shown;
 	bool lacks_debug_info;

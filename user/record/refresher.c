@@ -235,6 +235,7 @@ static void take_profile(struct refresher *refresher, struct account *account,
 		return;
 	take_string(&profile->compiler, report, "compiler");
 	take_string(&profile->use_flag, report, "use_flag");
+	take_string(&profile->caveat, report, "caveat");
 	g_free(profile->file);
 	profile->file = output_profile_path(account->build_id, account->path, extension);
 	refresher->figures.refreshes++;

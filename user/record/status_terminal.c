@@ -138,6 +138,19 @@ static void show_cost(const struct totals *totals)
 		 in_seconds(totals->daemon_ns - totals->decoding_ns));
 }
 
+/* Once, for the hottest profile that has one. */
+static void show_caveat(const struct ledger *ledger, const GPtrArray *accounts)
+{
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = accounts->pdata[i];
+
+		if (account->profile.caveat && !ledger_is_incidental(ledger, account)) {
+			log_info("%s.", account->profile.caveat);
+			return;
+		}
+	}
+}
+
 void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
@@ -157,6 +170,7 @@ void status_show_summary(const struct status *status)
 	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	show_unwalkable(status->sampler->lookahead);
 	status_show_problems(status);
+	show_caveat(status->ledger, accounts);
 	for (size_t i = 0; i < accounts->len; i++) {
 		const struct account *account = accounts->pdata[i];
 

@@ -5,9 +5,10 @@ OBJECTS := main.o
 ifneq ($(findstring clang,$(shell $(CC) --version)),)
 PROFILE := $(wildcard app.prof)
 PGO_FLAGS := -fdebug-info-for-profiling $(PROFILE:%=-fprofile-sample-use=%)
+$(OBJECTS): override CFLAGS += -mllvm -sample-profile-use-profi
 else
 PROFILE := $(wildcard app.afdo)
-PGO_FLAGS := -gno-record-gcc-switches $(PROFILE:%=-fauto-profile=%)
+PGO_FLAGS := -gno-record-gcc-switches $(PROFILE:%=-fprofile-partial-training -fauto-profile=%)
 endif
 
 override CFLAGS += -g $(PGO_FLAGS) -ffile-prefix-map="$$PWD"=.

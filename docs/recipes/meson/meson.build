@@ -5,11 +5,11 @@ project('app', 'c', meson_version: '>= 0.56', default_options: ['buildtype=debug
 if meson.get_compiler('c').get_id() == 'clang'
   profile = meson.project_source_root() / 'app.prof'
   use_flag = '-fprofile-sample-use='
-  flags = ['-fdebug-info-for-profiling']
+  flags = ['-fdebug-info-for-profiling', '-mllvm', '-sample-profile-use-profi']
 else
   profile = meson.project_source_root() / 'app.afdo'
   use_flag = '-fauto-profile='
-  flags = ['-gno-record-gcc-switches']
+  flags = ['-gno-record-gcc-switches', '-fprofile-partial-training']
 endif
 flags += ['-g', '-ffile-prefix-map=' + meson.project_build_root() + '=.']
 

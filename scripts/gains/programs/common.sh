@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the descriptions of the benchmark's programs share. Each sets LANGUAGE and TITLE, and defines:
+# What the descriptions of the benchmark's programs share. Each sets LANGUAGE, TITLE and, if it
+# needs any of Debian's, PACKAGES. It defines:
 #
 #   compile COMPILER FLAG...  compiles in the current directory, and writes there link.args: the link
 #                             command without its output, one argument per line

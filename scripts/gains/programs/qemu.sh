@@ -7,10 +7,16 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../lib/qemu.sh"
 source "$SPGO_ROOT/scripts/gains/guest/guest.sh"
 
 LANGUAGE=c
+PACKAGES=(libfdt-dev libpixman-1-dev e2fsprogs xz-utils)
 TITLE="QEMU 7.2"
 
+# conda-forge's GCC comes with a C library of its own, which the machine's GLib does not fit.
 compile() {
-	qemu_compile riscv64-softmmu "$@" && rm qemu-system-riscv64 && write_link_arguments
+	local triplet=x86_64-linux-gnu native=()
+	[[ $1 == *-conda-* ]] && native=(--sysroot=/ "-B/usr/lib/$triplet" "-idirafter/usr/include/$triplet"
+		"-Wl,-rpath-link=/usr/lib/$triplet")
+	qemu_compile riscv64-softmmu "$1${native[*]:+ ${native[*]}}" "${@:2}" &&
+		rm qemu-system-riscv64 && write_link_arguments
 }
 
 write_link_arguments() {

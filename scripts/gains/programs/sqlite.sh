@@ -7,6 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$SPGO_ROOT/scripts/lib/sqlite.sh"
 
 LANGUAGE=c
+PACKAGES=(tcl)
 TITLE="SQLite 3.40"
 
 compile() {
