@@ -113,6 +113,15 @@ study_check_compilers() {
 	COMPILERS=("${found[@]}")
 }
 
+study_check_jobs() {
+	local program set
+	for program in "${PROGRAMS[@]}"; do
+		for set in "${JOB_SETS[@]}"; do
+			[[ $(load_program "$program" && jobs_in "$set") ]] || study_refuse "$program has no $set jobs"
+		done
+	done
+}
+
 study_packages() {
 	local pair
 	for pair; do
@@ -161,6 +170,7 @@ study_main() {
 	local pairs default_compilers=${COMPILERS[*]}
 	study_options "$@"
 	study_check_compilers "$default_compilers"
+	study_check_jobs
 	mapfile -t pairs < <(study_pairs)
 	((${#pairs[@]})) || study_refuse "none of these compilers builds any of these programs"
 	study_say_duration "${pairs[@]}"

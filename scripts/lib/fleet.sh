@@ -4,8 +4,8 @@
 
 # shellcheck source=scripts/lib/cache.sh
 source "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
-# shellcheck source=tests/lib/conda.bash
-source "$SPGO_ROOT/tests/lib/conda.bash"
+# shellcheck source=scripts/lib/conda.sh
+source "$SPGO_ROOT/scripts/lib/conda.sh"
 # shellcheck source=tests/lib/wait.bash
 source "$SPGO_ROOT/tests/lib/wait.bash"
 

@@ -181,3 +181,33 @@ entry_count() {
 	((0x$(address_of biased often) > 0x$(address_of biased decide)))
 	((0x$(address_of bolted often) < 0x$(address_of bolted decide)))
 }
+
+# rebuild_blurred EXPORTED-FOR [FLAG...]: by GCC 12, with a profile for a release of the same format.
+rebuild_blurred() {
+	if [[ ! -e out ]]; then
+		gcc -O2 -g "$WORKLOADS/blurred.c" -o blurred
+		traced_edges blurred | store_counts blurred out
+	fi
+	"$SPGO_BPF" export out --gcc-version "$1" -o blurred.afdo
+	gcc -O2 -g "${@:2}" -fauto-profile=blurred.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/blurred.c"
+}
+
+# Prints the odds that GCC gives the block with the call.
+odds_of_complaining() {
+	sed -n '/^;; Function on_one_line /,/^}/p' dump | awk '
+		match($0, /goto <bb [0-9]+>; \[[0-9.]+%/) { odds[$3 + 0] = substr($4, 2) + 0 }
+		/^  <bb / { block = $2 + 0 }
+		/complain \(\)/ { printf "%.0f\n", odds[block] }'
+}
+
+@test "GCC 12 does not take a check's failure for likely because both are on one line" {
+	rebuild_blurred 12
+	assert_between "$(odds_of_complaining)" 0 10
+}
+
+@test "GCC 12 has the odds of a function that was inlined only in the recorded build" {
+	rebuild_blurred 12 -DKEEP_APART
+	assert_between "$(gcc_odds dump callee)" 73 77
+	rebuild_blurred 13 -DKEEP_APART
+	run ! assert_between "$(gcc_odds dump callee)" 73 77
+}

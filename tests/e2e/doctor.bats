@@ -35,6 +35,18 @@ mends_by_flags() {
 }
 
 # bats test_tags=quick
+@test "the rebuild has the flags of the compiler's release, and a GCC that gains little is told" {
+	gcc -O2 -g "$SOURCE" -o app
+	run -0 "$SPGO_BPF" doctor app
+	assert_contains "$output" "GCC 16 and clang gain"
+	run -0 "$SPGO_BPF" doctor app --gcc-version 16
+	assert_contains "$output" " -fprofile-partial-training -fauto-profile="
+	clang-19 -O2 -g -fdebug-info-for-profiling "$SOURCE" -o app
+	run -0 "$SPGO_BPF" doctor app
+	assert_contains "$output" " -fsample-profile-use-profi -fprofile-sample-use="
+	[[ $output != *"gains little"* ]]
+}
+
 @test "a profile in place of the binary" {
 	"$SPGO_BPF" export spgo-out --binary app --format llvm-text -o app.txt
 	"$SPGO_BPF" export spgo-out --binary app --format pprof -o app.pgo

@@ -24,7 +24,7 @@ static void producers_are_recognized(void **state)
 		{ "GNU GIMPLE 11.4.0", { COMPILER_GCC, 11 } },
 		{ "GNU AS 2.40", { COMPILER_UNKNOWN } },
 		{ "GNU ", { COMPILER_UNKNOWN } },
-		{ "Debian clang version 19.1.7 (3~deb12u1)", { COMPILER_LLVM } },
+		{ "Debian clang version 19.1.7 (3~deb12u1)", { COMPILER_LLVM, 0, 19 } },
 		{ NULL, { COMPILER_UNKNOWN } },
 	};
 
@@ -33,6 +33,7 @@ static void producers_are_recognized(void **state)
 
 		assert_int_equal(producer.compiler, cases[i].expected.compiler);
 		assert_int_equal(producer.gcc_version, cases[i].expected.gcc_version);
+		assert_int_equal(producer.clang_version, cases[i].expected.clang_version);
 	}
 }
 
