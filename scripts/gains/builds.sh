@@ -4,7 +4,7 @@
 #
 # Each step is an entry of the cache, named after all that goes into it. So an interrupted run
 # resumes, and a changed profile or flag cannot meet an old build.
-# shellcheck disable=SC2154 # the variables of compiler_describe and describe_job
+# shellcheck disable=SC2153,SC2154 # the variables of the study, compiler_describe and describe_job
 
 # shellcheck source=scripts/gains/compilers.sh
 source "$(dirname "${BASH_SOURCE[0]}")/compilers.sh"
@@ -170,7 +170,7 @@ build_bolted() {
 	# shellcheck disable=SC2034 # as for a command, since this recording is not left switched on
 	local program counts MAX_OVERHEAD=10 TRAINING_SECONDS=$((TRAINING_SECONDS < 60 ? TRAINING_SECONDS : 60))
 	program=$(linked "$1") && counts=$(recorded "$program" lookahead) &&
-		step bolt aggregate_for_bolt "$program" "$counts" </dev/null
+		step bolt aggregate_for_bolt "$program" "$counts" <<<"${BOLT_FLAGS[*]}"
 }
 
 # bolted DIRECTORY ORDER: prints the path of the rewritten program.

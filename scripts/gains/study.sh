@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The command line and the main loop of the gain benchmarks. The caller sets the defaults below, and
 # defines `estimate_seconds PROGRAM`, for one compiler.
+# shellcheck disable=SC2153 # the caller's defaults
 
 # shellcheck source=scripts/lib/bench.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/bench.sh"
