@@ -173,17 +173,27 @@ build_bolted() {
 		step bolt aggregate_for_bolt "$program" "$counts" <<<"${BOLT_FLAGS[*]}"
 }
 
+# run_bolt LOG ARGUMENT...: BOLT fails on a function with a computed goto in a PIE, and names it. So
+# that is skipped, as a user would.
+run_bolt() {
+	local name skipped=()
+	until llvm-bolt-19 "${@:2}" "${BOLT_FLAGS[@]}" "${skipped[@]}" &>"$1"; do
+		name=$(sed -n 's/.* in function \(.*\)\. Consider adding this function to --skip-funcs.*/\1/p' "$1")
+		if [[ ! $name || " ${skipped[*]} " == *"=$name "* ]]; then
+			tail "$1" >&2
+			return 1
+		fi
+		skipped+=("--skip-funcs=$name")
+	done
+}
+
 # bolted DIRECTORY ORDER: prints the path of the rewritten program.
 bolted() (
 	local program=$1/program-$2
 	if [[ ! -e $program ]]; then
 		cd "$1/objects" && link_shuffled "$2" "$program.linked" -Wl,--emit-relocs >&2 || exit
-		if ! llvm-bolt-19 "$program.linked" --data "$1/fdata" "${BOLT_FLAGS[@]}" -o "$program.new" \
-			>"$program.log" 2>&1; then
-			tail "$program.log" >&2
-			exit 1
-		fi
-		mv "$program.new" "$program" && rm "$program.linked" || exit
+		run_bolt "$program.log" "$program.linked" --data "$1/fdata" -o "$program.new" &&
+			mv "$program.new" "$program" && rm "$program.linked" || exit
 	fi
 	echo "$program"
 )
