@@ -26,9 +26,10 @@ build() {
 	step "build-$1" compile "$driver" "${@:2}"
 }
 
+# In the section that GNU ld puts first. R keeps it from --gc-sections.
 write_padding() {
-	printf '.section %s,"ax"\n.fill %d,1,0xcc\n' .text "$1" .text.unlikely "$1" |
-		sed '$a .section .note.GNU-stack,"",@progbits' | as -o "$2"
+	printf '%s\n' '.section .text.unlikely,"axR"' ".fill $1,1,0xcc" '.section .note.GNU-stack,"",@progbits' |
+		as -o "$2"
 }
 
 # link_shuffled ORDER OUTPUT [FLAG...]: links ./link.args with its objects in a seeded order, behind
@@ -85,9 +86,11 @@ training_script() {
 # record_training BINARY OPTION...: records whole rounds of the training jobs into ./out.
 record_training() {
 	local round
+	# shellcheck disable=SC2016 # for the other shell
 	round=$(training_script "$1") &&
-		"$SPGO_BPF" record --output out "${@:2}" -- \
-			bash -c "while ((SECONDS < $TRAINING_SECONDS)); do $round"$'\n'"done"
+		"$SPGO_BPF" record --output out "${@:2}" -- bash -c '
+			end=$((${EPOCHREALTIME/[.,]} + $1 * 1000000))
+			while eval "$2" && ((${EPOCHREALTIME/[.,]} < end)); do :; done' - "$TRAINING_SECONDS" "$round"
 }
 
 # recorded BINARY SOURCE [SAMPLES]: prints the output directory of a recording.

@@ -139,6 +139,16 @@ study_say_duration() {
 		"interrupted, the same command resumes: finished steps are in $SPGO_TEST_CACHE/gains/$RUN." >&2
 }
 
+# Steps are named after their own inputs. This stands for what all of them share.
+study_check_stamp() {
+	local directory=$SPGO_TEST_CACHE/gains/$RUN stamp
+	stamp=$(cd "$SPGO_ROOT/scripts/gains" && find . -type f ! -name '*.jq' -print0 | LC_ALL=C sort -z |
+		xargs -0 cat "$SPGO_BPF" | cache_key)
+	mkdir -p "$directory" && [[ -e $directory/stamp ]] || echo "$stamp" >"$directory/stamp"
+	[[ $(<"$directory/stamp") == "$stamp" ]] ||
+		study_refuse "spgo-bpf or the harness has changed since the run '$RUN' began. Start another with --run NAME, or delete $directory/stamp to keep its recordings and builds"
+}
+
 study_pair() (
 	PROGRAM=$1 COMPILER=$2 ROWS=$3
 	load_program "$PROGRAM" && time_program
@@ -179,6 +189,7 @@ study_main() {
 	bench_prepare
 	# shellcheck disable=SC2046 # one word for each package
 	packages_install_named $(study_packages "${pairs[@]}")
+	study_check_stamp
 	study_run "${pairs[@]}" || { echo "$0: a step failed; see above. The same command resumes." >&2 && exit 1; }
 	study_write_results
 }

@@ -27,9 +27,13 @@ study() {
 	assert_contains "$(<results.svg)" "demo, clang-19"
 	grep -q -e -fsample-profile-use-profi cache/gains/default/*-build-lookahead-*/link.args
 	for build in lookahead instrumented; do
-		run ! cmp -s cache/gains/default/*-build-{plain,$build}-*/program-1
+		run -1 cmp -s cache/gains/default/*-build-{plain,$build}-*/program-1
 	done
-	run ! cmp -s cache/gains/default/*-build-plain-*/program-{1,2}
+	for build in plain lookahead; do
+		for order in 1 2; do
+			echo $((0x$(address_of cache/gains/default/*-build-$build-*/program-$order main) % 64))
+		done | { read -r first && read -r second && assert_equal $(((second - first) & 63)) 16; }
+	done
 
 	mv results.json first.json
 	interrupted=(cache/gains/default/*-time-30-2-*.done)
@@ -38,6 +42,10 @@ study() {
 	assert_equal "$(grep -o 'clang-19: .*' <<<"$output")" "clang-19: time-30-2"
 	kept='.timings | map(select(.job == "20"))'
 	assert_equal "$(jq "$kept" results.json)" "$(jq "$kept" first.json)"
+
+	echo older >cache/gains/default/stamp
+	run -2 study
+	assert_contains "$output" "has changed since the run 'default' began"
 }
 
 @test "builds that print different results, fail or print nothing are not timed" {
