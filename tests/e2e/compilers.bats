@@ -211,3 +211,21 @@ odds_of_complaining() {
 	rebuild_blurred 13 -DKEEP_APART
 	run ! assert_between "$(gcc_odds dump callee)" 73 77
 }
+
+@test "counts are exactly like their own export for each GCC" {
+	rebuild_blurred 12
+	for version in 11 12 15 16; do
+		"$SPGO_BPF" export out --gcc-version "$version" -o blurred.afdo
+		"$SPGO_BPF" diff blurred.afdo out --min-similarity 100
+	done
+}
+
+@test "a profile of which GCC 12 would misread all is refused, with the cause" {
+	echo 'volatile int n; void f(void); int main(void) { for (;;) if (n++ % 16 == 0) f(); }' >main.c
+	echo 'void f(void) {}' >other.c
+	gcc -O2 -c other.c && gcc -O2 -g main.c other.o -o app
+	traced_edges app | store_counts app out
+	run -1 "$SPGO_BPF" export out -o app.afdo
+	assert_contains "$output" "cannot tell apart the branches within a line"
+	"$SPGO_BPF" export out --gcc-version 16 -o app.afdo
+}

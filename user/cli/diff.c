@@ -169,13 +169,11 @@ static int check_kinds(const struct request *request, const struct profile_input
 static int load(const struct request *request, struct profile_input *input,
 		const struct profile_input *other)
 {
-	bool for_gcc = other && other->file && other->file->format == FORMAT_GCC;
-
 	if (!input || input->kind == INPUT_BINARY)
 		return 0;
 	if (input->kind == INPUT_COUNTS)
 		return profile_input_symbolize(input, &request->reading,
-					       for_gcc ? FORMAT_GCC : FORMAT_LLVM);
+					       other ? other->file : NULL);
 	if (!sum_of_lines(input->file->profile))
 		return log_error(
 			-ENODATA,

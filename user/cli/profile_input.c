@@ -9,9 +9,11 @@
 #include "base/log.h"
 #include "binary/build_id.h"
 #include "counts/problem.h"
+#include "format/writers.h"
 #include "library/export_sources.h"
 #include "library/selection.h"
 #include "perfdata/perfdata.h"
+#include "profile/producer.h"
 
 #define COUNTS_SIGNATURE "\x89SPGO"
 
@@ -161,10 +163,25 @@ static int find_sources(const struct reading *reading, const GPtrArray *sums, GA
 	return error;
 }
 
-int profile_input_symbolize(struct profile_input *input, const struct reading *reading,
-			    enum format format)
+/* The oldest that reads it. GCC 12 and 13 share a file version, but only 13 has discriminators. */
+static unsigned int gcc_that_reads(const struct profile_file *file)
 {
-	const struct export_options options = { .format = format, .threads = reading->threads };
+	unsigned int version = OLDEST_TESTED_GCC;
+
+	while (gcc_file_version(version) < file->gcc_file_version && version < NEWEST_TESTED_GCC)
+		version++;
+	if (profile_has_discriminators(file->profile))
+		version = MAX(version, FIRST_GCC_WITH_LINE_DISCRIMINATORS);
+	return version;
+}
+
+int profile_input_symbolize(struct profile_input *input, const struct reading *reading,
+			    const struct profile_file *like)
+{
+	bool for_gcc = like && like->format == FORMAT_GCC;
+	const struct export_options options = { .format = for_gcc ? FORMAT_GCC : FORMAT_LLVM,
+						.gcc_version = for_gcc ? gcc_that_reads(like) : 0,
+						.threads = reading->threads };
 	g_autoptr(GPtrArray) sums = NULL;
 	g_autoptr(GArray) sources = NULL;
 	auto_destroy(exported) struct exported *exported = NULL;

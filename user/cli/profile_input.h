@@ -25,11 +25,12 @@ void profile_input_destroy(struct profile_input *input);
 DEFINE_AUTO_DESTROY(profile_input)
 
 /*
- * Makes a profile of counts, as `export` would. It is for those of reading->binaries that have
- * counts here, or else for the recorded program. Logs why it fails.
+ * Makes a profile of counts, as `export` would, for the compiler that reads `like`, which may be
+ * NULL. It is for those of reading->binaries that have counts here, or else for the recorded
+ * program. Logs why it fails.
  */
 int profile_input_symbolize(struct profile_input *input, const struct reading *reading,
-			    enum format format);
+			    const struct profile_file *like);
 
 /* An array that owns its struct binary. */
 GPtrArray *binaries_create(void);

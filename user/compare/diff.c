@@ -33,28 +33,14 @@ static json_t *side_to_json(const struct diff_side *side)
 			 g_tree_nnodes(side->file->profile->functions));
 }
 
-static bool has_discriminators(const struct profile *profile)
-{
-	g_autoptr(GPtrArray) instances = profile_instances(profile);
-
-	for (unsigned int i = 0; i < instances->len; i++) {
-		const struct instance *instance = instances->pdata[i];
-
-		tree_for_each(const struct line, line, instance->lines) {
-			if (line->location.discriminator)
-				return true;
-		}
-	}
-	return false;
-}
-
 static bool discriminators_agree(const struct profile_file *a, const struct profile_file *b)
 {
 	if (a->gcc_file_version != b->gcc_file_version)
 		return false;
 	/* GCC 12 and 13 share a file version, but only 13 has discriminators. */
 	if (a->format == FORMAT_GCC)
-		return has_discriminators(a->profile) == has_discriminators(b->profile);
+		return profile_has_discriminators(a->profile) ==
+		       profile_has_discriminators(b->profile);
 	/* Text cannot say whether it is flow-sensitive. */
 	return a->format != b->format || a->profile->flow_sensitive == b->profile->flow_sensitive;
 }

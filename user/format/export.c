@@ -6,6 +6,7 @@
 #include "counts/balance.h"
 #include "format/toolchain.h"
 #include "format/writers.h"
+#include "profile/gcc_fit.h"
 #include "profile/symbolize.h"
 
 /* One binary with less than this share of the counts cannot make the whole profile fail. */
@@ -300,6 +301,22 @@ static int check_gcc_version(unsigned int version, const struct binary *binary)
 	return 0;
 }
 
+/* After all binaries are summed, or a function would keep only the counts of some. */
+static int remove_what_misleads(const struct draft *draft, const struct binary *binary)
+{
+	if (!gcc_needs_fitting(draft->reader) || !gcc_remove_blurred_functions(draft->profile))
+		return 0;
+	tree_for_each(const struct instance, function, draft->profile->functions) {
+		if (function->total)
+			return 0;
+	}
+	return log_error(
+		-ENOMSG,
+		"the profile of %s would be empty: GCC %u cannot tell apart the branches within a "
+		"line, and would misread every function that ran. Build with GCC 16 or clang.",
+		binary->path, draft->reader.gcc_version);
+}
+
 static void name_compiler(struct exported *exported, struct producer reader, bool is_flow_sensitive)
 {
 	static const enum toolchain_kind kinds[] = {
@@ -376,7 +393,8 @@ int export_profiles(const struct export_source *sources, size_t count,
 	int error = add_sources(&draft, sources, count, builds, options);
 
 	if (!error && draft.format == FORMAT_GCC)
-		error = check_gcc_version(draft.reader.gcc_version, sources->binary);
+		error = check_gcc_version(draft.reader.gcc_version, sources->binary)
+				?: remove_what_misleads(&draft, sources->binary);
 	if (!error)
 		*exported =
 			draft.format == FORMAT_PPROF ? write_stacks(&draft) : write_draft(&draft);

@@ -90,6 +90,8 @@ static void say_how_to_use(const struct exported *exported, const char *path)
 {
 	if (!exported->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return;
+	if (exported->caveat)
+		log_info("%s.", exported->caveat);
 	if (format_holds_addresses(exported->format))
 		log_info("wrote %s. Use it with: %s %s%s", path, exported->compiler,
 			 exported->use_flag, path);

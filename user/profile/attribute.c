@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/blur.h"
+#include "profile/gcc_fit.h"
 #include "profile/naming.h"
 
 /* Where in the profile a stretch of addresses belongs. */
@@ -129,8 +130,7 @@ static void count_instruction(struct attribution *attribution,
 {
 	const struct place *place = reach(attribution, instruction->elf_vaddr);
 
-	if (place->line && for_gcc(attribution) &&
-	    attribution->reader.gcc_version < FIRST_GCC_WITH_LINE_DISCRIMINATORS) {
+	if (place->line && gcc_needs_fitting(attribution->reader)) {
 		struct attributed item = { instruction->elf_vaddr, instruction, count,
 					   place->instances[place->depth - 1], place->line };
 

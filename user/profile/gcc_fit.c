@@ -75,12 +75,7 @@ static void outline(struct fitting *fitting, const struct instance *inlined)
 	function->head = saturating_add(function->head, estimate_entries(inlined));
 }
 
-/*
- * GCC applies the profile after its early inliner, which repeats only some of the recorded build's
- * inlining. The counts of the other calls would be lost, so each inlined copy counts for the
- * function on its own too.
- */
-static void outline_inlined_calls(struct profile *profile, const struct program *program)
+void gcc_outline_inlined_calls(struct profile *profile, const struct program *program)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 	g_autoptr(GHashTable) declaration_lines = g_hash_table_new(g_str_hash, g_str_equal);
@@ -95,13 +90,7 @@ static void outline_inlined_calls(struct profile *profile, const struct program 
 	profile_add(profile, outlined);
 }
 
-/*
- * GCC gives a line's one count to all of its blocks. In `if (rare) fail();`, or a macro like it,
- * the call then runs as often as the test, so GCC takes it for certain, even against
- * __builtin_expect. Where that is common, GCC's own guesses are better, and it keeps them only for
- * a function that the profile lacks.
- */
-static void remove_blurred_functions(struct profile *profile)
+unsigned int gcc_remove_blurred_functions(struct profile *profile)
 {
 	g_autoptr(GSList) blurred = NULL;
 
@@ -112,13 +101,5 @@ static void remove_blurred_functions(struct profile *profile)
 	}
 	for (const GSList *link = blurred; link; link = link->next)
 		g_tree_remove(profile->functions, link->data);
-}
-
-void gcc_fit(struct profile *profile, const struct program *program, struct producer reader)
-{
-	if (reader.compiler != COMPILER_GCC ||
-	    reader.gcc_version >= FIRST_GCC_WITH_LINE_DISCRIMINATORS)
-		return;
-	outline_inlined_calls(profile, program);
-	remove_blurred_functions(profile);
+	return g_slist_length(blurred);
 }

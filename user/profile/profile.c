@@ -147,6 +147,21 @@ GPtrArray *profile_instances(const struct profile *profile)
 	return instances;
 }
 
+bool profile_has_discriminators(const struct profile *profile)
+{
+	g_autoptr(GPtrArray) instances = profile_instances(profile);
+
+	for (unsigned int i = 0; i < instances->len; i++) {
+		const struct instance *instance = instances->pdata[i];
+
+		tree_for_each(const struct line, line, instance->lines) {
+			if (line->location.discriminator)
+				return true;
+		}
+	}
+	return false;
+}
+
 void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth)
 {

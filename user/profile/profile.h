@@ -70,6 +70,8 @@ void profile_list_symbol(struct profile *profile, const char *name);
 /* Every struct instance, inlined ones too, callers first. The caller frees the array. */
 GPtrArray *profile_instances(const struct profile *profile);
 
+bool profile_has_discriminators(const struct profile *profile);
+
 /* Adds the counts of `addend`, and of `depth` levels of its callees, to `sum` in `profile`. */
 void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth);

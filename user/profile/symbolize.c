@@ -265,7 +265,8 @@ int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 	if (!has_counts(profile))
 		return explain_emptiness(symbolizer);
 	warn_of_poor_debug_info(symbolizer);
-	gcc_fit(profile, &symbolizer->program, reader);
+	if (gcc_needs_fitting(reader))
+		gcc_outline_inlined_calls(profile, &symbolizer->program);
 	if (symbolizer->is_estimate || reader.compiler == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
