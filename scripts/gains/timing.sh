@@ -15,7 +15,7 @@ note_recording() {
 	report=$("$SPGO_BPF" report "$3" --binary "$2" --json) &&
 		bytes=$(find "$3" -name '*.spgo' -exec cat {} + | wc --bytes) &&
 		jq -c --arg build "$1" --argjson bytes "$bytes" --slurpfile status "$3/status.json" '
-			{kind: "recording", $build, $bytes, verdict: .binaries[0].verdict} +
+			{kind: "recording", $build, $bytes, verdict: (.verdict | {samples, error, enough})} +
 			($status[0] | {samples, elapsed_seconds, target_cpu_seconds, sampling_cpu_seconds,
 				daemon_cpu_seconds, overhead_percent})' <<<"$report" | add_rows
 }

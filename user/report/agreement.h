@@ -3,8 +3,11 @@
 
 #include "counts/counts.h"
 
-/* Counts are enough once no more than this share of them is expected to be misplaced... */
-#define TARGET_ERROR 0.03
+/*
+ * Counts are enough once no more than this share of them is expected to be misplaced, since a smaller
+ * error makes no rebuilt program faster (docs/gains.md)...
+ */
+#define TARGET_ERROR 0.05
 /* ...and luck is unlikely: two phases of a program agree well by chance in fewer samples. */
 #define MIN_SAMPLES 1000
 /* The halves of fewer say nothing about how many are needed. */
