@@ -65,6 +65,8 @@ static void start(struct runner *runner, char **arguments)
 		await(runner);
 		return;
 	}
+	/* Or the shell's exit would hang up the whole job, for having a stopped process. */
+	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(runner->output, STDOUT_FILENO);
