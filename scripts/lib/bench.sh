@@ -21,7 +21,7 @@ bench_prepare() {
 }
 
 bench_machine() {
-	echo "$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo), $(nproc) CPUs, Linux $(uname -r)"
+	echo "$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo), $(nproc --all) CPUs, Linux $(uname -r)"
 }
 
 bench_require_root() {
