@@ -4,6 +4,10 @@
 
 #define LINK_WITH_BUILD_ID "-Wl,--build-id"
 
+/* LLVM takes the lines that no sample met for cold: it optimizes them for size, and inlines less.
+ */
+#define SPARE_COLD_CODE(llvm) " " llvm "-pgso=false " llvm "-inline-cold-callsite-threshold=225"
+
 #define CLANG                                                                                     \
 	.driver = "clang", .cxx_driver = "clang++", .optimize = "-O2",                            \
 	.debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID, \
@@ -17,16 +21,18 @@
  * the measurements behind `tuning` and `caveat`.
  */
 static const struct recipe recipes[] = {
-	{ TOOLCHAIN_CLANG, 14, 0, CLANG, .tuning = "-mllvm -sample-profile-use-profi" },
-	{ TOOLCHAIN_CLANG, 16, 0, CLANG, .tuning = "-fsample-profile-use-profi" },
+	{ TOOLCHAIN_CLANG, 14, 0, CLANG,
+	  .tuning = "-mllvm -sample-profile-use-profi" SPARE_COLD_CODE("-mllvm ") },
+	{ TOOLCHAIN_CLANG, 16, 0, CLANG,
+	  .tuning = "-fsample-profile-use-profi" SPARE_COLD_CODE("-mllvm ") },
 	{ TOOLCHAIN_GCC, 11, 0, GCC, .tuning = "",
 	  .caveat = "GCC before 16 gains little from sampled profiles, and nothing on some "
 		    "programs. GCC 16 and clang gain much more" },
 	{ TOOLCHAIN_GCC, 16, 0, GCC, .tuning = "-fprofile-partial-training" },
 	{ TOOLCHAIN_RUSTC, 1, 60, .driver = "rustc", .environment = "RUSTC_BOOTSTRAP=1",
 	  .optimize = "-Copt-level=3", .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
-	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID,
-	  .use = "-Zprofile-sample-use=", .tuning = "-Cllvm-args=-sample-profile-use-profi",
+	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID, .use = "-Zprofile-sample-use=",
+	  .tuning = "-Cllvm-args=-sample-profile-use-profi" SPARE_COLD_CODE("-Cllvm-args="),
 	  .use_needs_debug = true, .extension = "prof" },
 	{ TOOLCHAIN_GO, 1, 21, .driver = "go build", .optimize = "", .debug = "",
 	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "", .extension = "pgo" },
