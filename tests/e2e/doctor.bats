@@ -43,7 +43,7 @@ mends_by_flags() {
 	assert_contains "$output" " -fprofile-partial-training -fauto-profile="
 	clang-19 -O2 -g -fdebug-info-for-profiling "$SOURCE" -o app
 	run -0 "$SPGO_BPF" doctor app
-	assert_contains "$output" " -fsample-profile-use-profi -fprofile-sample-use="
+	assert_contains "$output" " $CLANG_TUNING -fprofile-sample-use="
 	[[ $output != *"gains little"* ]]
 }
 

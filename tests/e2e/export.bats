@@ -42,7 +42,7 @@ afdo_version() {
 @test "the format follows the compiler, and the message gives its flag" {
 	run -0 "$SPGO_BPF" export out -o app.prof
 	assert_equal "${#lines[@]}" 1
-	assert_contains "$output" "clang -fsample-profile-use-profi -fprofile-sample-use=app.prof"
+	assert_contains "$output" "clang $CLANG_TUNING -fprofile-sample-use=app.prof"
 	llvm-profdata-19 show --sample app.prof | grep -q 'Function: decide:'
 
 	record gcc-app gcc-out

@@ -24,8 +24,9 @@ capabilities_of() {
 	assert_contains "${stderr_lines[0]}" "with the source"
 	assert_contains "${stderr_lines[-1]}" "Too few samples of processes"
 	flag=${stderr_lines[-2]##*rebuild with clang }
-	assert_equal "$flag" "-fsample-profile-use-profi -fprofile-sample-use=$PWD/spgo-out/processes.prof"
-	clang-19 -O2 "${flag%% *}" "${flag#* }" -c "$WORKLOADS/processes.c"
+	assert_equal "$flag" "$CLANG_TUNING -fprofile-sample-use=$PWD/spgo-out/processes.prof"
+	read -ra words <<<"$CLANG_TUNING"
+	clang-19 -Werror -O2 "${words[@]}" "${flag#"$CLANG_TUNING "}" -c "$WORKLOADS/processes.c"
 	cmp "$PROCESSES" "spgo-out/binaries/$(build_id "$PROCESSES")/processes"
 	cmp spgo-out/status.json "spgo-out/status/$(jq -r .run spgo-out/status.json).json"
 }

@@ -13,6 +13,8 @@ export SPGO_BPF=$BUILD/spgo-bpf
 export TEST_TOOLS=$BUILD/tests/tools
 export WORKLOADS=$SPGO_ROOT/tests/workloads
 export SHARED=$SPGO_ROOT/../shared
+# What spgo-bpf should recommend for clang 19's optimized build.
+export CLANG_TUNING='-fsample-profile-use-profi -mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225'
 
 require_root() {
 	((EUID == 0)) || skip "needs root"

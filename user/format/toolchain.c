@@ -4,8 +4,7 @@
 
 #define LINK_WITH_BUILD_ID "-Wl,--build-id"
 
-/* LLVM takes the lines that no sample met for cold: it optimizes them for size, and inlines less.
- */
+/* LLVM takes lines without samples for cold, so it would shrink them and inline less there. */
 #define SPARE_COLD_CODE(llvm) " " llvm "-pgso=false " llvm "-inline-cold-callsite-threshold=225"
 
 #define CLANG                                                                                     \

@@ -5,7 +5,8 @@ OBJECTS := main.o
 ifneq ($(findstring clang,$(shell $(CC) --version)),)
 PROFILE := $(wildcard app.prof)
 PGO_FLAGS := -fdebug-info-for-profiling $(PROFILE:%=-fprofile-sample-use=%)
-$(OBJECTS): override CFLAGS += -mllvm -sample-profile-use-profi
+TUNING := -mllvm -sample-profile-use-profi -mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225
+$(OBJECTS): override CFLAGS += $(if $(PROFILE),$(TUNING))
 else
 PROFILE := $(wildcard app.afdo)
 PGO_FLAGS := -gno-record-gcc-switches $(PROFILE:%=-fprofile-partial-training -fauto-profile=%)

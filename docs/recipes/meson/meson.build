@@ -5,18 +5,20 @@ project('app', 'c', meson_version: '>= 0.56', default_options: ['buildtype=debug
 if meson.get_compiler('c').get_id() == 'clang'
   profile = meson.project_source_root() / 'app.prof'
   use_flag = '-fprofile-sample-use='
-  flags = ['-fdebug-info-for-profiling', '-mllvm', '-sample-profile-use-profi']
+  tuning = '-mllvm -sample-profile-use-profi -mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225'
+  flags = ['-fdebug-info-for-profiling']
 else
   profile = meson.project_source_root() / 'app.afdo'
   use_flag = '-fauto-profile='
-  flags = ['-gno-record-gcc-switches', '-fprofile-partial-training']
+  tuning = '-fprofile-partial-training'
+  flags = ['-gno-record-gcc-switches']
 endif
 flags += ['-g', '-ffile-prefix-map=' + meson.project_build_root() + '=.']
 
 if import('fs').exists(profile)
   # Meson watches a command's files. The hash changes each command line, so all is rebuilt.
   hash = run_command('sha256sum', files(profile), check: true).stdout().split()[0]
-  flags += [use_flag + profile, '-DPROFILE_SHA256=' + hash]
+  flags += tuning.split() + [use_flag + profile, '-DPROFILE_SHA256=' + hash]
 endif
 add_project_arguments(flags, language: 'c')
 add_project_link_arguments('-Wl,--build-id', language: 'c')
