@@ -73,8 +73,8 @@ llvm_says() {
 	diff_is '.similarity_percent == 100 and .old.format == "llvm" and .new.format == "counts"' app.prof out
 	diff_is '.similarity_percent == 100 and .match.lines_percent == 100 and (.by_line | not)' app.afdo gcc-out
 	diff_is '.similarity_percent == 100 and .match == null' gcc-out app.afdo --binary gcc-app
-	"$SPGO_BPF" export gcc-out --gcc-version 16 -o 16.afdo
-	diff_is '.similarity_percent == 100 and .by_line' app.afdo 16.afdo
+	for version in 13 16; do "$SPGO_BPF" export gcc-out --gcc-version $version -o $version.afdo; done
+	diff_is '.similarity_percent == 100 and .by_line' 13.afdo 16.afdo
 }
 
 @test "perf.data is an input, and the options that select counts apply" {

@@ -93,7 +93,7 @@ static void restore_names(struct profile_file *file, const struct profile_file *
 
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	auto_destroy(name_table) struct name_table *table =
-		other ? name_table_create(other->profile) : NULL;
+		other ? name_table_create(other->profile, true) : NULL;
 
 	if (table)
 		g_ptr_array_extend(names, table->names, NULL, NULL);

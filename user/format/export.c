@@ -23,8 +23,8 @@ static const struct {
 	[FORMAT_GCC] = { "gcc", { FORMAT_GCC } },
 	[FORMAT_COUNTS] = { "counts", { FORMAT_COUNTS, true, "counts" } },
 	[FORMAT_BOLT] = { "bolt",
-			  { FORMAT_BOLT, true, "preagg", "llvm-bolt",
-			    "PROGRAM -o OUTPUT --reorder-blocks=ext-tsp --pa -p " } },
+			  { FORMAT_BOLT, true, "preagg", .compiler = "llvm-bolt",
+			    .use_flag = "PROGRAM -o OUTPUT --reorder-blocks=ext-tsp --pa -p " } },
 	[FORMAT_PPROF] = { "pprof", { FORMAT_PPROF, false, "pprof" } },
 };
 

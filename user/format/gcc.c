@@ -86,14 +86,19 @@ static void put_location(const struct writer *writer, struct location location)
 	put_u32(writer, (uint32_t)location.line_offset << 16 | (location.discriminator & 0xffff));
 }
 
+/* GCC 11 promotes no indirect call, and crashes on one whose count is large. */
+static bool has_call_targets(enum file_version version)
+{
+	return version != VERSION_PADDED_STRINGS;
+}
+
 static void put_instance(const struct writer *writer, const struct instance *instance)
 {
 	put_u32(writer, name_index(writer, instance->name));
 	put_u32(writer, g_tree_nnodes(instance->lines));
 	put_u32(writer, g_tree_nnodes(instance->callees));
 	tree_for_each(const struct line, line, instance->lines) {
-		/* GCC 11 promotes no indirect call, and crashes on one whose count is large. */
-		GTree *targets = writer->version == VERSION_PADDED_STRINGS ? NULL : line->targets;
+		GTree *targets = has_call_targets(writer->version) ? line->targets : NULL;
 
 		put_location(writer, line->location);
 		put_u32(writer, targets ? g_tree_nnodes(targets) : 0);
@@ -119,8 +124,10 @@ unsigned int gcc_file_version(unsigned int gcc_version)
 
 void write_gcc(const struct profile *profile, unsigned int gcc_version, GString *out)
 {
-	auto_destroy(name_table) struct name_table *names = name_table_create(profile);
-	const struct writer writer = { out, gcc_file_version(gcc_version), names };
+	enum file_version version = gcc_file_version(gcc_version);
+	auto_destroy(name_table) struct name_table *names =
+		name_table_create(profile, has_call_targets(version));
+	const struct writer writer = { out, version, names };
 
 	put_u32(&writer, GCC_MAGIC);
 	put_u32(&writer, writer.version);

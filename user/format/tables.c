@@ -18,7 +18,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-struct name_table *name_table_create(const struct profile *profile)
+struct name_table *name_table_create(const struct profile *profile, bool with_targets)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 	struct name_table *table = g_new(struct name_table, 1);
@@ -29,6 +29,8 @@ struct name_table *name_table_create(const struct profile *profile)
 		const struct instance *instance = instances->pdata[i];
 
 		add_name(table, instance->name);
+		if (!with_targets)
+			continue;
 		tree_for_each(const struct line, line, instance->lines) {
 			tree_for_each(const struct call_target, target, line->targets)
 				add_name(table, target->name);

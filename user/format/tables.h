@@ -8,8 +8,8 @@ struct name_table {
 	GHashTable *indexes;
 };
 
-/* `profile` outlives the result. */
-struct name_table *name_table_create(const struct profile *profile);
+/* `profile` outlives the result. `with_targets` adds the names that are only called. */
+struct name_table *name_table_create(const struct profile *profile, bool with_targets);
 void name_table_destroy(struct name_table *table);
 DEFINE_AUTO_DESTROY(name_table)
 
