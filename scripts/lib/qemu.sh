@@ -17,7 +17,8 @@ qemu_program() {
 qemu_compile() {
 	local package
 	package=$(debian_source qemu) || return
-	"$package/configure" --target-list="$1" --cc="$2" --extra-cflags="${*:3}" \
+	# QEMU needs no C++, but would link with the machine's if that takes the flags.
+	"$package/configure" --target-list="$1" --cc="$2" --cxx=false --extra-cflags="${*:3}" \
 		--with-git-submodules=ignore --without-default-features \
 		--disable-werror --disable-debug-info --disable-install-blobs &&
 		ninja -j "$(nproc)" "$(qemu_program "$1")"
