@@ -32,6 +32,11 @@ static bool is_decision(const struct attributed *item)
 	return item->count && item->instruction->kind == INSTRUCTION_CONDITIONAL_JUMP;
 }
 
+static bool is_indirect_call(const struct instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_CALL && !instruction->displacement;
+}
+
 static void add_callees(struct instance *instance)
 {
 	tree_for_each(struct instance, callee, instance->callees) {
@@ -51,6 +56,12 @@ void blur_measure(struct profile *profile, const GArray *code)
 		    (is_rarer_part(code, instruction_end(item->instruction), item->line) ||
 		     is_rarer_part(code, instruction_target(item->instruction), item->line)))
 			g_hash_table_add(blurred, (void *)item->line);
+	}
+	/* A build with a profile tests for such a call's usual target. The source has no such test.
+	 */
+	array_for_each(const struct attributed, item, code) {
+		if (is_indirect_call(item->instruction))
+			g_hash_table_remove(blurred, item->line);
 	}
 	array_for_each(const struct attributed, item, code) {
 		struct instance *instance = item->instance;
