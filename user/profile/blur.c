@@ -57,8 +57,7 @@ void blur_measure(struct profile *profile, const GArray *code)
 		     is_rarer_part(code, instruction_target(item->instruction), item->line)))
 			g_hash_table_add(blurred, (void *)item->line);
 	}
-	/* A build with a profile tests for such a call's usual target. The source has no such test.
-	 */
+	/* A build with a profile tests for such a call's usual target; the source does not. */
 	array_for_each(const struct attributed, item, code) {
 		if (is_indirect_call(item->instruction))
 			g_hash_table_remove(blurred, item->line);
