@@ -46,13 +46,13 @@ link_shuffled() {
 		[[ $word == *.o ]] && word=${objects[next++]}
 		words+=("$word")
 	done <link.args
-	"${words[@]}" -Wl,--strip-debug "${@:3}" -o "$2" && rm "$padding"
+	"${words[@]}" -w -Wl,--strip-debug "${@:3}" -o "$2" && rm "$padding"
 }
 
 # link_whole OUTPUT: with debug info for spgo-bpf, and relocations for BOLT.
 link_whole() {
 	local words
-	mapfile -t words <link.args && "${words[@]}" -Wl,--emit-relocs -o "$1"
+	mapfile -t words <link.args && "${words[@]}" -w -Wl,--emit-relocs -o "$1"
 }
 
 # linked OBJECTS [ORDER]: prints the path of the program. Without ORDER, it is the one to record.
