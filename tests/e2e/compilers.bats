@@ -229,3 +229,27 @@ odds_of_complaining() {
 	assert_contains "$output" "cannot tell apart the branches within a line"
 	"$SPGO_BPF" export out --gcc-version 16 -o app.afdo
 }
+
+# marked_line GCC-VERSION FUNCTION OFFSET: prints that line's count in the profile of marked.c.
+marked_line() {
+	if [[ ! -e out ]]; then
+		gcc -O2 -g "$WORKLOADS/marked.c" -o marked
+		traced_edges marked | store_counts marked out
+	fi
+	"$SPGO_BPF" export out --gcc-version "$1" -o marked.afdo
+	"$TEST_TOOLS/rewrite_profile" llvm-text <marked.afdo |
+		awk -v name="$2:" -v line="$3:" '/^[^ ]/ { inside = index($0, name) == 1 } inside && $1 == line { print $2 }'
+}
+
+@test "for GCC, a statement without an instruction has the count of its block" {
+	store=$(marked_line 16 merged 5)
+	((store > 1000))
+	assert_equal "$(marked_line 16 merged 3)" "$store"
+	assert_equal "$("$SPGO_BPF" diff marked.afdo marked --json | jq .match.lines_percent)" 100
+	assert_equal "$(marked_line 12 merged 3)" "$(marked_line 12 merged 5)"
+}
+
+@test "for GCC 16, which ignores a count of 0, a line that never ran has 1" {
+	assert_equal "$(marked_line 16 one_sided 4)" 1
+	assert_equal "$(marked_line 15 one_sided 4)" 0
+}

@@ -43,6 +43,15 @@ applies_profiles() {
 	applies_profiles 16
 }
 
+@test "GCC 16 takes a side that never ran for impossible" {
+	gcc=$(conda_gcc 16 gcc)
+	"$gcc" -O2 -g "$WORKLOADS/marked.c" -o marked
+	traced_edges marked | store_counts marked out
+	"$SPGO_BPF" export out -o marked.afdo
+	"$gcc" -O2 -g -fauto-profile=marked.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/marked.c"
+	assert_equal "$(gcc_odds dump one_sided)" 100
+}
+
 @test "--gcc-version carries a profile from GCC 12 to other releases" {
 	gcc -O2 -g "$WORKLOADS/biased.c" -o biased
 	traced_edges biased | store_counts biased out

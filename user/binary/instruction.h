@@ -36,3 +36,10 @@ static inline uint64_t instruction_target(const struct instruction *instruction)
 {
 	return instruction_end(instruction) + (uint64_t)(int64_t)instruction->displacement;
 }
+
+/* Whether the next instruction can run after it. */
+static inline bool instruction_goes_on(const struct instruction *instruction)
+{
+	return instruction->kind <= INSTRUCTION_CONDITIONAL_JUMP ||
+	       instruction->kind == INSTRUCTION_CALL;
+}

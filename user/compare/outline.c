@@ -1,6 +1,7 @@
 #include "compare/outline.h"
 
 #include "binary/code.h"
+#include "profile/markers.h"
 #include "profile/naming.h"
 
 #define ANY_LINE UINT16_MAX
@@ -100,6 +101,28 @@ static void add_calls(const struct survey *survey, struct outlined *caller,
 	}
 }
 
+struct marked {
+	struct outline *outline;
+	struct outlined *body;
+};
+
+static void add_marker(void *context, const struct frame *frames, size_t depth)
+{
+	const struct marked *marked = context;
+	const struct frame *frame = &frames[depth - 1];
+
+	add_line(depth > 1 ? add_name(marked->outline, frame->name) : marked->body, frame, NULL);
+}
+
+/* In both readings, since the code is not always decoded. */
+static void add_markers(const struct survey *survey, struct outlined *body, uint64_t elf_vaddr)
+{
+	struct marked marked = { survey->outline, body };
+
+	markers_visit(survey->index, elf_vaddr, false, add_marker, &marked);
+	markers_visit(survey->index, elf_vaddr, true, add_marker, &marked);
+}
+
 static void add_range(const struct survey *survey, struct outlined *body, const struct span *range)
 {
 	struct frame frames[MAX_DWARF_DEPTH];
@@ -117,6 +140,8 @@ static void add_range(const struct survey *survey, struct outlined *body, const 
 		}
 		if (depth)
 			add_line(function, &frames[depth - 1], NULL);
+		if (survey->for_gcc)
+			add_markers(survey, body, start);
 		if (depth && survey->code)
 			add_calls(survey, function, &frames[depth - 1], start,
 				  MIN(end, range->end));

@@ -355,6 +355,8 @@ static struct exported *write_draft(const struct draft *draft)
 {
 	GString *out = g_string_new(NULL);
 
+	if (draft->reader.gcc_version >= FIRST_GCC_TO_IGNORE_ZEROS)
+		gcc_spell_out_cold_lines(draft->profile);
 	profile_scale(draft->profile);
 	if (draft->format == FORMAT_GCC)
 		write_gcc(draft->profile, draft->reader.gcc_version, out);

@@ -4,7 +4,11 @@
 
 #include "profile/blur.h"
 #include "profile/gcc_fit.h"
+#include "profile/markers.h"
 #include "profile/naming.h"
+
+/* Sampled counts vary within a block, but by less than this. */
+#define NOISE_ONE_IN 4
 
 /* Where in the profile a stretch of addresses belongs. */
 struct place {
@@ -25,6 +29,10 @@ struct attribution {
 	GTree *copies;	       /* struct line_copy */
 	GArray *code;	       /* struct attributed; only for GCC 11 and 12 */
 	struct place place;    /* the latest; the next one shares most of it */
+	struct {
+		uint64_t elf_vaddr;
+		uint64_t count;
+	} fall_through; /* where the latest instruction goes on, if it does, and how often it ran */
 };
 
 /* The largest count so far within one copy of a line. */
@@ -86,18 +94,11 @@ static void enter_instance(struct attribution *attribution, size_t level, struct
 	place->depth = level + 1;
 }
 
-/* Finds or adds the line of an address. The result holds until the next call. */
-static const struct place *reach(struct attribution *attribution, uint64_t elf_vaddr)
+/* Finds or adds the line of an inline stack in `function`, and makes that the latest place. */
+static void enter_stack(struct attribution *attribution, const struct function *function,
+			const struct frame *frames, size_t depth)
 {
-	struct dwarf_index *index = attribution->program->index;
 	struct place *place = &attribution->place;
-	struct frame frames[MAX_DWARF_DEPTH];
-
-	if (elf_vaddr >= place->start && elf_vaddr < place->end)
-		return place;
-
-	size_t depth = dwarf_index_frames(index, elf_vaddr, frames, &place->end);
-	const struct function *function = dwarf_index_function(index, elf_vaddr);
 	struct location location = { 0 };
 
 	for (size_t level = 0; level < depth; level++) {
@@ -111,9 +112,27 @@ static const struct place *reach(struct attribution *attribution, uint64_t elf_v
 				  level + 1 == depth ? FIRST_GCC_WITH_LINE_DISCRIMINATORS
 						     : FIRST_GCC_WITH_CALL_DISCRIMINATORS);
 	}
-	place->start = elf_vaddr;
+	place->start = place->end = 0;
 	place->depth = depth;
 	place->line = depth ? profile_line(place->instances[depth - 1], location) : NULL;
+}
+
+/* The place of an address. The result holds until the next call. */
+static const struct place *reach(struct attribution *attribution, uint64_t elf_vaddr)
+{
+	struct dwarf_index *index = attribution->program->index;
+	struct place *place = &attribution->place;
+	struct frame frames[MAX_DWARF_DEPTH];
+	uint64_t end;
+
+	if (elf_vaddr >= place->start && elf_vaddr < place->end)
+		return place;
+
+	size_t depth = dwarf_index_frames(index, elf_vaddr, frames, &end);
+
+	enter_stack(attribution, dwarf_index_function(index, elf_vaddr), frames, depth);
+	place->start = elf_vaddr;
+	place->end = end;
 	return place;
 }
 
@@ -125,24 +144,12 @@ static int compare_copies(const void *left, const void *right, void *unused)
 }
 
 /* A line's count is the sum, over its copies, of the largest count in each. */
-static void count_instruction(struct attribution *attribution,
-			      const struct instruction *instruction, uint64_t count)
+static void count_latest_line(struct attribution *attribution, uint64_t count)
 {
-	const struct place *place = reach(attribution, instruction->elf_vaddr);
+	const struct place *place = &attribution->place;
 
-	if (place->line && gcc_needs_fitting(attribution->reader)) {
-		struct attributed item = { instruction->elf_vaddr, instruction, count,
-					   place->instances[place->depth - 1], place->line };
-
-		g_array_append_val(attribution->code, item);
-	}
-	if (!place->line || !count)
+	if (!count)
 		return;
-	for (size_t level = 0; level < place->depth; level++) {
-		uint64_t *total = &place->instances[level]->total;
-
-		*total = saturating_add(*total, count * instruction->size);
-	}
 
 	struct line_copy key = { place->line, place->discriminator.copy };
 	struct line_copy *copy = g_tree_lookup(attribution->copies, &key);
@@ -156,6 +163,62 @@ static void count_instruction(struct attribution *attribution,
 		place->line->count = saturating_add(place->line->count, count - copy->count);
 		copy->count = count;
 	}
+}
+
+struct marked {
+	struct attribution *attribution;
+	const struct function *function;
+	uint64_t count;
+};
+
+static void count_marker(void *context, const struct frame *frames, size_t depth)
+{
+	const struct marked *marked = context;
+
+	enter_stack(marked->attribution, marked->function, frames, depth);
+	count_latest_line(marked->attribution, marked->count);
+}
+
+/* Where paths join, a marker may end the block before or start this one, so it is left out. */
+static void count_markers(struct attribution *attribution, const struct instruction *instruction,
+			  uint64_t count)
+{
+	struct dwarf_index *index = attribution->program->index;
+	uint64_t elf_vaddr = instruction->elf_vaddr, before = attribution->fall_through.count;
+	bool is_fallen_into = attribution->fall_through.elf_vaddr == elf_vaddr;
+	bool goes_on = instruction->kind == INSTRUCTION_PADDING ? is_fallen_into
+								: instruction_goes_on(instruction);
+
+	if (!is_fallen_into || count <= before + before / NOISE_ONE_IN)
+		markers_visit(index, elf_vaddr, is_fallen_into, count_marker,
+			      &(struct marked){ attribution, dwarf_index_function(index, elf_vaddr),
+						count });
+	attribution->fall_through.elf_vaddr = goes_on ? instruction_end(instruction) : 0;
+	attribution->fall_through.count = count;
+}
+
+static void count_instruction(struct attribution *attribution,
+			      const struct instruction *instruction, uint64_t count)
+{
+	if (for_gcc(attribution))
+		count_markers(attribution, instruction, count);
+
+	const struct place *place = reach(attribution, instruction->elf_vaddr);
+
+	if (!place->line)
+		return;
+	if (gcc_needs_fitting(attribution->reader)) {
+		struct attributed item = { instruction->elf_vaddr, instruction, count,
+					   place->instances[place->depth - 1], place->line };
+
+		g_array_append_val(attribution->code, item);
+	}
+	for (size_t level = 0; count && level < place->depth; level++) {
+		uint64_t *total = &place->instances[level]->total;
+
+		*total = saturating_add(*total, count * instruction->size);
+	}
+	count_latest_line(attribution, count);
 }
 
 static void add_steps(GArray *steps, uint64_t start, uint64_t end, uint64_t count)

@@ -36,6 +36,7 @@ struct scope {
 	const struct scope *caller;
 	size_t depth; /* 0 for the body */
 	struct declaration declaration;
+	uint32_t call_file;
 	uint32_t call_line;
 	uint32_t call_discriminator;
 	Dwarf_Die die;
@@ -242,7 +243,8 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
 	unit->producer = producer_parse(string_attribute(&unit->content, DW_AT_producer));
 
 	struct walk walk = { .path = { unit->content } };
-	const struct unit_code code = { index->binary->segments, declaration_line_at, unit };
+	const struct unit_code code = { index->binary->segments, declaration_line_at, unit,
+					unit->producer.compiler == COMPILER_GCC };
 
 	for (bool descend = true; walk_next(&walk, descend);) {
 		int tag = dwarf_tag(&walk.path[walk.depth]);
@@ -300,6 +302,7 @@ static struct scope *add_scope(struct dwarf_index *index, struct unit *unit, Dwa
 	scope->die = *die;
 	scope->depth = caller ? caller->depth + 1 : 0;
 	scope->declaration = dwarf_function_declaration(die);
+	scope->call_file = number_or_zero(dwarf_attr(die, DW_AT_call_file, &attribute));
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
 	scope->call_discriminator =
 		number_or_zero(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
@@ -453,7 +456,8 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 	for (; scope; scope = scope->caller) {
 		frames[scope->depth] =
 			(struct frame){ scope->declaration.name, scope->declaration.line, row.line,
-					row.discriminator };
+					row.discriminator, row.file };
+		row.file = scope->call_file;
 		row.line = scope->call_line;
 		row.discriminator = scope->call_discriminator;
 		/* Code without a name counts for the line that called it. */
@@ -461,6 +465,14 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 			depth = scope->depth;
 	}
 	return depth;
+}
+
+size_t dwarf_index_hidden_rows(struct dwarf_index *index, uint64_t elf_vaddr,
+			       const struct line_row **first)
+{
+	const struct body *body = find_body(index, elf_vaddr);
+
+	return body ? line_table_hidden(body->unit->lines, elf_vaddr, first) : 0;
 }
 
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,

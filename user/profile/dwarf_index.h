@@ -6,6 +6,7 @@
 
 #include "binary/debug_info.h"
 #include "binary/span.h"
+#include "profile/line_table.h"
 #include "profile/producer.h"
 
 /* Entries nested more deeply than this are ignored, which also bounds every inline stack. */
@@ -26,6 +27,7 @@ struct frame {
 	uint32_t declaration_line; /* 0 if unknown */
 	uint32_t line;		   /* of the instruction, or of the call of the next frame */
 	uint32_t discriminator;	   /* raw */
+	uint32_t file;		   /* of that line, by its number in the unit */
 };
 
 /* Paths as the compiler saw them, which may name anything; NULL if unknown. Equal ones are one. */
@@ -67,6 +69,10 @@ const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *
  */
 size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 			  struct frame frames[MAX_DWARF_DEPTH], uint64_t *same_until);
+
+/* As line_table_hidden(), in the address's unit. */
+size_t dwarf_index_hidden_rows(struct dwarf_index *index, uint64_t elf_vaddr,
+			       const struct line_row **first);
 
 /* The files of the frames that dwarf_index_frames() gives. Reading them is slower. */
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,

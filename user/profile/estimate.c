@@ -130,7 +130,7 @@ static GArray *find_arcs(const GArray *blocks, const struct block *entry)
 		has_jump_table |= last->kind == INSTRUCTION_INDIRECT_JUMP;
 		if (jumps_directly(last))
 			add_arc(arcs, block, block_at(blocks, instruction_target(last)));
-		if (stays_in_block(last) || last->kind == INSTRUCTION_CONDITIONAL_JUMP) {
+		if (instruction_goes_on(last)) {
 			add_arc(arcs, block, next);
 			if (next)
 				next->is_fallen_into = true;

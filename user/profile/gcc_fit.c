@@ -8,6 +8,9 @@
 /* Of a function's conditional jumps, by executions. docs/gains.md tells how it was chosen. */
 #define MAX_BLURRED_PERCENT 30
 
+/* What one counted execution becomes, where a line that never ran gets 1. */
+#define COLD_FACTOR 16
+
 struct fitting {
 	const struct program *program;
 	GHashTable *declaration_lines; /* name to that of its inlined copies; 0 if they differ */
@@ -102,4 +105,21 @@ unsigned int gcc_remove_blurred_functions(struct profile *profile)
 	for (const GSList *link = blurred; link; link = link->next)
 		g_tree_remove(profile->functions, link->data);
 	return g_slist_length(blurred);
+}
+
+void gcc_spell_out_cold_lines(struct profile *profile)
+{
+	g_autoptr(GPtrArray) instances = profile_instances(profile);
+
+	for (unsigned int i = 0; i < instances->len; i++) {
+		struct instance *instance = instances->pdata[i];
+
+		instance->total = saturating_multiply(instance->total, COLD_FACTOR);
+		instance->head = saturating_multiply(instance->head, COLD_FACTOR);
+		tree_for_each(struct line, line, instance->lines) {
+			line->count = saturating_multiply(line->count, COLD_FACTOR) ?: 1;
+			tree_for_each(struct call_target, target, line->targets)
+				target->count = saturating_multiply(target->count, COLD_FACTOR);
+		}
+	}
 }

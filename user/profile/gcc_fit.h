@@ -1,9 +1,11 @@
-/* Fitting a profile to the way in which GCC 11 and 12 apply it. Later releases gain nothing by it.
- */
+/* Fitting a profile to the ways in which releases of GCC apply it. */
 #pragma once
 
 #include "profile/attribute.h"
 
+#define FIRST_GCC_TO_IGNORE_ZEROS 16
+
+/* By the next two functions. Releases after 12 gain nothing by them. */
 static inline bool gcc_needs_fitting(struct producer reader)
 {
 	return reader.compiler == COMPILER_GCC &&
@@ -24,3 +26,9 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
  * a function that the profile lacks. Returns how many functions it removed.
  */
 unsigned int gcc_remove_blurred_functions(struct profile *profile);
+
+/*
+ * GCC 16 takes a count of 0 for unknown, and guesses the odds of every branch that leads there. So
+ * such lines get 1, and all other counts are multiplied to stay well above that.
+ */
+void gcc_spell_out_cold_lines(struct profile *profile);

@@ -124,7 +124,7 @@ static void emit_row(struct machine *machine)
 
 	if (!last)
 		machine->first_line = machine->row.line;
-	if (last && last->elf_vaddr == machine->row.elf_vaddr)
+	if (last && last->elf_vaddr == machine->row.elf_vaddr && !machine->code->has_markers)
 		*last = machine->row;
 	else
 		g_array_append_val(rows, machine->row);
@@ -280,4 +280,19 @@ struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t
 	*row_end = after < rows->len ? g_array_index(rows, struct line_row, after).elf_vaddr
 				     : UINT64_MAX;
 	return after ? g_array_index(rows, struct line_row, after - 1) : (struct line_row){ 0 };
+}
+
+size_t line_table_hidden(const GArray *rows, uint64_t elf_vaddr, const struct line_row **first)
+{
+	const struct line_row *all = (const struct line_row *)rows->data;
+	unsigned int after = address_lower_bound(rows, elf_vaddr + 1);
+	unsigned int start = after;
+
+	/* What precedes the end of a sequence belongs to other code. */
+	while (start && all[start - 1].elf_vaddr == elf_vaddr && all[start - 1].line)
+		start--;
+	if (start == after)
+		return 0;
+	*first = &all[start];
+	return after - start - 1;
 }

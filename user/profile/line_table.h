@@ -16,6 +16,7 @@ struct unit_code {
 	const GArray *segments;
 	uint32_t (*declaration_line)(void *context, uint64_t elf_vaddr); /* of its function, or 0 */
 	void *context;
+	bool has_markers; /* see markers.h */
 };
 
 /*
@@ -27,3 +28,6 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 
 /* Among rows that share an address, the last one wins. */
 struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t *row_end);
+
+/* The others, if the unit has markers. Returns how many there are. */
+size_t line_table_hidden(const GArray *rows, uint64_t elf_vaddr, const struct line_row **first);
