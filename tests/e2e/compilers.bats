@@ -135,7 +135,7 @@ ip_samples() {
 	"$SPGO_BPF" export out --format llvm-text | grep -qE '^split:[0-9]+:1600$'
 	"$SPGO_BPF" export out -o split.afdo
 	gcc -O2 -g -fno-inline -fauto-profile=split.afdo -fdump-tree-optimized=dump -c split.c
-	assert_contains "$(sed -n '/^;; Function split /,/^}/p' dump)" '<bb 2> [count: 1000]'
+	assert_contains "$(sed -n '/^;; Function split /,/^}/p' dump)" "<bb 2> [count: $((1000 * 16))]"
 }
 
 # entry_count IR-FILE FUNCTION
@@ -249,7 +249,30 @@ marked_line() {
 	assert_equal "$(marked_line 12 merged 3)" "$(marked_line 12 merged 5)"
 }
 
-@test "for GCC 16, which ignores a count of 0, a line that never ran has 1" {
+@test "for GCC, a line that never ran has 1, since GCC 16 ignores a 0" {
 	assert_equal "$(marked_line 16 one_sided 4)" 1
-	assert_equal "$(marked_line 15 one_sided 4)" 0
+}
+
+@test "GCC 12 survives vectorizing a loop with a line that never ran" {
+	cat >loop.c <<-END
+		struct column { char *name; unsigned short flags; } columns[64];
+		__attribute__((noipa)) int hidden(const struct column *column, int count)
+		{
+			int found = 0;
+			for (int i = 0; i < count; i++)
+				if (column[i].flags & 0x62)
+					found++;
+			return found;
+		}
+		int main(void)
+		{
+			while (!hidden(columns, 64))
+				continue;
+		}
+	END
+	gcc -O0 -g loop.c -o loop # which keeps the branch
+	traced_edges loop | store_counts loop out
+	"$SPGO_BPF" export out -o loop.afdo
+	run -0 gcc -O2 -g -fauto-profile=loop.afdo -fopt-info-vec -c loop.c
+	assert_contains "$output" "loop vectorized"
 }

@@ -355,7 +355,7 @@ static struct exported *write_draft(const struct draft *draft)
 {
 	GString *out = g_string_new(NULL);
 
-	if (draft->reader.gcc_version >= FIRST_GCC_TO_IGNORE_ZEROS)
+	if (draft->format == FORMAT_GCC)
 		gcc_spell_out_cold_lines(draft->profile);
 	profile_scale(draft->profile);
 	if (draft->format == FORMAT_GCC)

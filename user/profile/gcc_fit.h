@@ -3,8 +3,6 @@
 
 #include "profile/attribute.h"
 
-#define FIRST_GCC_TO_IGNORE_ZEROS 16
-
 /* By the next two functions. Releases after 12 gain nothing by them. */
 static inline bool gcc_needs_fitting(struct producer reader)
 {
@@ -28,7 +26,8 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
 unsigned int gcc_remove_blurred_functions(struct profile *profile);
 
 /*
- * GCC 16 takes a count of 0 for unknown, and guesses the odds of every branch that leads there. So
- * such lines get 1, and all other counts are multiplied to stay well above that.
+ * GCC 16 takes a count of 0 for unknown, and guesses the odds of every branch that leads there.
+ * GCC 12 divides by it if the line is in a loop that it vectorizes. So such lines get 1, and all
+ * other counts are multiplied to stay well above that.
  */
 void gcc_spell_out_cold_lines(struct profile *profile);
