@@ -135,6 +135,7 @@ ip_samples() {
 	"$SPGO_BPF" export out --format llvm-text | grep -qE '^split:[0-9]+:1600$'
 	"$SPGO_BPF" export out -o split.afdo
 	gcc -O2 -g -fno-inline -fauto-profile=split.afdo -fdump-tree-optimized=dump -c split.c
+	# Counts for GCC are multiplied by 16.
 	assert_contains "$(sed -n '/^;; Function split /,/^}/p' dump)" "<bb 2> [count: $((1000 * 16))]"
 }
 
