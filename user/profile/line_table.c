@@ -23,12 +23,15 @@ struct reader {
 struct machine {
 	struct reader reader;
 	uint8_t min_instruction_size;
+	bool default_is_statement;
 	int8_t line_base;
 	uint8_t line_range;
 	uint8_t opcode_base;
 	const uint8_t *operand_counts; /* of the opcodes from 1 to opcode_base - 1 */
 
 	struct line_row row;
+	bool is_statement;
+	bool last_is_marker; /* the last row stays if the next has the same address */
 	const struct unit_code *code;
 	GArray *rows;
 	unsigned int sequence_start; /* the index in `rows` at which the open sequence starts */
@@ -102,7 +105,7 @@ static bool read_header(struct machine *machine, struct reader section)
 	machine->min_instruction_size = read_fixed(&header, 1);
 	if (version >= 4)
 		take(&header, 1); /* maximum_operations_per_instruction */
-	take(&header, 1);	  /* default_is_stmt */
+	machine->is_statement = machine->default_is_statement = read_fixed(&header, 1);
 	machine->line_base = (int8_t)read_fixed(&header, 1);
 	machine->line_range = read_fixed(&header, 1);
 	machine->opcode_base = read_fixed(&header, 1);
@@ -124,11 +127,12 @@ static void emit_row(struct machine *machine)
 
 	if (!last)
 		machine->first_line = machine->row.line;
-	if (last && last->elf_vaddr == machine->row.elf_vaddr && !machine->code->has_markers)
+	if (last && last->elf_vaddr == machine->row.elf_vaddr && !machine->last_is_marker)
 		*last = machine->row;
 	else
 		g_array_append_val(rows, machine->row);
 	machine->row.discriminator = 0;
+	machine->last_is_marker = machine->code->has_markers && machine->is_statement;
 }
 
 static void end_sequence(struct machine *machine)
@@ -151,6 +155,7 @@ static void end_sequence(struct machine *machine)
 	}
 	machine->sequence_start = machine->rows->len;
 	machine->row = FIRST_ROW;
+	machine->is_statement = machine->default_is_statement;
 }
 
 static void run_extended(struct machine *machine)
@@ -188,6 +193,9 @@ static void run_standard(struct machine *machine, unsigned int opcode)
 		break;
 	case DW_LNS_set_file:
 		machine->row.file = read_leb128(reader, false);
+		break;
+	case DW_LNS_negate_stmt:
+		machine->is_statement = !machine->is_statement;
 		break;
 	case DW_LNS_const_add_pc:
 		advance(machine, (255 - machine->opcode_base) / machine->line_range);
