@@ -25,7 +25,7 @@ study_usage() {
 		                       instrumented  the compiler's own PGO
 		                       bolt          BOLT on top of lookahead, from a second recording
 		  --try FLAGS        one more build: lookahead, with these flags too; may be repeated
-		  --jobs LIST        the sets to time: timing, or tuning for experiments (${JOB_SETS[*]})
+		  --jobs LIST        the sets to time: timing, tuning for experiments, or QEMU's trained (${JOB_SETS[*]})
 		  --orders N         link orders ($ORDERS)
 		  --seconds N        how long each recording lasts, at least ($TRAINING_SECONDS)
 		  --parallel N       how many programs are built and timed at once ($PARALLEL)
@@ -139,14 +139,25 @@ study_say_duration() {
 		"interrupted, the same command resumes: finished steps are in $SPGO_TEST_CACHE/gains/$RUN." >&2
 }
 
-# Steps are named after their own inputs. This stands for what all of them share.
+# study_check_stamp NAME WHAT <INPUTS: steps are named after their own inputs. A stamp stands for
+# what many of them share.
 study_check_stamp() {
-	local directory=$SPGO_TEST_CACHE/gains/$RUN stamp
-	stamp=$(cd "$SPGO_ROOT/scripts/gains" && find . -type f ! -name '*.jq' -print0 | LC_ALL=C sort -z |
-		xargs -0 cat "$SPGO_BPF" | cache_key)
-	mkdir -p "$directory" && [[ -e $directory/stamp ]] || echo "$stamp" >"$directory/stamp"
-	[[ $(<"$directory/stamp") == "$stamp" ]] ||
-		study_refuse "spgo-bpf or the harness has changed since the run '$RUN' began. Start another with --run NAME, or delete $directory/stamp to keep its recordings and builds"
+	local file=$SPGO_TEST_CACHE/gains/$RUN/$1 stamp
+	stamp=$(cache_key)
+	mkdir -p "${file%/*}" && [[ -e $file ]] || echo "$stamp" >"$file"
+	[[ $(<"$file") == "$stamp" ]] ||
+		study_refuse "$2 has changed since the run '$RUN' began. Start another with --run NAME, or delete $file to keep its recordings and builds"
+}
+
+study_check_stamps() {
+	local compiler
+	study_check_stamp stamp "spgo-bpf or the harness" < <(cd "$SPGO_ROOT/scripts" &&
+		find gains lib -type f ! -name '*.jq' -print0 | LC_ALL=C sort -z | xargs -0 cat "$SPGO_BPF")
+	study_check_stamp stamp-machine "the machine" < <(bench_machine)
+	for compiler in "${COMPILERS[@]}"; do
+		# One that is not on PATH is in the cache, where nothing upgrades it.
+		study_check_stamp "stamp-$compiler" "$compiler" < <("$compiler" --version 2>/dev/null)
+	done
 }
 
 study_pair() (
@@ -189,7 +200,7 @@ study_main() {
 	bench_prepare
 	# shellcheck disable=SC2046 # one word for each package
 	packages_install_named $(study_packages "${pairs[@]}")
-	study_check_stamp
+	study_check_stamps
 	study_run "${pairs[@]}" || { echo "$0: a step failed; see above. The same command resumes." >&2 && exit 1; }
 	study_write_results
 }
