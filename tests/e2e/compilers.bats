@@ -204,6 +204,8 @@ odds_of_complaining() {
 @test "GCC 12 does not take a check's failure for likely because both are on one line" {
 	rebuild_blurred 12
 	assert_between "$(odds_of_complaining)" 0 10
+	run -0 "$SPGO_BPF" export out -o blurred.afdo
+	assert_contains "$output" "% of the counts are left out"
 }
 
 @test "GCC 12 has the odds of a function that was inlined only in the recorded build" {

@@ -28,13 +28,17 @@ static const struct {
 	[FORMAT_PPROF] = { "pprof", { FORMAT_PPROF, false, "pprof" } },
 };
 
+/* Of the counts. Less that is left out goes unmentioned. */
+#define NOTABLE_PERCENT 5
+
 /* A profile in the making, and whom it is for. */
 struct draft {
 	enum format format;
 	struct producer reader;
 	struct profile *profile;
-	GPtrArray *stacks; /* for FORMAT_PPROF, in place of `profile`: struct stacks */
-	GPtrArray *used;   /* struct counts */
+	GPtrArray *stacks;    /* for FORMAT_PPROF, in place of `profile`: struct stacks */
+	GPtrArray *used;      /* struct counts */
+	double removed_share; /* of the counts, by remove_what_misleads() */
 };
 
 int format_parse(const char *name, enum format *format)
@@ -65,6 +69,7 @@ void exported_destroy(struct exported *exported)
 {
 	if (!exported)
 		return;
+	g_free(exported->caveat);
 	g_bytes_unref(exported->bytes);
 	g_ptr_array_unref(exported->used);
 	g_free(exported);
@@ -302,10 +307,11 @@ static int check_gcc_version(unsigned int version, const struct binary *binary)
 }
 
 /* After all binaries are summed, or a function would keep only the counts of some. */
-static int remove_what_misleads(const struct draft *draft, const struct binary *binary)
+static int remove_what_misleads(struct draft *draft, const struct binary *binary)
 {
-	if (!gcc_needs_fitting(draft->reader) || !gcc_remove_blurred_functions(draft->profile))
+	if (!gcc_needs_fitting(draft->reader))
 		return 0;
+	draft->removed_share = gcc_remove_blurred_functions(draft->profile);
 	tree_for_each(const struct instance, function, draft->profile->functions) {
 		if (function->total)
 			return 0;
@@ -331,7 +337,7 @@ static void name_compiler(struct exported *exported, struct producer reader, boo
 	exported->gcc_version = reader.gcc_version;
 	exported->extension = recipe->extension;
 	exported->compiler = recipe->driver;
-	exported->caveat = recipe->caveat;
+	exported->caveat = g_strdup(recipe->caveat);
 	exported->use_flag = recipe_use_flags(recipe, is_flow_sensitive);
 }
 
@@ -373,6 +379,14 @@ static struct exported *write_draft(const struct draft *draft)
 
 	name_compiler(exported, draft->reader,
 		      draft->format == FORMAT_LLVM && draft->profile->flow_sensitive);
+	if (draft->removed_share * 100 >= NOTABLE_PERCENT) {
+		g_autofree char *general = exported->caveat;
+
+		exported->caveat = g_strdup_printf(
+			"%s. Functions with %.0f%% of the counts are left out, since GCC %u would "
+			"misread their branches",
+			general, draft->removed_share * 100, draft->reader.gcc_version);
+	}
 	return exported;
 }
 

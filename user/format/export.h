@@ -36,7 +36,7 @@ struct exported {
 	bool is_text;
 	const char *extension;	  /* such as "prof" or "afdo" */
 	const char *compiler;	  /* such as "clang"; NULL if no compiler reads the format */
-	const char *caveat;	  /* if that compiler gains little; or NULL */
+	char *caveat;		  /* if that compiler gains little; or NULL */
 	const char *use_flag;	  /* such as "-fprofile-sample-use="; the file's path follows it */
 	unsigned int gcc_version; /* of the GCC that it is for; or 0 */
 	size_t functions;

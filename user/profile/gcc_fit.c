@@ -5,7 +5,7 @@
 /* Bounds how many times over the copies can multiply the profile. */
 #define MAX_COPIED_DEPTH 16
 
-/* Of a function's conditional jumps, by executions. docs/gains.md tells how it was chosen. */
+/* Of a function's conditional jumps, by executions. A judgement from the gain suite. */
 #define MAX_BLURRED_PERCENT 30
 
 /* What one counted execution becomes, where a line that never ran gets 1. */
@@ -93,18 +93,22 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
 	profile_add(profile, outlined);
 }
 
-unsigned int gcc_remove_blurred_functions(struct profile *profile)
+double gcc_remove_blurred_functions(struct profile *profile)
 {
 	g_autoptr(GSList) blurred = NULL;
+	double all = 0, removed = 0;
 
 	tree_for_each(struct instance, function, profile->functions) {
+		all += (double)function->total;
 		if ((unsigned __int128)function->blurred_decisions * 100 >
-		    (unsigned __int128)function->decisions * MAX_BLURRED_PERCENT)
+		    (unsigned __int128)function->decisions * MAX_BLURRED_PERCENT) {
 			blurred = g_slist_prepend(blurred, function);
+			removed += (double)function->total;
+		}
 	}
 	for (const GSList *link = blurred; link; link = link->next)
 		g_tree_remove(profile->functions, link->data);
-	return g_slist_length(blurred);
+	return blurred ? removed / all : 0;
 }
 
 void gcc_spell_out_cold_lines(struct profile *profile)

@@ -21,9 +21,9 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
  * GCC gives a line's one count to all of its blocks. In `if (rare) fail();`, or a macro like it,
  * the call then runs as often as the test, so GCC takes it for certain, even against
  * __builtin_expect. Where that is common, GCC's own guesses are better, and it keeps them only for
- * a function that the profile lacks. Returns how many functions it removed.
+ * a function that the profile lacks. Returns the share of the counts that it removed.
  */
-unsigned int gcc_remove_blurred_functions(struct profile *profile);
+double gcc_remove_blurred_functions(struct profile *profile);
 
 /*
  * GCC 16 takes a count of 0 for unknown, and guesses the odds of every branch that leads there.
