@@ -68,7 +68,8 @@ static void start(struct runner *runner, char **arguments)
 	/* Or the shell's exit would hang up the whole job, for having a stopped process. */
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	if (!freopen("/dev/null", "r", stdin))
+		err(EXIT_FAILURE, "cannot open /dev/null");
 	dup2(runner->output, STDOUT_FILENO);
 	raise(SIGSTOP);
 	execv(runner->path, arguments);
