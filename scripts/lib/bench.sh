@@ -24,6 +24,11 @@ bench_machine() {
 	echo "$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo), $(nproc --all) CPUs, Linux $(uname -r)"
 }
 
+bench_fail() {
+	echo "$0: $1" >&2
+	exit 2
+}
+
 bench_require_root() {
 	((EUID == 0)) && unset SUDO_UID SUDO_GID && return
 	echo "$0 loads BPF programs. Run it with sudo." >&2

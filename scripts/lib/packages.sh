@@ -18,7 +18,7 @@ packages_in() {
 		;;
 	slow) echo clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
-	servers) echo redis-server nginx-light wrk ;;
+	servers) echo redis-server nginx-light wrk memcached libmemcached-tools ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
 	*)
 		echo "there is no package list '$1'; choose build, quick, test, slow, programs, servers or lint" >&2

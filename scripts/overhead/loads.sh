@@ -3,6 +3,9 @@
 # COPIES[COPY] to the arguments of alternate.c, and PIDS[COPY] to what a recorder should attach to.
 # shellcheck disable=SC2034 # rounds.sh reads them
 
+# shellcheck source=scripts/lib/servers.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../lib/servers.sh"
+
 POD_COUNT=20
 
 # start_in CGROUP COMMAND...: in the background. It is no job of ours, since it ends with its cgroup.
@@ -26,26 +29,6 @@ start_copy() {
 	PIDS[$1]=$!
 }
 
-# await WHAT COMMAND...
-await() {
-	local deadline=$((SECONDS + 120))
-	until "${@:2}"; do
-		((SECONDS < deadline)) || fail "gave up waiting for $1"
-		sleep 0.05
-	done
-}
-
-is_listening() {
-	grep -qE "^ *[0-9]+: [0-9A-F]+:$(printf %04X "$1") [0-9A-F:]+ 0A " /proc/net/tcp
-}
-
-# Below the ports that the kernel hands out.
-free_port() {
-	local port
-	while port=$((20000 + SRANDOM % 10000)) && is_listening $port; do :; done
-	echo $port
-}
-
 # serve_lines COPY COMMAND...: for a command that answers each line of its input with one of output.
 serve_lines() {
 	local requests replies
@@ -58,9 +41,10 @@ serve_lines() {
 }
 
 load_redis() {
-	local port socket
+	local port socket server
 	port=$(free_port)
-	start_copy "$1" redis-server --bind 127.0.0.1 --port "$port" --save '' --loglevel warning >>log
+	server_describe redis "$port"
+	start_copy "$1" "${server[@]}" >>log
 	await Redis is_listening "$port"
 	exec {socket}<>"/dev/tcp/127.0.0.1/$port"
 	printf 'SET key value\r\n' >&"$socket"
@@ -69,21 +53,10 @@ load_redis() {
 }
 
 load_nginx() {
-	local port
+	local port server
 	port=$(free_port)
-	mkdir "site$1"
-	head --bytes 1024 /dev/zero >"site$1/index.html"
-	cat >"site$1/nginx.conf" <<-EOF
-		daemon off; user root; worker_processes 2; pid pid;
-		events {}
-		http {
-			access_log off; keepalive_requests 1000000000;
-			client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
-			uwsgi_temp_path .; scgi_temp_path .;
-			server { listen 127.0.0.1:$port reuseport; root .; }
-		}
-	EOF
-	start_copy "$1" /usr/sbin/nginx -p "$PWD/site$1" -c nginx.conf -e stderr
+	server_describe nginx "$port"
+	start_copy "$1" "${server[@]}" -g 'worker_processes 2;'
 	await nginx is_listening "$port"
 	start_in clients taskset --cpu-list "$CPU" wrk --threads 1 --connections 16 \
 		--duration "$TIME_LIMIT" "http://127.0.0.1:$port/index.html" >>log

@@ -47,7 +47,7 @@ round_control() {
 
 # has_written FILE PID
 has_written() {
-	kill -0 "$2" 2>/dev/null || fail "a recorder has ended early"
+	kill -0 "$2" 2>/dev/null || bench_fail "a recorder has ended early"
 	[[ -s $1 ]]
 }
 
