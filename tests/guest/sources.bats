@@ -54,8 +54,14 @@ profile_names_the_interpreter_loop() {
 	judge auto events_are "pmu=cpu type=4 config=0x20c4 $USER_BRANCHES"
 }
 
+@test "with a PMU that keeps no records, look-ahead runs on the timer, and opens no counter" {
+	judge counter-unasked exited_with 0
+	judge counter-unasked status_is '.source == "lookahead" and .event == "cpu-clock" and .samples > 0'
+	judge counter-unasked test ! -s events
+}
+
 # The walks start at the traced addresses, but with the replayer's registers, so they go astray.
-@test "with a PMU that keeps no records, its branch counter triggers look-ahead" {
+@test "with a PMU that keeps no records, -c makes its branch counter trigger look-ahead" {
 	judge counters-only exited_with 0
 	judge counters-only status_is '.source == "lookahead" and .event == "taken-branches"'
 	judge counters-only status_is ".samples == $(grep -c ^stack "$TRACE") and .branches > 0"

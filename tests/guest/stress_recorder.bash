@@ -68,7 +68,10 @@ choose_arguments() {
 	case $source in
 	ip) rates+=('-F 50' '-F 200') ;;
 	# Emulation is slow, so a full walk needs more than the default time.
-	lookahead) [[ -v REPLAY_PMU ]] || rates=('-F 30 --walk-time 2500' '-F 200') ;;
+	lookahead)
+		rates=('-F 30 --walk-time 2500' '-F 200')
+		[[ ! -v REPLAY_PMU ]] || rates=('-e branches')
+		;;
 	esac
 	read -ra arguments <<<"--quiet --source $source --format counts ${rates[RANDOM % ${#rates[@]}]}"
 	((RANDOM % 2)) || arguments+=(--interval 2s)

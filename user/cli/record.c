@@ -57,7 +57,7 @@ static const struct cli_option sampling_options[] = {
 	{ "frequency", 'F', "HZ", "a fixed rate, in samples per second of CPU time" },
 	{ "freq", 'F', "HZ" },
 	{ "count", 'c', "PERIOD", "a fixed rate, in hardware events per sample" },
-	{ "event", 'e', "EVENT", "the hardware event, in perf's spelling (taken-branches)" },
+	{ "event", 'e', "EVENT", "the hardware event, as in perf; replaces look-ahead's timer" },
 	{ "branch-any", 'b', NULL, "insist on branch hardware" },
 	{ "branch-filter", 'j', "F", "the same, if F is any,u" },
 	{ "table-slots", OPTION_TABLE_SLOTS, "N", "kernel table entries per CPU, a power of two" },
