@@ -83,7 +83,8 @@ store_run() {
 
 @test "walks that gave no branches are named, unless they may have been in generated code" {
 	store_run out 1 '{"samples": 5000, "walks": {"ended": {"undecoded": 1900, "evicted": 100}}}'
-	assert_problem void_walks "40.0% of the samples gave no branches" "Record for longer"
+	assert_problem void_walks "40.0% of the samples gave no branches" "Record again" "Biased samples"
+	report_holds '.verdict.enough == false' out
 	store_run out 1 '{"samples": 7000, "walks": {"ended": {"undecoded": 2000}}, "elsewhere": {"generated_code": 2000}}'
 	report_holds '.verdict.problems == []' out
 }

@@ -63,7 +63,7 @@ static void the_advised_length_is_enough_and_a_third_of_it_is_not(void **state)
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
 	double truth;
 	auto_destroy(counts) struct counts *pilot = simulate(random, 2000, 32, &truth);
-	json_auto_t *verdict = verdict_create(pilot, &(struct run_totals){ 0 });
+	json_auto_t *verdict = verdict_create(pilot, NO_CORRECTION, &(struct run_totals){ 0 });
 	unsigned int advised = (unsigned int)(2000 * (1 + number_at(verdict, "more_factor")));
 	auto_destroy(counts) struct counts *third = simulate(random, advised / 3, 32, &truth);
 	auto_destroy(counts) struct counts *whole = simulate(random, advised, 32, &truth);
@@ -99,7 +99,7 @@ static void the_time_to_add_follows_the_time_so_far(void **state)
 {
 	auto_destroy(counts) struct counts *counts = one_edge(125, 125);
 	const struct run_totals totals = { 1, 250, 250, .elapsed_seconds = 60, .cpu_seconds = 30 };
-	json_auto_t *verdict = verdict_create(counts, &totals);
+	json_auto_t *verdict = verdict_create(counts, NO_CORRECTION, &totals);
 
 	assert_true(number_at(verdict, "more_seconds") == 240);
 	assert_non_null(strstr(text_at(verdict, "line"), "Record about 4 min more"));

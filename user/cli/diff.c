@@ -111,6 +111,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 		reading_binary_options(reading),
 		reading_selection_options(reading),
 		reading_weighing_options(reading),
+		reading_correction_options(reading),
 		{ "Releases", release_options, take_option, request },
 		{ "Thresholds", threshold_options, take_option, request },
 		{ "Output", output_options, take_option, request },

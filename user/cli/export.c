@@ -56,13 +56,10 @@ static const char examples[] =
 int command_export(int argc, char **argv)
 {
 	const struct option_group groups[] = {
-		reading_input_options(NULL),
-		reading_selection_options(NULL),
-		reading_weighing_options(NULL),
-		reading_binary_options(NULL),
-		{ "Releases", build_options },
-		{ "Output", output_options },
-		{ 0 },
+		reading_input_options(NULL),	reading_selection_options(NULL),
+		reading_weighing_options(NULL), reading_correction_options(NULL),
+		reading_binary_options(NULL),	{ "Releases", build_options },
+		{ "Output", output_options },	{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf export", usage, examples, groups };
 

@@ -181,6 +181,7 @@ int profile_input_symbolize(struct profile_input *input, const struct reading *r
 	bool for_gcc = like && like->format == FORMAT_GCC;
 	const struct export_options options = { .format = for_gcc ? FORMAT_GCC : FORMAT_LLVM,
 						.gcc_version = for_gcc ? gcc_that_reads(like) : 0,
+						.keep_raw = reading->keep_raw,
 						.threads = reading->threads };
 	g_autoptr(GPtrArray) sums = NULL;
 	g_autoptr(GArray) sources = NULL;

@@ -15,6 +15,7 @@ enum {
 	OPTION_HALF_LIFE,
 	OPTION_WEIGHT,
 	OPTION_LABEL_WEIGHT,
+	OPTION_NO_CORRECTION,
 };
 
 #define THREADS_OPTION { "threads", OPTION_THREADS, "N", "how many threads to use (one per CPU)" }
@@ -55,6 +56,18 @@ static const struct cli_option weighing_options[] = {
 	{ 0 },
 };
 
+static const struct cli_option correction_options[] = {
+	{ "no-correction", OPTION_NO_CORRECTION, NULL,
+	  "keep look-ahead's counts raw, even where they are biased" },
+	{ 0 },
+};
+
+static int decline_correction(void *reading, int id, char *value)
+{
+	((struct reading *)reading)->keep_raw = true;
+	return 0;
+}
+
 static int take_option(void *reading, int id, char *value)
 {
 	const char *name = option_name(input_options, id) ?: option_name(binary_options, id);
@@ -87,4 +100,9 @@ struct option_group reading_selection_options(struct reading *reading)
 struct option_group reading_weighing_options(struct reading *reading)
 {
 	return (struct option_group){ "Weighing", weighing_options, take_option, reading };
+}
+
+struct option_group reading_correction_options(struct reading *reading)
+{
+	return (struct option_group){ "Bias", correction_options, decline_correction, reading };
 }

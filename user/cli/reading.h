@@ -13,6 +13,9 @@ struct option_group reading_selection_options(struct reading *reading);
 /* --half-life and the weights, likewise. */
 struct option_group reading_weighing_options(struct reading *reading);
 
+/* --no-correction. */
+struct option_group reading_correction_options(struct reading *reading);
+
 /* --threads alone. */
 struct option_group reading_thread_options(struct reading *reading);
 

@@ -122,6 +122,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 		reading_binary_options(&request->reading),
 		reading_selection_options(&request->reading),
 		reading_weighing_options(&request->reading),
+		reading_correction_options(&request->reading),
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf report",  usage,
@@ -213,18 +214,20 @@ static int build_report(struct request *request, const GPtrArray *sums, json_t *
 
 	const struct counts *subject = verdict_subject(chosen);
 	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(inputs, chosen);
-	auto_destroy(model) struct model *model =
-		model_create(chosen, find_binary, request, request->reading.threads);
+	auto_destroy(model) struct model *model = model_create(
+		chosen, find_binary, request, request->reading.keep_raw, request->reading.threads);
 	const struct model_options options = { request->html ? PAGE_LISTINGS : 0,
 					       request->html ? PAGE_SITES : SIZE_MAX,
 					       request->no_source ? NULL
-								  : request->source_directories };
+								  : request->source_directories,
+					       verdict_has_void_walks(totals) };
 
 	if (request->function && subject)
 		error = model_choose_function(model, request->function);
 	if (error)
 		return error;
-	json_object_set_new(report, "verdict", verdict_create(subject, totals));
+	json_object_set_new(report, "verdict",
+			    verdict_create(subject, model_correction(model, subject), totals));
 	if (request->html || request->json)
 		json_object_set_new(report, "timeline",
 				    subject ? timeline_create(inputs, subject) : json_array());

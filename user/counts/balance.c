@@ -16,11 +16,6 @@ struct share {
 	double factor;
 };
 
-static void destroy_weighed(void *weighed)
-{
-	weighed_destroy(weighed);
-}
-
 /* Those that are to be in the profile. */
 static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all)
 {
@@ -86,18 +81,12 @@ static void scale_shares(GArray *shares)
 		weighed_scale(share->weighed, share->factor / shrink);
 }
 
-GPtrArray *counts_balance(const GPtrArray *builds)
+void counts_balance(const GPtrArray *builds, const GPtrArray *all)
 {
-	GPtrArray *all = g_ptr_array_new_with_free_func(destroy_weighed);
-
-	for (unsigned int i = 0; i < builds->len; i++)
-		g_ptr_array_add(all, counts_weigh(builds->pdata[i], WEIGH_BOTH_HALVES));
-
 	g_autoptr(GArray) shares = list_shares(builds, all);
 
 	if (shares->len > 1) {
 		follow_cpu_time(shares);
 		scale_shares(shares);
 	}
-	return all;
 }

@@ -139,11 +139,13 @@ static int compare_terms(const void *a, const void *b)
 			    &((const struct term *)b)->entry->edge);
 }
 
-static GArray *sorted_terms(const GArray *weights, enum weigh_halves halves)
+static GArray *sorted_terms(const GArray *weights, enum weigh_halves halves, unsigned int sources)
 {
 	GArray *terms = g_array_new(false, false, sizeof(struct term));
 
 	array_for_each(const struct weight, weight, weights) {
+		if (!(sources & SOURCE_BIT(weight->stratum->source)))
+			continue;
 		array_for_each(const struct edge_count, entry, weight->stratum->edges->entries) {
 			struct term term = { entry, weight };
 
@@ -199,7 +201,8 @@ static double whole_cpu_time_ns(const GArray *weights)
 	return time_ns;
 }
 
-struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves)
+static struct weighed *weigh(const struct counts *counts, enum weigh_halves halves,
+			     unsigned int sources)
 {
 	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct weight));
 	struct weighed *weighed = g_new0(struct weighed, 1);
@@ -223,10 +226,49 @@ struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halv
 	set_factors(counts, (struct weight *)(void *)weights->data, weights->len);
 	weighed->cpu_time_ns = whole_cpu_time_ns(weights);
 
-	g_autoptr(GArray) terms = sorted_terms(weights, halves);
+	g_autoptr(GArray) terms = sorted_terms(weights, halves, sources);
 
 	sum_terms(terms, halves, weighed->edges);
 	return weighed;
+}
+
+struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves)
+{
+	return weigh(counts, halves, ~0U);
+}
+
+struct weighed *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
+				     unsigned int sources)
+{
+	struct log_route route = log_reroute((struct log_route){ .muted = true });
+	struct weighed *weighed = weigh(counts, halves, sources);
+
+	log_reroute(route);
+	return weighed;
+}
+
+static int compare_edges(const void *a, const void *b)
+{
+	return edge_compare(&((const struct weighed_edge *)a)->edge,
+			    &((const struct weighed_edge *)b)->edge);
+}
+
+void weighed_replace_edges(struct weighed *weighed, GArray *edges)
+{
+	struct weighed_edge *last = NULL;
+
+	g_array_sort(edges, compare_edges);
+	g_array_set_size(weighed->edges, 0);
+	array_for_each(const struct weighed_edge, edge, edges) {
+		if (last && !compare_edges(last, edge)) {
+			last->count += edge->count;
+			last->mispredicts += edge->mispredicts;
+		} else {
+			g_array_append_val(weighed->edges, *edge);
+			last = &g_array_index(weighed->edges, struct weighed_edge,
+					      weighed->edges->len - 1);
+		}
+	}
 }
 
 void weighed_scale(struct weighed *weighed, double factor)

@@ -30,6 +30,15 @@ enum weigh_halves {
  */
 struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves);
 
+#define SOURCE_BIT(source) (1U << (source))
+
+/* The part of those edges that some sources gave. `sources` is of SOURCE_BIT(). Logs nothing. */
+struct weighed *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
+				     unsigned int sources);
+
+/* Copies a GArray of struct weighed_edge, which it sorts. Equal edges are summed. */
+void weighed_replace_edges(struct weighed *weighed, GArray *edges);
+
 /* Multiplies the counts, and drops the edges that come to 0. Their total must stay below 2^63. */
 void weighed_scale(struct weighed *weighed, double factor);
 

@@ -7,8 +7,9 @@
 #include "doctor/steps.h"
 #include "format/gcc_layout.h"
 #include "format/writers.h"
-#include "report/agreement.h"
+#include "report/json.h"
 #include "report/names.h"
+#include "report/verdict.h"
 #include "report/wording.h"
 
 /* Shares of the profile's counts. A mere change of flags costs a few percent. */
@@ -239,13 +240,20 @@ void check_profile(struct diagnosis *diagnosis, const struct patient *patient, c
 }
 
 static void check_samples(struct diagnosis *diagnosis, const struct patient *patient,
-			  const struct counts *counts)
+			  const char *path, const GPtrArray *sums, const struct counts *counts)
 {
-	struct agreement agreement = agreement_measure(counts);
+	auto_destroy(run_totals) struct run_totals *totals =
+		run_totals_read((const char *const[]){ path, NULL }, sums);
+	json_auto_t *verdict =
+		verdict_create(counts, correction_foresee(counts, patient->binary), totals);
 	g_autofree char *command = steps_record(patient);
 
-	if (agreement_is_enough(&agreement))
+	if (json_is_true(json_object_get(verdict, "enough")))
 		diagnosis_add(diagnosis, "samples", FINDING_OK, "They are enough.");
+	else if (number_at(verdict, "more_factor") <= 0)
+		finding_fix_by_command(diagnosis_add(diagnosis, "samples", FINDING_WARNING,
+						     "They are biased; spgo-bpf report says why."),
+				       "Record again", "%s", command);
 	else
 		finding_fix_by_command(
 			diagnosis_add(diagnosis, "samples", FINDING_WARNING,
@@ -266,7 +274,7 @@ bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, co
 			diagnosis_add(diagnosis, "profile-match", FINDING_OK,
 				      "%s holds %s samples of this very build.", path,
 				      words_for_count((double)counts_samples(counts)).text);
-			check_samples(diagnosis, patient, counts);
+			check_samples(diagnosis, patient, path, sums, counts);
 			return true;
 		}
 		if (!busiest || counts_samples(counts) > counts_samples(busiest))

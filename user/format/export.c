@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "counts/balance.h"
+#include "flow/correction.h"
 #include "format/toolchain.h"
 #include "format/writers.h"
 #include "profile/gcc_fit.h"
@@ -86,12 +87,26 @@ static struct exported *exported_create(enum format format, size_t functions, GS
 	return exported;
 }
 
-static int export_counts(const struct export_source *source, GPtrArray *used,
-			 struct exported **exported)
+static struct weighed *weigh_source(const struct export_source *source,
+				    const struct export_options *options)
+{
+	struct correction correction;
+	struct weighed *weighed =
+		correction_weigh(source->counts, source->binary, options->keep_raw, &correction);
+
+	if (correction.state == CORRECTION_FAILED)
+		log_warning(
+			"the counts of %s are biased, and no flow through its code fits them, so "
+			"they are used as they are. Record for longer, or with another --source.",
+			source->counts->path);
+	return weighed;
+}
+
+static int export_counts(const struct export_source *source, const struct export_options *options,
+			 GPtrArray *used, struct exported **exported)
 {
 	const struct binary *binary = source->binary;
-	auto_destroy(weighed) struct weighed *weighed =
-		counts_weigh(source->counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighed) struct weighed *weighed = weigh_source(source, options);
 	auto_destroy(flow) struct flow *flow =
 		flow_from_edges(weighed, binary ? binary->segments : NULL);
 
@@ -116,12 +131,11 @@ static int export_counts(const struct export_source *source, GPtrArray *used,
 	return 0;
 }
 
-static int export_bolt(const struct export_source *source, GPtrArray *used,
-		       struct exported **exported)
+static int export_bolt(const struct export_source *source, const struct export_options *options,
+		       GPtrArray *used, struct exported **exported)
 {
 	const struct binary *binary = source->binary;
-	auto_destroy(weighed) struct weighed *weighed =
-		counts_weigh(source->counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighed) struct weighed *weighed = weigh_source(source, options);
 	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
 
 	if (weighed->addresses_only)
@@ -262,12 +276,20 @@ static int try_source(struct draft *draft, const struct binary *binary,
 	return error;
 }
 
+static void destroy_weighed(void *weighed)
+{
+	weighed_destroy(weighed);
+}
+
 static int add_sources(struct draft *draft, const struct export_source *sources, size_t count,
 		       const GPtrArray *builds, const struct export_options *options)
 {
-	g_autoptr(GPtrArray) balanced = counts_balance(builds);
+	g_autoptr(GPtrArray) balanced = g_ptr_array_new_with_free_func(destroy_weighed);
 	uint64_t total = 0;
 
+	for (size_t i = 0; i < count; i++)
+		g_ptr_array_add(balanced, weigh_source(&sources[i], options));
+	counts_balance(builds, balanced);
 	for (size_t i = 0; i < count; i++)
 		total = saturating_add(total, weighed_total(balanced->pdata[i]));
 	for (size_t i = 0; i < count; i++) {
@@ -402,9 +424,9 @@ int export_profiles(const struct export_source *sources, size_t count,
 	for (size_t i = 0; i < count; i++)
 		g_ptr_array_add(builds, (void *)sources[i].counts);
 	if (options->format == FORMAT_COUNTS)
-		return export_counts(sources, builds, exported);
+		return export_counts(sources, options, builds, exported);
 	if (options->format == FORMAT_BOLT)
-		return export_bolt(sources, builds, exported);
+		return export_bolt(sources, options, builds, exported);
 
 	int error = add_sources(&draft, sources, count, builds, options);
 

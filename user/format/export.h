@@ -27,6 +27,7 @@ struct export_options {
 	unsigned int gcc_file_version; /* instead: the nearest GCC that reads this version; or 0 */
 	bool symbol_list;	       /* for FORMAT_LLVM: also name the functions that never ran */
 	bool skip_missing;	   /* among several binaries, leave out those without debug info */
+	bool keep_raw;		   /* do not correct the bias of look-ahead */
 	unsigned int threads;	   /* 0 is as 1. The result does not depend on it. */
 	struct debug_search debug; /* for the caller's debug_search_run() */
 };

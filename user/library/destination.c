@@ -119,7 +119,7 @@ int destination_write(const struct export_request *request, const struct exporte
 
 	if (!error && manifest) {
 		g_autoptr(GBytes) json =
-			manifest_create(exported, &request->options, &request->reading.filter);
+			manifest_create(exported, &request->options, &request->reading);
 
 		error = output_write(manifest, json);
 	}

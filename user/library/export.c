@@ -38,6 +38,7 @@ static enum spgo_status make_profile(const struct export_request *request, const
 	struct export_options options = request->options;
 
 	options.threads = request->reading.threads;
+	options.keep_raw = request->reading.keep_raw;
 	if (export_profiles(&g_array_index(sources, struct export_source, 0), sources->len,
 			    &options, exported))
 		return SPGO_FAILED;

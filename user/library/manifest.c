@@ -132,17 +132,18 @@ static json_t *describe_inputs(GPtrArray *counts)
 }
 
 GBytes *manifest_create(const struct exported *exported, const struct export_options *options,
-			const struct filter *filter)
+			const struct reading *reading)
 {
 	g_autofree char *sha256 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, exported->bytes);
 	json_auto_t *manifest =
-		json_pack("{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:o, s:o}", "manifest_version",
+		json_pack("{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:o, s:o}", "manifest_version",
 			  MANIFEST_VERSION, "spgo_bpf_version", SPGO_VERSION, "sha256", sha256,
 			  "size", (json_int_t)g_bytes_get_size(exported->bytes), "format",
 			  format_name(exported->format), "gcc_version",
 			  exported->gcc_version ? json_integer(exported->gcc_version) : json_null(),
-			  "symbol_list", options->symbol_list, "selection",
-			  describe_selection(filter), "inputs", describe_inputs(exported->used));
+			  "symbol_list", options->symbol_list, "no_correction", reading->keep_raw,
+			  "selection", describe_selection(&reading->filter), "inputs",
+			  describe_inputs(exported->used));
 	g_autofree char *json = json_dumps(manifest, JSON_INDENT(2));
 
 	return g_string_free_to_bytes(g_string_append_c(g_string_new(json), '\n'));

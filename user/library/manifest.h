@@ -1,13 +1,13 @@
 /* The JSON that says what a profile was made of. docs/selection.md lists its keys. */
 #pragma once
 
-#include "counts/filter.h"
 #include "format/export.h"
+#include "library/reading.h"
 
 #define MANIFEST_SUFFIX ".manifest.json"
 
 /* It holds nothing of the machine, the clock or the directory that the profile was made in. */
 GBytes *manifest_create(const struct exported *exported, const struct export_options *options,
-			const struct filter *filter);
+			const struct reading *reading);
 
 bool starts_like_manifest(GBytes *start);

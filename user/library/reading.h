@@ -13,6 +13,7 @@ struct reading {
 	struct filter filter;
 	struct debug_search debug;
 	unsigned int threads;
+	bool keep_raw; /* --no-correction */
 };
 
 /* With the defaults. */

@@ -58,6 +58,8 @@ static int take_flag(struct export_request *request, const char *option)
 		request->options.symbol_list = true;
 	else if (!strcmp(option, "skip-missing"))
 		request->options.skip_missing = true;
+	else if (!strcmp(option, "no-correction"))
+		request->reading.keep_raw = true;
 	else if (!strcmp(option, "no-manifest"))
 		choose_manifest(request, NULL);
 	else

@@ -298,13 +298,20 @@ static void consider_servers(const char *build_id, struct binary **best)
 		consider(path, build_id, best);
 }
 
-int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
-			 struct binary **binary)
+struct binary *select_local_file(const struct counts *counts, const char *const *inputs)
 {
 	struct binary *best = NULL;
 
 	consider(counts->path, counts->build_id, &best);
 	consider_copies(inputs, counts, &best);
+	return best;
+}
+
+int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
+			 struct binary **binary)
+{
+	struct binary *best = select_local_file(counts, inputs);
+
 	if (!best)
 		consider_servers(counts->build_id, &best);
 	if (best || !required) {

@@ -15,9 +15,11 @@ int select_by_binary(const GPtrArray *sums, const char *path, const struct count
 
 /*
  * Looks for the file with the build id of `counts`, at its recorded path and among the copies in
- * the output directories of `inputs`, and then on debuginfod. If it is not `required`, finding none
- * sets NULL.
+ * the output directories of `inputs`. NULL, without a message, if it is not there.
  */
+struct binary *select_local_file(const struct counts *counts, const char *const *inputs);
+
+/* Likewise, and then on debuginfod. If it is not `required`, finding none sets NULL. */
 int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
 			 struct binary **binary);
 

@@ -1,6 +1,8 @@
 /* The lists of spgo_walk(), and the keys of their items. */
-#include "counts/weigh.h"
+#include "binary/build_id.h"
+#include "flow/correction.h"
 #include "library/handle.h"
+#include "library/selection.h"
 
 _Static_assert(SPGO_OUTSIDE == EDGE_OUTSIDE &&
 		       SPGO_NONE == EDGE_NONE, /* NOLINT(misc-redundant-expression) */
@@ -69,9 +71,25 @@ static enum spgo_status walk_builds(const struct walk *walk, const GPtrArray *su
 	return SPGO_OK;
 }
 
+/* NULL if it is not at hand. Edges are then raw. */
+static struct binary *find_binary(const struct reading *reading, const struct counts *counts)
+{
+	for (char **path = reading->binaries; path && *path; path++) {
+		auto_destroy(binary) struct binary *named = binary_open_quietly(*path);
+
+		if (named && build_id_matches(counts->build_id, named->build_id))
+			return g_steal_pointer(&named);
+	}
+	return select_local_file(counts, (const char *const *)reading->inputs);
+}
+
 static enum spgo_status walk_edges(const struct walk *walk, const struct counts *counts)
 {
-	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	const struct reading *reading = &walk->spgo->request.reading;
+	auto_destroy(binary) struct binary *binary =
+		reading->keep_raw ? NULL : find_binary(reading, counts);
+	auto_destroy(weighed) struct weighed *weighed =
+		correction_weigh(counts, binary, reading->keep_raw, NULL);
 
 	return walk_array(walk, weighed->edges);
 }

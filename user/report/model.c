@@ -22,6 +22,7 @@ struct subject {
 	double share;
 	struct analysis *analysis; /* NULL if there are only totals */
 	double scale;		   /* from its weights to shares */
+	struct correction correction;
 	GString *problem;
 };
 
@@ -44,10 +45,11 @@ static void note_problem(enum log_level level, const char *message, void *proble
 	g_string_append_printf(problem, "%s%s", ((GString *)problem)->len ? " " : "", message);
 }
 
-static struct analysis *analyse(const struct binary *binary, const struct counts *counts,
+static struct analysis *analyse(struct subject *subject, const struct binary *binary, bool keep_raw,
 				unsigned int threads)
 {
-	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighed) struct weighed *weighed =
+		correction_weigh(subject->counts, binary, keep_raw, &subject->correction);
 	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
 
 	if (!symbolizer_create(binary, weighed, threads, &symbolizer)) {
@@ -67,17 +69,19 @@ static struct analysis *analyse(const struct binary *binary, const struct counts
 	return analysis_create(&(struct program){ symbols, code }, binary->segments, weighed);
 }
 
-static void study(struct subject *subject, binary_finder *find, void *context, unsigned int threads)
+static void study(struct subject *subject, binary_finder *find, void *context, bool keep_raw,
+		  unsigned int threads)
 {
 	auto_destroy(binary) struct binary *binary = NULL;
 
+	subject->correction = correction_foresee(subject->counts, NULL);
 	log_set_handler(note_problem, subject->problem);
 	if (subject->id >= MAX_ANALYSED_BINARIES)
 		log_info("%s is not among the %d hottest binaries. To see into it, name it with "
 			 "--binary.",
 			 subject->counts->path, MAX_ANALYSED_BINARIES);
 	else if (!find(context, subject->counts, &binary))
-		subject->analysis = analyse(binary, subject->counts, threads);
+		subject->analysis = analyse(subject, binary, keep_raw, threads);
 	log_set_handler(NULL, NULL);
 	if (subject->analysis && subject->analysis->weight > 0)
 		subject->scale = subject->share / subject->analysis->weight;
@@ -111,7 +115,7 @@ static void rank(struct model *model, const struct subject *subject)
 	}
 }
 
-struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context,
+struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context, bool keep_raw,
 			   unsigned int threads)
 {
 	struct model *model = g_new(struct model, 1);
@@ -135,7 +139,7 @@ struct model *model_create(const GPtrArray *sums, binary_finder *find, void *con
 	g_array_sort(model->subjects, hottest_subject_first);
 	array_for_each(struct subject, subject, model->subjects) {
 		subject->id = id++;
-		study(subject, find, context, threads);
+		study(subject, find, context, keep_raw, threads);
 		if (subject->analysis)
 			rank(model, subject);
 	}
@@ -159,6 +163,15 @@ void model_destroy(struct model *model)
 	g_array_unref(model->routines);
 	g_array_unref(model->sites);
 	g_free(model);
+}
+
+struct correction model_correction(const struct model *model, const struct counts *counts)
+{
+	array_for_each(const struct subject, subject, model->subjects) {
+		if (subject->counts == counts)
+			return subject->correction;
+	}
+	return NO_CORRECTION;
 }
 
 static int refuse_name(const struct model *model, const char *typed)
@@ -223,11 +236,14 @@ static json_t *describe_sources(const struct counts *counts)
 	return names;
 }
 
-static json_t *describe_binary(const struct subject *subject)
+static json_t *describe_binary(const struct subject *subject, bool has_void_walks)
 {
 	const struct counts *counts = subject->counts;
 	const struct analysis *analysis = subject->analysis;
 	struct agreement agreement = agreement_measure(counts);
+	const struct correction *correction = &subject->correction;
+	bool is_biased = correction_leaves_bias(correction) ||
+			 (has_void_walks && correction->state != CORRECTION_NOT_APPLICABLE);
 	double described = analysis && analysis->weight > 0
 				   ? analysis->described_weight / analysis->weight
 				   : 0;
@@ -241,7 +257,9 @@ static json_t *describe_binary(const struct subject *subject)
 		{ "share", json_figure(subject->share) },
 		{ "error",
 		  json_figure(agreement.samples < MIN_SAMPLES_TO_PROJECT ? NAN : agreement.error) },
-		{ "enough", json_boolean(agreement_is_enough(&agreement)) },
+		{ "enough", json_boolean(agreement_is_enough(&agreement) && !is_biased) },
+		{ "imbalance", json_figure(correction->imbalance) },
+		{ "correction", json_text(correction_name(correction->state)) },
 		{ "detail", json_string(described > 0 ? "lines"
 					: analysis    ? "symbols"
 						      : "totals") },
@@ -376,7 +394,7 @@ void model_describe(const struct model *model, const struct model_options *optio
 	json_t *binaries = json_array(), *functions = json_array(), *chosen = json_array();
 
 	array_for_each(const struct subject, subject, model->subjects)
-		json_array_append_new(binaries, describe_binary(subject));
+		json_array_append_new(binaries, describe_binary(subject, options->has_void_walks));
 	array_for_each(const struct ranked, ranked, model->routines) {
 		const struct routine *routine = ranked->item;
 		json_t *function = describe_function(ranked);

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "binary/binary.h"
-#include "counts/counts.h"
+#include "flow/correction.h"
 
 struct model;
 
@@ -12,10 +12,13 @@ struct model;
 typedef int binary_finder(void *context, const struct counts *counts, struct binary **binary);
 
 /* Analyses the binaries of `sums`, a list of struct counts that outlives the result. */
-struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context,
+struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context, bool keep_raw,
 			   unsigned int threads);
 void model_destroy(struct model *model);
 DEFINE_AUTO_DESTROY(model)
+
+/* What was done about the bias of one of those sums. */
+struct correction model_correction(const struct model *model, const struct counts *counts);
 
 /* Marks the functions that `typed` names best. Logs, with near names, if there are none. */
 int model_choose_function(struct model *model, const char *typed);
@@ -24,6 +27,7 @@ struct model_options {
 	size_t listings;  /* how many of the hottest functions get source, besides the chosen */
 	size_t max_sites; /* of each list of branches */
 	const GPtrArray *source_directories; /* NULL reads no source */
+	bool has_void_walks;		     /* so many that no counts from look-ahead are enough */
 };
 
 /* Adds "binaries", "functions", "chosen", "branches" and "indirect" to `report`. */

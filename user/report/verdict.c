@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "counts/store.h"
+#include "library/selection.h"
 #include "report/agreement.h"
 #include "report/json.h"
 #include "report/wording.h"
@@ -45,6 +46,7 @@ struct judgement {
 	struct agreement agreement;
 	double cpu_seconds; /* these two are NAN if they are not known */
 	double seconds;
+	struct correction correction;
 	json_t *problems;
 };
 
@@ -155,9 +157,29 @@ static void measure_time(struct judgement *judgement)
 	judgement->seconds = span_ns > 0 ? span_ns / NS_PER_SECOND : NAN;
 }
 
-static bool is_enough(const struct judgement *judgement)
+static bool has_enough_samples(const struct judgement *judgement)
 {
 	return judgement->subject && agreement_is_enough(&judgement->agreement);
+}
+
+/* Those that may have started in generated code are not missed. */
+static double void_share(const struct run_totals *totals)
+{
+	double missed = totals->void_walks - number_at(totals->elsewhere, "generated_code");
+
+	return fmin(missed / totals->attributed, 1);
+}
+
+bool verdict_has_void_walks(const struct run_totals *totals)
+{
+	return totals->attributed >= MIN_SAMPLES && void_share(totals) > NOTABLE_VOID_SHARE;
+}
+
+/* No number of samples makes up for it. */
+static bool is_biased(const struct judgement *judgement)
+{
+	return correction_leaves_bias(&judgement->correction) ||
+	       verdict_has_void_walks(judgement->totals);
 }
 
 /* How many times as much as there is should be added; NAN if nothing was counted. */
@@ -165,7 +187,7 @@ static double more_factor(const struct judgement *judgement)
 {
 	if (!judgement->subject)
 		return NAN;
-	return is_enough(judgement) ? 0 : judgement->agreement.growth * ADVICE_MARGIN - 1;
+	return has_enough_samples(judgement) ? 0 : judgement->agreement.growth * ADVICE_MARGIN - 1;
 }
 
 static bool check_idleness(struct judgement *judgement)
@@ -180,7 +202,8 @@ static bool check_idleness(struct judgement *judgement)
 			"SIGUSR1 to save now.");
 		return true;
 	}
-	if (judgement->subject ? !is_idle || is_enough(judgement) : totals->samples && !is_idle)
+	if (judgement->subject ? !is_idle || has_enough_samples(judgement)
+			       : totals->samples && !is_idle)
 		return false;
 	add_problem(judgement, "idle",
 		    "The target slept or waited: in %s it used %s of CPU time, and only running "
@@ -224,18 +247,28 @@ static void check_generated_code(struct judgement *judgement)
 			    words_for_share(share).text);
 }
 
-/* Those that may have started in generated code are not missed. */
 static void check_void_walks(struct judgement *judgement)
 {
-	const struct run_totals *totals = judgement->totals;
-	double missed = totals->void_walks - number_at(totals->elsewhere, "generated_code");
+	if (verdict_has_void_walks(judgement->totals))
+		add_problem(
+			judgement, "void_walks",
+			"%s of the samples gave no branches, so the code in which they fell counts "
+			"too little. Record again into a new directory, and if that does not help, "
+			"with --source ip.",
+			words_for_share(void_share(judgement->totals)).text);
+}
 
-	if (totals->attributed >= MIN_SAMPLES && missed > NOTABLE_VOID_SHARE * totals->attributed)
-		add_problem(judgement, "void_walks",
-			    "%s of the samples gave no branches, mostly because look-ahead had not "
-			    "decoded their code yet, so code that runs seldom counts too little. "
-			    "Record for longer.",
-			    words_for_share(fmin(missed / totals->attributed, 1)).text);
+static void check_bias(struct judgement *judgement)
+{
+	if (correction_leaves_bias(&judgement->correction))
+		add_problem(
+			judgement, "imbalance",
+			"Look-ahead saw some code far more than its due, as it does after system "
+			"calls. %s",
+			judgement->correction.state == CORRECTION_DECLINED
+				? "Leave out --no-correction."
+				: "No flow through the code fits the counts. Record for longer, or "
+				  "with another --source.");
 }
 
 static void check_loss(struct judgement *judgement)
@@ -266,6 +299,24 @@ static void advise_length(const struct judgement *judgement, GString *out)
 				.text);
 }
 
+static void describe_balance(const struct correction *correction, GString *out)
+{
+	static const char *const outcomes[] = {
+		[CORRECTION_NOT_NEEDED] = "which needs no correction",
+		[CORRECTION_APPLIED] = "and the counts are corrected for that",
+		[CORRECTION_DECLINED] = "and the counts are not corrected",
+		[CORRECTION_FAILED] = "and the counts could not be corrected",
+	};
+
+	if (correction->state == CORRECTION_UNCHECKED)
+		g_string_append(out,
+				" They are not checked for bias, which takes the code that ran.");
+	else if (correction->state != CORRECTION_NOT_APPLICABLE)
+		g_string_append_printf(out, " Calls and returns are %s out of balance, %s.",
+				       words_for_share(correction->imbalance).text,
+				       outcomes[correction->state]);
+}
+
 /* If the target slept or `ran_elsewhere`, a few samples are of its start, and more time adds none.
  */
 static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
@@ -278,8 +329,11 @@ static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 	g_autofree char *name = g_path_get_basename(judgement->subject->path);
 	GString *out = g_string_new(NULL);
 
-	g_string_printf(out, "%s samples of %s: %s", is_enough(judgement) ? "Enough" : "Too few",
-			name, words_for_count((double)agreement->samples).text);
+	const char *quality = is_biased(judgement) ? "Biased" : "Enough";
+
+	g_string_printf(out, "%s samples of %s: %s",
+			has_enough_samples(judgement) ? quality : "Too few", name,
+			words_for_count((double)agreement->samples).text);
 	if (agreement->samples >= MIN_SAMPLES ||
 	    (agreement->samples >= MIN_SAMPLES_TO_PROJECT && agreement->error > TARGET_ERROR))
 		g_string_append_printf(out,
@@ -288,9 +342,10 @@ static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 	else
 		g_string_append_printf(out, ", and it takes %s to judge them.",
 				       words_for_count(MIN_SAMPLES).text);
-	if (!is_enough(judgement) &&
+	if (!has_enough_samples(judgement) &&
 	    (!ran_elsewhere || agreement->samples >= MIN_SAMPLES_TO_PROJECT))
 		advise_length(judgement, out);
+	describe_balance(&judgement->correction, out);
 	return g_string_free(out, false);
 }
 
@@ -307,11 +362,14 @@ static char *join_line(const struct judgement *judgement, const char *summary, d
 	return g_string_free(line, false);
 }
 
-json_t *verdict_create(const struct counts *subject, const struct run_totals *totals)
+json_t *verdict_create(const struct counts *subject, struct correction correction,
+		       const struct run_totals *totals)
 {
-	struct judgement judgement = {
-		subject, totals, { .half_distance = NAN, .error = NAN }, .problems = json_array()
-	};
+	struct judgement judgement = { subject,
+				       totals,
+				       { .half_distance = NAN, .error = NAN },
+				       .correction = correction,
+				       .problems = json_array() };
 
 	if (subject)
 		judgement.agreement = agreement_measure(subject);
@@ -321,6 +379,7 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 
 	check_generated_code(&judgement);
 	check_void_walks(&judgement);
+	check_bias(&judgement);
 	check_loss(&judgement);
 	if (!is_idle)
 		check_length(&judgement);
@@ -330,7 +389,8 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 	g_autofree char *summary = summarize(&judgement, is_idle || attributed < NOTABLE_SHARE);
 	g_autofree char *line = join_line(&judgement, summary, attributed);
 	const struct json_member members[] = {
-		{ "enough", json_boolean(is_enough(&judgement)) },
+		{ "enough",
+		  json_boolean(has_enough_samples(&judgement) && !is_biased(&judgement)) },
 		{ "summary", json_text(summary) },
 		{ "line", json_text(line) },
 		{ "problems", judgement.problems },
@@ -340,6 +400,9 @@ json_t *verdict_create(const struct counts *subject, const struct run_totals *to
 		{ "error", json_figure(judgement.agreement.error) },
 		{ "target_error", json_figure(TARGET_ERROR) },
 		{ "error_decay", json_figure(ERROR_DECAY) },
+		{ "imbalance", json_figure(correction.imbalance) },
+		{ "max_imbalance", json_figure(MAX_IMBALANCE) },
+		{ "correction", json_text(correction_name(correction.state)) },
 		{ "more_factor", json_figure(more_factor(&judgement)) },
 		{ "more_seconds", json_figure(more_factor(&judgement) * judgement.seconds) },
 		{ "seconds", json_figure(judgement.seconds) },
@@ -383,9 +446,13 @@ static GPtrArray *load_candidates(const char *directory)
 char *verdict_line_of_output(const char *directory)
 {
 	g_autoptr(GPtrArray) sums = load_candidates(directory);
-	auto_destroy(run_totals) struct run_totals *totals =
-		run_totals_read((const char *const[]){ directory, NULL }, sums);
-	json_auto_t *verdict = verdict_create(verdict_subject(sums), totals);
+	const char *const inputs[] = { directory, NULL };
+	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(inputs, sums);
+	const struct counts *subject = verdict_subject(sums);
+	auto_destroy(binary) struct binary *binary =
+		subject ? select_local_file(subject, inputs) : NULL;
+	json_auto_t *verdict = verdict_create(
+		subject, subject ? correction_foresee(subject, binary) : NO_CORRECTION, totals);
 
 	return g_strdup(text_at(verdict, "line"));
 }

@@ -1,13 +1,18 @@
-/* Whether a recording makes a good profile. It takes only counts and totals, and no binary. */
+/* Whether a recording makes a good profile. */
 #pragma once
 
+#include "flow/correction.h"
 #include "report/runs.h"
 
 /* Of `sums`, the hottest program, or the hottest binary if programs hardly ran. NULL if empty. */
 const struct counts *verdict_subject(const GPtrArray *sums);
 
 /* The object "verdict" of docs/report.md. `subject` is NULL if nothing was counted. */
-json_t *verdict_create(const struct counts *subject, const struct run_totals *totals);
+json_t *verdict_create(const struct counts *subject, struct correction correction,
+		       const struct run_totals *totals);
+
+/* Whether so many walks gave no branches that the counts cannot be enough. */
+bool verdict_has_void_walks(const struct run_totals *totals);
 
 /*
  * The verdict's line for a recorder's output directory, as of its last status. Only the hottest

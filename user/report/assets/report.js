@@ -72,6 +72,8 @@ function verdictCard() {
 	], [
 		["samples", magnitude(verdict.samples)],
 		notable.some(binary => binary.error !== null) && ["sampling error", percent(verdict.error)],
+		verdict.imbalance !== null &&
+			[verdict.correction === "applied" ? "imbalance, corrected" : "imbalance", percent(verdict.imbalance)],
 		verdict.attributed_share !== null && ["attributed", percent(verdict.attributed_share)],
 		verdict.lost_share !== null && ["lost", percent(verdict.lost_share)],
 		verdict.cpu_seconds !== null && ["CPU time", duration(verdict.cpu_seconds)],
@@ -181,6 +183,8 @@ function binariesView() {
 			},
 			numberColumn("Samples", binary => binary.samples, whole),
 			numberColumn("Sampling error", binary => binary.error, percent),
+			numberColumn("Imbalance", binary => binary.imbalance, percent),
+			quietColumn("Correction", binary => binary.correction?.replace("_", " ") ?? ""),
 			{
 				title: "Enough",
 				value: binary => binary.enough,

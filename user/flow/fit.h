@@ -1,0 +1,7 @@
+/* The flow through a network that is conserved, and best agrees with what the walks saw. */
+#pragma once
+
+#include "flow/network.h"
+
+/* Sets `flow` and `odds` in each struct node. False if no such flow was found. */
+bool fit_flow(GArray *nodes);
