@@ -93,6 +93,8 @@ CALLGRIND=(valgrind --quiet --tool=callgrind --dump-instr=yes --dump-line=no --c
 # A server's start, warm-up and end are left out, as they are from its recordings.
 run_under_callgrind() (
 	[[ $server_name ]] || exec "${CALLGRIND[@]}" "${job[@]}" >/dev/null
+	# Memcached insists on setting this as its hard limit, which valgrind allows only if it is the soft one.
+	ulimit -Sn 1024
 	program_start_server "${CALLGRIND[@]}" && vgdb --pid="$server_pid" zero && "${job[@]}" >/dev/null &&
 		vgdb --pid="$server_pid" dump && mv callgrind.out.1 job.out
 )
