@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Drives headless Chromium through WebDriver, which is JSON over HTTP on loopback.
 
+# They keep it off the network.
+BROWSER_FLAGS=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+	--disable-background-networking --disable-component-update --no-proxy-server
+	'--host-resolver-rules=MAP * ~NOTFOUND' --disable-dev-shm-usage '--window-size=1300,900')
+((EUID)) || BROWSER_FLAGS+=(--no-sandbox)
+
 # browser_start DIRECTORY: for its profile and logs. browser_stop ends it.
 browser_start() {
 	local options
@@ -9,15 +15,11 @@ browser_start() {
 	disown
 	wait_until grep -qs 'started successfully' "$1/driver.log"
 	BROWSER=http://127.0.0.1:$(sed -nE 's/.*successfully on port ([0-9]+).*/\1/p' "$1/driver.log")/session
-	options=$(jq --null-input --arg binary "$(command -v chromium)" --argjson root $((EUID == 0)) '{
+	options=$(jq --null-input --arg binary "$(command -v chromium)" '{
 		capabilities: { alwaysMatch: {
 			"goog:loggingPrefs": { browser: "ALL", performance: "ALL" },
-			"goog:chromeOptions": { $binary, args: ([
-				"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-				"--disable-background-networking", "--disable-component-update", "--no-proxy-server",
-				"--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage",
-				"--remote-debugging-pipe", "--window-size=1300,900"
-			] + if $root == 1 then ["--no-sandbox"] else [] end) } } } }')
+			"goog:chromeOptions": { $binary, args: $ARGS.positional } } } }' \
+		--args -- "${BROWSER_FLAGS[@]}" --remote-debugging-pipe)
 	BROWSER+=/$(browser "" "$options" | jq --raw-output .sessionId)
 	export BROWSER
 	[[ $BROWSER != */ ]]
