@@ -74,12 +74,17 @@ job_inputs() {
 	done
 }
 
+# job_command COMMAND...: prints the shell command that runs it on the described job.
+job_command() {
+	echo "${*@Q} ${arguments[*]@Q}"
+}
+
 # training_script COMMAND...: prints a script that runs COMMAND on each training job.
 training_script() {
 	local name
 	for name in $(jobs_in training); do
 		describe_job training "$name" || return
-		echo "${*@Q} ${arguments[*]@Q} </dev/null >/dev/null || exit # $(job_inputs | cache_key)"
+		echo "$(job_command "$@") </dev/null >/dev/null || exit # $(job_inputs | cache_key)"
 	done
 }
 
@@ -140,12 +145,18 @@ exported() {
 	profile=$2/../profile-$(cache_key <"$new") && mv "$new" "$profile" && realpath "$profile"
 }
 
-# build_sampled NAME BINARY COUNTS [FLAG...]
-build_sampled() {
-	local profile flags
-	profile=$(exported "$2" "$3") && flags=$(compiler_sample_flags "$2" "$profile") || return
+# build_with_profile NAME BINARY PROFILE [FLAG...]
+build_with_profile() {
+	local flags
+	flags=$(compiler_sample_flags "$2" "$3") || return
 	mapfile -t flags <<<"$flags"
 	build "$1" "${flags[@]}" "${@:4}" </dev/null
+}
+
+# build_sampled NAME BINARY COUNTS [FLAG...]
+build_sampled() {
+	local profile
+	profile=$(exported "$2" "$3") && build_with_profile "$1" "$2" "$profile" "${@:4}"
 }
 
 train_and_compile() {

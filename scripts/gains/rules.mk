@@ -1,6 +1,9 @@
-# The timer of the gain benchmarks.
+# The timers of the gain benchmarks.
 
-test-programs: $(BUILD)/scripts/gains/take_turns
+GAINS_PROGRAMS := $(addprefix $(BUILD)/scripts/gains/,take_turns ask_in_turns)
 
-$(BUILD)/scripts/gains/take_turns: %: %.o
+.PHONY: gains-programs
+test-programs gains-programs: $(GAINS_PROGRAMS)
+
+$(GAINS_PROGRAMS): %: %.o $(BUILD)/scripts/gains/turns.o
 	$(link)

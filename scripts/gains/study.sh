@@ -9,7 +9,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/bench.sh"
 source "$SPGO_ROOT/scripts/gains/timing.sh"
 
 RUN=default PARALLEL=1 RESULTS=$BUILD/gains/$(basename "$0")
-BENCH_TARGETS=(all "$TEST_TOOLS/make_counts" "$BUILD/scripts/gains/take_turns")
+BENCH_TARGETS=(all "$TEST_TOOLS/make_counts" gains-programs)
 
 study_usage() {
 	sed -n '2,/^[^#]/s/^# \?//p' "$0"
@@ -20,12 +20,14 @@ study_usage() {
 		  --builds LIST      to compare with the plain one (${BUILDS[*]}):
 		                       control       the plain build, in other link orders
 		                       ip, lookahead with a profile from that source
+		                       raw           lookahead, exported with --no-correction
 		                       samples-N     from about N samples of look-ahead
 		                       exact         from callgrind's counts, which takes minutes
 		                       instrumented  the compiler's own PGO
 		                       bolt          BOLT on top of lookahead, from a second recording
 		  --try FLAGS        one more build: lookahead, with these flags too; may be repeated
-		  --jobs LIST        the sets to time: timing, tuning for experiments, or QEMU's trained (${JOB_SETS[*]})
+		  --jobs LIST        the sets to time: timing, tuning for experiments, QEMU's trained,
+		                     or Redis's single and pipelined (${JOB_SETS[*]})
 		  --orders N         link orders ($ORDERS)
 		  --seconds N        how long each recording lasts, at least ($TRAINING_SECONDS)
 		  --parallel N       how many programs are built and timed at once ($PARALLEL)
@@ -66,10 +68,10 @@ study_options() {
 		--programs) study_list PROGRAMS "$programs" "$1" "${2-}" ;;
 		--compilers) study_list COMPILERS '(gcc|clang)-[0-9]+|rustc' "$1" "${2-}" ;;
 		--builds)
-			study_list BUILDS "plain|control|ip|lookahead|samples-$number|exact|instrumented|bolt" "$1" "${2-}"
+			study_list BUILDS "plain|control|ip|lookahead|raw|samples-$number|exact|instrumented|bolt" "$1" "${2-}"
 			;;
 		--try) study_word "tries[${#tries[@]}]" '-.*' "$1" "${2-}" ;;
-		--jobs) study_list JOB_SETS 'trained|tuning|timing' "$1" "${2-}" ;;
+		--jobs) study_list JOB_SETS 'trained|tuning|timing|single|pipelined' "$1" "${2-}" ;;
 		--orders) study_word ORDERS "$number" "$1" "${2-}" ;;
 		--seconds) study_word TRAINING_SECONDS "$number" "$1" "${2-}" ;;
 		--parallel) study_word PARALLEL "$number" "$1" "${2-}" ;;

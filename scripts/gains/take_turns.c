@@ -3,16 +3,10 @@
  *
  * Runs each PROGRAM with the same arguments, and prints a line of JSON for each: its CPU time, and
  * a digest of what it printed.
- *
- * A machine's speed drifts by more than the differences between builds. So the programs share one
- * CPU, in turns that are short against the drift, but long against the refilling of the caches.
  */
 #include <err.h>
 #include <fcntl.h>
-#include <glib.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,6 +14,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "turns.h"
 
 #define TURN_NS 10000000
 
@@ -30,16 +26,6 @@ struct runner {
 	bool has_ended;
 	struct rusage usage;
 };
-
-static void stay_on_this_cpu(void)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(sched_getcpu(), &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
-		err(EXIT_FAILURE, "cannot stay on one CPU");
-}
 
 /* Returns once it has stopped or ended. */
 static void await(struct runner *runner)
@@ -76,33 +62,15 @@ static void start(struct runner *runner, char **arguments)
 	err(EXIT_FAILURE, "cannot run %s", runner->path);
 }
 
-static void give_turn(struct runner *runner)
+static bool give_turn(void *player)
 {
+	struct runner *runner = player;
+
 	kill(runner->pid, SIGCONT);
 	nanosleep(&(struct timespec){ .tv_nsec = TURN_NS }, NULL);
 	kill(runner->pid, SIGSTOP);
 	await(runner);
-}
-
-/* In a new order each round, so that none always follows the same one. */
-static void run_all(struct runner *runners, int count, GRand *random)
-{
-	g_autoptr(GPtrArray) running = g_ptr_array_new();
-
-	for (int i = 0; i < count; i++)
-		g_ptr_array_add(running, &runners[i]);
-	while (running->len) {
-		g_autoptr(GPtrArray) waiting = g_ptr_array_copy(running, NULL, NULL);
-
-		while (waiting->len) {
-			struct runner *runner = g_ptr_array_steal_index_fast(
-				waiting, g_rand_int_range(random, 0, (int)waiting->len));
-
-			give_turn(runner);
-			if (runner->has_ended)
-				g_ptr_array_remove(running, runner);
-		}
-	}
+	return !runner->has_ended;
 }
 
 static double seconds(struct timeval time)
@@ -122,8 +90,8 @@ static void print_result(const struct runner *runner)
 	g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
 
 	/* On a shared CPU, only the sum of user and system time is reliable. */
-	printf("{\"seconds\":%.6f,\"digest\":\"%.16s\"}\n",
-	       seconds(runner->usage.ru_utime) + seconds(runner->usage.ru_stime), digest);
+	turns_print_result(seconds(runner->usage.ru_utime) + seconds(runner->usage.ru_stime),
+			   digest);
 }
 
 int main(int argc, char **argv)
@@ -136,17 +104,16 @@ int main(int argc, char **argv)
 		errx(2, "usage: take_turns SEED PROGRAM... -- ARGUMENT...");
 
 	g_autofree struct runner *runners = g_new0(struct runner, count);
-	g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(argv[1]));
 	char **arguments = &argv[count + 2];
 
 	/* One name for all, since its length moves the stack. */
 	arguments[0] = "program";
-	stay_on_this_cpu();
+	turns_stay_on_this_cpu();
 	for (int i = 0; i < count; i++) {
 		runners[i].path = argv[i + 2];
 		start(&runners[i], arguments);
 	}
-	run_all(runners, count, random);
+	turns_deal(argv[1], runners, sizeof(*runners), count, give_turn);
 	for (int i = 0; i < count; i++)
 		print_result(&runners[i]);
 	return EXIT_SUCCESS;

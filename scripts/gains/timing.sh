@@ -32,10 +32,14 @@ build_from_recording() {
 
 # build_named BUILD: prints its directory.
 build_named() {
-	local binary=$PLAIN_PROGRAM counts flags objects
+	local binary=$PLAIN_PROGRAM counts profile flags objects
 	case $1 in
 	plain | control) dirname "$binary" ;;
 	ip | lookahead) build_from_recording "$1" "$binary" "$1" ;;
+	raw)
+		counts=$(recorded "$binary" lookahead) && profile=$(exported "$binary" "$counts" --no-correction) &&
+			build_with_profile raw "$binary" "$profile"
+		;;
 	samples-*) build_from_recording "$1" "$binary" lookahead "${1#samples-}" ;;
 	exact) counts=$(counted_exactly "$binary") && build_sampled exact "$binary" "$counts" ;;
 	instrumented) build_instrumented ;;
@@ -61,7 +65,7 @@ program_of() {
 
 # run_in_turns SEED PROGRAM... -- ARGUMENT...
 run_in_turns() {
-	"$BUILD/scripts/gains/take_turns" "$@" >seconds || return
+	"$BUILD/scripts/gains/${TIMER:-take_turns}" "$@" >seconds || return
 	if (($(jq -s 'map(.digest) | unique | length' seconds) > 1)); then
 		echo "The builds print different results, so one was miscompiled, or the job is not" \
 			"deterministic. The programs, and the digests in the same order:" "$@"

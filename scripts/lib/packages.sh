@@ -14,7 +14,7 @@ packages_in() {
 		echo "$(packages_in quick)" linux-perf time libcap2-bin qemu-system-x86 busybox-static \
 			cpio kmod bolt-19 dwz mold debuginfod libc6-dbg autofdo git curl valgrind cmake meson \
 			ninja-build debhelper lintian runc buildah bash-completion prometheus rclone chromium \
-			chromium-driver yq zsh systemd ca-certificates
+			chromium-driver yq zsh systemd ca-certificates redis-server
 		;;
 	slow) echo clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;

@@ -62,6 +62,23 @@ study() {
 	assert_contains "$output" "printed nothing"
 }
 
+@test "servers are timed on whole replies, and one that fails or answers with an error is not" {
+	ask_in_turns() { "${TEST_TOOLS%/tests/tools}/scripts/gains/ask_in_turns" 1 "$@"; }
+	redis=$(command -v redis-server)
+	printf '%s\n' 'RPUSH list *2 -1' 'LRANGE list 0 -1' 'GET nothing' 'INCR counter' >requests
+	ask_in_turns "$redis" "$redis" -- requests 2 1 >single
+	ask_in_turns "$redis" -- requests 2 4 >pipelined
+	ask_in_turns "$redis" -- requests 3 4 >longer
+	jq -se 'length == 3 and all(.seconds > 0) and (map(.digest) | unique | length) == 1' single pipelined
+	[[ $(jq .digest longer) != "$(jq .digest pipelined)" ]]
+
+	echo 'INCR list' >>requests
+	run -1 ask_in_turns "$redis" -- requests 1 1
+	assert_contains "$output" "answers -WRONGTYPE"
+	run -1 ask_in_turns /bin/false -- requests 1 1
+	assert_contains "$output" "/bin/false does not listen"
+}
+
 @test "a bad option is refused by name" {
 	for arguments in '--programs perl' '--builds fast' '--orders 0' '--orders' '--run ../x' '--frobnicate 1' \
 		'--programs lua --compilers gcc-12 --jobs trained'; do

@@ -6,6 +6,8 @@
 #                             command without its output, one argument per line
 #   jobs_in SET               prints the names of the jobs in training, tuning or timing
 #   describe_job SET NAME     sets the array `arguments` to the program's arguments for that job
+#
+# A server also names its TIMER, in place of take_turns, and replaces job_command of builds.sh.
 
 # shellcheck source=scripts/lib/debian.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib/debian.sh"
