@@ -187,6 +187,21 @@ struct vm_area_struct {
 	struct mm_struct *vm_mm;
 	struct file *vm_file;
 	const struct vm_operations_struct *vm_ops;
+	void *vm_private_data;
+} CO_RE;
+
+struct vm_area_struct___6_4 {
+	bool detached;
+} CO_RE;
+
+struct vm_area_struct___6_15 {
+	struct {
+		atomic_t refs;
+	} CO_RE vm_refcnt;
+} CO_RE;
+
+struct vm_special_mapping {
+	const char *name;
 } CO_RE;
 
 struct maple_tree {

@@ -171,20 +171,30 @@ INLINE bool may_be_half_written(const struct mappings *mappings)
 	return is_write_locked(&pages->i_mmap_rwsem);
 }
 
+/* Since Linux 6.12, MAP_FIXED leaves the old mapping in the tree until the new one has its pages. */
+INLINE bool is_being_replaced(const struct mappings *mappings)
+{
+	const __u8 *vma = (const __u8 *)mappings->vma;
+
+	if (bpf_core_field_exists(struct vm_area_struct___6_15, vm_refcnt))
+		return !*(const __u32 *)&vma[bpf_core_field_offset(struct vm_area_struct___6_15, vm_refcnt)];
+	if (bpf_core_field_exists(struct vm_area_struct___6_4, detached))
+		return vma[bpf_core_field_offset(struct vm_area_struct___6_4, detached)];
+	return false;
+}
+
 INLINE bool mappings_agree(const struct mapping *a, const struct mapping *b)
 {
 	return !((a->start ^ b->start) | (a->end ^ b->end) | (a->file_offset ^ b->file_offset) |
-		 (a->file ^ b->file));
+		 (a->file ^ b->file) | (a->flags ^ b->flags));
 }
 
 /*
  * Fills `found`, without a lock. Where other threads may be changing the mappings, two readings
  * must agree, and no writer may have been at work on the mapping between them.
  */
-GLOBAL int mappings_find(struct mappings *mappings, __u64 address)
+INLINE bool mappings_find_here(struct mappings *mappings, __u64 address)
 {
-	if (!mappings)
-		return false;
 	if (mappings->hold_still)
 		return mappings_read(mappings, address);
 
@@ -195,6 +205,7 @@ GLOBAL int mappings_find(struct mappings *mappings, __u64 address)
 
 		bool is_found = mappings_read(mappings, address);
 
+		is_found = is_found && !is_being_replaced(mappings);
 		if (is_found && mappings_agree(&mappings->found, &mappings->found_before))
 			return true;
 		mappings->found_before = mappings->found;
@@ -202,4 +213,10 @@ GLOBAL int mappings_find(struct mappings *mappings, __u64 address)
 			mappings->found_before.end = 0;
 	}
 	return false;
+}
+
+/* The same in a frame of its own, for callers that have a level of calls to spare. */
+GLOBAL int mappings_find(struct mappings *mappings, __u64 address)
+{
+	return mappings && mappings_find_here(mappings, address);
 }

@@ -13,6 +13,7 @@
  * function yields only a number, and must test each pointer that it gets for NULL.
  */
 #define GLOBAL __attribute__((noinline))
+#define NO_UNROLL _Pragma("nounroll")
 
 /* The compiler would drop or move a mask that it can prove needless; the verifier needs it. */
 #define MASKED(value, mask)                                                    \
@@ -31,6 +32,7 @@ typedef __u64 __attribute__((may_alias)) unaligned_u64;
 #else
 
 #define GLOBAL static __attribute__((unused))
+#define NO_UNROLL
 #define MASKED(value, mask) ((__u64)(value) & (mask))
 typedef __u64 __attribute__((may_alias, aligned(1))) unaligned_u64;
 

@@ -9,10 +9,12 @@
 
 #include <linux/types.h>
 
-/* A register is a 64-bit lane. A vector takes four in a row. */
+/* A register is a 64-bit lane. A vector takes four in a row, and AVX-512 another four apart. */
 #define VECTOR_LANES 4
 #define VECTOR_BYTES 32
-#define VECTOR_REGISTERS 16
+#define VECTOR_REGISTERS 32
+#define VEX_REGISTERS 16 /* those that SSE and AVX2 can name */
+#define MASK_REGISTERS 8
 #define GENERAL_REGISTERS 16
 
 enum lane { /* NOLINT(cert-int09-c): vectors leave gaps */
@@ -25,6 +27,7 @@ enum lane { /* NOLINT(cert-int09-c): vectors leave gaps */
 	LANE_RBP,
 	LANE_RSI,
 	LANE_RDI,
+	LANE_R11 = 11,
 
 	LANE_IP = GENERAL_REGISTERS, /* the start of the current instruction */
 	LANE_FS_BASE,
@@ -42,8 +45,12 @@ enum lane { /* NOLINT(cert-int09-c): vectors leave gaps */
 	LANE_CONTROL = 36, /* steers OP_SHUFFLE */
 	LANE_VECTOR_TEMP = 40,
 	LANE_RESULT = 44, /* the machine's own: a vector under construction */
+	/* BPF cannot read those from here on, so they start unknown. */
+	LANE_K0 = 56,
 	LANE_YMM0 = 64,
-	LANE_COUNT = LANE_YMM0 + VECTOR_REGISTERS * VECTOR_LANES,
+	/* Bits 256 to 511. Only OP_GET_TOP and OP_SET_TOP reach them. */
+	LANE_TOP0 = LANE_YMM0 + VECTOR_REGISTERS * VECTOR_LANES,
+	LANE_COUNT = LANE_TOP0 + VECTOR_REGISTERS * VECTOR_LANES,
 };
 
 /* The auxiliary carry is left out: no branch tests it. */
@@ -99,6 +106,7 @@ enum float_rounding {
  */
 enum micro_opcode { /* NOLINT(cert-int09-c): the OP_FIRST names are aliases */
 	OP_STOP,    /* ends the walk; `immediate` is an enum walk_end */
+	OP_FETCH,   /* the machine's own: the block ends, and the next is at LANE_IP */
 
 	/* Control flow. A direct target is LANE_IP + `immediate`. */
 	OP_JUMP_IF, /* to LANE_IP + `displacement` */
@@ -179,6 +187,10 @@ enum micro_opcode { /* NOLINT(cert-int09-c): the OP_FIRST names are aliases */
 	OP_PICK_LANES = OP_FIRST_VECTOR, /* the four that the bytes of `immediate` name */
 	OP_FORGET,			 /* makes dst and `flags` unknown */
 	OP_ZERO_UPPER_HALVES,
+	OP_GET_TOP, /* of b. Any other write to a vector register makes its top unknown */
+	OP_SET_TOP,
+	OP_BLEND, /* b where a mask has a bit, else a; `immediate` has its lane, then its first bit */
+	OP_TERNARY, /* `immediate` is a truth table, indexed by dst, a and b */
 	OP_SIGN_MASK,
 	OP_VECTOR_TEST,
 	OP_AES_ROUND,
@@ -207,6 +219,9 @@ enum micro_opcode { /* NOLINT(cert-int09-c): the OP_FIRST names are aliases */
 	OP_FIRST_STRING,
 	OP_STRING_COPY = OP_FIRST_STRING,
 	OP_STRING_FILL,
+
+	OP_SYSTEM_CALL,
+	OP_SYNCHRONIZE, /* comes first in a locked instruction or a fence */
 };
 
 struct micro_op {

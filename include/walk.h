@@ -5,7 +5,7 @@
 
 #define WALK_MAX_BRANCHES 256
 
-enum walk_end {	      /* NOLINT(cert-int09-c): WALK_FIRST_VOID is an alias */
+enum walk_end {
 	WALK_GOES_ON, /* not an end: what a step returns when all is well */
 	WALK_FULL_DEPTH,
 	WALK_UNKNOWN_CONDITION,
@@ -17,18 +17,10 @@ enum walk_end {	      /* NOLINT(cert-int09-c): WALK_FIRST_VOID is an alias */
 	WALK_DEVICE_MEMORY,
 	WALK_PATCHED_CODE, /* the walk's own stores may have changed the code ahead */
 	WALK_TOO_MANY_STORES,
+	WALK_SYNCHRONIZATION, /* with other threads, while those may change the mappings */
 	WALK_STEP_LIMIT,
 	WALK_TIME_LIMIT,
-	WALK_NEW_CODE,	     /* undecoded code, but far enough ahead that the walk counts */
-	WALK_GENERATED_CODE, /* undecoded, since there is too much of it */
-
-	/* These say nothing about the target, only about us. Such a walk's branches do not count.
-	 */
-	WALK_FIRST_VOID,
-	WALK_UNDECODED = WALK_FIRST_VOID,
-	WALK_EVICTED,
-	WALK_MAPPINGS_BUSY,
-	WALK_NOT_64_BIT,
+	WALK_NOT_64_BIT, /* no walk at all */
 	WALK_ENDS,
 };
 
@@ -43,10 +35,8 @@ struct walk {
 	__u64 end; /* the first instruction that was not run */
 	__u32 branch_count;
 	__u32 reason;		   /* enum walk_end */
-	__u64 steps;		   /* micro-operations; kept only in the kernel */
-	__u64 place;		   /* the table's address for the sample itself; likewise */
-	__u32 has_falling_weights; /* likewise */
-	__u32 random;		   /* rounds the weights; likewise */
+	__u64 steps;		   /* micro-operations */
+	__u64 place;		   /* the table's address for the sample itself */
 	struct walk_branch branches[WALK_MAX_BRANCHES];
 };
 
@@ -56,9 +46,8 @@ struct walk_limits {
 	__u32 steps; /* micro-operations */
 	__u32 time_ns;
 	__u32 on_timer;	   /* as opposed to a counter of branches */
-	__u32 arena_bytes; /* of the code cache: a power of two, up to CODE_ARENA_BYTES */
 };
-_Static_assert(sizeof(struct walk_limits) == 20, "no implicit padding");
+_Static_assert(sizeof(struct walk_limits) == 16, "no implicit padding");
 
 #define WALK_TIME_BUCKETS 64
 #define WALK_TIME_BUCKET_NS 5000

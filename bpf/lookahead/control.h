@@ -37,6 +37,7 @@ INLINE int branch_take(struct machine *m, __u64 target)
 		(struct walk_branch){ m->bits[LANE_IP], target };
 	m->walk.branch_count = ++count;
 	m->bits[LANE_IP] = target;
+	m->next_op = 0;
 	return count < m->branch_limit ? WALK_GOES_ON : WALK_FULL_DEPTH;
 }
 
@@ -49,5 +50,6 @@ INLINE int jump_if(struct machine *m, const struct micro_op *op)
 	if (holds.bits)
 		return branch_take(m, m->bits[LANE_IP] + op->displacement);
 	m->bits[LANE_IP] += op->length;
+	m->next_op++;
 	return WALK_GOES_ON;
 }

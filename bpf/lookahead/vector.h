@@ -1,5 +1,5 @@
 /*
- * SSE and AVX2 on integers, a 64-bit lane at a time. The interrupted vector registers are out of
+ * Vector instructions on integers, a 64-bit lane at a time. The interrupted vector registers are out of
  * BPF's reach, so they start unknown, and become known as the walk loads them.
  */
 #pragma once
@@ -12,6 +12,8 @@
 
 /* Multiplying by this lines the sign bits of eight bytes up at the top of the word. */
 #define GATHER_BYTE_SIGNS 0x0002040810204081
+#define GATHER_WORD_SIGNS 0x0000200040008001
+#define GATHER_DWORD_SIGNS 0x80000001
 
 /* The elements of a lane, for arithmetic on all of them at once. */
 struct elements {
@@ -114,6 +116,12 @@ INLINE __u32 op_lanes(const struct micro_op *op)
 	return op_source_size(op) == VECTOR_BYTES ? VECTOR_LANES : HALF_LANES;
 }
 
+INLINE void copy_vector(struct machine *m, __u32 dst, __u32 source)
+{
+	for (int lane = 0; lane < VECTOR_LANES; lane++)
+		lane_write(m, dst + lane, lane_read(m, source + lane));
+}
+
 GLOBAL int vector_compute(struct machine *m)
 {
 	if (!m)
@@ -176,14 +184,13 @@ INLINE void pick_lanes(struct machine *m, const struct micro_op *op)
 {
 	for (int lane = 0; lane < VECTOR_LANES; lane++)
 		lane_write(m, LANE_RESULT + lane, lane_read(m, (__u32)op->immediate >> 8 * lane));
-	for (int lane = 0; lane < VECTOR_LANES; lane++)
-		lane_write(m, op->dst + lane, lane_read(m, LANE_RESULT + lane));
+	copy_vector(m, op->dst, LANE_RESULT);
 }
 
 /* PMOVMSKB and its kin for wider elements. */
 INLINE void sign_mask(struct machine *m, const struct micro_op *op)
 {
-	__u64 gather = op_size(op) == 1 ? GATHER_BYTE_SIGNS : op_size(op) == 4 ? 0x80000001 : 1;
+	__u64 gather = op_size(op) == 1 ? GATHER_BYTE_SIGNS : op_size(op) == 2 ? GATHER_WORD_SIGNS : op_size(op) == 4 ? GATHER_DWORD_SIGNS : 1;
 	__u64 signs = elements_of(op_size(op)).signs;
 	__u32 per_lane = 8 >> op->size_log2;
 	struct value mask = known(0);
@@ -276,6 +283,71 @@ INLINE void clear_upper_half(struct machine *m, __u32 reg)
 		lane_write(m, reg + lane, known(0));
 }
 
+/* Fills one lane of dst. */
+GLOBAL int blend_lane(struct machine *m, __u32 lane)
+{
+	if (!m)
+		return WALK_FAULT;
+
+	const struct micro_op *op = &m->op;
+	struct value mask = lane_read(m, op->immediate & 0xff);
+	struct value a = lane_read(m, op->a + lane);
+	struct value b = lane_read(m, op->b + lane);
+	__u64 from_b = 0;
+	__u32 bytes_from_b = 0, undecided = 0;
+
+	for (__u32 byte = 0; byte < 8; byte++) {
+		__u32 bit = ((op->immediate >> 8) + ((8 * lane + byte) >> op->size_log2)) & 63;
+		__u64 is_set = mask.bits >> bit & 1;
+
+		from_b |= is_set * 0xff << 8 * byte;
+		bytes_from_b |= is_set << byte;
+		undecided |= (mask.unknown >> bit / 8 & 1) << byte;
+	}
+	lane_write(m, op->dst + lane,
+		   (struct value){ (a.bits & ~from_b) | (b.bits & from_b),
+				   (a.unknown & ~bytes_from_b) | (b.unknown & bytes_from_b) | undecided });
+	return WALK_GOES_ON;
+}
+
+/* Likewise. */
+GLOBAL int ternary_lane(struct machine *m, __u32 lane)
+{
+	if (!m)
+		return WALK_FAULT;
+
+	const struct micro_op *op = &m->op;
+	struct value dst = lane_read(m, op->dst + lane);
+	struct value a = lane_read(m, op->a + lane);
+	struct value b = lane_read(m, op->b + lane);
+	struct value result = { 0, dst.unknown | a.unknown | b.unknown };
+
+	for (int row = 0; row < 8; row++)
+		result.bits |= only_if(op->immediate >> row & 1, (row & 4 ? dst.bits : ~dst.bits) &
+			       (row & 2 ? a.bits : ~a.bits) & (row & 1 ? b.bits : ~b.bits));
+	lane_write(m, op->dst + lane, result);
+	return WALK_GOES_ON;
+}
+
+INLINE __u32 top_of(__u32 reg)
+{
+	return reg + (LANE_TOP0 - LANE_YMM0);
+}
+
+INLINE void forget_top(struct machine *m, __u32 reg)
+{
+	for (int lane = 0; lane < VECTOR_LANES; lane++)
+		m->unknown[MASKED(top_of(reg) + lane, LANE_MASK)] = ALL_UNKNOWN;
+}
+
+INLINE void zero_upper_halves(struct machine *m)
+{
+	for (int reg = 0; reg < VEX_REGISTERS; reg++) {
+		clear_upper_half(m, LANE_YMM0 + reg * VECTOR_LANES);
+		forget_top(m, LANE_YMM0 + reg * VECTOR_LANES);
+	}
+}
+
 INLINE void forget(struct machine *m, const struct micro_op *op)
 {
 	flags_write(m, op, 0, 0);
@@ -298,8 +370,21 @@ GLOBAL int vector_execute(struct machine *m)
 		forget(m, op);
 		break;
 	case OP_ZERO_UPPER_HALVES:
-		for (int reg = LANE_YMM0; reg < LANE_COUNT; reg += VECTOR_LANES)
-			clear_upper_half(m, reg);
+		zero_upper_halves(m);
+		break;
+	case OP_GET_TOP:
+		copy_vector(m, op->dst, top_of(op->b));
+		break;
+	case OP_SET_TOP:
+		copy_vector(m, top_of(op->dst), op->b);
+		return WALK_GOES_ON;
+	case OP_BLEND:
+		for (__u32 lane = 0; lane < op_lanes(op); lane++)
+			blend_lane(m, lane);
+		break;
+	case OP_TERNARY:
+		for (__u32 lane = 0; lane < op_lanes(op); lane++)
+			ternary_lane(m, lane);
 		break;
 	case OP_SIGN_MASK:
 		sign_mask(m, op);
@@ -320,5 +405,7 @@ GLOBAL int vector_execute(struct machine *m)
 	}
 	if (op->clears_upper_half)
 		clear_upper_half(m, op->dst);
+	if (op->dst >= LANE_YMM0)
+		forget_top(m, op->dst);
 	return WALK_GOES_ON;
 }

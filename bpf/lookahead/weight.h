@@ -30,18 +30,3 @@ INLINE __u32 walk_weight(const struct machine *m, __u64 depth, bool on_timer, __
 		cost = USUAL_COST_PER_BRANCH * ((__u64)m->walk.branch_count + 1);
 	return (USUAL_WEIGHT * USUAL_COST_PER_BRANCH * depth + random % cost) / cost;
 }
-
-/*
- * Where walks end at generated code, what is left of a call decides their length. The weight above
- * would then favour the short way out at each branch. So there a branch is weighted only by how far
- * into the walk it comes, which keeps the odds fair. A falling weight gives a call's first
- * branches, which few walks can have started before, most of their due, and makes deep walks
- * needless.
- */
-#define FALLING_DEPTH 64
-#define FALLING_SUM 5 /* of 1 / (position + 1), over such a walk */
-
-INLINE __u32 falling_weight(__u64 depth, __u64 position, __u32 random)
-{
-	return (USUAL_WEIGHT * depth / FALLING_SUM + random % (position + 1)) / (position + 1);
-}

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lookahead/decoder.h"
+#include "lookahead/generator/decoder.h"
 
 #define DRAWS 2000000
 

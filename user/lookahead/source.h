@@ -1,4 +1,4 @@
-/* The recorder's half of the `lookahead` source: it decodes what walks ask for. */
+/* The recorder's half of the `lookahead` source. */
 #pragma once
 
 #include <bpf/libbpf.h>
@@ -6,9 +6,8 @@
 #include "base/cleanup.h"
 #include "walk.h"
 
-#define LOOKAHEAD_ONE_PROGRAM_ARENA_BYTES (16 << 20)
 #define LOOKAHEAD_DEFAULT_DEPTH WALK_MAX_BRANCHES
-/* A walk overruns this by at most one round of steps, and then has its branches to count. */
+/* A walk overruns this by a few dozen steps, and then has its branches to count. */
 #define LOOKAHEAD_DEFAULT_TIME_NS 100000
 
 /* In hardware events. Any shorter, and a thread would spend most of its time being walked. */
@@ -22,7 +21,7 @@ struct target_config;
 struct walk_limits lookahead_limits(struct walk_limits chosen);
 
 /* Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. */
-int lookahead_create(const struct walk_limits *limits, struct lookahead **lookahead);
+int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct lookahead **lookahead);
 struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead);
 volatile struct table_config *lookahead_table_config(struct lookahead *lookahead);
 volatile struct target_config *lookahead_target_config(struct lookahead *lookahead);
@@ -30,14 +29,8 @@ int lookahead_connect(struct lookahead *lookahead);
 void lookahead_destroy(struct lookahead *lookahead);
 DEFINE_AUTO_DESTROY(lookahead)
 
-/*
- * Decodes in a thread of its own until destroyed, or every walk into new code would be void while
- * the recorder waits for a disk. The thread has the caller's privileges and signal mask.
- */
-int lookahead_start_decoding(struct lookahead *lookahead);
-
-/* That thread's CPU time. */
-uint64_t lookahead_decoding_ns(const struct lookahead *lookahead);
+/* Call it now and then, since a time service may tell the kernel of leap seconds at any moment. */
+void lookahead_follow_clock(struct lookahead *lookahead);
 
 /* Summed over all CPUs. */
 struct walk_statistics lookahead_statistics(const struct lookahead *lookahead);

@@ -13,13 +13,9 @@ const char *walk_end_name(enum walk_end end)
 		[WALK_DEVICE_MEMORY] = "device_memory",
 		[WALK_PATCHED_CODE] = "patched_code",
 		[WALK_TOO_MANY_STORES] = "too_many_stores",
+		[WALK_SYNCHRONIZATION] = "synchronization",
 		[WALK_STEP_LIMIT] = "step_limit",
 		[WALK_TIME_LIMIT] = "time_limit",
-		[WALK_NEW_CODE] = "new_code",
-		[WALK_GENERATED_CODE] = "generated_code",
-		[WALK_UNDECODED] = "undecoded",
-		[WALK_EVICTED] = "evicted",
-		[WALK_MAPPINGS_BUSY] = "mappings_busy",
 		[WALK_NOT_64_BIT] = "not_64_bit",
 	};
 
@@ -30,7 +26,7 @@ static double mean_depth(const struct walk_statistics *statistics)
 {
 	uint64_t walks = 0;
 
-	for (int end = 0; end < WALK_FIRST_VOID; end++)
+	for (int end = 0; end < WALK_NOT_64_BIT; end++)
 		walks += statistics->ends[end];
 	return walks ? (double)statistics->branches / (double)walks : 0;
 }

@@ -35,10 +35,6 @@ static uint64_t now(void)
 
 void recorder_update_daemon_time(struct recorder *recorder)
 {
-	/* Its cost grows with the rate, so rate control must see it as part of sampling. */
-	if (recorder->sampler->lookahead)
-		recorder->totals.decoding_ns = lookahead_decoding_ns(recorder->sampler->lookahead);
-
 	uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
 			   broker_cpu_time_ns(recorder->broker) +
 			   refresher_cpu_time_ns(recorder->refresher);
@@ -56,6 +52,8 @@ static void drain(struct loop *loop, bool is_last)
 {
 	struct recorder *recorder = loop->recorder;
 
+	if (recorder->sampler->lookahead)
+		lookahead_follow_clock(recorder->sampler->lookahead);
 	fail_on(loop, drain_table(&recorder->drain, recorder->rate.pace, is_last));
 }
 

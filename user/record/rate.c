@@ -51,10 +51,6 @@ static const uint64_t ladder[] = { 61813,    123619,	247223,	  494441,   988859,
 #define ASLEEP_NS (100 * NS_PER_SECOND)
 #define ASLEEP_SHARE_OF_A_CORE 0.001
 
-/* A warm-up ends with either: so many samples, or decoding for as long as this CPU time earns. */
-#define WARM_UP_SAMPLES 1000
-#define WARM_UP_CPU_NS (25 * NS_PER_SECOND)
-
 /*
  * The kernel throttles a timer by the number of its ticks, whatever they cost. So even at a fixed
  * rate, they may take no more than this of any CPU, and this of one that runs a target.
@@ -99,7 +95,6 @@ void rate_init(struct rate *rate, const struct record_options *options,
 		.pace = { options->period, 1 },
 		.fixed = options->period || (options->frequency_hz && sampler->on_timer),
 		.on_timer = sampler->on_timer,
-		.warms_up = options->command && !record_attaches(options),
 		.frequency_hz = options->frequency_hz,
 		.budget = options->max_overhead,
 	};
@@ -127,7 +122,7 @@ static double budget_for_samples(const struct rate *rate, const struct totals *t
 				 uint64_t now_ns)
 {
 	double elapsed_ns = (double)(now_ns - rate->start_ns);
-	double daemon_ns = (double)totals->daemon_ns - (double)totals->decoding_ns;
+	double daemon_ns = (double)totals->daemon_ns;
 
 	if ((double)totals->target_cpu_ns < NEARLY_IDLE_SHARE_OF_A_CORE * elapsed_ns)
 		daemon_ns -= FREE_SHARE_OF_A_CORE * elapsed_ns;
@@ -152,7 +147,8 @@ struct evidence {
 static struct evidence gather(const struct rate *rate, const struct totals *totals, uint64_t now_ns)
 {
 	const struct totals *before = &rate->at_last_decision;
-	struct evidence seen = {
+
+	return (struct evidence){
 		.samples = (double)(totals->samples - before->samples),
 		.elapsed_ns = (double)(now_ns - rate->last_decision_ns),
 		.cpu_ns = (double)(totals->target_cpu_ns - before->target_cpu_ns),
@@ -160,12 +156,6 @@ static struct evidence gather(const struct rate *rate, const struct totals *tota
 		.outsider_ns = (double)(totals->outsider_ns - before->outsider_ns),
 		.switching_ns = (double)(totals->switching_ns - before->switching_ns),
 	};
-
-	/* A command may be short, and slowing down would drag its decoding out to its end. */
-	if (!rate->warms_up || totals->samples > WARM_UP_SAMPLES ||
-	    (double)totals->decoding_ns > rate->budget * WARM_UP_CPU_NS)
-		seen.sampling_ns += (double)(totals->decoding_ns - before->decoding_ns);
-	return seen;
 }
 
 /* These two say how many times its share of the budget a cost was. */

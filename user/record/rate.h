@@ -10,7 +10,6 @@ struct rate {
 	struct pace pace;
 	bool fixed;
 	bool on_timer;
-	bool warms_up;	     /* the first decoding for look-ahead is not held against the budget */
 	double frequency_hz; /* samples per second of CPU time to aim at; 0 follows the budget */
 	double budget;
 	uint64_t first_period;

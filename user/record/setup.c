@@ -112,18 +112,6 @@ static int set_up_with_privilege(struct recorder *recorder, struct user *user)
 		       privilege_drop(user);
 }
 
-static int start_decoding(struct lookahead *lookahead)
-{
-	int error = lookahead ? lookahead_start_decoding(lookahead) : 0;
-
-	if (error)
-		return log_error(error,
-				 "cannot start a thread for look-ahead: %s. Check `ulimit -u` and "
-				 "`ulimit -n`.",
-				 g_strerror(-error));
-	return 0;
-}
-
 static int start_sampling(struct recorder *recorder)
 {
 	struct targets *targets = &recorder->targets;
@@ -168,7 +156,7 @@ int recorder_init(struct recorder *recorder, const struct record_options *option
 		.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME),
 	};
 	rate_init(&recorder->rate, options, recorder->sampler);
-	return start_decoding(recorder->sampler->lookahead) ?: start_sampling(recorder);
+	return start_sampling(recorder);
 }
 
 void recorder_deinit(struct recorder *recorder)

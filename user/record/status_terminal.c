@@ -136,8 +136,8 @@ static void show_cost(const struct totals *totals)
 		 "%.2f s to sample, and %.2f s to start, save and write profiles.",
 		 totals->samples, in_seconds(totals->target_cpu_ns),
 		 totals_overhead_percent(totals),
-		 in_seconds(totals_kernel_ns(totals) + totals->decoding_ns),
-		 in_seconds(totals->daemon_ns - totals->decoding_ns));
+		 in_seconds(totals_kernel_ns(totals)),
+		 in_seconds(totals->daemon_ns));
 }
 
 /* Once, for the hottest profile that has one. */

@@ -126,6 +126,11 @@ int table_connect(struct table *table, struct bpf_object *object)
 	return table->requests ? activate(table, 0) : -errno;
 }
 
+uint32_t table_cpus(const struct table *table)
+{
+	return table->cpus;
+}
+
 int table_request_fd(const struct table *table)
 {
 	return ring_buffer__epoll_fd(table->requests);

@@ -19,6 +19,9 @@ int table_connect(struct table *table, struct bpf_object *object);
 void table_destroy(struct table *table);
 DEFINE_AUTO_DESTROY(table)
 
+/* One more than the highest CPU that has a slice. */
+uint32_t table_cpus(const struct table *table);
+
 /* Becomes readable when a slice is half full, and stays so until the next flip. */
 int table_request_fd(const struct table *table);
 

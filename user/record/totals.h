@@ -42,7 +42,6 @@ struct totals {
 	uint64_t upkeep_ns;   /* following forks, execs and exits, and the clock beside a counter */
 	uint64_t idle_ns;     /* interrupts of CPUs that had nothing to do, so no program pays */
 	uint64_t daemon_ns;   /* the recorder, the broker and the refreshing children */
-	uint64_t decoding_ns; /* the part of daemon_ns that walks asked for */
 };
 
 /* All that programs pay in the kernel, be they targets or not. */

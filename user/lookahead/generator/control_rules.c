@@ -1,5 +1,5 @@
 /* Branches, conditions and the stack. */
-#include "lookahead/translation.h"
+#include "lookahead/generator/translation.h"
 
 /* The low four bits of the opcode: a test, and in the lowest bit its negation. */
 enum condition_test {
@@ -108,7 +108,7 @@ static void emit_onto_stack(struct translation *t, __u8 opcode)
 		emit_move(t, LANE_TEMP, source, 8);
 		source = LANE_TEMP;
 	}
-	translation_use_stack(t, -8);
+	translation_use_memory(t, LANE_RSP, -8, 8);
 	emit(t, opcode, LANE_MEMORY, LANE_ZERO, source, 8);
 }
 
@@ -124,7 +124,7 @@ static bool plain_return(struct translation *t, const struct rule *rule)
 {
 	if (!is_plain_branch(t) || t->instruction.operand_count_visible)
 		return false;
-	translation_use_stack(t, 0);
+	translation_use_memory(t, LANE_RSP, 0, 8);
 	emit(t, OP_RETURN, LANE_DISCARD, LANE_ZERO, LANE_MEMORY, 8);
 	return true;
 }
@@ -137,7 +137,7 @@ static bool push(struct translation *t, const struct rule *rule)
 
 static bool emit_pop(struct translation *t, __u8 dst)
 {
-	translation_use_stack(t, 0);
+	translation_use_memory(t, LANE_RSP, 0, 8);
 	emit(t, OP_POP, dst, LANE_ZERO, LANE_MEMORY, 8);
 	return t->instruction.operand_width == 64 && dst != LANE_MEMORY;
 }
@@ -151,6 +151,14 @@ static bool leave(struct translation *t, const struct rule *rule)
 {
 	emit_move(t, LANE_RSP, LANE_RBP, 8);
 	return emit_pop(t, LANE_RBP);
+}
+
+/* The one kind that a walk can pass stores the time, as two numbers. */
+void translate_system_call(struct translation *t)
+{
+	emit(t, OP_SYSTEM_CALL, LANE_DISCARD, LANE_ZERO, LANE_ZERO, 8);
+	translation_use_memory(t, LANE_ADDRESS, 0, 16);
+	emit_lanes(t, LANE_MEMORY, (__u8[]){ LANE_CONTROL, LANE_CONTROL + 1, LANE_ZERO, LANE_ZERO });
 }
 
 const struct rule control_rules[] = {

@@ -1,17 +1,17 @@
 /* Instructions without a rule. The walk goes on past them, with their outputs unknown. */
 #include <glib.h>
 
-#include "lookahead/translation.h"
+#include "lookahead/generator/translation.h"
 
 /*
- * Only for these do the operands that Zydis lists cover every effect on the machine. Anything else
+ * Only for these, and for EVEX, do the operands that Zydis lists cover every effect on the machine. Anything else
  * might restore registers, move a segment base or store in odd places, and ends the walk.
  */
 static const bool is_plain_category[ZYDIS_CATEGORY_MAX_VALUE + 1] = {
 	[ZYDIS_CATEGORY_ADOX_ADCX] = true,   [ZYDIS_CATEGORY_AES] = true,
 	[ZYDIS_CATEGORY_AVX] = true,	     [ZYDIS_CATEGORY_AVX2] = true,
-	[ZYDIS_CATEGORY_AVX2GATHER] = true,  [ZYDIS_CATEGORY_AVX512] = true,
-	[ZYDIS_CATEGORY_AVX512_VBMI] = true, [ZYDIS_CATEGORY_BINARY] = true,
+	[ZYDIS_CATEGORY_AVX2GATHER] = true,  
+	 [ZYDIS_CATEGORY_BINARY] = true,
 	[ZYDIS_CATEGORY_BITBYTE] = true,     [ZYDIS_CATEGORY_BLEND] = true,
 	[ZYDIS_CATEGORY_BROADCAST] = true,   [ZYDIS_CATEGORY_CONVERT] = true,
 	[ZYDIS_CATEGORY_DATAXFER] = true,    [ZYDIS_CATEGORY_FCMOV] = true,
@@ -51,7 +51,8 @@ static bool is_plain(const ZydisDecodedInstruction *instruction)
 	case ZYDIS_MNEMONIC_VZEROALL:
 		return false;
 	default:
-		return is_plain_category[instruction->meta.category];
+		return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ||
+		       is_plain_category[instruction->meta.category];
 	}
 }
 
@@ -88,7 +89,7 @@ static bool forget_register(struct translation *t, ZydisRegister reg)
 	__u8 whole = translation_register(reg);
 
 	if (class == ZYDIS_REGCLASS_IP || class == ZYDIS_REGCLASS_SEGMENT ||
-	    t->op_count == DECODER_MAX_OPS)
+	    t->op_count == FORM_LONGEST_CHAIN)
 		return false;
 	if (whole != LANE_DISCARD)
 		emit_forget(t, whole, is_vector_register(whole) ? VECTOR_BYTES : 8);
@@ -122,7 +123,11 @@ bool translate_unmodelled(struct translation *t)
 		    !forget_register(t, operand->mem.base))
 			return false;
 	}
-	if (!t->op_count)
+	/* It writes a pair of masks, of which Zydis lists one. */
+	for (int first = 0; t->instruction.meta.category == ZYDIS_CATEGORY_AVX512_VP2INTERSECT &&
+			    first < MASK_REGISTERS; first += VECTOR_LANES)
+		emit_forget(t, LANE_K0 + first, VECTOR_BYTES);
+	if (!t->op_count || t->ops[t->op_count - 1].opcode != OP_FORGET)
 		emit_forget(t, LANE_DISCARD, 8);
 	/* All or none, since Zydis 4.0 omits some of the flags that an instruction clears. */
 	t->ops[t->op_count - 1].flags = t->changed_flags ? FLAGS_ALL : 0;

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "lookahead/translation.h"
+#include "lookahead/generator/translation.h"
 
 #define HALF_BYTES (VECTOR_BYTES / 2)
 
@@ -201,11 +201,10 @@ static void emit_as_bytes(struct translation *t, __u8 dst, __u8 a, __u8 b, const
 			  unsigned int size)
 {
 	for (unsigned int lane = 0; 8 * lane < size; lane++) {
-		struct micro_op *op =
-			emit(t, OP_CONSTANT, LANE_CONTROL + lane, LANE_ZERO, LANE_ZERO, 8);
+		__u64 control;
 
-		memcpy(&op->displacement, &picks[8UL * lane], 4);
-		memcpy(&op->immediate, &picks[8UL * lane + 4], 4);
+		memcpy(&control, &picks[8UL * lane], sizeof(control));
+		emit_constant(t, LANE_CONTROL + lane, control);
 	}
 	/* A shuffle can load only an operand of its own size. */
 	if (b == LANE_MEMORY && t->memory_size < size)
@@ -261,8 +260,8 @@ static bool by_immediate(struct translation *t, const struct rule *rule)
 	return t->regs[2] == LANE_IMMEDIATE && shuffle(t, rule);
 }
 
-/* MOVD and MOVQ. An integer move widens four bytes to a whole lane, which saves a byte shuffle. */
-static bool move_lowest(struct translation *t, const struct rule *rule)
+/* An integer move widens four bytes to a whole lane, which saves a byte shuffle. */
+bool translate_move_lowest(struct translation *t, const struct rule *rule)
 {
 	static const struct rule lane = { .size = 8, .pattern = lowest_alone };
 
@@ -280,7 +279,7 @@ static bool move_lowest(struct translation *t, const struct rule *rule)
 /* MOVSS and MOVSD keep the rest of the destination only between registers. */
 static bool move_scalar(struct translation *t, const struct rule *rule)
 {
-	return t->memory_size ? move_lowest(t, rule) : shuffle(t, rule);
+	return t->memory_size ? translate_move_lowest(t, rule) : shuffle(t, rule);
 }
 
 /* MOVHPS loads as MOVLHPS does, but stores as MOVHLPS. */
@@ -326,8 +325,8 @@ const struct rule shuffle_rules[] = {
 	SSE_AND_AVX(LDDQU, PATTERN(copy, 8)),
 	SSE_AND_AVX(MOVNTDQ, PATTERN(copy, 8)),
 	SSE_AND_AVX(MOVNTPS, PATTERN(copy, 8)),
-	SSE_AND_AVX(MOVD, move_lowest),
-	SSE_AND_AVX(MOVQ, move_lowest),
+	SSE_AND_AVX(MOVD, translate_move_lowest),
+	SSE_AND_AVX(MOVQ, translate_move_lowest),
 	SSE_AND_AVX(MOVSS, move_scalar, .size = 4, .pattern = replace_lowest),
 	SSE_AND_AVX(MOVSD, move_scalar, .size = 8, .pattern = replace_lowest),
 	SSE_AND_AVX(MOVLPS, PATTERN(replace_lowest, 8)),

@@ -1,16 +1,5 @@
 /* SSE and AVX2 instructions that compute element by element. */
-#include "lookahead/translation.h"
-
-static struct micro_op *emit_vector(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b,
-				    unsigned int element_size)
-{
-	struct micro_op *op = emit(t, opcode, dst, a, b, element_size);
-
-	op->source_size_log2 = log2_of(vector_size(t));
-	op->clears_upper_half =
-		is_vex(t) && vector_size(t) < VECTOR_BYTES && is_vector_register(dst);
-	return op;
-}
+#include "lookahead/generator/translation.h"
 
 static bool binary(struct translation *t, const struct rule *rule)
 {
@@ -31,7 +20,7 @@ static bool cancelling(struct translation *t, const struct rule *rule)
 static bool shift(struct translation *t, const struct rule *rule)
 {
 	emit_vector(t, rule->opcode, t->regs[0], t->regs[last_source(t)], LANE_ZERO, rule->size)
-		->immediate &= 0xff;
+		->immediate = (__u8)t->immediate;
 	/* The other forms take the count from a vector. */
 	return t->regs[t->instruction.operand_count_visible - 1] == LANE_IMMEDIATE;
 }
@@ -51,7 +40,10 @@ static bool test(struct translation *t, const struct rule *rule)
 
 static bool string_index(struct translation *t, const struct rule *rule)
 {
-	emit_vector(t, OP_STRING_INDEX, LANE_RCX, t->regs[0], t->regs[1], 1)->flags = FLAGS_ALL;
+	struct micro_op *op = emit_vector(t, OP_STRING_INDEX, LANE_RCX, t->regs[0], t->regs[1], 1);
+
+	op->flags = FLAGS_ALL;
+	op->immediate = (__s32)t->immediate & (2 * INDEX_LAST - 1);
 	return !(t->immediate & (INDEX_OF_WORDS | INDEX_BY_RANGE_OR_SUBSTRING));
 }
 

@@ -1,5 +1,5 @@
 /* Scalar floating point in SSE and AVX. */
-#include "lookahead/translation.h"
+#include "lookahead/generator/translation.h"
 
 /* Computes the lowest number of the destination. In AVX, the rest comes from `rest`. */
 static struct micro_op *emit_scalar(struct translation *t, __u8 opcode, __u8 a, __u8 b, __u8 rest,
@@ -50,7 +50,7 @@ static bool round_to_whole(struct translation *t, const struct rule *rule)
 		USES_MXCSR = 4
 	};
 
-	emit_binary(t, rule)->immediate &= MODE;
+	emit_binary(t, rule)->immediate = (__s32)t->immediate & MODE;
 	return !(t->immediate & USES_MXCSR);
 }
 

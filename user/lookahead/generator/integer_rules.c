@@ -1,5 +1,5 @@
 /* Instructions on general registers. */
-#include "lookahead/translation.h"
+#include "lookahead/generator/translation.h"
 
 /* The micro-operation that does the instruction's real work, and so changes its flags. */
 static struct micro_op *emit_main(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b)
@@ -13,15 +13,15 @@ static struct micro_op *emit_main(struct translation *t, __u8 opcode, __u8 dst, 
 /* dst = op(source), where the source may be narrower. */
 static bool unary(struct translation *t, const struct rule *rule)
 {
+	if (t->regs[1] == LANE_IMMEDIATE && operand_size(t, 1) == 8) {
+		emit_constant(t, t->regs[0], t->immediate);
+		return true;
+	}
+
 	struct micro_op *op = emit_main(t, rule->opcode, t->regs[0], LANE_ZERO, t->regs[1]);
 
-	if (t->regs[1] != LANE_IMMEDIATE) {
+	if (t->regs[1] != LANE_IMMEDIATE)
 		op->source_size_log2 = log2_of(operand_size(t, 1));
-	} else if (operand_size(t, 1) == 8) {
-		op->opcode = OP_CONSTANT;
-		op->displacement = (__s32)t->immediate;
-		op->immediate = (__s32)(t->immediate >> 32);
-	}
 	return true;
 }
 

@@ -1,8 +1,9 @@
 /* What the tables of instruction rules share: one instruction on its way to micro-operations. */
 #pragma once
 
-#include "lookahead/decoder.h"
-#include "walk.h"
+#include <glib.h>
+
+#include "lookahead/generator/decoder.h"
 
 struct translation {
 	ZydisDecodedInstruction instruction;
@@ -12,13 +13,14 @@ struct translation {
 	 */
 	__u8 regs[ZYDIS_MAX_OPERAND_COUNT_VISIBLE];
 	__s64 immediate;
+	__u8 mask; /* of an EVEX instruction, which `regs` leaves out. LANE_K0 means none */
 	__u8 changed_flags;
 
 	struct micro_op memory; /* only the fields of the memory operand */
 	unsigned int memory_size;
 	bool memory_is_loaded;
 
-	struct micro_op ops[DECODER_MAX_OPS];
+	struct micro_op ops[FORM_LONGEST_CHAIN];
 	unsigned int op_count;
 };
 
@@ -37,16 +39,24 @@ struct rule {
 
 #define RULE(name, ...) { ZYDIS_MNEMONIC_##name, __VA_ARGS__ }
 #define SSE_AND_AVX(name, ...) RULE(name, __VA_ARGS__), RULE(V##name, __VA_ARGS__)
+#define EACH_WIDTH(name, translate, opcode)                                       \
+	RULE(name##B, translate, opcode, 1), RULE(name##W, translate, opcode, 2), \
+		RULE(name##D, translate, opcode, 4), RULE(name##Q, translate, opcode, 8)
 
 /* Each ends with a rule of zeros. */
 extern const struct rule control_rules[], integer_rules[], float_rules[], vector_rules[],
-	shuffle_rules[];
+	shuffle_rules[], mask_rules[], evex_rules[];
 
 /* Zydis has a mnemonic for each condition and width of these, so they go by category. */
 bool translate_conditional_jump(struct translation *t);
 bool translate_conditional_move(struct translation *t);
 bool translate_set_condition(struct translation *t);
 bool translate_string(struct translation *t);
+
+void translate_system_call(struct translation *t);
+
+/* MOVD and MOVQ, in any encoding. */
+bool translate_move_lowest(struct translation *t, const struct rule *rule);
 
 /* `condition` is as in the low four bits of a conditional opcode. */
 #define CONDITION_EQUAL 4
@@ -63,17 +73,25 @@ void translation_write_high_bytes(struct translation *t);
 /* The register that holds all of `reg`, or LANE_DISCARD if the machine has none. */
 __u8 translation_register(ZydisRegister reg);
 
-/* Replaces the memory operand with the eight bytes at RSP + `offset`. */
-void translation_use_stack(struct translation *t, int offset);
+/* Replaces the memory operand with the `size` bytes at `base` + `offset`. */
+void translation_use_memory(struct translation *t, __u8 base, int offset, unsigned int size);
 
 /*
  * Appends a micro-operation on `size` bytes, which changes no flags until the caller says so. It
- * loads if it is the first to read LANE_MEMORY, and stores if it writes there.
+ * loads if it is the first to read LANE_MEMORY, and stores if it writes there. It gets the address
+ * and the immediate only if it uses them, or the table would need more forms.
  */
 struct micro_op *emit(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b,
 		      unsigned int size);
 struct micro_op *emit_move(struct translation *t, __u8 dst, __u8 source, unsigned int size);
-void emit_stop(struct translation *t, enum walk_end reason);
+void emit_constant(struct translation *t, __u8 dst, __u64 bits);
+
+/* The same on a whole vector, or on 256 bits of a longer one. */
+struct micro_op *emit_vector(struct translation *t, __u8 opcode, __u8 dst, __u8 a, __u8 b,
+			     unsigned int element_size);
+
+/* Replaces all that has been emitted. */
+void emit_stop(struct translation *t);
 
 /* Builds `dst` from four lanes. */
 struct micro_op *emit_lanes(struct translation *t, __u8 dst, const __u8 lanes[VECTOR_LANES]);
@@ -88,9 +106,10 @@ static inline unsigned int operand_size(const struct translation *t, unsigned in
 	return t->operands[index].size / 8;
 }
 
+/* Or EVEX. */
 static inline bool is_vex(const struct translation *t)
 {
-	return t->instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+	return t->instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
 }
 
 static inline bool is_vector_register(__u8 reg)
@@ -114,5 +133,5 @@ static inline __u8 first_source(const struct translation *t)
 
 static inline unsigned int vector_size(const struct translation *t)
 {
-	return is_vex(t) ? t->instruction.avx.vector_length / 8 : VECTOR_BYTES / 2;
+	return is_vex(t) ? MIN(t->instruction.avx.vector_length / 8, VECTOR_BYTES) : VECTOR_BYTES / 2;
 }

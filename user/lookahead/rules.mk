@@ -1,0 +1,15 @@
+# The generator runs once, during the build. Only the table that it writes becomes part of the program.
+GENERATOR := $(BUILD)/user/lookahead/generator
+GENERATOR_OBJECTS := $(filter-out $(GENERATOR)/main.o, \
+	$(patsubst %.c,$(BUILD)/%.o,$(wildcard user/lookahead/generator/*.c)))
+
+$(GENERATOR)/generate: $(GENERATOR)/main.o $(GENERATOR_OBJECTS)
+	$(link)
+
+$(GENERATOR)/forms.zst: $(GENERATOR)/generate
+	$(call step,GENERATE) $< >$@
+
+$(BUILD)/user/lookahead/forms.o: $(GENERATOR)/forms.zst
+$(BUILD)/user/lookahead/forms.o: private ALL_CPPFLAGS += -Wa,-I$(GENERATOR)
+
+-include $(wildcard $(GENERATOR)/*.d)
