@@ -183,7 +183,7 @@ INLINE void shuffle(struct machine *m, const struct micro_op *op)
 INLINE void pick_lanes(struct machine *m, const struct micro_op *op)
 {
 	for (int lane = 0; lane < VECTOR_LANES; lane++)
-		lane_write(m, LANE_RESULT + lane, lane_read(m, (__u32)op->immediate >> 8 * lane));
+		lane_write(m, LANE_RESULT + lane, lane_read(m, op->immediate >> 8 * lane & 0xff));
 	copy_vector(m, op->dst, LANE_RESULT);
 }
 

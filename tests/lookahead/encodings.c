@@ -38,6 +38,21 @@ static guint8 *put_vex_prefix(guint8 *next, GRand *random)
 	return next;
 }
 
+static guint8 *put_evex_prefix(guint8 *next, GRand *random)
+{
+	static const guint8 maps[] = { 1, 1, 1, 2, 2, 2, 3, 3, 5, 6 };
+	bool lacks_extra_register = g_rand_boolean(random);
+
+	*next++ = 0x62;
+	*next++ = random_below(random, 16) << 4 | maps[random_below(random, sizeof(maps))];
+	*next++ = random_below(random, 256) | 4 | (lacks_extra_register ? 0x78 : 0);
+	/* Zeroing, broadcasts and masks are each invalid with many instructions. */
+	*next++ = (random_below(random, 256) & (g_rand_boolean(random) ? 0xff : 0x6f) &
+		   (g_rand_boolean(random) ? 0xff : 0xf8)) |
+		  (lacks_extra_register ? 8 : 0);
+	return next;
+}
+
 static void draw(struct encoding *encoding, GRand *random)
 {
 	static const guint8 rare[] = { 0xf0 /* LOCK */, 0x64 /* FS */, 0x67 /* 32-bit address */,
@@ -55,13 +70,29 @@ static void draw(struct encoding *encoding, GRand *random)
 		next[1] |= 0xc0;
 }
 
+void encoding_draw_wild(struct encoding *encoding, GRand *random)
+{
+	static const guint8 prefixes[] = { 0x66, 0x66, 0xf2, 0xf3, 0xf0, 0x64, 0x64, 0x65,
+					   0x67, 0x2e, 0x3e, 0x26, 0x40, 0x48, 0xc5 };
+	static const guint8 edges[] = { 0, 0x7f, 0x80, 0xff, 0xff, 0xff };
+	struct encoding plain;
+	size_t count = random_below(random, random_below(random, 32) ? 3 : 14);
+
+	draw(&plain, random);
+	if (!random_below(random, 3))
+		put_evex_prefix(plain.bytes, random);
+	else if (!random_below(random, 8))
+		plain.bytes[0] = random_below(random, 256);
+	for (size_t i = random_below(random, 4) ? sizeof(plain.bytes) : 2; i < sizeof(plain.bytes); i++)
+		plain.bytes[i] = random_below(random, 4) ? edges[random_below(random, sizeof(edges))] : plain.bytes[i];
+	for (size_t i = 0; i < count; i++)
+		encoding->bytes[i] = prefixes[random_below(random, sizeof(prefixes))];
+	memcpy(encoding->bytes + count, plain.bytes, sizeof(plain.bytes) - count);
+}
+
 static bool decode(const struct encoding *encoding, ZydisDecodedInstruction *instruction)
 {
-	static ZydisDecoder zydis;
-
-	if (!zydis.stack_width)
-		decoder_init(&zydis);
-	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis, NULL, encoding->bytes,
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder_zydis(), NULL, encoding->bytes,
 							  sizeof(encoding->bytes), instruction));
 }
 

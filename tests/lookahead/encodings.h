@@ -15,5 +15,8 @@ struct encoding {
 /* For each mnemonic, a GArray of at most `limit` of struct encoding. */
 GPtrArray *encodings_draw(GRand *random, unsigned int limit);
 
+/* Any bytes, valid or not, with a liking for many prefixes and for extreme numbers. No length. */
+void encoding_draw_wild(struct encoding *encoding, GRand *random);
+
 /* Gives the immediates new values, with a liking for the small and the extreme. */
 void encoding_vary(struct encoding *encoding, GRand *random);

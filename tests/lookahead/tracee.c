@@ -108,6 +108,11 @@ bool tracee_step(struct tracee *tracee)
 	return wait_for_stop(tracee) == SIGTRAP;
 }
 
+void tracee_set_registers(const struct tracee *tracee)
+{
+	ptrace(PTRACE_SETREGS, tracee->pid, NULL, &tracee->regs);
+}
+
 void tracee_kill(struct tracee *tracee)
 {
 	if (tracee->pid) {

@@ -21,5 +21,8 @@ bool tracee_run(struct tracee *tracee, unsigned int microseconds);
 /* Runs one instruction, or one repetition of it. False if it ended or got a signal instead. */
 bool tracee_step(struct tracee *tracee);
 
+/* Gives it `regs`. */
+void tracee_set_registers(const struct tracee *tracee);
+
 bool tracee_has_ended(const struct tracee *tracee);
 void tracee_kill(struct tracee *tracee);

@@ -30,6 +30,8 @@ static const bool is_plain_category[ZYDIS_CATEGORY_MAX_VALUE + 1] = {
 
 static bool is_plain(const ZydisDecodedInstruction *instruction)
 {
+	if (instruction->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED)
+		return false;
 	switch (instruction->mnemonic) {
 	case ZYDIS_MNEMONIC_CPUID:
 	case ZYDIS_MNEMONIC_LFENCE:
@@ -72,13 +74,14 @@ static bool forget_memory(struct translation *t, const ZydisDecodedOperand *oper
 
 	unsigned int left = t->memory_size;
 
-	if (!left || left > 2 * VECTOR_BYTES || t->memory.displacement > G_MAXINT32 - (int)left)
+	if (!left || left > 2 * VECTOR_BYTES)
 		return false;
 	while (left) {
 		t->memory_size = MIN(1U << (g_bit_storage(left) - 1), VECTOR_BYTES);
 		emit_forget(t, LANE_MEMORY, t->memory_size);
-		t->memory.displacement += (int)t->memory_size;
 		left -= t->memory_size;
+		if (left && __builtin_add_overflow(t->memory.displacement, t->memory_size, &t->memory.displacement))
+			return false;
 	}
 	return true;
 }
