@@ -11,7 +11,7 @@ tenants_compile() {
 	find "$package/src" -name '*.c' ! -name lua.c ! -name luac.c -print0 |
 		xargs -0 clang-19 -O2 -g -fdebug-info-for-profiling -D_GNU_SOURCE -I. -c "$WORKLOADS/tenant.c"
 	for id in {100..199}; do
-		# Each in an order of its own, or look-ahead would decode one copy for all.
+		# Each in an order of its own, so that they share no addresses.
 		for object in ./*.o; do echo "$(cache_key <<<"$id $object") $object"; done | sort |
 			cut -d' ' -f2 | xargs clang-19 -o "tenant$id" -Wl,--no-as-needed -lm
 	done

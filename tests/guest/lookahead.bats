@@ -9,11 +9,11 @@ setup_file() {
 
 	export PROGRAMS=$BATS_FILE_TMPDIR/programs
 	mkdir "$PROGRAMS"
-	for name in biased device_reader patcher; do
+	for name in biased clocks device_reader patcher set_leap_seconds; do
 		cc -D_GNU_SOURCE -O2 -g -no-pie -pthread "$WORKLOADS/$name.c" -o "$PROGRAMS/$name"
 	done
 	cc -m32 -nostdlib -static "$WORKLOADS/spin32.S" -o "$PROGRAMS/spin32"
-	play_scenarios "$BATS_TEST_DIRNAME/lookahead_scenarios"
+	play_scenarios "$BATS_TEST_DIRNAME/lookahead_scenarios" --append "tsc=reliable clocksource=tsc"
 }
 
 # arrivals PROGRAM FUNCTION [FROM]: how many counted branches lead to the start of the function.
@@ -40,6 +40,31 @@ calls_have_their_known_odds() {
 	judge attached calls_have_their_known_odds
 }
 
+# The limits are 1,000,000 instructions and 512 bytes.
+leaves_a_margin() {
+	local instructions bytes
+	read -r instructions _ bytes _ <log
+	((instructions > 0 && instructions <= 250000 && bytes > 0 && bytes <= 480))
+}
+
+@test "the verifier has three quarters of its instructions and a frame of stack to spare" {
+	judge margin exited_with 0
+	judge margin leaves_a_margin
+}
+
+time_was_always_sane() {
+	local sane absurd
+	sane=$(arrivals clocks time_is_sane) absurd=$(arrivals clocks time_is_absurd)
+	echo "sane $sane, absurd $absurd"
+	((sane > 0 && absurd == 0))
+}
+
+@test "walks return from the vDSO with the kernel's time" {
+	judge clocks exited_with 0
+	judge clocks status_is '.walks.ended | .full_depth > 0.8 * add and .system_call == 0'
+	judge clocks time_was_always_sane
+}
+
 # That walks did read the ordinary page shows that the watchpoint sees them.
 only_ordinary_memory_was_read() {
 	grep -Ex '[1-9][0-9]* 0' log
@@ -49,6 +74,7 @@ only_ordinary_memory_was_read() {
 	judge device exited_with 0
 	judge device only_ordinary_memory_was_read
 	judge device status_is '.walks.ended.device_memory > 0'
+	judge device status_is '.walks.ended.synchronization > 0'
 }
 
 # Stale code would never reach second().

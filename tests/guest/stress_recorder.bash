@@ -96,8 +96,7 @@ launch() {
 
 sample_for_a_while() {
 	time_phase starting is_sampling
-	# Look-ahead counts nothing until it has decoded some code.
-	if [[ $source == lookahead ]]; then nap_ms $((RANDOM % 8000)); else nap_ms $((RANDOM % 800)); fi
+	nap_ms $((RANDOM % 800))
 	! has_ended || give_up "it ended unasked"
 }
 

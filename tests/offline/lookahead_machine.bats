@@ -35,6 +35,19 @@ build_mutant() {
 		"$PWD"/mutant/check_{instructions,walks}
 }
 
+@test "the table of forms agrees with Zydis and the rules, on random encodings and on libc" {
+	run -0 "$CHECKERS/check_forms" --seed 1 --random 1000000 "$(cc -print-file-name=libc.so.6)"
+	[[ ${lines[0]} =~ \ 0\ wrong,.*\ [1-9][0-9]{3,}\ EVEX\ passed ]]
+	[[ ${lines[1]} =~ \ 0\ wrong,\ 0\ refused,\ [1-9][0-9]*\ EVEX\ passed ]]
+}
+
+@test "a wrong row in the table fails on both" {
+	run -1 "$CHECKERS/check_forms" --spoil --random 10000
+	assert_contains "$output" 'wrong: '
+	run -1 "$CHECKERS/check_forms" --spoil "$(cc -print-file-name=libc.so.6)"
+	assert_contains "$output" 'wrong: '
+}
+
 @test "every instruction agrees with the CPU, on random and on partly unknown operands" {
 	check_instructions "$CHECKERS" 200
 	assert_equal "$status" 0
@@ -48,9 +61,16 @@ build_mutant() {
 	assert_contains "$output" too_many_stores
 }
 
-@test "walks agree with single-stepping through the dynamic linker, while code is evicted" {
-	walks_are_right 6000 --gap 0 --arena 256 ls -l /
-	[[ $output =~ \ [1-9][0-9]*\ evictions ]]
+@test "walks agree with single-stepping through the dynamic linker" {
+	walks_are_right 6000 --gap 0 ls -l /
+}
+
+@test "walks agree with single-stepping through the clocks, whose time is the kernel's" {
+	grep -Eqx 'tsc|kvm-clock|hyperv_clocksource_tsc_page' /sys/devices/system/clocksource/*0/current_clocksource ||
+		skip "this machine's vDSO makes a system call for the time"
+	cc -O2 "$WORKLOADS/clocks.c" -o clocks
+	walks_are_right 3000 ./clocks
+	[[ $output =~ \ [1-9][0-9]+\ readings ]]
 }
 
 @test "walks agree with single-stepping in awk, which computes in floating point" {

@@ -55,16 +55,6 @@ capabilities_of() {
 	assert_contains "$(counted_functions --binary "$PROCESSES")" plain_work
 }
 
-@test "the thread that decodes for look-ahead has no capability either" {
-	start_target family
-	start_recorder --pid "$target" --source lookahead
-	tasks=("/proc/$recorder/task"/*)
-	((${#tasks[@]} > 1))
-	for task in "${tasks[@]}"; do
-		assert_equal "$(capabilities_of "${task#/proc/}")" 0000000000000000
-	done
-}
-
 @test "each interval saves counts and refreshes the profile, while the target runs on" {
 	start "$PROCESSES" spin 60000
 	start_recorder --pid "$last" --interval 0.2 -F 1000

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Look-ahead beside more generated code than is worth decoding.
+# Look-ahead in a program that mostly runs generated code.
 # shellcheck disable=SC2154 # set by lib/recording
 
 load ../lib/common
@@ -16,16 +16,14 @@ arrivals() {
 		awk -v to="$(address_of emulator "$1")" '$1 == "edge" && $3 "" == to { sum += $5 + $6 } END { print sum + 0 }'
 }
 
-@test "past the ration, walks end at generated code, and a short way is no likelier than a long one" {
+@test "walks pass through 16 MB of generated code, and a short way is no likelier than a long one" {
 	"${PROFILED_CC[@]}" -fno-unroll-loops -no-pie "$WORKLOADS/emulator.c" -o emulator
 	start ./emulator
-	start_recorder --source lookahead -F 3000 --interval 0.2 --format counts --pid "$last"
-	wait_until status_holds '.walks.ended.generated_code > 0'
-	await_drain
-	short=$(arrivals short_way) long=$(arrivals long_way) walks=$(status .walks.ended.generated_code)
-	wait_until status_holds ".walks.ended.generated_code > $walks + 4000"
+	start_recorder --source lookahead -F 1000 --walk-time 400 --interval 0.2 --format counts --pid "$last"
+	wait_until status_holds '.samples > 2000'
 	stop_recorder
-	short=$(($(arrivals short_way) - short)) long=$(($(arrivals long_way) - long))
+	status_holds '.walks.ended | .full_depth + .time_limit > 0.95 * add'
+	short=$(arrivals short_way) long=$(arrivals long_way)
 	echo "short $short, long $long"
-	assert_between $((100 * short / (short + long))) 25 75
+	assert_between $((100 * short / (short + long))) 45 55
 }

@@ -68,7 +68,7 @@ static void remap_data(void)
 	munmap(pages, PAGES * PAGE);
 }
 
-/* Each page is new to the decoder, so its cache fills and evicts. */
+/* Each page has other code than the last one at its address. */
 static void generate_code(void)
 {
 	static const unsigned char loop_end[] = { 0xff, 0xcf, /* dec %edi */

@@ -3,7 +3,7 @@
  *
  * Maps ordinary memory and DEVICE at one address, in turns, and runs a loop that seems always about
  * to read there, but never does. A hardware watchpoint counts who else does. A pass goes on until
- * ordinary memory has had READS and a SIGUSR1 has come. After two passes, it prints the reads of
+ * ordinary memory has had READS and a SIGUSR1 has come. After three passes, it prints the reads of
  * ordinary memory, then those of the device.
  *
  * The loop's guard is a byte that it stores through one mapping and loads through a second. The CPU
@@ -23,7 +23,7 @@
 #define PAGE 4096
 
 static volatile char *written, *read_back;
-static int watchpoint;
+static int watchpoint, laps;
 static volatile sig_atomic_t signals;
 
 static void count_signal(int number)
@@ -81,6 +81,9 @@ static unsigned long tempt(const volatile int *target)
 		*written = (char)i;
 		if (*read_back != (char)i)
 			(void)*target;
+		/* A walk without the mmap lock ends here, which shows that there are such walks. */
+		if (i % 4 == 0)
+			__atomic_add_fetch(&laps, 1, __ATOMIC_SEQ_CST);
 	}
 	return reads_so_far() - before;
 }
@@ -88,6 +91,18 @@ static unsigned long tempt(const volatile int *target)
 static void *idle(void *unused)
 {
 	pause();
+	return NULL;
+}
+
+/* Holds the mmap lock for writing most of the time. */
+static void *contend(void *unused)
+{
+	const size_t size = 16 << 20;
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	for (int turn = 0;; turn ^= 1)
+		check(!mprotect(pages, size, turn ? PROT_READ : PROT_NONE), "mprotect");
 	return NULL;
 }
 
@@ -111,8 +126,8 @@ int main(int argc, char **argv)
 	read_back = map(NULL, MAP_SHARED, guard, 0);
 	watch(page);
 
-	/* First alone, then with another thread, for which walks must lock the mappings. */
-	for (int pass = 1; pass <= 2; pass++) {
+	/* First alone, then with a thread that leaves walks the mmap lock, then with one that does not. */
+	for (int pass = 1; pass <= 3; pass++) {
 		unsigned long enough = ordinary_reads + strtoul(argv[3], NULL, 0);
 
 		while (ordinary_reads < enough || signals < pass) {
@@ -121,7 +136,7 @@ int main(int argc, char **argv)
 			device_reads += tempt(map(page, MAP_FIXED | MAP_SHARED, device,
 						  strtol(argv[2], NULL, 0)));
 		}
-		pthread_create(&thread, NULL, idle, NULL);
+		pthread_create(&thread, NULL, pass == 1 ? idle : contend, NULL);
 	}
 	printf("%lu %lu\n", ordinary_reads, device_reads);
 	return 0;

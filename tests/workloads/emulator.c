@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Past the ration for decoding, but few enough that the code cache could hold them all. */
 #define PAGES 4096L
 #define PAGE_BYTES 4096L
 
