@@ -171,13 +171,15 @@ INLINE bool may_be_half_written(const struct mappings *mappings)
 	return is_write_locked(&pages->i_mmap_rwsem);
 }
 
-/* Since Linux 6.12, MAP_FIXED leaves the old mapping in the tree until the new one has its pages. */
+/* Since Linux 6.12, MAP_FIXED leaves the old mapping in the tree until the new one has its pages.
+ */
 INLINE bool is_being_replaced(const struct mappings *mappings)
 {
 	const __u8 *vma = (const __u8 *)mappings->vma;
 
 	if (bpf_core_field_exists(struct vm_area_struct___6_15, vm_refcnt))
-		return !*(const __u32 *)&vma[bpf_core_field_offset(struct vm_area_struct___6_15, vm_refcnt)];
+		return !*(const __u32 *)&vma[bpf_core_field_offset(struct vm_area_struct___6_15,
+								   vm_refcnt)];
 	if (bpf_core_field_exists(struct vm_area_struct___6_4, detached))
 		return vma[bpf_core_field_offset(struct vm_area_struct___6_4, detached)];
 	return false;

@@ -189,7 +189,8 @@ enum micro_opcode { /* NOLINT(cert-int09-c): the OP_FIRST names are aliases */
 	OP_ZERO_UPPER_HALVES,
 	OP_GET_TOP, /* of b. Any other write to a vector register makes its top unknown */
 	OP_SET_TOP,
-	OP_BLEND, /* b where a mask has a bit, else a; `immediate` has its lane, then its first bit */
+	OP_BLEND, /* b where a mask has a bit, else a; `immediate` has its lane, then its first bit
+		   */
 	OP_TERNARY, /* `immediate` is a truth table, indexed by dst, a and b */
 	OP_SIGN_MASK,
 	OP_VECTOR_TEST,

@@ -34,9 +34,9 @@ struct walk {
 	__u64 start;
 	__u64 end; /* the first instruction that was not run */
 	__u32 branch_count;
-	__u32 reason;		   /* enum walk_end */
-	__u64 steps;		   /* micro-operations */
-	__u64 place;		   /* the table's address for the sample itself */
+	__u32 reason; /* enum walk_end */
+	__u64 steps;  /* micro-operations */
+	__u64 place;  /* the table's address for the sample itself */
 	struct walk_branch branches[WALK_MAX_BRANCHES];
 };
 
@@ -45,7 +45,7 @@ struct walk_limits {
 	__u32 depth; /* branches to count */
 	__u32 steps; /* micro-operations */
 	__u32 time_ns;
-	__u32 on_timer;	   /* as opposed to a counter of branches */
+	__u32 on_timer; /* as opposed to a counter of branches */
 };
 _Static_assert(sizeof(struct walk_limits) == 16, "no implicit padding");
 

@@ -19,8 +19,8 @@
 
 /*
  * From include/vdso/datapage.h. The mode follows a 4-byte sequence number, at the start of the
- * page, or 128 bytes in before Linux 6.13. The other of the two places then holds 0. So does the mode
- * of a time namespace's own page, or it is INT_MAX, and walks there end as they did.
+ * page, or 128 bytes in before Linux 6.13. The other of the two places then holds 0. So does the
+ * mode of a time namespace's own page, or it is INT_MAX, and walks there end as they did.
  */
 #define CLOCK_MODE_OFFSET 4
 #define CLOCK_OLDER_DATA_OFFSET 128
@@ -42,8 +42,8 @@ INLINE void clock_withhold_counter(struct machine *m, struct data_line *line, __
 }
 
 /*
- * Leaves the time in LANE_CONTROL and where it goes in LANE_ADDRESS, for the next micro-operation to
- * store. Any other system call ends the walk.
+ * Leaves the time in LANE_CONTROL and where it goes in LANE_ADDRESS, for the next micro-operation
+ * to store. Any other system call ends the walk.
  */
 GLOBAL int system_call(struct machine *m)
 {
@@ -60,7 +60,8 @@ GLOBAL int system_call(struct machine *m)
 	if (!m->clock.start.monotonic_ns)
 		platform_read_clocks(&m->clock.start);
 
-	/* Time passes as for the thread, not as for the walk, or all that it times would be slow. */
+	/* Time passes as for the thread, not as for the walk, or all that it times would be slow.
+	 */
 	__u64 ns = m->walk.steps / STEPS_PER_NS + (gives_ns && (__u32)first == CLOCK_ID_MONOTONIC
 							   ? m->clock.start.monotonic_ns
 							   : m->clock.start.realtime_ns);

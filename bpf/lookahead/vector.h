@@ -1,6 +1,6 @@
 /*
- * Vector instructions on integers, a 64-bit lane at a time. The interrupted vector registers are out of
- * BPF's reach, so they start unknown, and become known as the walk loads them.
+ * Vector instructions on integers, a 64-bit lane at a time. The interrupted vector registers are
+ * out of BPF's reach, so they start unknown, and become known as the walk loads them.
  */
 #pragma once
 
@@ -190,7 +190,10 @@ INLINE void pick_lanes(struct machine *m, const struct micro_op *op)
 /* PMOVMSKB and its kin for wider elements. */
 INLINE void sign_mask(struct machine *m, const struct micro_op *op)
 {
-	__u64 gather = op_size(op) == 1 ? GATHER_BYTE_SIGNS : op_size(op) == 2 ? GATHER_WORD_SIGNS : op_size(op) == 4 ? GATHER_DWORD_SIGNS : 1;
+	__u64 gather = op_size(op) == 1	  ? GATHER_BYTE_SIGNS
+		       : op_size(op) == 2 ? GATHER_WORD_SIGNS
+		       : op_size(op) == 4 ? GATHER_DWORD_SIGNS
+					  : 1;
 	__u64 signs = elements_of(op_size(op)).signs;
 	__u32 per_lane = 8 >> op->size_log2;
 	struct value mask = known(0);
@@ -306,7 +309,8 @@ GLOBAL int blend_lane(struct machine *m, __u32 lane)
 	}
 	lane_write(m, op->dst + lane,
 		   (struct value){ (a.bits & ~from_b) | (b.bits & from_b),
-				   (a.unknown & ~bytes_from_b) | (b.unknown & bytes_from_b) | undecided });
+				   (a.unknown & ~bytes_from_b) | (b.unknown & bytes_from_b) |
+					   undecided });
 	return WALK_GOES_ON;
 }
 
@@ -323,8 +327,10 @@ GLOBAL int ternary_lane(struct machine *m, __u32 lane)
 	struct value result = { 0, dst.unknown | a.unknown | b.unknown };
 
 	for (int row = 0; row < 8; row++)
-		result.bits |= only_if(op->immediate >> row & 1, (row & 4 ? dst.bits : ~dst.bits) &
-			       (row & 2 ? a.bits : ~a.bits) & (row & 1 ? b.bits : ~b.bits));
+		result.bits |=
+			only_if(op->immediate >> row & 1, (row & 4 ? dst.bits : ~dst.bits) &
+								  (row & 2 ? a.bits : ~a.bits) &
+								  (row & 1 ? b.bits : ~b.bits));
 	lane_write(m, op->dst + lane, result);
 	return WALK_GOES_ON;
 }

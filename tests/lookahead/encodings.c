@@ -83,8 +83,11 @@ void encoding_draw_wild(struct encoding *encoding, GRand *random)
 		put_evex_prefix(plain.bytes, random);
 	else if (!random_below(random, 8))
 		plain.bytes[0] = random_below(random, 256);
-	for (size_t i = random_below(random, 4) ? sizeof(plain.bytes) : 2; i < sizeof(plain.bytes); i++)
-		plain.bytes[i] = random_below(random, 4) ? edges[random_below(random, sizeof(edges))] : plain.bytes[i];
+	for (size_t i = random_below(random, 4) ? sizeof(plain.bytes) : 2; i < sizeof(plain.bytes);
+	     i++)
+		plain.bytes[i] = random_below(random, 4)
+					 ? edges[random_below(random, sizeof(edges))]
+					 : plain.bytes[i];
 	for (size_t i = 0; i < count; i++)
 		encoding->bytes[i] = prefixes[random_below(random, sizeof(prefixes))];
 	memcpy(encoding->bytes + count, plain.bytes, sizeof(plain.bytes) - count);

@@ -46,13 +46,15 @@ static int read_back(struct program *p, int fd)
 /* NOLINTNEXTLINE(misc-no-recursion): the verifier has found no cycle */
 static struct depth deepest(const struct program *p, size_t function)
 {
-	size_t end = function + 1 < p->info.nr_func_info ? p->functions[function + 1].insn_off
-							 : p->info.xlated_prog_len / sizeof(p->code[0]);
+	size_t end = function + 1 < p->info.nr_func_info
+			     ? p->functions[function + 1].insn_off
+			     : p->info.xlated_prog_len / sizeof(p->code[0]);
 	struct depth most = { 0 };
 
 	/* By now, a call has its function's number, and bpf_loop() has become such a call. */
 	for (size_t at = p->functions[function].insn_off; at < end; at++) {
-		if (p->code[at].code != (BPF_JMP | BPF_CALL) || p->code[at].src_reg != BPF_PSEUDO_CALL)
+		if (p->code[at].code != (BPF_JMP | BPF_CALL) ||
+		    p->code[at].src_reg != BPF_PSEUDO_CALL)
 			continue;
 
 		struct depth below = deepest(p, p->code[at].imm);

@@ -1,4 +1,5 @@
-/* Walks through a few bytes of code: how they fetch it, and what they do while mappings may change. */
+/* Walks through a few bytes of code: how they fetch it, and what they do while mappings may change.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -10,8 +11,8 @@
 
 #define NOP 0x90
 #define SYSCALL "\x0f\x05"
-#define LOAD "\x8b\x07"			/* mov eax, [rdi] */
-#define LOAD_NEXT_LINE "\x8b\x47\x40"	/* mov eax, [rdi + 64] */
+#define LOAD "\x8b\x07"		      /* mov eax, [rdi] */
+#define LOAD_NEXT_LINE "\x8b\x47\x40" /* mov eax, [rdi + 64] */
 #define CODE 0x400000
 #define DATA 0x500000
 

@@ -126,7 +126,8 @@ int main(int argc, char **argv)
 	read_back = map(NULL, MAP_SHARED, guard, 0);
 	watch(page);
 
-	/* First alone, then with a thread that leaves walks the mmap lock, then with one that does not. */
+	/* First alone, then with a thread that leaves walks the mmap lock, then with one that does
+	 * not. */
 	for (int pass = 1; pass <= 3; pass++) {
 		unsigned long enough = ordinary_reads + strtoul(argv[3], NULL, 0);
 

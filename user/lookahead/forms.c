@@ -10,7 +10,8 @@
 #define OPCODE_LZCNT 0xbd
 
 /* rules.mk makes the file, and tells the assembler where it is. */
-__asm__(".pushsection .rodata\npacked_forms:\n.incbin \"forms.zst\"\npacked_forms_end:\n.popsection");
+__asm__(".pushsection .rodata\npacked_forms:\n.incbin "
+	"\"forms.zst\"\npacked_forms_end:\n.popsection");
 extern const char packed_forms[] __attribute__((visibility("hidden")));
 extern const char packed_forms_end[] __attribute__((visibility("hidden")));
 

@@ -135,8 +135,7 @@ static void show_cost(const struct totals *totals)
 	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: "
 		 "%.2f s to sample, and %.2f s to start, save and write profiles.",
 		 totals->samples, in_seconds(totals->target_cpu_ns),
-		 totals_overhead_percent(totals),
-		 in_seconds(totals_kernel_ns(totals)),
+		 totals_overhead_percent(totals), in_seconds(totals_kernel_ns(totals)),
 		 in_seconds(totals->daemon_ns));
 }
 

@@ -39,9 +39,9 @@ struct totals {
 	uint64_t sampling_ns;  /* interrupts and BPF, which the targets pay for */
 	uint64_t outsider_ns;  /* our interrupts of other programs */
 	uint64_t switching_ns; /* what branch hardware adds to the machine's context switches */
-	uint64_t upkeep_ns;   /* following forks, execs and exits, and the clock beside a counter */
-	uint64_t idle_ns;     /* interrupts of CPUs that had nothing to do, so no program pays */
-	uint64_t daemon_ns;   /* the recorder, the broker and the refreshing children */
+	uint64_t upkeep_ns; /* following forks, execs and exits, and the clock beside a counter */
+	uint64_t idle_ns;   /* interrupts of CPUs that had nothing to do, so no program pays */
+	uint64_t daemon_ns; /* the recorder, the broker and the refreshing children */
 };
 
 /* All that programs pay in the kernel, be they targets or not. */

@@ -61,7 +61,8 @@ static bool is_sibling(const struct specimen *s, const struct specimen *other)
 	return specimen_slot(other) == specimen_slot(s);
 }
 
-/* Gathers and a few others are invalid if two of their registers are the same. No compiler errs so. */
+/* Gathers and a few others are invalid if two of their registers are the same. No compiler errs so.
+ */
 static bool repeats_register_in_vain(const struct specimen *s)
 {
 	unsigned int reg = s->fields[FIELD_REG], vvvv = s->fields[FIELD_VVVV];
@@ -97,7 +98,8 @@ static bool learn_factors(struct lesson *l, enum field field)
 		if (changed[0].opcode == OP_STOP)
 			continue;
 		for (unsigned int i = 0; i < count && count == l->chain->count; i++) {
-			__u64 factors = (__s64)(lanes_of(&changed[i]) - lanes_of(&l->ops[i])) / step;
+			__u64 factors =
+				(__s64)(lanes_of(&changed[i]) - lanes_of(&l->ops[i])) / step;
 
 			l->chain->forms[i].factors |= (factors & FORM_FACTORS)
 						      << FORM_FACTOR_SHIFT(field);
@@ -134,8 +136,8 @@ static bool learn_immediate(struct lesson *l)
 	for (unsigned int i = 0; i < l->chain->count; i++) {
 		struct form *form = &l->chain->forms[i];
 
-		form->kept_immediate_bits =
-			__builtin_popcount((__u32)changed[i].immediate - (__u32)l->ops[i].immediate);
+		form->kept_immediate_bits = __builtin_popcount((__u32)changed[i].immediate -
+							       (__u32)l->ops[i].immediate);
 		if (changed[i].displacement != l->ops[i].displacement)
 			form->uses |= other.immediate_bytes == 8 ? FORM_TAKES_ADDRESS | FORM_WIDE
 								 : FORM_DISPLACED_BY_IMMEDIATE;

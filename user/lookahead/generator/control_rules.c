@@ -158,7 +158,8 @@ void translate_system_call(struct translation *t)
 {
 	emit(t, OP_SYSTEM_CALL, LANE_DISCARD, LANE_ZERO, LANE_ZERO, 8);
 	translation_use_memory(t, LANE_ADDRESS, 0, 16);
-	emit_lanes(t, LANE_MEMORY, (__u8[]){ LANE_CONTROL, LANE_CONTROL + 1, LANE_ZERO, LANE_ZERO });
+	emit_lanes(t, LANE_MEMORY,
+		   (__u8[]){ LANE_CONTROL, LANE_CONTROL + 1, LANE_ZERO, LANE_ZERO });
 }
 
 const struct rule control_rules[] = {

@@ -108,7 +108,8 @@ static bool ternary(struct translation *t, const struct rule *rule)
 	return finish(t, rule);
 }
 
-/* Sets the destination's bit for each element of LANE_VECTOR_TEMP that is all ones, or that is not. */
+/* Sets the destination's bit for each element of LANE_VECTOR_TEMP that is all ones, or that is not.
+ */
 static bool finish_mask(struct translation *t, unsigned int element_size, bool is_negated)
 {
 	emit_vector(t, OP_SIGN_MASK, LANE_TEMP, LANE_ZERO, LANE_VECTOR_TEMP, element_size);
@@ -134,7 +135,8 @@ static bool compare(struct translation *t, const struct rule *rule)
 	return finish_mask(t, rule->size, false);
 }
 
-/* The rule's operation is "greater" for signed numbers. For unsigned ones it is 0 if not greater. */
+/* The rule's operation is "greater" for signed numbers. For unsigned ones it is 0 if not greater.
+ */
 static bool compare_by_predicate(struct translation *t, const struct rule *rule)
 {
 	enum {

@@ -14,7 +14,8 @@ int main(void)
 
 	form_table_generate(&table);
 
-	size_t size = ZSTD_compress(packed, sizeof(packed), &table, sizeof(table), COMPRESSION_LEVEL);
+	size_t size =
+		ZSTD_compress(packed, sizeof(packed), &table, sizeof(table), COMPRESSION_LEVEL);
 
 	if (ZSTD_isError(size))
 		g_error("cannot compress the table: %s", ZSTD_getErrorName(size));

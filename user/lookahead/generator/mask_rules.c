@@ -61,11 +61,13 @@ static bool unpack(struct translation *t, const struct rule *rule)
 {
 	emit_widened(t, LANE_TEMP, t->regs[1], rule->size);
 	emit_with_constant(t, OP_SHIFT_LEFT, LANE_TEMP, LANE_TEMP, 8 * rule->size, 8);
-	emit(t, OP_OR, t->regs[0], LANE_TEMP, t->regs[2], 8)->source_size_log2 = log2_of(rule->size);
+	emit(t, OP_OR, t->regs[0], LANE_TEMP, t->regs[2], 8)->source_size_log2 =
+		log2_of(rule->size);
 	return true;
 }
 
-/* The zero flag tells of a OP b. The carry is for all ones after OR, or for b within a after AND. */
+/* The zero flag tells of a OP b. The carry is for all ones after OR, or for b within a after AND.
+ */
 static bool test(struct translation *t, const struct rule *rule)
 {
 	emit_with_constant(t, OP_OR, LANE_DISCARD, LANE_ZERO, 1, 8)->flags = FLAGS_ALL;

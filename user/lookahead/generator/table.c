@@ -59,7 +59,8 @@ static struct form learn_variants(struct pool *forms, const struct specimen *s, 
 			variant.fields[FIELD_RM] = i;
 		else
 			variant.immediate = i;
-		if (specimen_slot(&variant) == specimen_slot(s) && chain_learn(&variant, reach, &chain))
+		if (specimen_slot(&variant) == specimen_slot(s) &&
+		    chain_learn(&variant, reach, &chain))
 			variants[i] = link_chain(forms, chain);
 		else if (reach == REACH_SAME_IMMEDIATE)
 			return (struct form){ 0 };
@@ -92,7 +93,8 @@ static bool make_valid(struct specimen *s, struct inspection *inspection)
 /* Makes `s` a valid instruction of the slot, with an immediate of 0. False if there is none. */
 static bool find_specimen(struct specimen *s, unsigned int slot, struct inspection *inspection)
 {
-	unsigned int kind = slot % SLOT_KINDS, own_slot = s->head.stride ? slot % s->head.stride : slot;
+	unsigned int kind = slot % SLOT_KINDS,
+		     own_slot = s->head.stride ? slot % s->head.stride : slot;
 	bool has_modrm = s->head.flags & HEAD_MODRM;
 	/* In an extended opcode, ModRM.rm can extend it further. */
 	unsigned int tries = s->head.stride && kind == SLOT_REGISTER ? GROUP_SIZE : 1;
@@ -148,7 +150,8 @@ static struct form learn_slot(struct pool *forms, struct specimen s, unsigned in
 	s.is_relative = raw->imm[0].is_relative;
 	if (chain_learn(&s, REACH_ALL, &chain)) {
 		form = link_chain(forms, chain);
-		*serves_twins |= slot % SLOT_KINDS == SLOT_REGISTER && chain_holds_for_twins(&chain, &s);
+		*serves_twins |=
+			slot % SLOT_KINDS == SLOT_REGISTER && chain_holds_for_twins(&chain, &s);
 	} else if (s.immediate_bytes == 1 && !s.prefixes) {
 		form = learn_variants(forms, &s, REACH_SAME_IMMEDIATE);
 		*serves_twins = true;
@@ -174,8 +177,9 @@ static unsigned int head_flags(const struct inspection *inspection)
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		    operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT &&
 		    ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR8)
-			flags |= operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG ? HEAD_BYTE_REG
-										       : HEAD_BYTE_RM;
+			flags |= operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG
+					 ? HEAD_BYTE_REG
+					 : HEAD_BYTE_RM;
 	}
 	return flags;
 }
@@ -222,7 +226,8 @@ static struct head learn_opcode(struct pool *forms, unsigned int row, unsigned i
 	if (!survey(row, opcode, &head, &is_group))
 		return head;
 
-	unsigned int count = head.flags & (HEAD_BYTE_REG | HEAD_BYTE_RM) ? SLOTS_WITH_BYTES : SLOT_KINDS;
+	unsigned int count =
+		head.flags & (HEAD_BYTE_REG | HEAD_BYTE_RM) ? SLOTS_WITH_BYTES : SLOT_KINDS;
 
 	if (is_group && head.flags & HEAD_MODRM) {
 		head.stride = count;
@@ -232,8 +237,8 @@ static struct head learn_opcode(struct pool *forms, unsigned int row, unsigned i
 		if (slot % SLOT_KINDS == SLOT_TWIN && serves_twins)
 			slots[slot] = slots[slot - SLOT_TWIN + SLOT_REGISTER];
 		else
-			slots[slot] =
-				learn_slot(forms, specimen_of(row, opcode, head), slot, &serves_twins);
+			slots[slot] = learn_slot(forms, specimen_of(row, opcode, head), slot,
+						 &serves_twins);
 	}
 	head.first_slot = pool_add(forms, slots, count);
 	return head;
@@ -280,8 +285,8 @@ void form_table_generate(struct form_table *table)
 {
 	g_autoptr(GHashTable) form_runs = runs_create();
 	g_autoptr(GHashTable) row_runs = runs_create();
-	struct pool forms = { "FORM_COUNT", (char *)table->forms, sizeof(struct form),
-			      FORM_COUNT,   .runs = form_runs };
+	struct pool forms = { "FORM_COUNT", (char *)table->forms, sizeof(struct form), FORM_COUNT,
+			      .runs = form_runs };
 	struct pool rows = { "FORM_ROWS", (char *)table->heads, sizeof(table->heads[0]), FORM_ROWS,
 			     .runs = row_runs };
 

@@ -151,7 +151,8 @@ static bool resolve_operand(struct translation *t, unsigned int index)
 		return true;
 	case ZYDIS_OPERAND_TYPE_MEMORY:
 		t->regs[index] = LANE_MEMORY;
-		if (!translation_resolve_memory(t, operand) || __builtin_popcount(t->memory_size) != 1)
+		if (!translation_resolve_memory(t, operand) ||
+		    __builtin_popcount(t->memory_size) != 1)
 			return false;
 		/* A rule takes 512 bits in two halves. */
 		t->memory_size = MIN(t->memory_size, VECTOR_BYTES);

@@ -133,5 +133,6 @@ static inline __u8 first_source(const struct translation *t)
 
 static inline unsigned int vector_size(const struct translation *t)
 {
-	return is_vex(t) ? MIN(t->instruction.avx.vector_length / 8, VECTOR_BYTES) : VECTOR_BYTES / 2;
+	return is_vex(t) ? MIN(t->instruction.avx.vector_length / 8, VECTOR_BYTES)
+			 : VECTOR_BYTES / 2;
 }

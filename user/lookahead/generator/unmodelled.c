@@ -4,27 +4,27 @@
 #include "lookahead/generator/translation.h"
 
 /*
- * Only for these, and for EVEX, do the operands that Zydis lists cover every effect on the machine. Anything else
- * might restore registers, move a segment base or store in odd places, and ends the walk.
+ * Only for these, and for EVEX, do the operands that Zydis lists cover every effect on the machine.
+ * Anything else might restore registers, move a segment base or store in odd places, and ends the
+ * walk.
  */
 static const bool is_plain_category[ZYDIS_CATEGORY_MAX_VALUE + 1] = {
-	[ZYDIS_CATEGORY_ADOX_ADCX] = true,   [ZYDIS_CATEGORY_AES] = true,
-	[ZYDIS_CATEGORY_AVX] = true,	     [ZYDIS_CATEGORY_AVX2] = true,
-	[ZYDIS_CATEGORY_AVX2GATHER] = true,  
-	 [ZYDIS_CATEGORY_BINARY] = true,
-	[ZYDIS_CATEGORY_BITBYTE] = true,     [ZYDIS_CATEGORY_BLEND] = true,
-	[ZYDIS_CATEGORY_BROADCAST] = true,   [ZYDIS_CATEGORY_CONVERT] = true,
-	[ZYDIS_CATEGORY_DATAXFER] = true,    [ZYDIS_CATEGORY_FCMOV] = true,
-	[ZYDIS_CATEGORY_FLAGOP] = true,	     [ZYDIS_CATEGORY_GFNI] = true,
-	[ZYDIS_CATEGORY_KMASK] = true,	     [ZYDIS_CATEGORY_LOGICAL] = true,
-	[ZYDIS_CATEGORY_LOGICAL_FP] = true,  [ZYDIS_CATEGORY_MMX] = true,
-	[ZYDIS_CATEGORY_PCLMULQDQ] = true,   [ZYDIS_CATEGORY_RDPID] = true,
-	[ZYDIS_CATEGORY_RDRAND] = true,	     [ZYDIS_CATEGORY_RDSEED] = true,
-	[ZYDIS_CATEGORY_ROTATE] = true,	     [ZYDIS_CATEGORY_SEMAPHORE] = true,
-	[ZYDIS_CATEGORY_SHA] = true,	     [ZYDIS_CATEGORY_SHIFT] = true,
-	[ZYDIS_CATEGORY_SSE] = true,	     [ZYDIS_CATEGORY_STRINGOP] = true,
-	[ZYDIS_CATEGORY_STTNI] = true,	     [ZYDIS_CATEGORY_VAES] = true,
-	[ZYDIS_CATEGORY_VFMA] = true,	     [ZYDIS_CATEGORY_VPCLMULQDQ] = true,
+	[ZYDIS_CATEGORY_ADOX_ADCX] = true,  [ZYDIS_CATEGORY_AES] = true,
+	[ZYDIS_CATEGORY_AVX] = true,	    [ZYDIS_CATEGORY_AVX2] = true,
+	[ZYDIS_CATEGORY_AVX2GATHER] = true, [ZYDIS_CATEGORY_BINARY] = true,
+	[ZYDIS_CATEGORY_BITBYTE] = true,    [ZYDIS_CATEGORY_BLEND] = true,
+	[ZYDIS_CATEGORY_BROADCAST] = true,  [ZYDIS_CATEGORY_CONVERT] = true,
+	[ZYDIS_CATEGORY_DATAXFER] = true,   [ZYDIS_CATEGORY_FCMOV] = true,
+	[ZYDIS_CATEGORY_FLAGOP] = true,	    [ZYDIS_CATEGORY_GFNI] = true,
+	[ZYDIS_CATEGORY_KMASK] = true,	    [ZYDIS_CATEGORY_LOGICAL] = true,
+	[ZYDIS_CATEGORY_LOGICAL_FP] = true, [ZYDIS_CATEGORY_MMX] = true,
+	[ZYDIS_CATEGORY_PCLMULQDQ] = true,  [ZYDIS_CATEGORY_RDPID] = true,
+	[ZYDIS_CATEGORY_RDRAND] = true,	    [ZYDIS_CATEGORY_RDSEED] = true,
+	[ZYDIS_CATEGORY_ROTATE] = true,	    [ZYDIS_CATEGORY_SEMAPHORE] = true,
+	[ZYDIS_CATEGORY_SHA] = true,	    [ZYDIS_CATEGORY_SHIFT] = true,
+	[ZYDIS_CATEGORY_SSE] = true,	    [ZYDIS_CATEGORY_STRINGOP] = true,
+	[ZYDIS_CATEGORY_STTNI] = true,	    [ZYDIS_CATEGORY_VAES] = true,
+	[ZYDIS_CATEGORY_VFMA] = true,	    [ZYDIS_CATEGORY_VPCLMULQDQ] = true,
 	[ZYDIS_CATEGORY_X87_ALU] = true,
 };
 
@@ -80,7 +80,8 @@ static bool forget_memory(struct translation *t, const ZydisDecodedOperand *oper
 		t->memory_size = MIN(1U << (g_bit_storage(left) - 1), VECTOR_BYTES);
 		emit_forget(t, LANE_MEMORY, t->memory_size);
 		left -= t->memory_size;
-		if (left && __builtin_add_overflow(t->memory.displacement, t->memory_size, &t->memory.displacement))
+		if (left && __builtin_add_overflow(t->memory.displacement, t->memory_size,
+						   &t->memory.displacement))
 			return false;
 	}
 	return true;
@@ -128,7 +129,8 @@ bool translate_unmodelled(struct translation *t)
 	}
 	/* It writes a pair of masks, of which Zydis lists one. */
 	for (int first = 0; t->instruction.meta.category == ZYDIS_CATEGORY_AVX512_VP2INTERSECT &&
-			    first < MASK_REGISTERS; first += VECTOR_LANES)
+			    first < MASK_REGISTERS;
+	     first += VECTOR_LANES)
 		emit_forget(t, LANE_K0 + first, VECTOR_BYTES);
 	if (!t->op_count || t->ops[t->op_count - 1].opcode != OP_FORGET)
 		emit_forget(t, LANE_DISCARD, 8);
