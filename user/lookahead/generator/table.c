@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lookahead/generator/chain.h"
+#include "lookahead/generator/common.h"
 
 #define GROUP_SIZE 8
 #define MOST_VARIANTS 256
@@ -306,5 +307,5 @@ void form_table_generate(struct form_table *table)
 			heads[opcode] = learn_head(table, &forms, row, opcode);
 		table->rows[row] = pool_add(&rows, heads, 1);
 	}
-	g_debug("%u forms and %u rows", forms.used, rows.used);
+	form_table_list_common(table);
 }
