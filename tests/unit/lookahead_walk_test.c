@@ -86,11 +86,11 @@ static void assert_walk_ends(__u64 offset, int reason, __u64 end_offset)
 /* The jump's opcode ends one line, and its distance starts the next. */
 static void the_next_walk_sees_a_patch_in_the_tail_of_a_line(void **state)
 {
-	put(63, "\xeb\x3f");
-	put(0x80, SYSCALL SYSCALL);
-	assert_walk_ends(0, WALK_SYSTEM_CALL, 0x80);
-	put(64, "\x41");
-	assert_walk_ends(0, WALK_SYSTEM_CALL, 0x82);
+	put(CODE_LINE_BYTES - 1, "\xeb\x3f");
+	put(CODE_LINE_BYTES + 0x40, SYSCALL SYSCALL);
+	assert_walk_ends(0, WALK_SYSTEM_CALL, CODE_LINE_BYTES + 0x40);
+	put(CODE_LINE_BYTES, "\x41");
+	assert_walk_ends(0, WALK_SYSTEM_CALL, CODE_LINE_BYTES + 0x42);
 }
 
 static void a_breakpoint_ends_the_walk(void **state)
