@@ -18,3 +18,8 @@ test-programs: $(BUILD)/scripts/bench/fleet_counts
 
 $(BUILD)/scripts/bench/fleet_counts: %: %.o $(ARCHIVE)
 	$(link)
+
+test-programs: $(BUILD)/scripts/bench/correction_time
+
+$(BUILD)/scripts/bench/correction_time: %: %.o $(BUILD)/tests/lib/simulation.o $(ARCHIVE)
+	$(link)

@@ -44,10 +44,28 @@ static void count_runs(struct stratum *stratum, const uint8_t *data, uint64_t st
 	}
 }
 
-static struct counts *make_counts(const struct binary *binary, const uint8_t *data, size_t size)
+/* Has each direct branch taken and none return, so that the counts need correcting. */
+static void take_branches(struct stratum *stratum, const uint8_t *data, uint64_t start,
+			  uint64_t end)
+{
+	struct instruction instruction;
+
+	for (uint64_t at = start; at < end; at++) {
+		if (!instruction_decode(data + at, end - at, at, &instruction) ||
+		    !instruction.displacement || instruction_target(&instruction) >= end)
+			continue;
+
+		struct edge edge = { at, instruction_target(&instruction), end - 1 };
+
+		stratum_add(stratum, &(struct edge_count){ edge, { 100 + at % 7, 100 } });
+	}
+}
+
+static struct counts *make_counts(const struct binary *binary, enum source source,
+				  const uint8_t *data, size_t size)
 {
 	struct counts *counts = counts_create(binary->build_id, binary->path);
-	struct stratum *stratum = counts_stratum(counts, SOURCE_LBR, "taken-branches", 10007, 32);
+	struct stratum *stratum = counts_stratum(counts, source, "taken-branches", 10007, 32);
 
 	g_array_append_vals(counts->segments, binary->segments->data, binary->segments->len);
 	stratum->samples[0] = stratum->samples[1] = 100;
@@ -55,8 +73,9 @@ static struct counts *make_counts(const struct binary *binary, const uint8_t *da
 		const struct segment *code = &g_array_index(binary->segments, struct segment, 0);
 		uint64_t start = MIN(code->file_offset, size);
 
-		count_runs(stratum, data, start,
-			   MIN(start + MIN(code->size, COUNTED_CODE_BYTES), size));
+		(source == SOURCE_LBR ? count_runs : take_branches)(
+			stratum, data, start,
+			MIN(start + MIN(code->size, COUNTED_CODE_BYTES), size));
 	}
 	return counts;
 }
@@ -90,10 +109,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	debug_search_root(open_nothing, NULL, binary);
 
-	auto_destroy(counts) struct counts *counts = make_counts(binary, data, size);
+	auto_destroy(counts) struct counts *counts = make_counts(binary, SOURCE_LBR, data, size);
+	auto_destroy(counts) struct counts *walks =
+		make_counts(binary, SOURCE_LOOKAHEAD, data, size);
 
 	export_as(FORMAT_AUTO, counts, binary);
 	export_as(FORMAT_LLVM, counts, binary);
 	export_as(FORMAT_PPROF, counts, binary);
+	export_as(FORMAT_COUNTS, walks, binary);
 	return 0;
 }

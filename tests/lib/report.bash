@@ -42,3 +42,15 @@ report_holds() {
 		[('"$1"')] | length > 0 and all' report.json >/dev/null ||
 		fail "does not hold: $1"$'\n'"$(jq --compact-output . report.json | cut --bytes -6000)"
 }
+
+# After trace_biased. Counts in `uneven`, from SOURCE (lookahead), in which `decide` has 20 times its due.
+store_uneven() {
+	local first size from to next count
+	read -r first size < <(nm --print-size biased | awk '$4 == "decide" { print $1, $2 }')
+	while read -r from to next count; do
+		if [[ $to != outside ]] && ((0x$to >= 0x$first && 0x$to < 0x$first + 0x$size)); then
+			count=$((20 * count))
+		fi
+		echo "$from $to $next $((100 * count))"
+	done <edges | store_counts biased uneven --source "${1-lookahead}"
+}

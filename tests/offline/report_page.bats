@@ -161,3 +161,15 @@ await_heading() {
 	assert_contains "$(page_texts h2)" "of the profile still matches"
 	assert_quiet_and_offline match.html
 }
+
+@test "the page gives the imbalance, and is not ready to use while that is not corrected" {
+	store_uneven
+	"$SPGO_BPF" report uneven --html corrected.html
+	browser_open corrected.html
+	assert_contains "$(page_texts .lead)" "Ready to use"
+	assert_contains "$(page_texts .lead)" "imbalance, corrected"
+	"$SPGO_BPF" report uneven --no-correction --html raw.html
+	browser_open raw.html
+	assert_contains "$(page_texts .lead)" "Not ready yet"
+	assert_contains "$(page_texts .lead)" "Leave out --no-correction"
+}

@@ -15,22 +15,6 @@
 #define MAX_LINK_BYTES (PATH_MAX + 2 * BUILD_ID_MAX_BYTES)
 #define SUPPLEMENT_HEADER_BYTES 3 /* a version, and whether this file is the supplement */
 
-Elf_Scn *elf_section_named(Elf *elf, const char *name)
-{
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names) < 0)
-		return NULL;
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section)) {
-		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-		    !g_strcmp0(elf_strptr(elf, names, header.sh_name), name))
-			return section;
-	}
-	return NULL;
-}
-
 Elf_Scn *elf_debug_section(Elf *elf, const char *kind)
 {
 	g_autofree char *plain = g_strconcat(".debug_", kind, NULL);

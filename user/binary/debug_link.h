@@ -30,8 +30,5 @@ DEFINE_AUTO_DESTROY(debug_links)
 /* Whether the whole file has this checksum, as .gnu_debuglink computes it. */
 bool debug_link_crc_matches(int fd, uint32_t crc);
 
-/* The section of this name, or NULL. */
-Elf_Scn *elf_section_named(Elf *elf, const char *name);
-
 /* The section .debug_KIND, also under its old name for compressed content, or NULL. */
 Elf_Scn *elf_debug_section(Elf *elf, const char *kind);

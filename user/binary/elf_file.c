@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MAX_TABLE_BYTES (256 << 20)
 #define MAX_PROGRAM_HEADERS 4096
 #define MAX_SECTIONS 65536
 #define MAX_NOTE_BYTES (32 << 20)
@@ -166,4 +167,31 @@ bool elf_file_is_inflated(Elf *elf, int fd)
 			excess += (double)expanded;
 	}
 	return excess > HARMLESS_BYTES;
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) < 0)
+		return NULL;
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
+	     section = elf_nextscn(elf, section)) {
+		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+		    !g_strcmp0(elf_strptr(elf, names, header.sh_name), name))
+			return section;
+	}
+	return NULL;
+}
+
+Elf_Data *elf_file_table(Elf *elf, const char *name)
+{
+	Elf_Scn *section = elf_section_named(elf, name);
+	GElf_Shdr header;
+	Elf_Data *data = gelf_getshdr(section, &header) && header.sh_size <= MAX_TABLE_BYTES
+				 ? elf_getdata(section, NULL)
+				 : NULL;
+
+	return data && data->d_buf ? data : NULL;
 }

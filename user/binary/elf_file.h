@@ -18,3 +18,9 @@ bool elf_file_is_inflated(Elf *elf, int fd);
 
 /* Whether the range is large, and nearly all of it is holes or beyond the end. */
 bool file_range_is_hollow(int fd, uint64_t offset, uint64_t size);
+
+/* The section of this name, or NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+/* Its contents, which `elf` owns. NULL if they are missing, empty or too large. */
+Elf_Data *elf_file_table(Elf *elf, const char *name);

@@ -27,6 +27,9 @@ struct instruction {
 bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
 			struct instruction *instruction);
 
+/* Likewise: the address of its operand in memory, if that is relative to the code. Or else 0. */
+uint64_t instruction_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr);
+
 static inline uint64_t instruction_end(const struct instruction *instruction)
 {
 	return instruction->elf_vaddr + instruction->size;

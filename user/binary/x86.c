@@ -27,15 +27,31 @@ static enum instruction_kind classify(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
-			struct instruction *instruction)
+static bool decode(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded)
 {
 	ZydisDecoder decoder;
-	ZydisDecodedInstruction decoded;
 
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
+}
+
+uint64_t instruction_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr)
+{
+	ZydisDecodedInstruction decoded;
+
+	/* This ModRM means RIP plus a displacement. */
+	if (!decode(bytes, size, &decoded) || decoded.raw.modrm.mod || decoded.raw.modrm.rm != 5)
+		return 0;
+	return elf_vaddr + decoded.length + (uint64_t)decoded.raw.disp.value;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
+			struct instruction *instruction)
+{
+	ZydisDecodedInstruction decoded;
+
+	if (!decode(bytes, size, &decoded))
 		return false;
 	*instruction = (struct instruction){
 		.elf_vaddr = elf_vaddr,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "binary/debug_link.h"
+#include "binary/elf_file.h"
 #include "doctor/build_units.h"
 #include "doctor/diagnosis.h"
 

@@ -17,7 +17,8 @@ struct search {
 	const struct sightings *sightings;
 	struct reader *reader;
 	GHashTable *starts; /* the addresses that have been queued */
-	GArray *queue;	    /* uint64_t */
+	GHashTable *runtime;
+	GArray *queue; /* uint64_t */
 	GArray *blocks;
 };
 
@@ -41,7 +42,7 @@ static bool has_target(const struct instruction *instruction)
 }
 
 /* Finds `last`. False if no instruction starts at `first`. */
-static bool decode_block(const struct search *search, struct block *block)
+static bool decode_block(const struct search *search, struct basic_block *block)
 {
 	if (!reader_decode(search->reader, block->first, &block->last))
 		return false;
@@ -55,7 +56,7 @@ static bool decode_block(const struct search *search, struct block *block)
 	return true;
 }
 
-static void count_ways_on(const struct sightings *sightings, struct block *block)
+static void count_ways_on(const struct sightings *sightings, struct basic_block *block)
 {
 	const GArray *jumps = sightings->jumps;
 	uint64_t last = block->last.elf_vaddr, jumped = 0;
@@ -78,7 +79,7 @@ static void count_ways_on(const struct sightings *sightings, struct block *block
 }
 
 /* Of a branch that walks have passed, only the ways that they took are of interest. */
-static void enqueue_successors(struct search *search, const struct block *block)
+static void enqueue_successors(struct search *search, const struct basic_block *block)
 {
 	const struct instruction *last = &block->last;
 	bool is_passed = last->kind == INSTRUCTION_CONDITIONAL_JUMP &&
@@ -95,7 +96,7 @@ static void take_queue(struct search *search)
 {
 	g_array_sort(search->queue, address_compare);
 	for (unsigned int i = 0; i < search->queue->len; i++) {
-		struct block block = { g_array_index(search->queue, uint64_t, i) };
+		struct basic_block block = { g_array_index(search->queue, uint64_t, i) };
 
 		while (decode_block(search, &block)) {
 			count_ways_on(search->sightings, &block);
@@ -131,8 +132,8 @@ static void explore_unseen(struct search *search)
 	for (int depth = 0; depth < MAX_UNSEEN_DEPTH; depth++) {
 		while (done < search->blocks->len &&
 		       search->blocks->len + search->queue->len < limit)
-			enqueue_successors(search,
-					   &g_array_index(search->blocks, struct block, done++));
+			enqueue_successors(
+				search, &g_array_index(search->blocks, struct basic_block, done++));
 		take_queue(search);
 	}
 }
@@ -144,7 +145,7 @@ static void split_overlaps(struct search *search)
 
 	g_array_sort(blocks, address_compare);
 	for (unsigned int i = 0; i + 1 < blocks->len; i++) {
-		struct block *block = &g_array_index(blocks, struct block, i);
+		struct basic_block *block = &g_array_index(blocks, struct basic_block, i);
 
 		if (block[1].first <= block->last.elf_vaddr && decode_block(search, block))
 			count_ways_on(search->sightings, block);
@@ -155,7 +156,8 @@ uint32_t blocks_index(const GArray *blocks, uint64_t elf_vaddr)
 {
 	unsigned int index = address_lower_bound(blocks, elf_vaddr);
 
-	return index < blocks->len && g_array_index(blocks, struct block, index).first == elf_vaddr
+	return index < blocks->len &&
+			       g_array_index(blocks, struct basic_block, index).first == elf_vaddr
 		       ? index
 		       : NO_BLOCK;
 }
@@ -168,7 +170,7 @@ static void note_arrivals(GArray *blocks, const struct sightings *sightings)
 		if (index == NO_BLOCK)
 			continue;
 
-		struct block *block = &g_array_index(blocks, struct block, index);
+		struct basic_block *block = &g_array_index(blocks, struct basic_block, index);
 
 		block->is_called |= jump->kind == INSTRUCTION_CALL;
 		if (jump->call_size)
@@ -179,14 +181,14 @@ static void note_arrivals(GArray *blocks, const struct sightings *sightings)
 	}
 }
 
-static struct block *block_or_null(GArray *blocks, uint32_t index)
+static struct basic_block *block_or_null(GArray *blocks, uint32_t index)
 {
-	return index == NO_BLOCK ? NULL : &g_array_index(blocks, struct block, index);
+	return index == NO_BLOCK ? NULL : &g_array_index(blocks, struct basic_block, index);
 }
 
 static void link_blocks(GArray *blocks)
 {
-	array_for_each(struct block, block, blocks) {
+	array_for_each(struct basic_block, block, blocks) {
 		const struct instruction *last = &block->last;
 
 		block->target = has_target(last) ? blocks_index(blocks, instruction_target(last))
@@ -200,35 +202,54 @@ static void link_blocks(GArray *blocks)
 	}
 }
 
-/* What follows a call of exit(), longjmp() or a `throw` is some other code, or the next function.
- */
-static void unlink_dead_ends(GArray *blocks, double unit)
+static enum returning returning_at(const struct search *search, uint64_t elf_vaddr)
 {
-	array_for_each(struct block, block, blocks) {
-		const struct block *next = block_or_null(blocks, block->next);
-		const struct block *callee = block->last.kind == INSTRUCTION_CALL
-						     ? block_or_null(blocks, block->target)
-						     : NULL;
+	return GPOINTER_TO_INT(g_hash_table_lookup(search->runtime, GSIZE_TO_POINTER(elf_vaddr)));
+}
 
-		if (!next || block->fallen > 0 || next->returned > 0)
-			continue;
-		if (next->is_called || (callee && !callee->has_returned && next->count > 0 &&
-					callee->count >= SIGHTINGS_OF_NO_RETURN * unit))
+static enum returning returning_of(const struct search *search, const struct basic_block *call)
+{
+	const struct basic_block *callee = block_or_null(search->blocks, call->target);
+	const struct basic_block *site = block_or_null(search->blocks, call->next);
+
+	if (!callee)
+		return returning_at(search, reader_slot_of(search->reader, &call->last));
+	/* Walks can miss every return of a function, but then they also miss the code after it. */
+	if (site && site->count > 0 && !callee->has_returned &&
+	    callee->count >= SIGHTINGS_OF_NO_RETURN * search->sightings->unit)
+		return RETURNS_NEVER;
+	if (returning_at(search, callee->first) != RETURNS_ONCE ||
+	    callee->last.kind != INSTRUCTION_INDIRECT_JUMP)
+		return returning_at(search, callee->first);
+	return returning_at(search, reader_slot_of(search->reader, &callee->last));
+}
+
+/* What follows a call that never returns is some other code, or the next function. */
+static void unlink_dead_ends(const struct search *search)
+{
+	array_for_each(struct basic_block, block, search->blocks) {
+		const struct basic_block *next = block_or_null(search->blocks, block->next);
+
+		if (block->last.kind == INSTRUCTION_CALL)
+			block->returning = returning_of(search, block);
+		if (block->returning == RETURNS_NEVER ||
+		    (next && next->is_called && block->fallen <= 0 && next->returned <= 0))
 			block->next = NO_BLOCK;
 	}
 }
 
 static bool is_at_distance(const GArray *blocks, uint32_t index, uint32_t distance)
 {
-	return index != NO_BLOCK && g_array_index(blocks, struct block, index).distance == distance;
+	return index != NO_BLOCK &&
+	       g_array_index(blocks, struct basic_block, index).distance == distance;
 }
 
 static void measure_distances(GArray *blocks)
 {
-	array_for_each(struct block, block, blocks)
+	array_for_each(struct basic_block, block, blocks)
 		block->distance = block->count > 0 ? 0 : UNREACHABLE;
 	for (uint32_t distance = 0; distance < MAX_UNSEEN_DEPTH; distance++) {
-		array_for_each(struct block, block, blocks) {
+		array_for_each(struct basic_block, block, blocks) {
 			if (block->distance == UNREACHABLE &&
 			    (is_at_distance(blocks, block->next, distance) ||
 			     (block->last.kind != INSTRUCTION_CALL &&
@@ -242,17 +263,18 @@ GArray *blocks_find(const struct sightings *sightings, const struct binary *bina
 {
 	auto_destroy(reader) struct reader *reader = reader_create(binary);
 	g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) runtime = runtime_find_functions(binary);
 	g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint64_t));
-	struct search search = { sightings, reader, starts, queue,
-				 g_array_new(false, false, sizeof(struct block)) };
+	GArray *blocks = g_array_new(false, false, sizeof(struct basic_block));
+	struct search search = { sightings, reader, starts, runtime, queue, blocks };
 
 	enqueue_seen(&search);
 	take_queue(&search);
 	explore_unseen(&search);
 	split_overlaps(&search);
-	note_arrivals(search.blocks, sightings);
-	link_blocks(search.blocks);
-	unlink_dead_ends(search.blocks, sightings->unit);
-	measure_distances(search.blocks);
-	return search.blocks;
+	note_arrivals(blocks, sightings);
+	link_blocks(blocks);
+	unlink_dead_ends(&search);
+	measure_distances(blocks);
+	return blocks;
 }

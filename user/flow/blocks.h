@@ -1,13 +1,14 @@
 /* The basic blocks that walks saw, and the unseen ones nearby through which flow may have gone. */
 #pragma once
 
+#include "flow/runtime.h"
 #include "flow/sightings.h"
 
 #define NO_BLOCK UINT32_MAX
 #define UNREACHABLE UINT32_MAX
 
 /* A call ends a block. */
-struct block {
+struct basic_block {
 	uint64_t first;
 	struct instruction last;
 	double count; /* raw; 0 if it is unseen */
@@ -23,11 +24,12 @@ struct block {
 	double returned; /* the count of returns to `first` from the call before it */
 
 	uint32_t distance; /* in blocks to seen code, without entering a call; or UNREACHABLE */
+	uint8_t returning; /* enum returning, of the call that ends it */
 	bool is_called;
 	bool has_returned; /* a call of it was seen to return */
 };
 
-/* A GArray of struct block, ordered by address. */
+/* A GArray of struct basic_block, ordered by address. */
 GArray *blocks_find(const struct sightings *sightings, const struct binary *binary);
 
 /* The index of the block that starts at the address, or NO_BLOCK. */

@@ -54,12 +54,13 @@ static struct correction check(const struct counts *counts, const struct binary 
 }
 
 /* The corrected edges of the walks; NULL if no flow fits. */
-static GArray *solve(const struct sightings *sightings, const struct binary *binary)
+static GArray *solve(const struct sightings *sightings, double imbalance,
+		     const struct binary *binary)
 {
 	g_autoptr(GArray) blocks = blocks_find(sightings, binary);
 	auto_destroy(network) struct network *network = network_create(blocks, sightings);
 
-	return fit_flow(network->nodes)
+	return fit_flow(network, imbalance)
 		       ? edges_of_network(network, blocks, binary->segments, sightings->total)
 		       : NULL;
 }
@@ -69,7 +70,8 @@ struct weighed *correction_weigh(const struct counts *counts, const struct binar
 {
 	auto_destroy(sightings) struct sightings *sightings = NULL;
 	struct correction correction = check(counts, binary, &sightings);
-	g_autoptr(GArray) edges = sightings && !keep_raw ? solve(sightings, binary) : NULL;
+	g_autoptr(GArray) edges =
+		sightings && !keep_raw ? solve(sightings, correction.imbalance, binary) : NULL;
 	struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
 
 	if (edges) {

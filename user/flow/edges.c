@@ -82,14 +82,12 @@ static void arrive(struct sweep *sweep, const struct network *network,
 
 static const struct node *node_of_block(const struct network *network, uint32_t block)
 {
-	uint32_t index = network->block_nodes[block];
-
-	return index == NO_NODE ? NULL : &g_array_index(network->nodes, struct node, index);
+	return &g_array_index(network->nodes, struct node, network->block_nodes[block]);
 }
 
 static double flow_falling_on(const struct network *network, const GArray *blocks, uint32_t index)
 {
-	const struct block *block = &g_array_index(blocks, struct block, index);
+	const struct basic_block *block = &g_array_index(blocks, struct basic_block, index);
 	const struct node *node = node_of_block(network, index);
 
 	if (node->arms[0] == NO_NODE || block->next != index + 1 ||
@@ -107,10 +105,9 @@ static double flow_of_edges(const struct network *network, const GArray *blocks)
 	array_for_each(const struct transfer, transfer, network->transfers)
 		branched += transfer_flow(network, transfer);
 	for (uint32_t i = 0; i < blocks->len; i++) {
-		const struct node *node = node_of_block(network, i);
-
-		if (node)
-			entered += node->flow - flow_falling_on(network, blocks, i);
+		if (network->block_nodes[i] != NO_NODE)
+			entered += node_of_block(network, i)->flow -
+				   flow_falling_on(network, blocks, i);
 	}
 	return MAX(branched, entered);
 }
@@ -126,13 +123,12 @@ GArray *edges_of_network(struct network *network, const GArray *blocks, const GA
 
 	g_array_sort(transfers, address_compare);
 	for (uint32_t i = 0; i < blocks->len; i++) {
-		const struct block *block = &g_array_index(blocks, struct block, i);
-		const struct node *node = node_of_block(network, i);
+		const struct basic_block *block = &g_array_index(blocks, struct basic_block, i);
 
-		if (!node)
+		if (network->block_nodes[i] == NO_NODE)
 			continue;
 
-		uint64_t count = count_of(&sweep, node->flow);
+		uint64_t count = count_of(&sweep, node_of_block(network, i)->flow);
 
 		for (; done < transfers->len; done++) {
 			const struct transfer *transfer =

@@ -19,16 +19,16 @@
  * The variances of logarithms. That of a raw count is large because a block's neighbours repeat its
  * error. They are tuned with scripts/bench/accuracy.
  */
-#define RAW_VARIANCE 100
+#define RAW_VARIANCE_PER_IMBALANCE 8000
 #define RAW_VARIANCE_OF_ONE_SIGHTING 300
 #define UNSEEN_VARIANCE 1000
-#define ODDS_VARIANCE_PER_MIXING 1.5
+#define ODDS_VARIANCE_PER_MIXING 5
 /* A fraction of one sighting may come or go at any node, by a way that no walk took. */
 #define SLACK_OF_ONE_SIGHTING 0.1
 /* So may this much of any flow, or a long loop would follow the few exits that were seen. */
 #define LEAST_SLACK 2e-4
 
-#define MAX_ROUNDS 12
+#define MAX_ROUNDS 10
 #define MAX_STEP 2
 #define LEAST_ODDS 1e-12
 /* Shares of all flow: that a last round moves, and that may fail to be conserved. */
@@ -64,6 +64,7 @@ struct fit {
 	struct mixing *mixing;
 	double *right_side;
 	double *prices;
+	double raw_variance;
 };
 
 static void lay_out(struct fit *fit, uint32_t index)
@@ -108,7 +109,7 @@ static struct variable flow_variable(const struct fit *fit, const struct node *n
 
 	if (node->raw > 0) {
 		flow.pull = portable_log(node->raw / node->flow);
-		flow.variance = RAW_VARIANCE + RAW_VARIANCE_OF_ONE_SIGHTING / node->raw;
+		flow.variance = fit->raw_variance + RAW_VARIANCE_OF_ONE_SIGHTING / node->raw;
 	}
 	for (int arm = 0; arm < 2; arm++) {
 		if (node->arms[arm] != NO_NODE)
@@ -212,15 +213,22 @@ static double take_steps(struct fit *fit)
 	return moved / all;
 }
 
-bool fit_flow(GArray *nodes)
+bool fit_flow(struct network *network, double imbalance)
 {
+	const GArray *nodes = network->nodes;
 	g_autofree struct state *states = g_new(struct state, nodes->len);
 	g_autofree double *right_side = g_new(double, nodes->len);
 	g_autofree double *prices = g_new0(double, nodes->len);
 	auto_destroy(sparse) struct sparse *sparse = sparse_create(nodes->len);
-	auto_destroy(mixing) struct mixing *mixing = mixing_create(nodes);
-	struct fit fit = { (void *)nodes->data, nodes->len, states, sparse, mixing,
-			   right_side,		prices };
+	auto_destroy(mixing) struct mixing *mixing = mixing_create(network);
+	struct fit fit = { (void *)nodes->data,
+			   nodes->len,
+			   states,
+			   sparse,
+			   mixing,
+			   right_side,
+			   prices,
+			   RAW_VARIANCE_PER_IMBALANCE * imbalance };
 	double moved = 1;
 
 	for (uint32_t i = 0; i < fit.count; i++)

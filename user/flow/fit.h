@@ -3,5 +3,8 @@
 
 #include "flow/network.h"
 
-/* Sets `flow` and `odds` in each struct node. False if no such flow was found. */
-bool fit_flow(GArray *nodes);
+/*
+ * Sets `flow` and `odds` in each struct node. The higher the raw counts' `imbalance`, the further
+ * it strays from them. False if no such flow was found.
+ */
+bool fit_flow(struct network *network, double imbalance);

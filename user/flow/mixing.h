@@ -6,8 +6,8 @@
 
 #include "flow/network.h"
 
-/* `nodes` outlive the result, and keep their arms. */
-struct mixing *mixing_create(const GArray *nodes);
+/* `network` outlives the result. */
+struct mixing *mixing_create(const struct network *network);
 void mixing_destroy(struct mixing *mixing);
 DEFINE_AUTO_DESTROY(mixing)
 

@@ -1,5 +1,8 @@
 #include "flow/network.h"
 
+#include "flow/loops.h"
+#include "flow/throws.h"
+
 /* What an arm counts for that no walk took, but that flow may have. */
 #define GUESSED_SIGHTINGS 0.5
 /* And the other arm, which leads nowhere. Without it, guesses could close a loop for ever. */
@@ -18,9 +21,9 @@ static struct node *node_at(const struct builder *builder, uint32_t index)
 	return &g_array_index(builder->network->nodes, struct node, index);
 }
 
-static const struct block *block_at(const struct builder *builder, uint32_t index)
+static const struct basic_block *block_at(const struct builder *builder, uint32_t index)
 {
-	return &g_array_index(builder->blocks, struct block, index);
+	return &g_array_index(builder->blocks, struct basic_block, index);
 }
 
 static double in_sightings(const struct builder *builder, double count)
@@ -30,7 +33,7 @@ static double in_sightings(const struct builder *builder, double count)
 
 static uint32_t add_node(struct builder *builder, double raw, double guess)
 {
-	struct node node = { { NO_NODE, NO_NODE }, .raw = raw, .flow = guess };
+	struct node node = { { NO_NODE, NO_NODE }, .returns = 1, .raw = raw, .flow = guess };
 
 	g_array_append_val(builder->network->nodes, node);
 	return builder->network->nodes->len - 1;
@@ -116,7 +119,8 @@ static uint32_t distance_of(const struct builder *builder, uint32_t block)
 }
 
 /* The sightings of each way on from a conditional jump; 0 for one that is not to be followed. */
-static void weigh_ways(const struct builder *builder, const struct block *block, double ways[2])
+static void weigh_ways(const struct builder *builder, const struct basic_block *block,
+		       double ways[2])
 {
 	const uint32_t heads[] = { block->next, block->target };
 	uint32_t nearest = MIN(distance_of(builder, heads[0]), distance_of(builder, heads[1]));
@@ -134,12 +138,13 @@ static void weigh_ways(const struct builder *builder, const struct block *block,
 
 static void connect_block(struct builder *builder, uint32_t index)
 {
-	const struct block *block = block_at(builder, index);
+	const struct basic_block *block = block_at(builder, index);
 	const struct instruction *last = &block->last;
 	uint32_t node = builder->network->block_nodes[index];
 	/* An unseen block surely ran if flow reached it, but what comes after it may be a guess. */
 	double goes_on = block->distance != UNREACHABLE, ways[2] = { goes_on, goes_on };
 
+	node_at(builder, node)->is_call = last->kind == INSTRUCTION_CALL;
 	if (last->kind == INSTRUCTION_CONDITIONAL_JUMP) {
 		weigh_ways(builder, block, ways);
 		if (ways[0] > 0 && ways[1] > 0)
@@ -189,7 +194,7 @@ static void connect_arrival(struct builder *builder, const struct jump *jump)
 	if (index == NO_BLOCK)
 		return;
 
-	const struct block *site = block_at(builder, index);
+	const struct basic_block *site = block_at(builder, index);
 
 	if (jump->call_size && builder->callers[index] == NO_NODE && index &&
 	    site[-1].next == index && site[-1].last.kind == INSTRUCTION_CALL) {
@@ -205,6 +210,28 @@ static void connect_arrival(struct builder *builder, const struct jump *jump)
 	double raw = sum_jumps(builder, jump, 1);
 
 	lead_to_targets(builder, add_node(builder, raw, raw), 1, jump, 1);
+}
+
+static int compare_heads(const void *a, const void *b)
+{
+	return COMPARE(((const struct arc *)a)->head, ((const struct arc *)b)->head);
+}
+
+static GArray *list_arcs(const GArray *nodes)
+{
+	GArray *arcs = g_array_new(false, false, sizeof(struct arc));
+
+	for (uint32_t tail = 0; tail < nodes->len; tail++) {
+		for (uint32_t arm = 0; arm < 2; arm++) {
+			struct arc arc = { g_array_index(nodes, struct node, tail).arms[arm], tail,
+					   arm };
+
+			if (arc.head != NO_NODE)
+				g_array_append_val(arcs, arc);
+		}
+	}
+	g_array_sort(arcs, compare_heads);
+	return arcs;
 }
 
 static uint32_t *create_indices(size_t count)
@@ -235,6 +262,9 @@ struct network *network_create(const GArray *blocks, const struct sightings *sig
 		if (jump->kind == INSTRUCTION_RETURN)
 			connect_arrival(&builder, jump);
 	}
+	network->arcs = list_arcs(network->nodes);
+	throws_allow_for(network, blocks);
+	loops_even_out(network);
 	return network;
 }
 
@@ -243,6 +273,7 @@ void network_destroy(struct network *network)
 	if (!network)
 		return;
 	g_array_unref(network->nodes);
+	g_array_unref(network->arcs);
 	g_array_unref(network->transfers);
 	g_free(network->block_nodes);
 	g_free(network);

@@ -16,12 +16,21 @@ struct node {
 	 * gets the whole flow, as a callee and the return site do.
 	 */
 	double chosen[2];
-	double raw; /* 0 if there is no count to stay close to */
+	bool is_call;	/* then the second arm leads to the callee */
+	double returns; /* of a call: how often it returns, usually 1. It multiplies the first arm
+			 */
+	double raw;	/* 0 if there is no count to stay close to */
 
 	/* A first guess, and then the result of the fit. */
 	double flow;
 	double inflow; /* 0 if nothing feeds it */
 	double odds;   /* the share of the flow that takes the second arm of a choice */
+};
+
+struct arc {
+	uint32_t head;
+	uint32_t tail;
+	uint32_t arm;
 };
 
 /* A taken branch, whose count is a share of what flows along an arm. */
@@ -35,6 +44,7 @@ struct transfer {
 
 struct network {
 	GArray *nodes;	       /* struct node */
+	GArray *arcs;	       /* struct arc: each arm that leads to a node, ordered by head */
 	GArray *transfers;     /* struct transfer */
 	uint32_t *block_nodes; /* for each block, its node or NO_NODE. Arm 0 leads to `next` */
 };
@@ -51,6 +61,6 @@ static inline bool node_is_choice(const struct node *node)
 static inline double node_arm_flow(const struct node *node, unsigned int arm)
 {
 	if (!node_is_choice(node))
-		return node->flow;
+		return arm ? node->flow : node->flow * node->returns;
 	return node->flow * (arm ? node->odds : 1 - node->odds);
 }

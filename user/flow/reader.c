@@ -48,17 +48,32 @@ static bool fill_window(const struct binary *binary, uint64_t elf_vaddr, struct 
 	return false;
 }
 
-bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction *instruction)
+/* Returns how many bytes there are from the address on, which is 0 if it has none. */
+static size_t find_bytes(struct reader *reader, uint64_t elf_vaddr, const uint8_t **bytes)
 {
 	struct window *window = &reader->windows[elf_vaddr / WINDOW_BYTES % WINDOWS];
 
 	if (elf_vaddr - window->elf_vaddr >= window->size &&
 	    !fill_window(reader->binary, elf_vaddr, window))
-		return false;
+		return 0;
+	*bytes = window->bytes + (elf_vaddr - window->elf_vaddr);
+	return window->bytes + window->size - *bytes;
+}
 
-	size_t at = elf_vaddr - window->elf_vaddr;
+bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction *instruction)
+{
+	const uint8_t *bytes;
+	size_t size = find_bytes(reader, elf_vaddr, &bytes);
 
-	return instruction_decode(window->bytes + at, window->size - at, elf_vaddr, instruction);
+	return size && instruction_decode(bytes, size, elf_vaddr, instruction);
+}
+
+uint64_t reader_slot_of(struct reader *reader, const struct instruction *branch)
+{
+	const uint8_t *bytes;
+	size_t size = find_bytes(reader, branch->elf_vaddr, &bytes);
+
+	return size ? instruction_slot(bytes, size, branch->elf_vaddr) : 0;
 }
 
 bool reader_find_call(struct reader *reader, uint64_t elf_vaddr, struct instruction *call)

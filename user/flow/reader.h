@@ -14,3 +14,7 @@ bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction
 
 /* The call that would return to `elf_vaddr`. False if the bytes before it are no call. */
 bool reader_find_call(struct reader *reader, uint64_t elf_vaddr, struct instruction *call);
+
+/* For an indirect branch through a pointer at a fixed place, as in the PLT: that place. Or else 0.
+ */
+uint64_t reader_slot_of(struct reader *reader, const struct instruction *branch);

@@ -3,21 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "binary/debug_link.h"
 #include "binary/elf_file.h"
-
-#define MAX_TABLE_BYTES (256 << 20)
-
-static Elf_Data *read_section(Elf *elf, const char *name)
-{
-	Elf_Scn *section = elf_section_named(elf, name);
-	GElf_Shdr header;
-	Elf_Data *data = gelf_getshdr(section, &header) && header.sh_size <= MAX_TABLE_BYTES
-				 ? elf_getdata(section, NULL)
-				 : NULL;
-
-	return data && data->d_buf ? data : NULL;
-}
 
 static int in_table_order(const void *left, const void *right)
 {
@@ -30,7 +16,7 @@ static int in_table_order(const void *left, const void *right)
 void exported_add_functions(struct symbols *symbols, const struct binary *binary)
 {
 	g_autoptr(Elf) elf = elf_file_begin(binary->fd, ELF_C_READ);
-	Elf_Data *table = read_section(elf, ".dynsym"), *text = read_section(elf, ".dynstr");
+	Elf_Data *table = elf_file_table(elf, ".dynsym"), *text = elf_file_table(elf, ".dynstr");
 	GElf_Sym entry;
 
 	if (!table || !text)

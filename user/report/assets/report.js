@@ -184,7 +184,7 @@ function binariesView() {
 			numberColumn("Samples", binary => binary.samples, whole),
 			numberColumn("Sampling error", binary => binary.error, percent),
 			numberColumn("Imbalance", binary => binary.imbalance, percent),
-			quietColumn("Correction", binary => binary.correction?.replace("_", " ") ?? ""),
+			quietColumn("Correction", binary => (binary.correction || "").replace("_", " ")),
 			{
 				title: "Enough",
 				value: binary => binary.enough,

@@ -1,0 +1,1 @@
+$(BUILD)/tests/unit/flow_test: $(BUILD)/tests/lib/simulation.o
