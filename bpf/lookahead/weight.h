@@ -28,5 +28,13 @@ INLINE __u32 walk_weight(const struct machine *m, __u64 depth, bool on_timer, __
 	/* A counter's tick stands for a number of branches, which needs no model. */
 	if (!on_timer)
 		cost = USUAL_COST_PER_BRANCH * ((__u64)m->walk.branch_count + 1);
+	/*
+	 * Between system calls, a walk's length says only how near the next call its tick fell.
+	 * Weighing by that would favour the code before each call, and the short way at each
+	 * branch.
+	 */
+	if (on_timer &&
+	    (m->walk.reason == WALK_SYSTEM_CALL || m->walk.reason == WALK_SYNCHRONIZATION))
+		cost = USUAL_COST_PER_BRANCH * depth;
 	return (USUAL_WEIGHT * USUAL_COST_PER_BRANCH * depth + random % cost) / cost;
 }
