@@ -133,6 +133,17 @@ INLINE void rotate(struct machine *m, struct value a, struct value b, struct val
 			      a.unknown | b.unknown | (by.unknown & 1));
 }
 
+/*
+ * With no bit to find, BSF and BSR keep their destination, and glibc relies on it. But some CPUs
+ * clear its upper half, as for any result of 32 bits.
+ */
+INLINE struct value unchanged_by_scan(struct value old, __u32 size)
+{
+	if (size == 4 && old.bits >> 32)
+		old.unknown |= ALL_UNKNOWN ^ byte_mask(4);
+	return old;
+}
+
 GLOBAL int bits_execute(struct machine *m)
 {
 	if (!m)
@@ -152,12 +163,15 @@ GLOBAL int bits_execute(struct machine *m)
 			     (struct value){ (a.bits & ~0xff00ULL) | b.bits << 8,
 					     (a.unknown & ~2U) | b.unknown << 1 });
 	} else {
+		struct value old = lane_read(m, op->dst);
+
 		outcome_write(m, compute_bits(opcode, a.bits, b.bits, op_size(op)),
 			      a.unknown | b.unknown);
-		/* With no bit to find, BSF and BSR leave the whole register undefined. */
 		if ((opcode == OP_LOWEST_BIT_INDEX || opcode == OP_HIGHEST_BIT_INDEX) &&
 		    (!b.bits || b.unknown))
-			lane_write(m, op->dst, unknown_value());
+			lane_write(m, op->dst,
+				   b.unknown ? unknown_value()
+					     : unchanged_by_scan(old, op_size(op)));
 	}
 	return WALK_GOES_ON;
 }

@@ -106,13 +106,15 @@ void translation_use_memory(struct translation *t, __u8 base, int offset, unsign
 bool translation_resolve_memory(struct translation *t, const ZydisDecodedOperand *operand)
 {
 	const ZydisDecodedOperandMem *memory = &operand->mem;
-	bool is_relative = memory->base == ZYDIS_REGISTER_RIP;
+	bool is_relative = memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP;
 	bool is_accessed = memory->type == ZYDIS_MEMOP_TYPE_MEM;
 	__s64 displacement = memory->disp.value + (is_relative ? t->instruction.length : 0);
+	/* In a LEA of 32 bits, the width of the address makes no difference. */
+	unsigned int needed_width = is_accessed ? 64 : t->instruction.operand_width;
 
 	if (!is_accessed && memory->type != ZYDIS_MEMOP_TYPE_AGEN)
 		return false;
-	if (displacement != (__s32)displacement || t->instruction.address_width != 64 ||
+	if (displacement != (__s32)displacement || t->instruction.address_width < needed_width ||
 	    (is_accessed && memory->segment == ZYDIS_REGISTER_GS))
 		return false;
 
