@@ -5,49 +5,12 @@
 #pragma once
 
 #include "aes.h"
+#include "avx512.h"
+#include "elements.h"
 #include "machine.h"
 
 #define HALF_LANES 2
 #define HALF_BYTES 16
-
-/* Multiplying by this lines the sign bits of eight bytes up at the top of the word. */
-#define GATHER_BYTE_SIGNS 0x0002040810204081
-#define GATHER_WORD_SIGNS 0x0000200040008001
-#define GATHER_DWORD_SIGNS 0x80000001
-
-/* The elements of a lane, for arithmetic on all of them at once. */
-struct elements {
-	__u32 width; /* in bits */
-	__u64 ones;  /* the lowest bit of each */
-	__u64 signs; /* the highest bit of each */
-};
-
-INLINE struct elements elements_of(__u32 size)
-{
-	__u64 ones = ~0ULL / size_mask(size);
-
-	return (struct elements){ 8 * size, ones, ones << ((8 * size - 1) & 63) };
-}
-
-/* Fills each element with its sign bit. */
-INLINE __u64 spread_signs(struct elements e, __u64 bits)
-{
-	__u64 signs = bits & e.signs;
-
-	return signs | (signs - (signs >> ((e.width - 1) & 63)));
-}
-
-/* The sign bits are handled apart, so that no carry crosses into the next element. */
-INLINE __u64 elements_subtract(struct elements e, __u64 a, __u64 b)
-{
-	return ((a | e.signs) - (b & ~e.signs)) ^ ((a ^ ~b) & e.signs);
-}
-
-/* All ones in each element where a < b, unsigned. */
-INLINE __u64 elements_below(struct elements e, __u64 a, __u64 b)
-{
-	return spread_signs(e, (~a & b) | (~(a ^ b) & elements_subtract(e, a, b)));
-}
 
 INLINE __u64 elements_shift(struct elements e, __u32 opcode, __u64 a, __u32 count)
 {
@@ -284,66 +247,6 @@ INLINE void clear_upper_half(struct machine *m, __u32 reg)
 {
 	for (int lane = HALF_LANES; lane < VECTOR_LANES; lane++)
 		lane_write(m, reg + lane, known(0));
-}
-
-/* Fills one lane of dst. */
-GLOBAL int blend_lane(struct machine *m, __u32 lane)
-{
-	if (!m)
-		return WALK_FAULT;
-
-	const struct micro_op *op = &m->op;
-	struct value mask = lane_read(m, op->immediate & 0xff);
-	struct value a = lane_read(m, op->a + lane);
-	struct value b = lane_read(m, op->b + lane);
-	__u64 from_b = 0;
-	__u32 bytes_from_b = 0, undecided = 0;
-
-	for (__u32 byte = 0; byte < 8; byte++) {
-		__u32 bit = ((op->immediate >> 8) + ((8 * lane + byte) >> op->size_log2)) & 63;
-		__u64 is_set = mask.bits >> bit & 1;
-
-		from_b |= is_set * 0xff << 8 * byte;
-		bytes_from_b |= is_set << byte;
-		undecided |= (mask.unknown >> bit / 8 & 1) << byte;
-	}
-	lane_write(m, op->dst + lane,
-		   (struct value){ (a.bits & ~from_b) | (b.bits & from_b),
-				   (a.unknown & ~bytes_from_b) | (b.unknown & bytes_from_b) |
-					   undecided });
-	return WALK_GOES_ON;
-}
-
-/* Likewise. */
-GLOBAL int ternary_lane(struct machine *m, __u32 lane)
-{
-	if (!m)
-		return WALK_FAULT;
-
-	const struct micro_op *op = &m->op;
-	struct value dst = lane_read(m, op->dst + lane);
-	struct value a = lane_read(m, op->a + lane);
-	struct value b = lane_read(m, op->b + lane);
-	struct value result = { 0, dst.unknown | a.unknown | b.unknown };
-
-	for (int row = 0; row < 8; row++)
-		result.bits |=
-			only_if(op->immediate >> row & 1, (row & 4 ? dst.bits : ~dst.bits) &
-								  (row & 2 ? a.bits : ~a.bits) &
-								  (row & 1 ? b.bits : ~b.bits));
-	lane_write(m, op->dst + lane, result);
-	return WALK_GOES_ON;
-}
-
-INLINE __u32 top_of(__u32 reg)
-{
-	return reg + (LANE_TOP0 - LANE_YMM0);
-}
-
-INLINE void forget_top(struct machine *m, __u32 reg)
-{
-	for (int lane = 0; lane < VECTOR_LANES; lane++)
-		m->unknown[MASKED(top_of(reg) + lane, LANE_MASK)] = ALL_UNKNOWN;
 }
 
 INLINE void zero_upper_halves(struct machine *m)

@@ -1,6 +1,6 @@
 /*
- * The AVX-512 instructions that string functions use. Those compute on 256 bits at most, so of
- * 512-bit instructions only moves and broadcasts have rules.
+ * The AVX-512 instructions that string functions use. Of 512-bit instructions they need only moves,
+ * broadcasts and comparisons, which take the top 256 bits in a second pass.
  */
 #include "lookahead/generator/translation.h"
 
@@ -19,14 +19,27 @@ static bool keeps_unselected(const struct translation *t)
 	return is_masked(t) && !t->instruction.raw.evex.z;
 }
 
+static bool advance_memory_to_top(struct translation *t)
+{
+	t->memory_is_loaded = false;
+	return !__builtin_add_overflow(t->memory.displacement, VECTOR_BYTES,
+				       &t->memory.displacement);
+}
+
+static void emit_blend(struct translation *t, __u8 dst, __u8 unselected, __u8 selected,
+		       unsigned int element_size, unsigned int first_element)
+{
+	emit_vector(t, OP_BLEND, dst, unselected, selected, element_size)->immediate =
+		(__s32)(t->mask | first_element << 8);
+}
+
 /* Copies `source` to `dst`, but for the elements that the mask leaves to `old` or to zeros. */
 static void emit_selected(struct translation *t, __u8 dst, __u8 old, __u8 source,
 			  unsigned int element_size, unsigned int first_element)
 {
 	if (is_masked(t))
-		emit_vector(t, OP_BLEND, dst, keeps_unselected(t) ? old : LANE_ZERO, source,
-			    element_size)
-			->immediate = (__s32)(t->mask | first_element << 8);
+		emit_blend(t, dst, keeps_unselected(t) ? old : LANE_ZERO, source, element_size,
+			   first_element);
 	else
 		emit_vector(t, OP_VECTOR_OR, dst, LANE_ZERO, source, 1);
 }
@@ -45,10 +58,8 @@ static bool move(struct translation *t, const struct rule *rule)
 	emit_selected(t, dst, dst, source, rule->size, 0);
 	if (!has_top(t))
 		return true;
-	if (t->memory.displacement > INT32_MAX - VECTOR_BYTES)
+	if (!advance_memory_to_top(t))
 		return false;
-	t->memory.displacement += VECTOR_BYTES;
-	t->memory_is_loaded = false;
 	if (dst == LANE_MEMORY || is_masked(t)) {
 		emit_selected(t, old_top, old_top, top, rule->size, VECTOR_BYTES / rule->size);
 		top = old_top;
@@ -108,31 +119,80 @@ static bool ternary(struct translation *t, const struct rule *rule)
 	return finish(t, rule);
 }
 
-/* Sets the destination's bit for each element of LANE_VECTOR_TEMP that is all ones, or that is not.
- */
-static bool finish_mask(struct translation *t, unsigned int element_size, bool is_negated)
+/* What decides an element's bit in a mask. */
+struct comparison {
+	__u8 opcode;
+	__u8 a;
+	__u8 b;
+	__u8 element_size;
+	bool holds_if_zero; /* rather than if the operation gives all ones */
+	bool is_negated;
+};
+
+/* Up to 256 bits of it, into LANE_VECTOR_TEMP. */
+static void emit_comparison(struct translation *t, struct comparison c)
 {
-	emit_vector(t, OP_SIGN_MASK, LANE_TEMP, LANE_ZERO, LANE_VECTOR_TEMP, element_size);
-	if (is_negated)
-		emit(t, OP_XOR, LANE_TEMP, LANE_TEMP, LANE_IMMEDIATE, 4)->immediate =
-			(__s32)(~0U >> (32 - vector_size(t) / element_size));
-	/* A mask of at most 32 bits leaves the rest known to be 0. */
-	if (is_masked(t))
-		emit(t, OP_AND, LANE_TEMP, LANE_TEMP, t->mask, 4);
-	emit_move(t, t->regs[0], LANE_TEMP, 8);
-	return !has_top(t);
+	emit_vector(t, c.opcode, LANE_VECTOR_TEMP, c.a, c.b, c.element_size);
+	if (c.holds_if_zero)
+		emit_vector(t, OP_VECTOR_EQUAL, LANE_VECTOR_TEMP, LANE_VECTOR_TEMP, LANE_ZERO,
+			    c.element_size);
 }
 
-static void emit_is_zero(struct translation *t, __u8 opcode, __u8 a, __u8 b, unsigned int size)
+/* Where the top of `source` can be read: in `spare`, if it is a register's. */
+static __u8 emit_top(struct translation *t, __u8 source, __u8 spare)
 {
-	emit_vector(t, opcode, LANE_VECTOR_TEMP, a, b, size);
-	emit_vector(t, OP_VECTOR_EQUAL, LANE_VECTOR_TEMP, LANE_VECTOR_TEMP, LANE_ZERO, size);
+	if (!is_vector_register(source))
+		return source;
+	emit_vector(t, OP_GET_TOP, spare, LANE_ZERO, source, 1);
+	return spare;
+}
+
+/* Adds the top's bits to those in LANE_TEMP. */
+static void emit_top_comparison(struct translation *t, struct comparison c)
+{
+	c.a = emit_top(t, c.a, LANE_VECTOR_TEMP);
+	c.b = emit_top(t, c.b, LANE_CONTROL);
+	emit_comparison(t, c);
+	emit_vector(t, OP_SIGN_MASK, LANE_CONTROL, LANE_ZERO, LANE_VECTOR_TEMP, c.element_size);
+	emit(t, OP_SHIFT_LEFT, LANE_CONTROL, LANE_CONTROL, LANE_IMMEDIATE, 8)->immediate =
+		VECTOR_BYTES / c.element_size;
+	emit(t, OP_OR, LANE_TEMP, LANE_TEMP, LANE_CONTROL, 8);
+}
+
+static bool compare_into_mask(struct translation *t, struct comparison c)
+{
+	unsigned int count = t->instruction.avx.vector_length / 8 / c.element_size;
+	unsigned int mask_size = count > 32 ? 8 : 4;
+
+	emit_comparison(t, c);
+	/* memcmp() leaves unknown bytes in the elements that it masks out. */
+	if (is_masked(t) && !has_top(t))
+		emit_blend(t, LANE_VECTOR_TEMP, LANE_ZERO, LANE_VECTOR_TEMP, c.element_size, 0);
+	emit_vector(t, OP_SIGN_MASK, LANE_TEMP, LANE_ZERO, LANE_VECTOR_TEMP, c.element_size);
+	if (has_top(t)) {
+		if (!advance_memory_to_top(t))
+			return false;
+		emit_top_comparison(t, c);
+	}
+	if (c.is_negated)
+		emit(t, OP_XOR, LANE_TEMP, LANE_TEMP, LANE_IMMEDIATE, mask_size)->immediate =
+			(__s32)(~0ULL >> (64 - count));
+	if (is_masked(t))
+		emit(t, OP_AND, t->regs[0], LANE_TEMP, t->mask, 8)->source_size_log2 =
+			log2_of(mask_size);
+	else
+		emit_move(t, t->regs[0], LANE_TEMP, 8);
+	return true;
+}
+
+static struct comparison comparison_of(const struct translation *t, const struct rule *rule)
+{
+	return (struct comparison){ rule->opcode, t->regs[1], t->regs[2], rule->size };
 }
 
 static bool compare(struct translation *t, const struct rule *rule)
 {
-	emit_vector(t, rule->opcode, LANE_VECTOR_TEMP, t->regs[1], t->regs[2], rule->size);
-	return finish_mask(t, rule->size, false);
+	return compare_into_mask(t, comparison_of(t, rule));
 }
 
 /* The rule's operation is "greater" for signed numbers. For unsigned ones it is 0 if not greater.
@@ -147,33 +207,39 @@ static bool compare_by_predicate(struct translation *t, const struct rule *rule)
 		NEGATED
 	};
 	unsigned int test = t->immediate & NEVER;
-	bool is_negated = t->immediate & NEGATED;
-	__u8 a = t->regs[test == LESS ? 2 : 1], b = t->regs[test == LESS ? 1 : 2];
+	struct comparison c = comparison_of(t, rule);
 
 	if (test == EQUAL) {
-		emit_vector(t, OP_VECTOR_EQUAL, LANE_VECTOR_TEMP, a, b, rule->size);
+		c.opcode = OP_VECTOR_EQUAL;
 	} else if (test == NEVER) {
-		emit_vector(t, OP_VECTOR_OR, LANE_VECTOR_TEMP, LANE_ZERO, LANE_ZERO, 1);
-	} else if (rule->opcode == OP_VECTOR_GREATER) {
-		emit_vector(t, rule->opcode, LANE_VECTOR_TEMP, a, b, rule->size);
-		is_negated ^= test == LESS_OR_EQUAL;
+		c = (struct comparison){ OP_VECTOR_OR, LANE_ZERO, LANE_ZERO, rule->size };
 	} else {
-		emit_is_zero(t, rule->opcode, a, b, rule->size);
-		is_negated ^= test == LESS;
+		c.a = t->regs[test == LESS ? 2 : 1];
+		c.b = t->regs[test == LESS ? 1 : 2];
+		c.holds_if_zero = rule->opcode != OP_VECTOR_GREATER;
+		c.is_negated = c.holds_if_zero == (test == LESS);
 	}
-	return finish_mask(t, rule->size, is_negated);
+	c.is_negated ^= !!(t->immediate & NEGATED);
+	return compare_into_mask(t, c);
+}
+
+static bool test_bits(struct translation *t, const struct rule *rule, bool wants_any)
+{
+	struct comparison c = comparison_of(t, rule);
+
+	c.holds_if_zero = true;
+	c.is_negated = wants_any;
+	return compare_into_mask(t, c);
 }
 
 static bool test_any(struct translation *t, const struct rule *rule)
 {
-	emit_is_zero(t, rule->opcode, t->regs[1], t->regs[2], rule->size);
-	return finish_mask(t, rule->size, true);
+	return test_bits(t, rule, true);
 }
 
 static bool test_none(struct translation *t, const struct rule *rule)
 {
-	emit_is_zero(t, rule->opcode, t->regs[1], t->regs[2], rule->size);
-	return finish_mask(t, rule->size, false);
+	return test_bits(t, rule, false);
 }
 
 #define DWORDS_AND_QWORDS(name, translate, opcode) \
