@@ -5,6 +5,7 @@
 #include "lookahead/generator/decoder.h"
 
 #define DRAWS 2000000
+#define MNEMONICS (ZYDIS_MNEMONIC_MAX_VALUE + 1)
 
 static guint8 random_below(GRand *random, int limit)
 {
@@ -38,6 +39,12 @@ static guint8 *put_vex_prefix(guint8 *next, GRand *random)
 	return next;
 }
 
+static guint8 *put_legacy_or_vex_prefixes(guint8 *next, GRand *random)
+{
+	return g_rand_boolean(random) ? put_vex_prefix(next, random)
+				      : put_legacy_prefixes(next, random);
+}
+
 static guint8 *put_evex_prefix(guint8 *next, GRand *random)
 {
 	static const guint8 maps[] = { 1, 1, 1, 2, 2, 2, 3, 3, 5, 6 };
@@ -53,7 +60,8 @@ static guint8 *put_evex_prefix(guint8 *next, GRand *random)
 	return next;
 }
 
-static void draw(struct encoding *encoding, GRand *random)
+static void draw(struct encoding *encoding, GRand *random,
+		 guint8 *(*put_prefixes)(guint8 *, GRand *))
 {
 	static const guint8 rare[] = { 0xf0 /* LOCK */, 0x64 /* FS */, 0x67 /* 32-bit address */,
 				       0x66, 0x3e /* NOTRACK */ };
@@ -63,8 +71,7 @@ static void draw(struct encoding *encoding, GRand *random)
 		memcpy(&encoding->bytes[i], &(guint32){ g_rand_int(random) }, 3);
 	if (!random_below(random, 6))
 		*next++ = rare[random_below(random, sizeof(rare))];
-	next = g_rand_boolean(random) ? put_vex_prefix(next, random)
-				      : put_legacy_prefixes(next, random);
+	next = put_prefixes(next, random);
 	/* After the opcode comes ModRM, of which only a quarter would name a register. */
 	if (!random_below(random, 3))
 		next[1] |= 0xc0;
@@ -78,7 +85,7 @@ void encoding_draw_wild(struct encoding *encoding, GRand *random)
 	struct encoding plain;
 	size_t count = random_below(random, random_below(random, 32) ? 3 : 14);
 
-	draw(&plain, random);
+	draw(&plain, random, put_legacy_or_vex_prefixes);
 	if (!random_below(random, 3))
 		put_evex_prefix(plain.bytes, random);
 	else if (!random_below(random, 8))
@@ -99,27 +106,32 @@ static bool decode(const struct encoding *encoding, ZydisDecodedInstruction *ins
 							  sizeof(encoding->bytes), instruction));
 }
 
-GPtrArray *encodings_draw(GRand *random, unsigned int limit)
+GPtrArray *encodings_draw(GRand *random, unsigned int limit, bool with_avx512)
 {
-	GPtrArray *by_mnemonic = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 
-	for (int i = 0; i <= ZYDIS_MNEMONIC_MAX_VALUE; i++)
-		g_ptr_array_add(by_mnemonic, g_array_new(false, false, sizeof(struct encoding)));
-	for (int i = 0; i < DRAWS; i++) {
+	for (int i = 0; i < MNEMONICS * (1 + with_avx512); i++)
+		g_ptr_array_add(groups, g_array_new(false, false, sizeof(struct encoding)));
+	for (int i = 0; i < DRAWS * (1 + with_avx512); i++) {
 		ZydisDecodedInstruction instruction;
 		struct encoding encoding;
 
-		draw(&encoding, random);
+		draw(&encoding, random, i < DRAWS ? put_legacy_or_vex_prefixes : put_evex_prefix);
 		if (!decode(&encoding, &instruction))
 			continue;
 
-		GArray *encodings = by_mnemonic->pdata[instruction.mnemonic];
+		bool is_evex = instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+
+		if (!with_avx512 && (is_evex || instruction.meta.category == ZYDIS_CATEGORY_KMASK))
+			continue;
+
+		GArray *encodings = groups->pdata[is_evex * MNEMONICS + instruction.mnemonic];
 
 		encoding.length = instruction.length;
 		if (encodings->len < limit)
 			g_array_append_val(encodings, encoding);
 	}
-	return by_mnemonic;
+	return groups;
 }
 
 void encoding_vary(struct encoding *encoding, GRand *random)

@@ -16,13 +16,19 @@ check_instructions() {
 	((status != 77)) || skip "$output"
 }
 
+# check_string_functions DIRECTORY CASES
+check_string_functions() {
+	run "$1/check_string_functions" 1 "$2"
+	((status != 77)) || skip "$output"
+}
+
 # walks_are_right BRANCHES OPTION... COMMAND...
 walks_are_right() {
 	run -0 env -i PATH="$PATH" "$CHECKERS/check_walks" --branches "$@"
 	assert_contains "$output" ' 0 wrong walks'
 }
 
-# build_mutant FILE OLD NEW: builds both checkers in ./mutant, with one change to the machine.
+# build_mutant FILE OLD NEW CHECKER...: builds those in ./mutant, with one change to the machine.
 build_mutant() {
 	local text
 
@@ -30,9 +36,10 @@ build_mutant() {
 	text=$(<"bpf/lookahead/$1")
 	assert_contains "$text" "$2"
 	printf '%s\n' "${text//"$2"/"$3"}" >"bpf/lookahead/$1"
+	shift 3
 	make --silent --jobs 2 --directory "$SPGO_ROOT" BUILD="$BUILD" MACHINE_DIR="$PWD/bpf" \
 		LOOKAHEAD_TESTS="$PWD/mutant" --old-file "$BUILD/internal.a" \
-		"$PWD"/mutant/check_{instructions,walks}
+		"${@/#/$PWD/mutant/}"
 }
 
 @test "the table of forms agrees with Zydis and the rules, on random encodings and on libc" {
@@ -52,6 +59,22 @@ build_mutant() {
 	check_instructions "$CHECKERS" 200
 	assert_equal "$status" 0
 	assert_contains "$output" ' 0 wrong'
+	if grep -qw avx512vl /proc/cpuinfo; then
+		[[ $output =~ \ [1-9][0-9]+\ of\ them\ EVEX ]]
+	fi
+}
+
+@test "glibc's string functions return the right results, also those for AVX-512 on any CPU" {
+	check_string_functions "$CHECKERS" 400
+	assert_equal "$status" 0
+	[[ $output =~ \ [1-9][0-9]+\ of\ them\ AVX-512,\ 0\ wrong ]]
+}
+
+@test "a wrong rule for masks fails the string functions" {
+	build_mutant avx512.h 'mask.bits >> first_bit % 8' 'mask.bits >> 1' check_string_functions
+	check_string_functions mutant 50
+	assert_equal "$status" 1
+	assert_contains "$output" 'wrong: stores in __memset_evex'
 }
 
 @test "walks agree with single-stepping through string instructions and self-patching code" {
@@ -83,7 +106,7 @@ build_mutant() {
 
 @test "a wrong rule for the carry flag fails both checks" {
 	build_mutant integer.h 'top_bit(borrows, size) * FLAG_CARRY' \
-		'top_bit(borrows & difference, size) * FLAG_CARRY'
+		'top_bit(borrows & difference, size) * FLAG_CARRY' check_{instructions,walks}
 	run -1 mutant/check_walks --gap 0 ls -l /
 	assert_contains "$output" 'wrong: flags after'
 	check_instructions mutant 100
