@@ -14,6 +14,10 @@
 
 #include "verifier.h"
 
+#if __clang_major__ < 15
+#error "The verifier of Linux 6.1 refuses what this clang makes. Install clang-19, or set BPF_CLANG."
+#endif
+
 #define CO_RE __attribute__((preserve_access_index))
 
 typedef struct {

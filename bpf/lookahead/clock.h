@@ -20,14 +20,14 @@
 /*
  * From include/vdso/datapage.h. The mode follows a 4-byte sequence number, at the start of the
  * page, or 128 bytes in before Linux 6.13. The other of the two places then holds 0. So does the
- * mode of a time namespace's own page, or it is INT_MAX, and walks there end as they did.
+ * mode of a time namespace's own page, or it is INT_MAX, so walks there read on, into memory that
+ * they refuse.
  */
 #define CLOCK_MODE_OFFSET 4
 #define CLOCK_OLDER_DATA_OFFSET 128
 #define CLOCK_MODE_LAST 3 /* after the TSC, KVM's and Xen's page, comes Hyper-V's */
 
 #define NS_PER_S 1000000000ULL
-#define STEPS_PER_NS 4
 
 /* For a line of the time page that has just been copied in. */
 INLINE void clock_withhold_counter(struct machine *m, struct data_line *line, __u64 start)
@@ -38,7 +38,7 @@ INLINE void clock_withhold_counter(struct machine *m, struct data_line *line, __
 	    *mode - 1 >= CLOCK_MODE_LAST)
 		return;
 	*mode = 0;
-	m->clock.is_ours = true;
+	m->answers_clock_calls = true;
 }
 
 /*
@@ -47,7 +47,7 @@ INLINE void clock_withhold_counter(struct machine *m, struct data_line *line, __
  */
 GLOBAL int system_call(struct machine *m)
 {
-	if (!m || !m->clock.is_ours)
+	if (!m || !m->answers_clock_calls)
 		return WALK_SYSTEM_CALL;
 
 	__u64 number = m->bits[LANE_RAX], first = m->bits[LANE_RDI], second = m->bits[LANE_RSI];
@@ -57,14 +57,9 @@ GLOBAL int system_call(struct machine *m)
 	if (m->unknown[LANE_RAX] | m->unknown[LANE_RDI] | m->unknown[LANE_RSI] ||
 	    !(gives_ns || gives_us))
 		return WALK_SYSTEM_CALL;
-	if (!m->clock.start.monotonic_ns)
-		platform_read_clocks(&m->clock.start);
 
-	/* Time passes as for the thread, not as for the walk, or all that it times would be slow.
-	 */
-	__u64 ns = m->walk.steps / STEPS_PER_NS + (gives_ns && (__u32)first == CLOCK_ID_MONOTONIC
-							   ? m->clock.start.monotonic_ns
-							   : m->clock.start.realtime_ns);
+	/* Afresh each time: the walk may have loaded a time that another thread has read since. */
+	__u64 ns = platform_clock_ns(gives_ns && (__u32)first == CLOCK_ID_MONOTONIC);
 
 	lane_write(m, LANE_CONTROL, known(ns / NS_PER_S));
 	lane_write(m, LANE_CONTROL + 1, known(ns % NS_PER_S / (gives_ns ? 1 : 1000)));

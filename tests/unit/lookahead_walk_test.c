@@ -39,9 +39,10 @@ INLINE bool platform_read(void *bytes, __u32 size, __u64 address)
 	return true;
 }
 
-INLINE void platform_read_clocks(struct clocks *clocks)
+INLINE __u64 platform_clock_ns(bool is_monotonic)
 {
 	fail_msg("the walk answered a system call that the vDSO did not make");
+	return 0;
 }
 
 INLINE const struct form_table *platform_form_table(void)

@@ -10,6 +10,7 @@ $(GENERATOR)/forms.zst: $(GENERATOR)/generate
 	$(call step,GENERATE) $< >$@
 
 $(BUILD)/user/lookahead/forms.o: $(GENERATOR)/forms.zst
-$(BUILD)/user/lookahead/forms.o: private ALL_CPPFLAGS += -Wa,-I$(GENERATOR)
+# Link-time optimization would assemble it later, without this path.
+$(BUILD)/user/lookahead/forms.o: private ALL_CFLAGS += -Wa,-I$(GENERATOR) -fno-lto
 
 -include $(wildcard $(GENERATOR)/*.d)
