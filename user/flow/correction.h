@@ -7,7 +7,7 @@
 #include "counts/weigh.h"
 
 /* Up to this imbalance, counts are left as they are. */
-#define MAX_IMBALANCE 0.02
+#define MAX_IMBALANCE 0.005
 
 enum correction_state {
 	CORRECTION_NOT_APPLICABLE, /* no counts are from look-ahead */

@@ -24,9 +24,9 @@
 #define UNSEEN_VARIANCE 1000
 #define ODDS_VARIANCE_PER_MIXING 5
 /* A fraction of one sighting may come or go at any node, by a way that no walk took. */
-#define SLACK_OF_ONE_SIGHTING 0.1
+#define SLACK_OF_ONE_SIGHTING 0.5
 /* So may this much of any flow, or a long loop would follow the few exits that were seen. */
-#define LEAST_SLACK 2e-4
+#define LEAST_SLACK 5e-4
 
 #define MAX_ROUNDS 10
 #define MAX_STEP 2

@@ -5,17 +5,17 @@
 /* Each takes the variance once more around a loop, or back to lower addresses. */
 #define SWEEPS 16
 
-/* Of log(flow / raw count). */
+/* Of log(flow / raw count). It is small, since sweeps read it at random. */
 struct moments {
-	double mean;
-	double variance;
-	bool is_seen; /* or else its mean is that of its inflow */
+	float mean;
+	float variance;
 };
 
 struct mixing {
 	const struct network *network;
 	struct moments *moments; /* for each node */
-	double *shares;		 /* for each arc: of its head's inflow */
+	bool *is_seen;		 /* likewise; or else its mean is that of its inflow */
+	float *shares;		 /* for each arc: of its head's inflow */
 };
 
 struct mixing *mixing_create(const struct network *network)
@@ -23,7 +23,8 @@ struct mixing *mixing_create(const struct network *network)
 	struct mixing *mixing = g_new(struct mixing, 1);
 
 	*mixing = (struct mixing){ network, g_new0(struct moments, network->nodes->len),
-				   g_new(double, network->arcs->len) };
+				   g_new(bool, network->nodes->len),
+				   g_new(float, network->arcs->len) };
 	return mixing;
 }
 
@@ -32,6 +33,7 @@ void mixing_destroy(struct mixing *mixing)
 	if (!mixing)
 		return;
 	g_free(mixing->moments);
+	g_free(mixing->is_seen);
 	g_free(mixing->shares);
 	g_free(mixing);
 }
@@ -45,13 +47,14 @@ static void sweep(struct mixing *mixing)
 	for (size_t i = 0; i < count; i++) {
 		const struct moments *tail = &mixing->moments[arcs[i].tail];
 		struct moments *head = &mixing->moments[arcs[i].head];
+		double share = mixing->shares[i], own = tail->mean;
 
-		mean += mixing->shares[i] * tail->mean;
-		square += mixing->shares[i] * (tail->mean * tail->mean + tail->variance);
+		mean += share * own;
+		square += share * (own * own + tail->variance);
 		if (i + 1 < count && arcs[i + 1].head == arcs[i].head)
 			continue;
 		head->variance = MAX(square - mean * mean, 0);
-		if (!head->is_seen)
+		if (!mixing->is_seen[arcs[i].head])
 			head->mean = mean;
 		mean = square = 0;
 	}
@@ -60,10 +63,10 @@ static void sweep(struct mixing *mixing)
 void mixing_update(struct mixing *mixing)
 {
 	const struct node *nodes = (void *)mixing->network->nodes->data;
-	double *share = mixing->shares;
+	float *share = mixing->shares;
 
 	for (uint32_t i = 0; i < mixing->network->nodes->len; i++) {
-		mixing->moments[i].is_seen = nodes[i].raw > 0;
+		mixing->is_seen[i] = nodes[i].raw > 0;
 		if (nodes[i].raw > 0)
 			mixing->moments[i].mean = portable_log(nodes[i].flow / nodes[i].raw);
 	}

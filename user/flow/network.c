@@ -6,7 +6,7 @@
 /* What an arm counts for that no walk took, but that flow may have. */
 #define GUESSED_SIGHTINGS 0.5
 /* And the other arm, which leads nowhere. Without it, guesses could close a loop for ever. */
-#define DOUBTED_SIGHTINGS 0.05
+#define DOUBTED_SIGHTINGS 0.2
 
 struct builder {
 	struct network *network;

@@ -9,9 +9,9 @@
 #include <string.h>
 
 #define MAX_PIVOT_DEGREE 16
-#define MAX_CORE_ROUNDS 200
+#define MAX_CORE_ROUNDS 60
 /* Of the residual's square, against the right side's. */
-#define CORE_TOLERANCE 1e-8
+#define CORE_TOLERANCE 1e-6
 /* Rounding must not make a pivot vanish. */
 #define LEAST_PIVOT 1e-13
 
