@@ -100,6 +100,10 @@ int main(void)
 		return 1;
 	}
 	frames += strlen("stack depth");
+	if (!g_ascii_isdigit(frames[1])) {
+		g_printerr("this kernel lists the frames in another form:\n%s", log);
+		return 1;
+	}
 	for (size_t i = 0; i < p.info.nr_func_info; i++)
 		p.frames[i] = strtoul(frames + 1, &frames, 10);
 
