@@ -69,3 +69,12 @@ assert_same_lines() {
 	diff "$1" "$2" | sed -n 1,20p >&2
 	return 1
 }
+
+# commands_under HEADING PAGE: the `sh` blocks of that section of the manual.
+commands_under() {
+	awk -v wanted="$1" '
+		/^```/ { fence = fence ? "" : $0; next }
+		!fence && sub(/^#+ /, "") { heading = $0 }
+		fence == "```sh" && heading == wanted
+	' "$SPGO_ROOT/$2"
+}

@@ -187,7 +187,7 @@ llvm_says() {
 }
 
 @test "the manual's CI job commits a profile only when it matters, and warns of a stale one" {
-	sed -n '/^```sh$/,/^```$/{/^```/!p}' "$SPGO_ROOT/docs/diff.md" >job
+	commands_under 'Diff in CI' docs/checking.md >job
 	export PATH=$BUILD:$PATH GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=ci GIT_CONFIG_GLOBAL=/dev/null
 	mkdir build && cp shapes build/app
 	cp 1.prof app.prof

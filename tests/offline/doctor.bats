@@ -276,7 +276,7 @@ entry_counts() {
 }
 
 @test "the manual's CI job passes for a good build, and fails for a bad one" {
-	sed -n '/^```sh$/,/^```$/{/^```/!p}' "$SPGO_ROOT/docs/doctor.md" >job
+	commands_under 'Doctor in CI' docs/checking.md >job
 	mkdir build && cp app build
 	run -0 sh -e job
 	clang-19 -O2 "$SOURCE" -o build/app
