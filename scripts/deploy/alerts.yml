@@ -1,4 +1,4 @@
-# Prometheus alerting rules for `spgo-bpf --listen`. docs/production.md says what to do about each.
+# Prometheus alerting rules for `spgo-bpf --listen`. docs/operations.md says what to do about each.
 groups:
   - name: spgo-bpf
     rules:

@@ -1,4 +1,4 @@
-# spgo-bpf beside one application. See docs/deploy.md.
+# spgo-bpf beside one application. See docs/operations.md.
 #
 #   docker compose exec -T spgo-bpf cat app.prof >app.prof
 services:

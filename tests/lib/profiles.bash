@@ -104,7 +104,7 @@ gcc_applies_shapes_profile() {
 	"$SPGO_BPF" export out -o shapes.afdo
 	"$1" -O2 -g -fauto-profile=shapes.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/shapes.cc"
 	assert_between "$(gcc_odds dump _ZL4tiltl)" 88 92
-	# GCC 16 wants such a constructor under two names at once; see docs/profiles.md.
+	# GCC 16 wants such a constructor under two names at once; see docs/exporting.md.
 	(($("$1" -dumpversion | cut -d . -f 1) == 16)) ||
 		assert_between "$(gcc_odds dump _Z9constructl)" 78 82
 }

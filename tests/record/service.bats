@@ -83,7 +83,7 @@ code_of() {
 	metric_holds spgo_store_limit_bytes "== $((1 << 30))"
 	for reason in $(status '.lost | keys[]'); do
 		grep -q "^spgo_lost_total{reason=\"$reason\"} " metrics
-		grep -q "\`$reason\`" "$SPGO_ROOT/docs/production.md" || fail "$reason is not explained"
+		grep -q "\`$reason\`" "$SPGO_ROOT/docs/operations.md" || fail "$reason is not explained"
 	done
 	# There is no budget at a fixed rate.
 	assert_equal "$(grep -oE '\b(spgo|process)_\w+' "$ALERTS" | sort -u |

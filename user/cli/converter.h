@@ -1,4 +1,4 @@
-/* Standing in for create_gcov, create_llvm_prof and llvm-profgen. docs/converters.md lists flags.
+/* Standing in for create_gcov, create_llvm_prof and llvm-profgen. docs/guides/perf.md lists flags.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The result of `diff`, as the JSON that docs/diff.md describes. Every view is made from that. */
+/* The result of `diff`, as the JSON of docs/checking.md. Every view is made from that. */
 #pragma once
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-/* Which stored counts a command uses, and how much each weighs. docs/selection.md has the rules. */
+/* Which stored counts a command uses, and how much each weighs. docs/exporting.md has the rules. */
 #pragma once
 
 #include "counts/catalog.h"

@@ -1,4 +1,4 @@
-/* Merging inputs into the store of an output directory. docs/formats.md gives the rules. */
+/* Merging inputs into the store of an output directory. docs/exporting.md gives the rules. */
 #pragma once
 
 #include "counts/inputs.h"

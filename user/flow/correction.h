@@ -1,4 +1,4 @@
-/* Finding and removing the bias of look-ahead's counts. docs/profiles.md gives the method. */
+/* Finding and removing the bias of look-ahead's counts. docs/architecture.md gives the method. */
 #pragma once
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The JSON that says what a profile was made of. docs/selection.md lists its keys. */
+/* The JSON that says what a profile was made of. docs/exporting.md lists its keys. */
 #pragma once
 
 #include "format/export.h"

@@ -1,4 +1,4 @@
-/* The values of --since and --until. docs/selection.md lists the forms. */
+/* The values of --since and --until. docs/exporting.md lists the forms. */
 #pragma once
 
 #include "counts/filter.h"

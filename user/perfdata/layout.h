@@ -18,7 +18,7 @@
 #define PIPE_HEADER_BYTES 16
 #define PERF_BUILD_ID_BYTES 20
 
-/* docs/perf-data.md lists these. */
+/* docs/architecture.md lists these. */
 #define MAX_SECTION_BYTES (32U << 20)
 #define MAX_EVENTS 4096U
 #define MAX_EVENT_IDS (1U << 22)

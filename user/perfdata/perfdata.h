@@ -1,4 +1,4 @@
-/* perf.data as an input. docs/perf-data.md describes what is read, and what is refused. */
+/* perf.data as an input. docs/guides/perf.md describes what is read, and what is refused. */
 #pragma once
 
 #include "counts/inputs.h"

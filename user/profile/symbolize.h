@@ -1,4 +1,4 @@
-/* From one binary's counts to a source-level profile. docs/profiles.md gives the rules. */
+/* From one binary's counts to a source-level profile. docs/architecture.md gives the rules. */
 #pragma once
 
 #include "counts/weigh.h"

@@ -1,4 +1,4 @@
-/* The status in Prometheus's text format, version 0.0.4. docs/production.md lists the metrics. */
+/* The status in Prometheus's text format, version 0.0.4. docs/operations.md lists the metrics. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

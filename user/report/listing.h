@@ -10,5 +10,5 @@ struct sources *sources_create(const GPtrArray *directories);
 void sources_destroy(struct sources *sources);
 DEFINE_AUTO_DESTROY(sources)
 
-/* A function's "source", as in docs/report.md. A weight times `scale` is a share. */
+/* A function's "source", as in docs/checking.md. A weight times `scale` is a share. */
 json_t *listing_create(struct sources *sources, const struct routine *routine, double scale);

@@ -1,4 +1,4 @@
-/* The one model of a report: the JSON object of docs/report.md, which every view reads. */
+/* The one model of a report: the JSON object of docs/checking.md, which every view reads. */
 #pragma once
 
 #include <jansson.h>

@@ -5,5 +5,5 @@
 
 #include "counts/counts.h"
 
-/* The "timeline" of docs/report.md, for the files among `inputs` that went into `sum`. */
+/* The "timeline" of docs/checking.md, for the files among `inputs` that went into `sum`. */
 json_t *timeline_create(const char *const *inputs, const struct counts *sum);

@@ -79,7 +79,7 @@ static const char *meaning_of(const char *key)
 		if (!strcmp(key, reasons[i].key))
 			return reasons[i].meaning;
 	}
-	return "see docs/production.md";
+	return "see docs/operations.md";
 }
 
 static json_t *describe_reasons(json_t *counts, double samples)

@@ -7,7 +7,7 @@
 /* Of `sums`, the hottest program, or the hottest binary if programs hardly ran. NULL if empty. */
 const struct counts *verdict_subject(const GPtrArray *sums);
 
-/* The object "verdict" of docs/report.md. `subject` is NULL if nothing was counted. */
+/* The object "verdict" of docs/checking.md. `subject` is NULL if nothing was counted. */
 json_t *verdict_create(const struct counts *subject, struct correction correction,
 		       const struct run_totals *totals);
 

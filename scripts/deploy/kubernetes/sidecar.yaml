@@ -1,4 +1,4 @@
-# spgo-bpf beside one application. See docs/deploy.md.
+# spgo-bpf beside one application. See docs/operations.md.
 #
 #   kubectl exec deployment/app -c spgo-bpf -- cat app.prof >app.prof
 apiVersion: apps/v1

@@ -1,4 +1,4 @@
-/* What moved between two profiles. docs/diff.md describes DATA. */
+/* What moved between two profiles. docs/checking.md describes DATA. */
 /* global DATA, element, card, lead, meter, table, startPage, percent, whole, baseName */
 
 const MOVES_IN_SIGHT = 25;

@@ -1,4 +1,4 @@
-/* The views of a report. docs/report.md describes DATA. */
+/* The views of a report. docs/checking.md describes DATA. */
 /* global DATA, element, card, lead, meter, table, startPage, percent, whole, magnitude, duration,
    baseName, picture, samplesChart, errorChart, sourceCards, functionLink, targetList */
 
