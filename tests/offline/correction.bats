@@ -104,6 +104,20 @@ entries_ratio() {
 		report_holds '.verdict.correction == "applied"' walked
 		"$SPGO_BPF" diff exact walked --min-similarity 95
 	done
+	# Once a static program is stripped, only its debug file names longjmp().
+	"$SPGO_BPF" export walked --format llvm-text >whole
+	objcopy --only-keep-debug jumper jumper.debug
+	strip jumper
+	"$SPGO_BPF" export walked --format llvm-text --debug-file jumper.debug | cmp - whole
+}
+
+@test "a binary that does not hold the code that ran leaves the counts raw, with a warning" {
+	objcopy --dump-section .text=text biased
+	head --bytes "$(stat --format %s text)" /dev/zero | tr '\0' '\220' >nops
+	objcopy --update-section .text=nops biased
+	"$SPGO_BPF" export uneven --format counts >exported 2>warnings
+	assert_contains "$(<warnings)" "not corrected for bias"
+	"$SPGO_BPF" export uneven --format counts --no-correction | cmp - exported
 }
 
 @test "doctor does not call void walks enough" {

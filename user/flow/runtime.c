@@ -82,15 +82,25 @@ static void add_slots(const struct table *table, Elf_Data *relocations, GHashTab
 		    read_symbol(table, GELF_R_SYM(relocation.r_info), &symbol));
 }
 
+static void add_symbol_table(int fd, GHashTable *functions)
+{
+	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
+
+	add_defined(
+		&(struct table){ elf_file_table(elf, ".symtab"), elf_file_table(elf, ".strtab") },
+		functions);
+}
+
 GHashTable *runtime_find_functions(const struct binary *binary)
 {
 	g_autoptr(Elf) elf = elf_file_begin(binary->fd, ELF_C_READ);
 	const struct table dynamic = { elf_file_table(elf, ".dynsym"),
 				       elf_file_table(elf, ".dynstr") };
-	const struct table own = { elf_file_table(elf, ".symtab"), elf_file_table(elf, ".strtab") };
 	GHashTable *functions = g_hash_table_new(NULL, NULL);
 
-	add_defined(&own, functions);
+	add_symbol_table(binary->fd, functions);
+	if (binary->debug.fd >= 0)
+		add_symbol_table(binary->debug.fd, functions);
 	add_defined(&dynamic, functions);
 	add_slots(&dynamic, elf_file_table(elf, ".rela.plt"), functions);
 	add_slots(&dynamic, elf_file_table(elf, ".rela.dyn"), functions);

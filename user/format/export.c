@@ -99,6 +99,12 @@ static struct weighed *weigh_source(const struct export_source *source,
 			"the counts of %s are biased, and no flow through its code fits them, so "
 			"they are used as they are. Record for longer, or with another --source.",
 			source->counts->path);
+	else if (correction.state == CORRECTION_UNCHECKED && source->binary &&
+		 source->binary->is_x86_64)
+		log_warning("%s does not hold the code that ran, so its counts are not corrected "
+			    "for bias. "
+			    "If it was changed afterwards, name the original with --binary.",
+			    source->binary->path);
 	return weighed;
 }
 

@@ -28,6 +28,7 @@ static void add_numbers(json_t *sums, json_t *addends)
 		add_number(sums, key, json_number_value(value));
 }
 
+/* Only runs of 0.1.0 have these. Since then, the sample of a void walk counts as a loss. */
 static double count_void_walks(json_t *status)
 {
 	json_t *ended = json_object_get(json_object_get(status, "walks"), "ended");

@@ -262,9 +262,7 @@ static void check_bias(struct judgement *judgement)
 {
 	if (correction_leaves_bias(&judgement->correction))
 		add_problem(
-			judgement, "imbalance",
-			"Look-ahead saw some code far more than its due, as it does after system "
-			"calls. %s",
+			judgement, "imbalance", "Look-ahead saw some code more than its due. %s",
 			judgement->correction.state == CORRECTION_DECLINED
 				? "Leave out --no-correction."
 				: "No flow through the code fits the counts. Record for longer, or "
