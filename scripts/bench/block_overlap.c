@@ -36,6 +36,16 @@ static int compare_sites(const void *a, const void *b)
 	return COMPARE(((const struct site *)a)->elf_vaddr, ((const struct site *)b)->elf_vaddr);
 }
 
+/* MOVS, CMPS, STOS, LODS or SCAS under REP. */
+static bool repeats(const uint8_t *bytes, unsigned int size)
+{
+	uint8_t opcode = bytes[size - 1];
+
+	return size <= 4 && (memchr(bytes, 0xf3, size - 1) || memchr(bytes, 0xf2, size - 1)) &&
+	       (bytes[0] == 0x66 || bytes[0] >= 0xf2) && !memchr(bytes, 0x0f, size) &&
+	       opcode >= 0xa4 && opcode <= 0xaf;
+}
+
 /* A block ends at a branch, at a gap, or where the count changes. */
 static void mark_blocks(GArray *sites, const struct binary *binary)
 {
@@ -46,14 +56,18 @@ static void mark_blocks(GArray *sites, const struct binary *binary)
 		uint8_t bytes[LONGEST_INSTRUCTION];
 		uint64_t offset;
 
-		site->starts_block = last.kind > INSTRUCTION_PADDING || site->exact != last_count ||
+		site->starts_block = last.kind > INSTRUCTION_PADDING ||
 				     instruction_end(&last) != site->elf_vaddr;
-		last_count = site->exact;
 		if (!segments_find_offset(binary->segments, site->elf_vaddr, &offset) ||
 		    binary_read(binary, offset, bytes, sizeof(bytes)) ||
 		    !instruction_decode(bytes, sizeof(bytes), site->elf_vaddr, &last))
 			errx(EXIT_FAILURE, "no instruction at %lx", site->elf_vaddr);
 		site->kind = last.kind;
+		/* Callgrind counts each round, but the block runs only as often as it is left. */
+		if (repeats(bytes, last.size) && site + 1 < (struct site *)sites->data + sites->len)
+			site->exact = MIN(site->exact, site[1].exact);
+		site->starts_block |= site->exact != last_count;
+		last_count = site->exact;
 	}
 }
 

@@ -30,3 +30,9 @@ score() {
 	run -1 score
 	assert_contains "$output" "no runs"
 }
+
+@test "a repeated string instruction counts once, not for each round" {
+	printf '.globl _start\n_start: rep stosq\nret\n' | cc -x assembler -nostdlib -static -Wl,-Ttext=0x10000 - -o program
+	printf '%s\n' '10000 700 7' '10003 7 0' >exact
+	[[ $(score 10000-10003:5) == '100.0 '* ]]
+}
