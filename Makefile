@@ -34,7 +34,8 @@ BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror
 	     -idirafter /usr/include/$(shell uname -m)-linux-gnu -fdebug-prefix-map=$(CURDIR)=.
 
 MAIN := user/cli/main.c
-SOURCES := $(filter-out $(MAIN),$(wildcard user/*/*.c))
+# The generator is a program of its own: see user/record/lookahead/rules.mk.
+SOURCES := $(filter-out $(MAIN),$(wildcard user/*/*.c user/record/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/internal.a
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
@@ -94,5 +95,5 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard user/*/rules.mk tests/*/rules.mk scripts/*/rules.mk) scripts/tidy.mk
--include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/scripts/*/*.d)
+-include $(wildcard user/*/rules.mk user/record/*/rules.mk tests/*/rules.mk scripts/*/rules.mk) scripts/tidy.mk
+-include $(wildcard $(OBJECTS:.o=.d) $(addprefix $(BUILD)/,$(MAIN:.c=.d) bpf/*.d tests/*/*.d scripts/*/*.d))

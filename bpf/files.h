@@ -1,10 +1,10 @@
-/* Giving files their ids, and asking the recorder to open them. include/file_table.h has the
+/* Giving files their ids, and asking the recorder to open them. include/bpf/file_table.h has the
  * layout. */
 #pragma once
 
-#include "file_table.h"
+#include "bpf/file_table.h"
+#include "bpf/table.h"
 #include "mappings.h"
-#include "table.h"
 #include "targets.h"
 
 #define FILE_PROBES 16

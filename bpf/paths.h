@@ -1,8 +1,8 @@
 /* Reading a file's path. No lock is held, so a rename can tear it: it is only ever a hint. */
 #pragma once
 
+#include "bpf/kernel_path.h"
 #include "kernel.h"
-#include "kernel_path.h"
 
 #define PATH_STEPS 96 /* directories and mounts */
 

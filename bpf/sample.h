@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "bpf/table.h"
 #include "kernel.h"
-#include "table.h"
 
 const volatile struct table_config config;
 

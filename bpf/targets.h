@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "bpf/target.h"
 #include "paths.h"
-#include "target.h"
 
 const volatile struct target_config target_config;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../verifier.h"
-#include "form.h"
+#include "bpf/form.h"
 
 /* Where micro_op's bit fields lie in its second word. */
 #define OP_INDEX_SHIFT 5

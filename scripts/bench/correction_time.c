@@ -14,10 +14,10 @@
 #include <time.h>
 
 #include "../../tests/lib/simulation.h"
-#include "counts/inputs.h"
-#include "flow/correction.h"
-#include "flow/edges.h"
-#include "flow/fit.h"
+#include "correction/correction.h"
+#include "correction/edges.h"
+#include "correction/fit.h"
+#include "input/search.h"
 
 #define TRIES 3
 #define STEPS_PER_FUNCTION 3000

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counts/inputs.h"
 #include "counts/sections.h"
+#include "input/search.h"
 
 #define PARTS_PER_MACHINE 24
 #define RARE_COUNT 4

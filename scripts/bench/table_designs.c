@@ -7,7 +7,7 @@
 #include "../../tests/lib/trace.h"
 #include "base/clock.h"
 #include "counts/counts.h"
-#include "record/table.h"
+#include "record/sample/table.h"
 #include "table_designs.h"
 
 #include "scripts/bench/table_designs.skel.h"

@@ -1,9 +1,9 @@
 /* libFuzzer target for ELF and DWARF. A binary gives a profile that reads back, or a message. */
 #include <sys/mman.h>
 
+#include "arch/instruction.h"
 #include "base/log.h"
-#include "binary/instruction.h"
-#include "format/export.h"
+#include "export/export.h"
 #include "format/profile_file.h"
 
 /* More than the seeds have, and little enough to keep the fuzzer fast. */

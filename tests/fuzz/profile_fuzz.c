@@ -1,7 +1,7 @@
 /* libFuzzer target for the readers of profiles. What they accept must survive a round trip. */
 #include <math.h>
 
-#include "compare/similarity.h"
+#include "diff/similarity.h"
 #include "format/profile_file.h"
 #include "format/writers.h"
 

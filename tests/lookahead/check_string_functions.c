@@ -14,8 +14,8 @@
 #include <sys/syscall.h>
 #include <wchar.h>
 
-#include "lookahead/statistics.h"
 #include "native.h"
+#include "record/lookahead/statistics.h"
 
 #define EXIT_SKIPPED 77
 #define MOST_VARIANTS 32

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lookahead/generator/decoder.h"
+#include "record/lookahead/generator/decoder.h"
 
 #define DRAWS 2000000
 #define MNEMONICS (ZYDIS_MNEMONIC_MAX_VALUE + 1)

@@ -20,7 +20,7 @@
 #include "base/log.h"
 #include "binary/binary.h"
 #include "counts/file.h"
-#include "counts/store.h"
+#include "store/store.h"
 
 #define MAX_WORDS 6
 

@@ -1,7 +1,7 @@
 /* Prints the verdict's line for an output directory, as a recording ends with it. */
 #include <stdio.h>
 
-#include "report/verdict.h"
+#include "verdict/verdict.h"
 
 int main(int argc, char **argv)
 {

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lookahead/source.h"
-#include "record/membership.h"
-#include "record/table.h"
+#include "record/lookahead/source.h"
+#include "record/sample/table.h"
+#include "record/target/membership.h"
 
 #define LOG_STATISTICS 4
 #define MOST_INSTRUCTIONS (1 << 16)

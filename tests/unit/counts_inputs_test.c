@@ -1,9 +1,9 @@
 #include <sys/stat.h>
 
-#include "counts/catalog.h"
-#include "counts/inputs.h"
-#include "counts/store.h"
 #include "counts_fixture.h"
+#include "input/search.h"
+#include "store/catalog.h"
+#include "store/store.h"
 
 #define INPUTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "counts/ageing.h"
-#include "counts/merge.h"
 #include "counts_fixture.h"
+#include "input/merge.h"
 
 #define SEEDS 4
 #define PARTS 80

@@ -2,9 +2,9 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "counts/inputs.h"
-#include "counts/store.h"
 #include "counts_fixture.h"
+#include "input/search.h"
+#include "store/store.h"
 
 #define COUNTS "out/counts/" BUILD_ID "/"
 #define CACHE "out/cache/" BUILD_ID "/sealed.sum"

@@ -1,11 +1,11 @@
 /* The correction of look-ahead's bias, against the exact counts of simulated programs. */
 #include "../lib/simulation.h"
+#include "correction/correction.h"
+#include "correction/logarithm.h"
+#include "correction/loops.h"
+#include "correction/sparse.h"
 #include "counts/edge_table.h"
 #include "counts/validate.h"
-#include "flow/correction.h"
-#include "flow/logarithm.h"
-#include "flow/loops.h"
-#include "flow/sparse.h"
 #include "unit.h"
 
 #define DURATION 400000

@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "counts/store.h"
 #include "counts_fixture.h"
-#include "record/ledger.h"
+#include "record/service/build_table.h"
+#include "store/store.h"
 
 #define HOUR_NS ((int64_t)(3600 * NS_PER_SECOND))
 

@@ -1,10 +1,10 @@
 /* What the limits must leave alone. */
 #include "base/clock.h"
-#include "counts/store.h"
 #include "counts_fixture.h"
-#include "record/presence.h"
-#include "record/recovery.h"
-#include "record/retention.h"
+#include "store/lock.h"
+#include "store/recovery.h"
+#include "store/retention.h"
+#include "store/store.h"
 
 #define DAY_NS (86400 * NS_PER_SECOND)
 #define MIB (1ULL << 20)

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "../../bpf/lookahead/step.h"
-#include "lookahead/forms.h"
+#include "record/lookahead/forms.h"
 
 #define NOP 0x90
 #define SYSCALL "\x0f\x05"

@@ -1,4 +1,4 @@
-#include "library/moment.h"
+#include "input/time_bound.h"
 
 #include "base/clock.h"
 #include "counts_fixture.h"

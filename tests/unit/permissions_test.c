@@ -7,9 +7,9 @@
 
 #include "base/permissions.h"
 #include "base/replace.h"
-#include "counts/merge.h"
-#include "counts/store.h"
 #include "counts_fixture.h"
+#include "input/merge.h"
+#include "store/store.h"
 
 #define ACCESS_LIST "system.posix_acl_access"
 #define NOBODY 65534

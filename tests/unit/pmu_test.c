@@ -1,7 +1,7 @@
 #include <glib/gstdio.h>
 #include <linux/perf_event.h>
 
-#include "record/pmu.h"
+#include "record/sample/pmu.h"
 #include "unit.h"
 
 #define INTEL(number) (&(struct cpu){ "GenuineIntel", 6, (number) })

@@ -5,9 +5,9 @@
 #include <cmocka.h>
 
 #include "binary/span.h"
+#include "dwarf/compiler.h"
 #include "format/tables.h"
 #include "profile/flow.h"
-#include "profile/producer.h"
 
 #define SEED 20240229
 

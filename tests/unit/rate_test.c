@@ -1,6 +1,6 @@
 /* Rate control, against a simulated target. */
 #include "base/clock.h"
-#include "record/rate.h"
+#include "record/sample/rate.h"
 #include "unit.h"
 
 #define INTERRUPT_NS 9000

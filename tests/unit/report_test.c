@@ -1,11 +1,11 @@
 #include <math.h>
 
-#include "report/agreement.h"
-#include "report/json.h"
+#include "base/json.h"
+#include "base/wording.h"
 #include "report/names.h"
-#include "report/verdict.h"
-#include "report/wording.h"
 #include "unit.h"
+#include "verdict/agreement.h"
+#include "verdict/verdict.h"
 
 #define LOOPS 300
 #define EDGES_PER_LOOP 4

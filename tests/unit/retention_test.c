@@ -1,9 +1,9 @@
 #include <sys/file.h>
 
 #include "base/clock.h"
-#include "counts/store.h"
 #include "counts_fixture.h"
-#include "record/retention.h"
+#include "store/retention.h"
+#include "store/store.h"
 
 #define DAY_NS ((int64_t)(86400 * NS_PER_SECOND))
 #define PROFILE "profiles/" BUILD_ID "/program.prof"

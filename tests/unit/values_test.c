@@ -1,8 +1,8 @@
 #include <sys/types.h>
 
 #include "base/clock.h"
+#include "base/quantity.h"
 #include "counts/counts.h"
-#include "library/values.h"
 #include "unit.h"
 
 static void durations(void **state)

@@ -1,7 +1,7 @@
 /* A binary's instructions, decoded on demand from one symbol to the next. */
 #pragma once
 
-#include "binary/instruction.h"
+#include "arch/instruction.h"
 #include "binary/symbols.h"
 
 /* `binary` is for x86-64. It and `symbols` outlive the result. */

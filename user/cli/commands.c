@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/suggest.h"
 #include "cli/converter.h"
-#include "cli/suggest.h"
 #include "doctor/self_test.h"
 
 static int command_help(int argc, char **argv);

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "format/export.h"
+#include "export/export.h"
 #include "spgo.h"
 
 /* What the flags have said so far. Unlike export's options, a later one replaces an earlier. */

@@ -1,16 +1,16 @@
 /* spgo-bpf diff: how alike two profiles are, and how much of the old one fits a new binary. */
-#include "compare/diff.h"
+#include "diff/diff.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
-#include "cli/profile_input.h"
-#include "compare/similarity.h"
-#include "library/selection.h"
-#include "library/values.h"
+#include "diff/similarity.h"
+#include "input/build.h"
+#include "input/operand.h"
 #include "report/html.h"
 
 #define DEFAULT_TOP 15

@@ -2,18 +2,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/known_loop.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/quantity.h"
 #include "base/shell.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
-#include "cli/profile_input.h"
-#include "doctor/known_loop.h"
 #include "doctor/self_test.h"
 #include "doctor/steps.h"
 #include "format/pprof_reader.h"
-#include "library/selection.h"
-#include "library/values.h"
+#include "input/build.h"
+#include "input/operand.h"
 
 #define SELF_TEST_SECONDS 8
 

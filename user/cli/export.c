@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/library_call.h"
 #include "cli/reading.h"
-#include "library/manifest.h"
+#include "export/manifest.h"
 
 enum {
 	OPTION_FORMAT = OPTION_LONG_ONLY,

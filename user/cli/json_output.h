@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 
-#include "library/output_file.h"
+#include "base/output_file.h"
 
 /* Writes ASCII, so that no name can steer a terminal. Logs why it fails. */
 static inline int output_json(const json_t *json)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "library/reading.h"
+#include "input/options.h"
 
 /* --binary, --debug-file, --debug-dir and --threads. */
 struct option_group reading_binary_options(struct reading *reading);

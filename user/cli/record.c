@@ -4,11 +4,11 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/perf_spelling.h"
 #include "cli/service_options.h"
 #include "cli/target_options.h"
-#include "library/values.h"
 #include "record/recorder.h"
 
 #define ATTACHED_OVERHEAD_PERCENT 1

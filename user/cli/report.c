@@ -3,18 +3,18 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "base/json.h"
 #include "base/log.h"
+#include "base/output_file.h"
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "library/output_file.h"
-#include "library/selection.h"
-#include "library/values.h"
+#include "input/build.h"
 #include "report/html.h"
-#include "report/json.h"
 #include "report/model.h"
 #include "report/text.h"
 #include "report/timeline.h"
-#include "report/verdict.h"
+#include "verdict/verdict.h"
 
 #define DEFAULT_ROWS 12
 #define MAX_TEXT_COLUMNS 110

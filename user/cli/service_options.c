@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "library/values.h"
+#include "base/quantity.h"
 
 #define DEFAULT_INTERVAL_NS (60 * NS_PER_SECOND)
 #define SMALLEST_SIZE 1000

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "library/values.h"
+#include "base/quantity.h"
 
 enum {
 	OPTION_UNIT = OPTION_LONG_ONLY,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "counts/catalog.h"
+#include "store/catalog.h"
 
 /* A merge sums the parts that end on one UTC day. */
 #define NS_PER_DAY (NS_PER_SECOND * 24 * 3600)

@@ -1,7 +1,7 @@
 /* From an entry of a table (table.h) to edges. Recording and importing share these rules. */
 #pragma once
 
-#include <table.h>
+#include "bpf/table.h"
 
 #include "counts/counts.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counts/counts.h"
-#include "counts/envelope.h"
+#include "counts/file_header.h"
 
 #define COUNTS_SUFFIX ".spgo"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "format/toolchain.h"
+#include "export/recipe.h"
 
 struct build {
 	struct toolchain toolchain; /* of most of the code */

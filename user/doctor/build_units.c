@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "binary/code.h"
+#include "dwarf/index.h"
+#include "dwarf/line_table.h"
 #include "format/writers.h"
-#include "profile/dwarf_index.h"
-#include "profile/line_table.h"
 
 /* A smaller unit can have been built with the right flags and still need no discriminator. */
 #define MIN_ROWS_TO_EXPECT_DISCRIMINATORS 40

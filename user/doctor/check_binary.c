@@ -1,7 +1,7 @@
 #include "base/demangle.h"
+#include "base/json.h"
 #include "binary/debug_info.h"
 #include "doctor/steps.h"
-#include "report/json.h"
 
 #define ADD_FLAGS "Build it again with"
 

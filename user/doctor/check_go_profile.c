@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "compare/outline.h"
+#include "diff/outline.h"
 #include "doctor/steps.h"
 #include "format/pprof_reader.h"
 

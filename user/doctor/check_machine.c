@@ -5,9 +5,9 @@
 #include <sys/utsname.h>
 
 #include "base/sysfs.h"
-#include "broker/privilege.h"
 #include "doctor/steps.h"
-#include "record/sampler.h"
+#include "record/broker/privilege.h"
+#include "record/sample/sampler.h"
 
 #define OLDEST_KERNEL "6.1"
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"

@@ -1,16 +1,16 @@
 #include <string.h>
 
 #include "base/demangle.h"
+#include "base/json.h"
+#include "base/wording.h"
 #include "binary/build_id.h"
-#include "compare/match.h"
-#include "compare/similarity.h"
+#include "diff/match.h"
+#include "diff/similarity.h"
 #include "doctor/steps.h"
 #include "format/gcc_layout.h"
 #include "format/writers.h"
-#include "report/json.h"
 #include "report/names.h"
-#include "report/verdict.h"
-#include "report/wording.h"
+#include "verdict/verdict.h"
 
 /* Shares of the profile's counts. A mere change of flags costs a few percent. */
 #define MATCH_OF_FRESH_PROFILE 0.9

@@ -1,7 +1,7 @@
 #include "doctor/diagnosis.h"
 
+#include "base/json.h"
 #include "base/log.h"
-#include "report/json.h"
 
 #define STATUS_COLUMN 9
 

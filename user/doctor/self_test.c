@@ -7,12 +7,12 @@
 #include <signal.h>
 #include <string.h>
 
+#include "arch/known_loop.h"
 #include "base/clock.h"
 #include "binary/binary.h"
-#include "counts/inputs.h"
 #include "counts/weigh.h"
-#include "doctor/known_loop.h"
 #include "doctor/steps.h"
+#include "input/search.h"
 
 #define FREQUENCY_HZ "1000"
 #define MIN_SAMPLES 300

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/shell.h"
-#include "broker/privilege.h"
+#include "record/broker/privilege.h"
 
 #define OUTPUT "spgo-out"
 

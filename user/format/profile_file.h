@@ -1,7 +1,7 @@
 /* Reading the profiles that compilers read, whoever wrote them. */
 #pragma once
 
-#include "format/export.h"
+#include "export/export.h"
 #include "profile/profile.h"
 
 /* Of a file, and of its sections once they are expanded. */

@@ -1,8 +1,8 @@
 #include "perfdata/backlog.h"
 
+#include "bpf/table.h"
 #include <fcntl.h>
 #include <stdlib.h>
-#include <table.h>
 
 /* A round of perf's default buffers on 64 busy CPUs. */
 #define BUFFER_BYTES (12U << 20)

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/mapped_path.h"
 #include "binary/binary.h"
 #include "binary/build_id.h"
-#include "process/mapped_path.h"
 
 /* From a process's start to its first sample, and from the last sample to the file's end. */
 #define UNSAMPLED_NS (5 * (int64_t)NS_PER_SECOND)

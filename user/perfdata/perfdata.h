@@ -1,6 +1,6 @@
 /* perf.data as an input. docs/guides/perf.md describes what is read, and what is refused. */
 #pragma once
 
-#include "counts/inputs.h"
+#include "input/search.h"
 
 extern const struct importer perfdata_importer;

@@ -2,8 +2,8 @@
 
 #include <xxhash.h>
 
+#include "base/mapped_path.h"
 #include "counts/edge_table.h"
-#include "process/mapped_path.h"
 
 struct recording *recording_create(void)
 {

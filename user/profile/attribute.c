@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "profile/blur.h"
+#include "dwarf/markers.h"
+#include "profile/gcc_ambiguous_lines.h"
 #include "profile/gcc_fit.h"
-#include "profile/markers.h"
 #include "profile/naming.h"
 
 /* Sampled counts vary within a block, but by less than this. */

@@ -1,7 +1,7 @@
 /* Attributing runs and branches to lines, heads and call targets. */
 #pragma once
 
-#include "profile/dwarf_index.h"
+#include "dwarf/index.h"
 #include "profile/flow.h"
 #include "profile/profile.h"
 

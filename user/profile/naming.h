@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/symbols.h"
-#include "profile/dwarf_index.h"
+#include "dwarf/index.h"
 
 /* The name under which GCC looks up an out-of-line function. The caller frees it. */
 char *naming_for_gcc(const struct symbols *symbols, const struct function *function);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counts/weigh.h"
-#include "profile/dwarf_index.h"
+#include "dwarf/index.h"
 #include "profile/profile.h"
 
 struct program;

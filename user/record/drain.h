@@ -1,9 +1,9 @@
 /* Emptying the kernel table into the ledger: from (file id, offset) to (build id, offset). */
 #pragma once
 
-#include "record/file_table.h"
-#include "record/ledger.h"
-#include "record/meter.h"
+#include "record/sample/file_table.h"
+#include "record/sample/meter.h"
+#include "record/service/build_table.h"
 
 /* Counts of a file that is not open yet. */
 struct waiting_slot {

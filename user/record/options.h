@@ -1,11 +1,11 @@
 /* What the user asked `record` for. */
 #pragma once
 
+#include "bpf/target.h"
+#include "bpf/walk.h"
 #include "counts/counts.h"
-#include "format/export.h"
-#include "record/service_options.h"
-#include "target.h"
-#include "walk.h"
+#include "export/export.h"
+#include "record/service/options.h"
 
 #define SOURCE_AUTO ((enum source)0)
 

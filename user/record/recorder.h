@@ -2,11 +2,11 @@
 #pragma once
 
 #include "record/drain.h"
-#include "record/launch.h"
-#include "record/publisher.h"
-#include "record/rate.h"
-#include "record/refresher.h"
-#include "record/targets.h"
+#include "record/sample/rate.h"
+#include "record/service/refresher.h"
+#include "record/service/service.h"
+#include "record/target/launch.h"
+#include "record/target/targets.h"
 
 struct recorder {
 	const struct record_options *options;

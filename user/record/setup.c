@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "record/output.h"
 #include "record/recorder.h"
+#include "store/profiles.h"
 
 /* Each CPU takes a descriptor or two. */
 static void raise_descriptor_limit(void)

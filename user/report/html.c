@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "library/output_file.h"
-#include "library/overwrite.h"
+#include "base/output_file.h"
+#include "export/overwrite.h"
 
 /* rules.mk makes this file's object depend on the assets. */
 #define EMBED(symbol, file)                                                              \

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 
-#include "library/reading.h"
+#include "input/options.h"
 
 /* Refuses, with the remedy, a FILE for --html that is not ours to replace. NULL passes. */
 int html_check_path(const struct reading *reading, const char *path);

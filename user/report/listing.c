@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "report/json.h"
+#include "base/json.h"
+#include "base/untrusted_file.h"
 #include "report/source_path.h"
-#include "report/untrusted_file.h"
 
 #define MAX_SOURCE_MIB 32
 #define MAX_KEPT_BYTES (512 << 20)

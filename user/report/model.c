@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/log.h"
-#include "cli/suggest.h"
+#include "base/suggest.h"
 #include "profile/symbolize.h"
-#include "report/agreement.h"
 #include "report/exported.h"
-#include "report/json.h"
 #include "report/listing.h"
 #include "report/names.h"
+#include "verdict/agreement.h"
 
 /* A whole machine runs thousands of binaries. Colder ones than these get only their totals. */
 #define MAX_ANALYSED_BINARIES 32

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "binary/binary.h"
-#include "flow/correction.h"
+#include "correction/correction.h"
 
 struct model;
 

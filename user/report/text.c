@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/json.h"
 #include "base/log.h"
-#include "report/json.h"
-#include "report/wording.h"
+#include "base/wording.h"
 
 #define BIASED_SHARE 0.95
 /* A colder binary's problem is shown only if it is a program's. */

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/log.h"
-#include "counts/catalog.h"
-#include "counts/inputs.h"
-#include "report/agreement.h"
-#include "report/json.h"
+#include "input/search.h"
+#include "store/catalog.h"
+#include "verdict/agreement.h"
 
 /* Each costs a pass over all edges. */
 #define MAX_POINTS 48

@@ -1,0 +1,64 @@
+/* instruction.h for x86-64. */
+#include <Zydis/Zydis.h>
+
+#include "arch/instruction.h"
+
+static enum instruction_kind classify(const ZydisDecodedInstruction *decoded)
+{
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_NOP:
+		return INSTRUCTION_PADDING;
+	case ZYDIS_MNEMONIC_JMP:
+		return decoded->raw.imm[0].is_relative ? INSTRUCTION_JUMP
+						       : INSTRUCTION_INDIRECT_JUMP;
+	case ZYDIS_MNEMONIC_CALL:
+		return INSTRUCTION_CALL;
+	case ZYDIS_MNEMONIC_RET:
+		return INSTRUCTION_RETURN;
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_UD0:
+	case ZYDIS_MNEMONIC_UD1:
+	case ZYDIS_MNEMONIC_UD2:
+		return INSTRUCTION_TRAP;
+	default:
+		return decoded->raw.imm[0].is_relative ? INSTRUCTION_CONDITIONAL_JUMP
+						       : INSTRUCTION_PLAIN;
+	}
+}
+
+static bool decode(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
+}
+
+uint64_t instruction_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr)
+{
+	ZydisDecodedInstruction decoded;
+
+	/* This ModRM means RIP plus a displacement. */
+	if (!decode(bytes, size, &decoded) || decoded.raw.modrm.mod || decoded.raw.modrm.rm != 5)
+		return 0;
+	return elf_vaddr + decoded.length + (uint64_t)decoded.raw.disp.value;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
+			struct instruction *instruction)
+{
+	ZydisDecodedInstruction decoded;
+
+	if (!decode(bytes, size, &decoded))
+		return false;
+	*instruction = (struct instruction){
+		.elf_vaddr = elf_vaddr,
+		.size = decoded.length,
+		.kind = classify(&decoded),
+	};
+	if (decoded.raw.imm[0].is_relative)
+		instruction->displacement = (int32_t)decoded.raw.imm[0].value.s;
+	return true;
+}

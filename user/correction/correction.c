@@ -1,0 +1,107 @@
+#include "correction/correction.h"
+
+#include "correction/edges.h"
+#include "correction/fit.h"
+#include "correction/imbalance.h"
+#include "counts/edge_table.h"
+
+/* With more, the file does not hold the code that ran, as when that unpacks or patches itself. */
+#define MAX_MISFIT_SHARE 0.05
+
+#define WALKS SOURCE_BIT(SOURCE_LOOKAHEAD)
+
+static bool has_walks(const struct counts *counts)
+{
+	for (unsigned int i = 0; i < counts->strata->len; i++) {
+		const struct stratum *stratum = counts->strata->pdata[i];
+
+		if (stratum->source == SOURCE_LOOKAHEAD && stratum->edges->total)
+			return true;
+	}
+	return false;
+}
+
+static struct sightings *read_walks(const struct counts *counts, enum weigh_halves halves,
+				    const struct binary *binary)
+{
+	auto_destroy(weighed) struct weighed *walks = counts_weigh_sources(counts, halves, WALKS);
+
+	return sightings_create(walks, binary);
+}
+
+/* Sets `*result` if the state is CORRECTION_APPLIED, which here only means that it should be. */
+static struct correction check(const struct counts *counts, const struct binary *binary,
+			       struct sightings **result)
+{
+	if (!has_walks(counts))
+		return NO_CORRECTION;
+	if (!binary || !binary->is_x86_64)
+		return (struct correction){ CORRECTION_UNCHECKED, NAN };
+
+	auto_destroy(sightings) struct sightings *all =
+		read_walks(counts, WEIGH_BOTH_HALVES, binary);
+
+	if (all->misfit_share > MAX_MISFIT_SHARE)
+		return (struct correction){ CORRECTION_UNCHECKED, NAN };
+
+	auto_destroy(sightings) struct sightings *half = read_walks(counts, WEIGH_HALF_A, binary);
+	double imbalance = imbalance_measure(all, half);
+
+	if (imbalance <= MAX_IMBALANCE)
+		return (struct correction){ CORRECTION_NOT_NEEDED, imbalance };
+	*result = g_steal_pointer(&all);
+	return (struct correction){ CORRECTION_APPLIED, imbalance };
+}
+
+/* The corrected edges of the walks; NULL if no flow fits. */
+static GArray *solve(const struct sightings *sightings, double imbalance,
+		     const struct binary *binary)
+{
+	g_autoptr(GArray) blocks = blocks_find(sightings, binary);
+	auto_destroy(network) struct network *network = network_create(blocks, sightings);
+
+	return fit_flow(network, imbalance)
+		       ? edges_of_network(network, blocks, binary->segments, sightings->total)
+		       : NULL;
+}
+
+struct weighed *correction_weigh(const struct counts *counts, const struct binary *binary,
+				 bool keep_raw, struct correction *result)
+{
+	auto_destroy(sightings) struct sightings *sightings = NULL;
+	struct correction correction = check(counts, binary, &sightings);
+	g_autoptr(GArray) edges =
+		sightings && !keep_raw ? solve(sightings, correction.imbalance, binary) : NULL;
+	struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+
+	if (edges) {
+		auto_destroy(weighed) struct weighed *others =
+			counts_weigh_sources(counts, WEIGH_BOTH_HALVES, ~WALKS);
+
+		g_array_append_vals(edges, others->edges->data, others->edges->len);
+		weighed_replace_edges(weighed, edges);
+	} else if (sightings) {
+		correction.state = keep_raw ? CORRECTION_DECLINED : CORRECTION_FAILED;
+	}
+	if (result)
+		*result = correction;
+	return weighed;
+}
+
+struct correction correction_foresee(const struct counts *counts, const struct binary *binary)
+{
+	auto_destroy(sightings) struct sightings *sightings = NULL;
+
+	return check(counts, binary, &sightings);
+}
+
+const char *correction_name(enum correction_state state)
+{
+	static const char *const names[] = {
+		[CORRECTION_UNCHECKED] = "unchecked", [CORRECTION_NOT_NEEDED] = "not_needed",
+		[CORRECTION_APPLIED] = "applied",     [CORRECTION_DECLINED] = "declined",
+		[CORRECTION_FAILED] = "failed",
+	};
+
+	return names[state];
+}

@@ -1,0 +1,132 @@
+#include "diff/diff.h"
+
+#include <math.h>
+
+#include "base/demangle.h"
+#include "base/json.h"
+#include "diff/match.h"
+#include "diff/similarity.h"
+#include "format/tables.h"
+
+/* Rounded, so that a threshold of 100 is met by equal profiles, whatever the order of the sums. */
+static double percent(double share)
+{
+	return round(share * 1e6) / 1e4;
+}
+
+static json_t *function_to_json(const char *symbol, json_t *figures)
+{
+	g_autofree char *name = demangle(symbol);
+	json_t *function =
+		json_pack("{s:o, s:o}", "name", json_text(name), "symbol", json_text(symbol));
+
+	json_object_update_new(function, figures);
+	return function;
+}
+
+static json_t *side_to_json(const struct diff_side *side)
+{
+	if (!side->file)
+		return json_null();
+	return json_pack("{s:o, s:s, s:i}", "path", json_text(side->path), "format",
+			 side->is_counts ? "counts" : format_name(side->file->format), "functions",
+			 g_tree_nnodes(side->file->profile->functions));
+}
+
+static bool discriminators_agree(const struct profile_file *a, const struct profile_file *b)
+{
+	if (a->gcc_file_version != b->gcc_file_version)
+		return false;
+	/* GCC 12 and 13 share a file version, but only 13 has discriminators. */
+	if (a->format == FORMAT_GCC)
+		return profile_has_discriminators(a->profile) ==
+		       profile_has_discriminators(b->profile);
+	/* Text cannot say whether it is flow-sensitive. */
+	return a->format != b->format || a->profile->flow_sensitive == b->profile->flow_sensitive;
+}
+
+static json_t *comparison_to_json(const struct profile_file *old, const struct profile_file *new)
+{
+	bool by_line = !discriminators_agree(old, new);
+	auto_destroy(similarity) struct similarity *similarity =
+		similarity_create(old->profile, new->profile, by_line);
+	json_t *functions = json_array();
+
+	array_for_each(const struct function_change, change, similarity->functions) {
+		json_t *figures = json_pack(
+			"{s:f, s:f, s:f, s:f}", "old_percent", percent(change->old_share),
+			"new_percent", percent(change->new_share), "similarity_percent",
+			percent(change->similarity), "moved_percent", percent(change->moved));
+
+		json_array_append_new(functions, function_to_json(change->name, figures));
+	}
+	return json_pack("{s:f, s:f, s:b, s:o}", "similarity_percent", percent(similarity->overall),
+			 "llvm_similarity_percent", percent(similarity->as_llvm), "by_line",
+			 by_line, "functions", functions);
+}
+
+static json_t *match_to_json(const struct diff *diff)
+{
+	auto_destroy(match) struct match *match = match_create(
+		diff->old.file->profile, diff->outline, diff->old.file->format == FORMAT_GCC);
+	json_t *binaries = json_array(), *stale = json_array();
+
+	for (unsigned int i = 0; i < diff->binary_paths->len; i++)
+		json_array_append_new(binaries, json_text(diff->binary_paths->pdata[i]));
+	array_for_each(const struct stale_function, function, match->stale) {
+		json_t *figures = json_pack("{s:s, s:f}", "reason",
+					    function->is_missing ? "missing" : "changed",
+					    "stale_percent", percent(function->share));
+
+		json_array_append_new(stale, function_to_json(function->name, figures));
+	}
+	return json_pack("{s:o, s:f, s:f, s:o}", "binaries", binaries, "functions_percent",
+			 percent(match->functions), "lines_percent", percent(match->lines), "stale",
+			 stale);
+}
+
+static void restore_names(struct profile_file *file, const struct profile_file *other,
+			  const struct outline *outline)
+{
+	if (!file || !file->has_hashed_names)
+		return;
+
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	auto_destroy(name_table) struct name_table *table =
+		other ? name_table_create(other->profile, true) : NULL;
+
+	if (table)
+		g_ptr_array_extend(names, table->names, NULL, NULL);
+	if (outline)
+		outline_list_names(outline, names);
+	profile_file_restore_names(file, names);
+}
+
+static void check_threshold(json_t *failed, const char *name, double least, const json_t *actual)
+{
+	if (json_number_value(actual) < least)
+		json_array_append_new(failed,
+				      json_pack("{s:s, s:f, s:f}", "threshold", name, "min_percent",
+						least, "percent", json_number_value(actual)));
+}
+
+json_t *diff_to_json(const struct diff *diff)
+{
+	json_t *failed = json_array();
+	json_t *root = json_pack("{s:o, s:o, s:n, s:n, s:b, s:[], s:n, s:o}", "old",
+				 side_to_json(&diff->old), "new", side_to_json(&diff->new),
+				 "similarity_percent", "llvm_similarity_percent", "by_line", false,
+				 "functions", "match", "failed", failed);
+
+	restore_names(diff->old.file, diff->new.file, diff->outline);
+	restore_names(diff->new.file, diff->old.file, diff->outline);
+	if (diff->new.file)
+		json_object_update_new(root, comparison_to_json(diff->old.file, diff->new.file));
+	if (diff->outline)
+		json_object_set_new(root, "match", match_to_json(diff));
+	check_threshold(failed, "min-similarity", diff->min_similarity_percent,
+			json_object_get(root, "similarity_percent"));
+	check_threshold(failed, "min-match", diff->min_match_percent,
+			json_object_get(json_object_get(root, "match"), "lines_percent"));
+	return root;
+}

@@ -1,0 +1,28 @@
+/* The result of `diff`, as the JSON of docs/checking.md. Every view is made from that. */
+#pragma once
+
+#include <jansson.h>
+
+#include "diff/outline.h"
+#include "format/profile_file.h"
+
+struct diff_side {
+	const char *path;
+	bool is_counts;		   /* `file` was made from counts */
+	struct profile_file *file; /* NULL on the new side, if there is only a binary */
+};
+
+struct diff {
+	struct diff_side old;
+	struct diff_side new;
+	const struct outline *outline; /* of the new binaries; NULL if there are none */
+	const GPtrArray *binary_paths;
+	double min_similarity_percent; /* 0 asks for nothing */
+	double min_match_percent;
+};
+
+/* Restores hashed names in both files. The caller releases the result. */
+json_t *diff_to_json(const struct diff *diff);
+
+/* For a terminal, with at most `top` rows in each table. */
+GBytes *diff_to_text(const json_t *diff, size_t top);

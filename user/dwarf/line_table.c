@@ -1,0 +1,306 @@
+/*
+ * Runs a unit's line number program (DWARF 5, section 6.2).
+ *
+ * dwarf_getsrclines() sorts the rows of all sequences together. The sequence of a function that the
+ * linker discarded starts at address 0, and so would lend its lines to the first pages of a PIE.
+ */
+#include "dwarf/line_table.h"
+
+#include <dwarf.h>
+
+#include "binary/span.h"
+
+#define LENGTH_IS_64_BITS 0xffffffff
+#define FIRST_ROW ((struct line_row){ .line = 1, .file = 1 })
+
+/* Reading past the end yields zeros and sets `overrun`. */
+struct reader {
+	const uint8_t *at;
+	const uint8_t *end;
+	bool overrun;
+};
+
+struct machine {
+	struct reader reader;
+	uint8_t min_instruction_size;
+	bool default_is_statement;
+	int8_t line_base;
+	uint8_t line_range;
+	uint8_t opcode_base;
+	const uint8_t *operand_counts; /* of the opcodes from 1 to opcode_base - 1 */
+
+	struct line_row row;
+	bool is_statement;
+	bool last_is_marker; /* the last row stays if the next has the same address */
+	const struct unit_code *code;
+	GArray *rows;
+	unsigned int sequence_start; /* the index in `rows` at which the open sequence starts */
+	uint32_t first_line;	     /* of that sequence, before another row replaced it */
+	GArray *sequences;
+};
+
+/* The rows of one stretch of code. */
+struct sequence {
+	uint64_t elf_vaddr;
+	uint32_t lines_from_declaration; /* of its first row; wraps */
+	unsigned int first_row;
+	unsigned int rows;
+};
+
+/* Splits off the next `size` bytes. */
+static struct reader take(struct reader *reader, uint64_t size)
+{
+	struct reader part = { reader->at, reader->at };
+
+	if (size > (uint64_t)(reader->end - reader->at)) {
+		reader->at = reader->end;
+		reader->overrun = part.overrun = true;
+	} else {
+		reader->at = part.end = reader->at + size;
+	}
+	return part;
+}
+
+static uint64_t read_fixed(struct reader *reader, size_t size)
+{
+	struct reader bytes = take(reader, size);
+	uint64_t value = 0;
+
+	while (bytes.end > bytes.at)
+		value = value << 8 | *--bytes.end;
+	return value;
+}
+
+static uint64_t read_leb128(struct reader *reader, bool is_signed)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		uint64_t byte = read_fixed(reader, 1);
+
+		value |= (byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return is_signed && (byte & 0x40) ? value | ~UINT64_C(0x7f) << shift
+							  : value;
+	}
+	reader->overrun = true;
+	return 0;
+}
+
+/* Leaves the machine's reader at the first opcode. The lists of files are not needed. */
+static bool read_header(struct machine *machine, struct reader section)
+{
+	uint64_t length = read_fixed(&section, 4);
+	size_t offset_size = length == LENGTH_IS_64_BITS ? 8 : 4;
+
+	machine->reader = take(&section, offset_size == 8 ? read_fixed(&section, 8) : length);
+
+	uint64_t version = read_fixed(&machine->reader, 2);
+
+	if (version >= 5)
+		take(&machine->reader, 2); /* address_size, segment_selector_size */
+
+	struct reader header = take(&machine->reader, read_fixed(&machine->reader, offset_size));
+
+	machine->min_instruction_size = read_fixed(&header, 1);
+	if (version >= 4)
+		take(&header, 1); /* maximum_operations_per_instruction */
+	machine->is_statement = machine->default_is_statement = read_fixed(&header, 1);
+	machine->line_base = (int8_t)read_fixed(&header, 1);
+	machine->line_range = read_fixed(&header, 1);
+	machine->opcode_base = read_fixed(&header, 1);
+	machine->operand_counts = take(&header, machine->opcode_base - UINT64_C(1)).at;
+	return version >= 2 && version <= 5 && machine->line_range && !header.overrun;
+}
+
+static void advance(struct machine *machine, uint64_t instructions)
+{
+	machine->row.elf_vaddr += instructions * machine->min_instruction_size;
+}
+
+static void emit_row(struct machine *machine)
+{
+	GArray *rows = machine->rows;
+	struct line_row *last = rows->len > machine->sequence_start
+					? &g_array_index(rows, struct line_row, rows->len - 1)
+					: NULL;
+
+	if (!last)
+		machine->first_line = machine->row.line;
+	if (last && last->elf_vaddr == machine->row.elf_vaddr && !machine->last_is_marker)
+		*last = machine->row;
+	else
+		g_array_append_val(rows, machine->row);
+	machine->row.discriminator = 0;
+	machine->last_is_marker = machine->code->has_markers && machine->is_statement;
+}
+
+static void end_sequence(struct machine *machine)
+{
+	uint64_t file_offset;
+
+	machine->row.line = 0;
+	machine->row.discriminator = 0;
+	emit_row(machine);
+
+	unsigned int first = machine->sequence_start;
+	uint64_t start = g_array_index(machine->rows, struct line_row, first).elf_vaddr;
+
+	if (start && segments_find_offset(machine->code->segments, start, &file_offset)) {
+		uint32_t declared = machine->code->declaration_line(machine->code->context, start);
+		struct sequence sequence = { start, machine->first_line - declared, first,
+					     machine->rows->len - first };
+
+		g_array_append_val(machine->sequences, sequence);
+	}
+	machine->sequence_start = machine->rows->len;
+	machine->row = FIRST_ROW;
+	machine->is_statement = machine->default_is_statement;
+}
+
+static void run_extended(struct machine *machine)
+{
+	struct reader operands = take(&machine->reader, read_leb128(&machine->reader, false));
+
+	switch (read_fixed(&operands, 1)) {
+	case DW_LNE_end_sequence:
+		end_sequence(machine);
+		break;
+	case DW_LNE_set_address:
+		machine->row.elf_vaddr = read_fixed(&operands, operands.end - operands.at);
+		break;
+	case DW_LNE_set_discriminator:
+		machine->row.discriminator = read_leb128(&operands, false);
+		break;
+	default:
+		break;
+	}
+}
+
+static void run_standard(struct machine *machine, unsigned int opcode)
+{
+	struct reader *reader = &machine->reader;
+
+	switch (opcode) {
+	case DW_LNS_copy:
+		emit_row(machine);
+		break;
+	case DW_LNS_advance_pc:
+		advance(machine, read_leb128(reader, false));
+		break;
+	case DW_LNS_advance_line:
+		machine->row.line += read_leb128(reader, true);
+		break;
+	case DW_LNS_set_file:
+		machine->row.file = read_leb128(reader, false);
+		break;
+	case DW_LNS_negate_stmt:
+		machine->is_statement = !machine->is_statement;
+		break;
+	case DW_LNS_const_add_pc:
+		advance(machine, (255 - machine->opcode_base) / machine->line_range);
+		break;
+	case DW_LNS_fixed_advance_pc:
+		machine->row.elf_vaddr += read_fixed(reader, 2);
+		break;
+	default:
+		for (unsigned int i = 0; i < machine->operand_counts[opcode - 1]; i++)
+			read_leb128(reader, false);
+	}
+}
+
+static void run_special(struct machine *machine, unsigned int opcode)
+{
+	int adjusted = (int)opcode - machine->opcode_base;
+
+	advance(machine, adjusted / machine->line_range);
+	machine->row.line += machine->line_base + adjusted % machine->line_range;
+	emit_row(machine);
+}
+
+static int compare_sequences(const void *left, const void *right)
+{
+	const struct sequence *a = left, *b = right;
+
+	return COMPARE(a->elf_vaddr, b->elf_vaddr)
+		       ?: COMPARE(a->lines_from_declaration, b->lines_from_declaration);
+}
+
+/*
+ * Functions that the linker folded into one keep a sequence each, at the same address. The one that
+ * starts nearest below the surviving function's declaration is its own, and comes first.
+ */
+static GArray *join_sequences(const struct machine *machine)
+{
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct line_row), machine->rows->len);
+	uint64_t covered = 0;
+
+	g_array_sort(machine->sequences, compare_sequences);
+	array_for_each(const struct sequence, sequence, machine->sequences) {
+		const struct line_row *first =
+			&g_array_index(machine->rows, struct line_row, sequence->first_row);
+
+		if (sequence->elf_vaddr < covered)
+			continue;
+		g_array_append_vals(rows, first, sequence->rows);
+		covered = first[sequence->rows - 1].elf_vaddr;
+	}
+	return rows;
+}
+
+GArray *line_table_read(const struct debug_info *debug_info, const struct unit_code *code,
+			Dwarf_Die *unit)
+{
+	const Elf_Data *data = debug_info->line_programs;
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (!data || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
+		return NULL;
+
+	g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(struct sequence));
+	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct line_row));
+	struct machine machine = {
+		.row = FIRST_ROW, .code = code, .sequences = sequences, .rows = rows
+	};
+	struct reader section = { data->d_buf, (const uint8_t *)data->d_buf + data->d_size };
+
+	take(&section, offset);
+	if (!read_header(&machine, section))
+		return NULL;
+	while (machine.reader.at < machine.reader.end) {
+		unsigned int opcode = read_fixed(&machine.reader, 1);
+
+		if (!opcode)
+			run_extended(&machine);
+		else if (opcode < machine.opcode_base)
+			run_standard(&machine, opcode);
+		else
+			run_special(&machine, opcode);
+	}
+	return machine.reader.overrun ? NULL : join_sequences(&machine);
+}
+
+struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t *row_end)
+{
+	unsigned int after = address_lower_bound(rows, elf_vaddr + 1);
+
+	*row_end = after < rows->len ? g_array_index(rows, struct line_row, after).elf_vaddr
+				     : UINT64_MAX;
+	return after ? g_array_index(rows, struct line_row, after - 1) : (struct line_row){ 0 };
+}
+
+size_t line_table_hidden(const GArray *rows, uint64_t elf_vaddr, const struct line_row **first)
+{
+	const struct line_row *all = (const struct line_row *)rows->data;
+	unsigned int after = address_lower_bound(rows, elf_vaddr + 1);
+	unsigned int start = after;
+
+	/* What precedes the end of a sequence belongs to other code. */
+	while (start && all[start - 1].elf_vaddr == elf_vaddr && all[start - 1].line)
+		start--;
+	if (start == after)
+		return 0;
+	*first = &all[start];
+	return after - start - 1;
+}

@@ -1,0 +1,329 @@
+#include "input/filter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "counts/ageing.h"
+#include "input/choices.h"
+
+/* One filter_apply(). */
+struct sieve {
+	const struct filter *filter;
+	GHashTable *latest; /* by interned build id, the entry that gives a sum its path */
+	int64_t since_unix_ns;
+	int64_t until_unix_ns;
+};
+
+typedef bool entry_test(const struct sieve *sieve, const struct catalog_entry *entry);
+
+void filter_init(struct filter *filter)
+{
+	*filter = (struct filter){
+		.labels = g_ptr_array_new_with_free_func(g_free),
+		.cpu_models = g_ptr_array_new_with_free_func(g_free),
+		.programs = g_ptr_array_new_with_free_func(g_free),
+		.path_weights = labels_create(),
+		.label_weights = labels_create(),
+	};
+}
+
+void filter_deinit(struct filter *filter)
+{
+	g_free(filter->since.text);
+	g_free(filter->until.text);
+	g_ptr_array_unref(filter->labels);
+	g_ptr_array_unref(filter->cpu_models);
+	g_ptr_array_unref(filter->programs);
+	g_tree_unref(filter->path_weights);
+	g_tree_unref(filter->label_weights);
+}
+
+bool filter_has_weights(const struct filter *filter)
+{
+	return g_tree_nnodes(filter->path_weights) || g_tree_nnodes(filter->label_weights);
+}
+
+static void keep_if(const struct sieve *sieve, entry_test *test, GPtrArray *entries)
+{
+	int kept = 0;
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		if (test(sieve, entries->pdata[i]))
+			entries->pdata[kept++] = entries->pdata[i];
+	}
+	g_ptr_array_set_size(entries, kept);
+}
+
+static bool has_name(const struct catalog_entry *entry, const char *name)
+{
+	const char *slash = strrchr(entry->path, '/');
+
+	return !strcmp(name, entry->path) || (slash && !strcmp(name, slash + 1));
+}
+
+static bool is_of_program(const struct sieve *sieve, const struct catalog_entry *entry)
+{
+	const GPtrArray *programs = sieve->filter->programs;
+
+	for (unsigned int i = 0; i < programs->len; i++) {
+		if (has_name(g_hash_table_lookup(sieve->latest, entry->build_id),
+			     programs->pdata[i]))
+			return true;
+	}
+	return !programs->len;
+}
+
+static void warn_of_idle_programs(const GPtrArray *programs, const GPtrArray *entries)
+{
+	for (unsigned int i = 0; i < programs->len; i++) {
+		bool found = false;
+
+		for (unsigned int j = 0; !found && j < entries->len; j++)
+			found = has_name(entries->pdata[j], programs->pdata[i]);
+		if (!found)
+			log_warning("none of the selected counts is of %s. Check its spelling.",
+				    (const char *)programs->pdata[i]);
+	}
+}
+
+/* Each key must have one of the values that were given for it. */
+static bool has_labels(const struct sieve *sieve, const struct catalog_entry *entry)
+{
+	const GPtrArray *labels = sieve->filter->labels;
+
+	for (unsigned int i = 0; i < labels->len; i++) {
+		size_t key_length = strcspn(labels->pdata[i], "=") + 1;
+		bool found = false;
+
+		for (unsigned int j = 0; !found && j < labels->len; j++)
+			found = !strncmp(labels->pdata[i], labels->pdata[j], key_length) &&
+				strstr(entry->labels, labels->pdata[j]);
+		if (!found)
+			return false;
+	}
+	return true;
+}
+
+/* So that "intel xeon" finds "Intel(R) Xeon(R)". */
+static char *plain_cpu_model(const char *model)
+{
+	GString *plain = g_string_ascii_down(g_string_new(model));
+
+	g_string_replace(plain, "(r)", "", 0);
+	g_string_replace(plain, "(tm)", "", 0);
+	while (g_string_replace(plain, "  ", " ", 0))
+		continue;
+	return g_strstrip(g_string_free(plain, false));
+}
+
+static bool has_cpu_model(const struct sieve *sieve, const struct catalog_entry *entry)
+{
+	const GPtrArray *models = sieve->filter->cpu_models;
+
+	for (unsigned int i = 0; i < models->len; i++) {
+		g_autofree char *recorded = plain_cpu_model(entry->cpu_model);
+		g_autofree char *wanted = plain_cpu_model(models->pdata[i]);
+
+		if (strstr(recorded, wanted))
+			return true;
+	}
+	return !models->len;
+}
+
+static bool is_in_time(const struct sieve *sieve, const struct catalog_entry *entry)
+{
+	return entry->end_unix_ns >= sieve->since_unix_ns &&
+	       (!sieve->filter->until.text || entry->end_unix_ns < sieve->until_unix_ns);
+}
+
+static int64_t resolve(const struct moment *moment, const GPtrArray *entries)
+{
+	if (!moment->text)
+		return INT64_MIN;
+	return moment->is_relative ? MAX(catalog_newest_unix_ns(entries), 0) - moment->ns
+				   : moment->ns;
+}
+
+/* A relative end is not known until the programs are chosen. */
+static bool is_before_fixed_end(const struct filter *filter, const struct catalog_entry *entry)
+{
+	return !filter->until.text || filter->until.is_relative ||
+	       entry->end_unix_ns < filter->until.ns;
+}
+
+static int compare_namers(const struct filter *filter, const struct catalog_entry *a,
+			  const struct catalog_entry *b)
+{
+	return COMPARE(is_before_fixed_end(filter, a), is_before_fixed_end(filter, b))
+		       ?: COMPARE(a->end_unix_ns, b->end_unix_ns) ?: strcmp(a->path, b->path);
+}
+
+static void find_latest(const struct sieve *sieve, const GPtrArray *entries)
+{
+	for (unsigned int i = 0; i < entries->len; i++) {
+		struct catalog_entry *entry = entries->pdata[i];
+		const struct catalog_entry *other =
+			g_hash_table_lookup(sieve->latest, entry->build_id);
+
+		if (!other || compare_namers(sieve->filter, entry, other) > 0)
+			g_hash_table_insert(sieve->latest, entry->build_id, entry);
+	}
+}
+
+static void warn_of_straddling(const GPtrArray *entries, const char *option, int64_t bound_unix_ns,
+			       const char *outcome)
+{
+	const struct catalog_entry *first = NULL;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		const struct catalog_entry *entry = entries->pdata[i];
+
+		if (ageing_earliest_end(entry) < bound_unix_ns &&
+		    bound_unix_ns <= entry->end_unix_ns && !count++)
+			first = entry;
+	}
+	if (count)
+		log_warning("%s falls within %u merged file%s, such as %s, which cannot be split "
+			    "and %s. For an exact bound, give a date, which means midnight UTC.",
+			    option, count, count == 1 ? "" : "s", first->name, outcome);
+}
+
+/* The node of the innermost of `path` and its directories that has one; NULL if none has. */
+static GTreeNode *find_real_path(GTree *weights, const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+
+	for (char *slash; real; *slash = '\0') {
+		GTreeNode *node = g_tree_lookup_node(weights, *real ? real : "/");
+
+		slash = strrchr(real, '/');
+		if (node || !slash)
+			return node;
+	}
+	return NULL;
+}
+
+/* Likewise, but a link also lies in the directories that it was found through. */
+static GTreeNode *find_path(GTree *weights, const char *name)
+{
+	g_autofree char *path = g_strdup(name);
+
+	while (*path) {
+		g_autofree char *real = realpath(path, NULL);
+		GTreeNode *node = real ? g_tree_lookup_node(weights, real) : NULL;
+		char *slash = strrchr(path, '/');
+
+		if (node)
+			return node;
+		/* What comes before ".." does not hold what comes after it. */
+		if (!slash || g_str_has_suffix(path, ".."))
+			break;
+		*slash = '\0';
+	}
+
+	const char *start = !*path ? "/" : g_str_has_suffix(path, "..") ? path : ".";
+
+	return find_real_path(weights, name) ?: find_real_path(weights, start);
+}
+
+static void apply_weight(GTreeNode *weight, struct catalog_entry *entry, GHashTable *applied)
+{
+	entry->weight *= *(const double *)g_tree_node_value(weight);
+	g_hash_table_add(applied, weight);
+}
+
+/* Adds to `applied` the nodes of the weights that match. */
+static void set_weight(const struct filter *filter, struct catalog_entry *entry,
+		       GHashTable *applied)
+{
+	entry->weight = 1;
+	if (g_tree_nnodes(filter->path_weights)) {
+		GTreeNode *path = find_path(filter->path_weights, entry->name);
+
+		if (path)
+			apply_weight(path, entry, applied);
+	}
+	for (GTreeNode *label = g_tree_node_first(filter->label_weights); label;
+	     label = g_tree_node_next(label)) {
+		if (strstr(entry->labels, g_tree_node_key(label)))
+			apply_weight(label, entry, applied);
+	}
+}
+
+static void warn_of_idle_weights(GTree *weights, GHashTable *applied, char *(*show)(const char *))
+{
+	for (GTreeNode *node = g_tree_node_first(weights); node; node = g_tree_node_next(node)) {
+		g_autofree char *subject = show(g_tree_node_key(node));
+
+		if (!g_hash_table_contains(applied, node))
+			log_warning(
+				"the weight of %s applies to none of the selected counts. Check "
+				"that they are among the inputs.",
+				subject);
+	}
+}
+
+void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied)
+{
+	warn_of_idle_weights(filter->path_weights, applied, g_strdup);
+	warn_of_idle_weights(filter->label_weights, applied, catalog_label_text);
+}
+
+static void set_weights(const struct filter *filter, const GPtrArray *entries)
+{
+	g_autoptr(GHashTable) applied = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < entries->len; i++)
+		set_weight(filter, entries->pdata[i], filter->applied_weights ?: applied);
+	if (!filter->applied_weights)
+		filter_warn_of_idle_weights(filter, applied);
+}
+
+/* Fails if nothing passes, with an inventory of what had come this far. */
+static int sift(const struct sieve *sieve, entry_test *test, const char *options,
+		GPtrArray *entries)
+{
+	for (unsigned int i = 0; i < entries->len; i++) {
+		if (test(sieve, entries->pdata[i])) {
+			keep_if(sieve, test, entries);
+			return 0;
+		}
+	}
+	log_message(LOG_ERROR, "no counts match %s. Choose among what there is:", options);
+	inventory_log(entries);
+	return -ENOMSG;
+}
+
+int filter_apply(const struct filter *filter, GPtrArray *entries)
+{
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+	struct sieve sieve = { filter, latest };
+	int result = sift(&sieve, has_labels, "--label", entries)
+			     ?: sift(&sieve, has_cpu_model, "--cpu-model", entries);
+
+	if (result < 0)
+		return result;
+	/* An outdated copy ends earlier, and would stand in for a part that is left out. */
+	if (filter->until.text)
+		catalog_drop_outdated(entries);
+	find_latest(&sieve, entries);
+	result = sift(&sieve, is_of_program, "--program", entries);
+	if (result < 0)
+		return result;
+	sieve.since_unix_ns = resolve(&filter->since, entries);
+	sieve.until_unix_ns = resolve(&filter->until, entries);
+	warn_of_straddling(entries, "--since", sieve.since_unix_ns, "is used whole");
+	warn_of_straddling(entries, "--until", sieve.until_unix_ns, "is left out");
+	result = sift(&sieve, is_in_time,
+		      !filter->until.text  ? "--since"
+		      : filter->since.text ? "--since and --until"
+					   : "--until",
+		      entries);
+	if (result < 0)
+		return result;
+	warn_of_idle_programs(filter->programs, entries);
+	set_weights(filter, entries);
+	return 0;
+}

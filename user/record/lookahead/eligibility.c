@@ -1,0 +1,48 @@
+#include "record/lookahead/eligibility.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+
+#ifdef __x86_64__
+#define IS_X86_64 true
+#else
+#define IS_X86_64 false
+#endif
+
+/* This runs with privilege, so it looks at five bytes rather than parse the file. */
+static bool is_32_bit_program(const char *path)
+{
+	auto_fd int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+	unsigned char identity[EI_CLASS + 1];
+
+	return fd >= 0 && pread(fd, identity, sizeof(identity), 0) == sizeof(identity) &&
+	       !memcmp(identity, ELFMAG, SELFMAG) && identity[EI_CLASS] == ELFCLASS32;
+}
+
+char *lookahead_find_obstacle(const GArray *pids, char *const *command, double frequency_hz,
+			      const struct walk_limits *limits)
+{
+	/* Any faster, and the next tick could be due before a walk has ended. */
+	double highest_hz = NS_PER_SECOND / (2.0 * limits->time_ns);
+	g_autofree char *program =
+		pids->len || !command ? NULL : g_find_program_in_path(command[0]);
+
+	if (!IS_X86_64)
+		return g_strdup("it knows only x86-64");
+	if (frequency_hz > highest_hz)
+		return g_strdup_printf("its walks leave time for at most -F %.0f", highest_hz);
+	if (is_32_bit_program(program))
+		return g_strdup_printf("%s is a 32-bit program", program);
+	array_for_each(const pid_t, pid, pids) {
+		g_autofree char *path = g_strdup_printf("/proc/%d/exe", *pid);
+
+		if (is_32_bit_program(path))
+			return g_strdup_printf("process %d runs a 32-bit program", *pid);
+	}
+	return NULL;
+}

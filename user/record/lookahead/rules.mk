@@ -1,0 +1,16 @@
+# The generator runs once, during the build. Only the table that it writes becomes part of the program.
+GENERATOR := $(BUILD)/user/record/lookahead/generator
+GENERATOR_OBJECTS := $(filter-out $(GENERATOR)/main.o, \
+	$(patsubst %.c,$(BUILD)/%.o,$(wildcard user/record/lookahead/generator/*.c)))
+
+$(GENERATOR)/generate: $(GENERATOR)/main.o $(GENERATOR_OBJECTS)
+	$(link)
+
+$(GENERATOR)/forms.zst: $(GENERATOR)/generate
+	$(call step,GENERATE) $< >$@
+
+$(BUILD)/user/record/lookahead/forms.o: $(GENERATOR)/forms.zst
+# Link-time optimization would assemble it later, without this path.
+$(BUILD)/user/record/lookahead/forms.o: private ALL_CFLAGS += -Wa,-I$(GENERATOR) -fno-lto
+
+-include $(wildcard $(GENERATOR)/*.d)

@@ -1,0 +1,213 @@
+#include "record/sample/events.h"
+
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/fd_array.h"
+#include "base/log.h"
+#include "base/sysfs.h"
+
+/* From one window to the next, on average. Each costs two interrupts on each CPU. */
+#define WINDOW_CYCLE_NS NS_PER_SECOND
+
+struct events {
+	struct broker *broker;
+	const struct sampler *sampler;
+	struct pace pace;
+	GArray *samplers; /* int: descriptors */
+	GArray *clocks;	  /* likewise */
+	unsigned int cpus;
+	uint64_t cpus_signature;
+	bool reopening_fails;
+	bool is_started;
+	bool is_in_window;
+	uint64_t due_ns;
+	uint64_t opened_ns;  /* of the window */
+	uint64_t enabled_ns; /* in earlier ones */
+};
+
+static GArray *online_cpus(void)
+{
+	g_autofree char *online = sysfs_text("/sys/devices/system/cpu/online");
+
+	return online ? sysfs_parse_list(online) : NULL;
+}
+
+/* A CPU that goes offline loses its events for good. Each return gives it a new sysfs directory. */
+static uint64_t signature_of(const GArray *cpus)
+{
+	uint64_t signature = 0;
+
+	array_for_each(const int, cpu, cpus) {
+		g_autofree char *path =
+			g_strdup_printf("/sys/devices/system/cpu/cpu%d/topology", *cpu);
+		struct stat status;
+
+		signature += stat(path, &status) < 0 ? 1 : status.st_ino;
+	}
+	return signature;
+}
+
+static int open_on_cpu(const struct events *events, int cpu, GArray *samplers, GArray *clocks)
+{
+	const struct sampler *sampler = events->sampler;
+	size_t before = samplers->len;
+
+	for (uint32_t index = 0; index < sampler->event_count; index++) {
+		bool is_clock = sampler_event_is_clock(sampler, index);
+		const struct event_request request = { index, cpu,
+						       is_clock ? sampler->clock_period_ns
+								: events->pace.period };
+		int fd = broker_open_event(events->broker, &request);
+
+		/* A core of a hybrid processor takes only the event of its own kind. */
+		if (fd >= 0)
+			g_array_append_val(is_clock ? clocks : samplers, fd);
+		else if (fd != -ENOENT)
+			return fd;
+	}
+	return samplers->len > before ? 0 : -ENOENT;
+}
+
+/* Those that are there stay if this fails. */
+static int open_on_cpus(struct events *events, const GArray *cpus)
+{
+	g_autoptr(GArray) samplers = fd_array_create();
+	g_autoptr(GArray) clocks = fd_array_create();
+	uint64_t signature = signature_of(cpus);
+
+	array_for_each(const int, cpu, cpus) {
+		int error = open_on_cpu(events, *cpu, samplers, clocks);
+
+		/* The CPU may have gone offline since. */
+		if (error && error != -ENODEV)
+			return error;
+	}
+	g_array_unref(events->samplers);
+	g_array_unref(events->clocks);
+	events->samplers = g_steal_pointer(&samplers);
+	events->clocks = g_steal_pointer(&clocks);
+	events->cpus = cpus->len;
+	events->cpus_signature = signature;
+	return 0;
+}
+
+static int explain_failure(int error)
+{
+	const char *remedy = "Run as root, on the host.";
+
+	if (error == -EMFILE || error == -ENFILE)
+		remedy = "Each CPU takes a descriptor or two; raise `ulimit -Hn`.";
+	else if (error == -EINVAL)
+		remedy = "Try another -c or -e, or leave them out.";
+	return log_error(error, "cannot open perf events on the CPUs: %s. %s", g_strerror(-error),
+			 remedy);
+}
+
+int events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
+		  struct events **result)
+{
+	auto_destroy(events) struct events *events = g_new(struct events, 1);
+	g_autoptr(GArray) cpus = online_cpus();
+
+	*events = (struct events){
+		broker, sampler, pace, fd_array_create(), fd_array_create(), .due_ns = UINT64_MAX
+	};
+
+	int error = cpus ? open_on_cpus(events, cpus) : -ENOENT;
+
+	if (error)
+		return explain_failure(error);
+	*result = g_steal_pointer(&events);
+	return 0;
+}
+
+void events_destroy(struct events *events)
+{
+	if (!events)
+		return;
+	g_array_unref(events->samplers);
+	g_array_unref(events->clocks);
+	g_free(events);
+}
+
+static void enable_each(const GArray *fds, bool enabled)
+{
+	array_for_each(const int, fd, fds)
+		ioctl(*fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* The gaps are random, so that no periodic workload stays in step with the windows. */
+static void set_window(struct events *events, bool is_open)
+{
+	double window_ns = (double)WINDOW_CYCLE_NS / events->pace.thinning;
+	double length_ns =
+		is_open ? window_ns : (WINDOW_CYCLE_NS - window_ns) * g_random_double_range(0, 2);
+
+	enable_each(events->samplers, is_open);
+	events->enabled_ns = events_enabled_ns(events);
+	events->opened_ns = clock_ns(CLOCK_MONOTONIC);
+	events->is_in_window = is_open;
+	events->due_ns =
+		events->pace.thinning > 1 ? events->opened_ns + (uint64_t)length_ns : UINT64_MAX;
+}
+
+void events_start(struct events *events, struct pace pace)
+{
+	array_for_each(const int, fd, events->samplers) {
+		if (pace.period != events->pace.period)
+			ioctl(*fd, PERF_EVENT_IOC_PERIOD, &pace.period);
+	}
+	events->pace = pace;
+	events->is_started = true;
+	enable_each(events->clocks, true);
+	/* The caller may have a save to do next, which would stretch a window. */
+	set_window(events, pace.thinning == 1);
+}
+
+void events_stop(struct events *events)
+{
+	set_window(events, false);
+	enable_each(events->clocks, false);
+	events->is_started = false;
+	events->due_ns = UINT64_MAX;
+}
+
+void events_follow_cpus(struct events *events)
+{
+	g_autoptr(GArray) cpus = online_cpus();
+
+	if (!events->is_started || !cpus || signature_of(cpus) == events->cpus_signature)
+		return;
+
+	int error = open_on_cpus(events, cpus);
+
+	if (error && !events->reopening_fails)
+		explain_failure(error);
+	events->reopening_fails = error;
+	if (!error)
+		events_start(events, events->pace);
+}
+
+unsigned int events_cpus(const struct events *events)
+{
+	return events->cpus;
+}
+
+uint64_t events_enabled_ns(const struct events *events)
+{
+	return events->enabled_ns +
+	       (events->is_in_window ? clock_ns(CLOCK_MONOTONIC) - events->opened_ns : 0);
+}
+
+uint64_t events_due_ns(const struct events *events)
+{
+	return events->due_ns;
+}
+
+void events_step(struct events *events)
+{
+	if (clock_ns(CLOCK_MONOTONIC) >= events->due_ns)
+		set_window(events, !events->is_in_window);
+}

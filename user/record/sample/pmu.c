@@ -1,0 +1,193 @@
+#include "record/sample/pmu.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "base/sysfs.h"
+
+#define TAKEN_BRANCHES "taken-branches"
+#define ALL_BRANCHES "branches"
+
+/* [PMU/]BODY[/][:][MODIFIERS], up to the next comma. We always sample user mode, imprecisely. */
+#define SPEC_PATTERN "\\G\\s*(?|([\\w]+)/([^/]+)/[uppP]*|()([\\w.:-]+?)(?::[upP]+)?)\\s*(?:,|$)"
+
+static const struct {
+	const char *name;
+	enum perf_hw_id id;
+} generic_events[] = {
+	{ ALL_BRANCHES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch_insn", PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "instructions", PERF_COUNT_HW_INSTRUCTIONS },
+	{ "cycles", PERF_COUNT_HW_CPU_CYCLES },
+	{ "cpu-cycles", PERF_COUNT_HW_CPU_CYCLES },
+};
+
+void pmus_find(struct pmus *pmus, const char *directory)
+{
+	*pmus = (struct pmus){ .directory = directory };
+	for (const char *const *name = cpu_pmu_names; *name && pmus->count < MAX_PMUS; name++) {
+		int64_t type = sysfs_number(-1, "%s/%s/type", directory, *name);
+
+		if (type >= 0)
+			pmus->pmus[pmus->count++] = (struct pmu){
+				.name = *name,
+				.type = type,
+				.depth = sysfs_number(0, "%s/%s/caps/branches", directory, *name),
+			};
+	}
+}
+
+uint32_t pmus_depth(const struct pmus *pmus)
+{
+	uint32_t depth = 0;
+
+	for (size_t i = 0; i < pmus->count; i++)
+		depth = MAX(depth, pmus->pmus[i].depth);
+	return depth;
+}
+
+/* A term's file reads like "config:0-7,32-35": the bits that its value fills, lowest first. */
+static bool apply_term(const char *directory, struct pmu *pmu, const char *term)
+{
+	static const char field[] = "config:";
+	g_auto(GStrv) sides = g_strsplit(term, "=", 2);
+	char *end = NULL;
+
+	if (!sides[0])
+		return false;
+
+	uint64_t value = sides[1] ? g_ascii_strtoull(sides[1], &end, 0) : 1;
+	const char *name = g_strstrip(sides[0]);
+
+	if (!strcmp(name, "name"))
+		return true;
+	if (end && (end == sides[1] || *end))
+		return false;
+	if (!strcmp(name, "config")) {
+		pmu->event_config |= value;
+		return true;
+	}
+
+	g_autofree char *format = sysfs_text("%s/%s/format/%s", directory, pmu->name, name);
+	g_autoptr(GArray) bits = format && g_str_has_prefix(format, field)
+					 ? sysfs_parse_list(format + strlen(field))
+					 : NULL;
+
+	if (!bits)
+		return false;
+	array_for_each(const int, bit, bits) {
+		pmu->event_config |= (value & 1) << (*bit & 63);
+		value >>= 1;
+	}
+	return !value;
+}
+
+/* `body` is an event's name, a raw number such as r20c4, or terms such as event=0xc4,umask=0x20. */
+static bool apply_event(const struct pmus *pmus, const struct cpu *cpu, struct pmu *pmu,
+			const char *body)
+{
+	pmu->event_type = pmu->type;
+	pmu->event_config = 0;
+	if (!strcmp(body, TAKEN_BRANCHES) || g_strv_contains(cpu_taken_branch_names, body))
+		return cpu_taken_branch_event(cpu, pmu->name, &pmu->event_config);
+	for (size_t i = 0; i < G_N_ELEMENTS(generic_events); i++) {
+		if (strcmp(body, generic_events[i].name) != 0)
+			continue;
+		pmu->event_type = PERF_TYPE_HARDWARE;
+		pmu->event_config = generic_events[i].id;
+		if (pmus->count > 1)
+			pmu->event_config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+		return true;
+	}
+	if (g_regex_match_simple("^r(0x)?[0-9a-f]{1,16}$", body, 0, 0)) {
+		pmu->event_config = g_ascii_strtoull(body + 1, NULL, 16);
+		return true;
+	}
+
+	g_autofree char *alias = sysfs_text("%s/%s/events/%s", pmus->directory, pmu->name, body);
+	g_auto(GStrv) terms = g_strsplit(alias ?: body, ",", 0);
+
+	if (!alias && !strchr(body, '='))
+		return false;
+	for (char **term = terms; *term; term++) {
+		if (!apply_term(pmus->directory, pmu, *term))
+			return false;
+	}
+	return true;
+}
+
+static bool apply_everywhere(struct pmus *pmus, const struct cpu *cpu, const char *body)
+{
+	for (size_t i = 0; i < pmus->count; i++) {
+		if (!apply_event(pmus, cpu, &pmus->pmus[i], body))
+			return false;
+	}
+	return true;
+}
+
+/* Counts in `chosen` how many events each PMU is given. */
+static bool apply_list(struct pmus *pmus, const struct cpu *cpu, const char *list,
+		       unsigned int chosen[MAX_PMUS])
+{
+	g_autoptr(GRegex) pattern = g_regex_new(SPEC_PATTERN, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	int end = 0;
+
+	for (g_regex_match(pattern, list, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *pmu_name = g_match_info_fetch(match, 1);
+		g_autofree char *body = g_match_info_fetch(match, 2);
+		bool used = false;
+
+		for (size_t i = 0; i < pmus->count; i++) {
+			if (*pmu_name && strcmp(pmu_name, pmus->pmus[i].name) != 0)
+				continue;
+			if (!apply_event(pmus, cpu, &pmus->pmus[i], body))
+				return false;
+			chosen[i]++;
+			used = true;
+		}
+		if (!used)
+			return false;
+		g_match_info_fetch_pos(match, 0, NULL, &end);
+	}
+	return end && !list[end];
+}
+
+int pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray *specs, char **name)
+{
+	if (!specs->len) {
+		bool taken = apply_everywhere(pmus, cpu, TAKEN_BRANCHES);
+
+		/* Untaken branches then count towards the period too, which skews it a little. */
+		if (!taken)
+			apply_everywhere(pmus, cpu, ALL_BRANCHES);
+		*name = g_strdup(taken ? TAKEN_BRANCHES : ALL_BRANCHES);
+		return 0;
+	}
+
+	g_autoptr(GString) list = g_string_new(NULL);
+	unsigned int chosen[MAX_PMUS] = { 0 };
+
+	for (size_t i = 0; i < specs->len; i++)
+		g_string_append_printf(list, i ? ",%s" : "%s", (char *)specs->pdata[i]);
+	if (!apply_list(pmus, cpu, g_string_ascii_down(list)->str, chosen))
+		return log_error(-EINVAL,
+				 "-e %s is no hardware event that we know on this processor. "
+				 "Use " TAKEN_BRANCHES ", " ALL_BRANCHES
+				 ", instructions, cycles, a raw number such as r20c4, or "
+				 "%s/event=0xc4,umask=0x20/; or leave -e out.",
+				 list->str, pmus->pmus[0].name);
+	for (size_t i = 0; i < pmus->count; i++) {
+		if (chosen[i] != 1)
+			return log_error(-EINVAL,
+					 "-e %s gives the PMU '%s' %u events. Name exactly one for "
+					 "each PMU.",
+					 list->str, pmus->pmus[i].name, chosen[i]);
+	}
+	*name = g_strdup(list->str);
+	return 0;
+}

@@ -1,0 +1,45 @@
+/* A source, ready to use: its BPF program, the table that it fills, and the events it runs on. */
+#pragma once
+
+#include "record/broker/broker.h"
+#include "record/lookahead/source.h"
+#include "record/options.h"
+#include "record/sample/pmu.h"
+#include "record/sample/table.h"
+
+struct sampler {
+	enum source source;
+	char *reason;	  /* why this source; NULL if the user named it */
+	bool is_fallback; /* the machine has what a better source takes, yet that failed */
+	char *event;
+	bool on_timer; /* periods are nanoseconds, rather than hardware events */
+	uint32_t depth;
+	struct cpu cpu;
+
+	/* One for each kind of core, and then the clock, if there is one. They start disabled. */
+	struct broker_event events[MAX_PMUS + 1];
+	size_t event_count;
+	uint64_t clock_period_ns; /* of the timer that measures CPU time beside a counter; else 0 */
+
+	uint64_t interrupt_ns; /* what a sample costs the target, apart from the program */
+	uint64_t program_ns;   /* a first guess at the program's share */
+	uint64_t switch_ns;    /* what the enabled events add to a context switch */
+	struct bpf_object *object;
+	struct table *table;
+	struct lookahead *lookahead; /* NULL for other sources */
+	void *skeleton;
+	GDestroyNotify skeleton_destroy;
+};
+
+/*
+ * Loads the source that `options` names or, for SOURCE_AUTO, the best that works. Takes privilege.
+ * Logs why it fails.
+ */
+int sampler_create(const struct record_options *options, struct sampler **sampler);
+void sampler_destroy(struct sampler *sampler);
+DEFINE_AUTO_DESTROY(sampler)
+
+static inline bool sampler_event_is_clock(const struct sampler *sampler, size_t index)
+{
+	return !sampler->on_timer && index + 1 == sampler->event_count;
+}

@@ -1,0 +1,560 @@
+#include "record/service/refresher.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "record/sample/file_table.h"
+#include "record/service/corrupt_files.h"
+#include "record/service/links.h"
+#include "store/profiles.h"
+#include "store/recovery.h"
+
+/* A binary with this share of the recent counts is worth a copy; and a first profile at once. */
+#define HOT_SHARE 0.01
+#define URGENT_SHARE 0.1
+
+/* The rest of MOST_OPEN_FILES is room for new ones. */
+#define MOST_OPEN_ACCOUNTS (MOST_OPEN_FILES * 3 / 4)
+
+/* Tidying for its own sake gets one part in this many of the children's budget. */
+#define TIDYING_PARTS 4
+
+struct refresher {
+	struct ledger *ledger;
+	struct export_options options;
+	struct refresh_policy policy;
+	struct refresh_figures figures;
+	GHashTable *damaged;
+	bool limits_are_announced;
+	bool warned_of_other_limits;
+	bool warned_of_cap;
+	bool warned_of_size;
+	bool warned_of_tidying;
+	void (*step_hook)(void *context);
+	void *step_context;
+
+	GQueue queue; /* build ids, since a waiting account may be retired */
+	bool tidying_is_queued;
+	bool request_waits;
+	bool last;
+	struct child child;
+	struct account *account; /* whose child runs; NULL while tidying */
+
+	uint64_t cpu_time_ns;
+	uint64_t round_limit_ns; /* the `cpu_time_ns` from which the rest of the queue is put off */
+	/* On the scale of what the budget has granted: how far that is, and has to be. */
+	uint64_t earned_ns;
+	uint64_t refresh_due_ns;
+	uint64_t tidying_due_ns;
+};
+
+struct refresher *refresher_create(struct ledger *ledger, const struct export_options *options)
+{
+	struct refresher *refresher = g_new0(struct refresher, 1);
+
+	refresher->ledger = ledger;
+	refresher->options = *options;
+	refresher->child = CHILD_NONE;
+	refresher->damaged = damage_known_create();
+	return refresher;
+}
+
+void refresher_destroy(struct refresher *refresher)
+{
+	if (!refresher)
+		return;
+	child_deinit(&refresher->child);
+	g_queue_clear_full(&refresher->queue, g_free);
+	g_hash_table_unref(refresher->damaged);
+	g_free(refresher);
+}
+
+static bool is_hot(const struct refresher *refresher, const struct account *account)
+{
+	return ledger_share(refresher->ledger, account) >= HOT_SHARE;
+}
+
+static void add_number(GStrvBuilder *arguments, uint64_t number)
+{
+	g_autofree char *text = g_strdup_printf("%" PRIu64, number);
+
+	g_strv_builder_add(arguments, text);
+}
+
+static void add_paths(GStrvBuilder *arguments, const char *option, const GPtrArray *paths)
+{
+	for (unsigned int i = 0; paths && i < paths->len; i++)
+		g_strv_builder_add_many(arguments, option, paths->pdata[i], NULL);
+}
+
+/* Without an account and its binary, those for tidying. */
+static GStrv child_arguments(const struct refresher *refresher, const struct account *account,
+			     const struct binary *binary)
+{
+	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+
+	add_number(arguments, refresher->policy.limits.keep_ns);
+	add_number(arguments, refresher->policy.limits.max_bytes);
+	g_strv_builder_add(arguments, refresher->policy.limits.run_name);
+	if (!account)
+		return g_strv_builder_end(arguments);
+	g_strv_builder_add_many(arguments, account->build_id, account->path, NULL);
+	add_number(arguments, refresher->options.format);
+	add_number(arguments, refresher->options.gcc_version);
+	add_number(arguments,
+		   is_hot(refresher, account) ? refresher->policy.copy_right : COPY_NOTHING);
+	g_strv_builder_add_many(arguments, binary->debug.path ?: "", binary->supplement.path ?: "",
+				NULL);
+	add_paths(arguments, "--debug-file", refresher->options.debug.files);
+	add_paths(arguments, "--debug-dir", refresher->options.debug.directories);
+	return g_strv_builder_end(arguments);
+}
+
+static void set_problem(struct profile_state *profile, const char *problem)
+{
+	g_free(profile->problem);
+	profile->problem = g_strdup(problem);
+}
+
+static void start_child(struct refresher *refresher, struct account *account,
+			const struct binary *binary)
+{
+	g_auto(GStrv) arguments = child_arguments(refresher, account, binary);
+	g_autoptr(GError) error = NULL;
+	/* The binary stands in for a file that is absent; its empty path tells the child. */
+	const int fds[] = { binary->fd, binary_dwarf_fd(binary),
+			    binary->supplement.path ? binary->supplement.fd : binary->fd };
+
+	if (!child_start(&refresher->child, arguments, fds, G_N_ELEMENTS(fds), &error)) {
+		set_problem(&account->profile, error->message);
+		account->profile.io_failed = true;
+		refresher->figures.failures++;
+		return;
+	}
+	refresher->account = account;
+	account->is_refreshing = true;
+	account->profile.entries = account->saved_entries;
+}
+
+static struct binary *open_build(const char *path, const char *build_id)
+{
+	auto_destroy(binary) struct binary *binary = binary_open_quietly(path);
+
+	return binary && !strcmp(binary->build_id, build_id) ? g_steal_pointer(&binary) : NULL;
+}
+
+/* For a file that is out of reach: our copy of it, or the same build at its path. */
+static void start_from_another_file(struct refresher *refresher, struct account *account)
+{
+	g_autofree char *copy_path = binary_copy_path(account->build_id, account->path);
+	auto_destroy(binary) struct binary *binary =
+		open_build(copy_path, account->build_id)
+			?: open_build(account->path, account->build_id);
+
+	if (binary) {
+		start_child(refresher, account, binary);
+		return;
+	}
+
+	g_autofree char *problem =
+		g_strdup_printf("%s has gone since it ran. Its counts are kept; give `spgo-bpf "
+				"export --binary` a copy of build %s.",
+				account->path, account->build_id);
+
+	set_problem(&account->profile, problem);
+	account->profile.entries = account->saved_entries;
+}
+
+static void start_refresh(struct refresher *refresher, struct account *account)
+{
+	bool was_open = mapped_file_is_open(account->file);
+
+	if (mapped_file_open(account->file))
+		start_from_another_file(refresher, account);
+	else
+		start_child(refresher, account, account->file->binary);
+	if (!was_open)
+		mapped_file_close(account->file);
+}
+
+static void note_failed_tidying(struct refresher *refresher, const char *cause)
+{
+	refresher->figures.failures++;
+	if (!refresher->warned_of_tidying)
+		log_warning(
+			"tidying the output directory failed (%s), so it may outgrow --keep and "
+			"--max-size. Check our limits of memory and processes.",
+			cause);
+	refresher->warned_of_tidying = true;
+}
+
+static void start_tidying(struct refresher *refresher)
+{
+	g_auto(GStrv) arguments = child_arguments(refresher, NULL, NULL);
+	g_autoptr(GError) error = NULL;
+
+	refresher->tidying_is_queued = false;
+	if (!child_start(&refresher->child, arguments, NULL, 0, &error))
+		note_failed_tidying(refresher, error->message);
+}
+
+static bool is_idle(const struct refresher *refresher)
+{
+	return refresher_fd(refresher) < 0;
+}
+
+/* Whether a hot binary has counts that only its own file can turn into a profile. */
+static bool depends_on_its_file(const struct refresher *refresher, const struct account *account)
+{
+	const struct profile_state *profile = &account->profile;
+
+	if (profile->entries == account->entries || profile->lacks_debug_info ||
+	    !is_hot(refresher, account))
+		return false;
+
+	g_autofree char *copy_path = binary_copy_path(account->build_id, account->path);
+
+	return access(copy_path, R_OK) < 0;
+}
+
+static bool needs_parting_refresh(const struct refresher *refresher, const struct account *account)
+{
+	return account->file->is_abandoned && mapped_file_is_open(account->file) &&
+	       depends_on_its_file(refresher, account);
+}
+
+bool refresher_release_files(struct refresher *refresher)
+{
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
+	unsigned int open_accounts = 0;
+	bool wants_interval = false;
+
+	for (size_t i = 0; i < accounts->len; i++) {
+		struct account *account = accounts->pdata[i];
+
+		if (!account->file)
+			continue;
+		if (!mapped_file_is_open(account->file))
+			account->file->is_wanted =
+				i < MOST_OPEN_ACCOUNTS && depends_on_its_file(refresher, account);
+		else if (needs_parting_refresh(refresher, account))
+			wants_interval = true;
+		else if (account->file->is_abandoned || ++open_accounts > MOST_OPEN_ACCOUNTS)
+			mapped_file_close(account->file);
+	}
+	return !wants_interval || !is_idle(refresher) || refresher->ledger->save_is_failing;
+}
+
+static bool is_affordable(struct refresher *refresher, const struct account *account)
+{
+	bool is_urgent = !account->profile.entries &&
+			 ledger_share(refresher->ledger, account) >= URGENT_SHARE;
+
+	if (is_urgent || refresher->cpu_time_ns < refresher->round_limit_ns ||
+	    needs_parting_refresh(refresher, account))
+		return true;
+	refresher->figures.deferred++;
+	return false;
+}
+
+static void start_next(struct refresher *refresher)
+{
+	while (is_idle(refresher) && refresher->queue.length) {
+		g_autofree char *build_id = g_queue_pop_head(&refresher->queue);
+		struct account *account =
+			g_hash_table_lookup(refresher->ledger->by_build_id, build_id);
+
+		if (account && account->file && is_affordable(refresher, account))
+			start_refresh(refresher, account);
+	}
+	if (is_idle(refresher) && refresher->tidying_is_queued)
+		start_tidying(refresher);
+}
+
+static void take_string(char **field, const json_t *report, const char *key)
+{
+	g_free(*field);
+	*field = g_strdup(json_string_value(json_object_get(report, key)));
+}
+
+static void warn_of_cap(struct refresher *refresher, const struct account *account)
+{
+	if (!refresher->warned_of_cap)
+		log_warning("binaries/ in the output directory has reached its cap, so %s is not "
+			    "copied there. %s",
+			    account->path,
+			    refresher->policy.limits.max_bytes
+				    ? "The cap is half of --max-size, and at most 2 GiB."
+				    : "Delete the copies of old builds, or let --keep do so.");
+	refresher->warned_of_cap = true;
+}
+
+static void take_profile(struct refresher *refresher, struct account *account,
+			 const struct child_result *result)
+{
+	struct profile_state *profile = &account->profile;
+	const json_t *report = result->report;
+
+	account->is_refreshing = false;
+	if (!report) {
+		g_autofree char *problem = g_strdup_printf(
+			"reading the debug info of %s crashed, or took over %d s or %llu GiB (%s). "
+			"Its counts are kept; `spgo-bpf export` has no such limits.",
+			account->path, CHILD_TIME_LIMIT_SECONDS, CHILD_MEMORY_LIMIT_GIB,
+			result->failure);
+
+		set_problem(profile, problem);
+		refresher->figures.failures++;
+		return;
+	}
+	take_string(&profile->problem, report, "problem");
+	profile->io_failed = json_is_true(json_object_get(report, "io_failed"));
+	profile->lacks_debug_info = json_is_true(json_object_get(report, "lacks_debug_info"));
+	profile->is_of_packaged_library =
+		!account->is_program && json_is_true(json_object_get(report, "has_debug_file"));
+	refresher->figures.failures += profile->io_failed;
+	if (json_is_true(json_object_get(report, "copy_exceeds_cap")))
+		warn_of_cap(refresher, account);
+
+	const char *extension = json_string_value(json_object_get(report, "extension"));
+
+	if (!extension || strchr(extension, '/'))
+		return;
+	take_string(&profile->compiler, report, "compiler");
+	take_string(&profile->use_flag, report, "use_flag");
+	take_string(&profile->caveat, report, "caveat");
+	g_free(profile->file);
+	profile->file = output_profile_path(account->build_id, account->path, extension);
+	refresher->figures.refreshes++;
+	refresher->figures.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	links_update(refresher->ledger, account, refresher->last);
+}
+
+/* A binary that has gone quiet may outlive its counts, and so its profile. */
+static void forget_removed_profiles(const struct ledger *ledger)
+{
+	for (size_t i = 0; i < ledger->accounts->len; i++) {
+		struct account *account = ledger->accounts->pdata[i];
+		struct profile_state *profile = &account->profile;
+
+		if (!profile->file || !access(profile->file, F_OK) || errno != ENOENT)
+			continue;
+		g_clear_pointer(&profile->file, g_free);
+		g_clear_pointer(&profile->link, g_free);
+	}
+}
+
+static void warn_of_other_limits(struct refresher *refresher)
+{
+	if (!refresher->warned_of_other_limits)
+		log_warning("another recorder in the output directory has a wider --keep or "
+			    "--max-size, "
+			    "or none, so more stays than ours allow. Give both the same limits, or "
+			    "each its own directory.");
+	refresher->warned_of_other_limits = true;
+}
+
+static void take_tidying(struct refresher *refresher, const struct child_result *result)
+{
+	struct refresh_figures *figures = &refresher->figures;
+	uint64_t max_bytes = refresher->policy.limits.max_bytes;
+
+	if (!result->report) {
+		note_failed_tidying(refresher, result->failure);
+		return;
+	}
+	figures->store_bytes = json_integer_value(json_object_get(result->report, "bytes"));
+	figures->removed_parts +=
+		json_integer_value(json_object_get(result->report, "removed_parts"));
+	forget_removed_profiles(refresher->ledger);
+	if (json_is_true(json_object_get(result->report, "is_held_back"))) {
+		warn_of_other_limits(refresher);
+		return;
+	}
+	if (!max_bytes || figures->store_bytes <= max_bytes || refresher->warned_of_size)
+		return;
+
+	g_autofree char *size = g_format_size_full(figures->store_bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+	log_warning("the output directory takes %s, which is over --max-size, but all that is left "
+		    "is in use or damaged. Raise --max-size.",
+		    size);
+	refresher->warned_of_size = true;
+}
+
+static void charge(struct refresher *refresher, uint64_t cpu_time_ns)
+{
+	refresher->cpu_time_ns += cpu_time_ns;
+	if (refresher->earned_ns == UINT64_MAX)
+		return;
+	/* What was earned and not used is not saved up, so there are no bursts. */
+	refresher->refresh_due_ns =
+		MAX(refresher->refresh_due_ns, refresher->earned_ns) + cpu_time_ns;
+	if (!refresher->account)
+		refresher->tidying_due_ns = refresher->earned_ns + TIDYING_PARTS * cpu_time_ns;
+}
+
+void refresher_on_step(struct refresher *refresher, void (*hook)(void *context), void *context)
+{
+	refresher->step_hook = hook;
+	refresher->step_context = context;
+}
+
+void refresher_step(struct refresher *refresher)
+{
+	struct child_result result;
+
+	if (refresher->step_hook)
+		refresher->step_hook(refresher->step_context);
+	if (!child_step(&refresher->child, &result))
+		return;
+	charge(refresher, result.cpu_time_ns);
+	damage_take(refresher->damaged, json_object_get(result.report, "damaged"));
+	if (refresher->account)
+		take_profile(refresher, g_steal_pointer(&refresher->account), &result);
+	else
+		take_tidying(refresher, &result);
+	json_decref(result.report);
+	if (refresher->request_waits)
+		refresher_start(refresher, REFRESH_ON_REQUEST, refresher->earned_ns);
+	start_next(refresher);
+}
+
+/*
+ * Nobody waits for a profile of the C library, and its compressed debug info is slow to read. So it
+ * is refreshed when its counts have doubled, or a part is sealed.
+ */
+static bool can_wait(const struct ledger *ledger, const struct account *account)
+{
+	return ledger_is_incidental(ledger, account) && account->part &&
+	       account->saved_entries / 2 < account->profile.entries;
+}
+
+static bool wants_refresh(const struct refresher *refresher, const struct account *account,
+			  enum refresh_occasion occasion)
+{
+	const struct profile_state *profile = &account->profile;
+
+	if (!account->file || (profile->entries == account->saved_entries && !profile->io_failed))
+		return false;
+	return occasion == REFRESH_AT_END || needs_parting_refresh(refresher, account) ||
+	       !(can_wait(refresher->ledger, account) ||
+		 (profile->lacks_debug_info && occasion == REFRESH_AT_INTERVAL));
+}
+
+static bool wants_tidying(const struct refresher *refresher, enum refresh_occasion occasion)
+{
+	/* Refreshes add to the directory. */
+	if (refresher->queue.length && refresher->policy.limits.max_bytes)
+		return true;
+	if (occasion == REFRESH_AT_INTERVAL && refresher->earned_ns < refresher->tidying_due_ns)
+		return false;
+	return limits_are_set(&refresher->policy.limits) ||
+	       (refresher->policy.measures_store && occasion != REFRESH_AT_END) ||
+	       recovery_is_due();
+}
+
+static void announce_limits(struct refresher *refresher)
+{
+	if (!refresher->limits_are_announced)
+		refresher->limits_are_announced = limits_announce(&refresher->policy.limits);
+}
+
+void refresher_begin(struct refresher *refresher, const struct refresh_policy *policy)
+{
+	refresher->policy = *policy;
+	refresher->policy.limits.run_name = refresher->ledger->run_name;
+	announce_limits(refresher);
+	refresher->tidying_is_queued = wants_tidying(refresher, REFRESH_ON_REQUEST);
+	start_next(refresher);
+}
+
+/* A round may run ahead by what one interval earns, so a hundred binaries make no burst. */
+static uint64_t round_limit_ns(const struct refresher *refresher, enum refresh_occasion occasion,
+			       uint64_t earned_ns)
+{
+	if (occasion != REFRESH_AT_INTERVAL || earned_ns == UINT64_MAX)
+		return UINT64_MAX;
+	if (earned_ns < refresher->refresh_due_ns)
+		return 0;
+	return refresher->cpu_time_ns + earned_ns - refresher->earned_ns + 1;
+}
+
+/* By the counts that the profile lacks: the hottest come most often, and none starves. */
+static int compare_most_outdated(const void *a, const void *b)
+{
+	const struct account *first = *(struct account *const *)a;
+	const struct account *second = *(struct account *const *)b;
+
+	return COMPARE(second->saved_entries - second->profile.entries,
+		       first->saved_entries - first->profile.entries);
+}
+
+void refresher_start(struct refresher *refresher, enum refresh_occasion occasion,
+		     uint64_t earned_ns)
+{
+	announce_limits(refresher);
+	/* While a round is under way, a new one would starve the end of its queue. */
+	if (occasion != REFRESH_AT_END && (refresher->account || refresher->queue.length)) {
+		refresher->request_waits |= occasion == REFRESH_ON_REQUEST;
+		return;
+	}
+
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
+
+	if (occasion == REFRESH_AT_INTERVAL)
+		g_ptr_array_sort(accounts, compare_most_outdated);
+	refresher->round_limit_ns = round_limit_ns(refresher, occasion, earned_ns);
+	refresher->earned_ns = earned_ns;
+	refresher->request_waits = false;
+	refresher->last = occasion == REFRESH_AT_END;
+	g_queue_clear_full(&refresher->queue, g_free);
+	damage_forget_mended(refresher->damaged);
+	for (size_t i = 0; i < accounts->len; i++) {
+		struct account *account = accounts->pdata[i];
+
+		if (!wants_refresh(refresher, account, occasion)) {
+			if (refresher->last && account->profile.file)
+				links_update(refresher->ledger, account, true);
+		} else if (is_affordable(refresher, account)) {
+			g_queue_push_tail(&refresher->queue, g_strdup(account->build_id));
+		}
+	}
+	refresher->tidying_is_queued |= wants_tidying(refresher, occasion);
+	start_next(refresher);
+}
+
+int refresher_check_written(struct refresher *refresher)
+{
+	for (size_t i = 0; i < refresher->ledger->accounts->len; i++) {
+		struct account *account = refresher->ledger->accounts->pdata[i];
+
+		if (!account->profile.io_failed)
+			continue;
+		account->profile.problem_shown = true;
+		return log_error(-EIO,
+				 "the counts of %s are saved, but its profile is not current. %s",
+				 account->path, account->profile.problem ?: "");
+	}
+	return 0;
+}
+
+int refresher_fd(const struct refresher *refresher)
+{
+	return refresher->child.report_fd;
+}
+
+uint64_t refresher_cpu_time_ns(const struct refresher *refresher)
+{
+	return refresher->cpu_time_ns;
+}
+
+struct refresh_figures refresher_figures(const struct refresher *refresher)
+{
+	struct refresh_figures figures = refresher->figures;
+
+	figures.damaged_files = g_hash_table_size(refresher->damaged);
+	return figures;
+}

@@ -1,0 +1,54 @@
+/* The state of a run: status.json and metrics for programs, and lines on the terminal for people.
+ */
+#pragma once
+
+#include "record/sample/pace.h"
+#include "record/sample/sampler.h"
+#include "record/sample/totals.h"
+#include "record/service/options.h"
+#include "record/service/refresher.h"
+
+struct status {
+	const struct sampler *sampler;
+	const struct ledger *ledger;
+	const struct totals *totals;
+	const struct service_options *service;
+	struct refresh_figures refresh;
+	const char *listen; /* HOST:PORT, or NULL */
+	double budget;	    /* 0 at a fixed rate */
+	int64_t start_unix_ns;
+	const char *directory; /* absolute */
+	struct pace pace;
+	uint64_t elapsed_ns;
+	bool finished;
+};
+
+/* Those of enum loss, and then counts that could be neither saved nor kept. */
+#define STATUS_LOSSES (LOSSES + 1)
+
+static inline const char *status_loss_name(size_t reason)
+{
+	return reason < LOSSES ? loss_names[reason] : "not_saved";
+}
+
+static inline uint64_t status_loss(const struct status *status, size_t reason)
+{
+	return reason < LOSSES ? status->totals->lost[reason] : status->ledger->unsaved_entries;
+}
+
+uint64_t status_branches(const struct status *status);
+
+/* Appends what /metrics serves. */
+void status_write_metrics(const struct status *status, GString *text);
+
+/* Replaces status.json and status/RUN.json in the current directory. Logs why it fails. */
+int status_write(const struct status *status);
+
+void status_show_start(const struct status *status);
+void status_show_progress(const struct status *status);
+
+/* Tells, once each, why a binary that matters has no profile or a doubtful one. */
+void status_show_problems(const struct status *status);
+
+/* The last lines: the figures, then each profile with the flag that uses it. */
+void status_show_summary(const struct status *status);

@@ -1,0 +1,198 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/shell.h"
+#include "record/service/status.h"
+#include "store/profiles.h"
+#include "verdict/verdict.h"
+
+/* Below these shares of the counts, a problem is left to status.json. Most libraries are libc. */
+#define NOTABLE_PROGRAM_SHARE 0.01
+#define NOTABLE_LIBRARY_SHARE 0.2
+
+void status_show_start(const struct status *status)
+{
+	const struct sampler *sampler = status->sampler;
+
+	log_message(sampler->is_fallback ? LOG_WARNING : LOG_INFO,
+		    "recording into %s with the %ssource %s%s%s.", status->directory,
+		    sampler->is_fallback ? "poorer " : "", source_name(sampler->source),
+		    sampler->reason ? ": " : "", sampler->reason ?: "");
+	if (status->listen)
+		log_info("serving http://%s/metrics and /healthz.", status->listen);
+	if (sampler->lookahead && !sampler->on_timer)
+		log_info("walks run in the PMU's interrupt, so the kernel may lower "
+			 "kernel.perf_event_max_sample_rate, for the whole machine.");
+}
+
+static uint64_t total_lost(const struct status *status)
+{
+	uint64_t lost = 0;
+
+	for (size_t reason = 0; reason < STATUS_LOSSES; reason++)
+		lost += status_loss(status, reason);
+	return lost;
+}
+
+void status_show_progress(const struct status *status)
+{
+	const struct totals *totals = status->totals;
+	unsigned int seconds = status->elapsed_ns / NS_PER_SECOND;
+
+	log_progress(
+		"%u:%02u:%02u  %" PRIu64 " samples  %u binaries  %" PRIu64 " lost  overhead %.1f%%",
+		seconds / 3600, seconds / 60 % 60, seconds % 60,
+		totals->samples + table_pending_samples(status->sampler->table),
+		status->ledger->accounts->len, total_lost(status), totals_overhead_percent(totals));
+}
+
+void status_show_problems(const struct status *status)
+{
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
+
+	for (size_t i = 0; i < accounts->len; i++) {
+		struct account *account = accounts->pdata[i];
+		double notable =
+			account->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
+
+		/* A full disk has been reported, and the next refresh mends this. */
+		if (account->profile.io_failed && status->ledger->save_failures)
+			continue;
+		if (!account->profile.problem || account->profile.problem_shown ||
+		    (i && ledger_share(status->ledger, account) < notable))
+			continue;
+		log_warning("%s", account->profile.problem);
+		account->profile.problem_shown = true;
+	}
+}
+
+static void show_nonzero(const char *title, const char *const *names, const uint64_t *counts,
+			 size_t length)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (size_t i = 0; i < length; i++) {
+		if (counts[i])
+			g_string_append_printf(list, "%s%s %" PRIu64, list->len ? ", " : "",
+					       names[i], counts[i]);
+	}
+	if (list->len)
+		log_info("%s: %s.", title, list->str);
+}
+
+static void show_losses(const struct status *status)
+{
+	const char *names[STATUS_LOSSES];
+	uint64_t counts[STATUS_LOSSES];
+
+	for (size_t reason = 0; reason < STATUS_LOSSES; reason++) {
+		names[reason] = status_loss_name(reason);
+		counts[reason] = status_loss(status, reason);
+	}
+	show_nonzero("lost", names, counts, STATUS_LOSSES);
+}
+
+static void show_profile(const char *directory, const struct account *account)
+{
+	const struct profile_state *profile = &account->profile;
+	g_autofree char *path = g_build_filename(directory, profile->link ?: profile->file, NULL);
+	g_autofree char *word = shell_word(path);
+	g_autofree char *plain = g_path_get_basename(profile->file);
+	g_autofree char *holder = output_name_holder(account->path);
+	bool is_for_bolt = !g_strcmp0(profile->compiler, "llvm-bolt");
+
+	if (holder && profile->link && strcmp(profile->link, plain) != 0)
+		log_warning("%s belongs to another path, %s. The profile of %s is %s.", plain,
+			    holder, account->path, profile->link);
+	if (profile->compiler && profile->use_flag)
+		log_info("%s (%" PRIu64 " samples): %s with %s %s%s", account->path,
+			 account->samples, is_for_bolt ? "rewrite the program" : "rebuild",
+			 profile->compiler, profile->use_flag, word);
+	else
+		log_info("%s (%" PRIu64 " samples): wrote %s", account->path, account->samples,
+			 word);
+}
+
+static void show_unwalkable(const struct lookahead *lookahead)
+{
+	uint64_t samples = lookahead ? lookahead_statistics(lookahead).ends[WALK_NOT_64_BIT] : 0;
+
+	if (samples)
+		log_warning("%" PRIu64 " samples fell in 32-bit code, which look-ahead cannot "
+			    "follow. Use --source ip for such programs.",
+			    samples);
+}
+
+static double in_seconds(uint64_t ns)
+{
+	return (double)ns / NS_PER_SECOND;
+}
+
+static void show_cost(const struct totals *totals)
+{
+	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: "
+		 "%.2f s to sample, and %.2f s to start, save and write profiles.",
+		 totals->samples, in_seconds(totals->target_cpu_ns),
+		 totals_overhead_percent(totals), in_seconds(totals_kernel_ns(totals)),
+		 in_seconds(totals->daemon_ns));
+}
+
+/* Once, for the hottest profile that has one. */
+static void show_caveat(const struct ledger *ledger, const GPtrArray *accounts)
+{
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = accounts->pdata[i];
+
+		if (account->profile.caveat && !ledger_is_incidental(ledger, account)) {
+			log_info("%s.", account->profile.caveat);
+			return;
+		}
+	}
+}
+
+void status_show_summary(const struct status *status)
+{
+	const struct totals *totals = status->totals;
+	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
+	bool has_profile = false, incidental = false;
+
+	log_progress_clear();
+	if (!totals->samples) {
+		log_warning("no samples, so no profile was written: the target used %.3f s of CPU, "
+			    "little or none of it in its own code. Record while it is busy, or for "
+			    "longer.",
+			    in_seconds(totals->target_cpu_ns));
+		return;
+	}
+	show_cost(totals);
+	show_losses(status);
+	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
+	show_unwalkable(status->sampler->lookahead);
+	status_show_problems(status);
+	show_caveat(status->ledger, accounts);
+	for (size_t i = 0; i < accounts->len; i++) {
+		const struct account *account = accounts->pdata[i];
+
+		incidental |=
+			account->profile.file && ledger_is_incidental(status->ledger, account);
+		if (!account->profile.file || ledger_is_incidental(status->ledger, account))
+			continue;
+		show_profile(status->directory, account);
+		has_profile = true;
+	}
+
+	/* A damaged file has been named already. */
+	log_mute(true);
+
+	g_autofree char *verdict = verdict_line_of_output(".");
+
+	log_mute(false);
+	log_info("%s", verdict);
+	/* Last, since enough samples are no use without a profile. */
+	if (!has_profile)
+		log_warning("no profile was written%s. %s/status.json lists what ran, and why each "
+			    "has none.",
+			    incidental ? ", except of packaged libraries" : "", status->directory);
+}

@@ -1,0 +1,111 @@
+#include "record/target/launch.h"
+
+#include <stdlib.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/log.h"
+#include "record/broker/fork.h"
+
+#define SIGNALLED_STATUS_BASE 128
+
+static G_NORETURN void become_command(int gate, char *const *command, const struct user *user)
+{
+	bool is_other_user = user->uid != geteuid();
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1 || user_become(user))
+		_exit(EXIT_RECORDER_FAILED);
+	if (is_other_user && user->name) {
+		setenv("HOME", user->home, true);
+		setenv("USER", user->name, true);
+		setenv("LOGNAME", user->name, true);
+	}
+	/* Capabilities that were handed to us are not meant for the command. */
+	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
+	execvp(command[0], command);
+
+	int reason = errno;
+
+	send(gate, &reason, sizeof(reason), MSG_NOSIGNAL);
+	_exit(reason == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+int launch_create(char *const *command, const struct user *user, struct launch **result)
+{
+	int gate;
+	pid_t pid = fork_with_socket(&gate);
+
+	if (pid < 0)
+		return pid;
+	if (!pid)
+		become_command(gate, command, user);
+
+	auto_destroy(launch) struct launch *launch = g_new(struct launch, 1);
+
+	*launch = (struct launch){
+		.pid = pid,
+		.pidfd = pidfd_open(pid, 0),
+		.gate = gate,
+		.name = command[0],
+		.exit_status = -1,
+	};
+	if (user->uid != geteuid())
+		launch->other_user = g_strdup(user->name) ?: g_strdup_printf("%u", user->uid);
+	if (launch->pidfd < 0)
+		return log_error(-errno,
+				 "cannot watch a process: %m. Let the sandbox allow pidfd_open.");
+	*result = g_steal_pointer(&launch);
+	return 0;
+}
+
+int launch_release(struct launch *launch)
+{
+	auto_fd int gate = g_steal_fd(&launch->gate);
+	int reason;
+
+	/* A successful exec closes the other end. */
+	send(gate, "", 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(gate, &reason, sizeof(reason))) != sizeof(reason))
+		return 0;
+	launch_wait(launch);
+	if (reason == EACCES && launch->other_user)
+		return log_error(-reason,
+				 "cannot run %s as user %s: %s. Let that user execute it, or name "
+				 "another, as in --user root.",
+				 launch->name, launch->other_user, g_strerror(reason));
+	return log_error(-reason, "cannot run %s: %s. %s", launch->name, g_strerror(reason),
+			 reason == ENOENT ? "Give its path, such as ./NAME; sudo has its own PATH."
+					  : "Check that it is a program, and may be executed.");
+}
+
+void launch_wait(struct launch *launch)
+{
+	int status;
+
+	if (launch->exit_status >= 0)
+		return;
+	if (TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, 0)) < 0)
+		launch->exit_status = EXIT_RECORDER_FAILED;
+	else if (WIFSIGNALED(status))
+		launch->exit_status = SIGNALLED_STATUS_BASE + WTERMSIG(status);
+	else
+		launch->exit_status = WEXITSTATUS(status);
+}
+
+void launch_destroy(struct launch *launch)
+{
+	if (!launch)
+		return;
+	if (launch->gate >= 0) {
+		/* Closing would not do while any child of ours has a copy. */
+		shutdown(launch->gate, SHUT_RDWR);
+		launch_wait(launch);
+	}
+	fd_close(&launch->gate);
+	fd_close(&launch->pidfd);
+	g_free(launch->other_user);
+	g_free(launch);
+}

@@ -1,0 +1,32 @@
+/* The command after `--`: forked first, and held before its exec until recording is ready. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "record/broker/privilege.h"
+
+/* Exit statuses, as in a shell. */
+#define EXIT_RECORDER_FAILED 125
+#define EXIT_CANNOT_EXECUTE 126
+#define EXIT_NOT_FOUND 127
+
+struct launch {
+	pid_t pid;
+	int pidfd; /* becomes readable when the command ends */
+	int gate;  /* -1 once the command has been released */
+	const char *name;
+	char *other_user; /* whom it runs as; NULL if that is who started us */
+	int exit_status;  /* -1 until it has ended */
+};
+
+/* The command will run as `user`. Logs why it fails. */
+int launch_create(char *const *command, const struct user *user, struct launch **launch);
+
+/* Lets it exec. If that fails, this logs why, and the command has ended with 126 or 127. */
+int launch_release(struct launch *launch);
+
+/* Waits for its end, and sets exit_status. */
+void launch_wait(struct launch *launch);
+
+/* A command that was never released does not run. One that runs is left running. */
+void launch_destroy(struct launch *launch);
+DEFINE_AUTO_DESTROY(launch)

@@ -1,0 +1,217 @@
+#include "store/copies.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/permissions.h"
+#include "base/temporary.h"
+#include "binary/debug_link.h"
+#include "binary/debug_search.h"
+#include "binary/elf_file.h"
+#include "store/inventory.h"
+#include "store/lock.h"
+
+#define MAX_TOTAL_BYTES (2ULL << 30)
+
+/* The copies of one build. */
+struct shelf {
+	const char *id;
+	uint64_t bytes;
+	int64_t modified_unix_ns;
+};
+
+enum copy_right binary_copy_right(void)
+{
+	/* Capabilities on our executable are lent to whoever runs it, for recording alone. */
+	if (getauxval(AT_SECURE))
+		return COPY_REACHABLE;
+	/* A user who came with the capabilities can read anything that the broker can. */
+	return geteuid() ? COPY_ANY : COPY_READABLE;
+}
+
+char *binary_copy_path(const char *build_id, const char *binary_path)
+{
+	g_autofree char *name = g_path_get_basename(binary_path);
+	/* A memfd has any name that its maker likes. */
+	bool is_usable = name[strspn(name, "./")] && !g_str_has_prefix(name, TEMPORARY_PREFIX);
+
+	return g_build_filename(BINARY_COPIES, build_id, is_usable ? name : "_", NULL);
+}
+
+static int compare_ages(const void *left, const void *right)
+{
+	const struct shelf *a = left, *b = right;
+
+	return COMPARE(a->modified_unix_ns, b->modified_unix_ns);
+}
+
+/* The largest that any of the recorders allows. */
+static uint64_t total_cap(const GArray *in_force)
+{
+	uint64_t cap = 0;
+
+	array_for_each(const struct retention_limits, limits, in_force)
+		cap = MAX(cap, limits->max_bytes ? limits->max_bytes / 2 : UINT64_MAX);
+	return MIN(cap, MAX_TOTAL_BYTES);
+}
+
+static bool make_room(uint64_t needed, const struct retention_limits *limits)
+{
+	g_autoptr(GArray) in_force = limits_in_force(limits);
+	uint64_t cap = total_cap(in_force);
+	g_autoptr(GPtrArray) ids = inventory_builds(BINARY_COPIES);
+	g_autoptr(GArray) spare = g_array_new(false, false, sizeof(struct shelf));
+	auto_fd int presence = presence_open();
+	uint64_t total = needed, spare_bytes = 0;
+
+	for (unsigned int i = 0; i < ids->len; i++) {
+		g_autofree char *directory = g_build_filename(BINARY_COPIES, ids->pdata[i], NULL);
+		struct shelf shelf = { ids->pdata[i] };
+		g_autoptr(GArray) files = inventory_list(directory, &shelf.bytes);
+
+		total += shelf.bytes;
+		if (!limits_are_all_set(in_force) || presence_is_claimed(presence, shelf.id))
+			continue;
+		array_for_each(const struct stored_file, file, files)
+			shelf.modified_unix_ns =
+				MAX(shelf.modified_unix_ns, file->modified_unix_ns);
+		spare_bytes += shelf.bytes;
+		g_array_append_val(spare, shelf);
+	}
+	if (total - spare_bytes > cap)
+		return false;
+	g_array_sort(spare, compare_ages);
+	array_for_each(const struct shelf, shelf, spare) {
+		g_autofree char *directory = g_build_filename(BINARY_COPIES, shelf->id, NULL);
+		uint64_t freed = total > cap ? inventory_remove(directory) : 0;
+
+		total -= MIN(total, freed);
+	}
+	return total <= cap;
+}
+
+static int copy(int source, off_t size, mode_t mode, const char *path)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autofree char *temporary = g_build_filename(directory, TEMPORARY_TEMPLATE, NULL);
+
+	temporary_remove_stale(directory);
+
+	auto_fd int hold = temporary_hold_directory(directory);
+
+	if (hold < 0)
+		return hold;
+
+	auto_fd int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
+	off_t copied = 0;
+
+	if (fd < 0)
+		return -errno;
+	errno = ENODATA;
+	while (copied < size && sendfile(fd, source, &copied, size - copied) > 0)
+		;
+	if (copied == size && !fsync(fd) && !rename(temporary, path))
+		return 0;
+
+	int error = -errno;
+
+	unlink(temporary);
+	return error;
+}
+
+/* The broker opened the file, so having its descriptor proves nothing. */
+static enum copy_right right_needed(int fd, const char *path, const struct stat *status)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autofree char *inside = g_build_filename(directory, ".", NULL);
+	struct stat found;
+
+	if (!geteuid() || status->st_uid == geteuid())
+		return COPY_REACHABLE;
+	if (faccessat(fd, "", R_OK, AT_EMPTY_PATH) < 0)
+		return COPY_ANY;
+	/* Of a deleted file, only the way to its directory is left to try. */
+	if (stat(status->st_nlink ? path : inside, &found) < 0)
+		return errno == EACCES ? COPY_ANY : COPY_READABLE;
+	return found.st_dev == status->st_dev &&
+			       (!status->st_nlink || found.st_ino == status->st_ino)
+		       ? COPY_REACHABLE
+		       : COPY_READABLE;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* A file that has no path here, being deleted or in a container, may have lain anywhere. */
+static bool is_public(const char *path, const struct stat *status)
+{
+	g_autofree char *real = realpath(path, NULL);
+	struct stat found;
+
+	return real && !stat(real, &found) && is_same_file(&found, status) &&
+	       permissions_let_all_read(real, "/");
+}
+
+static bool keep(int fd, const char *original, const char *path, enum copy_right right,
+		 const struct retention_limits *limits)
+{
+	struct stat status, existing;
+	bool exists = !lstat(path, &existing);
+
+	if (fstat(fd, &status) < 0 ||
+	    (exists && (!S_ISREG(existing.st_mode) || is_same_file(&existing, &status))))
+		return true;
+
+	/* No easier to read than the original or an earlier copy, and never executable. */
+	mode_t mode = is_public(original, &status) ? 0666 : 0600;
+
+	/* The original may have been closed since. That an upgrade deleted it is no such sign. */
+	if (exists && status.st_nlink && existing.st_mode & ACCESSPERMS & ~mode)
+		chmod(path, existing.st_mode & mode);
+	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
+	if ((exists && existing.st_size >= status.st_size) ||
+	    file_range_is_hollow(fd, 0, status.st_size) ||
+	    right < right_needed(fd, original, &status))
+		return true;
+	if (!make_room(status.st_size, limits))
+		return false;
+
+	int error = copy(fd, status.st_size, exists ? existing.st_mode & mode : mode, path);
+
+	if (error)
+		log_warning("cannot keep a copy of %s: %s. Keep the file yourself, for `export`.",
+			    original, g_strerror(-error));
+	return true;
+}
+
+static bool keep_debug_file(const struct debug_file *file, const char *id, enum copy_right right,
+			    const struct retention_limits *limits)
+{
+	if (file->fd < 0 || !id)
+		return true;
+
+	g_autofree char *name = debug_search_copy_name(id);
+	g_autofree char *path = g_build_filename(BINARY_COPIES, name, NULL);
+
+	return keep(file->fd, file->path, path, right, limits);
+}
+
+bool binary_copy_keep(const struct binary *binary, enum copy_right right,
+		      const struct retention_limits *limits)
+{
+	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
+	auto_destroy(debug_links) struct debug_links *links =
+		debug_links_read(binary_dwarf_fd(binary));
+
+	return keep(binary->fd, binary->path, path, right, limits) &&
+	       keep_debug_file(&binary->debug, binary->build_id, right, limits) &&
+	       keep_debug_file(&binary->supplement, links->supplement_id, right, limits);
+}

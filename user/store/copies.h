@@ -1,0 +1,31 @@
+/* Copies of hot binaries in the output directory, which outlive upgrades and containers. */
+#pragma once
+
+#include "binary/binary.h"
+#include "store/limits.h"
+
+/* In the output directory. It also serves as a directory to search for debug files. */
+#define BINARY_COPIES "binaries"
+
+/* Which files our user may have copies of. Each includes those before it. */
+enum copy_right {
+	COPY_NOTHING,
+	COPY_REACHABLE, /* those that they could open by their paths */
+	COPY_READABLE,	/* those in containers too, if their modes allow it */
+	COPY_ANY,
+};
+
+/* Call it before privilege is dropped. */
+enum copy_right binary_copy_right(void);
+
+/* The copy's path below the output directory. The caller frees it. */
+char *binary_copy_path(const char *build_id, const char *binary_path);
+
+/*
+ * Copies the binary and its debug files, unless they are there. A copy is private unless every user
+ * can read the original. All copies together have a cap. If all recorders have limits, those of
+ * builds that none is counting make room, oldest first. Returns false if the cap kept a file out,
+ * and warns of other failures.
+ */
+bool binary_copy_keep(const struct binary *binary, enum copy_right right,
+		      const struct retention_limits *limits);

@@ -1,0 +1,399 @@
+#include "store/retention.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "base/clock.h"
+#include "base/temporary.h"
+#include "binary/debug_link.h"
+#include "store/catalog.h"
+#include "store/copies.h"
+#include "store/inventory.h"
+#include "store/lock.h"
+#include "store/profiles.h"
+#include "store/recovery.h"
+#include "store/store.h"
+
+/*
+ * Each has a directory for each build, which is of no use without the build's counts. The cache
+ * goes last, since it marks the others as ours.
+ */
+static const char *const derived_trees[] = { "profiles", BINARY_COPIES, "cache" };
+
+struct build {
+	char *id;
+	GArray *files; /* struct stored_file, of counts/ID */
+};
+
+/*
+ * Files that are known to be in order of age: one run's parts of one build, or a single file. Only
+ * the first of each is opened, so a long history costs little more than listing it.
+ */
+struct series {
+	struct build *build; /* NULL for a status file */
+	const struct stored_file *first;
+	const struct stored_file *end;
+	int64_t unix_ns; /* when the first ended */
+};
+
+struct pruning {
+	const GArray *limits; /* of limits_in_force() */
+	struct retention_result result;
+	GHashTable *damaged;
+	GHashTable *builds;	 /* struct build, by id */
+	GHashTable *supplements; /* how many builds' copies use each dwz file, by its id */
+	GSequence *queue;	 /* struct series, oldest first */
+	int presence;
+};
+
+static void build_destroy(void *pointer)
+{
+	struct build *build = pointer;
+
+	g_array_unref(build->files);
+	g_free(build->id);
+	g_free(build);
+}
+
+static int compare_ages(const void *left, const void *right, void *unused)
+{
+	const struct series *a = left, *b = right;
+
+	return COMPARE(a->unix_ns, b->unix_ns);
+}
+
+static void note_freed(struct pruning *pruning, uint64_t bytes)
+{
+	pruning->result.bytes -= MIN(bytes, pruning->result.bytes);
+}
+
+/* When its counts end, which a copied file's own time does not tell. False if it is unusable. */
+static bool read_part(struct pruning *pruning, const char *path, enum extent extent,
+		      int64_t *end_unix_ns)
+{
+	g_autoptr(GPtrArray) owner = catalog_create();
+	g_autofree char *problem = NULL;
+	struct catalog_entry *entry;
+	int error = catalog_entry_from_file(path, &entry, &problem);
+
+	if (!error) {
+		g_ptr_array_add(owner, entry);
+		*end_unix_ns = entry->end_unix_ns;
+		error = extent == EXTENT_WHOLE ? catalog_add(entry, NULL, &problem) : 0;
+	}
+	if (error && error != -ENOENT && error != -ESTALE)
+		g_hash_table_insert(pruning->damaged, g_strdup(path), g_steal_pointer(&problem));
+	return !error;
+}
+
+static void enqueue(struct pruning *pruning, struct series series)
+{
+	for (; series.first < series.end; series.first++) {
+		if (series.build &&
+		    !read_part(pruning, series.first->path, EXTENT_METADATA, &series.unix_ns))
+			continue;
+
+		struct series *queued = g_memdup2(&series, sizeof(series));
+
+		g_sequence_insert_sorted(pruning->queue, queued, compare_ages, NULL);
+		if (series.unix_ns <= (int64_t)clock_ns(CLOCK_REALTIME))
+			return;
+		/* The clock was wrong, and the run's later parts must not wait for this one. */
+		queued->end = queued->first + 1;
+	}
+}
+
+static const char *name_of(const struct stored_file *file)
+{
+	return strrchr(file->path, '/') + 1;
+}
+
+static bool is_part(const struct stored_file *file)
+{
+	return g_str_has_suffix(file->path, COUNTS_SUFFIX);
+}
+
+static void enqueue_parts(struct pruning *pruning, struct build *build)
+{
+	struct series series = { build };
+
+	array_for_each(const struct stored_file, file, build->files) {
+		size_t run_length = store_run_name_length(name_of(file));
+
+		if (!is_part(file))
+			continue;
+		if (file != series.end || !run_length ||
+		    strncmp(name_of(file), name_of(series.first), run_length) != 0) {
+			enqueue(pruning, series);
+			series.first = file;
+		}
+		series.end = file + 1;
+	}
+	enqueue(pruning, series);
+}
+
+static bool is_of_live_run(const struct pruning *pruning, const struct stored_file *file)
+{
+	g_autofree char *run_name = g_strndup(name_of(file), store_run_name_length(name_of(file)));
+
+	return *run_name && presence_is_claimed(pruning->presence, run_name);
+}
+
+static void enqueue_statuses(struct pruning *pruning, const GArray *files)
+{
+	array_for_each(const struct stored_file, file, files) {
+		if (store_run_name_length(name_of(file)) && !is_of_live_run(pruning, file))
+			enqueue(pruning,
+				(struct series){ NULL, file, file + 1, file->modified_unix_ns });
+	}
+}
+
+/* The id of the dwz file that the build's copies need, or NULL. The caller frees it. */
+static char *supplement_of(const char *id)
+{
+	g_autofree char *directory = g_build_filename(BINARY_COPIES, id, NULL);
+	g_autoptr(GArray) files = inventory_list(directory, &(uint64_t){ 0 });
+
+	array_for_each(const struct stored_file, file, files) {
+		auto_fd int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		auto_destroy(debug_links) struct debug_links *links = debug_links_read(fd);
+
+		if (links->supplement_id)
+			return g_steal_pointer(&links->supplement_id);
+	}
+	return NULL;
+}
+
+static void count_supplement_user(struct pruning *pruning, const char *id, int change)
+{
+	int users = GPOINTER_TO_INT(g_hash_table_lookup(pruning->supplements, id)) + change;
+
+	g_hash_table_insert(pruning->supplements, g_strdup(id), GINT_TO_POINTER(users));
+}
+
+/* As a refresh would find them: now, and through links. In doubt it has. */
+static bool has_counts(const char *id)
+{
+	g_autofree char *directory = g_build_filename("counts", id, NULL);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, &error);
+
+	if (!listing)
+		return error->code != G_FILE_ERROR_NOENT;
+	for (const char *name; (name = g_dir_read_name(listing));) {
+		if (g_str_has_suffix(name, COUNTS_SUFFIX))
+			return true;
+	}
+	return false;
+}
+
+static bool is_needed(const struct pruning *pruning, const char *id)
+{
+	/* In this order, since a recorder saves before it lets go. */
+	return GPOINTER_TO_INT(g_hash_table_lookup(pruning->supplements, id)) > 0 ||
+	       presence_is_claimed(pruning->presence, id) || has_counts(id);
+}
+
+static void remove_derived(struct pruning *pruning, const char *id)
+{
+	g_autofree char *counts = g_build_filename("counts", id, NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(derived_trees); i++) {
+		g_autofree char *directory = g_build_filename(derived_trees[i], id, NULL);
+
+		note_freed(pruning, inventory_remove(directory));
+	}
+
+	uint64_t before = 0, after = 0;
+
+	g_array_unref(inventory_list(counts, &before));
+	temporary_remove_directory(counts);
+	g_array_unref(inventory_list(counts, &after));
+	note_freed(pruning, before - MIN(before, after));
+}
+
+static void remove_if_unneeded(struct pruning *pruning, const char *id)
+{
+	if (!limits_are_all_set(pruning->limits) || is_needed(pruning, id))
+		return;
+
+	g_autofree char *supplement = supplement_of(id);
+
+	remove_derived(pruning, id);
+	if (!supplement)
+		return;
+	count_supplement_user(pruning, supplement, -1);
+	if (!is_needed(pruning, supplement))
+		remove_derived(pruning, supplement);
+}
+
+static void remove_first(struct pruning *pruning, const struct series *series)
+{
+	const struct stored_file *file = series->first;
+
+	if (series->build &&
+	    (presence_is_claimed(pruning->presence, file->path) ||
+	     !read_part(pruning, file->path, EXTENT_WHOLE, &(int64_t){ 0 })) &&
+	    !access(file->path, F_OK))
+		return;
+
+	/* Another recorder may be doing the same, and what it has removed is freed too. */
+	bool removed = !unlink(file->path);
+
+	if (!removed && errno != ENOENT)
+		return;
+	note_freed(pruning, file->bytes);
+	if (!series->build)
+		return;
+	pruning->result.removed_parts += removed;
+	remove_if_unneeded(pruning, series->build->id);
+}
+
+/* A limit that has no room even for this must get a warning, and not an empty store. */
+static bool is_latest_in_use(const struct pruning *pruning, const struct series *series)
+{
+	return series->build && series->first + 1 == series->end &&
+	       presence_is_claimed(pruning->presence, series->build->id) &&
+	       is_of_live_run(pruning, series->first);
+}
+
+/* In the order of how much they allow to be removed. */
+enum excess {
+	WITHIN_LIMITS,
+	TOO_LARGE,
+	TOO_OLD,
+};
+
+static enum excess excess_over(const struct retention_limits *limits, int64_t unix_ns,
+			       uint64_t bytes)
+{
+	if (limits->keep_ns && unix_ns < (int64_t)(clock_ns(CLOCK_REALTIME) - limits->keep_ns))
+		return TOO_OLD;
+	return limits->max_bytes && bytes > limits->max_bytes ? TOO_LARGE : WITHIN_LIMITS;
+}
+
+/* That on which all recorders agree. */
+static enum excess agreed_excess(struct pruning *pruning, const struct series *series)
+{
+	const struct retention_limits *all = (void *)pruning->limits->data;
+	enum excess own = excess_over(&all[0], series->unix_ns, pruning->result.bytes);
+	enum excess agreed = own;
+
+	for (unsigned int i = 1; i < pruning->limits->len; i++) {
+		enum excess theirs = excess_over(&all[i], series->unix_ns, pruning->result.bytes);
+
+		agreed = MIN(agreed, theirs);
+	}
+	pruning->result.is_held_back = own != WITHIN_LIMITS && agreed == WITHIN_LIMITS;
+	return agreed;
+}
+
+static void remove_oldest(struct pruning *pruning)
+{
+	while (!g_sequence_is_empty(pruning->queue)) {
+		GSequenceIter *head = g_sequence_get_begin_iter(pruning->queue);
+		struct series series = *(struct series *)g_sequence_get(head);
+		enum excess excess = agreed_excess(pruning, &series);
+
+		if (excess == WITHIN_LIMITS)
+			return;
+		g_sequence_remove(head);
+		if (excess == TOO_OLD || !is_latest_in_use(pruning, &series))
+			remove_first(pruning, &series);
+		series.first++;
+		enqueue(pruning, series);
+	}
+}
+
+static void measure_counts(struct pruning *pruning)
+{
+	g_autoptr(GPtrArray) ids = inventory_builds("counts");
+
+	for (unsigned int i = 0; i < ids->len; i++) {
+		g_autofree char *directory = g_build_filename("counts", ids->pdata[i], NULL);
+		struct build *build = g_new0(struct build, 1);
+
+		build->id = g_strdup(ids->pdata[i]);
+		build->files = inventory_list(directory, &pruning->result.bytes);
+		g_hash_table_insert(pruning->builds, build->id, build);
+	}
+}
+
+/* Adds to `ids` each build that has something in the tree. */
+static void measure_derived(struct pruning *pruning, const char *tree, GHashTable *ids)
+{
+	g_autoptr(GPtrArray) names = inventory_builds(tree);
+
+	g_array_unref(inventory_list(tree, &pruning->result.bytes));
+	for (unsigned int i = 0; i < names->len; i++) {
+		g_autofree char *directory = g_build_filename(tree, names->pdata[i], NULL);
+
+		g_array_unref(inventory_list(directory, &pruning->result.bytes));
+		g_hash_table_add(ids, g_strdup(names->pdata[i]));
+	}
+}
+
+static void measure_top(struct pruning *pruning)
+{
+	static const char *const plain[] = { ".", "counts", NAMES_DIRECTORY, RUNS_DIRECTORY };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
+		g_array_unref(inventory_list(plain[i], &pruning->result.bytes));
+}
+
+static void prune(struct pruning *pruning, GHashTable *derived_ids, const GArray *statuses)
+{
+	GHashTableIter each;
+	struct build *build;
+	const char *id;
+
+	for (g_hash_table_iter_init(&each, derived_ids);
+	     g_hash_table_iter_next(&each, (void **)&id, NULL);) {
+		g_autofree char *supplement = supplement_of(id);
+
+		if (supplement)
+			count_supplement_user(pruning, supplement, 1);
+	}
+	for (g_hash_table_iter_init(&each, derived_ids);
+	     g_hash_table_iter_next(&each, (void **)&id, NULL);)
+		remove_if_unneeded(pruning, id);
+	for (g_hash_table_iter_init(&each, pruning->builds);
+	     g_hash_table_iter_next(&each, NULL, (void **)&build);) {
+		remove_if_unneeded(pruning, build->id);
+		enqueue_parts(pruning, build);
+	}
+	enqueue_statuses(pruning, statuses);
+	remove_oldest(pruning);
+	output_remove_dead_links();
+}
+
+struct retention_result retention_apply(const struct retention_limits *limits, GHashTable *damaged)
+{
+	/* A merge holds this lock. Until it ends, some counts take their room twice. */
+	auto_fd int counts = open("counts", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (counts >= 0 && flock(counts, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+		return (struct retention_result){ 0 };
+
+	g_autoptr(GHashTable) builds =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, build_destroy);
+	g_autoptr(GHashTable) supplements =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) derived_ids =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GSequence) queue = g_sequence_new(g_free);
+	auto_fd int presence = presence_open();
+	g_autoptr(GArray) in_force = limits_in_force(limits);
+	struct pruning pruning = { in_force, { 0 }, damaged, builds, supplements, queue, presence };
+	g_autoptr(GArray) statuses = inventory_list("status", &pruning.result.bytes);
+
+	/* Counts come last: they are written first, so nothing listed here lacks them by a race. */
+	for (size_t i = 0; i < G_N_ELEMENTS(derived_trees); i++)
+		measure_derived(&pruning, derived_trees[i], derived_ids);
+	measure_counts(&pruning);
+	measure_top(&pruning);
+	if (limits_are_set(limits))
+		prune(&pruning, derived_ids, statuses);
+	return pruning.result;
+}

@@ -1,0 +1,174 @@
+#include "store/summing.h"
+
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+#include "counts/ageing.h"
+#include "counts/edge_table.h"
+#include "counts/fixed_point.h"
+#include "counts/problem.h"
+#include "counts/validate.h"
+
+/* Each thread has a sum of its own, which costs memory, and time to add to the others. */
+#define MAX_SUMMING_THREADS 4
+#define MIN_FILES_PER_THREAD 8
+
+struct shares {
+	struct catalog_entry *const *entries;
+	struct counts *sums[MAX_SUMMING_THREADS];
+	atomic_bool failed;
+};
+
+static void add_to_share(void *context, size_t item, unsigned int thread)
+{
+	struct shares *shares = context;
+	g_autofree char *problem = NULL;
+
+	if (!shares->failed && catalog_add(shares->entries[item], shares->sums[thread], &problem))
+		shares->failed = true;
+}
+
+/* False, with `sum` unchanged, if anything fails. */
+static bool add_in_parallel(unsigned int threads, struct catalog_entry *const *entries,
+			    size_t count, struct counts *sum)
+{
+	struct shares shares = { entries };
+
+	for (unsigned int i = 0; i < threads; i++)
+		shares.sums[i] = counts_create(sum->build_id, "");
+	parallel_for(count, threads, add_to_share, &shares);
+	for (unsigned int i = threads; i--;) {
+		auto_destroy(counts) struct counts *share = shares.sums[i];
+		struct counts *into = i ? shares.sums[0] : sum;
+
+		if (!shares.failed && share->parts->len)
+			shares.failed = counts_add_obstacle(into, share) || counts_add(into, share);
+	}
+	return !shares.failed;
+}
+
+int summing_add_exactly(const struct summing *summing, struct catalog_entry *const *entries,
+			size_t count, struct counts *sum)
+{
+	size_t threads = MIN(summing->threads, MAX_SUMMING_THREADS);
+	int result = 0;
+
+	threads = MIN(threads, count / MIN_FILES_PER_THREAD);
+	/* After a failure, one thread finds the first file to blame. */
+	if (threads > 1 && add_in_parallel(threads, entries, count, sum))
+		return 0;
+	for (size_t i = 0; !result && i < count; i++) {
+		*summing->culprit = entries[i]->name;
+		result = catalog_add(entries[i], sum, summing->problem);
+	}
+	return result;
+}
+
+/* The samples stay: they tell how much is known, which no weight changes. */
+static void scale_stratum(struct stratum *stratum, double factor)
+{
+	g_autoptr(GArray) entries = stratum_sorted_edges(stratum);
+	fixed_point fixed_factor = fixed_from_double(factor);
+	fixed_point count[HALVES] = { FIXED_HALF, FIXED_HALF }, mispredicts = FIXED_HALF;
+	unsigned __int128 cpu_time_ns = (unsigned __int128)(stratum_cpu_time_ns(stratum) * factor);
+
+	stratum->cpu_time_ns = (uint64_t)cpu_time_ns;
+	stratum->cpu_time_wraps = (uint64_t)(cpu_time_ns >> 64);
+	edge_table_destroy(stratum->edges);
+	stratum->edges = edge_table_create();
+	array_for_each(struct edge_count, entry, entries) {
+		for (int half = 0; half < HALVES; half++) {
+			count[half] += fixed_factor * entry->count[half];
+			entry->count[half] = take_whole_part(&count[half]);
+		}
+		mispredicts += fixed_factor * entry->mispredicts;
+		entry->mispredicts = take_whole_part(&mispredicts);
+		entry->mispredicts = MIN(entry->mispredicts, entry->count[0] + entry->count[1]);
+		if (entry->count[0] | entry->count[1])
+			edge_table_append(stratum->edges, entry);
+	}
+}
+
+/* Files of one age and weight are summed before they are scaled, as a merge would have. */
+static int add_scaled(const struct summing *summing, struct catalog_entry *const *entries,
+		      size_t count, double factor, struct counts *sum)
+{
+	auto_destroy(counts) struct counts *alike = counts_create(sum->build_id, "");
+	int result = summing_add_exactly(summing, entries, count, alike);
+	struct counts_totals totals = counts_totals(alike);
+
+	if (result < 0)
+		return result;
+	*summing->culprit = entries[0]->name;
+	if (factor * (double)MAX(totals.edge_counts, totals.cpu_time_wraps + 1) > (double)MAX_TOTAL)
+		return set_problem(
+			summing->problem, -ERANGE,
+			"would pass the limit of 2^62 at its weight; use smaller weights");
+	for (unsigned int i = 0; i < alike->strata->len; i++)
+		scale_stratum(alike->strata->pdata[i], factor);
+	return counts_try_add(sum, alike, summing->problem);
+}
+
+static int compare_classes(const void *left, const void *right, void *half_life_ns)
+{
+	const struct catalog_entry *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return COMPARE(ageing_step_start(*(uint64_t *)half_life_ns, a->end_unix_ns),
+		       ageing_step_start(*(uint64_t *)half_life_ns, b->end_unix_ns))
+		       ?: COMPARE(a->weight, b->weight);
+}
+
+static int check_entry(const struct summing *summing, const struct catalog_entry *entry)
+{
+	*summing->culprit = entry->name;
+	if (!entry->chosen) {
+		int result = catalog_add(entry, NULL, summing->problem);
+
+		if (result != -ESTALE)
+			return result;
+		g_clear_pointer(summing->problem, g_free);
+	} else if (ageing_step_start(summing->half_life_ns, ageing_earliest_end(entry)) !=
+		   ageing_step_start(summing->half_life_ns, entry->end_unix_ns)) {
+		return set_problem(
+			summing->problem, -EINVAL,
+			"is merged, and so has lost the time of day that so short a "
+			"half-life needs; give --half-life 1d or more, or only the files "
+			"that it was merged from");
+	}
+	return 0;
+}
+
+int summing_add_weighed(const struct summing *summing, const GPtrArray *entries, struct counts *sum)
+{
+	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+	uint64_t half_life_ns = summing->half_life_ns;
+	int result = 0;
+
+	for (unsigned int i = 0; !result && i < entries->len; i++) {
+		struct catalog_entry *entry = entries->pdata[i];
+
+		result = check_entry(summing, entry);
+		if (entry->chosen)
+			g_ptr_array_add(chosen, entry);
+		sum->is_imported |= entry->is_imported;
+	}
+	g_ptr_array_sort_with_data(chosen, compare_classes, &half_life_ns);
+	sum->half_life_ns = half_life_ns;
+
+	struct catalog_entry **all = (struct catalog_entry **)chosen->pdata;
+	int64_t newest_unix_ns = catalog_newest_unix_ns(chosen);
+
+	for (size_t first = 0, end; !result && first < chosen->len; first = end) {
+		double factor =
+			all[first]->weight *
+			ageing_factor(half_life_ns, all[first]->end_unix_ns, newest_unix_ns);
+
+		for (end = first + 1; end < chosen->len; end++) {
+			if (compare_classes(&all[first], &all[end], &half_life_ns))
+				break;
+		}
+		result = factor == 1 ? summing_add_exactly(summing, &all[first], end - first, sum)
+				     : add_scaled(summing, &all[first], end - first, factor, sum);
+	}
+	return result;
+}
