@@ -24,7 +24,8 @@
 
 static void measure(const struct counts *counts, const struct binary *binary)
 {
-	auto_destroy(weighed) struct weighed *raw = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighted_edges) struct weighted_edges *raw =
+		counts_weigh(counts, WEIGH_BOTH_HALVES);
 	auto_destroy(sightings) struct sightings *sightings = sightings_create(raw, binary);
 	unsigned int block_count = 0;
 	double least = INFINITY;

@@ -95,10 +95,10 @@ static void write_part(struct counts *description, const GByteArray *body, uint3
 	g_autoptr(GBytes) file = NULL;
 	g_autofree char *problem = NULL;
 
-	envelope_digest(&machine, sizeof(machine), part->run_id);
+	file_header_digest(&machine, sizeof(machine), part->run_id);
 	part->sequence = number % PARTS_PER_MACHINE;
 	encode(description, metadata, no_edges);
-	if (envelope_wrap(metadata, body, &file, &problem) ||
+	if (file_header_wrap(metadata, body, &file, &problem) ||
 	    !g_file_set_contents_full(path, g_bytes_get_data(file, NULL),
 				      (gssize)g_bytes_get_size(file), G_FILE_SET_CONTENTS_NONE,
 				      0666, NULL))

@@ -50,10 +50,11 @@ static void check_file(GBytes *file)
 	g_assert_cmpstr(text, ==, text_again);
 	counts_add(counts, again);
 
-	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+		counts_weigh(counts, WEIGH_BOTH_HALVES);
 	uint64_t total = 0;
 
-	array_for_each(const struct weighed_edge, edge, weighed->edges) {
+	array_for_each(const struct weighted_edge, edge, weighed->edges) {
 		g_assert(edge->count && edge->mispredicts <= edge->count);
 		g_assert(edge->count <= INT64_MAX - total);
 		total += edge->count;
@@ -75,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GBytes) wrapped = NULL;
 	g_autofree char *problem = NULL;
 
-	if (envelope_wrap(&metadata, &body, &wrapped, &problem) == 0)
+	if (file_header_wrap(&metadata, &body, &wrapped, &problem) == 0)
 		check_file(wrapped);
 	return 0;
 }
@@ -86,12 +87,12 @@ static size_t unwrap_in_place(uint8_t *data, size_t size, size_t max_size)
 	g_autoptr(GBytes) metadata = NULL;
 	g_autoptr(GBytes) body = NULL;
 	g_autofree char *problem = NULL;
-	struct envelope envelope;
+	struct file_header header;
 
-	if (envelope_parse(data, size, &envelope, &problem) < 0 ||
-	    envelope_check_size(&envelope, size, &problem) < 0 ||
-	    envelope_unwrap(&envelope, data, BLOCK_METADATA, &metadata, &problem) < 0 ||
-	    envelope_unwrap(&envelope, data, BLOCK_BODY, &body, &problem) < 0)
+	if (file_header_parse(data, size, &header, &problem) < 0 ||
+	    file_header_check_size(&header, size, &problem) < 0 ||
+	    file_header_unwrap(&header, data, BLOCK_METADATA, &metadata, &problem) < 0 ||
+	    file_header_unwrap(&header, data, BLOCK_BODY, &body, &problem) < 0)
 		return size;
 
 	size_t split = g_bytes_get_size(metadata), rest = g_bytes_get_size(body);

@@ -240,11 +240,12 @@ GArray *simulation_random_steps(unsigned int functions, uint32_t seed)
 	return steps;
 }
 
-double *simulation_step_counts(const struct simulation *simulation, const struct weighed *weighed)
+double *simulation_step_counts(const struct simulation *simulation,
+			       const struct weighted_edges *weighed)
 {
 	double *counts = g_new0(double, simulation->step_count);
 
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		if (item->edge.next == EDGE_NONE)
 			continue;
 		/* A run counts for a step if it includes the step's first byte. */
@@ -255,7 +256,7 @@ double *simulation_step_counts(const struct simulation *simulation, const struct
 	return counts;
 }
 
-double simulation_overlap(const struct simulation *simulation, const struct weighed *weighed)
+double simulation_overlap(const struct simulation *simulation, const struct weighted_edges *weighed)
 {
 	g_autofree double *counts = simulation_step_counts(simulation, weighed);
 	double exact_sum = 0, sum = 0, overlap = 0;

@@ -44,7 +44,9 @@ DEFINE_AUTO_DESTROY(simulation)
 GArray *simulation_random_steps(unsigned int functions, uint32_t seed);
 
 /* The count that the edges give to each step. The caller frees it. */
-double *simulation_step_counts(const struct simulation *simulation, const struct weighed *weighed);
+double *simulation_step_counts(const struct simulation *simulation,
+			       const struct weighted_edges *weighed);
 
 /* The overlap of those with the exact counts, from 0 to 1. */
-double simulation_overlap(const struct simulation *simulation, const struct weighed *weighed);
+double simulation_overlap(const struct simulation *simulation,
+			  const struct weighted_edges *weighed);

@@ -232,7 +232,7 @@ static void run_line(struct writer *writer, char *line)
 	}
 }
 
-static void write_front(struct writer *writer, struct file_header *header)
+static void write_front(struct writer *writer, struct perf_header *header)
 {
 	struct perf_event_attr attr = {
 		.size = PERF_ATTR_SIZE_VER5,
@@ -262,7 +262,7 @@ static void write_front(struct writer *writer, struct file_header *header)
 	emit(writer, WORDS(sizeof(*header), 8));
 }
 
-static void finish_file(struct writer *writer, struct file_header *header)
+static void finish_file(struct writer *writer, struct perf_header *header)
 {
 	header->data.size = writer->written - header->data.offset;
 	header->features[0] = 1 << FEATURE_BUILD_ID;
@@ -289,7 +289,7 @@ int main(int argc, char **argv)
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("<SCRIPT >FILE");
 	g_autofree char *line = NULL;
-	struct file_header header = { 0 };
+	struct perf_header header = { 0 };
 
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, NULL))

@@ -139,15 +139,15 @@ static void foreign_and_missing_files_are_called_that(void **state)
 	assert_message(state, "none.spgo cannot be read: *; check the path*");
 }
 
-static void reseal(struct envelope *header)
+static void reseal(struct file_header *header)
 {
-	envelope_digest(header, offsetof(struct envelope, digest), header->digest);
+	file_header_digest(header, offsetof(struct file_header, digest), header->digest);
 }
 
 static void honest_headers_are_believed(void **state)
 {
 	size_t size;
-	g_autofree struct envelope *header = (void *)read_sample(state, &size);
+	g_autofree struct file_header *header = (void *)read_sample(state, &size);
 
 	header->block_size[BLOCK_BODY] = MAX_FILE_BYTES;
 	reseal(header);
@@ -162,10 +162,10 @@ static void decompression_bomb_is_refused_unread(void **state)
 	/* RFC 8878, section 3.1.1: a frame header that announces 4 GiB - 1. */
 	const uint8_t frame[] = { 0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0xff, 0xff, 0xff, 0xff };
 	size_t size;
-	g_autofree struct envelope *header = (void *)read_sample(state, &size);
+	g_autofree struct file_header *header = (void *)read_sample(state, &size);
 
 	memcpy(header + 1, frame, sizeof(frame));
-	envelope_digest(header + 1, header->block_size[0], header->block_digest[0]);
+	file_header_digest(header + 1, header->block_size[0], header->block_digest[0]);
 	reseal(header);
 	assert_refused(state, header, size, "bad.spgo expands to more than the limit*");
 }
@@ -236,7 +236,7 @@ static void write_crafted(int replaced, const char *hex, unsigned int further_ta
 	}
 	append_section(metadata, further_tag, "ffff");
 	append_section(body, further_tag, "ffff");
-	assert_int_equal(envelope_wrap(metadata, body, &file, &problem), 0);
+	assert_int_equal(file_header_wrap(metadata, body, &file, &problem), 0);
 	write_bytes("a.spgo", g_bytes_get_data(file, NULL), g_bytes_get_size(file));
 }
 

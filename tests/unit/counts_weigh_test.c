@@ -16,10 +16,10 @@ static struct stratum *lookahead(struct counts *counts)
 static void assert_weighed(const struct counts *counts, enum weigh_halves halves,
 			   const char *expected)
 {
-	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, halves);
+	auto_destroy(weighted_edges) struct weighted_edges *weighed = counts_weigh(counts, halves);
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	array_for_each(const struct weighed_edge, edge, weighed->edges) {
+	array_for_each(const struct weighted_edge, edge, weighed->edges) {
 		g_string_append_printf(text, "%s%" PRIu64, text->len ? " " : "", edge->count);
 		if (edge->mispredicts)
 			g_string_append_printf(text, "/%" PRIu64, edge->mispredicts);
@@ -105,13 +105,15 @@ static void branches_displace_addresses(void **state)
 	ip->samples[0] = 5;
 	lbr(counts, 1000, 32)->samples[1] = 2;
 
-	auto_destroy(weighed) struct weighed *before = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighted_edges) struct weighted_edges *before =
+		counts_weigh(counts, WEIGH_BOTH_HALVES);
 
 	assert_true(before->addresses_only);
 	assert_int_equal(before->samples, 5);
 	add_edge(lbr(counts, 1000, 32), 1, 0, 64);
 
-	auto_destroy(weighed) struct weighed *after = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighted_edges) struct weighted_edges *after =
+		counts_weigh(counts, WEIGH_BOTH_HALVES);
 
 	assert_message(state, "program has both branch counts and ip samples*");
 	assert_false(after->addresses_only);
@@ -127,8 +129,9 @@ static void extremes_neither_overflow_nor_vanish(void **state)
 	add_edge(lbr(counts, UINT64_MAX, 1), 2, 9ULL << 56, 0);
 	add_edge(lbr(counts, UINT64_MAX, 1), 3, 1ULL << 56, 0);
 
-	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
-	const struct weighed_edge *edges = (void *)weighed->edges->data;
+	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+		counts_weigh(counts, WEIGH_BOTH_HALVES);
+	const struct weighted_edge *edges = (void *)weighed->edges->data;
 
 	assert_int_equal(edges[0].count, 1);
 	assert_in_range(edges[1].count, 9 * edges[2].count - 9, 9 * edges[2].count + 9);

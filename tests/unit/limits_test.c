@@ -74,11 +74,11 @@ static void the_users_files_are_neither_counted_nor_removed(void **state)
 /* It runs until the result is closed. */
 static int start_other_recorder(void)
 {
-	int presence = presence_open();
+	int locks = lock_open();
 
-	presence_claim(presence, OTHER_RUN);
+	lock_claim(locks, OTHER_RUN);
 	assert_true(recovery_note_run(OTHER_RUN));
-	return presence;
+	return locks;
 }
 
 static void announce(uint64_t keep_days, uint64_t max_bytes)

@@ -136,7 +136,7 @@ static void the_summary_keeps_equal_counts_together(void **state)
 static void edges_become_runs_and_branches(void **state)
 {
 	const struct segment segment = { 0x100, 0x1100, 0x100 };
-	const struct weighed_edge edges[] = {
+	const struct weighted_edge edges[] = {
 		{ { 0x110, 0x120, 0x130 }, 1 },
 		{ { 0x110, 0x120, EDGE_NONE }, 2 },
 		{ { 0x130, EDGE_OUTSIDE, EDGE_NONE }, 4 },
@@ -149,8 +149,8 @@ static void edges_become_runs_and_branches(void **state)
 					       { EDGE_OUTSIDE, 0x1120, 32 } };
 	g_autoptr(GArray) segments = g_array_new(false, false, sizeof(segment));
 	g_autoptr(GArray) items = g_array_new(false, false, sizeof(edges[0]));
-	const struct weighed weighed = { .edges = g_array_append_vals(items, edges,
-								      G_N_ELEMENTS(edges)) };
+	const struct weighted_edges weighed = { .edges = g_array_append_vals(items, edges,
+									     G_N_ELEMENTS(edges)) };
 	auto_destroy(flow) struct flow *flow =
 		flow_from_edges(&weighed, g_array_append_val(segments, segment));
 

@@ -1,1 +1,1 @@
-$(BUILD)/tests/unit/flow_test: $(BUILD)/tests/lib/simulation.o
+$(BUILD)/tests/unit/correction_test: $(BUILD)/tests/lib/simulation.o

@@ -14,7 +14,7 @@ struct spgo_item {
 		const void *any;
 		const struct counts *build;
 		const struct segment *segment;
-		const struct weighed_edge *edge;
+		const struct weighted_edge *edge;
 		const struct instance *function;
 		const struct line *line;
 		const struct call_target *target;
@@ -88,7 +88,7 @@ static enum spgo_status walk_edges(const struct walk *walk, const struct counts 
 	const struct reading *reading = &walk->spgo->request.reading;
 	auto_destroy(binary) struct binary *binary =
 		reading->keep_raw ? NULL : find_binary(reading, counts);
-	auto_destroy(weighed) struct weighed *weighed =
+	auto_destroy(weighted_edges) struct weighted_edges *weighed =
 		correction_weigh(counts, binary, reading->keep_raw, NULL);
 
 	return walk_array(walk, weighed->edges);
@@ -158,7 +158,7 @@ static uint64_t segment_number(const struct segment *segment, enum spgo_number_k
 	}
 }
 
-static uint64_t edge_number(const struct weighed_edge *edge, enum spgo_number_key key)
+static uint64_t edge_number(const struct weighted_edge *edge, enum spgo_number_key key)
 {
 	switch (key) {
 	case SPGO_FROM:

@@ -152,7 +152,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 }
 
 /* Returns whether it is a file that a compiler could take as it is. */
-static bool examine_profile(struct diagnosis *diagnosis, struct patient *patient,
+static bool examine_profile(struct diagnosis *diagnosis, struct subject *subject,
 			    struct request *request)
 {
 	auto_destroy(profile_input) struct profile_input *input = NULL;
@@ -169,20 +169,20 @@ static bool examine_profile(struct diagnosis *diagnosis, struct patient *patient
 	bool can_reread = is_file || g_file_test(request->profile, G_FILE_TEST_IS_DIR);
 
 	if (sums)
-		patient->counts = check_counts(diagnosis, patient, input->name, sums) && can_reread
+		subject->counts = check_counts(diagnosis, subject, input->name, sums) && can_reread
 					  ? request->profile
 					  : NULL;
-	else if (patient->reader.kind == TOOLCHAIN_GO && is_file)
-		check_go_profile(diagnosis, patient, request->profile);
+	else if (subject->reader.kind == TOOLCHAIN_GO && is_file)
+		check_go_profile(diagnosis, subject, request->profile);
 	else if (error)
 		diagnosis_add(diagnosis, "profile-format", FINDING_ERROR, "%s", said);
 	else if (input->kind == INPUT_BINARY)
 		finding_fix_by_recording(diagnosis_add(diagnosis, "profile-format", FINDING_ERROR,
 						       "%s is a binary, not a profile.",
 						       input->name),
-					 patient);
+					 subject);
 	else
-		check_profile(diagnosis, patient, request->profile, input->file);
+		check_profile(diagnosis, subject, request->profile, input->file);
 	return is_file && !sums;
 }
 
@@ -247,17 +247,17 @@ static int examine_binary(struct diagnosis *diagnosis, struct request *request)
 
 	auto_destroy(build) struct build *build = build_examine(binary, reading->threads);
 	g_autofree char *output = steps_output(request->profile);
-	struct patient patient = { binary,	     build, build->toolchain, &reading->debug,
+	struct subject subject = { binary,	     build, build->toolchain, &reading->debug,
 				   reading->threads, output };
 
 	if (request->gcc_version)
-		patient.reader = (struct toolchain){ TOOLCHAIN_GCC, request->gcc_version };
-	check_binary(diagnosis, &patient);
+		subject.reader = (struct toolchain){ TOOLCHAIN_GCC, request->gcc_version };
+	check_binary(diagnosis, &subject);
 
-	bool is_usable = request->profile && examine_profile(diagnosis, &patient, request) &&
+	bool is_usable = request->profile && examine_profile(diagnosis, &subject, request) &&
 			 diagnosis_status(diagnosis) != FINDING_ERROR;
 
-	steps_add(diagnosis, &patient, is_usable ? request->profile : NULL);
+	steps_add(diagnosis, &subject, is_usable ? request->profile : NULL);
 	return 0;
 }
 

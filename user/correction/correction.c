@@ -24,7 +24,8 @@ static bool has_walks(const struct counts *counts)
 static struct sightings *read_walks(const struct counts *counts, enum weigh_halves halves,
 				    const struct binary *binary)
 {
-	auto_destroy(weighed) struct weighed *walks = counts_weigh_sources(counts, halves, WALKS);
+	auto_destroy(weighted_edges) struct weighted_edges *walks =
+		counts_weigh_sources(counts, halves, WALKS);
 
 	return sightings_create(walks, binary);
 }
@@ -65,21 +66,21 @@ static GArray *solve(const struct sightings *sightings, double imbalance,
 		       : NULL;
 }
 
-struct weighed *correction_weigh(const struct counts *counts, const struct binary *binary,
-				 bool keep_raw, struct correction *result)
+struct weighted_edges *correction_weigh(const struct counts *counts, const struct binary *binary,
+					bool keep_raw, struct correction *result)
 {
 	auto_destroy(sightings) struct sightings *sightings = NULL;
 	struct correction correction = check(counts, binary, &sightings);
 	g_autoptr(GArray) edges =
 		sightings && !keep_raw ? solve(sightings, correction.imbalance, binary) : NULL;
-	struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	struct weighted_edges *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
 
 	if (edges) {
-		auto_destroy(weighed) struct weighed *others =
+		auto_destroy(weighted_edges) struct weighted_edges *others =
 			counts_weigh_sources(counts, WEIGH_BOTH_HALVES, ~WALKS);
 
 		g_array_append_vals(edges, others->edges->data, others->edges->len);
-		weighed_replace_edges(weighed, edges);
+		weighted_edges_replace(weighed, edges);
 	} else if (sightings) {
 		correction.state = keep_raw ? CORRECTION_DECLINED : CORRECTION_FAILED;
 	}

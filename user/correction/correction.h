@@ -30,8 +30,8 @@ struct correction {
  * `keep_raw` is set. Their total stays about the same. `binary` and `correction` may be NULL. The
  * result is the same on every machine.
  */
-struct weighed *correction_weigh(const struct counts *counts, const struct binary *binary,
-				 bool keep_raw, struct correction *correction);
+struct weighted_edges *correction_weigh(const struct counts *counts, const struct binary *binary,
+					bool keep_raw, struct correction *correction);
 
 /* What correction_weigh() would say, if its fit succeeds, without the fit's time and memory. */
 struct correction correction_foresee(const struct counts *counts, const struct binary *binary);

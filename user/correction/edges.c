@@ -12,7 +12,7 @@ struct sweep {
 	const GArray *segments;
 	double scale;
 	GArray *edges;
-	GArray *open; /* struct weighed_edge, at ELF virtual addresses and without `next` */
+	GArray *open; /* struct weighted_edge, at ELF virtual addresses and without `next` */
 	uint64_t open_count;
 };
 
@@ -31,7 +31,7 @@ static uint64_t offset_of(const struct sweep *sweep, uint64_t address)
 
 static void add_edge(struct sweep *sweep, uint64_t from, uint64_t to, uint64_t next, uint64_t count)
 {
-	struct weighed_edge item = {
+	struct weighted_edge item = {
 		{ offset_of(sweep, from), offset_of(sweep, to), offset_of(sweep, next) }, count
 	};
 
@@ -41,7 +41,7 @@ static void add_edge(struct sweep *sweep, uint64_t from, uint64_t to, uint64_t n
 
 static void open_run(struct sweep *sweep, uint64_t from, uint64_t to, uint64_t count)
 {
-	struct weighed_edge run = { { from, to }, count };
+	struct weighted_edge run = { { from, to }, count };
 
 	sweep->open_count += count;
 	if (count)
@@ -51,8 +51,8 @@ static void open_run(struct sweep *sweep, uint64_t from, uint64_t to, uint64_t c
 static void close_runs(struct sweep *sweep, uint64_t last, uint64_t count_to_keep)
 {
 	while (sweep->open_count > count_to_keep) {
-		struct weighed_edge *run =
-			&g_array_index(sweep->open, struct weighed_edge, sweep->open->len - 1);
+		struct weighted_edge *run =
+			&g_array_index(sweep->open, struct weighted_edge, sweep->open->len - 1);
 		uint64_t count = MIN(run->count, sweep->open_count - count_to_keep);
 
 		add_edge(sweep, run->edge.from, run->edge.to, last, count);
@@ -115,9 +115,9 @@ static double flow_of_edges(const struct network *network, const GArray *blocks)
 GArray *edges_of_network(struct network *network, const GArray *blocks, const GArray *segments,
 			 uint64_t total)
 {
-	g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct weighed_edge));
+	g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct weighted_edge));
 	struct sweep sweep = { segments, (double)total / flow_of_edges(network, blocks),
-			       g_array_new(false, false, sizeof(struct weighed_edge)), open };
+			       g_array_new(false, false, sizeof(struct weighted_edge)), open };
 	GArray *transfers = network->transfers;
 	unsigned int done = 0;
 

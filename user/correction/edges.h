@@ -4,7 +4,7 @@
 #include "correction/network.h"
 
 /*
- * A GArray of struct weighed_edge at file offsets, in no order. Their counts add up to about
+ * A GArray of struct weighted_edge at file offsets, in no order. Their counts add up to about
  * `total`. Sorts the network's transfers.
  */
 GArray *edges_of_network(struct network *network, const GArray *blocks, const GArray *segments,

@@ -96,11 +96,11 @@ static void match_jumps(struct sightings *sightings, const GArray *branches, str
 }
 
 /* Counts may have been weighed, so the unit has to be found from them. */
-static double find_unit(const struct weighed *weighed)
+static double find_unit(const struct weighted_edges *weighed)
 {
 	g_autoptr(GArray) counts = g_array_new(false, false, sizeof(uint64_t));
 
-	array_for_each(const struct weighed_edge, item, weighed->edges)
+	array_for_each(const struct weighted_edge, item, weighed->edges)
 		g_array_append_val(counts, item->count);
 	g_array_sort(counts, address_compare);
 	return counts->len ? (double)g_array_index(counts, uint64_t,
@@ -108,7 +108,8 @@ static double find_unit(const struct weighed *weighed)
 			   : 1;
 }
 
-struct sightings *sightings_create(const struct weighed *weighed, const struct binary *binary)
+struct sightings *sightings_create(const struct weighted_edges *weighed,
+				   const struct binary *binary)
 {
 	const GArray *segments = binary->segments;
 	auto_destroy(reader) struct reader *reader = reader_create(binary);
@@ -118,9 +119,9 @@ struct sightings *sightings_create(const struct weighed *weighed, const struct b
 	sightings->jumps = g_array_new(false, false, sizeof(struct jump));
 	sightings->starts = g_array_new(false, false, sizeof(struct run_bound));
 	sightings->ends = g_array_new(false, false, sizeof(struct run_bound));
-	sightings->total = weighed_total(weighed);
+	sightings->total = weighted_edges_total(weighed);
 	sightings->unit = find_unit(weighed);
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		uint64_t from = flow_address(segments, item->edge.from);
 
 		if (item->edge.to == EDGE_OUTSIDE && from != EDGE_OUTSIDE)

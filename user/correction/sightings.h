@@ -30,7 +30,8 @@ struct sightings {
 	double misfit_share; /* of the counts: jumps that the code cannot make, and are left out */
 };
 
-struct sightings *sightings_create(const struct weighed *weighed, const struct binary *binary);
+struct sightings *sightings_create(const struct weighted_edges *weighed,
+				   const struct binary *binary);
 void sightings_destroy(struct sightings *sightings);
 DEFINE_AUTO_DESTROY(sightings)
 

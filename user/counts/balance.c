@@ -11,7 +11,7 @@
 
 struct share {
 	const struct counts *counts;
-	struct weighed *weighed;
+	struct weighted_edges *weighed;
 	double total;
 	double factor;
 };
@@ -23,20 +23,20 @@ static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all)
 	bool has_branches = false;
 
 	for (unsigned int i = 0; i < all->len; i++) {
-		const struct weighed *weighed = all->pdata[i];
+		const struct weighted_edges *weighed = all->pdata[i];
 
 		has_branches |= weighed->edges->len && !weighed->addresses_only;
 	}
 	for (unsigned int i = 0; i < all->len; i++) {
 		struct share share = { builds->pdata[i], all->pdata[i],
-				       (double)weighed_total(all->pdata[i]), 1 };
+				       (double)weighted_edges_total(all->pdata[i]), 1 };
 
 		if (has_branches && share.weighed->addresses_only) {
 			log_warning(
 				"%s (build id %s) is left out: it has only ip samples, which do "
 				"not add to the others' branch counts. Export it on its own.",
 				share.counts->path, share.counts->build_id);
-			weighed_scale(share.weighed, 0);
+			weighted_edges_scale(share.weighed, 0);
 		} else if (share.total > 0) {
 			g_array_append_val(shares, share);
 		}
@@ -78,7 +78,7 @@ static void scale_shares(GArray *shares)
 			     share->factor * share->total / MAX(MAX_BALANCED_TOTAL, share->total));
 	}
 	array_for_each(const struct share, share, shares)
-		weighed_scale(share->weighed, share->factor / shrink);
+		weighted_edges_scale(share->weighed, share->factor / shrink);
 }
 
 void counts_balance(const GPtrArray *builds, const GPtrArray *all)

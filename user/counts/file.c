@@ -20,7 +20,7 @@ int counts_encode(const struct counts *counts, GBytes **bytes, char **problem)
 				   "cannot be written: %s; docs/formats.md lists what a .spgo file "
 				   "can hold",
 				   flaw);
-	return envelope_wrap(metadata, body, bytes, problem);
+	return file_header_wrap(metadata, body, bytes, problem);
 }
 
 int counts_unwritable(int error_number, char **problem)
@@ -83,21 +83,21 @@ ssize_t read_fully(int fd, void *bytes, size_t size)
 	return (ssize_t)done;
 }
 
-static int read_blocks(int fd, const struct envelope *envelope, enum extent extent, GBytes **bytes,
+static int read_blocks(int fd, const struct file_header *header, enum extent extent, GBytes **bytes,
 		       char **problem)
 {
 	size_t size =
-		envelope_block_end(envelope, extent == EXTENT_WHOLE ? BLOCK_BODY : BLOCK_METADATA);
+		file_header_block_end(header, extent == EXTENT_WHOLE ? BLOCK_BODY : BLOCK_METADATA);
 	/* One more byte shows whether a pipe goes on. */
 	size_t capacity = size + (extent == EXTENT_WHOLE);
 	g_autofree uint8_t *file = g_malloc(capacity);
-	ssize_t length = read_fully(fd, file + sizeof(*envelope), capacity - sizeof(*envelope));
+	ssize_t length = read_fully(fd, file + sizeof(*header), capacity - sizeof(*header));
 
 	if (length < 0)
 		return counts_unreadable(errno, problem);
-	if (sizeof(*envelope) + length != size)
-		return envelope_check_size(envelope, sizeof(*envelope) + length, problem);
-	memcpy(file, envelope, sizeof(*envelope));
+	if (sizeof(*header) + length != size)
+		return file_header_check_size(header, sizeof(*header) + length, problem);
+	memcpy(file, header, sizeof(*header));
 	*bytes = g_bytes_new_take(g_steal_pointer(&file), size);
 	return 0;
 }
@@ -105,8 +105,8 @@ static int read_blocks(int fd, const struct envelope *envelope, enum extent exte
 static int read_after(int fd, const void *head, size_t head_size, enum extent extent,
 		      GBytes **bytes, char **problem)
 {
-	uint8_t start[sizeof(struct envelope)];
-	struct envelope envelope;
+	uint8_t start[sizeof(struct file_header)];
+	struct file_header header;
 	struct stat status;
 	ssize_t length = read_fully(fd, mempcpy(start, head, head_size), sizeof(start) - head_size);
 
@@ -114,15 +114,15 @@ static int read_after(int fd, const void *head, size_t head_size, enum extent ex
 		return counts_unreadable(errno, problem);
 	length += (ssize_t)head_size;
 
-	int result = envelope_parse(start, length, &envelope, problem);
+	int result = file_header_parse(start, length, &header, problem);
 
 	if (result < 0)
 		return result;
 	if (extent == EXTENT_WHOLE || !S_ISREG(status.st_mode))
-		return read_blocks(fd, &envelope, EXTENT_WHOLE, bytes, problem);
-	result = envelope_check_size(&envelope, status.st_size - lseek(fd, 0, SEEK_CUR) + length,
-				     problem);
-	return result < 0 ? result : read_blocks(fd, &envelope, extent, bytes, problem);
+		return read_blocks(fd, &header, EXTENT_WHOLE, bytes, problem);
+	result = file_header_check_size(&header, status.st_size - lseek(fd, 0, SEEK_CUR) + length,
+					problem);
+	return result < 0 ? result : read_blocks(fd, &header, extent, bytes, problem);
 }
 
 int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem)
@@ -132,7 +132,7 @@ int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem
 
 int counts_read_rest(int fd, const void *head, size_t head_size, GBytes **bytes, char **problem)
 {
-	g_assert(head_size <= sizeof(struct envelope));
+	g_assert(head_size <= sizeof(struct file_header));
 	return read_after(fd, head, head_size, EXTENT_WHOLE, bytes, problem);
 }
 
@@ -140,18 +140,18 @@ int counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, cha
 {
 	g_autoptr(GBytes) metadata = NULL;
 	g_autoptr(GBytes) body = NULL;
-	struct envelope envelope;
+	struct file_header header;
 	size_t size;
 	const uint8_t *file = g_bytes_get_data(bytes, &size);
-	int result = envelope_parse(file, size, &envelope, problem);
+	int result = file_header_parse(file, size, &header, problem);
 
 	if (!result &&
-	    (extent == EXTENT_WHOLE || size < envelope_block_end(&envelope, BLOCK_METADATA)))
-		result = envelope_check_size(&envelope, size, problem);
+	    (extent == EXTENT_WHOLE || size < file_header_block_end(&header, BLOCK_METADATA)))
+		result = file_header_check_size(&header, size, problem);
 	if (!result)
-		result = envelope_unwrap(&envelope, file, BLOCK_METADATA, &metadata, problem);
+		result = file_header_unwrap(&header, file, BLOCK_METADATA, &metadata, problem);
 	if (!result && extent == EXTENT_WHOLE)
-		result = envelope_unwrap(&envelope, file, BLOCK_BODY, &body, problem);
+		result = file_header_unwrap(&header, file, BLOCK_BODY, &body, problem);
 	if (result < 0)
 		return result;
 

@@ -27,7 +27,7 @@ int counts_try_write_file(const struct counts *counts, const char *path, const c
 
 /*
  * Reads a file or a pipe from its current position, and no further than its header says. The
- * result starts with a verified struct envelope. A pipe is always read whole.
+ * result starts with a verified struct file_header. A pipe is always read whole.
  */
 int counts_read_bytes(int fd, enum extent extent, GBytes **bytes, char **problem);
 

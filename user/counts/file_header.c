@@ -14,7 +14,7 @@
 static const uint8_t magic[8] = { 0x89, 'S', 'P', 'G', 'O', '\r', '\n', 0x1a };
 static const size_t block_limit[BLOCKS] = { MAX_METADATA_BYTES, MAX_BODY_BYTES };
 
-void envelope_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES])
+void file_header_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES])
 {
 	XXH128_canonical_t canonical;
 
@@ -26,7 +26,7 @@ static bool digest_matches(const void *bytes, size_t size, const uint8_t expecte
 {
 	uint8_t digest[DIGEST_BYTES];
 
-	envelope_digest(bytes, size, digest);
+	file_header_digest(bytes, size, digest);
 	return !memcmp(digest, expected, DIGEST_BYTES);
 }
 
@@ -36,11 +36,12 @@ static int too_large_to_write(char **problem)
 			   "would be larger than a .spgo file may be; merge fewer counts into it");
 }
 
-int envelope_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file, char **problem)
+int file_header_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
+		     char **problem)
 {
 	const GByteArray *blocks[BLOCKS] = { metadata, body };
-	struct envelope envelope = { .version = GUINT32_TO_LE(FORMAT_VERSION) };
-	size_t size = sizeof(envelope);
+	struct file_header header = { .version = GUINT32_TO_LE(FORMAT_VERSION) };
+	size_t size = sizeof(header);
 	size_t capacity = size + ZSTD_compressBound(metadata->len) + ZSTD_compressBound(body->len);
 	g_autofree uint8_t *bytes = g_malloc(capacity);
 
@@ -55,15 +56,15 @@ int envelope_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **f
 			return set_problem(problem, -ENOMEM,
 					   "cannot be compressed: %s; free some memory",
 					   ZSTD_getErrorName(length));
-		envelope.block_size[block] = GUINT32_TO_LE(length);
-		envelope_digest(bytes + size, length, envelope.block_digest[block]);
+		header.block_size[block] = GUINT32_TO_LE(length);
+		file_header_digest(bytes + size, length, header.block_digest[block]);
 		size += length;
 	}
 	if (size > MAX_FILE_BYTES)
 		return too_large_to_write(problem);
-	memcpy(envelope.magic, magic, sizeof(magic));
-	envelope_digest(&envelope, offsetof(struct envelope, digest), envelope.digest);
-	memcpy(bytes, &envelope, sizeof(envelope));
+	memcpy(header.magic, magic, sizeof(magic));
+	file_header_digest(&header, offsetof(struct file_header, digest), header.digest);
+	memcpy(bytes, &header, sizeof(header));
 	*file = g_bytes_new_take(g_realloc(g_steal_pointer(&bytes), size), size);
 	return 0;
 }
@@ -75,19 +76,19 @@ static int altered(char **problem)
 			   REMEDY_COPY_AGAIN);
 }
 
-size_t envelope_block_end(const struct envelope *envelope, enum block block)
+size_t file_header_block_end(const struct file_header *header, enum block block)
 {
-	size_t end = sizeof(*envelope);
+	size_t end = sizeof(*header);
 
 	g_assert(block < BLOCKS);
 	for (unsigned int i = 0; i <= block; i++)
-		end += GUINT32_FROM_LE(envelope->block_size[i]);
+		end += GUINT32_FROM_LE(header->block_size[i]);
 	return end;
 }
 
-int envelope_parse(const void *start, size_t size, struct envelope *envelope, char **problem)
+int file_header_parse(const void *start, size_t size, struct file_header *result, char **problem)
 {
-	struct envelope header = { 0 };
+	struct file_header header = { 0 };
 
 	if (!size)
 		return set_problem(problem, -ENODATA, "is empty, and so holds no counts; %s",
@@ -99,7 +100,8 @@ int envelope_parse(const void *start, size_t size, struct envelope *envelope, ch
 	/* With the magic put right, the digest tells a damaged file of ours from a foreign one. */
 	memcpy(header.magic, magic, sizeof(magic));
 
-	bool has_digest = digest_matches(&header, offsetof(struct envelope, digest), header.digest);
+	bool has_digest =
+		digest_matches(&header, offsetof(struct file_header, digest), header.digest);
 	uint32_t version = GUINT32_FROM_LE(header.version);
 
 	if (!has_magic && !has_digest)
@@ -117,18 +119,18 @@ int envelope_parse(const void *start, size_t size, struct envelope *envelope, ch
 				   "has a newer format (version %" PRIu32 ", and this spgo-bpf "
 				   "reads up to %d); upgrade spgo-bpf",
 				   version, FORMAT_VERSION);
-	if (envelope_block_end(&header, BLOCK_BODY) > MAX_FILE_BYTES)
+	if (file_header_block_end(&header, BLOCK_BODY) > MAX_FILE_BYTES)
 		return set_problem(problem, -EFBIG,
 				   "is larger than the limit of %u MiB; use the files that it was "
 				   "made from",
 				   MAX_FILE_BYTES >> 20);
-	*envelope = header;
+	*result = header;
 	return 0;
 }
 
-int envelope_check_size(const struct envelope *envelope, uint64_t file_size, char **problem)
+int file_header_check_size(const struct file_header *header, uint64_t file_size, char **problem)
 {
-	size_t expected = envelope_block_end(envelope, BLOCK_BODY);
+	size_t expected = file_header_block_end(header, BLOCK_BODY);
 
 	if (file_size < expected)
 		return set_problem(problem, -EBADMSG,
@@ -142,13 +144,13 @@ int envelope_check_size(const struct envelope *envelope, uint64_t file_size, cha
 	return 0;
 }
 
-int envelope_unwrap(const struct envelope *envelope, const uint8_t *file, enum block block,
-		    GBytes **contents, char **problem)
+int file_header_unwrap(const struct file_header *header, const uint8_t *file, enum block block,
+		       GBytes **contents, char **problem)
 {
-	size_t stored_size = GUINT32_FROM_LE(envelope->block_size[block]);
-	const uint8_t *stored = file + envelope_block_end(envelope, block) - stored_size;
+	size_t stored_size = GUINT32_FROM_LE(header->block_size[block]);
+	const uint8_t *stored = file + file_header_block_end(header, block) - stored_size;
 
-	if (!digest_matches(stored, stored_size, envelope->block_digest[block]))
+	if (!digest_matches(stored, stored_size, header->block_digest[block]))
 		return altered(problem);
 
 	unsigned long long size = ZSTD_getFrameContentSize(stored, stored_size);

@@ -14,7 +14,7 @@ enum block {
 };
 
 /* As stored, so little-endian. Every version keeps the magic, the version and the last digest. */
-struct envelope {
+struct file_header {
 	uint8_t magic[8];
 	uint32_t version;
 	uint32_t block_size[BLOCKS];
@@ -22,24 +22,24 @@ struct envelope {
 	uint8_t digest[DIGEST_BYTES]; /* of the fields above, and so of the whole file */
 };
 
-_Static_assert(sizeof(struct envelope) == 68, "the header is stored as it is");
+_Static_assert(sizeof(struct file_header) == 68, "the header is stored as it is");
 
 /* XXH3's 128 bits, big-endian. */
-void envelope_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES]);
+void file_header_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES]);
 
 /* A whole file. This and the other functions that can fail set `*problem`: see problem.h. */
-int envelope_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
-		  char **problem);
+int file_header_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
+		     char **problem);
 
 /* Checks the header in the first `size` bytes of a file. Fewer bytes mean that the file ends there.
  */
-int envelope_parse(const void *start, size_t size, struct envelope *envelope, char **problem);
+int file_header_parse(const void *start, size_t size, struct file_header *header, char **problem);
 
 /* The offset at which a block ends. */
-size_t envelope_block_end(const struct envelope *envelope, enum block block);
+size_t file_header_block_end(const struct file_header *header, enum block block);
 
-int envelope_check_size(const struct envelope *envelope, uint64_t file_size, char **problem);
+int file_header_check_size(const struct file_header *header, uint64_t file_size, char **problem);
 
 /* Verifies and decompresses a block. `file` holds the file at least up to that block's end. */
-int envelope_unwrap(const struct envelope *envelope, const uint8_t *file, enum block block,
-		    GBytes **contents, char **problem);
+int file_header_unwrap(const struct file_header *header, const uint8_t *file, enum block block,
+		       GBytes **contents, char **problem);

@@ -180,8 +180,8 @@ static void sum_terms(const GArray *terms, enum weigh_halves halves, GArray *edg
 		if (i + 1 < terms->len && !compare_terms(term, term + 1))
 			continue;
 
-		struct weighed_edge edge = { term->entry->edge, take_whole_part(&count),
-					     take_whole_part(&mispredicts) };
+		struct weighted_edge edge = { term->entry->edge, take_whole_part(&count),
+					      take_whole_part(&mispredicts) };
 
 		edge.count = MAX(edge.count, 1);
 		edge.mispredicts = MIN(edge.mispredicts, edge.count);
@@ -201,15 +201,15 @@ static double whole_cpu_time_ns(const GArray *weights)
 	return time_ns;
 }
 
-static struct weighed *weigh(const struct counts *counts, enum weigh_halves halves,
-			     unsigned int sources)
+static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halves halves,
+				    unsigned int sources)
 {
 	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct weight));
-	struct weighed *weighed = g_new0(struct weighed, 1);
+	struct weighted_edges *weighed = g_new0(struct weighted_edges, 1);
 	bool has_addresses = has_edges_from(counts, true);
 
 	weighed->addresses_only = has_addresses && !has_edges_from(counts, false);
-	weighed->edges = g_array_new(false, false, sizeof(struct weighed_edge));
+	weighed->edges = g_array_new(false, false, sizeof(struct weighted_edge));
 	if (has_addresses && !weighed->addresses_only)
 		log_info("%s has both branch counts and ip samples; using the branch counts",
 			 counts->path);
@@ -232,16 +232,16 @@ static struct weighed *weigh(const struct counts *counts, enum weigh_halves halv
 	return weighed;
 }
 
-struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves)
+struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves)
 {
 	return weigh(counts, halves, ~0U);
 }
 
-struct weighed *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
-				     unsigned int sources)
+struct weighted_edges *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
+					    unsigned int sources)
 {
 	struct log_route route = log_reroute((struct log_route){ .muted = true });
-	struct weighed *weighed = weigh(counts, halves, sources);
+	struct weighted_edges *weighed = weigh(counts, halves, sources);
 
 	log_reroute(route);
 	return weighed;
@@ -249,56 +249,56 @@ struct weighed *counts_weigh_sources(const struct counts *counts, enum weigh_hal
 
 static int compare_edges(const void *a, const void *b)
 {
-	return edge_compare(&((const struct weighed_edge *)a)->edge,
-			    &((const struct weighed_edge *)b)->edge);
+	return edge_compare(&((const struct weighted_edge *)a)->edge,
+			    &((const struct weighted_edge *)b)->edge);
 }
 
-void weighed_replace_edges(struct weighed *weighed, GArray *edges)
+void weighted_edges_replace(struct weighted_edges *weighed, GArray *edges)
 {
-	struct weighed_edge *last = NULL;
+	struct weighted_edge *last = NULL;
 
 	g_array_sort(edges, compare_edges);
 	g_array_set_size(weighed->edges, 0);
-	array_for_each(const struct weighed_edge, edge, edges) {
+	array_for_each(const struct weighted_edge, edge, edges) {
 		if (last && !compare_edges(last, edge)) {
 			last->count += edge->count;
 			last->mispredicts += edge->mispredicts;
 		} else {
 			g_array_append_val(weighed->edges, *edge);
-			last = &g_array_index(weighed->edges, struct weighed_edge,
+			last = &g_array_index(weighed->edges, struct weighted_edge,
 					      weighed->edges->len - 1);
 		}
 	}
 }
 
-void weighed_scale(struct weighed *weighed, double factor)
+void weighted_edges_scale(struct weighted_edges *weighed, double factor)
 {
 	fixed_point fixed_factor = fixed_from_double(factor);
 	fixed_point count = FIXED_HALF, mispredicts = FIXED_HALF;
 	unsigned int kept = 0;
 
-	array_for_each(struct weighed_edge, edge, weighed->edges) {
+	array_for_each(struct weighted_edge, edge, weighed->edges) {
 		count += fixed_factor * edge->count;
 		mispredicts += fixed_factor * edge->mispredicts;
 		edge->count = take_whole_part(&count);
 		edge->mispredicts = take_whole_part(&mispredicts);
 		edge->mispredicts = MIN(edge->mispredicts, edge->count);
 		if (edge->count)
-			g_array_index(weighed->edges, struct weighed_edge, kept++) = *edge;
+			g_array_index(weighed->edges, struct weighted_edge, kept++) = *edge;
 	}
 	g_array_set_size(weighed->edges, kept);
 }
 
-uint64_t weighed_total(const struct weighed *weighed)
+uint64_t weighted_edges_total(const struct weighted_edges *weighed)
 {
 	uint64_t total = 0;
 
-	array_for_each(const struct weighed_edge, edge, weighed->edges)
+	array_for_each(const struct weighted_edge, edge, weighed->edges)
 		total = saturating_add(total, edge->count);
 	return total;
 }
 
-void weighed_destroy(struct weighed *weighed)
+void weighted_edges_destroy(struct weighted_edges *weighed)
 {
 	if (!weighed)
 		return;

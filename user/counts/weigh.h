@@ -3,18 +3,18 @@
 
 #include "counts/counts.h"
 
-struct weighed_edge {
+struct weighted_edge {
 	struct edge edge; /* file offsets */
 	uint64_t count;
 	uint64_t mispredicts;
 };
 
-struct weighed {
+struct weighted_edges {
 	/* The edges are instruction pointers, from SOURCE_IP, rather than branches. */
 	bool addresses_only;
 	uint64_t samples;
 	double cpu_time_ns; /* that the edges stand for; 0 if some of it is not known */
-	GArray *edges;	    /* struct weighed_edge, ordered by (from, to, next); no count is 0 */
+	GArray *edges;	    /* struct weighted_edge, ordered by (from, to, next); no count is 0 */
 };
 
 enum weigh_halves {
@@ -28,22 +28,22 @@ enum weigh_halves {
  * event, and by CPU time between those. SOURCE_IP is left out, with a message, wherever there are
  * branch counts. The result is the same on every machine.
  */
-struct weighed *counts_weigh(const struct counts *counts, enum weigh_halves halves);
+struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves);
 
 #define SOURCE_BIT(source) (1U << (source))
 
 /* The part of those edges that some sources gave. `sources` is of SOURCE_BIT(). Logs nothing. */
-struct weighed *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
-				     unsigned int sources);
+struct weighted_edges *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
+					    unsigned int sources);
 
-/* Copies a GArray of struct weighed_edge, which it sorts. Equal edges are summed. */
-void weighed_replace_edges(struct weighed *weighed, GArray *edges);
+/* Copies a GArray of struct weighted_edge, which it sorts. Equal edges are summed. */
+void weighted_edges_replace(struct weighted_edges *weighed, GArray *edges);
 
 /* Multiplies the counts, and drops the edges that come to 0. Their total must stay below 2^63. */
-void weighed_scale(struct weighed *weighed, double factor);
+void weighted_edges_scale(struct weighted_edges *weighed, double factor);
 
 /* The sum of the counts. */
-uint64_t weighed_total(const struct weighed *weighed);
+uint64_t weighted_edges_total(const struct weighted_edges *weighed);
 
-void weighed_destroy(struct weighed *weighed);
-DEFINE_AUTO_DESTROY(weighed)
+void weighted_edges_destroy(struct weighted_edges *weighed);
+DEFINE_AUTO_DESTROY(weighted_edges)

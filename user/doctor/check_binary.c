@@ -5,9 +5,9 @@
 
 #define ADD_FLAGS "Build it again with"
 
-static void check_build_id(struct diagnosis *diagnosis, const struct patient *patient)
+static void check_build_id(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	const struct binary *binary = patient->binary;
+	const struct binary *binary = subject->binary;
 
 	if (!binary->build_id_is_hash) {
 		diagnosis_add(diagnosis, "build-id", FINDING_OK, "%s has build id %s.",
@@ -19,12 +19,12 @@ static void check_build_id(struct diagnosis *diagnosis, const struct patient *pa
 			      "%s has no build id. A hash of its code stands in, by which neither "
 			      "perf nor a debug server knows it.",
 			      binary->path),
-		"Link it with", recipe_for(patient->build->toolchain)->build_id);
+		"Link it with", recipe_for(subject->build->toolchain)->build_id);
 }
 
-static void check_compiler(struct diagnosis *diagnosis, const struct patient *patient)
+static void check_compiler(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	struct toolchain toolchain = patient->build->toolchain;
+	struct toolchain toolchain = subject->build->toolchain;
 	const struct recipe *recipe = recipe_for(toolchain);
 	g_autofree char *name = toolchain_describe(toolchain);
 	g_autofree char *oldest = toolchain_describe(
@@ -58,11 +58,11 @@ static void check_compiler(struct diagnosis *diagnosis, const struct patient *pa
 	}
 }
 
-static void check_second_compiler(struct diagnosis *diagnosis, const struct patient *patient)
+static void check_second_compiler(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	struct toolchain other = patient->build->other;
+	struct toolchain other = subject->build->other;
 	g_autofree char *name = toolchain_describe(other);
-	g_autofree char *binary = steps_path(patient->binary->path);
+	g_autofree char *binary = steps_path(subject->binary->path);
 	g_autofree char *format =
 		other.kind == TOOLCHAIN_GCC
 			? g_strdup_printf("--gcc-version %u -o other.afdo", other.major)
@@ -76,9 +76,9 @@ static void check_second_compiler(struct diagnosis *diagnosis, const struct pati
 				       "spgo-bpf export spgo-out --binary %s %s", binary, format);
 }
 
-static void explain_stripped(struct diagnosis *diagnosis, const struct patient *patient)
+static void explain_stripped(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	const struct binary *binary = patient->binary;
+	const struct binary *binary = subject->binary;
 	g_autofree char *word = steps_path(binary->path);
 	struct finding *finding =
 		diagnosis_add(diagnosis, "debug-file", FINDING_ERROR,
@@ -92,10 +92,10 @@ static void explain_stripped(struct diagnosis *diagnosis, const struct patient *
 }
 
 /* Returns whether there is debug info to judge the flags by. */
-static bool check_debug_info(struct diagnosis *diagnosis, const struct patient *patient)
+static bool check_debug_info(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	const struct build *build = patient->build;
-	const struct binary *binary = patient->binary;
+	const struct build *build = subject->build;
+	const struct binary *binary = subject->binary;
 	const char *flags = recipe_for(build->toolchain)->debug;
 
 	if (!build->has_dwarf && build->toolchain.kind == TOOLCHAIN_GO) {
@@ -104,7 +104,7 @@ static bool check_debug_info(struct diagnosis *diagnosis, const struct patient *
 				      "It has no debug info, as after -ldflags=-w or -s."),
 			"Build it again without those, and with", "-ldflags=-w=false");
 	} else if (!build->has_dwarf && build->is_stripped) {
-		explain_stripped(diagnosis, patient);
+		explain_stripped(diagnosis, subject);
 	} else if (build->has_dwarf && build->obstacle) {
 		diagnosis_add(diagnosis, "debug-info", FINDING_ERROR, "%s", build->obstacle);
 	} else if (build->missing_split_units) {
@@ -183,10 +183,10 @@ static void check_flags(struct diagnosis *diagnosis, const struct build *build)
 			      "Nothing suggests that it is unoptimized.");
 }
 
-void check_binary(struct diagnosis *diagnosis, const struct patient *patient)
+void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	const struct build *build = patient->build;
-	const struct binary *binary = patient->binary;
+	const struct build *build = subject->build;
+	const struct binary *binary = subject->binary;
 	g_autofree char *version =
 		g_strdup_printf("%u.%u", build->toolchain.major, build->toolchain.minor);
 
@@ -201,10 +201,10 @@ void check_binary(struct diagnosis *diagnosis, const struct patient *patient)
 			      "%s is not for x86-64, the only code that is symbolized.",
 			      binary->path)
 			->remedy = g_strdup("Record an x86-64 build of the same source");
-	check_build_id(diagnosis, patient);
-	check_compiler(diagnosis, patient);
-	check_second_compiler(diagnosis, patient);
-	if (check_debug_info(diagnosis, patient)) {
+	check_build_id(diagnosis, subject);
+	check_compiler(diagnosis, subject);
+	check_second_compiler(diagnosis, subject);
+	if (check_debug_info(diagnosis, subject)) {
 		check_coverage(diagnosis, build);
 		if (build->toolchain.kind)
 			check_flags(diagnosis, build);

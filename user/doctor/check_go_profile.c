@@ -27,15 +27,15 @@ static bool tells_programs_apart(const char *name)
 	return name[first_element] == '/' && memchr(name, '.', first_element);
 }
 
-static void check_names(struct diagnosis *diagnosis, const struct patient *patient,
+static void check_names(struct diagnosis *diagnosis, const struct subject *subject,
 			const char *path, const GPtrArray *names)
 {
 	auto_destroy(outline) struct outline *outline = outline_create();
 	unsigned int judged = 0, known = 0;
 	bool has_own = false;
 
-	if (!build_is_described(patient->build) ||
-	    outline_add(outline, patient->binary, false, patient->threads))
+	if (!build_is_described(subject->build) ||
+	    outline_add(outline, subject->binary, false, subject->threads))
 		return;
 	for (unsigned int i = 0; i < names->len; i++)
 		has_own |= tells_programs_apart(names->pdata[i]);
@@ -52,15 +52,15 @@ static void check_names(struct diagnosis *diagnosis, const struct patient *patie
 	struct finding *finding = diagnosis_add(
 		diagnosis, fits ? "profile-match" : "wrong-binary",
 		fits ? FINDING_OK : FINDING_ERROR, "%s has %u of the %u functions %sthat %s names.",
-		patient->binary->path, known, judged, has_own ? "outside Go's library " : "", path);
+		subject->binary->path, known, judged, has_own ? "outside Go's library " : "", path);
 
 	if (!fits)
-		finding_fix_by_recording(finding, patient);
+		finding_fix_by_recording(finding, subject);
 }
 
-void check_go_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path)
+void check_go_profile(struct diagnosis *diagnosis, const struct subject *subject, const char *path)
 {
-	g_autofree char *export = steps_export(patient, "default.pgo");
+	g_autofree char *export = steps_export(subject, "default.pgo");
 	bool has_start_lines = false;
 	g_autoptr(GPtrArray) names = read_names(path, &has_start_lines);
 
@@ -74,5 +74,5 @@ void check_go_profile(struct diagnosis *diagnosis, const struct patient *patient
 		return;
 	}
 	diagnosis_add(diagnosis, "profile-format", FINDING_OK, "Go reads the format of %s.", path);
-	check_names(diagnosis, patient, path, names);
+	check_names(diagnosis, subject, path, names);
 }

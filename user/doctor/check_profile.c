@@ -19,16 +19,16 @@
 #define NOTABLY_MISNAMED 0.05
 
 /* A profile for the other compiler may still be needed, and a link may be the recorder's. */
-static void fix_by_export(struct finding *finding, const struct patient *patient, const char *path,
+static void fix_by_export(struct finding *finding, const struct subject *subject, const char *path,
 			  const struct profile_file *file)
 {
-	bool for_gcc = patient->reader.kind == TOOLCHAIN_GCC;
+	bool for_gcc = subject->reader.kind == TOOLCHAIN_GCC;
 	bool replaces = for_gcc == (file->format == FORMAT_GCC) &&
 			g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
 			!g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-	g_autofree char *name = g_path_get_basename(patient->binary->path);
+	g_autofree char *name = g_path_get_basename(subject->binary->path);
 	g_autofree char *fresh = g_strconcat(name, for_gcc ? ".afdo" : ".prof", NULL);
-	g_autofree char *command = steps_export(patient, replaces ? path : fresh);
+	g_autofree char *command = steps_export(subject, replaces ? path : fresh);
 
 	finding_fix_by_command(finding, "Export it again from the recording", "%s", command);
 }
@@ -63,19 +63,19 @@ static char *find_objection(const struct profile_file *file, struct toolchain re
 	return NULL;
 }
 
-static void check_format(struct diagnosis *diagnosis, const struct patient *patient,
+static void check_format(struct diagnosis *diagnosis, const struct subject *subject,
 			 const char *path, const struct profile_file *file)
 {
-	g_autofree char *objection = find_objection(file, patient->reader);
-	g_autofree char *reader = toolchain_describe(patient->reader);
+	g_autofree char *objection = find_objection(file, subject->reader);
+	g_autofree char *reader = toolchain_describe(subject->reader);
 	g_autofree char *word = steps_path(path);
 
-	if (!patient->reader.kind)
+	if (!subject->reader.kind)
 		return;
 	if (objection)
 		fix_by_export(diagnosis_add(diagnosis, "profile-format", FINDING_ERROR,
 					    "%s will not read %s: %s.", reader, path, objection),
-			      patient, path, file);
+			      subject, path, file);
 	else if (file->is_untidy)
 		finding_fix_by_command(
 			diagnosis_add(
@@ -90,12 +90,12 @@ static void check_format(struct diagnosis *diagnosis, const struct patient *pati
 			      reader, path);
 }
 
-static void check_discriminators(struct diagnosis *diagnosis, const struct patient *patient,
+static void check_discriminators(struct diagnosis *diagnosis, const struct subject *subject,
 				 const struct profile_file *file)
 {
-	bool is_wanted = patient->build->is_flow_sensitive;
+	bool is_wanted = subject->build->is_flow_sensitive;
 
-	if (patient->reader.kind != TOOLCHAIN_CLANG || file->profile->flow_sensitive == is_wanted)
+	if (subject->reader.kind != TOOLCHAIN_CLANG || file->profile->flow_sensitive == is_wanted)
 		return;
 
 	struct finding *finding =
@@ -111,7 +111,7 @@ static void check_discriminators(struct diagnosis *diagnosis, const struct patie
 		finding_fix_by_flags(finding, "If it is from such a build, rebuild with",
 				     "-mllvm -profile-isfs");
 	else
-		finding_fix_by_recording(finding, patient);
+		finding_fix_by_recording(finding, subject);
 }
 
 /* A name less what flags and the environment add to it: suffixes, and Rust's hashes. */
@@ -147,13 +147,13 @@ static double find_misnamed(const struct match *match, const GPtrArray *names, b
 }
 
 /* Returns whether that explains the mismatch. */
-static bool check_spelling(struct diagnosis *diagnosis, const struct patient *patient,
+static bool check_spelling(struct diagnosis *diagnosis, const struct subject *subject,
 			   const struct match *match, const GPtrArray *names)
 {
-	bool is_unique = false, is_rust = patient->reader.kind == TOOLCHAIN_RUSTC;
+	bool is_unique = false, is_rust = subject->reader.kind == TOOLCHAIN_RUSTC;
 	double share = find_misnamed(match, names, &is_unique);
 
-	if (share < NOTABLY_MISNAMED || !(is_rust || is_unique || patient->build->has_unique_names))
+	if (share < NOTABLY_MISNAMED || !(is_rust || is_unique || subject->build->has_unique_names))
 		return false;
 
 	struct finding *finding = diagnosis_add(
@@ -165,8 +165,8 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct patient *pa
 		is_rust ? "the release of rustc, RUSTC_BOOTSTRAP or -Cmetadata differs"
 			: "-funique-internal-linkage-names or the source's path differs");
 
-	if (is_rust || (is_unique && patient->build->has_unique_names))
-		finding_fix_by_recording(finding, patient);
+	if (is_rust || (is_unique && subject->build->has_unique_names))
+		finding_fix_by_recording(finding, subject);
 	else
 		finding_fix_by_flags(finding, "Build it again with",
 				     is_unique ? "-funique-internal-linkage-names"
@@ -174,7 +174,7 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct patient *pa
 	return true;
 }
 
-static void judge_match(struct diagnosis *diagnosis, const struct patient *patient,
+static void judge_match(struct diagnosis *diagnosis, const struct subject *subject,
 			const char *path, const struct match *match)
 {
 	g_autofree char *worst_in_full = name_for_people(
@@ -194,7 +194,7 @@ static void judge_match(struct diagnosis *diagnosis, const struct patient *patie
 					"%s is mostly for another binary: only %.0f%% of its "
 					"counts are in functions "
 					"that %s has. It lacks %s, for one.",
-					path, 100 * match->functions, patient->binary->path, worst);
+					path, 100 * match->functions, subject->binary->path, worst);
 	else
 		finding = diagnosis_add(diagnosis, "profile-match",
 					match->lines < MATCH_OF_USEFUL_PROFILE ? FINDING_ERROR
@@ -203,31 +203,31 @@ static void judge_match(struct diagnosis *diagnosis, const struct patient *patie
 					"this source still "
 					"has in place. Most has changed in %s.",
 					path, 100 * match->lines, worst);
-	finding_fix_by_recording(finding, patient);
+	finding_fix_by_recording(finding, subject);
 }
 
-void check_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+void check_profile(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
 		   struct profile_file *file)
 {
 	auto_destroy(outline) struct outline *outline = outline_create();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	bool for_gcc = file->format == FORMAT_GCC;
 
-	check_format(diagnosis, patient, path, file);
+	check_format(diagnosis, subject, path, file);
 	if (!sum_of_lines(file->profile)) {
 		finding_fix_by_recording(diagnosis_add(diagnosis, "profile-match", FINDING_ERROR,
 						       "%s has no counts.", path),
-					 patient);
+					 subject);
 		return;
 	}
 	/* The other compiler names and inlines differently, which would pass for staleness. */
-	if (patient->build->toolchain.kind &&
-	    for_gcc != (patient->build->toolchain.kind == TOOLCHAIN_GCC) &&
-	    for_gcc != (patient->reader.kind == TOOLCHAIN_GCC))
+	if (subject->build->toolchain.kind &&
+	    for_gcc != (subject->build->toolchain.kind == TOOLCHAIN_GCC) &&
+	    for_gcc != (subject->reader.kind == TOOLCHAIN_GCC))
 		return;
-	check_discriminators(diagnosis, patient, file);
-	if (!build_is_described(patient->build) ||
-	    outline_add(outline, patient->binary, for_gcc, patient->threads))
+	check_discriminators(diagnosis, subject, file);
+	if (!build_is_described(subject->build) ||
+	    outline_add(outline, subject->binary, for_gcc, subject->threads))
 		return;
 	outline_list_names(outline, names);
 	profile_file_restore_names(file, names);
@@ -235,18 +235,18 @@ void check_profile(struct diagnosis *diagnosis, const struct patient *patient, c
 	auto_destroy(match) struct match *match = match_create(file->profile, outline, for_gcc);
 
 	if (1 - match->functions < NOTABLY_MISNAMED ||
-	    !check_spelling(diagnosis, patient, match, names))
-		judge_match(diagnosis, patient, path, match);
+	    !check_spelling(diagnosis, subject, match, names))
+		judge_match(diagnosis, subject, path, match);
 }
 
-static void check_samples(struct diagnosis *diagnosis, const struct patient *patient,
+static void check_samples(struct diagnosis *diagnosis, const struct subject *subject,
 			  const char *path, const GPtrArray *sums, const struct counts *counts)
 {
 	auto_destroy(run_totals) struct run_totals *totals =
 		run_totals_read((const char *const[]){ path, NULL }, sums);
 	json_auto_t *verdict =
-		verdict_create(counts, correction_foresee(counts, patient->binary), totals);
-	g_autofree char *command = steps_record(patient);
+		verdict_create(counts, correction_foresee(counts, subject->binary), totals);
+	g_autofree char *command = steps_record(subject);
 
 	if (json_is_true(json_object_get(verdict, "enough")))
 		diagnosis_add(diagnosis, "samples", FINDING_OK, "They are enough.");
@@ -261,10 +261,10 @@ static void check_samples(struct diagnosis *diagnosis, const struct patient *pat
 			"Record more", "%s", command);
 }
 
-bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
 		  const GPtrArray *sums)
 {
-	const struct binary *binary = patient->binary;
+	const struct binary *binary = subject->binary;
 	const struct counts *busiest = NULL;
 
 	for (unsigned int i = 0; i < sums->len; i++) {
@@ -274,7 +274,7 @@ bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, co
 			diagnosis_add(diagnosis, "profile-match", FINDING_OK,
 				      "%s holds %s samples of this very build.", path,
 				      words_for_count((double)counts_samples(counts)).text);
-			check_samples(diagnosis, patient, path, sums, counts);
+			check_samples(diagnosis, subject, path, sums, counts);
 			return true;
 		}
 		if (!busiest || counts_samples(counts) > counts_samples(busiest))
@@ -286,6 +286,6 @@ bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, co
 			      "binary, %s with build id %s.",
 			      path, binary->path, busiest ? busiest->path : "",
 			      busiest ? busiest->build_id : ""),
-		patient);
+		subject);
 	return false;
 }

@@ -7,7 +7,7 @@
 #include "format/profile_file.h"
 
 /* The binary that is being checked. */
-struct patient {
+struct subject {
 	const struct binary *binary;
 	const struct build *build;
 	struct toolchain reader; /* the compiler of the next build */
@@ -20,16 +20,16 @@ struct patient {
 /* Tries the recorder's own set-up, with `source` or, if that is 0, the best. */
 void check_machine(struct diagnosis *diagnosis, enum source source);
 
-void check_binary(struct diagnosis *diagnosis, const struct patient *patient);
+void check_binary(struct diagnosis *diagnosis, const struct subject *subject);
 
 /* These need readable debug info to check names. `path` names the file in messages and commands. */
-void check_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+void check_profile(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
 		   struct profile_file *file);
-void check_go_profile(struct diagnosis *diagnosis, const struct patient *patient, const char *path);
+void check_go_profile(struct diagnosis *diagnosis, const struct subject *subject, const char *path);
 
 /* `sums` is what inputs_read() gives. Returns whether some are of this build. */
-bool check_counts(struct diagnosis *diagnosis, const struct patient *patient, const char *path,
+bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
 		  const GPtrArray *sums);
 
 /* The remedy for a profile that is past saving. */
-void finding_fix_by_recording(struct finding *finding, const struct patient *patient);
+void finding_fix_by_recording(struct finding *finding, const struct subject *subject);

@@ -71,13 +71,13 @@ static void tally_edge(struct tally *tally, struct edge edge, double count, bool
 	}
 }
 
-static struct tally tally_edges(const struct binary *self, const struct weighed *weighed)
+static struct tally tally_edges(const struct binary *self, const struct weighted_edges *weighed)
 {
 	struct tally tally = { 0 };
 	uint64_t bias = 0;
 
 	dl_iterate_phdr(take_load_bias, &bias);
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		struct edge edge = { locate(self, bias, item->edge.from),
 				     locate(self, bias, item->edge.to),
 				     locate(self, bias, item->edge.next) };
@@ -102,7 +102,7 @@ static void compare(struct diagnosis *diagnosis, uint64_t samples, const char *w
 }
 
 static void compare_all(struct diagnosis *diagnosis, const struct binary *self,
-			const struct weighed *weighed)
+			const struct weighted_edges *weighed)
 {
 	struct tally tally = tally_edges(self, weighed);
 	double in_loop = tally.in_copy[0] + tally.in_copy[1], real = 0;
@@ -158,7 +158,8 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 		return;
 	}
 
-	auto_destroy(weighed) struct weighed *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+		counts_weigh(counts, WEIGH_BOTH_HALVES);
 	enum source source = ((const struct stratum *)counts->strata->pdata[0])->source;
 	struct finding *verdict;
 

@@ -56,54 +56,54 @@ static void append_options(GString *command, const char *option, const GPtrArray
 	}
 }
 
-char *steps_debug_options(const struct patient *patient)
+char *steps_debug_options(const struct subject *subject)
 {
 	GString *options = g_string_new(NULL);
 
-	append_options(options, "--debug-file", patient->debug->files);
-	append_options(options, "--debug-dir", patient->debug->directories);
+	append_options(options, "--debug-file", subject->debug->files);
+	append_options(options, "--debug-dir", subject->debug->directories);
 	return g_string_free(options, false);
 }
 
-static char *profile_options(const struct patient *patient)
+static char *profile_options(const struct subject *subject)
 {
-	g_autofree char *debug = steps_debug_options(patient);
-	struct toolchain built_with = patient->build->toolchain, reader = patient->reader;
+	g_autofree char *debug = steps_debug_options(subject);
+	struct toolchain built_with = subject->build->toolchain, reader = subject->reader;
 
 	if (reader.kind == TOOLCHAIN_GCC &&
 	    (built_with.kind != reader.kind || built_with.major != reader.major))
 		return g_strdup_printf("%s --gcc-version %u", debug, reader.major);
 	/* With cgo, the default would follow whichever language ran more. */
-	if (reader.kind == TOOLCHAIN_GO && patient->build->other.kind)
+	if (reader.kind == TOOLCHAIN_GO && subject->build->other.kind)
 		return g_strconcat(debug, " --format pprof", NULL);
 	return g_steal_pointer(&debug);
 }
 
-char *steps_record(const struct patient *patient)
+char *steps_record(const struct subject *subject)
 {
-	const char *path = patient->binary->path;
-	g_autofree char *options = profile_options(patient);
+	const char *path = subject->binary->path;
+	g_autofree char *options = profile_options(subject);
 	g_autofree char *explicit = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
 	g_autofree char *program = steps_path(explicit);
-	g_autofree char *output = steps_path(patient->output);
+	g_autofree char *output = steps_path(subject->output);
 
 	return g_strdup_printf("%sspgo-bpf -o %s%s -- %s", steps_sudo(), output, options,
-			       patient->binary->is_program ? program : "PROGRAM");
+			       subject->binary->is_program ? program : "PROGRAM");
 }
 
-char *steps_export(const struct patient *patient, const char *output)
+char *steps_export(const struct subject *subject, const char *output)
 {
-	g_autofree char *options = profile_options(patient);
-	g_autofree char *binary = steps_path(patient->binary->path);
-	g_autofree char *from = steps_path(patient->counts ?: patient->output);
+	g_autofree char *options = profile_options(subject);
+	g_autofree char *binary = steps_path(subject->binary->path);
+	g_autofree char *from = steps_path(subject->counts ?: subject->output);
 	g_autofree char *to = steps_path(output);
 
 	return g_strdup_printf("spgo-bpf export %s --binary %s%s -o %s", from, binary, options, to);
 }
 
-void finding_fix_by_recording(struct finding *finding, const struct patient *patient)
+void finding_fix_by_recording(struct finding *finding, const struct subject *subject)
 {
-	g_autofree char *command = steps_record(patient);
+	g_autofree char *command = steps_record(subject);
 
 	finding_fix_by_command(finding, "Record this build", "%s", command);
 }
@@ -115,12 +115,12 @@ static void append_flags(GString *command, const char *flags)
 }
 
 /* What both builds share, since it decides names and discriminators. */
-static GString *compile_command(const struct patient *patient, const struct recipe *recipe)
+static GString *compile_command(const struct subject *subject, const struct recipe *recipe)
 {
-	const struct build *build = patient->build;
+	const struct build *build = subject->build;
 	const char *driver =
 		build->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
-	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, patient->reader.major);
+	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, subject->reader.major);
 	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
 	GString *command = g_string_new(recipe->environment);
 
@@ -132,37 +132,37 @@ static GString *compile_command(const struct patient *patient, const struct reci
 		append_flags(command, "-funique-internal-linkage-names");
 	if (recipe->kind == TOOLCHAIN_CLANG && build->is_flow_sensitive)
 		append_flags(command, FLOW_SENSITIVE_FLAGS);
-	if (patient->binary->build_id_is_hash)
+	if (subject->binary->build_id_is_hash)
 		append_flags(command, recipe->build_id);
 	return command;
 }
 
 /* The recorder keeps a link for a program that it records, and may alter an odd name. */
-static char *future_profile(const struct patient *patient, bool *needs_export)
+static char *future_profile(const struct subject *subject, bool *needs_export)
 {
-	g_autofree char *real_path = realpath(patient->binary->path, NULL);
-	g_autofree char *name = g_path_get_basename(real_path ?: patient->binary->path);
+	g_autofree char *real_path = realpath(subject->binary->path, NULL);
+	g_autofree char *name = g_path_get_basename(real_path ?: subject->binary->path);
 
-	*needs_export = patient->counts || !patient->binary->is_program ||
+	*needs_export = subject->counts || !subject->binary->is_program ||
 			!g_regex_match_simple("\\A\\w[\\w.+-]{0,63}\\z", name, G_REGEX_RAW, 0);
-	return g_strconcat(*needs_export ? "" : patient->output, *needs_export ? "" : "/", name,
-			   ".", recipe_for(patient->reader)->extension, NULL);
+	return g_strconcat(*needs_export ? "" : subject->output, *needs_export ? "" : "/", name,
+			   ".", recipe_for(subject->reader)->extension, NULL);
 }
 
-void steps_add(struct diagnosis *diagnosis, const struct patient *patient, const char *profile)
+void steps_add(struct diagnosis *diagnosis, const struct subject *subject, const char *profile)
 {
-	const struct recipe *recipe = recipe_for(patient->reader);
-	GString *command = compile_command(patient, recipe);
+	const struct recipe *recipe = recipe_for(subject->reader);
+	GString *command = compile_command(subject, recipe);
 	bool needs_export = false;
-	g_autofree char *future = profile ? NULL : future_profile(patient, &needs_export);
+	g_autofree char *future = profile ? NULL : future_profile(subject, &needs_export);
 	/* Build systems compile in directories of their own. */
 	g_autofree char *absolute = g_canonicalize_filename(profile ?: future, NULL);
 	g_autofree char *word = steps_path(absolute);
 
 	diagnosis->commands[STEP_BUILD] = g_strdup(command->str);
-	diagnosis->commands[STEP_RECORD] = steps_record(patient);
+	diagnosis->commands[STEP_RECORD] = steps_record(subject);
 	if (needs_export)
-		diagnosis->commands[STEP_EXPORT] = steps_export(patient, future);
+		diagnosis->commands[STEP_EXPORT] = steps_export(subject, future);
 	append_flags(command, recipe->tuning);
 	g_string_append_printf(command, " %s%s", recipe->use, word);
 	diagnosis->commands[STEP_REBUILD] = g_string_free(command, false);

@@ -7,19 +7,19 @@
 char *steps_path(const char *path);
 
 /* --debug-file and --debug-dir as they were given, each after a space. */
-char *steps_debug_options(const struct patient *patient);
+char *steps_debug_options(const struct subject *subject);
 
 /* The output directory that `profile` is, or lies in; else the default. `profile` may be NULL. */
 char *steps_output(const char *profile);
 
-char *steps_record(const struct patient *patient);
-char *steps_export(const struct patient *patient, const char *output);
+char *steps_record(const struct subject *subject);
+char *steps_export(const struct subject *subject, const char *output);
 
 /* For any program. */
 void steps_add_general(struct diagnosis *diagnosis, enum source source);
 
 /* `profile` is one that is fit for use, or NULL if the recording is to make one. */
-void steps_add(struct diagnosis *diagnosis, const struct patient *patient, const char *profile);
+void steps_add(struct diagnosis *diagnosis, const struct subject *subject, const char *profile);
 
 /* "sudo ", or "" for one who may record as they are. Not to be freed. */
 const char *steps_sudo(void);

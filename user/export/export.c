@@ -87,11 +87,11 @@ static struct exported *exported_create(enum format format, size_t functions, GS
 	return exported;
 }
 
-static struct weighed *weigh_source(const struct export_source *source,
-				    const struct export_options *options)
+static struct weighted_edges *weigh_source(const struct export_source *source,
+					   const struct export_options *options)
 {
 	struct correction correction;
-	struct weighed *weighed =
+	struct weighted_edges *weighed =
 		correction_weigh(source->counts, source->binary, options->keep_raw, &correction);
 
 	if (correction.state == CORRECTION_FAILED)
@@ -112,7 +112,7 @@ static int export_counts(const struct export_source *source, const struct export
 			 GPtrArray *used, struct exported **exported)
 {
 	const struct binary *binary = source->binary;
-	auto_destroy(weighed) struct weighed *weighed = weigh_source(source, options);
+	auto_destroy(weighted_edges) struct weighted_edges *weighed = weigh_source(source, options);
 	auto_destroy(flow) struct flow *flow =
 		flow_from_edges(weighed, binary ? binary->segments : NULL);
 
@@ -141,7 +141,7 @@ static int export_bolt(const struct export_source *source, const struct export_o
 		       GPtrArray *used, struct exported **exported)
 {
 	const struct binary *binary = source->binary;
-	auto_destroy(weighed) struct weighed *weighed = weigh_source(source, options);
+	auto_destroy(weighted_edges) struct weighted_edges *weighed = weigh_source(source, options);
 	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
 
 	if (weighed->addresses_only)
@@ -229,7 +229,7 @@ static int add_stacks(struct draft *draft, const struct symbolizer *symbolizer)
 }
 
 static int add_source(struct draft *draft, const struct binary *binary,
-		      const struct weighed *weighed, const struct export_options *options)
+		      const struct weighted_edges *weighed, const struct export_options *options)
 {
 	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
 	auto_destroy(profile) struct profile *profile = NULL;
@@ -266,7 +266,7 @@ static void collect_message(enum log_level level, const char *message, void *mes
 
 /* As add_source(), but what would be an error is a warning. */
 static int try_source(struct draft *draft, const struct binary *binary,
-		      const struct weighed *weighed, const struct export_options *options)
+		      const struct weighted_edges *weighed, const struct export_options *options)
 {
 	g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
 
@@ -284,7 +284,7 @@ static int try_source(struct draft *draft, const struct binary *binary,
 
 static void destroy_weighed(void *weighed)
 {
-	weighed_destroy(weighed);
+	weighted_edges_destroy(weighed);
 }
 
 static int add_sources(struct draft *draft, const struct export_source *sources, size_t count,
@@ -297,12 +297,12 @@ static int add_sources(struct draft *draft, const struct export_source *sources,
 		g_ptr_array_add(balanced, weigh_source(&sources[i], options));
 	counts_balance(builds, balanced);
 	for (size_t i = 0; i < count; i++)
-		total = saturating_add(total, weighed_total(balanced->pdata[i]));
+		total = saturating_add(total, weighted_edges_total(balanced->pdata[i]));
 	for (size_t i = 0; i < count; i++) {
-		const struct weighed *weighed = balanced->pdata[i];
+		const struct weighted_edges *weighed = balanced->pdata[i];
 		bool is_optional =
 			count > 1 && (options->skip_missing ||
-				      weighed_total(weighed) < total / NEGLIGIBLE_ONE_IN);
+				      weighted_edges_total(weighed) < total / NEGLIGIBLE_ONE_IN);
 
 		if (total && !weighed->edges->len)
 			continue;

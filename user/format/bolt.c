@@ -21,13 +21,13 @@ static void put_branch(GString *out, uint64_t from, uint64_t to, uint64_t count,
 }
 
 /* The edges of one branch are neighbours, and differ in what followed it. */
-static void put_branches(GString *out, const struct weighed *weighed, const GArray *segments)
+static void put_branches(GString *out, const struct weighted_edges *weighed, const GArray *segments)
 {
-	const struct weighed_edge *end =
-		&g_array_index(weighed->edges, struct weighed_edge, weighed->edges->len);
+	const struct weighted_edge *end =
+		&g_array_index(weighed->edges, struct weighted_edge, weighed->edges->len);
 	uint64_t count = 0, mispredicts = 0;
 
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		count = saturating_add(count, item->count);
 		mispredicts = saturating_add(mispredicts, item->mispredicts);
 		if (item + 1 < end && item[1].edge.from == item->edge.from &&
@@ -62,14 +62,14 @@ static void put_runs(GString *out, char kind, struct flow *flow, struct code *co
 				       run->from, run->to, run->count);
 }
 
-void write_bolt(const struct weighed *weighed, const GArray *segments, struct code *code,
+void write_bolt(const struct weighted_edges *weighed, const GArray *segments, struct code *code,
 		GString *out)
 {
 	auto_destroy(flow) struct flow *local = flow_create();
 	auto_destroy(flow) struct flow *resumed = flow_create();
 
 	put_branches(out, weighed, segments);
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		uint64_t first = flow_address(segments, item->edge.to);
 		uint64_t last = flow_address(segments, item->edge.next);
 

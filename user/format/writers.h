@@ -21,5 +21,5 @@ size_t write_pprof(GPtrArray *binaries, GString *out);
 void write_counts(const struct flow *flow, GString *out);
 
 /* `segments` and `code` are those of the binary that the edges are in. */
-void write_bolt(const struct weighed *weighed, const GArray *segments, struct code *code,
+void write_bolt(const struct weighted_edges *weighed, const GArray *segments, struct code *code,
 		GString *out);

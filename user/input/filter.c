@@ -137,7 +137,7 @@ static bool is_in_time(const struct sieve *sieve, const struct catalog_entry *en
 	       (!sieve->filter->until.text || entry->end_unix_ns < sieve->until_unix_ns);
 }
 
-static int64_t resolve(const struct moment *moment, const GPtrArray *entries)
+static int64_t resolve(const struct time_bound *moment, const GPtrArray *entries)
 {
 	if (!moment->text)
 		return INT64_MIN;

@@ -4,7 +4,7 @@
 #include "store/catalog.h"
 
 /* A bound in time. */
-struct moment {
+struct time_bound {
 	char *text;	  /* as it was typed; NULL if there is no bound */
 	bool is_relative; /* `ns` counts back from the newest data, and not on from 1970 */
 	int64_t ns;
@@ -12,8 +12,8 @@ struct moment {
 
 /* Owns all that it points to. Labels are in the form of catalog_label(). */
 struct filter {
-	struct moment since;
-	struct moment until; /* the first moment that is left out */
+	struct time_bound since;
+	struct time_bound until; /* the first moment that is left out */
 	GPtrArray *labels;
 	GPtrArray *cpu_models;
 	GPtrArray *programs; /* base names or whole paths, as recorded */

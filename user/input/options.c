@@ -163,12 +163,12 @@ static int take_program(struct reading *reading, const char *value)
 
 static int take_since(struct reading *reading, const char *value)
 {
-	return parse_moment("--since", value, false, &reading->filter.since);
+	return parse_time_bound("--since", value, false, &reading->filter.since);
 }
 
 static int take_until(struct reading *reading, const char *value)
 {
-	return parse_moment("--until", value, true, &reading->filter.until);
+	return parse_time_bound("--until", value, true, &reading->filter.until);
 }
 
 static int take_label(struct reading *reading, const char *value)

@@ -149,7 +149,7 @@ static int read_date(const char *option, const GMatchInfo *match, bool is_end, i
 	return 0;
 }
 
-static int read_moment(const char *option, const char *text, bool is_end, struct moment *moment)
+static int read_moment(const char *option, const char *text, bool is_end, struct time_bound *moment)
 {
 	g_autoptr(GMatchInfo) seconds = match_form(
 		"^(?:@|(?=\\d{10}))(?<all>[0-8]?\\d{1,9})(?:\\.(?<fraction>\\d+))?$", text);
@@ -183,12 +183,12 @@ static int read_moment(const char *option, const char *text, bool is_end, struct
 	return error;
 }
 
-int parse_moment(const char *option, const char *text, bool is_end, struct moment *moment)
+int parse_time_bound(const char *option, const char *text, bool is_end, struct time_bound *moment)
 {
 	g_autoptr(GRegex) spaces =
 		g_regex_new("(?:\\s|\\xc2\\xa0|\\xe2\\x80\\xaf)+", G_REGEX_RAW, 0, NULL);
 	g_autofree char *plain = g_regex_replace_literal(spaces, text, -1, 0, " ", 0, NULL);
-	struct moment parsed = { 0 };
+	struct time_bound parsed = { 0 };
 	int error = read_moment(option, g_strstrip(plain), is_end, &parsed);
 
 	if (error)

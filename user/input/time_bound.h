@@ -7,4 +7,4 @@
  * Neither the clock, the locale nor the time zone has a say. A date alone is the start of that day,
  * or with `is_end` the start of the next. Logs what is wrong, naming `option`.
  */
-int parse_moment(const char *option, const char *text, bool is_end, struct moment *moment);
+int parse_time_bound(const char *option, const char *text, bool is_end, struct time_bound *moment);

@@ -12,7 +12,7 @@ struct reading {
 	struct recording *recording;
 	struct container *container;
 	char **problem;
-	struct file_header header;
+	struct perf_header header;
 	GByteArray *front; /* the file up to its data */
 };
 
@@ -39,7 +39,7 @@ static int within_header(const struct reading *reading, int result)
 	return bad_header(reading, what);
 }
 
-static bool has_feature(const struct file_header *header, unsigned int feature)
+static bool has_feature(const struct perf_header *header, unsigned int feature)
 {
 	return header->features[feature / 64] >> feature % 64 & 1;
 }
@@ -71,7 +71,7 @@ static int read_section(const struct reading *reading, struct file_section secti
 
 static int read_events(const struct reading *reading)
 {
-	const struct file_header *header = &reading->header;
+	const struct perf_header *header = &reading->header;
 	g_autofree uint8_t *attrs = NULL;
 	uint64_t id_bytes = 0;
 
@@ -139,7 +139,7 @@ static int read_features(const struct reading *reading)
 
 static int read_file(struct reading *reading)
 {
-	struct file_header *header = &reading->header;
+	struct perf_header *header = &reading->header;
 	struct container *container = reading->container;
 	const uint8_t *bytes = stream_peek(reading->stream, sizeof(*header));
 

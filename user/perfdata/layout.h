@@ -33,7 +33,7 @@ struct file_section {
 };
 
 /* A recording that was written to a pipe has only the first two fields. */
-struct file_header {
+struct perf_header {
 	char magic[8];
 	uint64_t size;
 	uint64_t attr_size; /* a perf_event_attr, then the section that holds its ids */

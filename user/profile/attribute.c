@@ -395,7 +395,7 @@ struct profile *attribute_flow(const struct program *program, const struct flow 
 
 	profile->flow_sensitive = symbols_have(program->symbols, "__llvm_fs_discriminator__");
 	count_runs(&attribution, flow);
-	blur_measure(profile, code);
+	gcc_measure_ambiguous_lines(profile, code);
 	count_calls(&attribution, flow);
 	raise_lines_to_their_calls(profile);
 	remove_ambiguous(profile);

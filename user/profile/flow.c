@@ -67,11 +67,11 @@ uint64_t flow_address(const GArray *segments, uint64_t file_offset)
 	return address;
 }
 
-struct flow *flow_from_edges(const struct weighed *weighed, const GArray *segments)
+struct flow *flow_from_edges(const struct weighted_edges *weighed, const GArray *segments)
 {
 	struct flow *flow = flow_create();
 
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		uint64_t to = flow_address(segments, item->edge.to);
 		uint64_t next =
 			weighed->addresses_only ? to : flow_address(segments, item->edge.next);

@@ -22,7 +22,7 @@ void flow_destroy(struct flow *flow);
 DEFINE_AUTO_DESTROY(flow)
 
 /* At ELF virtual addresses, or at file offsets if `segments` is NULL. */
-struct flow *flow_from_edges(const struct weighed *weighed, const GArray *segments);
+struct flow *flow_from_edges(const struct weighted_edges *weighed, const GArray *segments);
 
 /* One end of an edge, likewise. EDGE_OUTSIDE for all that is not in the binary's code. */
 uint64_t flow_address(const GArray *segments, uint64_t file_offset);

@@ -47,7 +47,7 @@ static void add_callees(struct instance *instance)
 	}
 }
 
-void blur_measure(struct profile *profile, const GArray *code)
+void gcc_measure_ambiguous_lines(struct profile *profile, const GArray *code)
 {
 	g_autoptr(GHashTable) blurred = g_hash_table_new(NULL, NULL);
 

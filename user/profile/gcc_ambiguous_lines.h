@@ -14,4 +14,4 @@ struct attributed {
 };
 
 /* Sets each instance's decisions. `code` holds struct attributed, ordered by address. */
-void blur_measure(struct profile *profile, const GArray *code);
+void gcc_measure_ambiguous_lines(struct profile *profile, const GArray *code);

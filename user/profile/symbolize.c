@@ -114,7 +114,7 @@ static struct flow *estimate_flow(const struct program *program, const struct fl
 	return estimate;
 }
 
-int symbolizer_create(const struct binary *binary, const struct weighed *weighed,
+int symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
 		      unsigned int threads, struct symbolizer **result)
 {
 	if (!binary->is_x86_64)

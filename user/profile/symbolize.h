@@ -10,7 +10,7 @@ struct stacks;
 struct symbolizer;
 
 /* Logs why it fails: -ENODATA without debug info. `binary` outlives the result. */
-int symbolizer_create(const struct binary *binary, const struct weighed *weighed,
+int symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
 		      unsigned int threads, struct symbolizer **symbolizer);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 DEFINE_AUTO_DESTROY(symbolizer)

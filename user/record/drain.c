@@ -8,7 +8,7 @@
 
 /* A file's part in one drain. */
 struct share {
-	struct account *account;
+	struct recorded_build *build;
 	struct stratum *stratum;
 	uint64_t entries;      /* that lead into the file */
 	uint64_t edge_entries; /* that were stored with it */
@@ -37,15 +37,16 @@ static struct share *find_share(struct pass *pass, struct mapped_file *file)
 	const struct sampler *sampler = pass->drain->sampler;
 
 	if (!share) {
-		if (ledger_clashes(pass->drain->ledger, file->binary))
+		if (build_table_clashes(pass->drain->builds, file->binary))
 			return NULL;
 		share = g_new0(struct share, 1);
-		share->account = ledger_open(pass->drain->ledger, file, pass->drain->last_unix_ns);
+		share->build =
+			build_table_open(pass->drain->builds, file, pass->drain->last_unix_ns);
 		g_hash_table_insert(pass->shares, file, share);
 	}
 	if (!share->stratum || share->stratum->period != pass->period)
-		share->stratum = counts_stratum(share->account->part, sampler->source,
-						sampler->event, pass->period, sampler->depth);
+		share->stratum = counts_stratum(share->build->part, sampler->source, sampler->event,
+						pass->period, sampler->depth);
 	return share;
 }
 
@@ -62,7 +63,7 @@ static struct place locate(struct pass *pass, uint64_t number)
 	if (place.share) {
 		uint64_t size = location->file->key.size;
 
-		place.end = (struct branch_end){ true, place.share->account, location->file_offset,
+		place.end = (struct branch_end){ true, place.share->build, location->file_offset,
 						 size - MIN(size, location->file_offset) };
 	}
 	return place;
@@ -114,16 +115,16 @@ static void count_arrival(const struct table_slot *slot, const struct place *fro
 	struct share *share = to->share;
 	struct edge_count addend;
 
-	share->account->last_drain = drain;
-	share->account->newest_file_ns =
-		MAX(share->account->newest_file_ns, to->location.file->first_sample_ns);
+	share->build->last_drain = drain;
+	share->build->newest_file_ns =
+		MAX(share->build->newest_file_ns, to->location.file->first_sample_ns);
 	if (branch_arrival(slot, &from->end, &to->end, source, &addend))
 		count_edge(share, &addend);
 	for (size_t half = 0; half < HALVES; half++) {
 		share->entries += slot->count[half];
 		if (slot->run == TABLE_RUN_SAMPLE) {
 			share->stratum->samples[half] += slot->count[half];
-			share->account->samples += slot->count[half];
+			share->build->samples += slot->count[half];
 		}
 	}
 }
@@ -183,8 +184,8 @@ static void settle_shares(struct pass *pass)
 	g_hash_table_iter_init(&each, pass->shares);
 	while (g_hash_table_iter_next(&each, NULL, (void **)&share)) {
 		share->stratum->cpu_time_ns += cpu_time_of(pass, share->entries);
-		share->account->entries += share->edge_entries;
-		drain->ledger->entries += share->edge_entries;
+		share->build->entries += share->edge_entries;
+		drain->builds->entries += share->edge_entries;
 	}
 	drain->unassigned_cpu_ns = cpu_time_of(pass, pass->waiting_entries);
 }

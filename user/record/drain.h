@@ -1,4 +1,5 @@
-/* Emptying the kernel table into the ledger: from (file id, offset) to (build id, offset). */
+/* Emptying the kernel table into the table of builds: from (file id, offset) to (build id, offset).
+ */
 #pragma once
 
 #include "record/sample/file_table.h"
@@ -14,7 +15,7 @@ struct waiting_slot {
 struct drain {
 	const struct sampler *sampler;
 	struct file_table *files;
-	struct ledger *ledger;
+	struct build_table *builds;
 	struct meter *meter;
 	struct totals *totals;
 	int64_t last_unix_ns;	    /* when the table was last flipped */

@@ -93,7 +93,7 @@ static void finish_interval(struct loop *loop)
 	struct recorder *recorder = loop->recorder;
 
 	drain_and_adjust(loop);
-	publisher_end_interval(recorder->publisher, loop->interval_is_requested);
+	service_end_interval(recorder->service, loop->interval_is_requested);
 	loop->interval_is_requested = false;
 	loop->interval_ns = now() + recorder->options->service.interval_ns;
 }
@@ -153,7 +153,7 @@ static void do_what_is_due(struct loop *loop)
 	if (time_ns >= loop->end_ns) {
 		loop->stopping = true;
 	} else if (time_ns >= loop->interval_ns || loop->interval_is_requested ||
-		   ledger_seal_is_due(recorder->ledger)) {
+		   build_table_seal_is_due(recorder->builds)) {
 		finish_interval(loop);
 	} else if (time_ns >= loop->drain_ns || file_table_wants_drain(recorder->files)) {
 		drain_and_adjust(loop);
@@ -164,7 +164,7 @@ static void do_what_is_due(struct loop *loop)
 				     table_pending_samples(recorder->sampler->table)))
 			loop->drain_ns = time_ns;
 		check_targets(loop);
-		publisher_tick(recorder->publisher);
+		service_tick(recorder->service);
 		fail_on(loop, check_essentials(recorder));
 		loop->tick_ns = time_ns + TICK_NS;
 	}
@@ -191,11 +191,11 @@ static void wait_and_react(struct loop *loop)
 		FILES,
 		TARGET,
 		COMMAND,
-		PUBLISHER,
+		SERVICE,
 	};
 	struct recorder *recorder = loop->recorder;
 	struct timespec timeout = time_to_wait(loop, now());
-	struct pollfd watched[PUBLISHER + PUBLISHER_FDS] = {
+	struct pollfd watched[SERVICE + SERVICE_FDS] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
 		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
 		[FILES] = { file_table_fd(recorder->files), POLLIN },
@@ -203,14 +203,14 @@ static void wait_and_react(struct loop *loop)
 		[COMMAND] = { recorder->launch ? recorder->launch->pidfd : -1, POLLIN },
 	};
 
-	publisher_watch(recorder->publisher, &watched[PUBLISHER]);
+	service_watch(recorder->service, &watched[SERVICE]);
 	if (ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL) <= 0)
 		return;
 	if (watched[FILES].revents)
 		file_table_answer(recorder->files);
 	if (watched[TABLE].revents)
 		drain(loop, false);
-	publisher_react(recorder->publisher, &watched[PUBLISHER]);
+	service_react(recorder->service, &watched[SERVICE]);
 	if (watched[TARGET].revents)
 		check_targets(loop);
 	if (watched[COMMAND].revents) {
@@ -275,12 +275,12 @@ static void finish(struct loop *loop)
 	events_stop(recorder->events);
 	drain(loop, true);
 	warn_of_survivors(recorder);
-	filter_warn_of_unmatched(recorder->filter);
+	path_filter_warn_of_unmatched(recorder->filter);
 	g_clear_pointer(&recorder->events, events_destroy);
 	g_clear_pointer(&recorder->targets.membership, membership_destroy);
-	publisher_stop(recorder->publisher);
+	service_stop(recorder->service);
 	await_last_refresh(recorder);
-	fail_on(loop, publisher_finish(recorder->publisher));
+	fail_on(loop, service_finish(recorder->service));
 }
 
 static int run(struct recorder *recorder)
@@ -297,7 +297,7 @@ static int run(struct recorder *recorder)
 	};
 
 	rate_start(&recorder->rate, start_ns);
-	publisher_start(recorder->publisher);
+	service_start(recorder->service);
 	while (!loop.stopping) {
 		wait_and_react(&loop);
 		if (!loop.stopping)

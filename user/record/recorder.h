@@ -16,12 +16,12 @@ struct recorder {
 	struct launch *launch; /* NULL without a command */
 	struct sampler *sampler;
 	struct broker *broker;
-	struct filter *filter;
+	struct path_filter *filter;
 	struct file_table *files;
 	struct events *events;
-	struct ledger *ledger;
+	struct build_table *builds;
 	struct refresher *refresher;
-	struct publisher *publisher;
+	struct service *service;
 	struct meter meter;
 	struct drain drain;
 	struct rate rate;

@@ -101,13 +101,13 @@ static int set_up_with_privilege(struct recorder *recorder, struct user *user)
 	if (error)
 		return error;
 	raise_descriptor_limit();
-	recorder->filter = filter_create(options->include, options->exclude);
+	recorder->filter = path_filter_create(options->include, options->exclude);
 	return targets_init(&recorder->targets, options) ?:
 		       sampler_create(options, &recorder->sampler) ?:
 		       catch_signals(recorder) ?:
 		       start_broker(recorder) ?:
 		       connect_to_bpf(recorder) ?:
-		       publisher_create(recorder, &recorder->publisher) ?:
+		       service_create(recorder, &recorder->service) ?:
 		       enter_output(options, user) ?:
 		       privilege_drop(user);
 }
@@ -144,12 +144,12 @@ int recorder_init(struct recorder *recorder, const struct record_options *option
 	if (error)
 		return error;
 	recorder->directory = g_get_current_dir();
-	recorder->ledger = ledger_create(recorder->sampler->cpu.name, options->labels);
-	recorder->refresher = refresher_create(recorder->ledger, &options->export);
+	recorder->builds = build_table_create(recorder->sampler->cpu.name, options->labels);
+	recorder->refresher = refresher_create(recorder->builds, &options->export);
 	recorder->drain = (struct drain){
 		.sampler = recorder->sampler,
 		.files = recorder->files,
-		.ledger = recorder->ledger,
+		.builds = recorder->builds,
 		.meter = &recorder->meter,
 		.totals = &recorder->totals,
 		.waiting = g_array_new(false, false, sizeof(struct waiting_slot)),
@@ -161,13 +161,13 @@ int recorder_init(struct recorder *recorder, const struct record_options *option
 
 void recorder_deinit(struct recorder *recorder)
 {
-	publisher_destroy(recorder->publisher);
+	service_destroy(recorder->service);
 	refresher_destroy(recorder->refresher);
-	ledger_destroy(recorder->ledger);
+	build_table_destroy(recorder->builds);
 	g_clear_pointer(&recorder->drain.waiting, g_array_unref);
 	events_destroy(recorder->events);
 	file_table_destroy(recorder->files);
-	filter_destroy(recorder->filter);
+	path_filter_destroy(recorder->filter);
 	launch_destroy(recorder->launch);
 	broker_destroy(recorder->broker);
 	targets_deinit(&recorder->targets);

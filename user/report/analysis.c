@@ -187,7 +187,7 @@ static void count_runs(struct analyser *analyser, const GArray *runs, const GArr
 }
 
 static void count_flow(struct analyser *analyser, const GArray *segments,
-		       const struct weighed *weighed)
+		       const struct weighted_edges *weighed)
 {
 	struct locator *locator = &analyser->locator;
 	auto_destroy(flow) struct flow *flow = flow_from_edges(weighed, segments);
@@ -265,13 +265,13 @@ static struct branch_site *site_left_by(struct analyser *analyser, uint64_t from
 }
 
 static void count_departures(struct analyser *analyser, const GArray *segments,
-			     const struct weighed *weighed)
+			     const struct weighted_edges *weighed)
 {
 	struct analysis *analysis = analyser->locator.analysis;
 	struct branch_site *site = NULL;
 	uint64_t previous = EDGE_OUTSIDE;
 
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		uint64_t from = flow_address(segments, item->edge.from);
 		uint64_t to = flow_address(segments, item->edge.to);
 
@@ -304,7 +304,7 @@ static void note_cold_lines(void *function, void *unused, void *locator)
 }
 
 struct analysis *analysis_create(const struct program *program, const GArray *segments,
-				 const struct weighed *weighed)
+				 const struct weighted_edges *weighed)
 {
 	g_autoptr(GHashTable) conditionals = g_hash_table_new(g_int64_hash, g_int64_equal);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);

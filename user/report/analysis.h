@@ -83,5 +83,5 @@ struct analysis {
 
 /* `program->index` is NULL without debug info. The result refers to none of the arguments. */
 struct analysis *analysis_create(const struct program *program, const GArray *segments,
-				 const struct weighed *weighed);
+				 const struct weighted_edges *weighed);
 void analysis_destroy(struct analysis *analysis);

@@ -48,7 +48,7 @@ static void note_problem(enum log_level level, const char *message, void *proble
 static struct analysis *analyse(struct subject *subject, const struct binary *binary, bool keep_raw,
 				unsigned int threads)
 {
-	auto_destroy(weighed) struct weighed *weighed =
+	auto_destroy(weighted_edges) struct weighted_edges *weighed =
 		correction_weigh(subject->counts, binary, keep_raw, &subject->correction);
 	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
 

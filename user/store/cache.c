@@ -100,7 +100,7 @@ int store_cache_describe(const struct catalog_entry *cache, const char *path,
 
 	const uint64_t identity[] = { status.st_ino, status.st_size, timespec_ns(status.st_mtim) };
 
-	envelope_digest(identity, sizeof(identity), (*entry)->digest);
+	file_header_digest(identity, sizeof(identity), (*entry)->digest);
 	(*entry)->modified_ns = (int64_t)identity[2];
 	return 0;
 }

@@ -76,7 +76,7 @@ static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **
 	if (result < 0)
 		return result;
 
-	const struct envelope *envelope = g_bytes_get_data(bytes, NULL);
+	const struct file_header *header = g_bytes_get_data(bytes, NULL);
 	struct catalog_entry created = {
 		.name = g_strdup(name),
 		.build_id = g_ref_string_new_intern(counts->build_id),
@@ -90,7 +90,7 @@ static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **
 		.end_unix_ns = counts->end_unix_ns,
 	};
 
-	memcpy(created.digest, envelope->digest, DIGEST_BYTES);
+	memcpy(created.digest, header->digest, DIGEST_BYTES);
 	*entry = g_memdup2(&created, sizeof(created));
 	return 0;
 }

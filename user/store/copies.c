@@ -67,7 +67,7 @@ static bool make_room(uint64_t needed, const struct retention_limits *limits)
 	uint64_t cap = total_cap(in_force);
 	g_autoptr(GPtrArray) ids = inventory_builds(BINARY_COPIES);
 	g_autoptr(GArray) spare = g_array_new(false, false, sizeof(struct shelf));
-	auto_fd int presence = presence_open();
+	auto_fd int locks = lock_open();
 	uint64_t total = needed, spare_bytes = 0;
 
 	for (unsigned int i = 0; i < ids->len; i++) {
@@ -76,7 +76,7 @@ static bool make_room(uint64_t needed, const struct retention_limits *limits)
 		g_autoptr(GArray) files = inventory_list(directory, &shelf.bytes);
 
 		total += shelf.bytes;
-		if (!limits_are_all_set(in_force) || presence_is_claimed(presence, shelf.id))
+		if (!limits_are_all_set(in_force) || lock_is_claimed(locks, shelf.id))
 			continue;
 		array_for_each(const struct stored_file, file, files)
 			shelf.modified_unix_ns =

@@ -39,12 +39,12 @@ GArray *limits_in_force(const struct retention_limits *own)
 {
 	GArray *all = g_array_new(false, false, sizeof(*own));
 	g_autoptr(GDir) listing = g_dir_open(RUNS_DIRECTORY, 0, NULL);
-	auto_fd int presence = presence_open();
+	auto_fd int locks = lock_open();
 
 	g_array_append_vals(all, own, 1);
 	for (const char *name; listing && (name = g_dir_read_name(listing));) {
 		if (store_run_name_length(name) != strlen(name) ||
-		    !g_strcmp0(name, own->run_name) || !presence_is_claimed(presence, name))
+		    !g_strcmp0(name, own->run_name) || !lock_is_claimed(locks, name))
 			continue;
 
 		struct retention_limits theirs = read_announcement(name);

@@ -15,26 +15,26 @@ static struct flock byte_for(const char *name, short type)
 	};
 }
 
-int presence_open(void)
+int lock_open(void)
 {
 	return open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-void presence_claim(int fd, const char *name)
+void lock_claim(int fd, const char *name)
 {
 	struct flock lock = byte_for(name, F_RDLCK);
 
 	fcntl(fd, F_OFD_SETLK, &lock);
 }
 
-void presence_release(int fd, const char *name)
+void lock_release(int fd, const char *name)
 {
 	struct flock lock = byte_for(name, F_UNLCK);
 
 	fcntl(fd, F_OFD_SETLK, &lock);
 }
 
-bool presence_is_claimed(int fd, const char *name)
+bool lock_is_claimed(int fd, const char *name)
 {
 	struct flock lock = byte_for(name, F_WRLCK);
 

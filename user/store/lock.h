@@ -7,10 +7,10 @@
 #include <stdbool.h>
 
 /* The descriptor for the calls below. Claims last until it is closed. With -1 they do nothing. */
-int presence_open(void);
+int lock_open(void);
 
-void presence_claim(int fd, const char *name);
-void presence_release(int fd, const char *name);
+void lock_claim(int fd, const char *name);
+void lock_release(int fd, const char *name);
 
 /* Whether it is claimed through any other descriptor. In doubt it is. */
-bool presence_is_claimed(int fd, const char *name);
+bool lock_is_claimed(int fd, const char *name);

@@ -35,11 +35,10 @@ static GPtrArray *dead_runs(void)
 {
 	GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GDir) listing = g_dir_open(RUNS_DIRECTORY, 0, NULL);
-	auto_fd int presence = presence_open();
+	auto_fd int locks = lock_open();
 
 	for (const char *name; listing && (name = g_dir_read_name(listing));) {
-		if (store_run_name_length(name) == strlen(name) &&
-		    !presence_is_claimed(presence, name))
+		if (store_run_name_length(name) == strlen(name) && !lock_is_claimed(locks, name))
 			g_ptr_array_add(runs, g_strdup(name));
 	}
 	return runs;

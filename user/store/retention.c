@@ -44,7 +44,7 @@ struct pruning {
 	GHashTable *builds;	 /* struct build, by id */
 	GHashTable *supplements; /* how many builds' copies use each dwz file, by its id */
 	GSequence *queue;	 /* struct series, oldest first */
-	int presence;
+	int locks;
 };
 
 static void build_destroy(void *pointer)
@@ -137,7 +137,7 @@ static bool is_of_live_run(const struct pruning *pruning, const struct stored_fi
 {
 	g_autofree char *run_name = g_strndup(name_of(file), store_run_name_length(name_of(file)));
 
-	return *run_name && presence_is_claimed(pruning->presence, run_name);
+	return *run_name && lock_is_claimed(pruning->locks, run_name);
 }
 
 static void enqueue_statuses(struct pruning *pruning, const GArray *files)
@@ -192,7 +192,7 @@ static bool is_needed(const struct pruning *pruning, const char *id)
 {
 	/* In this order, since a recorder saves before it lets go. */
 	return GPOINTER_TO_INT(g_hash_table_lookup(pruning->supplements, id)) > 0 ||
-	       presence_is_claimed(pruning->presence, id) || has_counts(id);
+	       lock_is_claimed(pruning->locks, id) || has_counts(id);
 }
 
 static void remove_derived(struct pruning *pruning, const char *id)
@@ -233,7 +233,7 @@ static void remove_first(struct pruning *pruning, const struct series *series)
 	const struct stored_file *file = series->first;
 
 	if (series->build &&
-	    (presence_is_claimed(pruning->presence, file->path) ||
+	    (lock_is_claimed(pruning->locks, file->path) ||
 	     !read_part(pruning, file->path, EXTENT_WHOLE, &(int64_t){ 0 })) &&
 	    !access(file->path, F_OK))
 		return;
@@ -254,7 +254,7 @@ static void remove_first(struct pruning *pruning, const struct series *series)
 static bool is_latest_in_use(const struct pruning *pruning, const struct series *series)
 {
 	return series->build && series->first + 1 == series->end &&
-	       presence_is_claimed(pruning->presence, series->build->id) &&
+	       lock_is_claimed(pruning->locks, series->build->id) &&
 	       is_of_live_run(pruning, series->first);
 }
 
@@ -383,9 +383,9 @@ struct retention_result retention_apply(const struct retention_limits *limits, G
 	g_autoptr(GHashTable) derived_ids =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GSequence) queue = g_sequence_new(g_free);
-	auto_fd int presence = presence_open();
+	auto_fd int locks = lock_open();
 	g_autoptr(GArray) in_force = limits_in_force(limits);
-	struct pruning pruning = { in_force, { 0 }, damaged, builds, supplements, queue, presence };
+	struct pruning pruning = { in_force, { 0 }, damaged, builds, supplements, queue, locks };
 	g_autoptr(GArray) statuses = inventory_list("status", &pruning.result.bytes);
 
 	/* Counts come last: they are written first, so nothing listed here lacks them by a race. */

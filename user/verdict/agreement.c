@@ -25,7 +25,7 @@
 
 /* One half's edges, read in order. */
 struct cursor {
-	const struct weighed *half;
+	const struct weighted_edges *half;
 	unsigned int index;
 	double total;
 };
@@ -37,7 +37,7 @@ static struct edge next_key(const struct cursor *cursor)
 		return (struct edge){ UINT64_MAX, UINT64_MAX, UINT64_MAX };
 
 	struct edge key =
-		g_array_index(cursor->half->edges, struct weighed_edge, cursor->index).edge;
+		g_array_index(cursor->half->edges, struct weighted_edge, cursor->index).edge;
 
 	if (cursor->half->addresses_only)
 		key.to /= BLOCK_BYTES;
@@ -58,7 +58,7 @@ static double take_share(struct cursor *cursor, const struct edge *key)
 
 		if (edge_compare(&next, key))
 			break;
-		count += (double)g_array_index(cursor->half->edges, struct weighed_edge,
+		count += (double)g_array_index(cursor->half->edges, struct weighted_edge,
 					       cursor->index)
 				 .count;
 	}
@@ -84,15 +84,16 @@ struct agreement agreement_measure(const struct counts *counts)
 {
 	/* Whoever makes a profile of these counts reports what weighing has to say. */
 	log_mute(true);
-	auto_destroy(weighed) struct weighed *a = counts_weigh(counts, WEIGH_HALF_A);
-	auto_destroy(weighed) struct weighed *b = counts_weigh(counts, WEIGH_HALF_B);
+	auto_destroy(weighted_edges) struct weighted_edges *a = counts_weigh(counts, WEIGH_HALF_A);
+	auto_destroy(weighted_edges) struct weighted_edges *b = counts_weigh(counts, WEIGH_HALF_B);
 	log_mute(false);
 
 	struct agreement agreement = { a->samples + b->samples, a->addresses_only, 1, 1 };
 
 	if (a->edges->len && b->edges->len)
-		compare_halves((struct cursor){ a, 0, (double)weighed_total(a) },
-			       (struct cursor){ b, 0, (double)weighed_total(b) }, &agreement);
+		compare_halves((struct cursor){ a, 0, (double)weighted_edges_total(a) },
+			       (struct cursor){ b, 0, (double)weighted_edges_total(b) },
+			       &agreement);
 	agreement.error = fmin(agreement.error * (a->addresses_only ? LINE_ERROR_OF_ADDRESSES
 								    : LINE_ERROR_OF_BRANCHES),
 			       1);

@@ -27,13 +27,13 @@ struct known_id {
 
 struct file_table {
 	struct file_access access;
-	struct filter *filter;
+	struct path_filter *filter;
 	const struct bpf_map *map;
 	struct file_entry *entries; /* shared with BPF. Both of these are by id, less 1. */
 	struct known_id *known;
 	struct ring_buffer *requests;
 	unsigned int requests_left;
-	GPtrArray *open_files; /* an account may have closed some since */
+	GPtrArray *open_files; /* a build may have closed some since */
 	unsigned int new_ids;  /* since the last mark */
 	uint64_t marked_ns;
 	bool warned_of_denial;
@@ -68,11 +68,11 @@ static int open_file(struct file_table *table, struct mapped_file *file)
 	return error;
 }
 
-static enum stand_in stand_in_by_path(struct filter *filter, const char *path)
+static enum stand_in stand_in_by_path(struct path_filter *filter, const char *path)
 {
 	if (mapped_path_is_anonymous(path))
 		return PLACE_GENERATED;
-	if (filter_admits(filter, path))
+	if (path_filter_admits(filter, path))
 		return PLACE_NONE;
 	/* A JIT may keep its code in a memory file. */
 	return g_str_has_prefix(path, "/memfd:") ? PLACE_GENERATED : PLACE_EXCLUDED;
@@ -142,7 +142,7 @@ static int on_request(void *context, void *request, size_t size)
 	return --table->requests_left ? 0 : -EAGAIN;
 }
 
-int file_table_create(struct bpf_object *object, struct broker *broker, struct filter *filter,
+int file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
 		      struct file_table **result)
 {
 	auto_destroy(file_table) struct file_table *table = g_new0(struct file_table, 1);
@@ -294,11 +294,11 @@ void file_table_sweep(struct file_table *table)
 		*known = (struct known_id){ 0 };
 		__atomic_store_n(&table->entries[i].tag, FILE_TAG_FREE, __ATOMIC_RELEASE);
 	}
-	/* A binary's account holds one of its files, and decides when to close that. */
+	/* A binary's build holds one of its files, and decides when to close that. */
 	for (unsigned int i = 0; i < table->open_files->len; i++) {
 		struct mapped_file *file = table->open_files->pdata[i];
 
-		if (!file->has_account && file->first_sample_ns < table->marked_ns)
+		if (!file->has_build && file->first_sample_ns < table->marked_ns)
 			mapped_file_close(file);
 	}
 	forget_closed_files(table);

@@ -21,7 +21,7 @@ struct location {
 	bool may_open_later;	/* so its counts are worth keeping until the next drain */
 };
 
-int file_table_create(struct bpf_object *object, struct broker *broker, struct filter *filter,
+int file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
 		      struct file_table **table);
 void file_table_destroy(struct file_table *table);
 DEFINE_AUTO_DESTROY(file_table)

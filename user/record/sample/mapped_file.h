@@ -24,8 +24,8 @@ struct mapped_file {
 	uint64_t first_sample_ns;
 	bool is_on_our_mount; /* which we keep busy anyway */
 	bool is_abandoned;    /* no target seems to run it any more, and it should be closed */
-	bool has_account;     /* the account of its binary holds it */
-	bool is_wanted;	      /* that account would like it open again */
+	bool has_build;	      /* the build of its binary holds it */
+	bool is_wanted;	      /* that build would like it open again */
 	unsigned int references;
 };
 

@@ -14,7 +14,7 @@ struct rule {
 	bool has_matched;
 };
 
-struct filter {
+struct path_filter {
 	GArray *include; /* struct rule */
 	GArray *exclude;
 };
@@ -69,15 +69,15 @@ static GArray *make_rules(const GPtrArray *globs)
 	return rules;
 }
 
-struct filter *filter_create(const GPtrArray *include, const GPtrArray *exclude)
+struct path_filter *path_filter_create(const GPtrArray *include, const GPtrArray *exclude)
 {
-	struct filter *filter = g_new(struct filter, 1);
+	struct path_filter *filter = g_new(struct path_filter, 1);
 
-	*filter = (struct filter){ make_rules(include), make_rules(exclude) };
+	*filter = (struct path_filter){ make_rules(include), make_rules(exclude) };
 	return filter;
 }
 
-void filter_destroy(struct filter *filter)
+void path_filter_destroy(struct path_filter *filter)
 {
 	if (!filter)
 		return;
@@ -109,13 +109,13 @@ static bool any_matches(GArray *rules, const char *path)
 	return any;
 }
 
-bool filter_admits(struct filter *filter, const char *path)
+bool path_filter_admits(struct path_filter *filter, const char *path)
 {
 	return (!filter->include->len || any_matches(filter->include, path)) &&
 	       !any_matches(filter->exclude, path);
 }
 
-void filter_warn_of_unmatched(const struct filter *filter)
+void path_filter_warn_of_unmatched(const struct path_filter *filter)
 {
 	array_for_each(const struct rule, rule, filter->include) {
 		if (!rule->has_matched)

@@ -5,11 +5,11 @@
 #include <stdbool.h>
 
 /* Either list of globs may be NULL. Relative paths are read against the working directory now. */
-struct filter *filter_create(const GPtrArray *include, const GPtrArray *exclude);
-void filter_destroy(struct filter *filter);
+struct path_filter *path_filter_create(const GPtrArray *include, const GPtrArray *exclude);
+void path_filter_destroy(struct path_filter *filter);
 
 /* `path` is the one that its process sees. */
-bool filter_admits(struct filter *filter, const char *path);
+bool path_filter_admits(struct path_filter *filter, const char *path);
 
 /* Warns of each --include that has matched nothing. */
-void filter_warn_of_unmatched(const struct filter *filter);
+void path_filter_warn_of_unmatched(const struct path_filter *filter);

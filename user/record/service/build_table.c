@@ -13,88 +13,88 @@
 #define HOUR_NS ((int64_t)(3600 * NS_PER_SECOND))
 #define SEAL_RETRY_NS (60 * NS_PER_SECOND)
 
-static void account_destroy(void *pointer)
+static void build_destroy(void *pointer)
 {
-	struct account *account = pointer;
+	struct recorded_build *build = pointer;
 
-	g_free(account->build_id);
-	g_free(account->path);
-	g_array_unref(account->segments);
-	g_free(account->profile.file);
-	g_free(account->profile.link);
-	g_free(account->profile.compiler);
-	g_free(account->profile.use_flag);
-	g_free(account->profile.caveat);
-	g_free(account->profile.problem);
-	counts_destroy(account->part);
-	mapped_file_unref(account->file);
-	g_free(account);
+	g_free(build->build_id);
+	g_free(build->path);
+	g_array_unref(build->segments);
+	g_free(build->profile.file);
+	g_free(build->profile.link);
+	g_free(build->profile.compiler);
+	g_free(build->profile.use_flag);
+	g_free(build->profile.caveat);
+	g_free(build->profile.problem);
+	counts_destroy(build->part);
+	mapped_file_unref(build->file);
+	g_free(build);
 }
 
-struct ledger *ledger_create(const char *cpu_model, GTree *labels)
+struct build_table *build_table_create(const char *cpu_model, GTree *labels)
 {
-	struct ledger *ledger = g_new0(struct ledger, 1);
+	struct build_table *builds = g_new0(struct build_table, 1);
 
-	arc4random_buf(ledger->run_id, sizeof(ledger->run_id));
-	ledger->run_name = hex_encode(ledger->run_id, RUN_ID_BYTES);
-	ledger->accounts = g_ptr_array_new_with_free_func(account_destroy);
-	ledger->by_build_id = g_hash_table_new(g_str_hash, g_str_equal);
-	ledger->cpu_model = cpu_model;
-	ledger->labels = labels;
-	ledger->presence_fd = -1;
-	ledger->cooled_ns = clock_ns(CLOCK_BOOTTIME);
-	ledger->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	return ledger;
+	arc4random_buf(builds->run_id, sizeof(builds->run_id));
+	builds->run_name = hex_encode(builds->run_id, RUN_ID_BYTES);
+	builds->all = g_ptr_array_new_with_free_func(build_destroy);
+	builds->by_build_id = g_hash_table_new(g_str_hash, g_str_equal);
+	builds->cpu_model = cpu_model;
+	builds->labels = labels;
+	builds->locks = -1;
+	builds->cooled_ns = clock_ns(CLOCK_BOOTTIME);
+	builds->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	return builds;
 }
 
-void ledger_destroy(struct ledger *ledger)
+void build_table_destroy(struct build_table *builds)
 {
-	if (!ledger)
+	if (!builds)
 		return;
-	g_hash_table_unref(ledger->by_build_id);
-	g_ptr_array_unref(ledger->accounts);
-	fd_close(&ledger->presence_fd);
-	g_free(ledger->run_name);
-	g_free(ledger);
+	g_hash_table_unref(builds->by_build_id);
+	g_ptr_array_unref(builds->all);
+	fd_close(&builds->locks);
+	g_free(builds->run_name);
+	g_free(builds);
 }
 
-static void note_run(struct ledger *ledger)
+static void note_run(struct build_table *builds)
 {
-	if (ledger->presence_fd >= 0 && !ledger->run_is_noted)
-		ledger->run_is_noted = recovery_note_run(ledger->run_name);
+	if (builds->locks >= 0 && !builds->run_is_noted)
+		builds->run_is_noted = recovery_note_run(builds->run_name);
 }
 
-void ledger_join_directory(struct ledger *ledger)
+void build_table_join_directory(struct build_table *builds)
 {
-	ledger->presence_fd = presence_open();
-	presence_claim(ledger->presence_fd, ledger->run_name);
-	note_run(ledger);
+	builds->locks = lock_open();
+	lock_claim(builds->locks, builds->run_name);
+	note_run(builds);
 }
 
-static char *part_path(const struct account *account)
+static char *part_path(const struct recorded_build *build)
 {
-	g_autofree char *name = store_file_name(account->part);
+	g_autofree char *name = store_file_name(build->part);
 
-	return g_build_filename("counts", account->build_id, name, NULL);
+	return g_build_filename("counts", build->build_id, name, NULL);
 }
 
-static void close_part(const struct ledger *ledger, struct account *account)
+static void close_part(const struct build_table *builds, struct recorded_build *build)
 {
-	g_autofree char *path = part_path(account);
+	g_autofree char *path = part_path(build);
 
-	presence_release(ledger->presence_fd, path);
-	counts_destroy(g_steal_pointer(&account->part));
+	lock_release(builds->locks, path);
+	counts_destroy(g_steal_pointer(&build->part));
 }
 
-/* Many files may have one build id. The account holds the best of them, or NULL. */
-static void hold_file(struct account *account, struct mapped_file *file)
+/* Many files may have one build id. The build holds the best of them, or NULL. */
+static void hold_file(struct recorded_build *build, struct mapped_file *file)
 {
-	if (account->file)
-		account->file->has_account = false;
-	mapped_file_unref(account->file);
-	account->file = file ? mapped_file_ref(file) : NULL;
+	if (build->file)
+		build->file->has_build = false;
+	mapped_file_unref(build->file);
+	build->file = file ? mapped_file_ref(file) : NULL;
 	if (file)
-		file->has_account = true;
+		file->has_build = true;
 }
 
 /* One that a target still runs can be opened at any time. */
@@ -103,10 +103,10 @@ static int worth_of(const struct mapped_file *file)
 	return file ? 1 + mapped_file_is_open(file) + 2 * !file->is_abandoned : 0;
 }
 
-static void close_file(const struct ledger *ledger, struct account *account)
+static void close_file(const struct build_table *builds, struct recorded_build *build)
 {
-	presence_release(ledger->presence_fd, account->build_id);
-	hold_file(account, NULL);
+	lock_release(builds->locks, build->build_id);
+	hold_file(build, NULL);
 }
 
 static gboolean copy_label(void *key, void *value, void *labels)
@@ -124,149 +124,149 @@ static uint64_t end_of_hour_ns(int64_t unix_ns)
 	return clock_ns(CLOCK_BOOTTIME) + CLAMP(left_ns, 0, HOUR_NS);
 }
 
-static void open_part(const struct ledger *ledger, struct account *account, int64_t since_unix_ns)
+static void open_part(const struct build_table *builds, struct recorded_build *build,
+		      int64_t since_unix_ns)
 {
-	const struct binary *binary = account->file->binary;
-	struct counts *counts = counts_create(account->build_id, account->path);
-	struct part part = { .sequence = account->next_sequence++ };
+	const struct binary *binary = build->file->binary;
+	struct counts *counts = counts_create(build->build_id, build->path);
+	struct part part = { .sequence = build->next_sequence++ };
 
-	memcpy(part.run_id, ledger->run_id, sizeof(part.run_id));
+	memcpy(part.run_id, builds->run_id, sizeof(part.run_id));
 	g_array_append_val(counts->parts, part);
 	g_array_append_vals(counts->segments, binary->segments->data, binary->segments->len);
-	g_tree_foreach(ledger->labels, copy_label, counts->labels);
+	g_tree_foreach(builds->labels, copy_label, counts->labels);
 	g_free(counts->cpu_model);
-	counts->cpu_model = g_strdup(ledger->cpu_model);
+	counts->cpu_model = g_strdup(builds->cpu_model);
 	counts->is_program = binary->is_program;
 	counts->start_unix_ns = counts->end_unix_ns = since_unix_ns;
-	account->part = counts;
-	account->seal_ns = end_of_hour_ns(since_unix_ns);
-	account->opened_ns = clock_ns(CLOCK_BOOTTIME);
+	build->part = counts;
+	build->seal_ns = end_of_hour_ns(since_unix_ns);
+	build->opened_ns = clock_ns(CLOCK_BOOTTIME);
 
-	g_autofree char *path = part_path(account);
+	g_autofree char *path = part_path(build);
 
-	presence_claim(ledger->presence_fd, path);
+	lock_claim(builds->locks, path);
 }
 
-bool ledger_clashes(struct ledger *ledger, const struct binary *binary)
+bool build_table_clashes(struct build_table *builds, const struct binary *binary)
 {
-	struct account *account = g_hash_table_lookup(ledger->by_build_id, binary->build_id);
+	struct recorded_build *build = g_hash_table_lookup(builds->by_build_id, binary->build_id);
 	const GArray *segments = binary->segments;
 
-	if (!account || (account->segments->len == segments->len &&
-			 (!segments->len || !memcmp(account->segments->data, segments->data,
-						    segments->len * sizeof(struct segment)))))
+	if (!build || (build->segments->len == segments->len &&
+		       (!segments->len || !memcmp(build->segments->data, segments->data,
+						  segments->len * sizeof(struct segment)))))
 		return false;
-	if (!account->warned_of_clash)
+	if (!build->warned_of_clash)
 		log_warning("%s has the build id of %s but other code, so it is not counted. Link "
 			    "with -Wl,--build-id=sha1, or record it into another directory.",
-			    binary->path, account->path);
-	account->warned_of_clash = true;
+			    binary->path, build->path);
+	build->warned_of_clash = true;
 	return true;
 }
 
-static bool hour_is_over(const struct account *account, uint64_t now_ns)
+static bool hour_is_over(const struct recorded_build *build, uint64_t now_ns)
 {
-	return account->part && now_ns >= account->seal_ns;
+	return build->part && now_ns >= build->seal_ns;
 }
 
-bool ledger_seal_is_due(const struct ledger *ledger)
+bool build_table_seal_is_due(const struct build_table *builds)
 {
 	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
 
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		if (hour_is_over(ledger->accounts->pdata[i], now_ns))
+	for (size_t i = 0; i < builds->all->len; i++) {
+		if (hour_is_over(builds->all->pdata[i], now_ns))
 			return true;
 	}
 	return false;
 }
 
-struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int64_t since_unix_ns)
+struct recorded_build *build_table_open(struct build_table *builds, struct mapped_file *file,
+					int64_t since_unix_ns)
 {
 	const struct binary *binary = file->binary;
-	struct account *account = g_hash_table_lookup(ledger->by_build_id, binary->build_id);
+	struct recorded_build *build = g_hash_table_lookup(builds->by_build_id, binary->build_id);
 
-	if (!account) {
-		account = g_new0(struct account, 1);
-		account->build_id = g_strdup(binary->build_id);
-		account->path = g_strdup(binary->path);
-		account->is_program = binary->is_program;
-		account->segments = g_array_copy(binary->segments);
-		account->next_sequence = ledger->first_sequence;
-		g_ptr_array_add(ledger->accounts, account);
-		g_hash_table_insert(ledger->by_build_id, account->build_id, account);
+	if (!build) {
+		build = g_new0(struct recorded_build, 1);
+		build->build_id = g_strdup(binary->build_id);
+		build->path = g_strdup(binary->path);
+		build->is_program = binary->is_program;
+		build->segments = g_array_copy(binary->segments);
+		build->next_sequence = builds->first_sequence;
+		g_ptr_array_add(builds->all, build);
+		g_hash_table_insert(builds->by_build_id, build->build_id, build);
 	}
-	account->last_round = ledger->round;
-	if (!account->file)
-		presence_claim(ledger->presence_fd, account->build_id);
-	if (worth_of(file) > worth_of(account->file))
-		hold_file(account, file);
-	if (!account->part)
-		open_part(ledger, account, since_unix_ns);
-	account->part->end_unix_ns =
-		MAX(account->part->end_unix_ns, (int64_t)clock_ns(CLOCK_REALTIME));
-	return account;
+	build->last_round = builds->round;
+	if (!build->file)
+		lock_claim(builds->locks, build->build_id);
+	if (worth_of(file) > worth_of(build->file))
+		hold_file(build, file);
+	if (!build->part)
+		open_part(builds, build, since_unix_ns);
+	build->part->end_unix_ns = MAX(build->part->end_unix_ns, (int64_t)clock_ns(CLOCK_REALTIME));
+	return build;
 }
 
-static bool needs_its_file(const struct account *account)
+static bool needs_its_file(const struct recorded_build *build)
 {
-	const struct profile_state *profile = &account->profile;
+	const struct profile_state *profile = &build->profile;
 
-	return account->is_refreshing ||
-	       (!profile->lacks_debug_info &&
-		(profile->entries != account->entries || profile->io_failed));
+	return build->is_refreshing || (!profile->lacks_debug_info &&
+					(profile->entries != build->entries || profile->io_failed));
 }
 
-static bool has_lasted_enough(const struct ledger *ledger, const struct account *account)
+static bool has_lasted_enough(const struct build_table *builds, const struct recorded_build *build)
 {
 	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
 
-	return hour_is_over(account, now_ns) ||
-	       (ledger->longest_part_ns && now_ns - account->opened_ns >= ledger->longest_part_ns);
+	return hour_is_over(build, now_ns) ||
+	       (builds->longest_part_ns && now_ns - build->opened_ns >= builds->longest_part_ns);
 }
 
-static int save_account(const struct ledger *ledger, struct account *account, bool seal)
+static int save_build(const struct build_table *builds, struct recorded_build *build, bool seal)
 {
-	if (!account->part) {
-		if (account->file && !needs_its_file(account))
-			close_file(ledger, account);
+	if (!build->part) {
+		if (build->file && !needs_its_file(build))
+			close_file(builds, build);
 		return 0;
 	}
 
-	struct part *part = &g_array_index(account->part->parts, struct part, 0);
+	struct part *part = &g_array_index(build->part->parts, struct part, 0);
 
-	part->sealed = seal || has_lasted_enough(ledger, account);
+	part->sealed = seal || has_lasted_enough(builds, build);
 	/* Samples whose walks were all void would only give `export` one more program to choose. */
-	if (part->sealed && !account->entries)
-		close_part(ledger, account);
-	if (!account->part || (!part->sealed && account->saved_entries == account->entries))
+	if (part->sealed && !build->entries)
+		close_part(builds, build);
+	if (!build->part || (!part->sealed && build->saved_entries == build->entries))
 		return 0;
 	part->generation++;
 
-	int error = store_save(".", account->part);
+	int error = store_save(".", build->part);
 
-	if (error && hour_is_over(account, clock_ns(CLOCK_BOOTTIME)))
-		account->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
+	if (error && hour_is_over(build, clock_ns(CLOCK_BOOTTIME)))
+		build->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
 	if (error)
 		return error;
-	account->saved_samples = account->samples;
-	account->saved_entries = account->entries;
+	build->saved_samples = build->samples;
+	build->saved_entries = build->entries;
 	if (!part->sealed)
 		return 0;
-	close_part(ledger, account);
+	close_part(builds, build);
 	/* Try again: debug info may have been installed, or the build become worth a copy. */
-	account->profile.lacks_debug_info = false;
+	build->profile.lacks_debug_info = false;
 	return 0;
 }
 
-static void retire(struct ledger *ledger, struct account *account)
+static void retire(struct build_table *builds, struct recorded_build *build)
 {
-	ledger->unsaved_entries += account->entries - account->saved_entries;
-	ledger->first_sequence = MAX(ledger->first_sequence, account->next_sequence);
-	if (account->part)
-		close_part(ledger, account);
-	close_file(ledger, account);
-	g_hash_table_remove(ledger->by_build_id, account->build_id);
-	g_ptr_array_remove(ledger->accounts, account);
+	builds->unsaved_entries += build->entries - build->saved_entries;
+	builds->first_sequence = MAX(builds->first_sequence, build->next_sequence);
+	if (build->part)
+		close_part(builds, build);
+	close_file(builds, build);
+	g_hash_table_remove(builds->by_build_id, build->build_id);
+	g_ptr_array_remove(builds->all, build);
 }
 
 static double heat_now(const struct heat *heat, uint64_t entries)
@@ -276,8 +276,8 @@ static double heat_now(const struct heat *heat, uint64_t entries)
 
 static int compare_heat(const void *a, const void *b)
 {
-	const struct account *first = *(struct account *const *)a;
-	const struct account *second = *(struct account *const *)b;
+	const struct recorded_build *first = *(struct recorded_build *const *)a;
+	const struct recorded_build *second = *(struct recorded_build *const *)b;
 
 	return COMPARE(heat_now(&second->heat, second->entries),
 		       heat_now(&first->heat, first->entries));
@@ -285,29 +285,29 @@ static int compare_heat(const void *a, const void *b)
 
 static int compare_longest_quiet(const void *a, const void *b)
 {
-	const struct account *first = *(struct account *const *)a;
-	const struct account *second = *(struct account *const *)b;
+	const struct recorded_build *first = *(struct recorded_build *const *)a;
+	const struct recorded_build *second = *(struct recorded_build *const *)b;
 
 	return COMPARE(first->last_round, second->last_round) ?: compare_heat(b, a);
 }
 
 /* One that is still being counted would only come back, with one more file to its name. */
-static void retire_surplus(struct ledger *ledger)
+static void retire_surplus(struct build_table *builds)
 {
-	if (ledger->accounts->len <= LEDGER_MOST_ACCOUNTS)
+	if (builds->all->len <= BUILD_TABLE_MOST_BUILDS)
 		return;
 
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(ledger);
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(builds);
 
-	g_ptr_array_sort(accounts, compare_longest_quiet);
-	for (size_t i = 0; i < accounts->len && ledger->accounts->len > LEDGER_MOST_ACCOUNTS; i++) {
-		struct account *account = accounts->pdata[i];
-		bool must_go = ledger->accounts->len > LEDGER_MOST_UNSAVED_ACCOUNTS;
+	g_ptr_array_sort(ranked, compare_longest_quiet);
+	for (size_t i = 0; i < ranked->len && builds->all->len > BUILD_TABLE_MOST_BUILDS; i++) {
+		struct recorded_build *build = ranked->pdata[i];
+		bool must_go = builds->all->len > BUILD_TABLE_MOST_UNSAVED_BUILDS;
 
-		if (account->is_refreshing || (account->last_round == ledger->round && !must_go))
+		if (build->is_refreshing || (build->last_round == builds->round && !must_go))
 			continue;
-		if (!save_account(ledger, account, true) || must_go)
-			retire(ledger, account);
+		if (!save_build(builds, build, true) || must_go)
+			retire(builds, build);
 	}
 }
 
@@ -317,72 +317,72 @@ static void cool(struct heat *heat, uint64_t entries)
 }
 
 /* Or after a year of one build, its successor would need days to seem worth a copy. */
-static void cool_hourly(struct ledger *ledger)
+static void cool_hourly(struct build_table *builds)
 {
-	if (clock_ns(CLOCK_BOOTTIME) - ledger->cooled_ns < HOUR_NS)
+	if (clock_ns(CLOCK_BOOTTIME) - builds->cooled_ns < HOUR_NS)
 		return;
-	ledger->cooled_ns = clock_ns(CLOCK_BOOTTIME);
-	cool(&ledger->heat, ledger->entries);
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		struct account *account = ledger->accounts->pdata[i];
+	builds->cooled_ns = clock_ns(CLOCK_BOOTTIME);
+	cool(&builds->heat, builds->entries);
+	for (size_t i = 0; i < builds->all->len; i++) {
+		struct recorded_build *build = builds->all->pdata[i];
 
-		cool(&account->heat, account->entries);
+		cool(&build->heat, build->entries);
 	}
 }
 
-static void note_outcome(struct ledger *ledger, int error, bool last)
+static void note_outcome(struct build_table *builds, int error, bool last)
 {
-	if (ledger->save_is_failing && !error)
+	if (builds->save_is_failing && !error)
 		log_info("saving works again%s.",
-			 ledger->unsaved_entries ? "" : ", and no count was lost");
-	ledger->save_is_failing = error;
-	ledger->save_failures += ledger->save_is_failing;
+			 builds->unsaved_entries ? "" : ", and no count was lost");
+	builds->save_is_failing = error;
+	builds->save_failures += builds->save_is_failing;
 	if (!error)
-		ledger->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	if (!error && last && ledger->run_is_noted)
-		recovery_forget_run(ledger->run_name);
+		builds->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	if (!error && last && builds->run_is_noted)
+		recovery_forget_run(builds->run_name);
 }
 
-int ledger_save(struct ledger *ledger, bool last)
+int build_table_save(struct build_table *builds, bool last)
 {
-	bool is_known = !last && (ledger->save_is_failing || ledger->failure_is_known);
+	bool is_known = !last && (builds->save_is_failing || builds->failure_is_known);
 	int first_error = 0;
 
-	note_run(ledger);
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
+	note_run(builds);
+	for (size_t i = 0; i < builds->all->len; i++) {
 		log_mute(first_error || is_known);
 
-		int error = save_account(ledger, ledger->accounts->pdata[i], last);
+		int error = save_build(builds, builds->all->pdata[i], last);
 
 		first_error = first_error ?: error;
 	}
 	log_mute(true);
 	if (!last)
-		retire_surplus(ledger);
+		retire_surplus(builds);
 	log_mute(false);
-	cool_hourly(ledger);
-	ledger->round++;
-	note_outcome(ledger, first_error, last);
+	cool_hourly(builds);
+	builds->round++;
+	note_outcome(builds, first_error, last);
 	return first_error;
 }
 
-GPtrArray *ledger_by_heat(const struct ledger *ledger)
+GPtrArray *build_table_by_heat(const struct build_table *builds)
 {
-	GPtrArray *accounts = g_ptr_array_new();
+	GPtrArray *ranked = g_ptr_array_new();
 
-	g_ptr_array_extend(accounts, ledger->accounts, NULL, NULL);
-	g_ptr_array_sort(accounts, compare_heat);
-	return accounts;
+	g_ptr_array_extend(ranked, builds->all, NULL, NULL);
+	g_ptr_array_sort(ranked, compare_heat);
+	return ranked;
 }
 
-double ledger_share(const struct ledger *ledger, const struct account *account)
+double build_table_share(const struct build_table *builds, const struct recorded_build *build)
 {
-	double all = heat_now(&ledger->heat, ledger->entries);
+	double all = heat_now(&builds->heat, builds->entries);
 
-	return all ? heat_now(&account->heat, account->entries) / all : 0;
+	return all ? heat_now(&build->heat, build->entries) / all : 0;
 }
 
-bool ledger_is_incidental(const struct ledger *ledger, const struct account *account)
+bool build_table_is_incidental(const struct build_table *builds, const struct recorded_build *build)
 {
-	return account->profile.is_of_packaged_library && ledger_share(ledger, account) < 0.5;
+	return build->profile.is_of_packaged_library && build_table_share(builds, build) < 0.5;
 }

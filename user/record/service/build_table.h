@@ -4,10 +4,10 @@
 #include "counts/counts.h"
 #include "record/sample/mapped_file.h"
 
-/* Beyond this many accounts, the longest quiet are retired. */
-#define LEDGER_MOST_ACCOUNTS 512
+/* Beyond this many builds, the longest quiet are retired. */
+#define BUILD_TABLE_MOST_BUILDS 512
 /* Beyond this many they go even if their counts cannot be saved. */
-#define LEDGER_MOST_UNSAVED_ACCOUNTS 2048
+#define BUILD_TABLE_MOST_UNSAVED_BUILDS 2048
 
 /* How much has been counted lately: the weight of a count halves every hour. */
 struct heat {
@@ -27,10 +27,10 @@ struct profile_state {
 	bool lacks_debug_info;
 	bool is_of_packaged_library; /* one whose debug info is in a separate file */
 	bool io_failed;
-	uint64_t entries; /* the account's, when that refresh began */
+	uint64_t entries; /* the build's, when that refresh began */
 };
 
-struct account {
+struct recorded_build {
 	char *build_id;
 	char *path;
 	bool is_program;
@@ -39,7 +39,7 @@ struct account {
 	uint64_t saved_samples;
 	uint64_t saved_entries;
 	struct heat heat;
-	uint64_t last_round; /* the ledger's, when it was last counted */
+	uint64_t last_round; /* the table's, when it was last counted */
 	bool is_refreshing;
 	GArray *segments;
 	bool warned_of_clash;
@@ -56,58 +56,60 @@ struct account {
 	uint32_t next_sequence;
 };
 
-struct ledger {
+struct build_table {
 	uint8_t run_id[RUN_ID_BYTES];
-	char *run_name;	     /* run_id in hex */
-	GPtrArray *accounts; /* in order of their first count */
+	char *run_name; /* run_id in hex */
+	GPtrArray *all; /* in order of their first count */
 	GHashTable *by_build_id;
-	uint64_t entries; /* of all accounts */
+	uint64_t entries; /* of all builds */
 	const char *cpu_model;
 	GTree *labels;
 	struct heat heat;
 	uint64_t cooled_ns;
 	uint64_t round;		  /* the number of saves so far */
-	uint32_t first_sequence;  /* above all that retired accounts have used */
+	uint32_t first_sequence;  /* above all that retired builds have used */
 	uint64_t longest_part_ns; /* 0 leaves parts open until the end of the hour */
-	int presence_fd;
+	int locks;
 	bool run_is_noted;
 
 	bool save_is_failing;
 	bool failure_is_known; /* another file's has been reported, so a save's need not be */
 	uint64_t save_failures;
 	int64_t saved_unix_ns;	  /* when all counts were last on disk */
-	uint64_t unsaved_entries; /* dropped with their accounts */
+	uint64_t unsaved_entries; /* dropped with their builds */
 };
 
 /* `cpu_model` and `labels` must outlive it. */
-struct ledger *ledger_create(const char *cpu_model, GTree *labels);
-void ledger_destroy(struct ledger *ledger);
-DEFINE_AUTO_DESTROY(ledger)
+struct build_table *build_table_create(const char *cpu_model, GTree *labels);
+void build_table_destroy(struct build_table *builds);
+DEFINE_AUTO_DESTROY(build_table)
 
 /* Tells other recorders in the current directory, from now on, what this one is using. */
-void ledger_join_directory(struct ledger *ledger);
+void build_table_join_directory(struct build_table *builds);
 
-/* The file's account, with a part open that covers the time from `since_unix_ns` until now. */
-struct account *ledger_open(struct ledger *ledger, struct mapped_file *file, int64_t since_unix_ns);
+/* The file's build, with a part open that covers the time from `since_unix_ns` until now. */
+struct recorded_build *build_table_open(struct build_table *builds, struct mapped_file *file,
+					int64_t since_unix_ns);
 
 /* Whether another file had this build id, with its code laid out differently. Warns once. */
-bool ledger_clashes(struct ledger *ledger, const struct binary *binary);
+bool build_table_clashes(struct build_table *builds, const struct binary *binary);
 
 /* Whether a part has reached the end of its hour, so that a save should not wait. */
-bool ledger_seal_is_due(const struct ledger *ledger);
+bool build_table_seal_is_due(const struct build_table *builds);
 
 /*
  * Writes what has changed to the store in the current directory. Seals parts whose hour is over,
  * or all if `last`. What cannot be written is kept for the next call; only a first failure logs.
- * Frees the accounts that it retires.
+ * Frees the builds that it retires.
  */
-int ledger_save(struct ledger *ledger, bool last);
+int build_table_save(struct build_table *builds, bool last);
 
-/* The accounts with the largest share first, in an array that the caller frees. */
-GPtrArray *ledger_by_heat(const struct ledger *ledger);
+/* The builds with the largest share first, in an array that the caller frees. */
+GPtrArray *build_table_by_heat(const struct build_table *builds);
 
-/* The account's part of the recent counts, from 0 to 1. */
-double ledger_share(const struct ledger *ledger, const struct account *account);
+/* The build's part of the recent counts, from 0 to 1. */
+double build_table_share(const struct build_table *builds, const struct recorded_build *build);
 
 /* Whether it is a packaged library that the targets only call into, with under half the counts. */
-bool ledger_is_incidental(const struct ledger *ledger, const struct account *account);
+bool build_table_is_incidental(const struct build_table *builds,
+			       const struct recorded_build *build);

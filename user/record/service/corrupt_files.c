@@ -7,7 +7,7 @@
 
 #define MOST_FILES 1000
 
-json_t *damage_to_json(GHashTable *damaged)
+json_t *corrupt_files_to_json(GHashTable *damaged)
 {
 	json_t *object = json_object();
 	const char *path, *problem;
@@ -26,12 +26,12 @@ json_t *damage_to_json(GHashTable *damaged)
 	return object;
 }
 
-GHashTable *damage_known_create(void)
+GHashTable *corrupt_files_known_create(void)
 {
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-void damage_take(GHashTable *known, json_t *reported)
+void corrupt_files_take(GHashTable *known, json_t *reported)
 {
 	for (void *each = json_object_iter(reported); each;
 	     each = json_object_iter_next(reported, each)) {
@@ -57,7 +57,7 @@ static gboolean has_changed(void *path, void *value, void *unused)
 	       status.st_ctim.tv_nsec != then->tv_nsec;
 }
 
-void damage_forget_mended(GHashTable *known)
+void corrupt_files_forget_mended(GHashTable *known)
 {
 	g_hash_table_foreach_remove(known, has_changed, NULL);
 }

@@ -5,13 +5,13 @@
 #include <jansson.h>
 
 /* In a child: a table from store_sum(), for its report. */
-json_t *damage_to_json(GHashTable *damaged);
+json_t *corrupt_files_to_json(GHashTable *damaged);
 
 /* In the recorder: the files that it has warned of. */
-GHashTable *damage_known_create(void);
+GHashTable *corrupt_files_known_create(void);
 
 /* Warns of each file in a child's report that is not yet known. */
-void damage_take(GHashTable *known, json_t *reported);
+void corrupt_files_take(GHashTable *known, json_t *reported);
 
 /* Forgets the files that have since been moved or replaced. */
-void damage_forget_mended(GHashTable *known);
+void corrupt_files_forget_mended(GHashTable *known);

@@ -8,30 +8,30 @@
 #define SAMPLES_TO_MOVE_LINK 1000
 
 /* Whether a build that was sampled later has the link. */
-static bool is_superseded(const struct ledger *ledger, const struct account *account,
+static bool is_superseded(const struct build_table *builds, const struct recorded_build *build,
 			  const char *link)
 {
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		const struct account *other = ledger->accounts->pdata[i];
+	for (size_t i = 0; i < builds->all->len; i++) {
+		const struct recorded_build *other = builds->all->pdata[i];
 
 		if (!g_strcmp0(other->profile.link, link))
-			return (COMPARE(other->last_drain, account->last_drain)
-					?: COMPARE(other->newest_file_ns,
-						   account->newest_file_ns)) > 0;
+			return (COMPARE(other->last_drain, build->last_drain)
+					?: COMPARE(other->newest_file_ns, build->newest_file_ns)) >
+			       0;
 	}
 	return false;
 }
 
-void links_update(const struct ledger *ledger, struct account *account, bool last)
+void links_update(const struct build_table *builds, struct recorded_build *build, bool last)
 {
-	struct profile_state *profile = &account->profile;
-	g_autofree char *link = output_link_name(profile->file, account->path);
+	struct profile_state *profile = &build->profile;
+	g_autofree char *link = output_link_name(profile->file, build->path);
 	g_autofree char *target = g_file_read_link(link, NULL);
 
 	if (g_strcmp0(target, profile->file) != 0) {
-		if (target && !last && account->samples < SAMPLES_TO_MOVE_LINK)
+		if (target && !last && build->samples < SAMPLES_TO_MOVE_LINK)
 			return;
-		if (is_superseded(ledger, account, link))
+		if (is_superseded(builds, build, link))
 			return;
 
 		int error = output_link(link, profile->file);
@@ -40,16 +40,16 @@ void links_update(const struct ledger *ledger, struct account *account, bool las
 		if (error)
 			return;
 	}
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		struct account *other = ledger->accounts->pdata[i];
+	for (size_t i = 0; i < builds->all->len; i++) {
+		struct recorded_build *other = builds->all->pdata[i];
 
-		if (other == account || !g_strcmp0(other->profile.link, link))
+		if (other == build || !g_strcmp0(other->profile.link, link))
 			g_clear_pointer(&other->profile.link, g_free);
 	}
 
 	g_autofree char *plain = g_path_get_basename(profile->file);
 
 	if (!strcmp(link, plain))
-		output_unlink_hashed(profile->file, account->path);
+		output_unlink_hashed(profile->file, build->path);
 	profile->link = g_steal_pointer(&link);
 }

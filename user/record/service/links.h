@@ -3,5 +3,5 @@
 
 #include "record/service/build_table.h"
 
-/* Points the link at the account's profile, if that is now the one to use. `last` ends the run. */
-void links_update(const struct ledger *ledger, struct account *account, bool last);
+/* Points the link at the build's profile, if that is now the one to use. `last` ends the run. */
+void links_update(const struct build_table *builds, struct recorded_build *build, bool last);

@@ -177,7 +177,7 @@ int command_refresh(int argc, char **argv)
 	log_set_handler(NULL, NULL);
 	if (*problem)
 		json_object_set_new(report, "problem", json_string(problem));
-	json_object_set_new(report, "damaged", damage_to_json(damaged));
+	json_object_set_new(report, "damaged", corrupt_files_to_json(damaged));
 	json_object_set_new(report, "lacks_debug_info", json_boolean(error == -ENODATA));
 	json_object_set_new(report, "io_failed", json_boolean(error == -EIO));
 	return json_dumpfd(report, STDOUT_FILENO, 0) || error ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -16,13 +16,13 @@
 #define URGENT_SHARE 0.1
 
 /* The rest of MOST_OPEN_FILES is room for new ones. */
-#define MOST_OPEN_ACCOUNTS (MOST_OPEN_FILES * 3 / 4)
+#define MOST_OPEN_BUILDS (MOST_OPEN_FILES * 3 / 4)
 
 /* Tidying for its own sake gets one part in this many of the children's budget. */
 #define TIDYING_PARTS 4
 
 struct refresher {
-	struct ledger *ledger;
+	struct build_table *builds;
 	struct export_options options;
 	struct refresh_policy policy;
 	struct refresh_figures figures;
@@ -35,12 +35,12 @@ struct refresher {
 	void (*step_hook)(void *context);
 	void *step_context;
 
-	GQueue queue; /* build ids, since a waiting account may be retired */
+	GQueue queue; /* build ids, since a waiting build may be retired */
 	bool tidying_is_queued;
 	bool request_waits;
 	bool last;
 	struct child child;
-	struct account *account; /* whose child runs; NULL while tidying */
+	struct recorded_build *build; /* whose child runs; NULL while tidying */
 
 	uint64_t cpu_time_ns;
 	uint64_t round_limit_ns; /* the `cpu_time_ns` from which the rest of the queue is put off */
@@ -50,14 +50,14 @@ struct refresher {
 	uint64_t tidying_due_ns;
 };
 
-struct refresher *refresher_create(struct ledger *ledger, const struct export_options *options)
+struct refresher *refresher_create(struct build_table *builds, const struct export_options *options)
 {
 	struct refresher *refresher = g_new0(struct refresher, 1);
 
-	refresher->ledger = ledger;
+	refresher->builds = builds;
 	refresher->options = *options;
 	refresher->child = CHILD_NONE;
-	refresher->damaged = damage_known_create();
+	refresher->damaged = corrupt_files_known_create();
 	return refresher;
 }
 
@@ -71,9 +71,9 @@ void refresher_destroy(struct refresher *refresher)
 	g_free(refresher);
 }
 
-static bool is_hot(const struct refresher *refresher, const struct account *account)
+static bool is_hot(const struct refresher *refresher, const struct recorded_build *build)
 {
-	return ledger_share(refresher->ledger, account) >= HOT_SHARE;
+	return build_table_share(refresher->builds, build) >= HOT_SHARE;
 }
 
 static void add_number(GStrvBuilder *arguments, uint64_t number)
@@ -89,8 +89,8 @@ static void add_paths(GStrvBuilder *arguments, const char *option, const GPtrArr
 		g_strv_builder_add_many(arguments, option, paths->pdata[i], NULL);
 }
 
-/* Without an account and its binary, those for tidying. */
-static GStrv child_arguments(const struct refresher *refresher, const struct account *account,
+/* Without a build and its binary, those for tidying. */
+static GStrv child_arguments(const struct refresher *refresher, const struct recorded_build *build,
 			     const struct binary *binary)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -98,13 +98,13 @@ static GStrv child_arguments(const struct refresher *refresher, const struct acc
 	add_number(arguments, refresher->policy.limits.keep_ns);
 	add_number(arguments, refresher->policy.limits.max_bytes);
 	g_strv_builder_add(arguments, refresher->policy.limits.run_name);
-	if (!account)
+	if (!build)
 		return g_strv_builder_end(arguments);
-	g_strv_builder_add_many(arguments, account->build_id, account->path, NULL);
+	g_strv_builder_add_many(arguments, build->build_id, build->path, NULL);
 	add_number(arguments, refresher->options.format);
 	add_number(arguments, refresher->options.gcc_version);
 	add_number(arguments,
-		   is_hot(refresher, account) ? refresher->policy.copy_right : COPY_NOTHING);
+		   is_hot(refresher, build) ? refresher->policy.copy_right : COPY_NOTHING);
 	g_strv_builder_add_many(arguments, binary->debug.path ?: "", binary->supplement.path ?: "",
 				NULL);
 	add_paths(arguments, "--debug-file", refresher->options.debug.files);
@@ -118,24 +118,24 @@ static void set_problem(struct profile_state *profile, const char *problem)
 	profile->problem = g_strdup(problem);
 }
 
-static void start_child(struct refresher *refresher, struct account *account,
+static void start_child(struct refresher *refresher, struct recorded_build *build,
 			const struct binary *binary)
 {
-	g_auto(GStrv) arguments = child_arguments(refresher, account, binary);
+	g_auto(GStrv) arguments = child_arguments(refresher, build, binary);
 	g_autoptr(GError) error = NULL;
 	/* The binary stands in for a file that is absent; its empty path tells the child. */
 	const int fds[] = { binary->fd, binary_dwarf_fd(binary),
 			    binary->supplement.path ? binary->supplement.fd : binary->fd };
 
 	if (!child_start(&refresher->child, arguments, fds, G_N_ELEMENTS(fds), &error)) {
-		set_problem(&account->profile, error->message);
-		account->profile.io_failed = true;
+		set_problem(&build->profile, error->message);
+		build->profile.io_failed = true;
 		refresher->figures.failures++;
 		return;
 	}
-	refresher->account = account;
-	account->is_refreshing = true;
-	account->profile.entries = account->saved_entries;
+	refresher->build = build;
+	build->is_refreshing = true;
+	build->profile.entries = build->saved_entries;
 }
 
 static struct binary *open_build(const char *path, const char *build_id)
@@ -146,37 +146,36 @@ static struct binary *open_build(const char *path, const char *build_id)
 }
 
 /* For a file that is out of reach: our copy of it, or the same build at its path. */
-static void start_from_another_file(struct refresher *refresher, struct account *account)
+static void start_from_another_file(struct refresher *refresher, struct recorded_build *build)
 {
-	g_autofree char *copy_path = binary_copy_path(account->build_id, account->path);
+	g_autofree char *copy_path = binary_copy_path(build->build_id, build->path);
 	auto_destroy(binary) struct binary *binary =
-		open_build(copy_path, account->build_id)
-			?: open_build(account->path, account->build_id);
+		open_build(copy_path, build->build_id) ?: open_build(build->path, build->build_id);
 
 	if (binary) {
-		start_child(refresher, account, binary);
+		start_child(refresher, build, binary);
 		return;
 	}
 
 	g_autofree char *problem =
 		g_strdup_printf("%s has gone since it ran. Its counts are kept; give `spgo-bpf "
 				"export --binary` a copy of build %s.",
-				account->path, account->build_id);
+				build->path, build->build_id);
 
-	set_problem(&account->profile, problem);
-	account->profile.entries = account->saved_entries;
+	set_problem(&build->profile, problem);
+	build->profile.entries = build->saved_entries;
 }
 
-static void start_refresh(struct refresher *refresher, struct account *account)
+static void start_refresh(struct refresher *refresher, struct recorded_build *build)
 {
-	bool was_open = mapped_file_is_open(account->file);
+	bool was_open = mapped_file_is_open(build->file);
 
-	if (mapped_file_open(account->file))
-		start_from_another_file(refresher, account);
+	if (mapped_file_open(build->file))
+		start_from_another_file(refresher, build);
 	else
-		start_child(refresher, account, account->file->binary);
+		start_child(refresher, build, build->file->binary);
 	if (!was_open)
-		mapped_file_close(account->file);
+		mapped_file_close(build->file);
 }
 
 static void note_failed_tidying(struct refresher *refresher, const char *cause)
@@ -206,54 +205,56 @@ static bool is_idle(const struct refresher *refresher)
 }
 
 /* Whether a hot binary has counts that only its own file can turn into a profile. */
-static bool depends_on_its_file(const struct refresher *refresher, const struct account *account)
+static bool depends_on_its_file(const struct refresher *refresher,
+				const struct recorded_build *build)
 {
-	const struct profile_state *profile = &account->profile;
+	const struct profile_state *profile = &build->profile;
 
-	if (profile->entries == account->entries || profile->lacks_debug_info ||
-	    !is_hot(refresher, account))
+	if (profile->entries == build->entries || profile->lacks_debug_info ||
+	    !is_hot(refresher, build))
 		return false;
 
-	g_autofree char *copy_path = binary_copy_path(account->build_id, account->path);
+	g_autofree char *copy_path = binary_copy_path(build->build_id, build->path);
 
 	return access(copy_path, R_OK) < 0;
 }
 
-static bool needs_parting_refresh(const struct refresher *refresher, const struct account *account)
+static bool needs_parting_refresh(const struct refresher *refresher,
+				  const struct recorded_build *build)
 {
-	return account->file->is_abandoned && mapped_file_is_open(account->file) &&
-	       depends_on_its_file(refresher, account);
+	return build->file->is_abandoned && mapped_file_is_open(build->file) &&
+	       depends_on_its_file(refresher, build);
 }
 
 bool refresher_release_files(struct refresher *refresher)
 {
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
-	unsigned int open_accounts = 0;
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(refresher->builds);
+	unsigned int open_builds = 0;
 	bool wants_interval = false;
 
-	for (size_t i = 0; i < accounts->len; i++) {
-		struct account *account = accounts->pdata[i];
+	for (size_t i = 0; i < ranked->len; i++) {
+		struct recorded_build *build = ranked->pdata[i];
 
-		if (!account->file)
+		if (!build->file)
 			continue;
-		if (!mapped_file_is_open(account->file))
-			account->file->is_wanted =
-				i < MOST_OPEN_ACCOUNTS && depends_on_its_file(refresher, account);
-		else if (needs_parting_refresh(refresher, account))
+		if (!mapped_file_is_open(build->file))
+			build->file->is_wanted =
+				i < MOST_OPEN_BUILDS && depends_on_its_file(refresher, build);
+		else if (needs_parting_refresh(refresher, build))
 			wants_interval = true;
-		else if (account->file->is_abandoned || ++open_accounts > MOST_OPEN_ACCOUNTS)
-			mapped_file_close(account->file);
+		else if (build->file->is_abandoned || ++open_builds > MOST_OPEN_BUILDS)
+			mapped_file_close(build->file);
 	}
-	return !wants_interval || !is_idle(refresher) || refresher->ledger->save_is_failing;
+	return !wants_interval || !is_idle(refresher) || refresher->builds->save_is_failing;
 }
 
-static bool is_affordable(struct refresher *refresher, const struct account *account)
+static bool is_affordable(struct refresher *refresher, const struct recorded_build *build)
 {
-	bool is_urgent = !account->profile.entries &&
-			 ledger_share(refresher->ledger, account) >= URGENT_SHARE;
+	bool is_urgent = !build->profile.entries &&
+			 build_table_share(refresher->builds, build) >= URGENT_SHARE;
 
 	if (is_urgent || refresher->cpu_time_ns < refresher->round_limit_ns ||
-	    needs_parting_refresh(refresher, account))
+	    needs_parting_refresh(refresher, build))
 		return true;
 	refresher->figures.deferred++;
 	return false;
@@ -263,11 +264,11 @@ static void start_next(struct refresher *refresher)
 {
 	while (is_idle(refresher) && refresher->queue.length) {
 		g_autofree char *build_id = g_queue_pop_head(&refresher->queue);
-		struct account *account =
-			g_hash_table_lookup(refresher->ledger->by_build_id, build_id);
+		struct recorded_build *build =
+			g_hash_table_lookup(refresher->builds->by_build_id, build_id);
 
-		if (account && account->file && is_affordable(refresher, account))
-			start_refresh(refresher, account);
+		if (build && build->file && is_affordable(refresher, build))
+			start_refresh(refresher, build);
 	}
 	if (is_idle(refresher) && refresher->tidying_is_queued)
 		start_tidying(refresher);
@@ -279,30 +280,30 @@ static void take_string(char **field, const json_t *report, const char *key)
 	*field = g_strdup(json_string_value(json_object_get(report, key)));
 }
 
-static void warn_of_cap(struct refresher *refresher, const struct account *account)
+static void warn_of_cap(struct refresher *refresher, const struct recorded_build *build)
 {
 	if (!refresher->warned_of_cap)
 		log_warning("binaries/ in the output directory has reached its cap, so %s is not "
 			    "copied there. %s",
-			    account->path,
+			    build->path,
 			    refresher->policy.limits.max_bytes
 				    ? "The cap is half of --max-size, and at most 2 GiB."
 				    : "Delete the copies of old builds, or let --keep do so.");
 	refresher->warned_of_cap = true;
 }
 
-static void take_profile(struct refresher *refresher, struct account *account,
+static void take_profile(struct refresher *refresher, struct recorded_build *build,
 			 const struct child_result *result)
 {
-	struct profile_state *profile = &account->profile;
+	struct profile_state *profile = &build->profile;
 	const json_t *report = result->report;
 
-	account->is_refreshing = false;
+	build->is_refreshing = false;
 	if (!report) {
 		g_autofree char *problem = g_strdup_printf(
 			"reading the debug info of %s crashed, or took over %d s or %llu GiB (%s). "
 			"Its counts are kept; `spgo-bpf export` has no such limits.",
-			account->path, CHILD_TIME_LIMIT_SECONDS, CHILD_MEMORY_LIMIT_GIB,
+			build->path, CHILD_TIME_LIMIT_SECONDS, CHILD_MEMORY_LIMIT_GIB,
 			result->failure);
 
 		set_problem(profile, problem);
@@ -313,10 +314,10 @@ static void take_profile(struct refresher *refresher, struct account *account,
 	profile->io_failed = json_is_true(json_object_get(report, "io_failed"));
 	profile->lacks_debug_info = json_is_true(json_object_get(report, "lacks_debug_info"));
 	profile->is_of_packaged_library =
-		!account->is_program && json_is_true(json_object_get(report, "has_debug_file"));
+		!build->is_program && json_is_true(json_object_get(report, "has_debug_file"));
 	refresher->figures.failures += profile->io_failed;
 	if (json_is_true(json_object_get(report, "copy_exceeds_cap")))
-		warn_of_cap(refresher, account);
+		warn_of_cap(refresher, build);
 
 	const char *extension = json_string_value(json_object_get(report, "extension"));
 
@@ -326,18 +327,18 @@ static void take_profile(struct refresher *refresher, struct account *account,
 	take_string(&profile->use_flag, report, "use_flag");
 	take_string(&profile->caveat, report, "caveat");
 	g_free(profile->file);
-	profile->file = output_profile_path(account->build_id, account->path, extension);
+	profile->file = output_profile_path(build->build_id, build->path, extension);
 	refresher->figures.refreshes++;
 	refresher->figures.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	links_update(refresher->ledger, account, refresher->last);
+	links_update(refresher->builds, build, refresher->last);
 }
 
 /* A binary that has gone quiet may outlive its counts, and so its profile. */
-static void forget_removed_profiles(const struct ledger *ledger)
+static void forget_removed_profiles(const struct build_table *builds)
 {
-	for (size_t i = 0; i < ledger->accounts->len; i++) {
-		struct account *account = ledger->accounts->pdata[i];
-		struct profile_state *profile = &account->profile;
+	for (size_t i = 0; i < builds->all->len; i++) {
+		struct recorded_build *build = builds->all->pdata[i];
+		struct profile_state *profile = &build->profile;
 
 		if (!profile->file || !access(profile->file, F_OK) || errno != ENOENT)
 			continue;
@@ -368,7 +369,7 @@ static void take_tidying(struct refresher *refresher, const struct child_result 
 	figures->store_bytes = json_integer_value(json_object_get(result->report, "bytes"));
 	figures->removed_parts +=
 		json_integer_value(json_object_get(result->report, "removed_parts"));
-	forget_removed_profiles(refresher->ledger);
+	forget_removed_profiles(refresher->builds);
 	if (json_is_true(json_object_get(result->report, "is_held_back"))) {
 		warn_of_other_limits(refresher);
 		return;
@@ -392,7 +393,7 @@ static void charge(struct refresher *refresher, uint64_t cpu_time_ns)
 	/* What was earned and not used is not saved up, so there are no bursts. */
 	refresher->refresh_due_ns =
 		MAX(refresher->refresh_due_ns, refresher->earned_ns) + cpu_time_ns;
-	if (!refresher->account)
+	if (!refresher->build)
 		refresher->tidying_due_ns = refresher->earned_ns + TIDYING_PARTS * cpu_time_ns;
 }
 
@@ -411,9 +412,9 @@ void refresher_step(struct refresher *refresher)
 	if (!child_step(&refresher->child, &result))
 		return;
 	charge(refresher, result.cpu_time_ns);
-	damage_take(refresher->damaged, json_object_get(result.report, "damaged"));
-	if (refresher->account)
-		take_profile(refresher, g_steal_pointer(&refresher->account), &result);
+	corrupt_files_take(refresher->damaged, json_object_get(result.report, "damaged"));
+	if (refresher->build)
+		take_profile(refresher, g_steal_pointer(&refresher->build), &result);
 	else
 		take_tidying(refresher, &result);
 	json_decref(result.report);
@@ -426,21 +427,21 @@ void refresher_step(struct refresher *refresher)
  * Nobody waits for a profile of the C library, and its compressed debug info is slow to read. So it
  * is refreshed when its counts have doubled, or a part is sealed.
  */
-static bool can_wait(const struct ledger *ledger, const struct account *account)
+static bool can_wait(const struct build_table *builds, const struct recorded_build *build)
 {
-	return ledger_is_incidental(ledger, account) && account->part &&
-	       account->saved_entries / 2 < account->profile.entries;
+	return build_table_is_incidental(builds, build) && build->part &&
+	       build->saved_entries / 2 < build->profile.entries;
 }
 
-static bool wants_refresh(const struct refresher *refresher, const struct account *account,
+static bool wants_refresh(const struct refresher *refresher, const struct recorded_build *build,
 			  enum refresh_occasion occasion)
 {
-	const struct profile_state *profile = &account->profile;
+	const struct profile_state *profile = &build->profile;
 
-	if (!account->file || (profile->entries == account->saved_entries && !profile->io_failed))
+	if (!build->file || (profile->entries == build->saved_entries && !profile->io_failed))
 		return false;
-	return occasion == REFRESH_AT_END || needs_parting_refresh(refresher, account) ||
-	       !(can_wait(refresher->ledger, account) ||
+	return occasion == REFRESH_AT_END || needs_parting_refresh(refresher, build) ||
+	       !(can_wait(refresher->builds, build) ||
 		 (profile->lacks_debug_info && occasion == REFRESH_AT_INTERVAL));
 }
 
@@ -465,7 +466,7 @@ static void announce_limits(struct refresher *refresher)
 void refresher_begin(struct refresher *refresher, const struct refresh_policy *policy)
 {
 	refresher->policy = *policy;
-	refresher->policy.limits.run_name = refresher->ledger->run_name;
+	refresher->policy.limits.run_name = refresher->builds->run_name;
 	announce_limits(refresher);
 	refresher->tidying_is_queued = wants_tidying(refresher, REFRESH_ON_REQUEST);
 	start_next(refresher);
@@ -485,8 +486,8 @@ static uint64_t round_limit_ns(const struct refresher *refresher, enum refresh_o
 /* By the counts that the profile lacks: the hottest come most often, and none starves. */
 static int compare_most_outdated(const void *a, const void *b)
 {
-	const struct account *first = *(struct account *const *)a;
-	const struct account *second = *(struct account *const *)b;
+	const struct recorded_build *first = *(struct recorded_build *const *)a;
+	const struct recorded_build *second = *(struct recorded_build *const *)b;
 
 	return COMPARE(second->saved_entries - second->profile.entries,
 		       first->saved_entries - first->profile.entries);
@@ -497,29 +498,29 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 {
 	announce_limits(refresher);
 	/* While a round is under way, a new one would starve the end of its queue. */
-	if (occasion != REFRESH_AT_END && (refresher->account || refresher->queue.length)) {
+	if (occasion != REFRESH_AT_END && (refresher->build || refresher->queue.length)) {
 		refresher->request_waits |= occasion == REFRESH_ON_REQUEST;
 		return;
 	}
 
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(refresher->ledger);
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(refresher->builds);
 
 	if (occasion == REFRESH_AT_INTERVAL)
-		g_ptr_array_sort(accounts, compare_most_outdated);
+		g_ptr_array_sort(ranked, compare_most_outdated);
 	refresher->round_limit_ns = round_limit_ns(refresher, occasion, earned_ns);
 	refresher->earned_ns = earned_ns;
 	refresher->request_waits = false;
 	refresher->last = occasion == REFRESH_AT_END;
 	g_queue_clear_full(&refresher->queue, g_free);
-	damage_forget_mended(refresher->damaged);
-	for (size_t i = 0; i < accounts->len; i++) {
-		struct account *account = accounts->pdata[i];
+	corrupt_files_forget_mended(refresher->damaged);
+	for (size_t i = 0; i < ranked->len; i++) {
+		struct recorded_build *build = ranked->pdata[i];
 
-		if (!wants_refresh(refresher, account, occasion)) {
-			if (refresher->last && account->profile.file)
-				links_update(refresher->ledger, account, true);
-		} else if (is_affordable(refresher, account)) {
-			g_queue_push_tail(&refresher->queue, g_strdup(account->build_id));
+		if (!wants_refresh(refresher, build, occasion)) {
+			if (refresher->last && build->profile.file)
+				links_update(refresher->builds, build, true);
+		} else if (is_affordable(refresher, build)) {
+			g_queue_push_tail(&refresher->queue, g_strdup(build->build_id));
 		}
 	}
 	refresher->tidying_is_queued |= wants_tidying(refresher, occasion);
@@ -528,15 +529,15 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 
 int refresher_check_written(struct refresher *refresher)
 {
-	for (size_t i = 0; i < refresher->ledger->accounts->len; i++) {
-		struct account *account = refresher->ledger->accounts->pdata[i];
+	for (size_t i = 0; i < refresher->builds->all->len; i++) {
+		struct recorded_build *build = refresher->builds->all->pdata[i];
 
-		if (!account->profile.io_failed)
+		if (!build->profile.io_failed)
 			continue;
-		account->profile.problem_shown = true;
+		build->profile.problem_shown = true;
 		return log_error(-EIO,
 				 "the counts of %s are saved, but its profile is not current. %s",
-				 account->path, account->profile.problem ?: "");
+				 build->path, build->profile.problem ?: "");
 	}
 	return 0;
 }

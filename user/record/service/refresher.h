@@ -53,7 +53,8 @@ enum refresh_occasion {
 	REFRESH_AT_END,
 };
 
-struct refresher *refresher_create(struct ledger *ledger, const struct export_options *options);
+struct refresher *refresher_create(struct build_table *builds,
+				   const struct export_options *options);
 void refresher_destroy(struct refresher *refresher);
 
 /* Before any call below. Tidies for the first time, if there is cause. */

@@ -23,7 +23,7 @@ enum {
 	WATCH_SERVER
 };
 
-struct publisher {
+struct service {
 	struct recorder *recorder;
 	struct notifier notifier;
 	struct http_server *server; /* NULL without --listen */
@@ -38,29 +38,29 @@ static double budget(const struct record_options *options)
 	return options->period || options->frequency_hz ? 0 : options->max_overhead;
 }
 
-static struct status current_status(const struct publisher *publisher)
+static struct status current_status(const struct service *service)
 {
-	struct recorder *recorder = publisher->recorder;
+	struct recorder *recorder = service->recorder;
 
 	recorder_update_daemon_time(recorder);
 	return (struct status){
 		.sampler = recorder->sampler,
-		.ledger = recorder->ledger,
+		.builds = recorder->builds,
 		.totals = &recorder->totals,
 		.service = &recorder->options->service,
 		.refresh = refresher_figures(recorder->refresher),
-		.listen = publisher->server ? http_server_address(publisher->server) : NULL,
+		.listen = service->server ? http_server_address(service->server) : NULL,
 		.budget = budget(recorder->options),
-		.start_unix_ns = publisher->start_unix_ns,
+		.start_unix_ns = service->start_unix_ns,
 		.directory = recorder->directory,
 		.pace = recorder->rate.pace,
 		.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - recorder->start_ns,
 	};
 }
 
-static gboolean write_metrics(void *publisher, GString *body)
+static gboolean write_metrics(void *service, GString *body)
 {
-	struct status status = current_status(publisher);
+	struct status status = current_status(service);
 
 	status_write_metrics(&status, body);
 	return true;
@@ -69,121 +69,120 @@ static gboolean write_metrics(void *publisher, GString *body)
 /* The loop itself answers, so any answer shows that it is not stuck. */
 static gboolean write_health(void *context, GString *body)
 {
-	const struct publisher *publisher = context;
-	bool is_failing = publisher->recorder->ledger->save_is_failing;
+	const struct service *service = context;
+	bool is_failing = service->recorder->builds->save_is_failing;
 
 	g_string_assign(body, is_failing ? "saving fails; counts wait in memory\n" : "ok\n");
 	return !is_failing;
 }
 
-int publisher_create(struct recorder *recorder, struct publisher **result)
+int service_create(struct recorder *recorder, struct service **result)
 {
 	static const struct http_page pages[] = {
 		{ "/metrics", "text/plain; version=0.0.4; charset=utf-8", write_metrics },
 		{ "/healthz", NULL, write_health },
 		{ 0 },
 	};
-	const struct service_options *service = &recorder->options->service;
-	g_autofree struct publisher *publisher = g_new0(struct publisher, 1);
-	int error = service->listen.any.sa_family == AF_UNSPEC
-			    ? 0
-			    : http_server_create(&service->listen, pages, publisher,
-						 &publisher->server);
+	const struct service_options *options = &recorder->options->service;
+	g_autofree struct service *service = g_new0(struct service, 1);
+	int error =
+		options->listen.any.sa_family == AF_UNSPEC
+			? 0
+			: http_server_create(&options->listen, pages, service, &service->server);
 
 	if (error)
 		return error;
-	publisher->recorder = recorder;
-	publisher->notifier = service->notifier;
-	publisher->copy_right = binary_copy_right();
-	*result = g_steal_pointer(&publisher);
+	service->recorder = recorder;
+	service->notifier = options->notifier;
+	service->copy_right = binary_copy_right();
+	*result = g_steal_pointer(&service);
 	return 0;
 }
 
-void publisher_destroy(struct publisher *publisher)
+void service_destroy(struct service *service)
 {
-	if (publisher)
-		http_server_destroy(publisher->server);
-	g_free(publisher);
+	if (service)
+		http_server_destroy(service->server);
+	g_free(service);
 }
 
-static void publish_status(struct publisher *publisher)
+static void publish_status(struct service *service)
 {
-	struct status status = current_status(publisher);
-	struct ledger *ledger = publisher->recorder->ledger;
+	struct status status = current_status(service);
+	struct build_table *builds = service->recorder->builds;
 
 	/* A full disk is reported once: not at every interval, nor for every file. */
-	log_mute(ledger->failure_is_known || ledger->save_is_failing);
-	ledger->failure_is_known = status_write(&status);
+	log_mute(builds->failure_is_known || builds->save_is_failing);
+	builds->failure_is_known = status_write(&status);
 	log_mute(false);
-	if (!ledger->failure_is_known && !ledger->save_is_failing)
+	if (!builds->failure_is_known && !builds->save_is_failing)
 		status_show_problems(&status);
-	notifier_send(&publisher->notifier,
+	notifier_send(&service->notifier,
 		      "STATUS=%s%" PRIu64 " samples in %u binaries, at %.2f%% overhead",
-		      status.ledger->save_is_failing ? "Saving fails. " : "",
-		      status.totals->samples, status.ledger->accounts->len,
+		      status.builds->save_is_failing ? "Saving fails. " : "",
+		      status.totals->samples, status.builds->all->len,
 		      totals_overhead_percent(status.totals));
 }
 
-void publisher_start(struct publisher *publisher)
+void service_start(struct service *service)
 {
-	struct recorder *recorder = publisher->recorder;
-	const struct service_options *service = &recorder->options->service;
+	struct recorder *recorder = service->recorder;
+	const struct service_options *options = &recorder->options->service;
 	const struct refresh_policy policy = {
-		.limits = { service->keep_ns, service->max_bytes },
-		.copy_right = publisher->copy_right,
-		.measures_store = publisher->server,
+		.limits = { options->keep_ns, options->max_bytes },
+		.copy_right = service->copy_right,
+		.measures_store = service->server,
 	};
 
-	publisher->start_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	recorder->ledger->longest_part_ns = service->keep_ns / PARTS_PER_KEEP;
-	ledger_join_directory(recorder->ledger);
+	service->start_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	recorder->builds->longest_part_ns = options->keep_ns / PARTS_PER_KEEP;
+	build_table_join_directory(recorder->builds);
 	refresher_begin(recorder->refresher, &policy);
 
-	struct status status = current_status(publisher);
+	struct status status = current_status(service);
 
 	status_show_start(&status);
-	publish_status(publisher);
-	notifier_send(&publisher->notifier, "READY=1");
-	notifier_feed_watchdog(&publisher->notifier);
+	publish_status(service);
+	notifier_send(&service->notifier, "READY=1");
+	notifier_feed_watchdog(&service->notifier);
 }
 
-static void step_refresher(struct publisher *publisher)
+static void step_refresher(struct service *service)
 {
-	struct refresher *refresher = publisher->recorder->refresher;
+	struct refresher *refresher = service->recorder->refresher;
 
 	if (refresher_fd(refresher) < 0)
 		return;
 	refresher_step(refresher);
 	if (refresher_fd(refresher) < 0)
-		publish_status(publisher);
+		publish_status(service);
 }
 
-void publisher_watch(const struct publisher *publisher, struct pollfd watched[PUBLISHER_FDS])
+void service_watch(const struct service *service, struct pollfd watched[SERVICE_FDS])
 {
 	watched[WATCH_REFRESHER] =
-		(struct pollfd){ refresher_fd(publisher->recorder->refresher), POLLIN };
+		(struct pollfd){ refresher_fd(service->recorder->refresher), POLLIN };
 	watched[WATCH_SERVER] =
-		(struct pollfd){ publisher->server ? http_server_fd(publisher->server) : -1,
-				 POLLIN };
+		(struct pollfd){ service->server ? http_server_fd(service->server) : -1, POLLIN };
 }
 
-void publisher_react(struct publisher *publisher, const struct pollfd watched[PUBLISHER_FDS])
+void service_react(struct service *service, const struct pollfd watched[SERVICE_FDS])
 {
 	if (watched[WATCH_REFRESHER].revents)
-		step_refresher(publisher);
+		step_refresher(service);
 	if (watched[WATCH_SERVER].revents)
-		http_server_step(publisher->server);
+		http_server_step(service->server);
 }
 
-void publisher_tick(struct publisher *publisher)
+void service_tick(struct service *service)
 {
-	struct status status = current_status(publisher);
+	struct status status = current_status(service);
 
-	notifier_feed_watchdog(&publisher->notifier);
-	if (publisher->server)
-		http_server_tick(publisher->server);
+	notifier_feed_watchdog(&service->notifier);
+	if (service->server)
+		http_server_tick(service->server);
 	status_show_progress(&status);
-	step_refresher(publisher);
+	step_refresher(service);
 }
 
 static uint64_t earned_by_children_ns(const struct recorder *recorder)
@@ -197,21 +196,21 @@ static uint64_t earned_by_children_ns(const struct recorder *recorder)
 			  CHILDREN_SHARE_OF_A_CORE * (double)elapsed_ns);
 }
 
-void publisher_end_interval(struct publisher *publisher, bool on_request)
+void service_end_interval(struct service *service, bool on_request)
 {
-	ledger_save(publisher->recorder->ledger, false);
-	refresher_start(publisher->recorder->refresher,
+	build_table_save(service->recorder->builds, false);
+	refresher_start(service->recorder->refresher,
 			on_request ? REFRESH_ON_REQUEST : REFRESH_AT_INTERVAL,
-			earned_by_children_ns(publisher->recorder));
-	publish_status(publisher);
+			earned_by_children_ns(service->recorder));
+	publish_status(service);
 }
 
 static void stay_alive_while_stopping(void *context)
 {
-	struct publisher *publisher = context;
+	struct service *service = context;
 
-	notifier_feed_watchdog(&publisher->notifier);
-	notifier_send(&publisher->notifier, "EXTEND_TIMEOUT_USEC=%d", STOP_EXTENSION_US);
+	notifier_feed_watchdog(&service->notifier);
+	notifier_send(&service->notifier, "EXTEND_TIMEOUT_USEC=%d", STOP_EXTENSION_US);
 }
 
 /* A launched command may outlast the recording, and the service then lasts as long as it does. */
@@ -221,28 +220,27 @@ static bool command_goes_on(const struct recorder *recorder)
 	       !record_attaches(recorder->options);
 }
 
-void publisher_stop(struct publisher *publisher)
+void service_stop(struct service *service)
 {
-	notifier_send(&publisher->notifier, "%sSTATUS=Writing profiles",
-		      command_goes_on(publisher->recorder) ? "" : "STOPPING=1\n");
+	notifier_send(&service->notifier, "%sSTATUS=Writing profiles",
+		      command_goes_on(service->recorder) ? "" : "STOPPING=1\n");
 	/* Nothing polls it from here on, and a refusal is better than no answer. */
-	g_clear_pointer(&publisher->server, http_server_destroy);
-	refresher_on_step(publisher->recorder->refresher, stay_alive_while_stopping, publisher);
-	publisher->save_error = ledger_save(publisher->recorder->ledger, true);
-	refresher_start(publisher->recorder->refresher, REFRESH_AT_END, UINT64_MAX);
+	g_clear_pointer(&service->server, http_server_destroy);
+	refresher_on_step(service->recorder->refresher, stay_alive_while_stopping, service);
+	service->save_error = build_table_save(service->recorder->builds, true);
+	refresher_start(service->recorder->refresher, REFRESH_AT_END, UINT64_MAX);
 }
 
-int publisher_finish(struct publisher *publisher)
+int service_finish(struct service *service)
 {
-	struct status status = current_status(publisher);
+	struct status status = current_status(service);
 
 	status.finished = true;
-	if (command_goes_on(publisher->recorder))
-		notifier_send(&publisher->notifier,
-			      "WATCHDOG_USEC=0\nSTATUS=The recording is over");
+	if (command_goes_on(service->recorder))
+		notifier_send(&service->notifier, "WATCHDOG_USEC=0\nSTATUS=The recording is over");
 
-	int error = publisher->save_error ?: status_write(&status) ?:
-				refresher_check_written(publisher->recorder->refresher);
+	int error = service->save_error ?: status_write(&status) ?:
+				refresher_check_written(service->recorder->refresher);
 
 	status_show_summary(&status);
 	return error;

@@ -5,30 +5,30 @@
 
 #include "record/options.h"
 
-#define PUBLISHER_FDS 2
+#define SERVICE_FDS 2
 
-struct publisher;
+struct service;
 struct recorder;
 
 /* While still privileged. Logs why it fails. */
-int publisher_create(struct recorder *recorder, struct publisher **publisher);
-void publisher_destroy(struct publisher *publisher);
+int service_create(struct recorder *recorder, struct service **service);
+void service_destroy(struct service *service);
 
 /* Once sampling runs, or waits for its target. */
-void publisher_start(struct publisher *publisher);
+void service_start(struct service *service);
 
 /* Fills in what to poll for, and then takes the result. */
-void publisher_watch(const struct publisher *publisher, struct pollfd watched[PUBLISHER_FDS]);
-void publisher_react(struct publisher *publisher, const struct pollfd watched[PUBLISHER_FDS]);
+void service_watch(const struct service *service, struct pollfd watched[SERVICE_FDS]);
+void service_react(struct service *service, const struct pollfd watched[SERVICE_FDS]);
 
 /* About once a second. */
-void publisher_tick(struct publisher *publisher);
+void service_tick(struct service *service);
 
 /* After the drain that ends an interval. `on_request` means that SIGUSR1 ended it. */
-void publisher_end_interval(struct publisher *publisher, bool on_request);
+void service_end_interval(struct service *service, bool on_request);
 
 /* After the last drain: saves, and starts the last refresh. */
-void publisher_stop(struct publisher *publisher);
+void service_stop(struct service *service);
 
 /* After that refresh. Fails, and logs why, if anything of the run has not been written. */
-int publisher_finish(struct publisher *publisher);
+int service_finish(struct service *service);

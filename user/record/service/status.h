@@ -10,7 +10,7 @@
 
 struct status {
 	const struct sampler *sampler;
-	const struct ledger *ledger;
+	const struct build_table *builds;
 	const struct totals *totals;
 	const struct service_options *service;
 	struct refresh_figures refresh;
@@ -33,7 +33,7 @@ static inline const char *status_loss_name(size_t reason)
 
 static inline uint64_t status_loss(const struct status *status, size_t reason)
 {
-	return reason < LOSSES ? status->totals->lost[reason] : status->ledger->unsaved_entries;
+	return reason < LOSSES ? status->totals->lost[reason] : status->builds->unsaved_entries;
 }
 
 uint64_t status_branches(const struct status *status);

@@ -50,20 +50,20 @@ static json_t *describe_losses(const struct status *status)
 	return object;
 }
 
-static json_t *describe_binaries(const struct ledger *ledger)
+static json_t *describe_binaries(const struct build_table *builds)
 {
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(ledger);
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(builds);
 	json_t *binaries = json_array();
 
-	for (size_t i = 0; i < accounts->len; i++) {
-		const struct account *account = accounts->pdata[i];
-		const struct profile_state *profile = &account->profile;
+	for (size_t i = 0; i < ranked->len; i++) {
+		const struct recorded_build *build = ranked->pdata[i];
+		const struct profile_state *profile = &build->profile;
 		json_t *binary = json_object();
 
-		json_object_set_new(binary, "path", text(account->path));
-		json_object_set_new(binary, "build_id", text(account->build_id));
-		json_object_set_new(binary, "samples", count(account->samples));
-		json_object_set_new(binary, "saved_samples", count(account->saved_samples));
+		json_object_set_new(binary, "path", text(build->path));
+		json_object_set_new(binary, "build_id", text(build->build_id));
+		json_object_set_new(binary, "samples", count(build->samples));
+		json_object_set_new(binary, "saved_samples", count(build->saved_samples));
 		json_object_set_new(binary, "profile", text(profile->link ?: profile->file));
 		json_object_set_new(binary, "problem", text(profile->problem));
 		json_array_append_new(binaries, binary);
@@ -92,7 +92,7 @@ static json_t *describe(const struct status *status)
 		json_t *value;
 	} fields[] = {
 		/* output_check_status() knows the file by these two. */
-		{ "run", text(status->ledger->run_name) },
+		{ "run", text(status->builds->run_name) },
 		{ "state", text(status->finished ? "finished" : "recording") },
 		{ "updated", text(updated) },
 		{ "source", text(source_name(sampler->source)) },
@@ -115,7 +115,7 @@ static json_t *describe(const struct status *status)
 		{ "idle_cpu_seconds", seconds(totals->idle_ns) },
 		{ "daemon_cpu_seconds", seconds(totals->daemon_ns) },
 		{ "overhead_percent", rounded(totals_overhead_percent(totals)) },
-		{ "binaries", describe_binaries(status->ledger) },
+		{ "binaries", describe_binaries(status->builds) },
 	};
 	json_t *object = json_object();
 
@@ -134,7 +134,7 @@ int status_write(const struct status *status)
 	json_auto_t *object = describe(status);
 	g_autofree char *dumped = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
 	g_autofree char *json = g_strconcat(dumped, "\n", NULL);
-	g_autofree char *own_path = g_strdup_printf("status/%s.json", status->ledger->run_name);
+	g_autofree char *own_path = g_strdup_printf("status/%s.json", status->builds->run_name);
 
 	return output_replace(own_path, LATEST_STATUS, json, strlen(json))
 		       ?: output_check_status(status->directory) ?: output_replace(LATEST_STATUS, NULL, json, strlen(json));

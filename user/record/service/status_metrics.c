@@ -91,7 +91,7 @@ static void add_counting(GString *text, const struct status *status)
 		  (double)status->pace.period },
 		{ PREFIX "enabled_ratio", "The share of the time for which the events are enabled.",
 		  1.0 / status->pace.thinning },
-		{ PREFIX "binaries", "Binaries counted lately.", status->ledger->accounts->len },
+		{ PREFIX "binaries", "Binaries counted lately.", status->builds->all->len },
 	};
 
 	add_metrics(text, metrics, G_N_ELEMENTS(metrics));
@@ -160,17 +160,17 @@ static double free_bytes(void)
 
 static void add_store(GString *text, const struct status *status)
 {
-	const struct ledger *ledger = status->ledger;
+	const struct build_table *builds = status->builds;
 	const struct refresh_figures *refresh = &status->refresh;
 	const struct metric metrics[] = {
 		{ PREFIX "interval_seconds", "--interval.", seconds(status->service->interval_ns) },
-		{ PREFIX "intervals_total", "Intervals that have ended.", (double)ledger->round },
+		{ PREFIX "intervals_total", "Intervals that have ended.", (double)builds->round },
 		{ PREFIX "last_save_timestamp_seconds", "When all counts were last on disk.",
-		  seconds(ledger->saved_unix_ns) },
+		  seconds(builds->saved_unix_ns) },
 		{ PREFIX "save_failing", "1 while counts cannot be written, and wait in memory.",
-		  ledger->save_is_failing },
+		  builds->save_is_failing },
 		{ PREFIX "save_failures_total", "Intervals at which counts could not be written.",
-		  (double)ledger->save_failures },
+		  (double)builds->save_failures },
 		{ PREFIX "last_refresh_timestamp_seconds",
 		  "When a profile was last written; 0 before the first.",
 		  seconds(refresh->last_unix_ns) },
@@ -197,41 +197,43 @@ static void add_store(GString *text, const struct status *status)
 	add_metrics(text, metrics, G_N_ELEMENTS(metrics));
 }
 
-static double samples_of(const struct ledger *ledger, const struct account *account)
+static double samples_of(const struct build_table *builds, const struct recorded_build *build)
 {
-	return (double)account->samples;
+	return (double)build->samples;
 }
 
-static double has_profile(const struct ledger *ledger, const struct account *account)
+static double has_profile(const struct build_table *builds, const struct recorded_build *build)
 {
-	return account->profile.file != NULL;
+	return build->profile.file != NULL;
 }
 
-static void add_binaries(GString *text, const struct ledger *ledger)
+static void add_binaries(GString *text, const struct build_table *builds)
 {
 	static const struct {
 		const char *name;
 		const char *help;
-		double (*value)(const struct ledger *ledger, const struct account *account);
+		double (*value)(const struct build_table *builds,
+				const struct recorded_build *build);
 	} metrics[] = {
 		{ PREFIX "binary_samples_total", "Samples in each of the hottest binaries.",
 		  samples_of },
-		{ PREFIX "binary_share_ratio", "Its share of the recent counts.", ledger_share },
+		{ PREFIX "binary_share_ratio", "Its share of the recent counts.",
+		  build_table_share },
 		{ PREFIX "binary_has_profile", "1 if it has a profile. status.json says why not.",
 		  has_profile },
 	};
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(ledger);
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(builds);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
 		add_header(text, metrics[i].name, metrics[i].help);
-		for (size_t j = 0; j < MIN(accounts->len, MOST_BINARIES); j++) {
-			const struct account *account = accounts->pdata[j];
-			const char *labels[] = { "path", account->path, "build_id",
-						 account->build_id, NULL };
+		for (size_t j = 0; j < MIN(ranked->len, MOST_BINARIES); j++) {
+			const struct recorded_build *build = ranked->pdata[j];
+			const char *labels[] = { "path", build->path, "build_id", build->build_id,
+						 NULL };
 
-			if (ledger_share(ledger, account) >= LEAST_BINARY_SHARE)
+			if (build_table_share(builds, build) >= LEAST_BINARY_SHARE)
 				add_sample(text, metrics[i].name, labels,
-					   metrics[i].value(ledger, account));
+					   metrics[i].value(builds, build));
 		}
 	}
 }
@@ -248,5 +250,5 @@ void status_write_metrics(const struct status *status, GString *text)
 	add_counting(text, status);
 	add_cost(text, status);
 	add_store(text, status);
-	add_binaries(text, status->ledger);
+	add_binaries(text, status->builds);
 }

@@ -41,30 +41,29 @@ void status_show_progress(const struct status *status)
 	const struct totals *totals = status->totals;
 	unsigned int seconds = status->elapsed_ns / NS_PER_SECOND;
 
-	log_progress(
-		"%u:%02u:%02u  %" PRIu64 " samples  %u binaries  %" PRIu64 " lost  overhead %.1f%%",
-		seconds / 3600, seconds / 60 % 60, seconds % 60,
-		totals->samples + table_pending_samples(status->sampler->table),
-		status->ledger->accounts->len, total_lost(status), totals_overhead_percent(totals));
+	log_progress("%u:%02u:%02u  %" PRIu64 " samples  %u binaries  %" PRIu64
+		     " lost  overhead %.1f%%",
+		     seconds / 3600, seconds / 60 % 60, seconds % 60,
+		     totals->samples + table_pending_samples(status->sampler->table),
+		     status->builds->all->len, total_lost(status), totals_overhead_percent(totals));
 }
 
 void status_show_problems(const struct status *status)
 {
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(status->builds);
 
-	for (size_t i = 0; i < accounts->len; i++) {
-		struct account *account = accounts->pdata[i];
-		double notable =
-			account->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
+	for (size_t i = 0; i < ranked->len; i++) {
+		struct recorded_build *build = ranked->pdata[i];
+		double notable = build->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
 
 		/* A full disk has been reported, and the next refresh mends this. */
-		if (account->profile.io_failed && status->ledger->save_failures)
+		if (build->profile.io_failed && status->builds->save_failures)
 			continue;
-		if (!account->profile.problem || account->profile.problem_shown ||
-		    (i && ledger_share(status->ledger, account) < notable))
+		if (!build->profile.problem || build->profile.problem_shown ||
+		    (i && build_table_share(status->builds, build) < notable))
 			continue;
-		log_warning("%s", account->profile.problem);
-		account->profile.problem_shown = true;
+		log_warning("%s", build->profile.problem);
+		build->profile.problem_shown = true;
 	}
 }
 
@@ -94,25 +93,24 @@ static void show_losses(const struct status *status)
 	show_nonzero("lost", names, counts, STATUS_LOSSES);
 }
 
-static void show_profile(const char *directory, const struct account *account)
+static void show_profile(const char *directory, const struct recorded_build *build)
 {
-	const struct profile_state *profile = &account->profile;
+	const struct profile_state *profile = &build->profile;
 	g_autofree char *path = g_build_filename(directory, profile->link ?: profile->file, NULL);
 	g_autofree char *word = shell_word(path);
 	g_autofree char *plain = g_path_get_basename(profile->file);
-	g_autofree char *holder = output_name_holder(account->path);
+	g_autofree char *holder = output_name_holder(build->path);
 	bool is_for_bolt = !g_strcmp0(profile->compiler, "llvm-bolt");
 
 	if (holder && profile->link && strcmp(profile->link, plain) != 0)
 		log_warning("%s belongs to another path, %s. The profile of %s is %s.", plain,
-			    holder, account->path, profile->link);
+			    holder, build->path, profile->link);
 	if (profile->compiler && profile->use_flag)
-		log_info("%s (%" PRIu64 " samples): %s with %s %s%s", account->path,
-			 account->samples, is_for_bolt ? "rewrite the program" : "rebuild",
-			 profile->compiler, profile->use_flag, word);
+		log_info("%s (%" PRIu64 " samples): %s with %s %s%s", build->path, build->samples,
+			 is_for_bolt ? "rewrite the program" : "rebuild", profile->compiler,
+			 profile->use_flag, word);
 	else
-		log_info("%s (%" PRIu64 " samples): wrote %s", account->path, account->samples,
-			 word);
+		log_info("%s (%" PRIu64 " samples): wrote %s", build->path, build->samples, word);
 }
 
 static void show_unwalkable(const struct lookahead *lookahead)
@@ -140,13 +138,13 @@ static void show_cost(const struct totals *totals)
 }
 
 /* Once, for the hottest profile that has one. */
-static void show_caveat(const struct ledger *ledger, const GPtrArray *accounts)
+static void show_caveat(const struct build_table *builds, const GPtrArray *ranked)
 {
-	for (size_t i = 0; i < accounts->len; i++) {
-		const struct account *account = accounts->pdata[i];
+	for (size_t i = 0; i < ranked->len; i++) {
+		const struct recorded_build *build = ranked->pdata[i];
 
-		if (account->profile.caveat && !ledger_is_incidental(ledger, account)) {
-			log_info("%s.", account->profile.caveat);
+		if (build->profile.caveat && !build_table_is_incidental(builds, build)) {
+			log_info("%s.", build->profile.caveat);
 			return;
 		}
 	}
@@ -155,7 +153,7 @@ static void show_caveat(const struct ledger *ledger, const GPtrArray *accounts)
 void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
-	g_autoptr(GPtrArray) accounts = ledger_by_heat(status->ledger);
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(status->builds);
 	bool has_profile = false, incidental = false;
 
 	log_progress_clear();
@@ -171,15 +169,15 @@ void status_show_summary(const struct status *status)
 	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	show_unwalkable(status->sampler->lookahead);
 	status_show_problems(status);
-	show_caveat(status->ledger, accounts);
-	for (size_t i = 0; i < accounts->len; i++) {
-		const struct account *account = accounts->pdata[i];
+	show_caveat(status->builds, ranked);
+	for (size_t i = 0; i < ranked->len; i++) {
+		const struct recorded_build *build = ranked->pdata[i];
 
 		incidental |=
-			account->profile.file && ledger_is_incidental(status->ledger, account);
-		if (!account->profile.file || ledger_is_incidental(status->ledger, account))
+			build->profile.file && build_table_is_incidental(status->builds, build);
+		if (!build->profile.file || build_table_is_incidental(status->builds, build))
 			continue;
-		show_profile(status->directory, account);
+		show_profile(status->directory, build);
 		has_profile = true;
 	}
 

@@ -9,8 +9,8 @@
 
 static void assert_moment(const char *text, bool is_end, bool is_relative, int64_t ms)
 {
-	struct moment moment = { 0 };
-	int error = parse_moment("--since", text, is_end, &moment);
+	struct time_bound moment = { 0 };
+	int error = parse_time_bound("--since", text, is_end, &moment);
 
 	g_free(moment.text);
 	if (error || moment.is_relative != is_relative || moment.ns != ms * (int64_t)NS_PER_MS)
@@ -94,9 +94,9 @@ static void what_is_ambiguous_is_refused(void **state)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		struct moment moment = { 0 };
+		struct time_bound moment = { 0 };
 
-		assert_int_equal(parse_moment("--since", cases[i][0], false, &moment), -EINVAL);
+		assert_int_equal(parse_time_bound("--since", cases[i][0], false, &moment), -EINVAL);
 		assert_message(state, cases[i][1]);
 	}
 }

@@ -12,12 +12,12 @@ static int64_t lifetime_ns(int64_t offset_ns, bool *is_due)
 	g_autoptr(GTree) labels = g_tree_new((GCompareFunc)g_strcmp0);
 	struct binary binary = { .build_id = "aa", .path = "/app", .segments = segments };
 	struct mapped_file file = { .binary = &binary, .references = 1 };
-	auto_destroy(ledger) struct ledger *ledger = ledger_create("cpu", labels);
-	const struct account *account =
-		ledger_open(ledger, &file, (int64_t)clock_ns(CLOCK_REALTIME) + offset_ns);
+	auto_destroy(build_table) struct build_table *builds = build_table_create("cpu", labels);
+	const struct recorded_build *build =
+		build_table_open(builds, &file, (int64_t)clock_ns(CLOCK_REALTIME) + offset_ns);
 
-	*is_due = ledger_seal_is_due(ledger);
-	return (int64_t)(account->seal_ns - clock_ns(CLOCK_BOOTTIME));
+	*is_due = build_table_seal_is_due(builds);
+	return (int64_t)(build->seal_ns - clock_ns(CLOCK_BOOTTIME));
 }
 
 static void a_part_of_an_earlier_hour_is_due_at_once(void **state)
@@ -36,13 +36,13 @@ static void a_clock_that_stepped_back_cannot_stretch_a_part(void **state)
 	assert_false(is_due);
 }
 
-/* Stands in for the table of files, whose files outlive the ledger's references. */
+/* Stands in for the table of files, whose files outlive the table's references. */
 struct builds {
 	GArray *segments;
 	GTree *labels;
-	struct ledger *ledger;
-	struct binary binaries[LEDGER_MOST_UNSAVED_ACCOUNTS + 100];
-	struct mapped_file files[LEDGER_MOST_UNSAVED_ACCOUNTS + 100];
+	struct build_table *table;
+	struct binary binaries[BUILD_TABLE_MOST_UNSAVED_BUILDS + 100];
+	struct mapped_file files[BUILD_TABLE_MOST_UNSAVED_BUILDS + 100];
 };
 
 static struct builds *builds_create(void)
@@ -51,7 +51,7 @@ static struct builds *builds_create(void)
 
 	builds->segments = g_array_new(false, false, sizeof(struct segment));
 	builds->labels = labels_create();
-	builds->ledger = ledger_create("cpu", builds->labels);
+	builds->table = build_table_create("cpu", builds->labels);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++) {
 		builds->binaries[i] = (struct binary){ .build_id = g_strdup_printf("%04zx", i),
 						       .path = "/app",
@@ -64,7 +64,7 @@ static struct builds *builds_create(void)
 
 static void builds_destroy(struct builds *builds)
 {
-	ledger_destroy(builds->ledger);
+	build_table_destroy(builds->table);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
 		g_free(builds->binaries[i].build_id);
 	g_array_unref(builds->segments);
@@ -74,16 +74,16 @@ static void builds_destroy(struct builds *builds)
 
 DEFINE_AUTO_DESTROY(builds)
 
-static struct account *count(struct builds *builds, size_t build, uint64_t samples)
+static struct recorded_build *count(struct builds *builds, size_t index, uint64_t samples)
 {
-	struct account *account = ledger_open(builds->ledger, &builds->files[build],
-					      (int64_t)clock_ns(CLOCK_REALTIME));
+	struct recorded_build *build = build_table_open(builds->table, &builds->files[index],
+							(int64_t)clock_ns(CLOCK_REALTIME));
 
-	usual_stratum(account->part)->samples[0] += samples;
-	add_edge(usual_stratum(account->part), 0x1000, samples, 0);
-	account->entries += samples;
-	builds->ledger->entries += samples;
-	return account;
+	usual_stratum(build->part)->samples[0] += samples;
+	add_edge(usual_stratum(build->part), 0x1000, samples, 0);
+	build->entries += samples;
+	builds->table->entries += samples;
+	return build;
 }
 
 static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
@@ -92,16 +92,16 @@ static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
 	auto_destroy(counts) struct counts *sum = NULL;
 
 	count(builds, 0, 1);
-	assert_int_equal(ledger_save(builds->ledger, false), 0);
+	assert_int_equal(build_table_save(builds->table, false), 0);
 	/* Without counts they need no saving, which would take long. */
-	for (size_t i = 1; i <= LEDGER_MOST_ACCOUNTS; i++)
+	for (size_t i = 1; i <= BUILD_TABLE_MOST_BUILDS; i++)
 		count(builds, i, 0)->seal_ns = UINT64_MAX;
-	assert_int_equal(ledger_save(builds->ledger, false), 0);
-	assert_int_equal(builds->ledger->accounts->len, LEDGER_MOST_ACCOUNTS);
+	assert_int_equal(build_table_save(builds->table, false), 0);
+	assert_int_equal(builds->table->all->len, BUILD_TABLE_MOST_BUILDS);
 	assert_int_equal(builds->files[0].references, 1);
 
 	count(builds, 0, 2);
-	assert_int_equal(ledger_save(builds->ledger, false), 0);
+	assert_int_equal(build_table_save(builds->table, false), 0);
 	assert_int_equal(store_load(".", "0000", &sum), 0);
 	assert_int_equal(counts_samples(sum), 3);
 }
@@ -110,10 +110,10 @@ static void samples_without_counts_leave_no_file(void **state)
 {
 	auto_destroy(builds) struct builds *builds = builds_create();
 	auto_destroy(counts) struct counts *sum = NULL;
-	struct account *account = count(builds, 0, 0);
+	struct recorded_build *build = count(builds, 0, 0);
 
-	account->samples = usual_stratum(account->part)->samples[0] = 1;
-	assert_int_equal(ledger_save(builds->ledger, true), 0);
+	build->samples = usual_stratum(build->part)->samples[0] = 1;
+	assert_int_equal(build_table_save(builds->table, true), 0);
 	assert_int_equal(store_load(".", "0000", &sum), -ENOENT);
 }
 
@@ -123,12 +123,12 @@ static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
 
 	write_bytes("counts", "", 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
-		count(builds, i, i < LEDGER_MOST_UNSAVED_ACCOUNTS ? 5 : 1);
+		count(builds, i, i < BUILD_TABLE_MOST_UNSAVED_BUILDS ? 5 : 1);
 	for (int round = 0; round < 2; round++)
-		assert_int_equal(ledger_save(builds->ledger, false), -ENOTDIR);
+		assert_int_equal(build_table_save(builds->table, false), -ENOTDIR);
 	assert_message(state, "*cannot be written*");
-	assert_int_equal(builds->ledger->accounts->len, LEDGER_MOST_UNSAVED_ACCOUNTS);
-	assert_int_equal(builds->ledger->unsaved_entries, 100);
+	assert_int_equal(builds->table->all->len, BUILD_TABLE_MOST_UNSAVED_BUILDS);
+	assert_int_equal(builds->table->unsaved_entries, 100);
 }
 
 static void a_new_build_soon_outweighs_a_long_history(void **state)
@@ -137,10 +137,10 @@ static void a_new_build_soon_outweighs_a_long_history(void **state)
 
 	count(builds, 0, 8760);
 	for (int hour = 0; hour < 14; hour++) {
-		builds->ledger->cooled_ns -= HOUR_NS;
-		assert_int_equal(ledger_save(builds->ledger, false), 0);
+		builds->table->cooled_ns -= HOUR_NS;
+		assert_int_equal(build_table_save(builds->table, false), 0);
 	}
-	assert_true(ledger_share(builds->ledger, count(builds, 1, 1)) > 0.5);
+	assert_true(build_table_share(builds->table, count(builds, 1, 1)) > 0.5);
 }
 
 int main(void)

@@ -19,37 +19,38 @@ static struct simulation *simulate_random_program(uint64_t duration)
 	return simulation_create((void *)steps->data, steps->len, duration, 1);
 }
 
-static struct weighed *correct(const struct simulation *simulation, enum correction_state expected)
+static struct weighted_edges *correct(const struct simulation *simulation,
+				      enum correction_state expected)
 {
 	struct correction correction;
-	struct weighed *weighed =
+	struct weighted_edges *weighed =
 		correction_weigh(simulation->counts, simulation->binary, false, &correction);
 
 	assert_int_equal(correction.state, expected);
 	return weighed;
 }
 
-static void assert_same_edges(const struct weighed *a, const struct weighed *b)
+static void assert_same_edges(const struct weighted_edges *a, const struct weighted_edges *b)
 {
 	assert_int_equal(a->edges->len, b->edges->len);
 	assert_memory_equal(a->edges->data, b->edges->data,
-			    a->edges->len * sizeof(struct weighed_edge));
+			    a->edges->len * sizeof(struct weighted_edge));
 }
 
 static void assert_stays_raw(const struct simulation *simulation, enum correction_state expected)
 {
-	auto_destroy(weighed) struct weighed *raw =
+	auto_destroy(weighted_edges) struct weighted_edges *raw =
 		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES);
-	auto_destroy(weighed) struct weighed *result = correct(simulation, expected);
+	auto_destroy(weighted_edges) struct weighted_edges *result = correct(simulation, expected);
 
 	assert_same_edges(raw, result);
 }
 
-static void assert_well_formed(const struct weighed *weighed)
+static void assert_well_formed(const struct weighted_edges *weighed)
 {
 	const struct edge *last = NULL;
 
-	array_for_each(const struct weighed_edge, item, weighed->edges) {
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		assert_true(item->count && edge_is_valid(&item->edge, SOURCE_LOOKAHEAD));
 		assert_true(!last || edge_compare(last, &item->edge) < 0);
 		last = &item->edge;
@@ -61,9 +62,10 @@ static void assert_corrects(const struct step *steps, size_t count, double facto
 {
 	auto_destroy(simulation) struct simulation *simulation =
 		simulation_create(steps, count, DURATION, 1);
-	auto_destroy(weighed) struct weighed *raw =
+	auto_destroy(weighted_edges) struct weighted_edges *raw =
 		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES);
-	auto_destroy(weighed) struct weighed *corrected = correct(simulation, CORRECTION_APPLIED);
+	auto_destroy(weighted_edges) struct weighted_edges *corrected =
+		correct(simulation, CORRECTION_APPLIED);
 	g_autofree double *counts = simulation_step_counts(simulation, corrected);
 
 	assert_true(simulation_overlap(simulation, raw) < 0.8);
@@ -79,13 +81,15 @@ static void assert_corrects(const struct step *steps, size_t count, double facto
 static void a_random_program_gains_and_keeps_its_total(void **state)
 {
 	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(2000000);
-	auto_destroy(weighed) struct weighed *raw =
+	auto_destroy(weighted_edges) struct weighted_edges *raw =
 		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES);
-	auto_destroy(weighed) struct weighed *corrected = correct(simulation, CORRECTION_APPLIED);
+	auto_destroy(weighted_edges) struct weighted_edges *corrected =
+		correct(simulation, CORRECTION_APPLIED);
 
 	assert_true(simulation_overlap(simulation, raw) < 0.87);
 	assert_true(simulation_overlap(simulation, corrected) > 0.94);
-	assert_near((double)weighed_total(corrected), (double)weighed_total(raw), 0.02);
+	assert_near((double)weighted_edges_total(corrected), (double)weighted_edges_total(raw),
+		    0.02);
 	assert_well_formed(corrected);
 }
 
@@ -159,24 +163,27 @@ static void only_look_ahead_is_corrected(void **state)
 	assert_stays_raw(simulation, CORRECTION_NOT_APPLICABLE);
 	walks->source = SOURCE_LOOKAHEAD;
 
-	auto_destroy(weighed) struct weighed *alone = correct(simulation, CORRECTION_APPLIED);
+	auto_destroy(weighted_edges) struct weighted_edges *alone =
+		correct(simulation, CORRECTION_APPLIED);
 	const struct edge_count recorded = { { EDGE_OUTSIDE, 1, 1 }, { 30, 40 }, 5 };
-	const struct weighed_edge expected = { recorded.edge, 70, 5 };
+	const struct weighted_edge expected = { recorded.edge, 70, 5 };
 	g_autoptr(GArray) edges = g_array_append_val(g_array_copy(alone->edges), expected);
 
 	stratum_add(counts_stratum(simulation->counts, SOURCE_LBR, "branches", 1, 1), &recorded);
 	log_mute(true);
-	auto_destroy(weighed) struct weighed *mixed = correct(simulation, CORRECTION_APPLIED);
+	auto_destroy(weighted_edges) struct weighted_edges *mixed =
+		correct(simulation, CORRECTION_APPLIED);
 	log_mute(false);
 
-	weighed_replace_edges(alone, edges);
+	weighted_edges_replace(alone, edges);
 	assert_same_edges(alone, mixed);
 }
 
 static void the_order_in_which_edges_came_has_no_say(void **state)
 {
 	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(DURATION);
-	auto_destroy(weighed) struct weighed *first = correct(simulation, CORRECTION_APPLIED);
+	auto_destroy(weighted_edges) struct weighted_edges *first =
+		correct(simulation, CORRECTION_APPLIED);
 	struct stratum *walks = walks_of(simulation);
 	g_autoptr(GArray) sorted = stratum_sorted_edges(walks);
 
@@ -184,7 +191,8 @@ static void the_order_in_which_edges_came_has_no_say(void **state)
 	walks->edges = edge_table_create();
 	edge_table_append_all(walks->edges, (void *)sorted->data, sorted->len);
 
-	auto_destroy(weighed) struct weighed *second = correct(simulation, CORRECTION_APPLIED);
+	auto_destroy(weighted_edges) struct weighted_edges *second =
+		correct(simulation, CORRECTION_APPLIED);
 
 	assert_same_edges(first, second);
 }
@@ -231,7 +239,7 @@ static void counts_that_no_run_could_give_make_valid_edges_or_stay_raw(void **st
 
 		forge_counts(walks_of(simulation), random);
 
-		auto_destroy(weighed) struct weighed *weighed = correction_weigh(
+		auto_destroy(weighted_edges) struct weighted_edges *weighed = correction_weigh(
 			simulation->counts, simulation->binary, false, &correction);
 
 		assert_true(correction.imbalance > MAX_IMBALANCE);
@@ -240,7 +248,7 @@ static void counts_that_no_run_could_give_make_valid_edges_or_stay_raw(void **st
 			assert_stays_raw(simulation, CORRECTION_FAILED);
 			failures++;
 		}
-		assert_near((double)weighed_total(weighed),
+		assert_near((double)weighted_edges_total(weighed),
 			    (double)walks_of(simulation)->edges->total, 0.5);
 	}
 	assert_in_range(failures, 1, 19);
