@@ -60,7 +60,7 @@ static void mark_blocks(GArray *sites, const struct binary *binary)
 				     instruction_end(&last) != site->elf_vaddr;
 		if (!segments_find_offset(binary->segments, site->elf_vaddr, &offset) ||
 		    binary_read(binary, offset, bytes, sizeof(bytes)) ||
-		    !instruction_decode(bytes, sizeof(bytes), site->elf_vaddr, &last))
+		    !arch_x86_64.decode(bytes, sizeof(bytes), site->elf_vaddr, &last))
 			errx(EXIT_FAILURE, "no instruction at %lx", site->elf_vaddr);
 		site->kind = last.kind;
 		/* Callgrind counts each round, but the block runs only as often as it is left. */

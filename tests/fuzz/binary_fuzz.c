@@ -29,7 +29,7 @@ static void count_runs(struct stratum *stratum, const uint8_t *data, uint64_t st
 
 	while (edge.next < end) {
 		/* The segment may begin with headers. */
-		if (!instruction_decode(data + edge.next, end - edge.next, edge.next,
+		if (!arch_x86_64.decode(data + edge.next, end - edge.next, edge.next,
 					&instruction)) {
 			edge = (struct edge){ EDGE_OUTSIDE, edge.next + 1, edge.next + 1 };
 			continue;
@@ -51,7 +51,7 @@ static void take_branches(struct stratum *stratum, const uint8_t *data, uint64_t
 	struct instruction instruction;
 
 	for (uint64_t at = start; at < end; at++) {
-		if (!instruction_decode(data + at, end - at, at, &instruction) ||
+		if (!arch_x86_64.decode(data + at, end - at, at, &instruction) ||
 		    !instruction.displacement || instruction_target(&instruction) >= end)
 			continue;
 

@@ -48,7 +48,7 @@ static struct binary *assemble(const struct step *steps, size_t count)
 	*binary = (struct binary){ memfd_create("simulation", MFD_CLOEXEC),
 				   g_strdup("/simulation"),
 				   g_strdup("51"),
-				   .is_x86_64 = true,
+				   .arch = &arch_x86_64,
 				   .segments = g_array_new(false, false, sizeof(segment)),
 				   .debug.fd = -1,
 				   .supplement.fd = -1 };

@@ -4,12 +4,13 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "counts/counts.h"
 
 static inline void text_add_string(GString *text, const char *before, const char *string,
 				   const char *after)
 {
-	g_autofree char *shown = log_printable(string);
+	g_autofree char *shown = text_printable(string);
 
 	g_string_append_printf(text, "%s%s%s", before, shown, after);
 }

@@ -45,6 +45,7 @@ static int set_up(void **state)
 	const struct segment segment = { 0, BASE, END };
 
 	fixture->binary = g_new0(struct binary, 1);
+	fixture->binary->arch = &arch_x86_64;
 	fixture->binary->fd = memfd_create("code", MFD_CLOEXEC);
 	fixture->binary->segments = g_array_new(false, false, sizeof(segment));
 	g_array_append_val(fixture->binary->segments, segment);

@@ -11,33 +11,36 @@
 
 #define SEED 20240229
 
-static const struct producer llvm = { COMPILER_LLVM };
+static const struct compiler llvm = { COMPILER_CLANG };
 
 static void producers_are_recognized(void **state)
 {
 	static const struct {
 		const char *text;
-		struct producer expected;
+		struct compiler expected;
 	} cases[] = {
 		{ "GNU C17 12.2.0 -mtune=generic -g -O2", { COMPILER_GCC, 12 } },
 		{ "GNU C++20 16.0.1 20260101 (experimental) -I/opt/clang", { COMPILER_GCC, 16 } },
 		{ "GNU GIMPLE 11.4.0", { COMPILER_GCC, 11 } },
 		{ "GNU AS 2.40", { COMPILER_UNKNOWN } },
 		{ "GNU ", { COMPILER_UNKNOWN } },
-		{ "Debian clang version 19.1.7 (3~deb12u1)", { COMPILER_LLVM, 0, 19 } },
+		{ "Debian clang version 19.1.7 (3~deb12u1)", { COMPILER_CLANG, 19 } },
+		{ "clang LLVM (rustc version 1.63.0)", { COMPILER_RUSTC, 1 } },
+		{ "Go cmd/compile go1.23.4; regabi", { COMPILER_GO, 1 } },
+		{ "GCC: (Debian 12.2.0-14) 12.2.0", { COMPILER_GCC, 12 } },
+		{ "LDC 1.30.0 (LLVM 14.0.6)", { COMPILER_CLANG } },
 		{ NULL, { COMPILER_UNKNOWN } },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		struct producer producer = producer_parse(cases[i].text);
+		struct compiler producer = compiler_parse(cases[i].text);
 
-		assert_int_equal(producer.compiler, cases[i].expected.compiler);
-		assert_int_equal(producer.gcc_version, cases[i].expected.gcc_version);
-		assert_int_equal(producer.clang_version, cases[i].expected.clang_version);
+		assert_int_equal(producer.kind, cases[i].expected.kind);
+		assert_int_equal(producer.major, cases[i].expected.major);
 	}
 }
 
-static void assert_decodes(uint32_t raw, struct producer producer, struct discriminator expected)
+static void assert_decodes(uint32_t raw, struct compiler producer, struct discriminator expected)
 {
 	struct discriminator decoded = discriminator_decode(raw, producer, false);
 
@@ -46,7 +49,7 @@ static void assert_decodes(uint32_t raw, struct producer producer, struct discri
 
 static void discriminators_follow_their_compiler(void **state)
 {
-	const struct producer gcc12 = { COMPILER_GCC, 12 }, gcc16 = { COMPILER_GCC, 16 };
+	const struct compiler gcc12 = { COMPILER_GCC, 12 }, gcc16 = { COMPILER_GCC, 16 };
 
 	assert_decodes(0, llvm, (struct discriminator){ 0, 1 });
 	assert_decodes(3 << 1, llvm, (struct discriminator){ 3, 1 });

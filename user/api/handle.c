@@ -1,5 +1,6 @@
 /* A handle's life, its messages and its options. */
 #include "api/handle.h"
+#include "base/text.h"
 
 _Static_assert((int)SPGO_ERROR == LOG_ERROR && (int)SPGO_WARNING == LOG_WARNING &&
 		       (int)SPGO_INFO == LOG_INFO,
@@ -45,7 +46,7 @@ void spgo_listen(struct spgo *spgo, spgo_listener *listener, void *context)
 static void deliver(enum log_level level, const char *message, void *context)
 {
 	struct spgo *spgo = context;
-	g_autofree char *shown = log_printable(message);
+	g_autofree char *shown = text_printable(message);
 
 	/* What follows an error lists the choices that there are. */
 	if (level == LOG_ERROR || (level == LOG_INFO && spgo->error->len))

@@ -4,6 +4,7 @@
 
 #include "api/handle.h"
 #include "base/log.h"
+#include "base/text.h"
 
 static int check_merge(const struct reading *reading, const char *directory)
 {
@@ -19,11 +20,6 @@ static int check_merge(const struct reading *reading, const char *directory)
 			"--half-life and weights to export, report or diff: merged files "
 			"keep their days and labels.");
 	return 0;
-}
-
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 enum spgo_status spgo_merge(struct spgo *spgo, const char *directory)

@@ -1,4 +1,4 @@
-/* What a profile needs to know about a machine instruction. x86.c is the only decoder. */
+/* What a profile needs to know about a machine instruction.  */
 #pragma once
 
 #include <stdbool.h>
@@ -22,13 +22,6 @@ struct instruction {
 	uint8_t size;
 	uint8_t kind; /* enum instruction_kind */
 };
-
-/* False if `bytes`, which lie at `elf_vaddr`, do not start with a whole, valid instruction. */
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
-			struct instruction *instruction);
-
-/* Likewise: the address of its operand in memory, if that is relative to the code. Or else 0. */
-uint64_t instruction_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr);
 
 static inline uint64_t instruction_end(const struct instruction *instruction)
 {

@@ -1,7 +1,8 @@
-/* instruction.h for x86-64. */
+/* Decoding x86-64. */
 #include <Zydis/Zydis.h>
+#include <elf.h>
 
-#include "arch/instruction.h"
+#include "arch/arch.h"
 
 static enum instruction_kind classify(const ZydisDecodedInstruction *decoded)
 {
@@ -36,7 +37,7 @@ static bool decode(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *d
 	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
 }
 
-uint64_t instruction_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr)
+static uint64_t find_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr)
 {
 	ZydisDecodedInstruction decoded;
 
@@ -46,8 +47,8 @@ uint64_t instruction_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr)
 	return elf_vaddr + decoded.length + (uint64_t)decoded.raw.disp.value;
 }
 
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
-			struct instruction *instruction)
+static bool decode_instruction(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
+			       struct instruction *instruction)
 {
 	ZydisDecodedInstruction decoded;
 
@@ -62,3 +63,5 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
 		instruction->displacement = (int32_t)decoded.raw.imm[0].value.s;
 	return true;
 }
+
+const struct arch arch_x86_64 = { EM_X86_64, decode_instruction, find_slot };

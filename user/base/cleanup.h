@@ -18,12 +18,19 @@ static inline void fd_close(int *fd)
 /* `auto_fd int fd` is closed at the end of its scope, unless g_steal_fd() takes it. */
 #define auto_fd __attribute__((cleanup(fd_close)))
 
-/* `auto_destroy(counts) struct counts *c` calls counts_destroy() at the end of its scope. */
+/*
+ * `auto_destroy(counts) struct counts *c` calls counts_destroy() at the end of its scope.
+ * counts_free() does the same for GLib's containers.
+ */
 #define auto_destroy(type) __attribute__((cleanup(type##_cleanup)))
 #define DEFINE_AUTO_DESTROY(type)                                \
 	static inline void type##_cleanup(struct type **pointer) \
 	{                                                        \
 		type##_destroy(*pointer);                        \
+	}                                                        \
+	static inline void type##_free(void *pointer)            \
+	{                                                        \
+		type##_destroy(pointer);                         \
 	}
 
 /* Points `item` at each element of a GArray of `type`, which must not grow meanwhile. */

@@ -3,6 +3,6 @@
 
 /*
  * A C++ or Rust name demangled, with its parameters; any other name as it is. The result can hold
- * any bytes: see log_printable(). The caller frees it.
+ * any bytes: see text_printable(). The caller frees it.
  */
 char *demangle(const char *name);

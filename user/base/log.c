@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,23 +40,6 @@ struct log_route log_reroute(struct log_route next)
 	return previous;
 }
 
-char *log_printable(const char *text)
-{
-	GString *shown = g_string_new(NULL);
-
-	while (*text) {
-		gunichar character = g_utf8_get_char_validated(text, -1);
-
-		if (g_unichar_validate(character) && g_unichar_isprint(character)) {
-			g_string_append_unichar(shown, character);
-			text = g_utf8_next_char(text);
-		} else {
-			g_string_append_printf(shown, "\\x%02x", (unsigned char)*text++);
-		}
-	}
-	return g_string_free(shown, false);
-}
-
 void log_progress_clear(void)
 {
 	if (logger.progress_shown)
@@ -68,7 +52,7 @@ void log_print(enum log_level level, const char *message)
 	if (logger.quiet && level == LOG_INFO)
 		return;
 
-	g_autofree char *shown = log_printable(message);
+	g_autofree char *shown = text_printable(message);
 
 	log_progress_clear();
 	fprintf(stderr, "spgo-bpf: %s%s\n", level == LOG_WARNING ? "warning: " : "", shown);
@@ -107,7 +91,7 @@ void log_progress(const char *format, ...)
 	va_end(arguments);
 
 	/* A line that wraps cannot be erased again. */
-	g_autofree char *shown = log_printable(message);
+	g_autofree char *shown = text_printable(message);
 	long columns = window.ws_col ? window.ws_col - 1 : 79;
 	g_autofree char *line = g_utf8_substring(shown, 0, MIN(columns, g_utf8_strlen(shown, -1)));
 

@@ -58,6 +58,3 @@ struct log_route log_reroute(struct log_route next);
 
 /* Writes to standard error, whatever the route. */
 void log_print(enum log_level level, const char *message);
-
-/* `text` with everything escaped that a terminal would not show as text. The caller frees it. */
-char *log_printable(const char *text);

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "base/log.h"
+#include "base/text.h"
 
 char *shell_word(const char *text)
 {
 	if (g_regex_match_simple("\\A[A-Za-z0-9_/.,:+@%-]+\\z", text, G_REGEX_RAW, 0))
 		return g_strdup(text);
 
-	g_autofree char *printable = log_printable(text);
+	g_autofree char *printable = text_printable(text);
 
 	if (!strcmp(printable, text))
 		return g_shell_quote(text);

@@ -5,8 +5,8 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "base/hex.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 
 #define HASHED_ID_DIGITS 40
@@ -160,7 +160,7 @@ int binary_open_fd(int fd, const char *path, struct binary **result)
 	binary->path = g_strdup(path);
 	binary->debug.fd = binary->supplement.fd = -1;
 	binary->segments = g_array_new(false, false, sizeof(struct segment));
-	binary->is_x86_64 = header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64;
+	binary->arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_find(header.e_machine) : NULL;
 	binary->is_program = header.e_type == ET_EXEC;
 	binary->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (binary->fd < 0)

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/arch.h"
 #include "base/cleanup.h"
 #include "base/segment.h"
 
@@ -23,9 +24,9 @@ struct binary {
 	/* Lower-case hex. A file without one gets the first 160 bits of the SHA-256 of its code. */
 	char *build_id;
 	bool build_id_is_hash;
-	bool is_x86_64;
-	bool is_program;  /* as opposed to a shared library */
-	GArray *segments; /* struct segment: the executable ones */
+	const struct arch *arch; /* NULL if we cannot read its code */
+	bool is_program;	 /* as opposed to a shared library */
+	GArray *segments;	 /* struct segment: the executable ones */
 
 	/* See binary/debug_search.h. */
 	struct debug_file debug;      /* the DWARF and symbols that were stripped off */

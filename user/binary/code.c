@@ -17,6 +17,9 @@ struct code {
 
 struct code *code_create(const struct binary *binary, const struct symbols *symbols)
 {
+	if (!binary->arch)
+		return NULL;
+
 	g_autoptr(GArray) boundaries = g_array_copy(symbols->section_starts);
 	struct code *code = g_new0(struct code, 1);
 
@@ -62,7 +65,7 @@ static GArray *decode_piece(const struct binary *binary, const struct span *piec
 	for (uint64_t at = 0; at < size;) {
 		struct instruction instruction;
 
-		if (instruction_decode(bytes + at, size - at, piece->start + at, &instruction)) {
+		if (binary->arch->decode(bytes + at, size - at, piece->start + at, &instruction)) {
 			g_array_append_val(instructions, instruction);
 			at += instruction.size;
 		} else {

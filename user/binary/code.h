@@ -4,7 +4,7 @@
 #include "arch/instruction.h"
 #include "binary/symbols.h"
 
-/* `binary` is for x86-64. It and `symbols` outlive the result. */
+/* NULL if the binary has no `arch`. It and `symbols` outlive the result. */
 struct code *code_create(const struct binary *binary, const struct symbols *symbols);
 void code_destroy(struct code *code);
 DEFINE_AUTO_DESTROY(code)

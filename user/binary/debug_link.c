@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "base/hex.h"
+#include "base/text.h"
 #include "binary/binary.h"
 #include "binary/elf_file.h"
 

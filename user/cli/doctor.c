@@ -172,7 +172,7 @@ static bool examine_profile(struct diagnosis *diagnosis, struct subject *subject
 		subject->counts = check_counts(diagnosis, subject, input->name, sums) && can_reread
 					  ? request->profile
 					  : NULL;
-	else if (subject->reader.kind == TOOLCHAIN_GO && is_file)
+	else if (subject->reader.kind == COMPILER_GO && is_file)
 		check_go_profile(diagnosis, subject, request->profile);
 	else if (error)
 		diagnosis_add(diagnosis, "profile-format", FINDING_ERROR, "%s", said);
@@ -247,11 +247,11 @@ static int examine_binary(struct diagnosis *diagnosis, struct request *request)
 
 	auto_destroy(build) struct build *build = build_examine(binary, reading->threads);
 	g_autofree char *output = steps_output(request->profile);
-	struct subject subject = { binary,	     build, build->toolchain, &reading->debug,
+	struct subject subject = { binary,	     build, build->compiler, &reading->debug,
 				   reading->threads, output };
 
 	if (request->gcc_version)
-		subject.reader = (struct toolchain){ TOOLCHAIN_GCC, request->gcc_version };
+		subject.reader = (struct compiler){ COMPILER_GCC, request->gcc_version };
 	check_binary(diagnosis, &subject);
 
 	bool is_usable = request->profile && examine_profile(diagnosis, &subject, request) &&

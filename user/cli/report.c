@@ -253,15 +253,10 @@ static int run(struct request *request)
 	return error;
 }
 
-static void destroy_binary(void *binary)
-{
-	binary_destroy(binary);
-}
-
 int command_report(int argc, char **argv)
 {
 	g_autoptr(GPtrArray) directories = g_ptr_array_new();
-	g_autoptr(GHashTable) named = g_hash_table_new_full(NULL, NULL, NULL, destroy_binary);
+	g_autoptr(GHashTable) named = g_hash_table_new_full(NULL, NULL, NULL, binary_free);
 	struct request request = { .rows = DEFAULT_ROWS,
 				   .source_directories = directories,
 				   .named = named };

@@ -36,7 +36,7 @@ static struct correction check(const struct counts *counts, const struct binary 
 {
 	if (!has_walks(counts))
 		return NO_CORRECTION;
-	if (!binary || !binary->is_x86_64)
+	if (!binary || !binary->arch)
 		return (struct correction){ CORRECTION_UNCHECKED, NAN };
 
 	auto_destroy(sightings) struct sightings *all =

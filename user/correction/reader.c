@@ -65,7 +65,7 @@ bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction
 	const uint8_t *bytes;
 	size_t size = find_bytes(reader, elf_vaddr, &bytes);
 
-	return size && instruction_decode(bytes, size, elf_vaddr, instruction);
+	return size && reader->binary->arch->decode(bytes, size, elf_vaddr, instruction);
 }
 
 uint64_t reader_slot_of(struct reader *reader, const struct instruction *branch)
@@ -73,7 +73,7 @@ uint64_t reader_slot_of(struct reader *reader, const struct instruction *branch)
 	const uint8_t *bytes;
 	size_t size = find_bytes(reader, branch->elf_vaddr, &bytes);
 
-	return size ? instruction_slot(bytes, size, branch->elf_vaddr) : 0;
+	return size ? reader->binary->arch->find_slot(bytes, size, branch->elf_vaddr) : 0;
 }
 
 bool reader_find_call(struct reader *reader, uint64_t elf_vaddr, struct instruction *call)

@@ -21,8 +21,9 @@ const char *source_name(enum source source)
 	return "unknown";
 }
 
-int part_compare(const struct part *a, const struct part *b)
+int part_compare(const void *left, const void *right)
 {
+	const struct part *a = left, *b = right;
 	int order = memcmp(a->run_id, b->run_id, RUN_ID_BYTES);
 
 	return order ? order : COMPARE(a->sequence, b->sequence);

@@ -77,7 +77,7 @@ struct part {
 };
 
 /* Orders by run id and sequence: all generations of a part are equal. */
-int part_compare(const struct part *a, const struct part *b);
+int part_compare(const void *left, const void *right);
 
 struct counts {
 	char *build_id;	  /* lower-case hex */

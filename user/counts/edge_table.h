@@ -1,6 +1,7 @@
 /* A stratum's edges: a dense array, found through an open-addressed index of 4-byte slots. */
 #pragma once
 
+#include "base/saturating.h"
 #include "counts/counts.h"
 
 struct edge_table {
@@ -10,11 +11,6 @@ struct edge_table {
 	unsigned int slot_bits;
 	uint64_t seed;
 };
-
-static inline uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
-}
 
 struct edge_table *edge_table_create(void);
 void edge_table_destroy(struct edge_table *table);

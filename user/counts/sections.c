@@ -107,17 +107,12 @@ static void read_origin(struct reader *in, struct counts *counts)
 	}
 }
 
-static int compare_parts(const void *a, const void *b)
-{
-	return part_compare(a, b);
-}
-
 static GArray *sorted_parts(const struct counts *counts)
 {
 	GArray *parts = g_array_sized_new(false, false, sizeof(struct part), counts->parts->len);
 
 	g_array_append_vals(parts, counts->parts->data, counts->parts->len);
-	g_array_sort(parts, compare_parts);
+	g_array_sort(parts, part_compare);
 	return parts;
 }
 
@@ -359,7 +354,8 @@ static const char *read_block(GBytes *block, const struct section *section, stru
 		if (in.flaw || tag != section->tag)
 			continue;
 		section++->read(&payload, counts);
-		reader_finish(&payload);
+		if (payload.left)
+			reader_fail(&payload, "a section is longer than its contents");
 		if (payload.flaw)
 			return payload.flaw;
 	}

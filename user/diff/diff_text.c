@@ -1,5 +1,6 @@
 #include "base/json.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "diff/diff.h"
 
 /* Less than this would be shown as 0.00%. */
@@ -7,7 +8,7 @@
 
 static void print_text(GString *out, const char *text, const char *after)
 {
-	g_autofree char *shown = log_printable(text);
+	g_autofree char *shown = text_printable(text);
 
 	g_string_append_printf(out, "%s%s", shown, after);
 }
@@ -21,7 +22,7 @@ static void print_side(GString *out, const char *title, const json_t *side)
 	g_string_append_printf(out, "%s: ", title);
 	print_text(out, text_at(side, "path"), " ");
 	g_string_append_printf(out, "(%s, %.0f function%s)\n", text_at(side, "format"), functions,
-			       functions == 1 ? "" : "s");
+			       plural(functions));
 }
 
 /* `rows` are in falling order of `key`. */

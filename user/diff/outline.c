@@ -158,8 +158,7 @@ int outline_add(struct outline *outline, const struct binary *binary, bool for_g
 		return error;
 
 	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
-	auto_destroy(code) struct code *code =
-		binary->is_x86_64 ? code_create(binary, symbols) : NULL;
+	auto_destroy(code) struct code *code = code_create(binary, symbols);
 	const struct survey survey = { outline, index, symbols, code, for_gcc };
 	g_autoptr(GList) names = dwarf_index_all_names(index, threads);
 

@@ -8,17 +8,17 @@
 #include "doctor/diagnosis.h"
 
 /* The start-up code of nearly every program is GCC's, so any other compiler counts for more. */
-static struct toolchain read_comments(Elf *elf)
+static struct compiler read_comments(Elf *elf)
 {
 	const Elf_Data *data = elf_getdata(elf_section_named(elf, ".comment"), NULL);
-	struct toolchain best = { TOOLCHAIN_UNKNOWN };
+	struct compiler best = { COMPILER_UNKNOWN };
 
 	if (elf_section_named(elf, ".go.buildinfo"))
-		return (struct toolchain){ TOOLCHAIN_GO };
+		return (struct compiler){ COMPILER_GO };
 	for (size_t at = 0; data && data->d_buf && at < MIN(data->d_size, 1 << 16);) {
 		g_autofree char *comment =
 			g_strndup((const char *)data->d_buf + at, MIN(data->d_size - at, 1 << 10));
-		struct toolchain named = toolchain_parse(comment);
+		struct compiler named = compiler_parse(comment);
 
 		if (named.kind > best.kind || (named.kind == best.kind && named.major > best.major))
 			best = named;
@@ -59,7 +59,7 @@ struct build *build_examine(const struct binary *binary, unsigned int threads)
 	struct build *build = g_new0(struct build, 1);
 	Elf *elf = elf_begin(binary->fd, ELF_C_READ, NULL);
 
-	build->toolchain = read_comments(elf);
+	build->compiler = read_comments(elf);
 	build->is_stripped = links->debug_name || !elf_section_named(elf, ".symtab");
 	build->has_dwarf = links->has_dwarf;
 	elf_end(elf);

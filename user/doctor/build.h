@@ -5,8 +5,8 @@
 #include "export/recipe.h"
 
 struct build {
-	struct toolchain toolchain; /* of most of the code */
-	struct toolchain other;	    /* of much of the rest, if that needs another profile */
+	struct compiler compiler; /* of most of the code */
+	struct compiler other;	  /* of much of the rest, if that needs another profile */
 	bool is_cxx;
 	bool is_stripped; /* of symbols, or with a link to a debug file */
 	bool has_unique_names;

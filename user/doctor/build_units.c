@@ -20,7 +20,7 @@ struct unit {
 	Dwarf_Die die;
 	const char *name;
 	const char *producer;
-	struct toolchain toolchain;
+	struct compiler compiler;
 	GArray *ranges; /* struct span */
 	uint64_t bytes;
 	bool is_precompiled; /* Rust's standard library */
@@ -63,7 +63,7 @@ static void add_unit(struct survey *survey, Dwarf_Die *die, Dwarf_Die *content)
 
 	*unit = (struct unit){ *die, text_of(content, DW_AT_name), text_of(content, DW_AT_producer),
 			       .ranges = spans_create() };
-	unit->toolchain = toolchain_parse(unit->producer);
+	unit->compiler = compiler_parse(unit->producer);
 	unit->is_precompiled = g_str_has_prefix(unit->name, "/rustc/") ||
 			       g_str_has_prefix(unit->name, "/rust/deps/") ||
 			       g_str_has_prefix(text_of(content, DW_AT_comp_dir), "/rustc/");
@@ -124,15 +124,15 @@ static void count_functions(struct build *build, const struct survey *survey,
 }
 
 /* Whether one profile serves both. */
-static bool read_alike(struct toolchain a, struct toolchain b)
+static bool read_alike(struct compiler a, struct compiler b)
 {
 	if (a.kind != b.kind)
 		return false;
-	return a.kind != TOOLCHAIN_GCC || gcc_file_version(a.major) == gcc_file_version(b.major);
+	return a.kind != COMPILER_GCC || gcc_file_version(a.major) == gcc_file_version(b.major);
 }
 
 struct share {
-	struct toolchain toolchain; /* of the largest unit */
+	struct compiler compiler; /* of the largest unit */
 	uint64_t largest_bytes;
 	uint64_t bytes;
 };
@@ -142,13 +142,13 @@ static int compare_shares(const void *a, const void *b)
 	return COMPARE(((const struct share *)b)->bytes, ((const struct share *)a)->bytes);
 }
 
-static struct share *find_share(GArray *shares, struct toolchain toolchain)
+static struct share *find_share(GArray *shares, struct compiler compiler)
 {
 	array_for_each(struct share, share, shares) {
-		if (read_alike(share->toolchain, toolchain))
+		if (read_alike(share->compiler, compiler))
 			return share;
 	}
-	g_array_append_vals(shares, &(struct share){ toolchain }, 1);
+	g_array_append_vals(shares, &(struct share){ compiler }, 1);
 	return &g_array_index(shares, struct share, shares->len - 1);
 }
 
@@ -162,14 +162,14 @@ static void find_compilers(struct build *build, const struct survey *survey)
 		if (unit->is_precompiled || !unit->bytes)
 			continue;
 		build->has_own_units = true;
-		if (!unit->toolchain.kind)
+		if (!unit->compiler.kind)
 			continue;
 
-		struct share *share = find_share(shares, unit->toolchain);
+		struct share *share = find_share(shares, unit->compiler);
 
 		share->bytes += unit->bytes;
 		if (unit->bytes > share->largest_bytes)
-			*share = (struct share){ unit->toolchain, unit->bytes, share->bytes };
+			*share = (struct share){ unit->compiler, unit->bytes, share->bytes };
 	}
 	g_array_sort(shares, compare_shares);
 
@@ -179,10 +179,10 @@ static void find_compilers(struct build *build, const struct survey *survey)
 	if (build->functions && build->undescribed_functions == build->functions)
 		build->has_own_units = false;
 	if (build->has_own_units && shares->len)
-		build->toolchain = ranked[0].toolchain;
+		build->compiler = ranked[0].compiler;
 	if (build->has_own_units && shares->len > 1 &&
 	    ranked[1].bytes > ranked[0].bytes / OTHER_COMPILER_DIVISOR)
-		build->other = ranked[1].toolchain;
+		build->other = ranked[1].compiler;
 }
 
 /* LLVM leaves jumps to the very next instruction only when it does not optimize. */
@@ -208,11 +208,11 @@ static bool is_unoptimized(const struct survey *survey, const struct unit *unit)
 {
 	const char *level = g_strrstr(unit->producer, " -O");
 
-	if (unit->toolchain.kind == TOOLCHAIN_GO)
+	if (unit->compiler.kind == COMPILER_GO)
 		return strstr(unit->producer, " -N");
 	if (level)
 		return level[3] == '0' || level[3] == 'g';
-	if (unit->toolchain.kind == TOOLCHAIN_GCC)
+	if (unit->compiler.kind == COMPILER_GCC)
 		return strstr(unit->producer, " -");
 	return survey->code && has_idle_jumps(survey, unit);
 }
@@ -224,7 +224,7 @@ static uint32_t no_declaration_line(void *context, uint64_t elf_vaddr)
 
 static bool lacks_profiling_info(const struct survey *survey, struct unit *unit)
 {
-	if (unit->toolchain.kind != TOOLCHAIN_CLANG && unit->toolchain.kind != TOOLCHAIN_RUSTC)
+	if (unit->compiler.kind != COMPILER_CLANG && unit->compiler.kind != COMPILER_RUSTC)
 		return false;
 	if (!unit->has_declaration_lines)
 		return true;
@@ -250,10 +250,10 @@ static void find_flags(struct build *build, const struct survey *survey)
 		struct unit *unit = survey->units->pdata[i];
 
 		if (unit->is_precompiled || !unit->bytes ||
-		    unit->toolchain.kind != build->toolchain.kind)
+		    unit->compiler.kind != build->compiler.kind)
 			continue;
 		/* Go optimizes its runtime whatever the flags. */
-		if (unit->toolchain.kind == TOOLCHAIN_GO && strcmp(unit->name, "main") != 0)
+		if (unit->compiler.kind == COMPILER_GO && strcmp(unit->name, "main") != 0)
 			continue;
 		all += unit->bytes;
 		unoptimized += is_unoptimized(survey, unit) ? unit->bytes : 0;
@@ -283,8 +283,7 @@ int build_examine_units(struct build *build, const struct binary *binary,
 	if (error)
 		return error;
 
-	auto_destroy(code) struct code *code =
-		binary->is_x86_64 ? code_create(binary, symbols) : NULL;
+	auto_destroy(code) struct code *code = code_create(binary, symbols);
 	g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(unit_free);
 	g_autoptr(GArray) spans = spans_create();
 	struct survey survey = { binary, debug_info, index, code, units, spans };
@@ -296,7 +295,7 @@ int build_examine_units(struct build *build, const struct binary *binary,
 	list_units(&survey, !build->missing_split_units);
 	count_functions(build, &survey, symbols);
 	find_compilers(build, &survey);
-	if (!build->missing_split_units && build->toolchain.kind)
+	if (!build->missing_split_units && build->compiler.kind)
 		find_flags(build, &survey);
 	return 0;
 }

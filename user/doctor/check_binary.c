@@ -19,25 +19,25 @@ static void check_build_id(struct diagnosis *diagnosis, const struct subject *su
 			      "%s has no build id. A hash of its code stands in, by which neither "
 			      "perf nor a debug server knows it.",
 			      binary->path),
-		"Link it with", recipe_for(subject->build->toolchain)->build_id);
+		"Link it with", recipe_for(subject->build->compiler)->build_id);
 }
 
 static void check_compiler(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	struct toolchain toolchain = subject->build->toolchain;
-	const struct recipe *recipe = recipe_for(toolchain);
-	g_autofree char *name = toolchain_describe(toolchain);
-	g_autofree char *oldest = toolchain_describe(
-		(struct toolchain){ recipe->kind, recipe->major, recipe->minor });
+	struct compiler compiler = subject->build->compiler;
+	const struct recipe *recipe = recipe_for(compiler);
+	g_autofree char *name = compiler_describe(compiler);
+	g_autofree char *oldest =
+		compiler_describe((struct compiler){ recipe->kind, recipe->major, recipe->minor });
 	struct finding *finding;
 
-	if (!toolchain.kind) {
+	if (!compiler.kind) {
 		finding = diagnosis_add(diagnosis, "compiler", FINDING_WARNING,
 					"It names no compiler that takes sample profiles, so the "
 					"flags here are clang's.");
 		finding->remedy = g_strdup("Build it with clang, GCC, rustc or Go, and debug info");
-	} else if (recipe_is_for_later_release(recipe, toolchain)) {
-		bool is_go = toolchain.kind == TOOLCHAIN_GO;
+	} else if (recipe_is_for_later_release(recipe, compiler)) {
+		bool is_go = compiler.kind == COMPILER_GO;
 
 		finding = diagnosis_add(diagnosis, "compiler",
 					is_go ? FINDING_ERROR : FINDING_WARNING,
@@ -45,7 +45,7 @@ static void check_compiler(struct diagnosis *diagnosis, const struct subject *su
 					is_go ? "is too old to optimize by a profile"
 					      : "is not known to apply our profiles");
 		finding->remedy = g_strdup_printf("Build it with %s or later", oldest);
-	} else if (toolchain.kind == TOOLCHAIN_GCC && toolchain.major > NEWEST_TESTED_GCC) {
+	} else if (compiler.kind == COMPILER_GCC && compiler.major > NEWEST_TESTED_GCC) {
 		finding = diagnosis_add(diagnosis, "compiler", FINDING_WARNING,
 					"%s built it, and may want a newer file than GCC %d's.",
 					name, NEWEST_TESTED_GCC);
@@ -60,14 +60,14 @@ static void check_compiler(struct diagnosis *diagnosis, const struct subject *su
 
 static void check_second_compiler(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	struct toolchain other = subject->build->other;
-	g_autofree char *name = toolchain_describe(other);
+	struct compiler other = subject->build->other;
+	g_autofree char *name = compiler_describe(other);
 	g_autofree char *binary = steps_path(subject->binary->path);
 	g_autofree char *format =
-		other.kind == TOOLCHAIN_GCC
+		other.kind == COMPILER_GCC
 			? g_strdup_printf("--gcc-version %u -o other.afdo", other.major)
-			: g_strdup(other.kind == TOOLCHAIN_GO ? "--format pprof -o default.pgo"
-							      : "--format llvm -o other.prof");
+			: g_strdup(other.kind == COMPILER_GO ? "--format pprof -o default.pgo"
+							     : "--format llvm -o other.prof");
 
 	if (other.kind)
 		finding_fix_by_command(diagnosis_add(diagnosis, "second-compiler", FINDING_WARNING,
@@ -96,9 +96,9 @@ static bool check_debug_info(struct diagnosis *diagnosis, const struct subject *
 {
 	const struct build *build = subject->build;
 	const struct binary *binary = subject->binary;
-	const char *flags = recipe_for(build->toolchain)->debug;
+	const char *flags = recipe_for(build->compiler)->debug;
 
-	if (!build->has_dwarf && build->toolchain.kind == TOOLCHAIN_GO) {
+	if (!build->has_dwarf && build->compiler.kind == COMPILER_GO) {
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
 				      "It has no debug info, as after -ldflags=-w or -s."),
@@ -130,11 +130,11 @@ static bool check_debug_info(struct diagnosis *diagnosis, const struct subject *
 
 static void check_coverage(struct diagnosis *diagnosis, const struct build *build)
 {
-	const char *flags = recipe_for(build->toolchain)->debug;
+	const char *flags = recipe_for(build->compiler)->debug;
 
 	/* Parts of Rust's standard library have none, and outnumber a small program's functions. */
 	if (build->undescribed_functions > build->functions / 2 && *flags &&
-	    build->toolchain.kind != TOOLCHAIN_RUSTC) {
+	    build->compiler.kind != COMPILER_RUSTC) {
 		g_autofree char *example = demangle(build->undescribed_example);
 
 		finding_fix_by_flags(
@@ -154,8 +154,8 @@ static void check_coverage(struct diagnosis *diagnosis, const struct build *buil
 
 static void check_flags(struct diagnosis *diagnosis, const struct build *build)
 {
-	const struct recipe *recipe = recipe_for(build->toolchain);
-	bool is_go = build->toolchain.kind == TOOLCHAIN_GO;
+	const struct recipe *recipe = recipe_for(build->compiler);
+	bool is_go = build->compiler.kind == COMPILER_GO;
 
 	if (build->unit_without_profiling_info)
 		finding_fix_by_flags(
@@ -165,9 +165,9 @@ static void check_flags(struct diagnosis *diagnosis, const struct build *build)
 				"compiler would misplace or ignore counts.",
 				build->unit_without_profiling_info),
 			ADD_FLAGS,
-			recipe->kind == TOOLCHAIN_CLANG ? "-fdebug-info-for-profiling"
-							: recipe->debug);
-	else if (recipe->kind == TOOLCHAIN_CLANG || recipe->kind == TOOLCHAIN_RUSTC)
+			recipe->kind == COMPILER_CLANG ? "-fdebug-info-for-profiling"
+						       : recipe->debug);
+	else if (recipe->kind == COMPILER_CLANG || recipe->kind == COMPILER_RUSTC)
 		diagnosis_add(diagnosis, "profiling-info", FINDING_OK,
 			      "It has debug info for profiling.");
 
@@ -188,17 +188,17 @@ void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 	const struct build *build = subject->build;
 	const struct binary *binary = subject->binary;
 	g_autofree char *version =
-		g_strdup_printf("%u.%u", build->toolchain.major, build->toolchain.minor);
+		g_strdup_printf("%u.%u", build->compiler.major, build->compiler.minor);
 
 	json_object_set_new(diagnosis->facts, "binary",
 			    json_pack("{s:o, s:s, s:o, s:s, s:s?}", "path", json_text(binary->path),
 				      "build_id", binary->build_id, "debug_file",
 				      json_text(binary->debug.path), "compiler",
-				      toolchain_name(build->toolchain.kind), "compiler_version",
-				      build->toolchain.major ? version : NULL));
-	if (!binary->is_x86_64)
+				      compiler_name(build->compiler.kind), "compiler_version",
+				      build->compiler.major ? version : NULL));
+	if (!binary->arch)
 		diagnosis_add(diagnosis, "architecture", FINDING_ERROR,
-			      "%s is not for x86-64, the only code that is symbolized.",
+			      "%s is not for " ARCH_NAMES ", the only code that is symbolized.",
 			      binary->path)
 			->remedy = g_strdup("Record an x86-64 build of the same source");
 	check_build_id(diagnosis, subject);
@@ -206,7 +206,7 @@ void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 	check_second_compiler(diagnosis, subject);
 	if (check_debug_info(diagnosis, subject)) {
 		check_coverage(diagnosis, build);
-		if (build->toolchain.kind)
+		if (build->compiler.kind)
 			check_flags(diagnosis, build);
 	}
 	if (build->instrumentation)

@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "base/wording.h"
 #include "binary/build_id.h"
 #include "diff/match.h"
@@ -22,7 +23,7 @@
 static void fix_by_export(struct finding *finding, const struct subject *subject, const char *path,
 			  const struct profile_file *file)
 {
-	bool for_gcc = subject->reader.kind == TOOLCHAIN_GCC;
+	bool for_gcc = subject->reader.kind == COMPILER_GCC;
 	bool replaces = for_gcc == (file->format == FORMAT_GCC) &&
 			g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
 			!g_file_test(path, G_FILE_TEST_IS_SYMLINK);
@@ -48,11 +49,11 @@ static const char *readers_of(unsigned int file_version)
 }
 
 /* NULL if the compiler will read it. */
-static char *find_objection(const struct profile_file *file, struct toolchain reader)
+static char *find_objection(const struct profile_file *file, struct compiler reader)
 {
 	bool is_for_gcc = file->format == FORMAT_GCC;
 
-	if (is_for_gcc != (reader.kind == TOOLCHAIN_GCC))
+	if (is_for_gcc != (reader.kind == COMPILER_GCC))
 		return g_strdup_printf("it is in %s's format", is_for_gcc ? "GCC" : "LLVM");
 	if (is_for_gcc && file->gcc_file_version != gcc_file_version(reader.major))
 		return g_strdup_printf("it is for %s, and each GCC takes only its own version",
@@ -67,7 +68,7 @@ static void check_format(struct diagnosis *diagnosis, const struct subject *subj
 			 const char *path, const struct profile_file *file)
 {
 	g_autofree char *objection = find_objection(file, subject->reader);
-	g_autofree char *reader = toolchain_describe(subject->reader);
+	g_autofree char *reader = compiler_describe(subject->reader);
 	g_autofree char *word = steps_path(path);
 
 	if (!subject->reader.kind)
@@ -95,7 +96,7 @@ static void check_discriminators(struct diagnosis *diagnosis, const struct subje
 {
 	bool is_wanted = subject->build->is_flow_sensitive;
 
-	if (subject->reader.kind != TOOLCHAIN_CLANG || file->profile->flow_sensitive == is_wanted)
+	if (subject->reader.kind != COMPILER_CLANG || file->profile->flow_sensitive == is_wanted)
 		return;
 
 	struct finding *finding =
@@ -129,8 +130,7 @@ static char *bare_name(const char *symbol)
 /* The share of counts in functions that the binary has under another spelling. */
 static double find_misnamed(const struct match *match, const GPtrArray *names, bool *is_unique)
 {
-	g_autoptr(GHashTable) bare_names =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) bare_names = string_set_create();
 	double share = 0;
 
 	for (unsigned int i = 0; i < names->len; i++)
@@ -150,7 +150,7 @@ static double find_misnamed(const struct match *match, const GPtrArray *names, b
 static bool check_spelling(struct diagnosis *diagnosis, const struct subject *subject,
 			   const struct match *match, const GPtrArray *names)
 {
-	bool is_unique = false, is_rust = subject->reader.kind == TOOLCHAIN_RUSTC;
+	bool is_unique = false, is_rust = subject->reader.kind == COMPILER_RUSTC;
 	double share = find_misnamed(match, names, &is_unique);
 
 	if (share < NOTABLY_MISNAMED || !(is_rust || is_unique || subject->build->has_unique_names))
@@ -221,9 +221,9 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 		return;
 	}
 	/* The other compiler names and inlines differently, which would pass for staleness. */
-	if (subject->build->toolchain.kind &&
-	    for_gcc != (subject->build->toolchain.kind == TOOLCHAIN_GCC) &&
-	    for_gcc != (subject->reader.kind == TOOLCHAIN_GCC))
+	if (subject->build->compiler.kind &&
+	    for_gcc != (subject->build->compiler.kind == COMPILER_GCC) &&
+	    for_gcc != (subject->reader.kind == COMPILER_GCC))
 		return;
 	check_discriminators(diagnosis, subject, file);
 	if (!build_is_described(subject->build) ||

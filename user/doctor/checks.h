@@ -10,7 +10,7 @@
 struct subject {
 	const struct binary *binary;
 	const struct build *build;
-	struct toolchain reader; /* the compiler of the next build */
+	struct compiler reader; /* the compiler of the next build */
 	const struct debug_search *debug;
 	unsigned int threads;
 	const char *output; /* the directory to record into */

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/log.h"
+#include "base/text.h"
 
 #define STATUS_COLUMN 9
 
@@ -115,7 +116,7 @@ json_t *diagnosis_to_json(const struct diagnosis *diagnosis)
 
 static void print_line(GString *out, int indent, const char *text, const char *end)
 {
-	g_autofree char *shown = log_printable(text);
+	g_autofree char *shown = text_printable(text);
 
 	g_string_append_printf(out, "%*s%s%s\n", indent, "", shown, end);
 }

@@ -68,13 +68,13 @@ char *steps_debug_options(const struct subject *subject)
 static char *profile_options(const struct subject *subject)
 {
 	g_autofree char *debug = steps_debug_options(subject);
-	struct toolchain built_with = subject->build->toolchain, reader = subject->reader;
+	struct compiler built_with = subject->build->compiler, reader = subject->reader;
 
-	if (reader.kind == TOOLCHAIN_GCC &&
+	if (reader.kind == COMPILER_GCC &&
 	    (built_with.kind != reader.kind || built_with.major != reader.major))
 		return g_strdup_printf("%s --gcc-version %u", debug, reader.major);
 	/* With cgo, the default would follow whichever language ran more. */
-	if (reader.kind == TOOLCHAIN_GO && subject->build->other.kind)
+	if (reader.kind == COMPILER_GO && subject->build->other.kind)
 		return g_strconcat(debug, " --format pprof", NULL);
 	return g_steal_pointer(&debug);
 }
@@ -128,9 +128,9 @@ static GString *compile_command(const struct subject *subject, const struct reci
 			       installed ? versioned : driver);
 	append_flags(command, recipe->optimize);
 	append_flags(command, recipe->debug);
-	if (recipe->kind == TOOLCHAIN_CLANG && build->has_unique_names)
+	if (recipe->kind == COMPILER_CLANG && build->has_unique_names)
 		append_flags(command, "-funique-internal-linkage-names");
-	if (recipe->kind == TOOLCHAIN_CLANG && build->is_flow_sensitive)
+	if (recipe->kind == COMPILER_CLANG && build->is_flow_sensitive)
 		append_flags(command, FLOW_SENSITIVE_FLAGS);
 	if (subject->binary->build_id_is_hash)
 		append_flags(command, recipe->build_id);

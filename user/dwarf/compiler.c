@@ -4,38 +4,70 @@
 #include <string.h>
 
 #define FIRST_GCC_WITH_PACKED_DISCRIMINATORS 16
-#define MAX_GCC_VERSION 999
-#define CLANG_BEFORE_VERSION "clang version "
 
-struct producer producer_parse(const char *text)
+#define VERSION "(\\d{1,3})\\.(\\d{1,3})"
+
+/* The first that matches holds: GCC's text lists its options, and rustc's names clang. */
+static const struct {
+	enum compiler_kind kind;
+	const char *name;
+	const char *pattern;
+} kinds[] = {
+	{ COMPILER_GCC, "GCC", "^(?:GNU (?!AS )|GCC: \\(.*\\)).*?(?<= )" VERSION },
+	{ COMPILER_GO, "Go", "^Go cmd/compile(?: .*?go" VERSION ")?" },
+	{ COMPILER_RUSTC, "rustc", "rustc version " VERSION },
+	{ COMPILER_CLANG, "clang", "clang version " VERSION },
+	{ COMPILER_CLANG, "clang", "clang|LLVM" },
+};
+
+/* A large program has thousands of units, which threads read at once. */
+static const GRegex *pattern_of(size_t kind)
 {
-	if (!text)
-		return (struct producer){ COMPILER_UNKNOWN };
+	static GRegex *patterns[G_N_ELEMENTS(kinds)];
 
-	/* "GNU C17 12.2.0 -O2", "GNU GIMPLE 15.1.0"; the language may be several words. */
-	if (g_str_has_prefix(text, "GNU ") && !g_str_has_prefix(text, "GNU AS ")) {
-		for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
-			char *end;
-			uint64_t major = g_ascii_strtoull(space + 1, &end, 10);
+	if (g_once_init_enter(&patterns[kind]))
+		g_once_init_leave(&patterns[kind],
+				  g_regex_new(kinds[kind].pattern, G_REGEX_RAW, 0, NULL));
+	return patterns[kind];
+}
 
-			if (major && major <= MAX_GCC_VERSION && *end == '.')
-				return (struct producer){ COMPILER_GCC, (unsigned int)major };
-		}
+static unsigned int group_number(const GMatchInfo *match, int group)
+{
+	g_autofree char *digits = g_match_info_fetch(match, group);
+
+	return digits ? g_ascii_strtoull(digits, NULL, 10) : 0;
+}
+
+struct compiler compiler_parse(const char *text)
+{
+	for (size_t i = 0; text && i < G_N_ELEMENTS(kinds); i++) {
+		g_autoptr(GMatchInfo) match = NULL;
+
+		if (g_regex_match(pattern_of(i), text, 0, &match))
+			return (struct compiler){ kinds[i].kind, group_number(match, 1),
+						  group_number(match, 2) };
 	}
-	if (g_str_has_prefix(text, "Go cmd/compile"))
-		return (struct producer){ COMPILER_GO };
+	return (struct compiler){ COMPILER_UNKNOWN };
+}
 
-	const char *clang = strstr(text, CLANG_BEFORE_VERSION);
+const char *compiler_name(enum compiler_kind kind)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		if (kinds[i].kind == kind)
+			return kinds[i].name;
+	}
+	return "unknown";
+}
 
-	if (strstr(text, "clang") || strstr(text, "LLVM"))
-		return (struct producer){
-			COMPILER_LLVM, .is_rustc = strstr(text, "rustc"),
-			.clang_version =
-				clang ? g_ascii_strtoull(clang + strlen(CLANG_BEFORE_VERSION), NULL,
-							 10)
-				      : 0
-		};
-	return (struct producer){ COMPILER_UNKNOWN };
+char *compiler_describe(struct compiler compiler)
+{
+	const char *name = compiler_name(compiler.kind);
+
+	if (!compiler.major)
+		return g_strdup(name);
+	if (!compiler.minor)
+		return g_strdup_printf("%s %u", name, compiler.major);
+	return g_strdup_printf("%s %u.%u", name, compiler.major, compiler.minor);
 }
 
 /*
@@ -62,15 +94,15 @@ static uint32_t take_llvm_field(uint32_t *bits)
 	return value | ((field >> 7) & 0x7f) << 5;
 }
 
-struct discriminator discriminator_decode(uint32_t raw, struct producer producer,
+struct discriminator discriminator_decode(uint32_t raw, struct compiler compiler,
 					  bool flow_sensitive)
 {
 	struct discriminator decoded = { .base = raw };
 
-	if (producer.compiler != COMPILER_GCC && !flow_sensitive) {
+	if (compiler.kind != COMPILER_GCC && !flow_sensitive) {
 		decoded.base = take_llvm_field(&raw);
 		decoded.factor = take_llvm_field(&raw);
-	} else if (producer.gcc_version >= FIRST_GCC_WITH_PACKED_DISCRIMINATORS) {
+	} else if (compiler_gcc_version(compiler) >= FIRST_GCC_WITH_PACKED_DISCRIMINATORS) {
 		/* gcc/hierarchical_discriminator.h */
 		decoded.base = raw & 0xff;
 		decoded.factor = (raw >> 8) & 0x7f;

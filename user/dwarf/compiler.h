@@ -7,22 +7,39 @@
 #define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
 #define FIRST_GCC_WITH_CALL_DISCRIMINATORS 16
 
-enum compiler {
+/* Where a binary names several, a later one is more likely to have built the program itself. */
+enum compiler_kind {
 	COMPILER_UNKNOWN,
-	COMPILER_LLVM,
 	COMPILER_GCC,
+	COMPILER_CLANG, /* or another front end of LLVM */
+	COMPILER_RUSTC,
 	COMPILER_GO,
 };
 
-struct producer {
-	enum compiler compiler;
-	unsigned int gcc_version;   /* major; 0 for other compilers */
-	unsigned int clang_version; /* likewise */
-	bool is_rustc;		    /* which is COMPILER_LLVM, with other flags */
+struct compiler {
+	enum compiler_kind kind;
+	unsigned int major; /* 0 if unknown */
+	unsigned int minor;
 };
 
-/* Reads DW_AT_producer, which may be NULL. */
-struct producer producer_parse(const char *text);
+/* Reads a DW_AT_producer, or a line of .comment. `text` may be NULL. */
+struct compiler compiler_parse(const char *text);
+
+const char *compiler_name(enum compiler_kind kind);
+
+/* As in "clang 19.1". The caller frees it. */
+char *compiler_describe(struct compiler compiler);
+
+static inline bool compiler_is_llvm(struct compiler compiler)
+{
+	return compiler.kind == COMPILER_CLANG || compiler.kind == COMPILER_RUSTC;
+}
+
+/* 0 for other compilers. */
+static inline unsigned int compiler_gcc_version(struct compiler compiler)
+{
+	return compiler.kind == COMPILER_GCC ? compiler.major : 0;
+}
 
 struct discriminator {
 	uint32_t base;	 /* tells apart the blocks of one line; profiles hold only this */
@@ -31,5 +48,5 @@ struct discriminator {
 };
 
 /* `flow_sensitive` says that the binary was built with LLVM's flow-sensitive discriminators. */
-struct discriminator discriminator_decode(uint32_t raw, struct producer producer,
+struct discriminator discriminator_decode(uint32_t raw, struct compiler compiler,
 					  bool flow_sensitive);

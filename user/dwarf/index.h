@@ -19,7 +19,7 @@ struct function {
 	const char *name;	   /* the linkage name if there is one */
 	uint32_t declaration_line; /* 0 if unknown */
 	GArray *ranges; /* struct span, never empty, in DWARF's order: the entry's comes first */
-	struct producer producer;
+	struct compiler compiler;
 };
 
 struct frame {
@@ -79,7 +79,7 @@ void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
 		       struct frame_files files[MAX_DWARF_DEPTH]);
 
 /* That of the first unit whose compiler is known. */
-struct producer dwarf_index_any_producer(const struct dwarf_index *index);
+struct compiler dwarf_index_any_compiler(const struct dwarf_index *index);
 
 /* Whether MAX_DWARF_RANGES was passed. What the index then holds depends on the threads' timing. */
 bool dwarf_index_is_exhausted(const struct dwarf_index *index);

@@ -8,17 +8,11 @@
 
 #include <dwarf.h>
 
+#include "base/reader.h"
 #include "binary/span.h"
 
 #define LENGTH_IS_64_BITS 0xffffffff
 #define FIRST_ROW ((struct line_row){ .line = 1, .file = 1 })
-
-/* Reading past the end yields zeros and sets `overrun`. */
-struct reader {
-	const uint8_t *at;
-	const uint8_t *end;
-	bool overrun;
-};
 
 struct machine {
 	struct reader reader;
@@ -47,43 +41,18 @@ struct sequence {
 	unsigned int rows;
 };
 
-/* Splits off the next `size` bytes. */
-static struct reader take(struct reader *reader, uint64_t size)
-{
-	struct reader part = { reader->at, reader->at };
-
-	if (size > (uint64_t)(reader->end - reader->at)) {
-		reader->at = reader->end;
-		reader->overrun = part.overrun = true;
-	} else {
-		reader->at = part.end = reader->at + size;
-	}
-	return part;
-}
-
-static uint64_t read_fixed(struct reader *reader, size_t size)
-{
-	struct reader bytes = take(reader, size);
-	uint64_t value = 0;
-
-	while (bytes.end > bytes.at)
-		value = value << 8 | *--bytes.end;
-	return value;
-}
-
-static uint64_t read_leb128(struct reader *reader, bool is_signed)
+static uint64_t read_signed_leb128(struct reader *reader)
 {
 	uint64_t value = 0;
 
 	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint64_t byte = read_fixed(reader, 1);
+		uint64_t byte = read_as(reader, uint8_t);
 
-		value |= (byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return is_signed && (byte & 0x40) ? value | ~UINT64_C(0x7f) << shift
-							  : value;
+		value |= (byte & ~MORE_BYTES) << shift;
+		if (!(byte & MORE_BYTES))
+			return byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
 	}
-	reader->overrun = true;
+	reader_fail(reader, "a number has more than 64 bits");
 	return 0;
 }
 
@@ -93,24 +62,25 @@ static bool read_header(struct machine *machine, struct reader section)
 	uint64_t length = read_fixed(&section, 4);
 	size_t offset_size = length == LENGTH_IS_64_BITS ? 8 : 4;
 
-	machine->reader = take(&section, offset_size == 8 ? read_fixed(&section, 8) : length);
+	machine->reader = read_slice(&section, offset_size == 8 ? read_fixed(&section, 8) : length);
 
 	uint64_t version = read_fixed(&machine->reader, 2);
 
 	if (version >= 5)
-		take(&machine->reader, 2); /* address_size, segment_selector_size */
+		read_slice(&machine->reader, 2); /* address_size, segment_selector_size */
 
-	struct reader header = take(&machine->reader, read_fixed(&machine->reader, offset_size));
+	struct reader header =
+		read_slice(&machine->reader, read_fixed(&machine->reader, offset_size));
 
-	machine->min_instruction_size = read_fixed(&header, 1);
+	machine->min_instruction_size = read_as(&header, uint8_t);
 	if (version >= 4)
-		take(&header, 1); /* maximum_operations_per_instruction */
-	machine->is_statement = machine->default_is_statement = read_fixed(&header, 1);
-	machine->line_base = (int8_t)read_fixed(&header, 1);
-	machine->line_range = read_fixed(&header, 1);
-	machine->opcode_base = read_fixed(&header, 1);
-	machine->operand_counts = take(&header, machine->opcode_base - UINT64_C(1)).at;
-	return version >= 2 && version <= 5 && machine->line_range && !header.overrun;
+		read_slice(&header, 1); /* maximum_operations_per_instruction */
+	machine->is_statement = machine->default_is_statement = read_as(&header, uint8_t);
+	machine->line_base = (int8_t)read_as(&header, uint8_t);
+	machine->line_range = read_as(&header, uint8_t);
+	machine->opcode_base = read_as(&header, uint8_t);
+	machine->operand_counts = read_slice(&header, machine->opcode_base - UINT64_C(1)).next;
+	return version >= 2 && version <= 5 && machine->line_range && !header.flaw;
 }
 
 static void advance(struct machine *machine, uint64_t instructions)
@@ -160,17 +130,17 @@ static void end_sequence(struct machine *machine)
 
 static void run_extended(struct machine *machine)
 {
-	struct reader operands = take(&machine->reader, read_leb128(&machine->reader, false));
+	struct reader operands = read_nested(&machine->reader);
 
-	switch (read_fixed(&operands, 1)) {
+	switch (read_as(&operands, uint8_t)) {
 	case DW_LNE_end_sequence:
 		end_sequence(machine);
 		break;
 	case DW_LNE_set_address:
-		machine->row.elf_vaddr = read_fixed(&operands, operands.end - operands.at);
+		machine->row.elf_vaddr = read_fixed(&operands, operands.left);
 		break;
 	case DW_LNE_set_discriminator:
-		machine->row.discriminator = read_leb128(&operands, false);
+		machine->row.discriminator = read_number(&operands);
 		break;
 	default:
 		break;
@@ -186,13 +156,13 @@ static void run_standard(struct machine *machine, unsigned int opcode)
 		emit_row(machine);
 		break;
 	case DW_LNS_advance_pc:
-		advance(machine, read_leb128(reader, false));
+		advance(machine, read_number(reader));
 		break;
 	case DW_LNS_advance_line:
-		machine->row.line += read_leb128(reader, true);
+		machine->row.line += read_signed_leb128(reader);
 		break;
 	case DW_LNS_set_file:
-		machine->row.file = read_leb128(reader, false);
+		machine->row.file = read_number(reader);
 		break;
 	case DW_LNS_negate_stmt:
 		machine->is_statement = !machine->is_statement;
@@ -205,7 +175,7 @@ static void run_standard(struct machine *machine, unsigned int opcode)
 		break;
 	default:
 		for (unsigned int i = 0; i < machine->operand_counts[opcode - 1]; i++)
-			read_leb128(reader, false);
+			read_number(reader);
 	}
 }
 
@@ -263,13 +233,13 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 	struct machine machine = {
 		.row = FIRST_ROW, .code = code, .sequences = sequences, .rows = rows
 	};
-	struct reader section = { data->d_buf, (const uint8_t *)data->d_buf + data->d_size };
+	struct reader section = { data->d_buf, data->d_size };
 
-	take(&section, offset);
+	read_slice(&section, offset);
 	if (!read_header(&machine, section))
 		return NULL;
-	while (machine.reader.at < machine.reader.end) {
-		unsigned int opcode = read_fixed(&machine.reader, 1);
+	while (machine.reader.left) {
+		unsigned int opcode = read_as(&machine.reader, uint8_t);
 
 		if (!opcode)
 			run_extended(&machine);
@@ -278,7 +248,7 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 		else
 			run_special(&machine, opcode);
 	}
-	return machine.reader.overrun ? NULL : join_sequences(&machine);
+	return machine.reader.flaw ? NULL : join_sequences(&machine);
 }
 
 struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t *row_end)

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
+#include "base/text.h"
 #include "export/builds.h"
 #include "export/manifest.h"
 #include "export/overwrite.h"
@@ -90,8 +91,8 @@ static void say_how_to_use(const struct exported *exported, const char *path)
 			 exported->use_flag, path);
 	else
 		log_info("wrote %zu function%s to %s. Build with: %s %s%s", exported->functions,
-			 exported->functions == 1 ? "" : "s", path, exported->compiler,
-			 exported->use_flag, path);
+			 plural(exported->functions), path, exported->compiler, exported->use_flag,
+			 path);
 }
 
 int destination_check_clashes(const struct export_request *request, const GArray *sources,

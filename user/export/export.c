@@ -35,7 +35,7 @@ static const struct {
 /* A profile in the making, and whom it is for. */
 struct draft {
 	enum format format;
-	struct producer reader;
+	struct compiler reader;
 	struct profile *profile;
 	GPtrArray *stacks;    /* for FORMAT_PPROF, in place of `profile`: struct stacks */
 	GPtrArray *used;      /* struct counts */
@@ -99,8 +99,7 @@ static struct weighted_edges *weigh_source(const struct export_source *source,
 			"the counts of %s are biased, and no flow through its code fits them, so "
 			"they are used as they are. Record for longer, or with another --source.",
 			source->counts->path);
-	else if (correction.state == CORRECTION_UNCHECKED && source->binary &&
-		 source->binary->is_x86_64)
+	else if (correction.state == CORRECTION_UNCHECKED && source->binary && source->binary->arch)
 		log_warning("%s does not hold the code that ran, so its counts are not corrected "
 			    "for bias. "
 			    "If it was changed afterwards, name the original with --binary.",
@@ -116,7 +115,7 @@ static int export_counts(const struct export_source *source, const struct export
 	auto_destroy(flow) struct flow *flow =
 		flow_from_edges(weighed, binary ? binary->segments : NULL);
 
-	if (binary && binary->is_x86_64) {
+	if (binary && binary->arch) {
 		auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
 		auto_destroy(code) struct code *code = code_create(binary, symbols);
 
@@ -150,7 +149,7 @@ static int export_bolt(const struct export_source *source, const struct export_o
 			"--format bolt needs branches, but %s has only ip samples. Record it "
 			"with a source of branches, or export for its compiler.",
 			binary->path);
-	if (!binary->is_x86_64 || !symbols->defined->len)
+	if (!binary->arch || !symbols->defined->len)
 		return log_error(
 			-ENODATA,
 			"--format bolt needs an x86-64 binary with its symbols, which %s is "
@@ -187,9 +186,9 @@ static unsigned int nearest_gcc_to_read(unsigned int file_version, unsigned int 
 }
 
 static void choose_reader(struct draft *draft, const struct export_options *options,
-			  struct producer producer)
+			  struct compiler compiler)
 {
-	unsigned int gcc_version = options->gcc_version ?: producer.gcc_version;
+	unsigned int gcc_version = options->gcc_version ?: compiler_gcc_version(compiler);
 
 	if (options->gcc_file_version)
 		gcc_version = nearest_gcc_to_read(options->gcc_file_version, gcc_version);
@@ -199,20 +198,15 @@ static void choose_reader(struct draft *draft, const struct export_options *opti
 	else if (draft->format == FORMAT_AUTO && gcc_version)
 		draft->format = FORMAT_GCC;
 	else if (draft->format == FORMAT_AUTO)
-		draft->format = producer.compiler == COMPILER_GO ? FORMAT_PPROF : FORMAT_LLVM;
+		draft->format = compiler.kind == COMPILER_GO ? FORMAT_PPROF : FORMAT_LLVM;
 
 	if (draft->format == FORMAT_GCC)
-		draft->reader = (struct producer){ COMPILER_GCC, gcc_version };
+		draft->reader = (struct compiler){ COMPILER_GCC, gcc_version };
 	else if (draft->format == FORMAT_PPROF)
-		draft->reader = (struct producer){ COMPILER_UNKNOWN };
+		draft->reader = (struct compiler){ COMPILER_UNKNOWN };
 	else
-		draft->reader = (struct producer){ COMPILER_LLVM, .is_rustc = producer.is_rustc,
-						   .clang_version = producer.clang_version };
-}
-
-static void destroy_stacks(void *stacks)
-{
-	stacks_destroy(stacks);
+		draft->reader =
+			compiler_is_llvm(compiler) ? compiler : (struct compiler){ COMPILER_CLANG };
 }
 
 static int add_stacks(struct draft *draft, const struct symbolizer *symbolizer)
@@ -223,7 +217,7 @@ static int add_stacks(struct draft *draft, const struct symbolizer *symbolizer)
 	if (error)
 		return error;
 	if (stacks->has_go)
-		draft->reader.compiler = COMPILER_GO;
+		draft->reader.kind = COMPILER_GO;
 	g_ptr_array_add(draft->stacks, stacks);
 	return 0;
 }
@@ -238,7 +232,7 @@ static int add_source(struct draft *draft, const struct binary *binary,
 	if (error)
 		return error;
 	if (!draft->used->len)
-		choose_reader(draft, options, symbolizer_producer(symbolizer));
+		choose_reader(draft, options, symbolizer_compiler(symbolizer));
 	if (draft->format == FORMAT_PPROF)
 		return add_stacks(draft, symbolizer);
 	error = symbolizer_profile(symbolizer, draft->reader, &profile);
@@ -282,15 +276,10 @@ static int try_source(struct draft *draft, const struct binary *binary,
 	return error;
 }
 
-static void destroy_weighed(void *weighed)
-{
-	weighted_edges_destroy(weighed);
-}
-
 static int add_sources(struct draft *draft, const struct export_source *sources, size_t count,
 		       const GPtrArray *builds, const struct export_options *options)
 {
-	g_autoptr(GPtrArray) balanced = g_ptr_array_new_with_free_func(destroy_weighed);
+	g_autoptr(GPtrArray) balanced = g_ptr_array_new_with_free_func(weighted_edges_free);
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -348,21 +337,14 @@ static int remove_what_misleads(struct draft *draft, const struct binary *binary
 		-ENOMSG,
 		"the profile of %s would be empty: GCC %u cannot tell apart the branches within a "
 		"line, and would misread every function that ran. Build with GCC 16 or clang.",
-		binary->path, draft->reader.gcc_version);
+		binary->path, draft->reader.major);
 }
 
-static void name_compiler(struct exported *exported, struct producer reader, bool is_flow_sensitive)
+static void name_compiler(struct exported *exported, struct compiler reader, bool is_flow_sensitive)
 {
-	static const enum toolchain_kind kinds[] = {
-		[COMPILER_LLVM] = TOOLCHAIN_CLANG,
-		[COMPILER_GCC] = TOOLCHAIN_GCC,
-		[COMPILER_GO] = TOOLCHAIN_GO,
-	};
-	const struct recipe *recipe = recipe_for(
-		(struct toolchain){ reader.is_rustc ? TOOLCHAIN_RUSTC : kinds[reader.compiler],
-				    reader.gcc_version ?: reader.clang_version });
+	const struct recipe *recipe = recipe_for(reader);
 
-	exported->gcc_version = reader.gcc_version;
+	exported->gcc_version = compiler_gcc_version(reader);
 	exported->extension = recipe->extension;
 	exported->compiler = recipe->driver;
 	exported->caveat = g_strdup(recipe->caveat);
@@ -375,7 +357,7 @@ static struct exported *write_stacks(const struct draft *draft)
 	size_t functions = write_pprof(draft->stacks, out);
 	struct exported *exported = exported_create(FORMAT_PPROF, functions, out, draft->used);
 
-	if (draft->reader.compiler != COMPILER_GO)
+	if (draft->reader.kind != COMPILER_GO)
 		return exported;
 	name_compiler(exported, draft->reader, false);
 	if (((const struct stacks *)draft->stacks->pdata[0])->is_estimate)
@@ -393,7 +375,7 @@ static struct exported *write_draft(const struct draft *draft)
 		gcc_spell_out_cold_lines(draft->profile);
 	profile_scale(draft->profile);
 	if (draft->format == FORMAT_GCC)
-		write_gcc(draft->profile, draft->reader.gcc_version, out);
+		write_gcc(draft->profile, draft->reader.major, out);
 	else if (draft->format == FORMAT_LLVM)
 		write_llvm_binary(draft->profile, out);
 	else
@@ -413,7 +395,7 @@ static struct exported *write_draft(const struct draft *draft)
 		exported->caveat = g_strdup_printf(
 			"%s. Functions with %.0f%% of the counts are left out, since GCC %u would "
 			"misread their branches",
-			general, draft->removed_share * 100, draft->reader.gcc_version);
+			general, draft->removed_share * 100, draft->reader.major);
 	}
 	return exported;
 }
@@ -423,7 +405,7 @@ int export_profiles(const struct export_source *sources, size_t count,
 {
 	g_autoptr(GPtrArray) builds = g_ptr_array_new();
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
-	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(destroy_stacks);
+	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
 	struct draft draft = { .stacks = stacks, .used = used };
 
 	g_assert(count == 1 || (count && !format_holds_addresses(options->format)));
@@ -437,7 +419,7 @@ int export_profiles(const struct export_source *sources, size_t count,
 	int error = add_sources(&draft, sources, count, builds, options);
 
 	if (!error && draft.format == FORMAT_GCC)
-		error = check_gcc_version(draft.reader.gcc_version, sources->binary)
+		error = check_gcc_version(draft.reader.major, sources->binary)
 				?: remove_what_misleads(&draft, sources->binary);
 	if (!error)
 		*exported =

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "input/choices.h"
 
 #define MANIFEST_VERSION 1
@@ -22,11 +23,6 @@ static json_t *text_value(const char *text)
 	return valid ? json_string(valid) : json_null();
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* In order, so that the order of options does not show. */
 static json_t *text_list(const GPtrArray *texts, char *(*show)(const char *))
 {
@@ -35,7 +31,7 @@ static json_t *text_list(const GPtrArray *texts, char *(*show)(const char *))
 
 	for (unsigned int i = 0; i < texts->len; i++)
 		g_ptr_array_add(shown, show(texts->pdata[i]));
-	g_ptr_array_sort(shown, compare_texts);
+	g_ptr_array_sort(shown, strings_compare);
 	for (unsigned int i = 0; i < MIN(shown->len, MAX_LISTED); i++)
 		json_array_append_new(list, text_value(shown->pdata[i]));
 	return list;
@@ -70,18 +66,13 @@ static json_t *describe_selection(const struct filter *filter)
 			 "label_weights", weight_list(filter->label_weights, catalog_label_text));
 }
 
-static int compare_parts(const void *a, const void *b)
-{
-	return part_compare(a, b);
-}
-
 /* Parts name the counts, whichever files hold them. */
 static char *parts_sha256(const struct counts *counts)
 {
 	g_autoptr(GArray) parts = g_array_copy(counts->parts);
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 
-	g_array_sort(parts, compare_parts);
+	g_array_sort(parts, part_compare);
 	array_for_each(const struct part, part, parts) {
 		uint32_t numbers[] = { GUINT32_TO_LE(part->sequence),
 				       GUINT32_TO_LE(part->generation) };

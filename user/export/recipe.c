@@ -20,84 +20,35 @@
  * the measurements behind `tuning` and `caveat`.
  */
 static const struct recipe recipes[] = {
-	{ TOOLCHAIN_CLANG, 14, 0, CLANG,
+	{ COMPILER_CLANG, 14, 0, CLANG,
 	  .tuning = "-mllvm -sample-profile-use-profi" SPARE_COLD_CODE("-mllvm ") },
-	{ TOOLCHAIN_CLANG, 16, 0, CLANG,
+	{ COMPILER_CLANG, 16, 0, CLANG,
 	  .tuning = "-fsample-profile-use-profi" SPARE_COLD_CODE("-mllvm ") },
-	{ TOOLCHAIN_GCC, 11, 0, GCC, .tuning = "",
+	{ COMPILER_GCC, 11, 0, GCC, .tuning = "",
 	  .caveat = "GCC before 16 gains little from sampled profiles, and nothing on some "
 		    "programs. GCC 16 and clang gain much more" },
-	{ TOOLCHAIN_GCC, 16, 0, GCC, .tuning = "-fprofile-partial-training" },
-	{ TOOLCHAIN_RUSTC, 1, 60, .driver = "rustc", .environment = "RUSTC_BOOTSTRAP=1",
+	{ COMPILER_GCC, 16, 0, GCC, .tuning = "-fprofile-partial-training" },
+	{ COMPILER_RUSTC, 1, 60, .driver = "rustc", .environment = "RUSTC_BOOTSTRAP=1",
 	  .optimize = "-Copt-level=3", .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",
 	  .build_id = "-Clink-arg=" LINK_WITH_BUILD_ID, .use = "-Zprofile-sample-use=",
 	  .tuning = "-Cllvm-args=-sample-profile-use-profi" SPARE_COLD_CODE("-Cllvm-args="),
 	  .use_needs_debug = true, .extension = "prof" },
-	{ TOOLCHAIN_GO, 1, 21, .driver = "go build", .optimize = "", .debug = "",
+	{ COMPILER_GO, 1, 21, .driver = "go build", .optimize = "", .debug = "",
 	  .build_id = "-ldflags=-B=gobuildid", .use = "-pgo=", .tuning = "", .extension = "pgo" },
 };
 
-/* rustc's text names clang as well, so it comes first. */
-static const struct {
-	enum toolchain_kind kind;
-	const char *name;
-	const char *pattern;
-} kinds[] = {
-	{ TOOLCHAIN_RUSTC, "rustc", "rustc version (\\d+)\\.(\\d+)" },
-	{ TOOLCHAIN_CLANG, "clang", "clang version (\\d+)\\.(\\d+)" },
-	{ TOOLCHAIN_GO, "Go", "^Go cmd/compile .*?go(\\d+)\\.(\\d+)" },
-	{ TOOLCHAIN_GCC, "GCC", "^(?:GNU (?!AS )|GCC: \\(.*\\)).*?(?<= )(\\d+)\\.(\\d+)" },
-};
-
-struct toolchain toolchain_parse(const char *text)
+bool recipe_is_for_later_release(const struct recipe *recipe, struct compiler compiler)
 {
-	for (size_t i = 0; text && i < G_N_ELEMENTS(kinds); i++) {
-		g_autoptr(GRegex) pattern = g_regex_new(kinds[i].pattern, G_REGEX_RAW, 0, NULL);
-		g_autoptr(GMatchInfo) match = NULL;
-
-		if (!g_regex_match(pattern, text, 0, &match))
-			continue;
-
-		g_auto(GStrv) numbers = g_match_info_fetch_all(match);
-
-		return (struct toolchain){ kinds[i].kind, g_ascii_strtoull(numbers[1], NULL, 10),
-					   g_ascii_strtoull(numbers[2], NULL, 10) };
-	}
-	return (struct toolchain){ TOOLCHAIN_UNKNOWN };
-}
-
-const char *toolchain_name(enum toolchain_kind kind)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-		if (kinds[i].kind == kind)
-			return kinds[i].name;
-	}
-	return "unknown";
-}
-
-char *toolchain_describe(struct toolchain toolchain)
-{
-	const char *name = toolchain_name(toolchain.kind);
-
-	if (!toolchain.major)
-		return g_strdup(name);
-	if (!toolchain.minor)
-		return g_strdup_printf("%s %u", name, toolchain.major);
-	return g_strdup_printf("%s %u.%u", name, toolchain.major, toolchain.minor);
-}
-
-bool recipe_is_for_later_release(const struct recipe *recipe, struct toolchain toolchain)
-{
-	if (toolchain.major != recipe->major)
-		return toolchain.major && toolchain.major < recipe->major;
-	return toolchain.minor < recipe->minor;
+	if (compiler.major != recipe->major)
+		return compiler.major && compiler.major < recipe->major;
+	return compiler.minor < recipe->minor;
 }
 
 const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive)
 {
 	const char *before[] = {
 		recipe->use_needs_debug ? recipe->debug : "",
-		is_flow_sensitive && recipe->kind == TOOLCHAIN_CLANG ? FLOW_SENSITIVE_FLAGS : "",
+		is_flow_sensitive && recipe->kind == COMPILER_CLANG ? FLOW_SENSITIVE_FLAGS : "",
 		recipe->tuning,
 	};
 	g_autoptr(GString) flags = g_string_new(NULL);
@@ -110,14 +61,14 @@ const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive
 	return g_intern_string(flags->str);
 }
 
-const struct recipe *recipe_for(struct toolchain toolchain)
+const struct recipe *recipe_for(struct compiler compiler)
 {
 	const struct recipe *best = NULL;
 
 	for (const struct recipe *recipe = recipes; recipe < recipes + G_N_ELEMENTS(recipes);
 	     recipe++) {
-		if (recipe->kind == toolchain.kind &&
-		    (!best || !recipe_is_for_later_release(recipe, toolchain)))
+		if (recipe->kind == compiler.kind &&
+		    (!best || !recipe_is_for_later_release(recipe, compiler)))
 			best = recipe;
 	}
 	return best ?: recipes;

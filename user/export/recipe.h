@@ -3,24 +3,12 @@
 
 #include <stdbool.h>
 
+#include "dwarf/compiler.h"
+
 #define FLOW_SENSITIVE_FLAGS "-mllvm -enable-fs-discriminator"
 
-enum toolchain_kind {
-	TOOLCHAIN_UNKNOWN,
-	TOOLCHAIN_GCC,
-	TOOLCHAIN_CLANG,
-	TOOLCHAIN_RUSTC,
-	TOOLCHAIN_GO,
-};
-
-struct toolchain {
-	enum toolchain_kind kind;
-	unsigned int major; /* 0 if unknown */
-	unsigned int minor;
-};
-
 struct recipe {
-	enum toolchain_kind kind;
+	enum compiler_kind kind;
 	unsigned int major, minor; /* the first release that it is for */
 	bool use_needs_debug;	   /* without `debug`, it ignores the profile and says nothing */
 	const char *driver;
@@ -35,17 +23,10 @@ struct recipe {
 	const char *caveat;    /* a sentence without its full stop, if the gain is small; or NULL */
 };
 
-/* Reads a DW_AT_producer, or a line of .comment. `text` may be NULL. */
-struct toolchain toolchain_parse(const char *text);
-
-/* As in "clang 19.1". The caller frees it. */
-char *toolchain_describe(struct toolchain toolchain);
-const char *toolchain_name(enum toolchain_kind kind);
-
 /* The nearest one, if the release is too old. An unknown compiler gets clang's. */
-const struct recipe *recipe_for(struct toolchain toolchain);
+const struct recipe *recipe_for(struct compiler compiler);
 
 /* The flags that apply a profile, whose path follows them. The result is never freed. */
 const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive);
 
-bool recipe_is_for_later_release(const struct recipe *recipe, struct toolchain toolchain);
+bool recipe_is_for_later_release(const struct recipe *recipe, struct compiler compiler);

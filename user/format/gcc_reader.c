@@ -17,23 +17,23 @@ struct parser {
 
 static void expect_tag(struct reader *reader, uint32_t tag)
 {
-	if (read_u32(reader) != tag)
+	if (read_fixed(reader, 4) != tag)
 		reader_fail(reader, "a section is not where it belongs");
 	/* A length, which GCC ignores and writers get wrong. */
 	if (tag != TAG_SUMMARY)
-		read_u32(reader);
+		read_fixed(reader, 4);
 }
 
 static void skip_summary(struct reader *reader)
 {
 	expect_tag(reader, TAG_SUMMARY);
 	read_slice(reader, SUMMARY_TOTALS * sizeof(uint64_t));
-	read_slice(reader, saturating_multiply(read_u64(reader), CUTOFF_BYTES));
+	read_slice(reader, saturating_multiply(read_fixed(reader, 8), CUTOFF_BYTES));
 }
 
 static char *read_name(const struct parser *parser)
 {
-	uint64_t length = read_u32(parser->reader);
+	uint64_t length = read_fixed(parser->reader, 4);
 	struct reader text = read_slice(parser->reader, parser->is_padded ? length * 4 : length);
 
 	if (text.left && text.next[text.left - 1])
@@ -46,20 +46,20 @@ static void read_names(const struct parser *parser)
 	struct reader *reader = parser->reader;
 
 	expect_tag(reader, TAG_NAMES);
-	for (uint32_t files = parser->has_summary ? read_u32(reader) : 0; files && !reader->flaw;
-	     files--)
+	for (uint32_t files = parser->has_summary ? read_fixed(reader, 4) : 0;
+	     files && !reader->flaw; files--)
 		g_free(read_name(parser));
-	for (uint32_t names = read_u32(reader); names && !reader->flaw; names--) {
+	for (uint32_t names = read_fixed(reader, 4); names && !reader->flaw; names--) {
 		g_ptr_array_add(parser->names->names, read_name(parser));
 		if (parser->has_summary)
-			read_u32(reader); /* its source file */
+			read_fixed(reader, 4); /* its source file */
 	}
 	expect_tag(reader, TAG_FUNCTIONS);
 }
 
 static struct location read_location(struct reader *reader)
 {
-	uint32_t packed = read_u32(reader);
+	uint32_t packed = read_fixed(reader, 4);
 
 	return (struct location){ packed >> 16, packed & 0xffff };
 }
@@ -68,16 +68,17 @@ static uint64_t read_line(const struct parser *parser, struct instance *instance
 {
 	struct reader *reader = parser->reader;
 	struct line *line = profile_line(instance, read_location(reader));
-	uint32_t targets = read_u32(reader);
-	uint64_t count = read_u64(reader);
+	uint32_t targets = read_fixed(reader, 4);
+	uint64_t count = read_fixed(reader, 8);
 
 	add_count(&line->count, count);
 	for (; targets && !reader->flaw; targets--) {
-		read_u32(reader); /* the kind of histogram */
+		read_fixed(reader, 4); /* the kind of histogram */
 
-		const char *name = name_list_get(parser->names, read_u64(reader), reader);
+		const char *name = name_list_get(parser->names, read_fixed(reader, 8), reader);
 
-		add_count(&profile_target(parser->profile, line, name)->count, read_u64(reader));
+		add_count(&profile_target(parser->profile, line, name)->count,
+			  read_fixed(reader, 8));
 	}
 	return count;
 }
@@ -86,8 +87,8 @@ static uint64_t read_line(const struct parser *parser, struct instance *instance
 static uint64_t read_body(const struct parser *parser, struct instance *instance, size_t depth)
 {
 	struct reader *reader = parser->reader;
-	uint32_t lines = read_u32(reader);
-	uint32_t callees = read_u32(reader);
+	uint32_t lines = read_fixed(reader, 4);
+	uint32_t callees = read_fixed(reader, 4);
 	uint64_t total = 0;
 
 	if (depth > MAX_INLINE_DEPTH)
@@ -96,7 +97,7 @@ static uint64_t read_body(const struct parser *parser, struct instance *instance
 		add_count(&total, read_line(parser, instance));
 	for (; callees && !reader->flaw; callees--) {
 		struct location call_site = read_location(reader);
-		const char *name = name_list_get(parser->names, read_u32(reader), reader);
+		const char *name = name_list_get(parser->names, read_fixed(reader, 4), reader);
 		struct instance *callee =
 			profile_callee(parser->profile, instance, call_site, name);
 
@@ -110,40 +111,41 @@ static void read_functions(const struct parser *parser)
 {
 	struct reader *reader = parser->reader;
 
-	for (uint32_t functions = read_u32(reader); functions && !reader->flaw; functions--) {
-		uint64_t head = read_u64(reader);
+	for (uint32_t functions = read_fixed(reader, 4); functions && !reader->flaw; functions--) {
+		uint64_t head = read_fixed(reader, 8);
 
 		if (parser->has_summary)
-			read_u64(reader); /* when it first ran */
+			read_fixed(reader, 8); /* when it first ran */
 
 		struct instance *function = profile_function(
-			parser->profile, name_list_get(parser->names, read_u32(reader), reader));
+			parser->profile,
+			name_list_get(parser->names, read_fixed(reader, 4), reader));
 
 		add_count(&function->head, head);
 		read_body(parser, function, 0);
 	}
 	expect_tag(reader, TAG_MODULES);
-	read_u32(reader);
+	read_fixed(reader, 4);
 }
 
 /* Instrumented programs write the same magic, followed by a checksum or other tags. */
 static bool is_sample_profile(struct reader after_header)
 {
-	uint32_t tag = read_u32(&after_header);
+	uint32_t tag = read_fixed(&after_header, 4);
 
 	return after_header.flaw || tag == TAG_NAMES || tag == TAG_SUMMARY;
 }
 
 int read_gcc(struct reader *reader, struct profile_file *file, char **problem)
 {
-	read_u32(reader);
+	read_fixed(reader, 4);
 
-	uint32_t version = read_u32(reader);
+	uint32_t version = read_fixed(reader, 4);
 	auto_destroy(name_list) struct name_list *names = name_list_create();
 	struct parser parser = { reader, file->profile, names, version == VERSION_WITH_SUMMARY,
 				 version == VERSION_PADDED_STRINGS || version == VERSION_GOOGLE };
 
-	read_u32(reader);
+	read_fixed(reader, 4);
 	if (version > VERSION_WITH_SUMMARY && !is_sample_profile(*reader))
 		return set_problem(problem, -ENOTSUP,
 				   "is a .gcda file from an instrumented build, for -fprofile-use "

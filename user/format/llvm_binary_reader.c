@@ -37,7 +37,7 @@ static char *read_name(struct reader *reader, uint64_t flags)
 {
 	if (!(flags & NAMES_ARE_HASHED))
 		return g_strdup(read_c_string(reader));
-	return g_strdup_printf("%" PRIu64, flags & NAMES_HAVE_FIXED_LENGTH ? read_u64(reader)
+	return g_strdup_printf("%" PRIu64, flags & NAMES_HAVE_FIXED_LENGTH ? read_fixed(reader, 8)
 									   : read_number(reader));
 }
 
@@ -162,14 +162,15 @@ static void read_section(struct parser *parser, struct reader *section, uint64_t
 
 static void read_sections(struct parser *parser, struct reader *table, struct reader whole)
 {
-	for (uint64_t left = read_u64(table); left && !table->flaw && !parser->refusal; left--) {
-		uint64_t type = read_u64(table);
-		uint64_t flags = read_u64(table);
+	for (uint64_t left = read_fixed(table, 8); left && !table->flaw && !parser->refusal;
+	     left--) {
+		uint64_t type = read_fixed(table, 8);
+		uint64_t flags = read_fixed(table, 8);
 		struct reader rest = whole;
 
-		read_slice(&rest, read_u64(table));
+		read_slice(&rest, read_fixed(table, 8));
 
-		struct reader section = read_slice(&rest, read_u64(table));
+		struct reader section = read_slice(&rest, read_fixed(table, 8));
 
 		read_section(parser, &section, type, flags);
 		if (section.flaw)

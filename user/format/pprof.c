@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/demangle.h"
+#include "base/text.h"
 #include "counts/wire.h"
 #include "format/pprof_layout.h"
 #include "format/writers.h"
@@ -224,8 +225,7 @@ static void append_gzip(const GByteArray *plain, GString *out)
 size_t write_pprof(GPtrArray *binaries, GString *out)
 {
 	g_autoptr(GByteArray) plain = g_byte_array_new();
-	g_autoptr(GHashTable) strings =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) strings = string_set_create();
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(
 		g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 	g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "format/gcc_layout.h"
 #include "format/llvm_layout.h"
 #include "format/pprof_reader.h"
@@ -62,7 +63,7 @@ static int parse(struct reader *reader, struct profile_file *file, char **proble
 	/* GCC's magic is four letters, with which a function's name may start as well. */
 	if (!memchr(reader->next, '\0', reader->left))
 		return read_llvm_text((const char *)reader->next, reader->left, file, problem);
-	if (read_u32(&as_gcc) == GCC_MAGIC)
+	if (read_fixed(&as_gcc, 4) == GCC_MAGIC)
 		return read_gcc(reader, file, problem);
 	return set_problem(problem, -EBADMSG,
 			   "is not a sample profile for LLVM or GCC; " REMEDY_EXPORT);
@@ -117,7 +118,7 @@ static char *hash_name(const char *name)
 
 	g_checksum_update(checksum, (const uint8_t *)name, -1);
 	g_checksum_get_digest(checksum, digest, &size);
-	return g_strdup_printf("%" PRIu64, read_u64(&(struct reader){ digest, size }));
+	return g_strdup_printf("%" PRIu64, read_fixed(&(struct reader){ digest, size }, 8));
 }
 
 static const char *restored(GHashTable *by_hash, const char *name)
@@ -150,8 +151,7 @@ void profile_file_restore_names(struct profile_file *file, const GPtrArray *name
 	if (!file->has_hashed_names)
 		return;
 
-	g_autoptr(GHashTable) by_hash =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) by_hash = string_set_create();
 	struct profile *profile = profile_create();
 
 	for (unsigned int i = 0; i < names->len; i++)

@@ -29,36 +29,6 @@ const char *name_list_get(struct name_list *list, uint64_t index, struct reader 
 	return reader->flaw ? "" : list->names->pdata[index];
 }
 
-struct reader read_slice(struct reader *reader, uint64_t size)
-{
-	if (size > reader->left)
-		reader_fail(reader, "it ends early");
-	if (reader->flaw)
-		return (struct reader){ (const uint8_t *)"", 0, reader->flaw };
-
-	struct reader slice = { reader->next, size };
-
-	reader->next += size;
-	reader->left -= size;
-	return slice;
-}
-
-uint32_t read_u32(struct reader *reader)
-{
-	uint32_t value;
-
-	read_bytes(reader, &value, sizeof(value));
-	return GUINT32_FROM_LE(value);
-}
-
-uint64_t read_u64(struct reader *reader)
-{
-	uint64_t value;
-
-	read_bytes(reader, &value, sizeof(value));
-	return GUINT64_FROM_LE(value);
-}
-
 int report_flaw(const struct reader *reader, const char *kind, char **problem)
 {
 	if (!reader->flaw)

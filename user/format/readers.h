@@ -34,12 +34,6 @@ DEFINE_AUTO_DESTROY(name_list)
 /* On failure this is "", and `reader` has the flaw. */
 const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader);
 
-/* Consumes `size` bytes, which the result reads. */
-struct reader read_slice(struct reader *reader, uint64_t size);
-
-uint32_t read_u32(struct reader *reader);
-uint64_t read_u64(struct reader *reader);
-
 /* 0 if the reader has no flaw. */
 int report_flaw(const struct reader *reader, const char *kind, char **problem);
 

@@ -18,7 +18,7 @@ bool starts_like_profile(GBytes *start)
 	struct reader as_llvm = { bytes, size }, as_gcc = as_llvm;
 	g_autoptr(GRegex) text = g_regex_new(text_formats, G_REGEX_RAW, 0, NULL);
 
-	return read_number(&as_llvm) >> 8 == LLVM_MAGIC(0) >> 8 || read_u32(&as_gcc) == GCC_MAGIC ||
-	       pprof_is_likely(start) ||
+	return read_number(&as_llvm) >> 8 == LLVM_MAGIC(0) >> 8 ||
+	       read_fixed(&as_gcc, 4) == GCC_MAGIC || pprof_is_likely(start) ||
 	       g_regex_match_full(text, bytes, (gssize)size, 0, 0, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "format/tables.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -11,11 +12,6 @@ static void add_name(struct name_table *table, const char *name)
 {
 	if (g_hash_table_insert(table->indexes, (char *)name, NULL))
 		g_ptr_array_add(table->names, (char *)name);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 struct name_table *name_table_create(const struct profile *profile, bool with_targets)
@@ -36,7 +32,7 @@ struct name_table *name_table_create(const struct profile *profile, bool with_ta
 				add_name(table, target->name);
 		}
 	}
-	g_ptr_array_sort(table->names, compare_names);
+	g_ptr_array_sort(table->names, strings_compare);
 	for (unsigned int i = 0; i < table->names->len; i++)
 		g_hash_table_insert(table->indexes, table->names->pdata[i], GUINT_TO_POINTER(i));
 	return table;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "binary/build_id.h"
 #include "binary/debuginfod.h"
 #include "counts/edge_table.h"
@@ -130,7 +131,7 @@ static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *bin
 
 static bool come_from_different_recordings(const GPtrArray *namesakes)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) seen = string_set_create();
 
 	for (unsigned int i = 0; i < namesakes->len; i++) {
 		const struct counts *counts = namesakes->pdata[i];
@@ -249,7 +250,7 @@ static void consider(const char *path, const char *build_id, struct binary **bes
 /* Appends the directories in which a recorder would have kept copies for these inputs. */
 static void add_copy_directories(const char *const *inputs, GPtrArray *directories)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) seen = string_set_create();
 
 	for (const char *const *input = inputs; *input; input++) {
 		g_auto(GStrv) outputs = store_possible_outputs(*input);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "counts/ageing.h"
 #include "input/choices.h"
 
@@ -187,7 +188,7 @@ static void warn_of_straddling(const GPtrArray *entries, const char *option, int
 	if (count)
 		log_warning("%s falls within %u merged file%s, such as %s, which cannot be split "
 			    "and %s. For an exact bound, give a date, which means midnight UTC.",
-			    option, count, count == 1 ? "" : "s", first->name, outcome);
+			    option, count, plural(count), first->name, outcome);
 }
 
 /* The node of the innermost of `path` and its directories that has one; NULL if none has. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "counts/ageing.h"
 #include "store/store.h"
 #include "store/summing.h"
@@ -181,7 +182,7 @@ static int merge_build(GPtrArray *entries, void *context, const char **culprit, 
 	g_autofree char *home = realpath(path, NULL);
 	g_autoptr(GTree) residents = g_tree_new(compare_contents);
 	g_autoptr(GHashTable) resident_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autoptr(GHashTable) kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) kept = string_set_create();
 	struct build build = {
 		merge, residents, resident_names, kept, { merge->threads, 0, culprit, problem }
 	};

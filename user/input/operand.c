@@ -17,14 +17,9 @@
 
 #define COUNTS_SIGNATURE "\x89SPGO"
 
-static void destroy_binary(void *binary)
-{
-	binary_destroy(binary);
-}
-
 GPtrArray *binaries_create(void)
 {
-	return g_ptr_array_new_with_free_func(destroy_binary);
+	return g_ptr_array_new_with_free_func(binary_free);
 }
 
 bool binaries_have(const GPtrArray *binaries, const char *build_id)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "store/summing.h"
 
 #define STANDARD_INPUT "standard input"
@@ -116,8 +117,7 @@ static int walk_directory(struct walk *walk, const char *directory)
 
 static int walk_tree(struct scan *scan, const char *root, const struct stat *status)
 {
-	g_autoptr(GHashTable) visited =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) visited = string_set_create();
 	struct walk walk = { scan, G_QUEUE_INIT, visited };
 	int result = 0;
 
@@ -157,15 +157,10 @@ static int hold_bytes(struct scan *scan, GBytes *bytes, const char *name, bool i
 	return 0;
 }
 
-static void destroy_counts(void *counts)
-{
-	counts_destroy(counts);
-}
-
 /* Imports are held as files would be, which is a small fraction of their size as counts. */
 static int import(struct scan *scan, int fd, const char *name, const uint8_t *magic, char **problem)
 {
-	g_autoptr(GPtrArray) imported = g_ptr_array_new_with_free_func(destroy_counts);
+	g_autoptr(GPtrArray) imported = g_ptr_array_new_with_free_func(counts_free);
 	int result = scan->importer->import(fd, name, magic, imported, problem);
 
 	for (unsigned int i = 0; !result && i < imported->len; i++) {
@@ -325,8 +320,7 @@ static int visit_builds(const struct scan *scan, const struct inputs_visitor *vi
 int inputs_visit(const struct inputs *inputs, const struct inputs_visitor *visitor)
 {
 	g_autoptr(GPtrArray) streams = catalog_create();
-	g_autoptr(GHashTable) streamed =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) streamed = string_set_create();
 
 	if (!inputs->names || !inputs->names[0])
 		return log_error(-EINVAL,
@@ -372,7 +366,7 @@ static int sum_build(GPtrArray *entries, void *context, const char **culprit, ch
 
 int inputs_sum(const struct inputs *inputs, GPtrArray **sums)
 {
-	g_autoptr(GPtrArray) summed = g_ptr_array_new_with_free_func(destroy_counts);
+	g_autoptr(GPtrArray) summed = g_ptr_array_new_with_free_func(counts_free);
 	struct totalling totalling = { inputs, summed };
 	const struct inputs_visitor visitor = { NULL, forget_sums, sum_build, &totalling };
 	int result = inputs_visit(inputs, &visitor);

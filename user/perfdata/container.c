@@ -81,13 +81,14 @@ static int read_events(const struct reading *reading)
 
 	int result = read_section(reading, header->attrs, &attrs);
 
-	for (struct cursor table = { attrs, header->attrs.size }; !result && table.left;) {
-		struct cursor attr = { table.at, header->attr_size - sizeof(struct file_section) };
+	for (struct reader table = { attrs, header->attrs.size }; !result && table.left;) {
+		struct reader attr = { table.next,
+				       header->attr_size - sizeof(struct file_section) };
 		g_autofree uint8_t *ids = NULL;
 
-		cursor_take(&table, attr.left, 1);
+		read_array(&table, attr.left, 1);
 
-		struct file_section section = cursor_read(&table, struct file_section);
+		struct file_section section = read_as(&table, struct file_section);
 
 		id_bytes += MIN(section.size, UINT32_MAX);
 		if (id_bytes / sizeof(uint64_t) > MAX_EVENT_IDS)
@@ -95,7 +96,7 @@ static int read_events(const struct reading *reading)
 		result = read_section(reading, section, &ids);
 		if (!result)
 			result = events_add(&reading->recording->events, attr,
-					    (struct cursor){ ids, section.size }, reading->problem);
+					    (struct reader){ ids, section.size }, reading->problem);
 	}
 	return result;
 }
@@ -130,7 +131,7 @@ static int read_features(const struct reading *reading)
 		whole = stream_read(stream, bytes, section.size);
 		if (whole)
 			result = origin_add_feature(&reading->recording->origin, i,
-						    (struct cursor){ bytes, section.size },
+						    (struct reader){ bytes, section.size },
 						    reading->problem);
 	}
 	reading->container->truncated |= !whole;

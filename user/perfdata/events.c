@@ -127,7 +127,7 @@ static char *object_to_event(const struct perf_event_attr *attr)
 	return has_branches ? object_to_filter(attr->branch_sample_type) : NULL;
 }
 
-int events_add(struct events *events, struct cursor attr, struct cursor ids, char **problem)
+int events_add(struct events *events, struct reader attr, struct reader ids, char **problem)
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0)
 		return damaged(problem, "an event's description is too short");
@@ -139,7 +139,7 @@ int events_add(struct events *events, struct cursor attr, struct cursor ids, cha
 	struct event *event = g_new0(struct event, 1);
 
 	/* Fields are only ever appended, and one that is absent is 0. */
-	memcpy(&event->attr, attr.at, MIN(attr.left, sizeof(event->attr)));
+	memcpy(&event->attr, attr.next, MIN(attr.left, sizeof(event->attr)));
 	event->index = events->all->len;
 	event->name = name_event(&event->attr);
 	event->source = event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK ? SOURCE_LBR : SOURCE_IP;
@@ -147,7 +147,7 @@ int events_add(struct events *events, struct cursor attr, struct cursor ids, cha
 	events->any_runs_backward |= event->attr.write_backward;
 	g_ptr_array_add(events->all, event);
 	while (ids.left >= WORD)
-		g_hash_table_insert(events->by_id, GSIZE_TO_POINTER(cursor_read(&ids, uint64_t)),
+		g_hash_table_insert(events->by_id, GSIZE_TO_POINTER(read_as(&ids, uint64_t)),
 				    event);
 	return 0;
 }
@@ -179,7 +179,7 @@ static unsigned int count_fields(uint64_t present, uint64_t fields)
 }
 
 /* perf lays its events out so that the first one tells where every record has its id. */
-static struct event *find_sample_event(const struct events *events, struct cursor body)
+static struct event *find_sample_event(const struct events *events, struct reader body)
 {
 	struct event *first = events->all->pdata[0];
 	uint64_t type = first->attr.sample_type;
@@ -187,51 +187,51 @@ static struct event *find_sample_event(const struct events *events, struct curso
 	if (events->all->len == 1 || !(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
 		return first;
 	if (!(type & PERF_SAMPLE_IDENTIFIER))
-		cursor_take(&body,
-			    count_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-						       PERF_SAMPLE_ADDR),
-			    WORD);
+		read_array(&body,
+			   count_fields(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+						      PERF_SAMPLE_ADDR),
+			   WORD);
 
-	uint64_t id = cursor_read(&body, uint64_t);
+	uint64_t id = read_as(&body, uint64_t);
 
 	return id ? g_hash_table_lookup(events->by_id, GSIZE_TO_POINTER(id)) : first;
 }
 
-static void skip_counter_values(struct cursor *body, uint64_t format)
+static void skip_counter_values(struct reader *body, uint64_t format)
 {
-	uint64_t values = format & PERF_FORMAT_GROUP ? cursor_read(body, uint64_t) : 1;
+	uint64_t values = format & PERF_FORMAT_GROUP ? read_as(body, uint64_t) : 1;
 
-	cursor_take(body,
-		    count_fields(format,
-				 PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING),
-		    WORD);
-	cursor_take(body, values,
-		    (1 + count_fields(format, PERF_FORMAT_ID | PERF_FORMAT_LOST)) * WORD);
+	read_array(body,
+		   count_fields(format,
+				PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING),
+		   WORD);
+	read_array(body, values,
+		   (1 + count_fields(format, PERF_FORMAT_ID | PERF_FORMAT_LOST)) * WORD);
 }
 
 /* Whatever newer kernels add, such as branch counters, comes after the entries. */
-static void read_branches(const struct perf_event_attr *attr, struct cursor *body,
+static void read_branches(const struct perf_event_attr *attr, struct reader *body,
 			  struct sample *sample)
 {
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		skip_counter_values(body, attr->read_format);
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		uint64_t frames = cursor_read(body, uint64_t);
+		uint64_t frames = read_as(body, uint64_t);
 
-		cursor_take(body, frames, WORD);
+		read_array(body, frames, WORD);
 	}
 	if (attr->sample_type & PERF_SAMPLE_RAW) {
-		uint32_t size = cursor_read(body, uint32_t);
+		uint32_t size = read_as(body, uint32_t);
 
-		cursor_take(body, size, 1);
+		read_array(body, size, 1);
 	}
-	sample->depth = cursor_read(body, uint64_t);
+	sample->depth = read_as(body, uint64_t);
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
-		cursor_take(body, 1, WORD);
-	sample->branches = cursor_take(body, sample->depth, sizeof(struct perf_branch_entry));
+		read_array(body, 1, WORD);
+	sample->branches = read_array(body, sample->depth, sizeof(struct perf_branch_entry));
 }
 
-int events_parse_sample(const struct events *events, struct cursor body, struct sample *sample,
+int events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
 			char **problem)
 {
 	struct event *event = events->all->len ? find_sample_event(events, body) : NULL;
@@ -244,33 +244,33 @@ int events_parse_sample(const struct events *events, struct cursor body, struct 
 
 	uint64_t type = event->attr.sample_type;
 
-	cursor_take(&body, count_fields(type, PERF_SAMPLE_IDENTIFIER), WORD);
+	read_array(&body, count_fields(type, PERF_SAMPLE_IDENTIFIER), WORD);
 	if (type & PERF_SAMPLE_IP)
-		sample->ip = cursor_read(&body, uint64_t);
-	sample->pid = cursor_read(&body, uint32_t);
-	cursor_take(&body, 1, sizeof(uint32_t));
+		sample->ip = read_as(&body, uint64_t);
+	sample->pid = read_as(&body, uint32_t);
+	read_array(&body, 1, sizeof(uint32_t));
 	if (type & PERF_SAMPLE_TIME)
-		sample->time_ns = cursor_read(&body, uint64_t);
-	cursor_take(&body,
-		    count_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-					       PERF_SAMPLE_CPU),
-		    WORD);
+		sample->time_ns = read_as(&body, uint64_t);
+	read_array(&body,
+		   count_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+					      PERF_SAMPLE_CPU),
+		   WORD);
 	if (type & PERF_SAMPLE_PERIOD)
-		sample->period = cursor_read(&body, uint64_t);
+		sample->period = read_as(&body, uint64_t);
 	if (event->source == SOURCE_LBR)
 		read_branches(&event->attr, &body, sample);
-	return body.overrun ? damaged(problem, "a sample is shorter than its fields") : 0;
+	return body.flaw ? damaged(problem, "a sample is shorter than its fields") : 0;
 }
 
-static uint64_t word_from_end(struct cursor body, size_t index, uint64_t fallback)
+static uint64_t word_from_end(struct reader body, size_t index, uint64_t fallback)
 {
 	if (body.left < (index + 1) * WORD)
 		return fallback;
-	cursor_take(&body, body.left - (index + 1) * WORD, 1);
-	return cursor_read(&body, uint64_t);
+	read_array(&body, body.left - (index + 1) * WORD, 1);
+	return read_as(&body, uint64_t);
 }
 
-uint64_t events_record_time(const struct events *events, struct cursor body)
+uint64_t events_record_time(const struct events *events, struct reader body)
 {
 	const struct event *event = events->all->len ? events->all->pdata[0] : NULL;
 

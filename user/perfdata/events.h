@@ -39,16 +39,16 @@ void events_init(struct events *events);
 void events_deinit(struct events *events);
 
 /* Failures set `*problem`: see counts/problem.h. */
-int events_add(struct events *events, struct cursor attr, struct cursor ids, char **problem);
+int events_add(struct events *events, struct reader attr, struct reader ids, char **problem);
 
 /* Fails with the first objection if no event's samples can be used. */
 int events_check(const struct events *events, char **problem);
 
-int events_parse_sample(const struct events *events, struct cursor body, struct sample *sample,
+int events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
 			char **problem);
 
 /* The time at the end of any other record of the kernel's, or TIME_UNKNOWN. */
-uint64_t events_record_time(const struct events *events, struct cursor body);
+uint64_t events_record_time(const struct events *events, struct reader body);
 
 /* The fixed period, or else the mean, coarsened so that like recordings share a stratum. */
 uint64_t event_period(const struct event *event);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "counts/edge_table.h"
 
 static void share_clear(void *share)
@@ -23,7 +24,7 @@ static void file_destroy(void *pointer)
 void recorded_files_init(struct recorded_files *files)
 {
 	files->all = g_ptr_array_new_with_free_func(file_destroy);
-	files->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	files->by_key = string_set_create();
 	files->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					       (GDestroyNotify)g_ptr_array_unref);
 }

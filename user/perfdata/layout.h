@@ -1,6 +1,6 @@
 /*
  * What perf adds to the kernel's records, after tools/perf/Documentation/perf.data-file-format.txt
- * in the Linux sources, and a reader that cannot leave a record.
+ * in the Linux sources.
  */
 #pragma once
 
@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/reader.h"
 #include "counts/problem.h"
 
 #define PERF_MAGIC "PERFILE2"
@@ -67,50 +68,18 @@ enum feature {
 
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
-/* Reading past the end gives zeros and sets `overrun`, so one check serves many fields. */
-struct cursor {
-	const uint8_t *at;
-	size_t left;
-	bool overrun;
-};
-
-/* Steps over an array, and returns its start or NULL. */
-static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count, size_t item_size)
+/* The text up to the next NUL, which must be there. The reader stays. */
+static inline const char *peek_text(struct reader *reader)
 {
-	const uint8_t *start = cursor->at;
-	size_t size;
-
-	if (__builtin_mul_overflow(count, item_size, &size) || size > cursor->left) {
-		*cursor = (struct cursor){ .at = start, .overrun = true };
-		return NULL;
-	}
-	cursor->at += size;
-	cursor->left -= size;
-	return start;
-}
-
-/* The next value of `type`. Records need not be aligned. */
-#define cursor_read(cursor, type)                                                   \
-	({                                                                          \
-		const uint8_t *cursor_bytes = cursor_take(cursor, 1, sizeof(type)); \
-		type cursor_value = { 0 };                                          \
-		if (cursor_bytes)                                                   \
-			memcpy(&cursor_value, cursor_bytes, sizeof(type));          \
-		cursor_value;                                                       \
-	})
-
-/* The text up to the next NUL, which must be there. The cursor stays. */
-static inline const char *cursor_string(struct cursor *cursor)
-{
-	if (cursor->left && memchr(cursor->at, 0, MIN(cursor->left, MAX_PATH_BYTES + 1)))
-		return (const char *)cursor->at;
-	cursor->overrun = true;
+	if (reader->left && memchr(reader->next, 0, MIN(reader->left, MAX_PATH_BYTES + 1)))
+		return (const char *)reader->next;
+	reader_fail(reader, "a text has no end");
 	return "";
 }
 
 struct record {
 	struct perf_event_header header;
-	struct cursor body;
+	struct reader body;
 };
 
 /* The reader adds where the damage is, and the remedy. */

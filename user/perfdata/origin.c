@@ -1,6 +1,6 @@
 #include "perfdata/origin.h"
 
-#include "base/hex.h"
+#include "base/text.h"
 
 void origin_init(struct origin *origin)
 {
@@ -33,12 +33,12 @@ int origin_add_build_id(struct origin *origin, struct record record, char **prob
 {
 	unsigned int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	cursor_take(&record.body, 1, sizeof(uint32_t)); /* which machine */
+	read_array(&record.body, 1, sizeof(uint32_t)); /* which machine */
 
-	const uint8_t *field = cursor_take(&record.body, PERF_BUILD_ID_BYTES + 4, 1);
-	const char *path = cursor_string(&record.body);
+	const uint8_t *field = read_array(&record.body, PERF_BUILD_ID_BYTES + 4, 1);
+	const char *path = peek_text(&record.body);
 
-	if (!field || record.body.overrun)
+	if (!field || record.body.flaw)
 		return damaged(problem, "a build id lacks its path");
 	if (mode == PERF_RECORD_MISC_GUEST_USER || mode == PERF_RECORD_MISC_GUEST_KERNEL)
 		return 0;
@@ -56,37 +56,37 @@ int origin_add_build_id(struct origin *origin, struct record record, char **prob
 	return 0;
 }
 
-static int add_build_ids(struct origin *origin, struct cursor table, char **problem)
+static int add_build_ids(struct origin *origin, struct reader table, char **problem)
 {
 	int result = 0;
 
 	while (!result && table.left) {
-		struct record record = { cursor_read(&table, struct perf_event_header) };
+		struct record record = { read_as(&table, struct perf_event_header) };
 
 		record.body.left = record.header.size - sizeof(record.header);
-		record.body.at = cursor_take(&table, record.body.left, 1);
-		if (table.overrun)
+		record.body.next = read_array(&table, record.body.left, 1);
+		if (table.flaw)
 			return damaged(problem, "a build id runs past the end of its table");
 		result = origin_add_build_id(origin, record, problem);
 	}
 	return result;
 }
 
-static void read_text(struct cursor *contents, char **text)
+static void read_text(struct reader *contents, char **text)
 {
-	cursor_take(contents, 1, sizeof(uint32_t)); /* the length, with padding */
+	read_array(contents, 1, sizeof(uint32_t)); /* the length, with padding */
 	g_free(*text);
-	*text = g_strstrip(g_strdup(cursor_string(contents)));
+	*text = g_strstrip(g_strdup(peek_text(contents)));
 }
 
-static void read_clock(struct origin *origin, struct cursor *contents)
+static void read_clock(struct origin *origin, struct reader *contents)
 {
-	cursor_take(contents, 2, sizeof(uint32_t)); /* version and clock id */
+	read_array(contents, 2, sizeof(uint32_t)); /* version and clock id */
 
-	uint64_t unix_ns = cursor_read(contents, uint64_t);
+	uint64_t unix_ns = read_as(contents, uint64_t);
 
-	origin->clock_to_unix_ns = unix_ns - cursor_read(contents, uint64_t);
-	origin->has_clock = unix_ns && !contents->overrun;
+	origin->clock_to_unix_ns = unix_ns - read_as(contents, uint64_t);
+	origin->has_clock = unix_ns && !contents->flaw;
 }
 
 bool origin_wants_feature(uint64_t feature)
@@ -95,7 +95,7 @@ bool origin_wants_feature(uint64_t feature)
 	       feature == FEATURE_CPU_DESCRIPTION || feature == FEATURE_CLOCK;
 }
 
-int origin_add_feature(struct origin *origin, uint64_t feature, struct cursor contents,
+int origin_add_feature(struct origin *origin, uint64_t feature, struct reader contents,
 		       char **problem)
 {
 	if (feature == FEATURE_BUILD_ID)

@@ -17,7 +17,7 @@ void origin_deinit(struct origin *origin);
 bool origin_wants_feature(uint64_t feature);
 
 /* Failures set `*problem`: see counts/problem.h. */
-int origin_add_feature(struct origin *origin, uint64_t feature, struct cursor contents,
+int origin_add_feature(struct origin *origin, uint64_t feature, struct reader contents,
 		       char **problem);
 int origin_add_build_id(struct origin *origin, struct record record, char **problem);
 

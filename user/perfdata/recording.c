@@ -93,7 +93,7 @@ static int add_sample(struct recording *recording, const struct record *record, 
 static int add_change(struct recording *recording, const struct record *record,
 		      struct change *change, char **problem)
 {
-	if (record->body.overrun)
+	if (record->body.flaw)
 		return damaged(problem, "a record about a process is shorter than its fields");
 	change->time_ns =
 		place_in_time(recording, events_record_time(&recording->events, record->body));
@@ -119,16 +119,16 @@ static char *read_file_fields(struct record *record, struct file_identity *ident
 	char *build_id = NULL;
 
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		uint8_t size = (uint8_t)cursor_read(&record->body, uint32_t);
-		const uint8_t *bytes = cursor_take(&record->body, PERF_BUILD_ID_BYTES, 1);
+		uint8_t size = (uint8_t)read_as(&record->body, uint32_t);
+		const uint8_t *bytes = read_array(&record->body, PERF_BUILD_ID_BYTES, 1);
 
 		build_id = bytes ? perf_build_id_text(bytes, size) : NULL;
 	} else {
-		cursor_take(&record->body, 2, sizeof(uint32_t)); /* the device */
-		identity->inode = cursor_read(&record->body, uint64_t);
-		identity->inode_generation = cursor_read(&record->body, uint64_t);
+		read_array(&record->body, 2, sizeof(uint32_t)); /* the device */
+		identity->inode = read_as(&record->body, uint64_t);
+		identity->inode_generation = read_as(&record->body, uint64_t);
 	}
-	cursor_take(&record->body, 2, sizeof(uint32_t)); /* protection and flags */
+	read_array(&record->body, 2, sizeof(uint32_t)); /* protection and flags */
 	return build_id;
 }
 
@@ -141,18 +141,18 @@ static int add_mapping(struct recording *recording, struct record *record, char 
 	struct change change = { CHANGE_MAP };
 	struct file_identity identity = { 0 };
 
-	change.pid = cursor_read(&record->body, uint32_t);
-	change.tid = cursor_read(&record->body, uint32_t);
+	change.pid = read_as(&record->body, uint32_t);
+	change.tid = read_as(&record->body, uint32_t);
 
-	uint64_t start = cursor_read(&record->body, uint64_t);
-	uint64_t size = cursor_read(&record->body, uint64_t);
-	uint64_t file_offset = cursor_read(&record->body, uint64_t);
+	uint64_t start = read_as(&record->body, uint64_t);
+	uint64_t size = read_as(&record->body, uint64_t);
+	uint64_t file_offset = read_as(&record->body, uint64_t);
 	g_autofree char *build_id = record->header.type == PERF_RECORD_MMAP2
 					    ? read_file_fields(record, &identity)
 					    : NULL;
 
 	identity.build_id = build_id;
-	identity.path = cursor_string(&record->body);
+	identity.path = peek_text(&record->body);
 	change.mapping.start = start;
 	change.mapping.end = saturating_add(start, size);
 	change.mapping.bias = start - file_offset;
@@ -171,8 +171,8 @@ static int add_name(struct recording *recording, struct record *record, char **p
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	struct change change = { is_exec ? CHANGE_EXEC : CHANGE_THREAD_START };
 
-	change.pid = cursor_read(&record->body, uint32_t);
-	change.tid = cursor_read(&record->body, uint32_t);
+	change.pid = read_as(&record->body, uint32_t);
+	change.tid = read_as(&record->body, uint32_t);
 	return add_change(recording, record, &change, problem);
 }
 
@@ -180,9 +180,9 @@ static int add_task(struct recording *recording, struct record *record, char **p
 {
 	struct change change = { CHANGE_FORK };
 
-	change.pid = cursor_read(&record->body, uint32_t);
-	change.parent_pid = cursor_read(&record->body, uint32_t);
-	change.tid = cursor_read(&record->body, uint32_t);
+	change.pid = read_as(&record->body, uint32_t);
+	change.parent_pid = read_as(&record->body, uint32_t);
+	change.tid = read_as(&record->body, uint32_t);
 	if (record->header.type == PERF_RECORD_EXIT)
 		change.kind = CHANGE_THREAD_EXIT;
 	/* perf makes up a fork for each process that already ran, and then lists its mappings. */
@@ -192,15 +192,15 @@ static int add_task(struct recording *recording, struct record *record, char **p
 	return add_change(recording, record, &change, problem);
 }
 
-static int add_attr(struct recording *recording, struct cursor body, char **problem)
+static int add_attr(struct recording *recording, struct reader body, char **problem)
 {
-	struct cursor sizes = body;
+	struct reader sizes = body;
 
-	cursor_take(&sizes, offsetof(struct perf_event_attr, size), 1);
+	read_array(&sizes, offsetof(struct perf_event_attr, size), 1);
 
-	struct cursor attr = { body.at, cursor_read(&sizes, uint32_t) };
+	struct reader attr = { body.next, read_as(&sizes, uint32_t) };
 
-	if (!cursor_take(&body, attr.left, 1))
+	if (!read_array(&body, attr.left, 1))
 		return damaged(problem, "an event's description is longer than its record");
 	return events_add(&recording->events, attr, body, problem);
 }
@@ -209,9 +209,8 @@ static int refuse_trace(struct record *record, char **problem)
 {
 	static const char *const kinds[] = { "of unknown kind", "Intel PT", "Intel BTS",
 					     "Arm CoreSight",	"Arm SPE",  "s390 CPU-MF" };
-	uint32_t kind = record->header.type == RECORD_AUXTRACE_INFO
-				? cursor_read(&record->body, uint32_t)
-				: 0;
+	uint32_t kind =
+		record->header.type == RECORD_AUXTRACE_INFO ? read_as(&record->body, uint32_t) : 0;
 
 	return set_problem(
 		problem, -ENOTSUP,
@@ -258,8 +257,8 @@ int recording_add(struct recording *recording, struct record record, char **prob
 	case PERF_RECORD_EXIT:
 		return add_task(recording, &record, problem);
 	case PERF_RECORD_LOST:
-		cursor_take(&record.body, 1, sizeof(uint64_t)); /* the event's id */
-		number = cursor_read(&record.body, uint64_t);
+		read_array(&record.body, 1, sizeof(uint64_t)); /* the event's id */
+		number = read_as(&record.body, uint64_t);
 		recording->lost_records = saturating_add(recording->lost_records, number);
 		return 0;
 	case RECORD_FINISHED_ROUND:
@@ -271,7 +270,7 @@ int recording_add(struct recording *recording, struct record record, char **prob
 	case RECORD_BUILD_ID:
 		return origin_add_build_id(&recording->origin, record, problem);
 	case RECORD_FEATURE:
-		number = cursor_read(&record.body, uint64_t);
+		number = read_as(&record.body, uint64_t);
 		return origin_add_feature(&recording->origin, number, record.body, problem);
 	case RECORD_AUXTRACE_INFO:
 	case RECORD_AUXTRACE:

@@ -20,7 +20,7 @@ static void unpacker_deinit(struct unpacker *unpacker)
 
 static struct record record_at(const uint8_t *bytes)
 {
-	struct record record = { .body.at = bytes + HEADER_BYTES };
+	struct record record = { .body.next = bytes + HEADER_BYTES };
 
 	memcpy(&record.header, bytes, HEADER_BYTES);
 	record.body.left = record.header.size - HEADER_BYTES;
@@ -61,13 +61,12 @@ static int unpack(struct unpacker *unpacker, struct record record, struct record
 		  char **problem)
 {
 	/* The second kind is padded, and so states its size. */
-	uint64_t size = record.header.type == RECORD_COMPRESSED2
-				? cursor_read(&record.body, uint64_t)
-				: record.body.left;
-	ZSTD_inBuffer in = { cursor_take(&record.body, size, 1), size };
+	uint64_t size = record.header.type == RECORD_COMPRESSED2 ? read_as(&record.body, uint64_t)
+								 : record.body.left;
+	ZSTD_inBuffer in = { read_array(&record.body, size, 1), size };
 	int result = 0;
 
-	if (record.body.overrun)
+	if (record.body.flaw)
 		return damaged(problem, "compressed data runs past its record");
 	if (!unpacker->context)
 		*unpacker = (struct unpacker){ ZSTD_createDCtx(),
@@ -106,7 +105,7 @@ static int read_record(struct stream *stream, uint64_t end, struct unpacker *unp
 		return result;
 	/* The formats of tracepoints follow their record. */
 	if (record.header.type == RECORD_TRACING_DATA)
-		size += cursor_read(&record.body, uint32_t);
+		size += read_as(&record.body, uint32_t);
 	return stream_read(stream, NULL, size) ? 0 : -ENODATA;
 }
 

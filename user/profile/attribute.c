@@ -23,7 +23,7 @@ struct place {
 
 struct attribution {
 	const struct program *program;
-	struct producer reader;
+	struct compiler reader;
 	struct profile *profile;
 	GHashTable *gcc_names; /* struct function * to its name */
 	GTree *copies;	       /* struct line_copy */
@@ -42,16 +42,9 @@ struct line_copy {
 	uint64_t count;
 };
 
-/* A step in the number of executions, and in the number of reasons to write lines at all. */
-struct step {
-	uint64_t elf_vaddr;
-	int64_t count;
-	int64_t cover;
-};
-
 static bool for_gcc(const struct attribution *attribution)
 {
-	return attribution->reader.compiler == COMPILER_GCC;
+	return attribution->reader.kind == COMPILER_GCC;
 }
 
 static const char *name_of(struct attribution *attribution, const struct function *function)
@@ -71,8 +64,8 @@ static const char *name_of(struct attribution *attribution, const struct functio
 static struct location locate(const struct attribution *attribution, const struct frame *frame,
 			      struct discriminator discriminator, unsigned int first_gcc_to_match)
 {
-	bool is_matched =
-		!for_gcc(attribution) || attribution->reader.gcc_version >= first_gcc_to_match;
+	bool is_matched = !for_gcc(attribution) ||
+			  compiler_gcc_version(attribution->reader) >= first_gcc_to_match;
 
 	return (struct location){ (uint16_t)(frame->line - frame->declaration_line),
 				  is_matched ? discriminator.base : 0 };
@@ -106,7 +99,7 @@ static void enter_stack(struct attribution *attribution, const struct function *
 			       level ? frames[level].name : name_of(attribution, function));
 		place->instances[level]->declaration_line = frames[level].declaration_line;
 		place->discriminator =
-			discriminator_decode(frames[level].discriminator, function->producer,
+			discriminator_decode(frames[level].discriminator, function->compiler,
 					     attribution->profile->flow_sensitive);
 		location = locate(attribution, &frames[level], place->discriminator,
 				  level + 1 == depth ? FIRST_GCC_WITH_LINE_DISCRIMINATORS
@@ -197,9 +190,10 @@ static void count_markers(struct attribution *attribution, const struct instruct
 	attribution->fall_through.count = count;
 }
 
-static void count_instruction(struct attribution *attribution,
-			      const struct instruction *instruction, uint64_t count)
+static void count_instruction(void *context, const struct instruction *instruction, uint64_t count,
+			      uint64_t ending)
 {
+	struct attribution *attribution = context;
 	if (for_gcc(attribution))
 		count_markers(attribution, instruction, count);
 
@@ -219,13 +213,6 @@ static void count_instruction(struct attribution *attribution,
 		*total = saturating_add(*total, count * instruction->size);
 	}
 	count_latest_line(attribution, count);
-}
-
-static void add_steps(GArray *steps, uint64_t start, uint64_t end, uint64_t count)
-{
-	struct step pair[] = { { start, (int64_t)count, 1 }, { end, -(int64_t)count, -1 } };
-
-	g_array_append_vals(steps, pair, G_N_ELEMENTS(pair));
 }
 
 /* The names of the functions in which a run starts, as a set. */
@@ -254,7 +241,7 @@ static void index_namesakes(const struct program *program, GHashTable *names)
 }
 
 /* All code of a sampled function gets lines, so that what never ran is known to be cold. */
-static void cover_functions(struct attribution *attribution, const struct flow *flow, GArray *steps)
+static void cover_functions(struct attribution *attribution, const struct flow *flow, GArray *cold)
 {
 	struct dwarf_index *index = attribution->program->index;
 	g_autoptr(GHashTable) names = find_sampled_names(index, flow);
@@ -279,30 +266,18 @@ static void cover_functions(struct attribution *attribution, const struct flow *
 			if (!g_hash_table_contains(profile_names, name_of(attribution, function)))
 				continue;
 			array_for_each(const struct span, range, function->ranges)
-				add_steps(steps, range->start, range->end, 0);
+				flow_append(cold, range->start, range->end - 1, 0);
 		}
 	}
 }
 
 static void count_runs(struct attribution *attribution, const struct flow *flow)
 {
-	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
-	struct step level = { 0 };
+	g_autoptr(GArray) cold = g_array_new(false, false, sizeof(struct flow_count));
 
-	cover_functions(attribution, flow, steps);
-	array_for_each(const struct flow_count, run, flow->runs)
-		add_steps(steps, run->from, run->to + 1, run->count);
-	g_array_sort(steps, address_compare);
-	array_for_each(const struct step, step, steps) {
-		if (level.cover) {
-			code_for_each(instruction, attribution->program->code, level.elf_vaddr,
-				      step->elf_vaddr)
-				count_instruction(attribution, instruction, (uint64_t)level.count);
-		}
-		level.elf_vaddr = step->elf_vaddr;
-		level.count += step->count;
-		level.cover += step->cover;
-	}
+	cover_functions(attribution, flow, cold);
+	flow_visit_instructions(flow, cold, attribution->program->code, count_instruction,
+				attribution);
 }
 
 /* The function that the branch calls, by a tail call too, or NULL. */
@@ -385,7 +360,7 @@ static void remove_ambiguous(struct profile *profile)
 }
 
 struct profile *attribute_flow(const struct program *program, const struct flow *flow,
-			       struct producer reader)
+			       struct compiler reader)
 {
 	g_autoptr(GHashTable) gcc_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GTree) copies = g_tree_new_full(compare_copies, NULL, g_free, NULL);

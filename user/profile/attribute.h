@@ -17,4 +17,4 @@ struct program {
 
 /* `reader` is the compiler that will read the profile. */
 struct profile *attribute_flow(const struct program *program, const struct flow *flow,
-			       struct producer reader);
+			       struct compiler reader);

@@ -1,5 +1,6 @@
 #include "profile/flow.h"
 
+#include "binary/span.h"
 #include "profile/profile.h"
 
 struct flow *flow_create(void)
@@ -97,6 +98,53 @@ void flow_drop_impossible_runs(struct flow *flow, struct code *code)
 			g_array_index(flow->runs, struct flow_count, kept++) = *run;
 	}
 	g_array_set_size(flow->runs, kept);
+}
+
+/* A change in the runs that hold an address. */
+struct step {
+	uint64_t elf_vaddr;
+	uint64_t starting; /* these two sum counts */
+	uint64_t ended;
+	int runs;
+};
+
+static void add_steps(GArray *steps, const GArray *runs)
+{
+	array_for_each(const struct flow_count, run, runs) {
+		struct step pair[] = { { run->from, run->count, 0, 1 },
+				       { run->to + 1, 0, run->count, -1 } };
+
+		g_array_append_vals(steps, pair, G_N_ELEMENTS(pair));
+	}
+}
+
+void flow_visit_instructions(const struct flow *flow, const GArray *cold, struct code *code,
+			     instruction_visitor *visit, void *context)
+{
+	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+	uint64_t start = 0, count = 0;
+	int runs = 0;
+
+	add_steps(steps, flow->runs);
+	if (cold)
+		add_steps(steps, cold);
+	g_array_sort(steps, address_compare);
+	for (unsigned int i = 0; i < steps->len;) {
+		const struct step *all = (const struct step *)(void *)steps->data;
+		struct step sum = { all[i].elf_vaddr };
+
+		for (; i < steps->len && all[i].elf_vaddr == sum.elf_vaddr; i++) {
+			sum.starting += all[i].starting;
+			sum.ended += all[i].ended;
+			sum.runs += all[i].runs;
+		}
+		code_for_each(instruction, code, runs ? start : sum.elf_vaddr, sum.elf_vaddr)
+			visit(context, instruction, count,
+			      instruction->elf_vaddr + 1 == sum.elf_vaddr ? sum.ended : 0);
+		start = sum.elf_vaddr;
+		count += sum.starting - sum.ended;
+		runs += sum.runs;
+	}
 }
 
 void flow_limit_sum(struct flow *flow, uint64_t limit)

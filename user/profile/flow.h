@@ -34,5 +34,16 @@ void flow_order(struct flow *flow);
 /* Drops the runs that the code cannot have made. */
 void flow_drop_impossible_runs(struct flow *flow, struct code *code);
 
+/* `count` runs hold the instruction, and `ending` of them end with it. */
+typedef void instruction_visitor(void *context, const struct instruction *instruction,
+				 uint64_t count, uint64_t ending);
+
+/*
+ * Visits each instruction that lies in a run once, in order. `cold` is NULL, or more runs, whose
+ * instructions are visited even at a count of 0.
+ */
+void flow_visit_instructions(const struct flow *flow, const GArray *cold, struct code *code,
+			     instruction_visitor *visit, void *context);
+
 /* Divides all counts alike, if need be, so that their sum is about `limit` at most. */
 void flow_limit_sum(struct flow *flow, uint64_t limit);

@@ -4,10 +4,9 @@
 #include "profile/attribute.h"
 
 /* By the next two functions. Releases after 12 gain nothing by them. */
-static inline bool gcc_needs_fitting(struct producer reader)
+static inline bool gcc_needs_fitting(struct compiler reader)
 {
-	return reader.compiler == COMPILER_GCC &&
-	       reader.gcc_version < FIRST_GCC_WITH_LINE_DISCRIMINATORS;
+	return reader.kind == COMPILER_GCC && reader.major < FIRST_GCC_WITH_LINE_DISCRIMINATORS;
 }
 
 /*

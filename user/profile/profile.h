@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
+#include "base/saturating.h"
 
 /* Clang clamps branch weights at 32 bits, and adds several counts before it does. */
 #define PROFILE_MAX_COUNT (UINT64_C(1) << 30)
@@ -84,18 +85,6 @@ void profile_add(struct profile *sum, const struct profile *addend);
  * PROFILE_MAX_COUNT. No count drops to zero.
  */
 void profile_scale(struct profile *profile);
-
-static inline uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
-}
-
-static inline uint64_t saturating_multiply(uint64_t a, uint64_t b)
-{
-	uint64_t product;
-
-	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
-}
 
 /* Rounds to the nearest, but never from something to nothing. */
 static inline uint64_t count_divide(uint64_t count, uint64_t divisor)

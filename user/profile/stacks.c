@@ -167,8 +167,7 @@ static const struct site *site_at(struct builder *builder, uint64_t elf_vaddr)
 		return builder->site;
 
 	size_t depth = dwarf_index_frames(index, elf_vaddr, frames, &builder->end);
-	bool is_go =
-		depth && dwarf_index_function(index, elf_vaddr)->producer.compiler == COMPILER_GO;
+	bool is_go = depth && dwarf_index_function(index, elf_vaddr)->compiler.kind == COMPILER_GO;
 
 	dwarf_index_files(index, elf_vaddr, files);
 	builder->stacks->has_go |= is_go;
@@ -244,9 +243,13 @@ static void estimate_call(struct builder *builder, const struct instruction *ins
 		count_call(builder, &branch);
 }
 
-static void count_instruction(struct builder *builder, const struct instruction *instruction,
-			      uint64_t count)
+static void count_instruction(void *context, const struct instruction *instruction, uint64_t count,
+			      uint64_t ending)
 {
+	struct builder *builder = context;
+
+	if (!count)
+		return;
 	count_inlined_calls(builder, instruction->elf_vaddr, count);
 	if (builder->stacks->is_estimate)
 		estimate_call(builder, instruction, count);
@@ -260,31 +263,6 @@ static void count_samples(struct builder *builder, const struct flow *samples)
 		count_work(builder, sample->from, sample->count);
 		g_hash_table_add(builder->sampled, (void *)dwarf_index_function(
 							   builder->program->index, sample->from));
-	}
-}
-
-/* Visits each instruction that ran once, in order. */
-static void count_runs(struct builder *builder, const GArray *runs)
-{
-	struct step {
-		uint64_t elf_vaddr;
-		uint64_t count; /* wraps, to step down */
-	} level = { 0 };
-	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
-
-	array_for_each(const struct flow_count, run, runs) {
-		struct step pair[] = { { run->from, run->count }, { run->to + 1, -run->count } };
-
-		g_array_append_vals(steps, pair, G_N_ELEMENTS(pair));
-	}
-	g_array_sort(steps, address_compare);
-	array_for_each(const struct step, step, steps) {
-		if (level.count) {
-			code_for_each(instruction, builder->program->code, level.elf_vaddr,
-				      step->elf_vaddr)
-				count_instruction(builder, instruction, level.count);
-		}
-		level = (struct step){ step->elf_vaddr, level.count + step->count };
 	}
 }
 
@@ -432,7 +410,7 @@ struct stacks *stacks_create(const struct binary *binary, const struct program *
 		array_for_each(const struct flow_count, branch, flow->branches)
 			count_call(&builder, branch);
 	}
-	count_runs(&builder, flow->runs);
+	flow_visit_instructions(flow, NULL, program->code, count_instruction, &builder);
 	share_work(&builder);
 	list_calls(&builder);
 	tally_deinit(&builder.work);

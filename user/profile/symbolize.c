@@ -21,11 +21,11 @@ struct symbolizer {
 	uint64_t all;
 	uint64_t described;
 	uint64_t without_declaration_lines;
-	struct producer main_producer;
+	struct compiler main_compiler;
 };
 
-struct producer_weight {
-	struct producer producer;
+struct compiler_weight {
+	struct compiler compiler;
 	uint64_t count;
 };
 
@@ -41,15 +41,14 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	g_free(symbolizer);
 }
 
-/* Returns the producer's new weight. */
-static uint64_t add_weight(GArray *weights, struct producer producer, uint64_t count)
+/* Returns the compiler's new weight. */
+static uint64_t add_weight(GArray *weights, struct compiler compiler, uint64_t count)
 {
-	struct producer_weight first = { producer, count };
+	struct compiler_weight first = { compiler, count };
 
-	array_for_each(struct producer_weight, weight, weights) {
-		if (weight->producer.compiler == producer.compiler &&
-		    weight->producer.gcc_version == producer.gcc_version &&
-		    weight->producer.is_rustc == producer.is_rustc)
+	array_for_each(struct compiler_weight, weight, weights) {
+		if (weight->compiler.kind == compiler.kind &&
+		    compiler_gcc_version(weight->compiler) == compiler_gcc_version(compiler))
 			return weight->count += count;
 	}
 	g_array_append_val(weights, first);
@@ -58,7 +57,7 @@ static uint64_t add_weight(GArray *weights, struct producer producer, uint64_t c
 
 static void survey(struct symbolizer *symbolizer)
 {
-	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct producer_weight));
+	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct compiler_weight));
 	uint64_t heaviest = 0;
 
 	array_for_each(const struct flow_count, run, symbolizer->flow->runs) {
@@ -69,21 +68,21 @@ static void survey(struct symbolizer *symbolizer)
 		if (!function)
 			continue;
 		symbolizer->described += run->count;
-		if (function->producer.compiler == COMPILER_UNKNOWN)
+		if (function->compiler.kind == COMPILER_UNKNOWN)
 			continue;
-		if (function->producer.compiler == COMPILER_LLVM && !function->declaration_line)
+		if (compiler_is_llvm(function->compiler) && !function->declaration_line)
 			symbolizer->without_declaration_lines += run->count;
 
-		uint64_t weight = add_weight(weights, function->producer, run->count);
+		uint64_t weight = add_weight(weights, function->compiler, run->count);
 
 		if (weight > heaviest) {
 			heaviest = weight;
-			symbolizer->main_producer = function->producer;
+			symbolizer->main_compiler = function->compiler;
 		}
 	}
 	/* Only assembly ran, as happens in the C library. */
 	if (!heaviest)
-		symbolizer->main_producer = dwarf_index_any_producer(symbolizer->program.index);
+		symbolizer->main_compiler = dwarf_index_any_compiler(symbolizer->program.index);
 }
 
 /* Does the bulk of decoding and of reading DWARF up front, where threads can share it. */
@@ -117,7 +116,7 @@ static struct flow *estimate_flow(const struct program *program, const struct fl
 int symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
 		      unsigned int threads, struct symbolizer **result)
 {
-	if (!binary->is_x86_64)
+	if (!binary->arch)
 		return log_error(-ENOTSUP,
 				 "%s is not an x86-64 binary, and no other machine code is "
 				 "supported. Only --format counts works for it.",
@@ -153,9 +152,9 @@ const struct program *symbolizer_program(const struct symbolizer *symbolizer)
 	return &symbolizer->program;
 }
 
-struct producer symbolizer_producer(const struct symbolizer *symbolizer)
+struct compiler symbolizer_compiler(const struct symbolizer *symbolizer)
 {
-	return symbolizer->main_producer;
+	return symbolizer->main_compiler;
 }
 
 static int explain_emptiness(const struct symbolizer *symbolizer)
@@ -209,13 +208,13 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 				    findings->llvm_line_rows >= MIN_ROWS_TO_EXPECT_DISCRIMINATORS;
 
 	warn_of_missing_debug_info(symbolizer);
-	if (symbolizer->main_producer.compiler == COMPILER_LLVM &&
+	if (compiler_is_llvm(symbolizer->main_compiler) &&
 	    (lacks_discriminators ||
 	     symbolizer->without_declaration_lines > symbolizer->described / 2))
 		log_warning("%s seems to be built without %s, so the compiler will "
 			    "misplace or ignore counts. Add that and record again.",
 			    path,
-			    symbolizer->main_producer.is_rustc
+			    symbolizer->main_compiler.kind == COMPILER_RUSTC
 				    ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
 				    : "-fdebug-info-for-profiling");
 }
@@ -254,7 +253,7 @@ static int explain_exhaustion(const struct symbolizer *symbolizer)
 			 symbolizer->binary->path, MAX_DWARF_RANGES);
 }
 
-int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
+int symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 		       struct profile **result)
 {
 	auto_destroy(profile) struct profile *profile =
@@ -267,7 +266,7 @@ int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
 	warn_of_poor_debug_info(symbolizer);
 	if (gcc_needs_fitting(reader))
 		gcc_outline_inlined_calls(profile, &symbolizer->program);
-	if (symbolizer->is_estimate || reader.compiler == COMPILER_GCC)
+	if (symbolizer->is_estimate || reader.kind == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
 	return 0;

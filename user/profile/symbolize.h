@@ -22,13 +22,13 @@ const struct program *symbolizer_program(const struct symbolizer *symbolizer);
 void symbolizer_check(const struct symbolizer *symbolizer);
 
 /* The compiler that built most of the code that ran. */
-struct producer symbolizer_producer(const struct symbolizer *symbolizer);
+struct compiler symbolizer_compiler(const struct symbolizer *symbolizer);
 
 /*
  * The profile, unscaled, with names and locations as the compiler `reader` looks them up. Warns of
  * debug info that makes it poor. Logs and fails with -ENOMSG if it would be empty.
  */
-int symbolizer_profile(struct symbolizer *symbolizer, struct producer reader,
+int symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 		       struct profile **profile);
 
 /* Likewise as call stacks, for pprof. */

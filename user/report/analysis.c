@@ -160,30 +160,15 @@ static void count_instruction(struct analyser *analyser, uint64_t elf_vaddr, uin
 	}
 }
 
-/* Goes through the instructions that runs cover, in order. `ends` has the runs turned around. */
-static void count_runs(struct analyser *analyser, const GArray *runs, const GArray *ends)
+/* A conditional jump is taken where a run ends with it. */
+static void visit_instruction(void *context, const struct instruction *instruction, uint64_t count,
+			      uint64_t ending)
 {
-	struct code *code = analyser->locator.program->code;
-	const struct flow_count *run = (void *)runs->data, *end = (void *)ends->data;
-	uint64_t count = 0, address = 0;
+	struct analyser *analyser = context;
 
-	for (unsigned int begun = 0, ended = 0; ended < ends->len;) {
-		const struct instruction *instruction =
-			code_first_in(code, count ? address : run[begun].from, UINT64_MAX);
-		uint64_t taken = 0;
-
-		if (!instruction)
-			return;
-		for (; begun < runs->len && run[begun].from <= instruction->elf_vaddr; begun++)
-			count += run[begun].count;
-		for (; ended < ends->len && end[ended].from <= instruction->elf_vaddr; ended++)
-			taken += end[ended].count;
-		count_instruction(analyser, instruction->elf_vaddr, count);
-		if (instruction->kind == INSTRUCTION_CONDITIONAL_JUMP && !analyser->addresses_only)
-			count_conditional(analyser, instruction, count, taken);
-		count -= taken;
-		address = instruction_end(instruction);
-	}
+	count_instruction(analyser, instruction->elf_vaddr, count);
+	if (instruction->kind == INSTRUCTION_CONDITIONAL_JUMP && !analyser->addresses_only)
+		count_conditional(analyser, instruction, count, ending);
 }
 
 static void count_flow(struct analyser *analyser, const GArray *segments,
@@ -191,13 +176,9 @@ static void count_flow(struct analyser *analyser, const GArray *segments,
 {
 	struct locator *locator = &analyser->locator;
 	auto_destroy(flow) struct flow *flow = flow_from_edges(weighed, segments);
-	auto_destroy(flow) struct flow *reversed = flow_create();
 
 	flow_drop_impossible_runs(flow, locator->program->code);
-	array_for_each(const struct flow_count, run, flow->runs)
-		flow_append(reversed->runs, run->to, run->from, run->count);
-	flow_order(reversed);
-	count_runs(analyser, flow->runs, reversed->runs);
+	flow_visit_instructions(flow, NULL, locator->program->code, visit_instruction, analyser);
 	array_for_each(const struct flow_count, branch, flow->branches) {
 		if (!locator_is_entry(locator, branch->to))
 			continue;

@@ -178,7 +178,7 @@ static void name_by_symbol(struct locator *locator, struct routine *routine, uin
 {
 	const struct function *function = dwarf_index_function(locator->program->index, elf_vaddr);
 
-	if (function->producer.compiler != COMPILER_GCC)
+	if (function->compiler.kind != COMPILER_GCC)
 		return;
 
 	g_autofree char *symbol = naming_for_gcc(locator->program->symbols, function);

@@ -61,7 +61,7 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 
 	if (!symbols->defined->len)
 		exported_add_functions(symbols, binary);
-	if (!binary->is_x86_64 || !symbols->defined->len)
+	if (!binary->arch || !symbols->defined->len)
 		return NULL;
 
 	auto_destroy(code) struct code *code = code_create(binary, symbols);

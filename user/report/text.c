@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/wording.h"
 
 #define BIASED_SHARE 0.95
@@ -31,7 +32,7 @@ static G_GNUC_PRINTF(2, 3) void put(struct page *page, const char *format, ...)
 	g_autofree char *line = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	g_autofree char *shown = log_printable(line);
+	g_autofree char *shown = text_printable(line);
 
 	g_string_append_printf(page->out, "%s\n", g_strchomp(shown));
 }

@@ -38,11 +38,6 @@ static void start_anew(void *context)
 	replay->samples = 0;
 }
 
-static int compare_parts(const void *a, const void *b)
-{
-	return part_compare(a, b);
-}
-
 static int earliest_first(const void *a, const void *b)
 {
 	return COMPARE((*(struct catalog_entry *const *)a)->end_unix_ns,
@@ -59,7 +54,7 @@ static int replay_build(GPtrArray *entries, void *context, const char **culprit,
 		struct catalog_entry *entry = entries->pdata[i];
 
 		if (entry->chosen && !strcmp(entry->build_id, replay->sum->build_id) &&
-		    g_array_binary_search(replay->sum->parts, entry->parts, compare_parts, NULL))
+		    g_array_binary_search(replay->sum->parts, entry->parts, part_compare, NULL))
 			g_ptr_array_add(used, entry);
 	}
 	g_ptr_array_sort(used, earliest_first);

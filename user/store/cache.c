@@ -20,14 +20,9 @@
 #define WEEK_NS (7 * 86400 * NS_PER_SECOND)
 #define FEWEST_FILES_FOR_WEEKS 256
 
-static int compare_parts(const void *a, const void *b)
-{
-	return part_compare(a, b);
-}
-
 static const struct part *find_part(const struct catalog_entry *cache, const struct part *part)
 {
-	return bsearch(part, cache->parts, cache->part_count, sizeof(*part), compare_parts);
+	return bsearch(part, cache->parts, cache->part_count, sizeof(*part), part_compare);
 }
 
 static const struct catalog_entry *peek(const char *directory, const char *name,

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "counts/problem.h"
 
 static void entry_destroy(void *pointer)
@@ -356,11 +357,6 @@ int catalog_add(const struct catalog_entry *entry, struct counts *sum, char **pr
 	return counts_try_add(sum, counts, problem);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 int catalog_list_directory(const char *path, GPtrArray **names, char **problem)
 {
 	g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
@@ -378,7 +374,7 @@ int catalog_list_directory(const char *path, GPtrArray **names, char **problem)
 	closedir(directory);
 	if (error_number)
 		return counts_unreadable(error_number, problem);
-	g_ptr_array_sort(listed, compare_names);
+	g_ptr_array_sort(listed, strings_compare);
 	*names = g_steal_pointer(&listed);
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/replace.h"
 #include "base/temporary.h"
+#include "base/text.h"
 #include "counts/file.h"
 #include "record/directory.h"
 #include "store/inventory.h"
@@ -318,7 +319,7 @@ static void remove_links_to_nothing(GHashTable *names)
 
 void output_remove_dead_links(void)
 {
-	g_autoptr(GHashTable) linked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) linked = string_set_create();
 	g_autoptr(GArray) claims = inventory_list(NAMES_DIRECTORY, &(uint64_t){ 0 });
 
 	remove_links_to_nothing(linked);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/temporary.h"
+#include "base/text.h"
 #include "binary/debug_link.h"
 #include "store/catalog.h"
 #include "store/copies.h"
@@ -378,10 +379,8 @@ struct retention_result retention_apply(const struct retention_limits *limits, G
 
 	g_autoptr(GHashTable) builds =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, build_destroy);
-	g_autoptr(GHashTable) supplements =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) derived_ids =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) supplements = string_set_create();
+	g_autoptr(GHashTable) derived_ids = string_set_create();
 	g_autoptr(GSequence) queue = g_sequence_new(g_free);
 	auto_fd int locks = lock_open();
 	g_autoptr(GArray) in_force = limits_in_force(limits);

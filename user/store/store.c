@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/hex.h"
 #include "base/log.h"
 #include "base/replace.h"
 #include "base/temporary.h"
+#include "base/text.h"
 #include "counts/file.h"
 #include "counts/validate.h"
 #include "store/cache.h"
@@ -21,18 +21,13 @@
 /* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
 #define MAX_LEVELS_BELOW_OUTPUT 3
 
-static int compare_parts(const void *a, const void *b)
-{
-	return part_compare(a, b);
-}
-
 char *store_file_name(const struct counts *counts)
 {
 	g_autoptr(GArray) parts = g_array_copy(counts->parts);
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autoptr(GString) name = g_string_new(NULL);
 
-	g_array_sort(parts, compare_parts);
+	g_array_sort(parts, part_compare);
 	array_for_each(const struct part, part, parts) {
 		g_autofree char *run = hex_encode(part->run_id, RUN_ID_BYTES);
 

@@ -1,7 +1,7 @@
 #include "verdict/runs.h"
 
-#include "base/hex.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "base/untrusted_file.h"
 #include "store/store.h"
 
@@ -135,8 +135,8 @@ static void want_runs_of(GHashTable *wanted, const struct counts *counts)
 
 struct run_totals *run_totals_read(const char *const *inputs, const GPtrArray *sums)
 {
-	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) wanted = string_set_create();
+	g_autoptr(GHashTable) seen = string_set_create();
 	struct search search = { wanted, seen, g_new0(struct run_totals, 1) };
 
 	search.totals->by_build = json_object();

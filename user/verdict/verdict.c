@@ -415,17 +415,12 @@ json_t *verdict_create(const struct counts *subject, struct correction correctio
 	return json_object_of(members);
 }
 
-static void destroy_counts(void *counts)
-{
-	counts_destroy(counts);
-}
-
 /* The builds of the last run that can be the subject. */
 static GPtrArray *load_candidates(const char *directory)
 {
 	g_autofree char *path = g_build_filename(directory, "status.json", NULL);
 	json_auto_t *status = json_load_file(path, 0, NULL);
-	GPtrArray *sums = g_ptr_array_new_with_free_func(destroy_counts);
+	GPtrArray *sums = g_ptr_array_new_with_free_func(counts_free);
 	double most = 0;
 
 	member_for_each(binary, status, "binaries")

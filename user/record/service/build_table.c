@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/hex.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "store/lock.h"
 #include "store/recovery.h"
 #include "store/store.h"

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "store/store.h"
 
 #define MOST_FILES 1000
@@ -19,7 +20,7 @@ json_t *corrupt_files_to_json(GHashTable *damaged)
 		/* JSON holds only UTF-8. */
 		g_autofree char *escaped =
 			g_strescape(g_str_has_prefix(path, "./") ? path + 2 : path, NULL);
-		g_autofree char *text = log_printable(problem);
+		g_autofree char *text = text_printable(problem);
 
 		json_object_set_new(object, escaped, json_string(text));
 	}

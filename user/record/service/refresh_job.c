@@ -7,6 +7,7 @@
 #include <sys/file.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "record/service/corrupt_files.h"
 #include "record/service/refresher.h"
@@ -172,7 +173,7 @@ int command_refresh(int argc, char **argv)
 	else
 		error = refresh(argv, damaged, report);
 
-	g_autofree char *problem = log_printable(messages->str);
+	g_autofree char *problem = text_printable(messages->str);
 
 	log_set_handler(NULL, NULL);
 	if (*problem)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/sysfs.h"
+#include "base/text.h"
 #include "record/service/status.h"
 
 #define PREFIX "spgo_"
@@ -31,7 +32,7 @@ static void add_header(GString *text, const char *name, const char *help)
 static void add_label(GString *text, const char *key, const char *value)
 {
 	g_autofree char *cut = g_strndup(value, LONGEST_LABEL);
-	g_autofree char *printable = log_printable(cut);
+	g_autofree char *printable = text_printable(cut);
 
 	g_string_append_printf(text, "%s=\"", key);
 	for (const char *at = printable; *at; at++) {

@@ -1,0 +1,25 @@
+/* Text that comes from anywhere, and collections of it. The caller frees each result. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* `text` with everything escaped that a terminal would not show as text. */
+char *text_printable(const char *text);
+
+/* Two lower-case digits for each byte. */
+char *hex_encode(const void *bytes, size_t size);
+
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Orders an array of strings. */
+int strings_compare(const void *a, const void *b);
+
+/* It owns its keys. */
+static inline GHashTable *string_set_create(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
