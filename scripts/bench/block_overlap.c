@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../tests/lib/tool.h"
 #include "profile/flow.h"
 
 #define LONGEST_INSTRUCTION 15
@@ -217,8 +218,7 @@ int main(int argc, char **argv)
 
 	if (argc != 3)
 		errx(2, "usage: block_overlap BINARY EXACT <COUNTS");
-	if (binary_open(argv[1], &binary))
-		return EXIT_FAILURE;
+	must(binary_open, argv[1], &binary);
 
 	g_autoptr(GArray) sites = read_sites(argv[2], binary);
 	auto_destroy(flow) struct flow *flow = read_runs();

@@ -14,10 +14,10 @@
 #include <time.h>
 
 #include "../../tests/lib/simulation.h"
+#include "../../tests/lib/tool.h"
 #include "correction/correction.h"
 #include "correction/edges.h"
 #include "correction/fit.h"
-#include "input/search.h"
 
 #define TRIES 3
 #define STEPS_PER_FUNCTION 3000
@@ -25,7 +25,7 @@
 static void measure(const struct counts *counts, const struct binary *binary)
 {
 	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(counts, WEIGH_BOTH_HALVES);
+		counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	auto_destroy(sightings) struct sightings *sightings = sightings_create(raw, binary);
 	unsigned int block_count = 0;
 	double least = INFINITY;
@@ -58,8 +58,8 @@ static int measure_recording(const char *path, const char *input)
 	auto_destroy(binary) struct binary *binary = NULL;
 	g_autoptr(GPtrArray) sums = NULL;
 
-	if (binary_open(path, &binary) || inputs_read((const char *[]){ input, NULL }, NULL, &sums))
-		return EXIT_FAILURE;
+	must(binary_open, path, &binary);
+	must(sum_inputs, ((const char *[]){ input, NULL }), NULL, &log_listener, &sums);
 	for (unsigned int i = 0; i < sums->len; i++) {
 		const struct counts *counts = sums->pdata[i];
 

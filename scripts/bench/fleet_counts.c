@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../tests/lib/tool.h"
 #include "counts/sections.h"
-#include "input/search.h"
 
 #define PARTS_PER_MACHINE 24
 #define RARE_COUNT 4
@@ -93,16 +93,13 @@ static void write_part(struct counts *description, const GByteArray *body, uint3
 	g_autoptr(GByteArray) metadata = g_byte_array_new();
 	g_autoptr(GByteArray) no_edges = g_byte_array_new();
 	g_autoptr(GBytes) file = NULL;
-	g_autofree char *problem = NULL;
 
 	file_header_digest(&machine, sizeof(machine), part->run_id);
 	part->sequence = number % PARTS_PER_MACHINE;
 	encode(description, metadata, no_edges);
-	if (file_header_wrap(metadata, body, &file, &problem) ||
-	    !g_file_set_contents_full(path, g_bytes_get_data(file, NULL),
-				      (gssize)g_bytes_get_size(file), G_FILE_SET_CONTENTS_NONE,
-				      0666, NULL))
-		errx(EXIT_FAILURE, "%s %s", path, problem ?: "cannot be written");
+	must(file_header_wrap, metadata, body, &file);
+	must(g_file_set_contents_full, path, g_bytes_get_data(file, NULL),
+	     (gssize)g_bytes_get_size(file), G_FILE_SET_CONTENTS_NONE, 0666);
 }
 
 int main(int argc, char **argv)
@@ -111,8 +108,7 @@ int main(int argc, char **argv)
 
 	if (argc != 5)
 		errx(EXIT_FAILURE, "usage: fleet_counts RECORDING FILES VARIANTS DIRECTORY");
-	if (inputs_read((const char *[]){ argv[1], NULL }, NULL, &sums))
-		return EXIT_FAILURE;
+	must(sum_inputs, ((const char *[]){ argv[1], NULL }), NULL, &log_listener, &sums);
 
 	const struct counts *real = busiest_program(sums);
 	auto_destroy(counts) struct counts *description = copy_description(real);

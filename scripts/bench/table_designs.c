@@ -56,20 +56,6 @@ static int count_ring_record(void *bench, void *data, size_t size)
 	return 0;
 }
 
-static void empty_hash(struct bench *bench, struct bpf_map *map, bool holds_branches)
-{
-	static uint64_t keys[1 << 16][3], counts[1 << 16];
-	uint32_t position, length = G_N_ELEMENTS(counts);
-	uint64_t before = bench->counted;
-
-	bpf_map_lookup_and_delete_batch(bpf_map__fd(map), NULL, &position, keys, counts, &length,
-					NULL);
-	for (size_t i = 0; i < length; i++)
-		add_edge(bench, (struct edge){ keys[i][0], keys[i][1], holds_branches }, counts[i]);
-	if (!holds_branches)
-		bench->counted = before;
-}
-
 /* Returns the CPU time that it took. */
 static uint64_t collect(struct bench *bench, enum design design)
 {
@@ -77,10 +63,7 @@ static uint64_t collect(struct bench *bench, enum design design)
 
 	if (design == DESIGN_TABLE && !table_flip(bench->table, &(struct table_header){ 0 }))
 		table_consume(bench->table, count_slot, bench);
-	if (design == DESIGN_HASHES) {
-		empty_hash(bench, bench->bpf->maps.branches, true);
-		empty_hash(bench, bench->bpf->maps.ranges, false);
-	}
+
 	if (design == DESIGN_RING)
 		ring_buffer__consume(bench->ring);
 	return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
@@ -134,7 +117,7 @@ static int compare_costs(const void *a, const void *b)
 
 static void report(struct bench *bench, bool evict)
 {
-	static const char *const names[] = { NULL, "table", "two hash maps", "ring buffer" };
+	static const char *const names[] = { NULL, "table", "ring buffer" };
 	struct cost costs[DESIGNS][ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {

@@ -6,7 +6,7 @@
 enum design {
 	DESIGN_NOTHING, /* what timing itself costs */
 	DESIGN_TABLE,
-	DESIGN_HASHES,
+
 	DESIGN_RING,
 	DESIGNS,
 };

@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 
 #include "arch/instruction.h"
-#include "base/log.h"
 #include "export/export.h"
 #include "format/profile_file.h"
 
@@ -10,11 +9,6 @@
 #define COUNTED_CODE_BYTES 4096
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void count_errors(enum log_level level, const char *message, void *errors)
-{
-	*(unsigned int *)errors += level == LOG_ERROR;
-}
 
 static int open_nothing(void *context, const char *path)
 {
@@ -80,22 +74,26 @@ static struct counts *make_counts(const struct binary *binary, enum source sourc
 	return counts;
 }
 
-static void export_as(enum format format, const struct counts *counts, const struct binary *binary)
+static void export_as(const struct format *format, const struct counts *counts,
+		      struct binary *binary)
 {
-	const struct export_options options = { format, .symbol_list = format == FORMAT_LLVM };
-	auto_destroy(exported) struct exported *exported = NULL;
+	const struct export_options options = { format, .symbol_list = format == &format_llvm };
+	auto_destroy(export_result) struct export_result *result = NULL;
 	auto_destroy(profile_file) struct profile_file *file = NULL;
-	g_autofree char *problem = NULL;
-	unsigned int errors = 0;
-	struct log_route route =
-		log_reroute((struct log_route){ .handler = count_errors, .context = &errors });
-	int result = export_profile(counts, binary, &options, &exported);
+	g_autoptr(GPtrArray) builds = g_ptr_array_new();
+	g_autoptr(GError) error = NULL;
 
-	log_reroute(route);
-	g_assert(result < 0 ? errors && !exported : !errors && exported);
-	if (exported && exported->format == FORMAT_LLVM) {
-		profile_file_parse(exported->bytes, &file, &problem);
-		g_assert_cmpstr(problem, ==, NULL);
+	g_ptr_array_add(builds, &(struct build){ counts, binary });
+
+	bool ok = export_builds(builds, &options, NULL, &result, &error);
+
+	g_assert(ok ? !error && result : error && !result);
+	if (ok && result->format == &format_llvm) {
+		const GString *profile = export_result_profile(result);
+		g_autoptr(GBytes) bytes = g_bytes_new_static(profile->str, profile->len);
+
+		profile_file_parse(bytes, &file, &error);
+		g_assert_no_error(error);
 	}
 }
 
@@ -113,9 +111,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_destroy(counts) struct counts *walks =
 		make_counts(binary, SOURCE_LOOKAHEAD, data, size);
 
-	export_as(FORMAT_AUTO, counts, binary);
-	export_as(FORMAT_LLVM, counts, binary);
-	export_as(FORMAT_PPROF, counts, binary);
-	export_as(FORMAT_COUNTS, walks, binary);
+	export_as(NULL, counts, binary);
+	export_as(&format_llvm, counts, binary);
+	export_as(&format_pprof, counts, binary);
+	export_as(&format_counts, walks, binary);
 	return 0;
 }

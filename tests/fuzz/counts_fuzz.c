@@ -17,17 +17,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
-static void ignore_message(enum log_level level, const char *message, void *context)
-{
-}
-
 static struct counts *decode(GBytes *file, enum extent extent)
 {
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 	struct counts *counts = NULL;
-	int result = counts_decode(file, extent, &counts, &problem);
+	bool ok = counts_decode(file, extent, &counts, &error);
 
-	g_assert(result < 0 ? problem && !counts : counts && !problem);
+	g_assert(!ok ? error && !counts : counts && !error);
 	return counts;
 }
 
@@ -36,22 +32,22 @@ static void check_file(GBytes *file)
 	auto_destroy(counts) struct counts *metadata = decode(file, EXTENT_METADATA);
 	auto_destroy(counts) struct counts *counts = decode(file, EXTENT_WHOLE);
 	g_autoptr(GBytes) rewritten = NULL;
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 
 	if (!counts)
 		return;
 	g_assert(metadata && counts_samples(metadata) == counts_samples(counts));
-	g_assert_cmpint(counts_encode(counts, &rewritten, &problem), ==, 0);
+	g_assert_true(counts_encode(counts, &rewritten, &error));
 
 	auto_destroy(counts) struct counts *again = decode(rewritten, EXTENT_WHOLE);
 	g_autofree char *text = counts_text(counts, false);
 	g_autofree char *text_again = counts_text(again, false);
 
 	g_assert_cmpstr(text, ==, text_again);
-	counts_add(counts, again);
+	counts_add(counts, again, NULL);
 
 	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		counts_weigh(counts, WEIGH_BOTH_HALVES);
+		counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	uint64_t total = 0;
 
 	array_for_each(const struct weighted_edge, edge, weighed->edges) {
@@ -65,7 +61,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GBytes) raw = g_bytes_new_static(data, size);
 
-	log_set_handler(ignore_message, NULL);
 	check_file(raw);
 	if (size < SPLIT_BYTES)
 		return 0;
@@ -74,9 +69,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	GByteArray metadata = { (uint8_t *)data + SPLIT_BYTES, split };
 	GByteArray body = { metadata.data + split, size - SPLIT_BYTES - split };
 	g_autoptr(GBytes) wrapped = NULL;
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 
-	if (file_header_wrap(&metadata, &body, &wrapped, &problem) == 0)
+	if (file_header_wrap(&metadata, &body, &wrapped, &error))
 		check_file(wrapped);
 	return 0;
 }
@@ -86,13 +81,13 @@ static size_t unwrap_in_place(uint8_t *data, size_t size, size_t max_size)
 {
 	g_autoptr(GBytes) metadata = NULL;
 	g_autoptr(GBytes) body = NULL;
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 	struct file_header header;
 
-	if (file_header_parse(data, size, &header, &problem) < 0 ||
-	    file_header_check_size(&header, size, &problem) < 0 ||
-	    file_header_unwrap(&header, data, BLOCK_METADATA, &metadata, &problem) < 0 ||
-	    file_header_unwrap(&header, data, BLOCK_BODY, &body, &problem) < 0)
+	if (!file_header_parse(data, size, &header, &error) ||
+	    !file_header_check_size(&header, size, &error) ||
+	    !file_header_unwrap(&header, data, BLOCK_METADATA, &metadata, &error) ||
+	    !file_header_unwrap(&header, data, BLOCK_BODY, &body, &error))
 		return size;
 
 	size_t split = g_bytes_get_size(metadata), rest = g_bytes_get_size(body);

@@ -2,32 +2,26 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/log.h"
 #include "counts/validate.h"
 #include "perfdata/perfdata.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void ignore_message(enum log_level level, const char *message, void *context)
-{
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (size < IMPORT_MAGIC_BYTES || !perfdata_importer.recognizes(data))
+	if (size < PERFDATA_MAGIC_BYTES || !perfdata_recognizes(data))
 		return -1;
 
 	g_autoptr(GPtrArray) imported = g_ptr_array_new();
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 	auto_fd int fd = memfd_create("perf.data", MFD_CLOEXEC);
 
-	log_set_handler(ignore_message, NULL);
 	g_assert_cmpint(write(fd, data, size), ==, (ssize_t)size);
-	lseek(fd, IMPORT_MAGIC_BYTES, SEEK_SET);
+	lseek(fd, PERFDATA_MAGIC_BYTES, SEEK_SET);
 
-	int result = perfdata_importer.import(fd, "/nonexistent/data", data, imported, &problem);
+	bool ok = perfdata_import(fd, "/nonexistent/data", data, NULL, imported, &error);
 
-	g_assert(result < 0 ? problem && !imported->len : !problem && imported->len);
+	g_assert(!ok ? error && !imported->len : !error && imported->len);
 	for (unsigned int i = 0; i < imported->len; i++) {
 		g_assert_cmpstr(counts_flaw(imported->pdata[i]), ==, NULL);
 		counts_destroy(imported->pdata[i]);

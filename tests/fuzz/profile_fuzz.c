@@ -3,18 +3,17 @@
 
 #include "diff/similarity.h"
 #include "format/profile_file.h"
-#include "format/writers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct profile_file *parse(const void *data, size_t size)
 {
 	g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 	struct profile_file *file = NULL;
-	int result = profile_file_parse(bytes, &file, &problem);
+	bool ok = profile_file_parse(bytes, &file, &error);
 
-	g_assert(result < 0 ? problem && !file : !problem && file);
+	g_assert(!ok ? error && !file : !error && file);
 	return file;
 }
 
@@ -28,12 +27,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(GString) first = g_string_new(NULL);
 	g_autoptr(GString) second = g_string_new(NULL);
 
-	write_llvm_binary(file->profile, first);
+	encode_llvm_binary(file->profile, first);
 
 	auto_destroy(profile_file) struct profile_file *copy = parse(first->str, first->len);
 
 	g_assert(copy);
-	write_llvm_binary(copy->profile, second);
+	encode_llvm_binary(copy->profile, second);
 	g_assert(g_string_equal(first, second));
 
 	auto_destroy(similarity) struct similarity *similarity =

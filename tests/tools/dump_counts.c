@@ -4,8 +4,8 @@
  *	dump_counts [--vaddr] INPUT...
  *
  * An INPUT is a .spgo or perf.data file, a directory or "-". Addresses are file offsets in hex, or
- *with --vaddr ELF virtual addresses; "none" and "outside" stand for the two special values. The
- *lines are
+ * with --vaddr ELF virtual addresses; "none" and "outside" stand for the two special values. The
+ * lines are
  *
  *	build-id HEX
  *	program PATH | library PATH
@@ -21,17 +21,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../lib/tool.h"
 #include "counts_text.h"
-#include "perfdata/perfdata.h"
 
 int main(int argc, char **argv)
 {
 	bool at_elf_vaddrs = argc > 1 && !strcmp(argv[1], "--vaddr");
 	g_autoptr(GPtrArray) sums = NULL;
 
-	if (inputs_read((const char *const *)argv + 1 + at_elf_vaddrs, &perfdata_importer, &sums) <
-	    0)
-		return EXIT_FAILURE;
+	must(sum_inputs, (const char *const *)argv + 1 + at_elf_vaddrs, NULL, &log_listener, &sums);
 	for (unsigned int i = 0; i < sums->len; i++) {
 		g_autofree char *text = counts_text(sums->pdata[i], at_elf_vaddrs);
 

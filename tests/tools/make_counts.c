@@ -17,10 +17,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "../lib/tool.h"
 #include "binary/binary.h"
-#include "counts/file.h"
-#include "store/store.h"
 
 #define MAX_WORDS 6
 
@@ -41,7 +39,7 @@ static void options_deinit(struct options *options)
 	g_strfreev(options->labels);
 }
 
-static int parse_options(int *argc, char ***argv, struct options *options)
+static bool parse_options(int *argc, char ***argv, struct options *options, GError **error)
 {
 	const GOptionEntry entries[] = {
 		{ "source", 0, 0, G_OPTION_ARG_STRING, &options->source,
@@ -67,31 +65,30 @@ static int parse_options(int *argc, char ***argv, struct options *options)
 		{ NULL },
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("ELF OUTPUT <EDGES");
-	g_autoptr(GError) error = NULL;
 
 	g_option_context_add_main_entries(context, entries, NULL);
-	if (!g_option_context_parse(context, argc, argv, &error))
-		return log_error(-EINVAL, "%s; see --help", error->message);
-	return *argc == 3 ? 0 : log_error(-EINVAL, "give an ELF file and an output; see --help");
+	if (!g_option_context_parse(context, argc, argv, error))
+		return false;
+	return *argc == 3 || fail_with(error, "give an ELF file and an output; see --help");
 }
 
-static int add_part(struct counts *counts, const struct options *options)
+static bool add_part(struct counts *counts, const struct options *options, GError **error)
 {
 	struct part part = { { 0 }, options->sequence, options->generation, !options->open };
 	const char *hex = options->run_id ? options->run_id : "";
 	size_t digits = strlen(hex);
 
 	if (digits > sizeof(part.run_id) * 2 || strspn(hex, "0123456789abcdefABCDEF") != digits)
-		return log_error(-EINVAL, "--run-id takes up to 32 hex digits");
+		return fail_with(error, "--run-id takes up to 32 hex digits");
 	for (size_t i = 0; i < digits; i++)
 		part.run_id[RUN_ID_BYTES - 1 - i / 2] |= g_ascii_xdigit_value(hex[digits - 1 - i])
 							 << (i % 2 * 4);
 	g_array_append_val(counts->parts, part);
-	return 0;
+	return true;
 }
 
-static int describe(struct counts *counts, const struct binary *binary,
-		    const struct options *options)
+static bool describe(struct counts *counts, const struct binary *binary,
+		     const struct options *options, GError **error)
 {
 	counts->is_program = binary->is_program;
 	g_array_append_vals(counts->segments, binary->segments->data, binary->segments->len);
@@ -105,11 +102,11 @@ static int describe(struct counts *counts, const struct binary *binary,
 		const char *equals = strchr(*label, '=');
 
 		if (!equals)
-			return log_error(-EINVAL, "--label takes K=V");
+			return fail_with(error, "--label takes K=V");
 		g_tree_insert(counts->labels, g_strndup(*label, equals - *label),
 			      g_strdup(equals + 1));
 	}
-	return add_part(counts, options);
+	return add_part(counts, options, error);
 }
 
 static struct stratum *add_stratum(struct counts *counts, const struct options *options)
@@ -166,7 +163,8 @@ static bool parse_edge(const struct counts *counts, char *line, struct edge_coun
 	return true;
 }
 
-static int read_edges(struct counts *counts, struct stratum *stratum, const struct options *options)
+static bool read_edges(struct counts *counts, struct stratum *stratum,
+		       const struct options *options, GError **error)
 {
 	g_autofree char *line = NULL;
 	size_t capacity = 0;
@@ -179,9 +177,8 @@ static int read_edges(struct counts *counts, struct stratum *stratum, const stru
 		if (!*line || *line == '#')
 			continue;
 		if (!parse_edge(counts, line, &entry))
-			return log_error(-EINVAL,
-					 "line %u is not an edge within the code of %s: %s", number,
-					 counts->path, line);
+			return fail_with(error, "line %u is not an edge within the code of %s: %s",
+					 number, counts->path, line);
 		stratum_add(stratum, &entry);
 		total += entry.count[0] + entry.count[1];
 	}
@@ -193,30 +190,27 @@ static int read_edges(struct counts *counts, struct stratum *stratum, const stru
 	stratum->samples[1] = samples / 2;
 	stratum->cpu_time_ns = options->cpu_time_ns >= 0 ? (uint64_t)options->cpu_time_ns
 							 : samples * stratum->period;
-	return 0;
+	return true;
 }
 
-static int make_counts(const char *elf, const char *output, const struct options *options)
+static bool make_counts(const char *elf, const char *output, const struct options *options,
+			GError **error)
 {
 	auto_destroy(binary) struct binary *binary = NULL;
-	int result = binary_open(elf, &binary);
-
-	if (result < 0)
-		return result;
+	if (!binary_open(elf, &binary, error))
+		return false;
 
 	g_autofree char *path = g_canonicalize_filename(elf, NULL);
 	auto_destroy(counts) struct counts *counts = counts_create(binary->build_id, path);
 	struct stratum *stratum = add_stratum(counts, options);
 
 	if (!stratum)
-		return log_error(-EINVAL, "--source takes lbr, lookahead or ip");
-	result = describe(counts, binary, options);
-	if (!result)
-		result = read_edges(counts, stratum, options);
-	if (result < 0)
-		return result;
-	return g_str_has_suffix(output, COUNTS_SUFFIX) ? counts_write_file(counts, output)
-						       : store_save(output, counts);
+		return fail_with(error, "--source takes lbr, lookahead or ip");
+	if (!describe(counts, binary, options, error) ||
+	    !read_edges(counts, stratum, options, error))
+		return false;
+	return g_str_has_suffix(output, COUNTS_SUFFIX) ? write_counts_file(counts, output, error)
+						       : save_counts(output, counts, error);
 }
 
 int main(int argc, char **argv)
@@ -224,10 +218,9 @@ int main(int argc, char **argv)
 	struct options options = {
 		.period = 100003, .samples = -1, .cpu_time_ns = -1, .generation = 1
 	};
-	int result = parse_options(&argc, &argv, &options);
 
-	if (!result)
-		result = make_counts(argv[1], argv[2], &options);
+	must(parse_options, &argc, &argv, &options);
+	must(make_counts, argv[1], argv[2], &options);
 	options_deinit(&options);
-	return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return EXIT_SUCCESS;
 }

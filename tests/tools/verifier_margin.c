@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "record/lookahead/source.h"
+#include "record/lookahead/program.h"
 #include "record/sample/table.h"
 #include "record/target/membership.h"
 

@@ -12,7 +12,8 @@ static int64_t lifetime_ns(int64_t offset_ns, bool *is_due)
 	g_autoptr(GTree) labels = g_tree_new((GCompareFunc)g_strcmp0);
 	struct binary binary = { .build_id = "aa", .path = "/app", .segments = segments };
 	struct mapped_file file = { .binary = &binary, .references = 1 };
-	auto_destroy(build_table) struct build_table *builds = build_table_create("cpu", labels);
+	auto_destroy(build_table) struct build_table *builds =
+		build_table_create(current_fixture->store, "cpu", labels);
 	const struct recorded_build *build =
 		build_table_open(builds, &file, (int64_t)clock_ns(CLOCK_REALTIME) + offset_ns);
 
@@ -51,7 +52,7 @@ static struct builds *builds_create(void)
 
 	builds->segments = g_array_new(false, false, sizeof(struct segment));
 	builds->labels = labels_create();
-	builds->table = build_table_create("cpu", builds->labels);
+	builds->table = build_table_create(current_fixture->store, "cpu", builds->labels);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++) {
 		builds->binaries[i] = (struct binary){ .build_id = g_strdup_printf("%04zx", i),
 						       .path = "/app",
@@ -92,17 +93,17 @@ static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
 	auto_destroy(counts) struct counts *sum = NULL;
 
 	count(builds, 0, 1);
-	assert_int_equal(build_table_save(builds->table, false), 0);
+	assert_true(attempt(build_table_save, builds->table, false));
 	/* Without counts they need no saving, which would take long. */
 	for (size_t i = 1; i <= BUILD_TABLE_MOST_BUILDS; i++)
 		count(builds, i, 0)->seal_ns = UINT64_MAX;
-	assert_int_equal(build_table_save(builds->table, false), 0);
+	assert_true(attempt(build_table_save, builds->table, false));
 	assert_int_equal(builds->table->all->len, BUILD_TABLE_MOST_BUILDS);
 	assert_int_equal(builds->files[0].references, 1);
 
 	count(builds, 0, 2);
-	assert_int_equal(build_table_save(builds->table, false), 0);
-	assert_int_equal(store_load(".", "0000", &sum), 0);
+	assert_true(attempt(build_table_save, builds->table, false));
+	assert_true(load_store(".", "0000", &sum));
 	assert_int_equal(counts_samples(sum), 3);
 }
 
@@ -113,8 +114,8 @@ static void samples_without_counts_leave_no_file(void **state)
 	struct recorded_build *build = count(builds, 0, 0);
 
 	build->samples = usual_stratum(build->part)->samples[0] = 1;
-	assert_int_equal(build_table_save(builds->table, true), 0);
-	assert_int_equal(store_load(".", "0000", &sum), -ENOENT);
+	assert_true(attempt(build_table_save, builds->table, true));
+	assert_false(load_store(".", "0000", &sum));
 }
 
 static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
@@ -125,7 +126,7 @@ static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
 		count(builds, i, i < BUILD_TABLE_MOST_UNSAVED_BUILDS ? 5 : 1);
 	for (int round = 0; round < 2; round++)
-		assert_int_equal(build_table_save(builds->table, false), -ENOTDIR);
+		assert_false(attempt(build_table_save, builds->table, false));
 	assert_message(state, "*cannot be written*");
 	assert_int_equal(builds->table->all->len, BUILD_TABLE_MOST_UNSAVED_BUILDS);
 	assert_int_equal(builds->table->unsaved_entries, 100);
@@ -138,7 +139,7 @@ static void a_new_build_soon_outweighs_a_long_history(void **state)
 	count(builds, 0, 8760);
 	for (int hour = 0; hour < 14; hour++) {
 		builds->table->cooled_ns -= HOUR_NS;
-		assert_int_equal(build_table_save(builds->table, false), 0);
+		assert_true(attempt(build_table_save, builds->table, false));
 	}
 	assert_true(build_table_share(builds->table, count(builds, 1, 1)) > 0.5);
 }

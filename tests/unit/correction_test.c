@@ -24,7 +24,7 @@ static struct weighted_edges *correct(const struct simulation *simulation,
 {
 	struct correction correction;
 	struct weighted_edges *weighed =
-		correction_weigh(simulation->counts, simulation->binary, false, &correction);
+		correction_weigh(simulation->counts, simulation->binary, false, NULL, &correction);
 
 	assert_int_equal(correction.state, expected);
 	return weighed;
@@ -40,7 +40,7 @@ static void assert_same_edges(const struct weighted_edges *a, const struct weigh
 static void assert_stays_raw(const struct simulation *simulation, enum correction_state expected)
 {
 	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES);
+		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
 	auto_destroy(weighted_edges) struct weighted_edges *result = correct(simulation, expected);
 
 	assert_same_edges(raw, result);
@@ -63,7 +63,7 @@ static void assert_corrects(const struct step *steps, size_t count, double facto
 	auto_destroy(simulation) struct simulation *simulation =
 		simulation_create(steps, count, DURATION, 1);
 	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES);
+		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
 	auto_destroy(weighted_edges) struct weighted_edges *corrected =
 		correct(simulation, CORRECTION_APPLIED);
 	g_autofree double *counts = simulation_step_counts(simulation, corrected);
@@ -82,7 +82,7 @@ static void a_random_program_gains_and_keeps_its_total(void **state)
 {
 	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(2000000);
 	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES);
+		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
 	auto_destroy(weighted_edges) struct weighted_edges *corrected =
 		correct(simulation, CORRECTION_APPLIED);
 
@@ -170,10 +170,8 @@ static void only_look_ahead_is_corrected(void **state)
 	g_autoptr(GArray) edges = g_array_append_val(g_array_copy(alone->edges), expected);
 
 	stratum_add(counts_stratum(simulation->counts, SOURCE_LBR, "branches", 1, 1), &recorded);
-	log_mute(true);
 	auto_destroy(weighted_edges) struct weighted_edges *mixed =
 		correct(simulation, CORRECTION_APPLIED);
-	log_mute(false);
 
 	weighted_edges_replace(alone, edges);
 	assert_same_edges(alone, mixed);
@@ -240,7 +238,7 @@ static void counts_that_no_run_could_give_make_valid_edges_or_stay_raw(void **st
 		forge_counts(walks_of(simulation), random);
 
 		auto_destroy(weighted_edges) struct weighted_edges *weighed = correction_weigh(
-			simulation->counts, simulation->binary, false, &correction);
+			simulation->counts, simulation->binary, false, NULL, &correction);
 
 		assert_true(correction.imbalance > MAX_IMBALANCE);
 		assert_well_formed(weighed);

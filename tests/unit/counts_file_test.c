@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "counts/edge_table.h"
 #include "counts/validate.h"
 #include "counts/wire.h"
 #include "counts_fixture.h"
@@ -25,11 +26,9 @@ static uint8_t *read_sample(void **state, size_t *size)
 
 static GBytes *encode(const struct counts *counts)
 {
-	g_autofree char *problem = NULL;
 	GBytes *bytes = NULL;
 
-	if (counts_encode(counts, &bytes, &problem) < 0)
-		fail_msg("%s", problem);
+	assert_true(attempt(counts_encode, counts, &bytes));
 	return bytes;
 }
 
@@ -38,7 +37,7 @@ static void assert_refused(void **state, const void *bytes, size_t size, const c
 	struct counts *counts = NULL;
 
 	write_bytes("bad.spgo", bytes, size);
-	assert_true(counts_read_file("bad.spgo", &counts) < 0);
+	assert_false(attempt(read_counts_file, "bad.spgo", &counts));
 	assert_null(counts);
 	assert_message(state, pattern);
 }
@@ -49,7 +48,7 @@ static void version_1_sample_reads_as_it_always_has(void **state)
 	g_autofree char *path = sample_path(state);
 	auto_destroy(counts) struct counts *counts = NULL;
 
-	assert_int_equal(counts_read_file(path, &counts), 0);
+	assert_true(attempt(read_counts_file, path, &counts));
 
 	g_autofree char *text = counts_text(counts, false);
 
@@ -94,7 +93,7 @@ static void random_counts_survive_and_give_the_same_bytes(void **state)
 		g_autoptr(GBytes) first = encode(written);
 
 		write_bytes("a.spgo", g_bytes_get_data(first, NULL), g_bytes_get_size(first));
-		assert_int_equal(counts_read_file("a.spgo", &read), 0);
+		assert_true(attempt(read_counts_file, "a.spgo", &read));
 		assert_counts_equal(written, read);
 
 		/* The copy holds its edges and parts in another order. */
@@ -135,7 +134,7 @@ static void foreign_and_missing_files_are_called_that(void **state)
 
 	assert_refused(state, "hi\n", 3, "bad.spgo is not a .spgo file; *");
 	assert_refused(state, long_text, sizeof(long_text), "bad.spgo is not a .spgo file; *");
-	assert_int_equal(counts_read_file("none.spgo", &counts), -ENOENT);
+	assert_false(attempt(read_counts_file, "none.spgo", &counts));
 	assert_message(state, "none.spgo cannot be read: *; check the path*");
 }
 
@@ -173,7 +172,6 @@ static void decompression_bomb_is_refused_unread(void **state)
 static void metadata_is_read_and_verified_without_the_edges(void **state)
 {
 	g_autoptr(GBytes) bytes = NULL;
-	g_autofree char *problem = NULL;
 	auto_destroy(counts) struct counts *counts = NULL;
 
 	write_merged("a.spgo", 7);
@@ -181,13 +179,14 @@ static void metadata_is_read_and_verified_without_the_edges(void **state)
 
 	auto_fd int fd = open("a.spgo", O_RDONLY | O_CLOEXEC);
 
-	assert_int_equal(counts_read_bytes(fd, EXTENT_METADATA, &bytes, &problem), 0);
+	assert_true(attempt(counts_read_bytes, fd, EXTENT_METADATA, &bytes));
 	assert_true(lseek(fd, 0, SEEK_END) > (off_t)g_bytes_get_size(bytes));
-	assert_int_equal(counts_decode(bytes, EXTENT_METADATA, &counts, &problem), 0);
+	assert_true(attempt(counts_decode, bytes, EXTENT_METADATA, &counts));
 	assert_int_equal(counts->parts->len, 3);
 	assert_int_equal(counts_samples(counts), 7);
 	((uint8_t *)g_bytes_get_data(bytes, NULL))[g_bytes_get_size(bytes) - 1] ^= 1;
-	assert_int_equal(counts_decode(bytes, EXTENT_METADATA, &counts, &problem), -EBADMSG);
+	assert_false(attempt(counts_decode, bytes, EXTENT_METADATA, &counts));
+	assert_message(state, "has been altered*");
 }
 
 /* Sections 1 to 4 of the metadata and section 1 of the body, as hex. */
@@ -226,7 +225,6 @@ static void write_crafted(int replaced, const char *hex, unsigned int further_ta
 	g_autoptr(GByteArray) metadata = g_byte_array_new();
 	g_autoptr(GByteArray) body = g_byte_array_new();
 	g_autoptr(GBytes) file = NULL;
-	g_autofree char *problem = NULL;
 
 	sections[replaced] = hex;
 	for (int i = 0; i < SECTIONS; i++) {
@@ -236,7 +234,7 @@ static void write_crafted(int replaced, const char *hex, unsigned int further_ta
 	}
 	append_section(metadata, further_tag, "ffff");
 	append_section(body, further_tag, "ffff");
-	assert_int_equal(file_header_wrap(metadata, body, &file, &problem), 0);
+	assert_true(attempt(file_header_wrap, metadata, body, &file));
 	write_bytes("a.spgo", g_bytes_get_data(file, NULL), g_bytes_get_size(file));
 }
 
@@ -245,10 +243,10 @@ static void later_sections_are_skipped(void **state)
 	auto_destroy(counts) struct counts *counts = NULL;
 
 	write_crafted(ORIGIN, "00 00 00 00", 1000);
-	assert_int_equal(counts_read_file("a.spgo", &counts), 0);
-	assert_int_equal(stratum_edge_count(counts->strata->pdata[0]), 1);
+	assert_true(attempt(read_counts_file, "a.spgo", &counts));
+	assert_int_equal(((struct stratum *)counts->strata->pdata[0])->edges->entries->len, 1);
 	write_crafted(ORIGIN, "00 00 00 00", 4);
-	assert_int_equal(counts_read_file("a.spgo", &counts), -EBADMSG);
+	assert_false(attempt(read_counts_file, "a.spgo", &counts));
 	assert_message(state, "*sections are repeated*");
 }
 
@@ -299,7 +297,7 @@ static void malformed_contents_are_refused(void **state)
 		struct counts *counts = NULL;
 
 		write_crafted(malformed[i].section, malformed[i].hex, 9);
-		assert_int_equal(counts_read_file("a.spgo", &counts), -EBADMSG);
+		assert_false(attempt(read_counts_file, "a.spgo", &counts));
 		assert_message(state, pattern);
 	}
 }
@@ -309,19 +307,19 @@ static void failed_write_leaves_the_earlier_file(void **state)
 	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, true, 5);
 	auto_destroy(counts) struct counts *read = NULL;
 
-	assert_int_equal(counts_write_file(counts, "a.spgo"), 0);
-	assert_int_equal(counts_write_file(counts, "none/a.spgo"), -ENOENT);
+	assert_true(attempt(write_counts_file, counts, "a.spgo"));
+	assert_false(attempt(write_counts_file, counts, "none/a.spgo"));
 	assert_message(state, "none/a.spgo cannot be written: *; choose*");
 	assert_int_equal(mkfifo("fifo", 0600), 0);
-	assert_true(counts_write_file(counts, "fifo") < 0);
+	assert_false(attempt(write_counts_file, counts, "fifo"));
 	assert_message(state, "fifo cannot be written: it is not a regular file*");
 	add_part(counts, 1, 0, 2, true);
-	assert_true(counts_write_file(counts, "a.spgo") < 0);
+	assert_false(attempt(write_counts_file, counts, "a.spgo"));
 	assert_message(state, "*a part is counted twice*");
 	add_edge(usual_stratum(counts), 0x1000, UINT64_MAX, 0);
-	assert_true(counts_write_file(counts, "a.spgo") < 0);
+	assert_false(attempt(write_counts_file, counts, "a.spgo"));
 	assert_message(state, "*more than 2^62*");
-	assert_int_equal(counts_read_file("a.spgo", &read), 0);
+	assert_true(attempt(read_counts_file, "a.spgo", &read));
 	assert_int_equal(counts_samples(read), 5);
 }
 
@@ -350,7 +348,8 @@ static void a_million_samples_stay_small(void **state)
 
 	g_autoptr(GBytes) bytes = encode(counts);
 
-	print_message("%zu edges take %zu bytes\n", stratum_edge_count(usual_stratum(counts)),
+	print_message("%u edges take %zu bytes\n",
+		      ((struct stratum *)usual_stratum(counts))->edges->entries->len,
 		      g_bytes_get_size(bytes));
 	assert_in_range(g_bytes_get_size(bytes), 1, 450000);
 }

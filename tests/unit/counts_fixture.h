@@ -1,4 +1,4 @@
-/* What the tests of user/counts/ share: a scratch directory, captured messages and small counts. */
+/* What the tests of counts share: a scratch directory, captured messages and small counts. */
 #pragma once
 
 #include <setjmp.h>
@@ -12,25 +12,39 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "../lib/tool.h"
 #include "../tools/counts_text.h"
-#include "counts/file.h"
 
 #define BUILD_ID "0123abcd"
 
 struct fixture {
 	char *previous_directory;
-	char *directory; /* the current one, while a test runs */
+	char *directory;     /* the current one, while a test runs */
+	struct store *store; /* that directory, by its absolute path */
 	GString *messages;
 	unsigned int message_count;
 };
 
-static inline void fixture_capture(enum log_level level, const char *message, void *context)
-{
-	struct fixture *fixture = context;
+static struct fixture *current_fixture;
 
-	g_string_append_printf(fixture->messages, "%s\n", message);
-	fixture->message_count++;
+static inline void fixture_capture(void *unused, enum message_level level, const char *message)
+{
+	g_string_append_printf(current_fixture->messages, "%s\n", message);
+	current_fixture->message_count++;
 }
+
+static const struct listener fixture_listener = { fixture_capture };
+
+/* Calls a function whose last argument is its error, which is captured as a message. */
+#define attempt(function, ...)                                                        \
+	({                                                                            \
+		g_autoptr(GError) attempt_error = NULL;                               \
+		bool succeeded = function(__VA_ARGS__, &attempt_error);               \
+		assert_true(succeeded == !attempt_error);                             \
+		if (attempt_error)                                                    \
+			fixture_capture(NULL, LEVEL_WARNING, attempt_error->message); \
+		succeeded;                                                            \
+	})
 
 static inline int fixture_setup(void **state)
 {
@@ -39,7 +53,8 @@ static inline int fixture_setup(void **state)
 	fixture->previous_directory = g_get_current_dir();
 	fixture->directory = g_dir_make_tmp("spgo-counts-XXXXXX", NULL);
 	fixture->messages = g_string_new(NULL);
-	log_set_handler(fixture_capture, fixture);
+	fixture->store = store_create(fixture->directory, &fixture_listener);
+	current_fixture = fixture;
 	*state = fixture;
 	return chdir(fixture->directory);
 }
@@ -59,7 +74,8 @@ static inline int fixture_teardown(void **state)
 		     fixture->message_count;
 
 	fputs(fixture->messages->str, stderr);
-	log_set_handler(NULL, NULL);
+
+	store_destroy(fixture->store);
 	g_string_free(fixture->messages, true);
 	g_free(fixture->previous_directory);
 	g_free(fixture->directory);
@@ -69,7 +85,7 @@ static inline int fixture_teardown(void **state)
 
 #define fixture_test(test) cmocka_unit_test_setup_teardown(test, fixture_setup, fixture_teardown)
 
-/* Exactly one message was logged since the last call, and it matches a pattern with * in it. */
+/* Exactly one message has come since the last call, and it matches a pattern with * in it. */
 static inline void assert_message(void **state, const char *pattern)
 {
 	struct fixture *fixture = *state;
@@ -79,6 +95,23 @@ static inline void assert_message(void **state, const char *pattern)
 			 fixture->messages->str);
 	g_string_truncate(fixture->messages, 0);
 	fixture->message_count = 0;
+}
+
+/* As store_sum(), with a message for each damaged file. Finding nothing gives none. */
+static inline bool load_store(const char *root, const char *build_id, struct counts **sum)
+{
+	auto_destroy(store) struct store *store = store_create(root, NULL);
+	g_autoptr(GError) error = NULL;
+	bool found = store_sum(store, build_id, sum, &error);
+	const char *path, *problem;
+	GHashTableIter each;
+
+	for (g_hash_table_iter_init(&each, store->damaged);
+	     g_hash_table_iter_next(&each, (void **)&path, (void **)&problem);)
+		tell_warning(&fixture_listener, "%s is skipped: it %s", path, problem);
+	if (error && !error_is(error, FAILURE_MISSING))
+		tell_warning(&fixture_listener, "%s", error->message);
+	return found;
 }
 
 static inline void assert_counts_equal(const struct counts *a, const struct counts *b)
@@ -128,9 +161,9 @@ static inline void write_merged(const char *path, unsigned int runs)
 		auto_destroy(counts) struct counts *part = one_part(run, 0, 1, true, run);
 
 		if (runs & run)
-			assert_int_equal(counts_add(sum, part), 0);
+			assert_true(attempt(counts_add, sum, part));
 	}
-	assert_int_equal(counts_write_file(sum, path), 0);
+	assert_true(attempt(write_counts_file, sum, path));
 }
 
 static inline void write_bytes(const char *path, const void *bytes, size_t size)

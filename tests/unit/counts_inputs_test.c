@@ -13,7 +13,7 @@ static void write_part(const char *path, uint8_t run, uint32_t generation, uint6
 	g_autofree char *directory = g_path_get_dirname(path);
 
 	assert_int_equal(g_mkdir_with_parents(directory, 0777), 0);
-	assert_int_equal(counts_write_file(counts, path), 0);
+	assert_true(attempt(write_counts_file, counts, path));
 }
 
 /* -1 if reading fails. */
@@ -21,7 +21,7 @@ static int64_t samples_in(const char *const *inputs)
 {
 	g_autoptr(GPtrArray) sums = NULL;
 
-	if (inputs_read(inputs, NULL, &sums) < 0)
+	if (!attempt(sum_inputs, inputs, NULL, &fixture_listener, &sums))
 		return -1;
 	assert_int_equal(sums->len, 1);
 	return (int64_t)counts_samples(sums->pdata[0]);
@@ -44,8 +44,8 @@ static void builds_are_summed_apart_and_in_order(void **state)
 
 	write_part("a.spgo", 1, 1, 10);
 	counts->build_id[1] = '0';
-	assert_int_equal(counts_write_file(counts, "b.spgo"), 0);
-	assert_int_equal(inputs_read(INPUTS("."), NULL, &sums), 0);
+	assert_true(attempt(write_counts_file, counts, "b.spgo"));
+	assert_true(attempt(sum_inputs, INPUTS("."), NULL, &fixture_listener, &sums));
 	assert_int_equal(sums->len, 2);
 	assert_counts_equal(sums->pdata[0], counts);
 	assert_int_equal(counts_samples(sums->pdata[1]), 10);
@@ -147,31 +147,30 @@ static void pipes_are_read(void **state)
 	assert_message(state, "standard input is truncated*");
 }
 
-static int add_noted(const struct catalog_entry *entry, struct counts *sum)
+static bool has_changed(const struct catalog_entry *entry, struct counts *sum)
 {
-	g_autofree char *problem = NULL;
+	g_autoptr(GError) error = NULL;
 
-	return catalog_add(entry, sum, &problem);
+	return !catalog_add(entry, sum, &error) && error_is(error, FAILURE_CHANGED);
 }
 
 static void file_may_change_between_the_passes(void **state)
 {
 	auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
 	g_autoptr(GPtrArray) entries = catalog_create();
-	g_autofree char *problem = NULL;
 	struct catalog_entry *entry;
 
 	write_part("a.spgo", 1, 2, 20);
-	assert_int_equal(catalog_entry_from_file("a.spgo", &entry, &problem), 0);
+	assert_true(attempt(catalog_entry_from_file, "a.spgo", &entry));
 	g_ptr_array_add(entries, entry);
 	write_part("a.spgo", 1, 3, 30);
-	assert_int_equal(add_noted(entry, sum), 0);
+	assert_true(attempt(catalog_add, entry, sum));
 	write_part("a.spgo", 1, 1, 10);
-	assert_int_equal(add_noted(entry, sum), -ESTALE);
+	assert_true(has_changed(entry, sum));
 	write_part("a.spgo", 2, 3, 40);
-	assert_int_equal(add_noted(entry, sum), -ESTALE);
+	assert_true(has_changed(entry, sum));
 	assert_int_equal(unlink("a.spgo"), 0);
-	assert_int_equal(add_noted(entry, sum), -ESTALE);
+	assert_true(has_changed(entry, sum));
 	assert_int_equal(counts_samples(sum), 30);
 }
 
@@ -183,7 +182,7 @@ static void *record(void *finished)
 		auto_destroy(counts) struct counts *counts =
 			one_part(1, 0, generation, false, generation);
 
-		store_save("out", counts);
+		save_counts("out", counts, NULL);
 	}
 	g_atomic_int_set((int *)finished, true);
 	return NULL;
@@ -194,7 +193,7 @@ static void live_store_is_always_whole(void **state)
 	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, false, 1);
 	int finished = false;
 
-	assert_int_equal(store_save("out", counts), 0);
+	assert_true(attempt(save_counts, "out", counts));
 
 	GThread *recorder = g_thread_new("recorder", record, &finished);
 

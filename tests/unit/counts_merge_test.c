@@ -12,11 +12,10 @@ static void write_random_part(GRand *random, uint8_t run, const char *path)
 {
 	auto_destroy(counts) struct counts *counts = random_counts(random, run);
 	g_autoptr(GBytes) bytes = NULL;
-	g_autofree char *problem = NULL;
 
 	g_array_index(counts->parts, struct part, 0).sealed = run % 16;
 	counts->end_unix_ns = (int64_t)(g_rand_double(random) * 2 * NS_PER_DAY);
-	assert_int_equal(counts_encode(counts, &bytes, &problem), 0);
+	assert_true(attempt(counts_encode, counts, &bytes));
 	write_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
@@ -34,12 +33,14 @@ static GPtrArray *names_create(void)
 
 static void merge(GRand *random, GPtrArray *names, const char *directory)
 {
-	const struct inputs inputs = { (const char *const *)names->pdata,
-				       .threads = g_rand_int_range(random, 1, 6) };
-	struct merge_totals totals;
+	__attribute__((cleanup(input_options_deinit))) struct input_options options;
 
+	input_options_init(&options);
+	options.threads = g_rand_int_range(random, 1, 6);
 	shuffle(random, names);
-	assert_int_equal(counts_merge(&inputs, directory, &totals), 0);
+	for (unsigned int i = 0; i < names->len; i++)
+		g_ptr_array_add(options.names, g_strdup(names->pdata[i]));
+	assert_true(attempt(merge_run, &options, directory, NULL));
 }
 
 /* The name and the hash of each of a store's files. */
@@ -47,10 +48,9 @@ static char *store_text(const char *store)
 {
 	g_autofree char *directory = g_build_filename(store, "counts", BUILD_ID, NULL);
 	g_autoptr(GPtrArray) names = NULL;
-	g_autofree char *problem = NULL;
 	GString *text = g_string_new(NULL);
 
-	assert_int_equal(catalog_list_directory(directory, &names, &problem), 0);
+	assert_true(attempt(read_directory, directory, &names));
 	for (unsigned int i = 0; i < names->len; i++) {
 		g_autofree char *path = g_build_filename(directory, names->pdata[i], NULL);
 		g_autofree char *bytes = NULL;
@@ -66,15 +66,17 @@ static char *store_text(const char *store)
 	return g_string_free(text, false);
 }
 
-static void assert_same_sum(GPtrArray *files, const char *store, const struct filter *filter)
+static void assert_same_sum(GPtrArray *files, const char *store, struct input_options options)
 {
-	const struct inputs apart = { (const char *const *)files->pdata, NULL, filter, 4 };
-	const struct inputs merged = { (const char *[]){ store, NULL }, NULL, filter, 1 };
 	g_autoptr(GPtrArray) a = NULL;
 	g_autoptr(GPtrArray) b = NULL;
 
-	assert_int_equal(inputs_sum(&apart, &a), 0);
-	assert_int_equal(inputs_sum(&merged, &b), 0);
+	options.threads = 4;
+	assert_true(attempt(sum_inputs, (const char *const *)files->pdata, &options,
+			    &fixture_listener, &a));
+	options.threads = 1;
+	assert_true(attempt(sum_inputs, ((const char *[]){ store, NULL }), &options,
+			    &fixture_listener, &b));
 	assert_int_equal(((struct counts *)b->pdata[0])->parts->len, PARTS);
 	assert_counts_equal(a->pdata[0], b->pdata[0]);
 }
@@ -105,10 +107,11 @@ static void merge_in_steps(GRand *random, GPtrArray *files, const char *store)
 
 static void order_grouping_repetition_and_threads_change_nothing(void **state)
 {
-	__attribute__((cleanup(filter_deinit))) struct filter filter;
+	__attribute__((cleanup(input_options_deinit))) struct input_options plain, weighing;
 
-	filter_init(&filter);
-	g_tree_insert(filter.label_weights, catalog_label("zone", "a"),
+	input_options_init(&plain);
+	input_options_init(&weighing);
+	g_tree_insert(weighing.filter.label_weights, catalog_label("zone", "a"),
 		      g_memdup2(&(double){ 1.3 }, sizeof(double)));
 	for (uint32_t seed = 0; seed < SEEDS; seed++) {
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -127,15 +130,16 @@ static void order_grouping_repetition_and_threads_change_nothing(void **state)
 		g_autofree char *actual = store_text(steps);
 
 		assert_string_equal(actual, expected);
-		assert_same_sum(files, steps, NULL);
-		filter.half_life_ns = (uint64_t)(g_rand_double_range(random, 1, 3) * NS_PER_DAY);
-		assert_same_sum(files, steps, &filter);
+		assert_same_sum(files, steps, plain);
+		weighing.filter.half_life_ns =
+			(uint64_t)(g_rand_double_range(random, 1, 3) * NS_PER_DAY);
+		assert_same_sum(files, steps, weighing);
 	}
 }
 
 static void threads_blame_the_damaged_file(void **state)
 {
-	const struct inputs inputs = { (const char *[]){ ".", NULL }, .threads = 4 };
+	__attribute__((cleanup(input_options_deinit))) struct input_options options;
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	g_autoptr(GPtrArray) sums = NULL;
 
@@ -145,7 +149,9 @@ static void threads_blame_the_damaged_file(void **state)
 		write_random_part(random, run, path);
 	}
 	damage_edges("37.spgo");
-	assert_int_equal(inputs_sum(&inputs, &sums), -EBADMSG);
+	input_options_init(&options);
+	options.threads = 4;
+	assert_false(attempt(sum_inputs, ((const char *[]){ ".", NULL }), &options, NULL, &sums));
 	assert_message(state, "./37.spgo has been altered*");
 }
 

@@ -14,14 +14,14 @@ static void save(uint8_t run, uint32_t generation, bool sealed, uint64_t samples
 {
 	auto_destroy(counts) struct counts *counts = one_part(run, 0, generation, sealed, samples);
 
-	assert_int_equal(store_save("out", counts), 0);
+	assert_true(attempt(save_counts, "out", counts));
 }
 
 static uint64_t loaded_samples(void)
 {
 	auto_destroy(counts) struct counts *sum = NULL;
 
-	assert_int_equal(store_load("out", BUILD_ID, &sum), 0);
+	assert_true(load_store("out", BUILD_ID, &sum));
 	return counts_samples(sum);
 }
 
@@ -34,7 +34,7 @@ static void generations_replace_and_runs_add(void **state)
 {
 	struct counts *sum = NULL;
 
-	assert_int_equal(store_load("out", BUILD_ID, &sum), -ENOENT);
+	assert_false(load_store("out", BUILD_ID, &sum));
 	save(1, 1, false, 1);
 	save(1, 2, false, 2);
 	assert_int_equal(loaded_samples(), 2);
@@ -42,7 +42,7 @@ static void generations_replace_and_runs_add(void **state)
 	save(1, 3, true, 3);
 	assert_int_equal(loaded_samples(), 13);
 	assert_false(unlink(PART(1)) || unlink(PART(2)));
-	assert_int_equal(store_load("out", BUILD_ID, &sum), -ENOENT);
+	assert_false(load_store("out", BUILD_ID, &sum));
 }
 
 static void files_follow_the_umask(void **state)
@@ -63,10 +63,10 @@ static void bad_places_are_refused(void **state)
 	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, true, 1);
 
 	write_bytes("file", "", 0);
-	assert_int_equal(store_save("file", counts), -ENOTDIR);
+	assert_false(attempt(save_counts, "file", counts));
 	assert_message(state, "file/counts/* cannot be written: *; choose a directory*");
 	g_strlcpy(counts->build_id, "../up", sizeof(BUILD_ID));
-	assert_int_equal(store_save("out", counts), -EINVAL);
+	assert_false(attempt(save_counts, "out", counts));
 	assert_message(state, "*build id*");
 	assert_false(exists("out"));
 }
@@ -108,7 +108,7 @@ static void sealed_and_abandoned_parts_are_read_once(void **state)
 	save(1, 1, true, 1);
 	save(2, 1, false, 2);
 	next_day->end_unix_ns = 86400 * 1000000000LL;
-	assert_int_equal(store_save("out", next_day), 0);
+	assert_true(attempt(save_counts, "out", next_day));
 	assert_int_equal(loaded_samples(), 7);
 	damage_keeping_the_time(PART(1));
 	damage_keeping_the_time(PART(2));
@@ -155,10 +155,9 @@ static void removing_the_oldest_part_rereads_only_its_week(void **state)
 	for (unsigned int day = 0; day < days; day++) {
 		auto_destroy(counts) struct counts *counts = one_part(1, day, 1, true, 1);
 		g_autofree char *path = daily_part(day);
-		g_autofree char *problem = NULL;
 		g_autoptr(GBytes) bytes = NULL;
 
-		assert_int_equal(counts_encode(counts, &bytes, &problem), 0);
+		assert_true(attempt(counts_encode, counts, &bytes));
 		write_bytes(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 		set_time(path, (time_t)day * 86400);
 	}
@@ -198,7 +197,7 @@ static void misplaced_and_overlapping_files_are_skipped(void **state)
 	assert_int_equal(loaded_samples(), 14);
 	assert_message(state, "*/3.spgo is skipped: it shares*/14.spgo*");
 	other->build_id[0] = 'f';
-	assert_int_equal(counts_write_file(other, COUNTS "3.spgo"), 0);
+	assert_true(attempt(write_counts_file, other, COUNTS "3.spgo"));
 	assert_int_equal(loaded_samples(), 14);
 	assert_message(state, "*/3.spgo is skipped: it holds the counts of another build*");
 }
@@ -219,7 +218,7 @@ static void change_at_random(GRand *random)
 			damage_edges(CACHE);
 		break;
 	default:
-		assert_int_equal(store_save("out", counts), 0);
+		assert_true(attempt(save_counts, "out", counts));
 	}
 }
 
@@ -233,8 +232,9 @@ static void cache_never_changes_the_result(void **state)
 		g_autoptr(GPtrArray) uncached = NULL;
 
 		change_at_random(random);
-		assert_int_equal(store_load("out", BUILD_ID, &loaded), 0);
-		assert_int_equal(inputs_read((const char *[]){ "out", NULL }, NULL, &uncached), 0);
+		assert_true(load_store("out", BUILD_ID, &loaded));
+		assert_true(attempt(sum_inputs, (const char *[]){ "out", NULL }, NULL,
+				    &fixture_listener, &uncached));
 		assert_counts_equal(loaded, uncached->pdata[0]);
 	}
 	assert_true(exists(CACHE));

@@ -1,3 +1,4 @@
+#include "counts/edge_table.h"
 #include "counts/validate.h"
 #include "counts_fixture.h"
 
@@ -44,7 +45,7 @@ static void adding_nothing_makes_no_edge(void **state)
 	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "");
 
 	add_edge(usual_stratum(counts), 1, 0, 0);
-	assert_int_equal(stratum_edge_count(usual_stratum(counts)), 0);
+	assert_int_equal(((struct stratum *)usual_stratum(counts))->edges->entries->len, 0);
 }
 
 static void strata_differ_in_each_field(void **state)
@@ -77,7 +78,7 @@ static void sum_keeps_what_is_shared(void **state)
 		g_tree_insert(part->labels, g_strdup("app"), g_strdup("web"));
 		g_tree_insert(part->labels, g_strdup("node"), g_strdup_printf("%d", i));
 		usual_stratum(part)->cpu_time_ns = (1ULL << 63) + i;
-		assert_int_equal(counts_add(sum, part), 0);
+		assert_true(attempt(counts_add, sum, part));
 	}
 
 	g_autofree char *text = counts_text(sum, false);
@@ -103,8 +104,9 @@ static void sum_ignores_order_and_grouping(void **state)
 		auto_destroy(counts) struct counts *c = random_counts(random, 3);
 		auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
 
-		assert_false(counts_add(sum, a) || counts_add(sum, b) || counts_add(sum, c));
-		assert_false(counts_add(c, a) || counts_add(b, c));
+		assert_true(attempt(counts_add, sum, a) && attempt(counts_add, sum, b) &&
+			    attempt(counts_add, sum, c));
+		assert_true(attempt(counts_add, c, a) && attempt(counts_add, b, c));
 		assert_counts_equal(sum, b);
 	}
 }
@@ -116,9 +118,9 @@ static void failed_sum_changes_nothing(void **state)
 	auto_destroy(counts) struct counts *addend = one_part(2, 0, 1, true, 1);
 	auto_destroy(counts) struct counts *other_build = counts_create("ff", "/other");
 
-	assert_true(counts_add(sum, addend) < 0);
+	assert_false(attempt(counts_add, sum, addend));
 	assert_message(state, "*limit of 2^62*");
-	assert_true(counts_add(sum, other_build) < 0);
+	assert_false(attempt(counts_add, sum, other_build));
 	assert_message(state, "*different builds*");
 	assert_counts_equal(sum, before);
 }
@@ -131,8 +133,8 @@ static void different_layouts_do_not_add(void **state)
 
 	g_array_append_vals(a->segments, &(struct segment){ 0x1000, 0x1000, 64 }, 1);
 	g_array_append_vals(b->segments, &(struct segment){ 0x2000, 0x1000, 64 }, 1);
-	assert_int_equal(counts_add(unseen, a), 0);
-	assert_true(counts_add(unseen, b) < 0);
+	assert_true(attempt(counts_add, unseen, a));
+	assert_false(attempt(counts_add, unseen, b));
 	assert_message(state, "*differ in layout*");
 }
 

@@ -16,7 +16,8 @@ static struct stratum *lookahead(struct counts *counts)
 static void assert_weighed(const struct counts *counts, enum weigh_halves halves,
 			   const char *expected)
 {
-	auto_destroy(weighted_edges) struct weighted_edges *weighed = counts_weigh(counts, halves);
+	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+		counts_weigh(counts, halves, &fixture_listener);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	array_for_each(const struct weighted_edge, edge, weighed->edges) {
@@ -106,14 +107,14 @@ static void branches_displace_addresses(void **state)
 	lbr(counts, 1000, 32)->samples[1] = 2;
 
 	auto_destroy(weighted_edges) struct weighted_edges *before =
-		counts_weigh(counts, WEIGH_BOTH_HALVES);
+		counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
 
 	assert_true(before->addresses_only);
 	assert_int_equal(before->samples, 5);
 	add_edge(lbr(counts, 1000, 32), 1, 0, 64);
 
 	auto_destroy(weighted_edges) struct weighted_edges *after =
-		counts_weigh(counts, WEIGH_BOTH_HALVES);
+		counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
 
 	assert_message(state, "program has both branch counts and ip samples*");
 	assert_false(after->addresses_only);
@@ -130,7 +131,7 @@ static void extremes_neither_overflow_nor_vanish(void **state)
 	add_edge(lbr(counts, UINT64_MAX, 1), 3, 1ULL << 56, 0);
 
 	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		counts_weigh(counts, WEIGH_BOTH_HALVES);
+		counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
 	const struct weighted_edge *edges = (void *)weighed->edges->data;
 
 	assert_int_equal(edges[0].count, 1);

@@ -16,7 +16,7 @@ static void save_part(uint32_t sequence, int days_ago)
 
 	counts->end_unix_ns = (int64_t)(clock_ns(CLOCK_REALTIME) - days_ago * DAY_NS);
 	counts->start_unix_ns = counts->end_unix_ns;
-	assert_int_equal(store_save(".", counts), 0);
+	assert_true(attempt(save_counts, ".", counts));
 }
 
 static void create(const char *path, const char *start, off_t size)
@@ -30,10 +30,8 @@ static void create(const char *path, const char *start, off_t size)
 
 static struct retention_result apply(uint64_t keep_days, uint64_t max_bytes)
 {
-	g_autoptr(GHashTable) damaged = store_damaged_create();
-
-	return retention_apply(&(struct retention_limits){ keep_days * DAY_NS, max_bytes },
-			       damaged);
+	return retention_apply(current_fixture->store,
+			       &(struct retention_limits){ keep_days * DAY_NS, max_bytes });
 }
 
 static void the_users_files_are_neither_counted_nor_removed(void **state)
@@ -74,16 +72,17 @@ static void the_users_files_are_neither_counted_nor_removed(void **state)
 /* It runs until the result is closed. */
 static int start_other_recorder(void)
 {
-	int locks = lock_open();
+	int locks = lock_open(current_fixture->store);
 
 	lock_claim(locks, OTHER_RUN);
-	assert_true(recovery_note_run(OTHER_RUN));
+	assert_true(recovery_note_run(current_fixture->store, OTHER_RUN));
 	return locks;
 }
 
 static void announce(uint64_t keep_days, uint64_t max_bytes)
 {
 	assert_true(limits_announce(
+		current_fixture->store,
 		&(struct retention_limits){ keep_days * DAY_NS, max_bytes, OTHER_RUN }));
 }
 
@@ -139,14 +138,12 @@ static void a_recorder_without_known_limits_keeps_everything(void **state)
 static void a_recorder_that_could_not_announce_its_limits_still_applies_them(void **state)
 {
 	auto_fd int own = start_other_recorder();
-	g_autoptr(GHashTable) damaged = store_damaged_create();
-
 	assert_true(own >= 0);
 	save_part(0, 10);
-	assert_int_equal(
-		retention_apply(&(struct retention_limits){ DAY_NS, 0, OTHER_RUN }, damaged)
-			.removed_parts,
-		1);
+	assert_int_equal(retention_apply(current_fixture->store,
+					 &(struct retention_limits){ DAY_NS, 0, OTHER_RUN })
+				 .removed_parts,
+			 1);
 }
 
 int main(void)

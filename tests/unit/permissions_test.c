@@ -127,22 +127,23 @@ static void a_merged_file_is_as_private_as_the_parts_that_it_replaces(void **sta
 {
 	g_autofree char *merged = NULL;
 	auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
-	struct merge_totals totals;
+	__attribute__((cleanup(input_options_deinit))) struct input_options options;
 
 	for (uint32_t sequence = 0; sequence < 3; sequence++) {
 		auto_destroy(counts) struct counts *part = one_part(1, sequence, 1, true, 1);
 		g_autofree char *name = store_file_name(part);
 		g_autofree char *path = g_build_filename("out/counts", BUILD_ID, name, NULL);
 
-		assert_int_equal(store_save("out", part), 0);
+		assert_true(attempt(save_counts, "out", part));
 		assert_int_equal(chmod(path, sequence == 1 ? 0600 : 0644), 0);
-		assert_int_equal(counts_add(sum, part), 0);
+		assert_true(attempt(counts_add, sum, part));
 	}
 
-	const struct inputs inputs = { (const char *const[]){ "out", NULL }, .threads = 1 };
 	g_autofree char *name = store_file_name(sum);
 
-	assert_int_equal(counts_merge(&inputs, "out", &totals), 0);
+	input_options_init(&options);
+	g_ptr_array_add(options.names, g_strdup("out"));
+	assert_true(attempt(merge_run, &options, "out", NULL));
 	merged = g_build_filename("out/counts", BUILD_ID, name, NULL);
 	assert_int_equal(mode_of(merged), 0600);
 }

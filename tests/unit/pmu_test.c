@@ -63,7 +63,7 @@ static const char *choose(const char *machine, const struct cpu *cpu, const char
 	if (spec)
 		g_ptr_array_add(specs, (void *)spec);
 	pmus_find(&pmus, directory);
-	if (pmus_choose_event(&pmus, cpu, specs, &name))
+	if (!try_call(pmus_choose_event, &pmus, cpu, specs, &name))
 		return "refused";
 	for (size_t i = 0; i < pmus.count; i++)
 		length += g_snprintf(result + length, sizeof(result) - length, "%s%x:%lx",
@@ -125,7 +125,7 @@ static void a_hybrid_needs_an_event_for_each_kind_of_core(void **state)
 {
 	assert_string_equal(choose("hybrid", INTEL(0x97), "cpu_core/r1/,cpu_atom/r2/u"), "4:1 a:2");
 	assert_string_equal(choose("hybrid", INTEL(0x97), "cpu_core/r1/"), "refused");
-	assert_logged("cpu_atom");
+	assert_error_has("cpu_atom");
 }
 
 int main(void)
@@ -137,6 +137,5 @@ int main(void)
 		cmocka_unit_test(a_hybrid_needs_an_event_for_each_kind_of_core),
 	};
 
-	log_set_handler(keep_last_logged, NULL);
 	return cmocka_run_group_tests(tests, create_devices, remove_devices);
 }

@@ -23,7 +23,7 @@ struct outcome {
 };
 
 /* Two minutes, with 10% noise. The outcome is that of the second. */
-static struct outcome simulate(struct record_options options, struct world world)
+static struct outcome simulate(struct sampling_options options, struct world world)
 {
 	struct sampler sampler = { .on_timer = world.events_per_ns == 1,
 				   .interrupt_ns = INTERRUPT_NS };
@@ -73,7 +73,7 @@ static struct outcome simulate(struct record_options options, struct world world
 static void it_settles_under_the_budget_but_not_far_under(void **state)
 {
 	for (int cost_us = 20; cost_us < 200; cost_us += 3) {
-		struct outcome outcome = simulate((struct record_options){ .max_overhead = 0.01 },
+		struct outcome outcome = simulate((struct sampling_options){ .max_overhead = 0.01 },
 						  (struct world){ 1, cost_us * 1000.0, 0.002, 2 });
 
 		assert_true(outcome.overhead <= 0.01);
@@ -84,7 +84,7 @@ static void it_settles_under_the_budget_but_not_far_under(void **state)
 
 static void a_costly_daemon_does_not_stop_the_sampling(void **state)
 {
-	struct outcome outcome = simulate((struct record_options){ .max_overhead = 0.01 },
+	struct outcome outcome = simulate((struct sampling_options){ .max_overhead = 0.01 },
 					  (struct world){ 1, 10000, 0.5, 1 });
 
 	assert_true(outcome.frequency_hz > 100 && outcome.frequency_hz <= 300);
@@ -92,7 +92,7 @@ static void a_costly_daemon_does_not_stop_the_sampling(void **state)
 
 static void a_nearly_idle_target_keeps_its_rate(void **state)
 {
-	struct outcome outcome = simulate((struct record_options){ .max_overhead = 0.01 },
+	struct outcome outcome = simulate((struct sampling_options){ .max_overhead = 0.01 },
 					  (struct world){ 1, 10000, 0.02, 0.02 });
 
 	assert_true(outcome.frequency_hz > 240);
@@ -100,7 +100,7 @@ static void a_nearly_idle_target_keeps_its_rate(void **state)
 
 static void a_frequency_is_just_off_the_beat_on_the_timer_and_near_on_hardware(void **state)
 {
-	struct record_options options = { .frequency_hz = 1000, .max_overhead = 0.0001 };
+	struct sampling_options options = { .frequency_hz = 1000, .max_overhead = 0.0001 };
 
 	assert_in_range(simulate(options, (struct world){ 1, 50000, 0, 1 }).frequency_hz, 990, 997);
 	for (int percent = 10; percent < 100; percent += 7) {
@@ -113,7 +113,7 @@ static void a_frequency_is_just_off_the_beat_on_the_timer_and_near_on_hardware(v
 
 static void cheap_samples_do_not_keep_idle_cpus_awake(void **state)
 {
-	struct outcome outcome = simulate((struct record_options){ .max_overhead = 0.01 },
+	struct outcome outcome = simulate((struct sampling_options){ .max_overhead = 0.01 },
 					  (struct world){ 1, 2000, 0, 1 });
 
 	assert_in_range(outcome.frequency_hz, 130, 280);
@@ -121,7 +121,7 @@ static void cheap_samples_do_not_keep_idle_cpus_awake(void **state)
 
 static void a_sleeping_target_gets_the_slowest_rate(void **state)
 {
-	struct outcome outcome = simulate((struct record_options){ .max_overhead = 0.01 },
+	struct outcome outcome = simulate((struct sampling_options){ .max_overhead = 0.01 },
 					  (struct world){ 1, 100000, 0, 0 });
 
 	assert_true(outcome.pace.period > 250 * NS_PER_MS);
@@ -132,7 +132,7 @@ static void any_number_of_recorders_cost_an_outsider_a_fifth_of_the_budget(void 
 {
 	for (int recorders = 1; recorders <= 50; recorders++) {
 		double own = 8.0 / recorders;
-		struct outcome outcome = simulate((struct record_options){ .max_overhead = 0.01 },
+		struct outcome outcome = simulate((struct sampling_options){ .max_overhead = 0.01 },
 						  (struct world){ 1, 100000, 0, own, 9 - own });
 
 		assert_true(recorders * outcome.outsiders_cost / (9 - own) <= 0.002);
@@ -145,7 +145,7 @@ static void windows_keep_the_cost_of_switches_within_the_budget(void **state)
 {
 	for (int per_mille = 1; per_mille <= 500; per_mille += 1 + per_mille / 3) {
 		struct outcome outcome =
-			simulate((struct record_options){ .max_overhead = 0.01 },
+			simulate((struct sampling_options){ .max_overhead = 0.01 },
 				 (struct world){ 0.2, 15000, 0, 1, 0, per_mille / 1000.0 });
 
 		assert_true(outcome.overhead <= 0.01);
@@ -158,10 +158,10 @@ static void windows_keep_the_cost_of_switches_within_the_budget(void **state)
 static void a_fixed_rate_never_takes_a_whole_cpu(void **state)
 {
 	struct outcome ticks =
-		simulate((struct record_options){ .frequency_hz = 100000, .max_overhead = 0.01 },
+		simulate((struct sampling_options){ .frequency_hz = 100000, .max_overhead = 0.01 },
 			 (struct world){ 1, INTERRUPT_NS, 0, 1, 1 });
 	struct outcome walks =
-		simulate((struct record_options){ .frequency_hz = 5000, .max_overhead = 0.01 },
+		simulate((struct sampling_options){ .frequency_hz = 5000, .max_overhead = 0.01 },
 			 (struct world){ 1, 900000, 0, 1 });
 
 	assert_true(ticks.outsiders_cost > 0.1 && ticks.outsiders_cost <= 0.25);

@@ -14,7 +14,7 @@ static void save_part(const char *directory, uint32_t sequence, int days_ago)
 
 	counts->end_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME) - days_ago * DAY_NS;
 	counts->start_unix_ns = counts->end_unix_ns;
-	assert_int_equal(store_save(directory, counts), 0);
+	assert_true(attempt(save_counts, directory, counts));
 }
 
 static void create(const char *path)
@@ -33,9 +33,8 @@ static bool exists(const char *path)
 /* Returns how many parts went. */
 static uint64_t keep_a_week(void)
 {
-	g_autoptr(GHashTable) damaged = store_damaged_create();
-
-	return retention_apply(&(struct retention_limits){ 7 * DAY_NS }, damaged).removed_parts;
+	return retention_apply(current_fixture->store, &(struct retention_limits){ 7 * DAY_NS })
+		.removed_parts;
 }
 
 static void the_users_directories_stay_though_their_names_are_in_hex(void **state)
@@ -80,7 +79,7 @@ static void a_part_from_the_future_does_not_shield_later_ones(void **state)
 	save_part(".", 1, 8);
 	save_part(".", 2, 1);
 	assert_int_equal(keep_a_week(), 1);
-	assert_int_equal(store_load(".", BUILD_ID, &sum), 0);
+	assert_true(load_store(".", BUILD_ID, &sum));
 	assert_int_equal(counts_samples(sum), 1 + 4);
 }
 

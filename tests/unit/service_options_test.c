@@ -3,15 +3,15 @@
 #include "cli/service_options.h"
 #include "counts_fixture.h"
 
-static int take(struct service_options *options, const char *name, const char *value)
+static bool take(struct service_options *options, const char *name, const char *value)
 {
-	struct option_group group = service_option_group(options);
-	const struct cli_option *option = group.options;
-	g_autofree char *copy = g_strdup(value);
+	const struct option_group group = { NULL, service_option_rows, options };
+	const struct option_row *row = group.rows;
 
-	while (strcmp(option->name, name) != 0)
-		option++;
-	return group.take(group.context, option->id, copy);
+	*options = (struct service_options){ 0 };
+	while (strcmp(row->name, name) != 0)
+		row++;
+	return attempt(option_set, &group, row, value);
 }
 
 static void sizes_are_read_as_du_and_kubernetes_write_them(void **state)
@@ -35,11 +35,11 @@ static void sizes_are_read_as_du_and_kubernetes_write_them(void **state)
 	struct service_options options;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
-		assert_int_equal(take(&options, "max-size", sizes[i].text), 0);
+		assert_true(take(&options, "max-size", sizes[i].text));
 		assert_int_equal(options.max_bytes, sizes[i].bytes);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
-		assert_int_equal(take(&options, "max-size", mistakes[i]), -EINVAL);
+		assert_false(take(&options, "max-size", mistakes[i]));
 		assert_message(state, "--max-size * Give a unit*");
 	}
 }
@@ -48,13 +48,13 @@ static void keep_needs_a_unit(void **state)
 {
 	struct service_options options;
 
-	assert_int_equal(take(&options, "keep", " 30 "), -EINVAL);
+	assert_false(take(&options, "keep", " 30 "));
 	assert_message(state, "--keep needs a unit. Write 30d for days*");
-	assert_int_equal(take(&options, "keep", "1d30"), -EINVAL);
+	assert_false(take(&options, "keep", "1d30"));
 	assert_message(state, "--keep '1d30' is not a time*");
-	assert_int_equal(take(&options, "keep", "30s"), 0);
+	assert_true(take(&options, "keep", "30s"));
 	assert_int_equal(options.keep_ns, 30000000000);
-	assert_int_equal(take(&options, "interval", "30"), 0);
+	assert_true(take(&options, "interval", "30"));
 	assert_int_equal(options.interval_ns, 30000000000);
 }
 
@@ -75,7 +75,7 @@ static void addresses_take_every_usual_form(void **state)
 	char host[NI_MAXHOST], port[NI_MAXSERV];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {
-		assert_int_equal(take(&options, "listen", addresses[i][0]), 0);
+		assert_true(take(&options, "listen", addresses[i][0]));
 		assert_int_equal(getnameinfo(&options.listen.any, sizeof(options.listen), host,
 					     sizeof(host), port, sizeof(port),
 					     NI_NUMERICHOST | NI_NUMERICSERV),
@@ -84,7 +84,7 @@ static void addresses_take_every_usual_form(void **state)
 		assert_string_equal(port, addresses[i][2]);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
-		assert_int_equal(take(&options, "listen", mistakes[i]), -EINVAL);
+		assert_false(take(&options, "listen", mistakes[i]));
 		assert_message(state, "--listen * Use 9464 for loopback*");
 	}
 }

@@ -10,11 +10,11 @@
 static void assert_moment(const char *text, bool is_end, bool is_relative, int64_t ms)
 {
 	struct time_bound moment = { 0 };
-	int error = parse_time_bound("--since", text, is_end, &moment);
+	bool parsed = attempt(parse_time_bound, "--since", text, is_end, &moment);
 
 	g_free(moment.text);
-	if (error || moment.is_relative != is_relative || moment.ns != ms * (int64_t)NS_PER_MS)
-		fail_msg("'%s' gave %" PRId64 " ns, and error %d", text, moment.ns, error);
+	if (!parsed || moment.is_relative != is_relative || moment.ns != ms * (int64_t)NS_PER_MS)
+		fail_msg("'%s' gave %" PRId64 " ns", text, moment.ns);
 }
 
 static void dates_are_whole_days(void **state)
@@ -87,6 +87,9 @@ static void what_is_ambiguous_is_refused(void **state)
 		{ "2026-03-01 14:00 Mars/Olympus", "*zone*" },
 		{ "2026-02-30", "*not a moment*" },
 		{ "2026-03-01 25:00", "*not a moment*" },
+		{ "2026-03-01 13:00 am", "*not a moment*" },
+		{ "Mon, 01 Mar 2026 14:00:00 GMT", "*weekday*" },
+		{ "2026-03-01 14:60", "*not a moment*" },
 		{ "9999-01-01", "*not a moment*" },
 		{ "1 Marz 2026", "*not a moment*" },
 		{ "3 months ago", "*7d*" },
@@ -96,9 +99,21 @@ static void what_is_ambiguous_is_refused(void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		struct time_bound moment = { 0 };
 
-		assert_int_equal(parse_time_bound("--since", cases[i][0], false, &moment), -EINVAL);
+		assert_false(attempt(parse_time_bound, "--since", cases[i][0], false, &moment));
 		assert_message(state, cases[i][1]);
 	}
+}
+
+static void a_time_that_its_zone_skips_is_refused(void **state)
+{
+	g_autoptr(GTimeZone) berlin = g_time_zone_new_identifier("Europe/Berlin");
+	struct time_bound bound = { 0 };
+
+	if (!berlin)
+		skip();
+	assert_false(attempt(parse_time_bound, "--since", "2026-03-29 02:30 Europe/Berlin", false,
+			     &bound));
+	assert_message(state, "*zone skips*");
 }
 
 int main(void)
@@ -108,6 +123,7 @@ int main(void)
 		fixture_test(times_are_utc_unless_they_name_a_zone),
 		fixture_test(durations_count_back),
 		fixture_test(what_is_ambiguous_is_refused),
+		fixture_test(a_time_that_its_zone_skips_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* cmocka, with the headers that it needs first, and a way to see what was logged. */
+/* cmocka, with the headers that it needs first, and a way to see why a call failed. */
 #pragma once
 
 #include <setjmp.h>
@@ -9,13 +9,17 @@
 
 #include <cmocka.h>
 
-#include "base/log.h"
+#include "base/error.h"
 
-static char last_logged[1024];
+static G_GNUC_UNUSED char last_error[1024];
 
-static inline void keep_last_logged(enum log_level level, const char *message, void *context)
-{
-	g_strlcpy(last_logged, message, sizeof(last_logged));
-}
+/* Calls a function whose last argument is its error, and keeps the message of that. */
+#define try_call(function, ...)                                                                   \
+	({                                                                                        \
+		g_autoptr(GError) call_error = NULL;                                              \
+		bool succeeded = function(__VA_ARGS__, &call_error);                              \
+		g_strlcpy(last_error, call_error ? call_error->message : "", sizeof(last_error)); \
+		succeeded;                                                                        \
+	})
 
-#define assert_logged(part) assert_non_null(strstr(last_logged, (part)))
+#define assert_error_has(part) assert_non_null(strstr(last_error, (part)))

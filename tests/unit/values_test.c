@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "cli/target_options.h"
 #include "counts/counts.h"
 #include "unit.h"
 
@@ -31,12 +32,12 @@ static void durations(void **state)
 	uint64_t ns = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
-		assert_int_equal(parse_duration_ns("--duration", good[i].text, &ns), 0);
+		assert_true(try_call(parse_duration_ns, "--duration", good[i].text, &ns));
 		assert_int_equal(ns, good[i].ms * NS_PER_MS);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
-		assert_true(parse_duration_ns("--duration", bad[i], &ns) < 0);
-		assert_logged("--duration");
+		assert_false(try_call(parse_duration_ns, "--duration", bad[i], &ns));
+		assert_error_has("--duration");
 	}
 }
 
@@ -45,20 +46,20 @@ static void numbers(void **state)
 	double number = 0;
 	uint64_t whole = 0;
 
-	assert_int_equal(parse_number("x", "0.5%", "%", 0, 100, &number), 0);
+	assert_true(try_call(parse_number, "x", "0.5%", "%", 0, 100, &number));
 	assert_true(number == 0.5);
-	assert_int_equal(parse_number("x", "1.5 kHz", "Hz", 1, 1e5, &number), 0);
+	assert_true(try_call(parse_number, "x", "1.5 kHz", "Hz", 1, 1e5, &number));
 	assert_true(number == 1500);
-	assert_true(parse_number("x", "0,5", "%", 0, 100, &number) < 0);
-	assert_true(parse_number("x", "5Hz", "%", 0, 100, &number) < 0);
-	assert_true(parse_number("x", "101", "%", 0, 100, &number) < 0);
+	assert_false(try_call(parse_number, "x", "0,5", "%", 0, 100, &number));
+	assert_false(try_call(parse_number, "x", "5Hz", "%", 0, 100, &number));
+	assert_false(try_call(parse_number, "x", "101", "%", 0, 100, &number));
 
-	assert_int_equal(parse_whole_number("x", "0100003", 1, 1 << 30, &whole), 0);
+	assert_true(try_call(parse_whole_number, "x", "0100003", 1, 1 << 30, &whole));
 	assert_int_equal(whole, 100003);
-	assert_int_equal(parse_whole_number("x", "2M", 1, 1 << 30, &whole), 0);
+	assert_true(try_call(parse_whole_number, "x", "2M", 1, 1 << 30, &whole));
 	assert_int_equal(whole, 2000000);
-	assert_true(parse_whole_number("x", "100,003", 1, 1 << 30, &whole) < 0);
-	assert_true(parse_whole_number("x", "100.003", 1, 1 << 30, &whole) < 0);
+	assert_false(try_call(parse_whole_number, "x", "100,003", 1, 1 << 30, &whole));
+	assert_false(try_call(parse_whole_number, "x", "100.003", 1, 1 << 30, &whole));
 }
 
 static void pids(void **state)
@@ -66,25 +67,25 @@ static void pids(void **state)
 	g_autoptr(GArray) found = g_array_new(false, false, sizeof(pid_t));
 	const pid_t expected[] = { 1, 22, 333, 4444 };
 
-	assert_int_equal(parse_pids(" 1, 22\r\n333\t4444,\n", found), 0);
+	assert_true(try_call(parse_pids, "--option", " 1, 22\r\n333\t4444,\n", &found));
 	assert_int_equal(found->len, G_N_ELEMENTS(expected));
 	assert_memory_equal(found->data, expected, sizeof(expected));
-	assert_true(parse_pids("0", found) < 0);
-	assert_true(parse_pids("12abc", found) < 0);
-	assert_true(parse_pids("4294967297", found) < 0);
+	assert_false(try_call(parse_pids, "--option", "0", &found));
+	assert_false(try_call(parse_pids, "--option", "12abc", &found));
+	assert_false(try_call(parse_pids, "--option", "4294967297", &found));
 }
 
 static void labels(void **state)
 {
 	g_autoptr(GTree) found = labels_create();
 
-	assert_int_equal(parse_label("flags = -DX=1", found), 0);
-	assert_int_equal(parse_label("flags=-DX=1", found), 0);
+	assert_true(try_call(parse_label, "--option", "flags = -DX=1", &found));
+	assert_true(try_call(parse_label, "--option", "flags=-DX=1", &found));
 	assert_string_equal(g_tree_lookup(found, "flags"), "-DX=1");
-	assert_true(parse_label("flags=other", found) < 0);
-	assert_logged("two values");
-	assert_true(parse_label("=value", found) < 0);
-	assert_true(parse_label("key=\xff", found) < 0);
+	assert_false(try_call(parse_label, "--option", "flags=other", &found));
+	assert_error_has("two values");
+	assert_false(try_call(parse_label, "--option", "=value", &found));
+	assert_false(try_call(parse_label, "--option", "key=\xff", &found));
 }
 
 int main(void)
@@ -96,6 +97,5 @@ int main(void)
 		cmocka_unit_test(labels),
 	};
 
-	log_set_handler(keep_last_logged, NULL);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

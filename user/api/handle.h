@@ -1,31 +1,25 @@
 /* What is inside a struct spgo. */
 #pragma once
 
-#include "base/log.h"
 #include "export/request.h"
-#include "format/profile_file.h"
 #include "spgo.h"
 
 struct spgo {
 	struct export_request request;
+	struct listener relay; /* to the caller's */
 	spgo_listener *listener;
 	void *listener_context;
-	GString *error;
+	GError *error;	    /* of the last call */
 	unsigned int walks; /* that are under way */
 
 	/* Each is NULL until it is needed. */
-	GPtrArray *sums;
+	struct input *input;
 	struct profile_file *symbolized;
-	GBytes *exported;
+	struct export_result *exported;
 };
 
-struct call {
-	struct log_route outer;
-};
+/* Begins a call: forgets the last one's error, and gives the place for this one's. */
+GError **call_begin(struct spgo *spgo);
 
-struct call call_begin(struct spgo *spgo);
-void call_end(struct call *call);
-
-/* Forgets the last error, and sends the thread's messages to the handle until the scope ends. */
-#define HANDLE_CALL(spgo) \
-	__attribute__((cleanup(call_end), unused)) struct call call = call_begin(spgo)
+/* Ends it, and tells the listener of a failure. */
+enum spgo_status call_end(struct spgo *spgo, bool ok);

@@ -7,7 +7,7 @@ INSTALL_LIBRARY ?= 1
 
 SONAME := libspgo.so.0
 SHARED_LIBRARY := $(BUILD)/libspgo.so.$(VERSION)
-PUBLIC_OBJECTS := $(patsubst %,$(BUILD)/user/api/%.o,export handle merge walk)
+PUBLIC_OBJECTS := $(patsubst %,$(BUILD)/user/api/%.o,export handle walk)
 
 # Clang leaves the sanitizers' functions for the executable to define.
 SHARED_FLAGS := -shared -Wl,-soname,$(SONAME),--version-script=user/api/libspgo.map,--as-needed

@@ -1,6 +1,5 @@
 /* The lists of spgo_walk(), and the keys of their items. */
 #include "api/handle.h"
-#include "binary/build_id.h"
 #include "correction/correction.h"
 #include "input/build.h"
 
@@ -38,7 +37,7 @@ static bool visit(const struct walk *walk, const void *element)
 
 	walk->spgo->walks--;
 	/* A call that failed in the visitor is not this walk's failure. */
-	g_string_truncate(walk->spgo->error, 0);
+	g_clear_error(&walk->spgo->error);
 	return stop;
 }
 
@@ -63,33 +62,21 @@ static enum spgo_status walk_array(const struct walk *walk, GArray *array)
 static enum spgo_status walk_builds(const struct walk *walk, const GPtrArray *sums)
 {
 	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *counts = sums->pdata[i];
-
-		if (!counts->is_absorbed && visit(walk, counts))
+		if (visit(walk, sums->pdata[i]))
 			return SPGO_STOPPED;
 	}
 	return SPGO_OK;
 }
 
-/* NULL if it is not at hand. Edges are then raw. */
-static struct binary *find_binary(const struct reading *reading, const struct counts *counts)
-{
-	for (char **path = reading->binaries; path && *path; path++) {
-		auto_destroy(binary) struct binary *named = binary_open_quietly(*path);
-
-		if (named && build_id_matches(counts->build_id, named->build_id))
-			return g_steal_pointer(&named);
-	}
-	return select_local_file(counts, (const char *const *)reading->inputs);
-}
-
+/* They are raw if the binary is not at hand. */
 static enum spgo_status walk_edges(const struct walk *walk, const struct counts *counts)
 {
-	const struct reading *reading = &walk->spgo->request.reading;
+	const struct input *input = walk->spgo->input;
+	bool keep_raw = input->options->keep_raw;
 	auto_destroy(binary) struct binary *binary =
-		reading->keep_raw ? NULL : find_binary(reading, counts);
+		keep_raw ? NULL : build_find_binary(input, counts);
 	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		correction_weigh(counts, binary, reading->keep_raw, NULL);
+		correction_weigh(counts, binary, keep_raw, input->listener, NULL);
 
 	return walk_array(walk, weighed->edges);
 }
@@ -107,11 +94,11 @@ static bool is_function(const struct spgo_item *item)
 enum spgo_status spgo_walk(struct spgo *spgo, const struct spgo_item *parent, enum spgo_list list,
 			   spgo_visitor *visitor, void *context)
 {
-	HANDLE_CALL(spgo);
+	GError **error = call_begin(spgo);
 	const struct walk walk = { spgo, list, visitor, context };
 
 	if (list == SPGO_BUILDS && !parent)
-		return spgo_open(spgo) ?: walk_builds(&walk, spgo->sums);
+		return spgo_open(spgo) ?: walk_builds(&walk, spgo->input->sums);
 	if (list == SPGO_SEGMENTS && is_in(parent, SPGO_BUILDS))
 		return walk_array(&walk, parent->build->segments);
 	if (list == SPGO_EDGES && is_in(parent, SPGO_BUILDS))
@@ -125,10 +112,11 @@ enum spgo_status spgo_walk(struct spgo *spgo, const struct spgo_item *parent, en
 		return walk_tree(&walk, parent->function->lines);
 	if (list == SPGO_TARGETS && is_in(parent, SPGO_LINES))
 		return walk_tree(&walk, parent->line->targets);
-	return log_error(SPGO_INVALID,
-			 "libspgo " SPGO_VERSION
-			 " has no list %d under that parent. spgo.h names the parent of each.",
-			 (int)list);
+	return call_end(
+		spgo, fail_as(error, FAILURE_USAGE,
+			      "libspgo " SPGO_VERSION
+			      " has no list %d under that parent. spgo.h names the parent of each.",
+			      (int)list));
 }
 
 const char *spgo_text(const struct spgo_item *item, enum spgo_text_key key)

@@ -1,4 +1,4 @@
-/* Building and reading the JSON that a report is made of. A missing value reads as 0 or NULL. */
+/* Building, reading and writing JSON. A missing value reads as 0 or NULL. */
 #pragma once
 
 #include <glib.h>
@@ -13,6 +13,20 @@ static inline json_t *json_text(const char *bytes)
 	g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
 
 	return valid ? json_string(valid) : json_null();
+}
+
+/* For our own processes, which need every byte back: see json_bytes_value(). NULL gives null. */
+static inline json_t *json_bytes(const char *bytes)
+{
+	g_autofree char *escaped = bytes ? g_strescape(bytes, NULL) : NULL;
+
+	return json_text(escaped);
+}
+
+/* NULL unless it is a string. The caller frees it. */
+static inline char *json_bytes_value(const json_t *json)
+{
+	return json_is_string(json) ? g_strcompress(json_string_value(json)) : NULL;
 }
 
 static inline json_t *json_count(uint64_t count)
@@ -51,6 +65,11 @@ static inline double number_at(const json_t *object, const char *key)
 	return json_number_value(json_object_get(object, key));
 }
 
+static inline bool is_true_at(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
 static inline bool has_number(const json_t *object, const char *key)
 {
 	return json_is_number(json_object_get(object, key));
@@ -64,3 +83,12 @@ static inline bool has_number(const json_t *object, const char *key)
 		for (json_t *item = json_array_get(json_object_get(object, key), item##_index); \
 		     item; item = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+enum json_style {
+	JSON_FOR_OUTPUT, /* ASCII, so that no name can steer a terminal */
+	JSON_FOR_FILE,
+	JSON_COMPACTED,
+};
+
+/* With a final newline. */
+GString *json_write(const json_t *json, enum json_style style);

@@ -1,9 +1,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -14,30 +12,9 @@ static struct {
 	bool progress_shown;
 } logger;
 
-static _Thread_local struct log_route route;
-
 void log_set_quiet(bool quiet)
 {
 	logger.quiet = quiet;
-}
-
-void log_mute(bool muted)
-{
-	route.muted = muted;
-}
-
-void log_set_handler(log_handler *handler, void *context)
-{
-	route.handler = handler;
-	route.context = context;
-}
-
-struct log_route log_reroute(struct log_route next)
-{
-	struct log_route previous = route;
-
-	route = next;
-	return previous;
 }
 
 void log_progress_clear(void)
@@ -47,51 +24,36 @@ void log_progress_clear(void)
 	logger.progress_shown = false;
 }
 
-void log_print(enum log_level level, const char *message)
+static void print(void *unused, enum message_level level, const char *message)
 {
-	if (logger.quiet && level == LOG_INFO)
+	if (logger.quiet && level == LEVEL_INFO)
 		return;
-
-	g_autofree char *shown = text_printable(message);
-
 	log_progress_clear();
-	fprintf(stderr, "spgo-bpf: %s%s\n", level == LOG_WARNING ? "warning: " : "", shown);
+	fprintf(stderr, "spgo-bpf: %s%s\n", level == LEVEL_WARNING ? "warning: " : "", message);
 }
 
-void log_message(enum log_level level, const char *format, ...)
+const struct listener log_listener = { print };
+
+void log_failure(const GError *error)
 {
-	va_list arguments;
+	g_auto(GStrv) lines = g_strsplit(error->message, "\n", 0);
 
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-
-	if (route.muted)
-		return;
-	if (route.handler)
-		route.handler(level, message, route.context);
-	else if (route.sink)
-		route.sink(level, message, route.sink_context);
-	else
-		log_print(level, message);
+	log_progress_clear();
+	for (char **line = lines; *line; line++)
+		fprintf(stderr, "spgo-bpf: %s\n", *line);
 }
 
 void log_progress(const char *format, ...)
 {
 	struct winsize window;
-	va_list arguments;
 
 	/* A background job must not draw over the prompt. */
 	if (logger.quiet || tcgetpgrp(STDERR_FILENO) != getpgrp() ||
 	    ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0)
 		return;
 
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-
 	/* A line that wraps cannot be erased again. */
-	g_autofree char *shown = text_printable(message);
+	g_autofree char *shown = PRINTABLE_ARGUMENTS(format);
 	long columns = window.ws_col ? window.ws_col - 1 : 79;
 	g_autofree char *line = g_utf8_substring(shown, 0, MIN(columns, g_utf8_strlen(shown, -1)));
 

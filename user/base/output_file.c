@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "base/log.h"
 #include "base/replace.h"
 
 #define MAX_LINKS 40
@@ -42,14 +41,11 @@ bool output_is_same_file(const char *path, const char *other)
 	return !stat(other, &status) && leads_to(path, &status);
 }
 
-static int write_stream(FILE *stream, const char *name, GBytes *bytes)
+static bool write_stream(FILE *stream, const char *name, const GString *bytes, GError **error)
 {
-	size_t size;
-	const void *data = g_bytes_get_data(bytes, &size);
-
-	if (stream && fwrite(data, 1, size, stream) == size && !fflush(stream))
-		return 0;
-	return log_error(-EIO, "cannot write to %s: %s. Name another file.", name,
+	if (stream && fwrite(bytes->str, 1, bytes->len, stream) == bytes->len && !fflush(stream))
+		return true;
+	return fail_with(error, "cannot write to %s: %s. Name another file.", name,
 			 g_strerror(errno));
 }
 
@@ -72,32 +68,31 @@ char *output_follow_links(const char *path)
 	return current;
 }
 
-static int replace_target(const char *path, GBytes *bytes)
+static bool replace_target(const char *path, const GString *bytes, GError **error)
 {
 	g_autofree char *target = output_follow_links(path);
-	int error =
-		replace_file(target, NULL, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	int result = replace_file(target, NULL, bytes->str, bytes->len);
 
-	if (!error)
-		return 0;
-	return log_error(-EIO,
+	if (!result)
+		return true;
+	return fail_with(error,
 			 "cannot write %s: %s. Name a file in a writable directory that has room.",
-			 path, g_strerror(-error));
+			 path, g_strerror(-result));
 }
 
-int output_write(const char *path, GBytes *bytes)
+bool output_write(const char *path, const GString *bytes, GError **error)
 {
 	struct stat status;
 
 	if (output_is_stdout(path))
-		return write_stream(stdout, "standard output", bytes);
+		return write_stream(stdout, "standard output", bytes, error);
 	if (stat(path, &status) ? errno != ELOOP : S_ISREG(status.st_mode))
-		return replace_target(path, bytes);
+		return replace_target(path, bytes, error);
 
 	FILE *stream = fopen(path, "we");
-	int error = write_stream(stream, path, bytes);
+	bool written = write_stream(stream, path, bytes, error);
 
 	if (stream)
 		(void)fclose(stream); /* flushed, and not a file on a disk */
-	return error;
+	return written;
 }

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/error.h"
+
 /* Whether `path` is NULL, "-", or another name of the file that standard output goes to. */
 bool output_is_stdout(const char *path);
 
@@ -19,6 +21,6 @@ char *output_follow_links(const char *path);
 
 /*
  * Replaces a regular file as replace_file() does, following symbolic links; writes into anything
- * else, such as a pipe. Logs why it fails.
+ * else, such as a pipe.
  */
-int output_write(const char *path, GBytes *bytes);
+bool output_write(const char *path, const GString *bytes, GError **error);

@@ -55,3 +55,11 @@ void sync_directory(const char *directory)
 	if (fd >= 0)
 		fsync(fd);
 }
+
+void error_set_unwritable(GError **error, int error_number)
+{
+	error_set(error, FAILURE_UNWRITABLE, "cannot be written: %s; %s", g_strerror(error_number),
+		  error_number == ENOSPC || error_number == EDQUOT
+			  ? "free some space there"
+			  : "choose a directory that you may write to");
+}

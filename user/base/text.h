@@ -7,6 +7,16 @@
 /* `text` with everything escaped that a terminal would not show as text. */
 char *text_printable(const char *text);
 
+/* In a function whose `format` is followed by `...`: the formatted text, printable. */
+#define PRINTABLE_ARGUMENTS(format)                                               \
+	({                                                                        \
+		va_list arguments;                                                \
+		va_start(arguments, format);                                      \
+		g_autofree char *formatted = g_strdup_vprintf(format, arguments); \
+		va_end(arguments);                                                \
+		text_printable(formatted);                                        \
+	})
+
 /* Two lower-case digits for each byte. */
 char *hex_encode(const void *bytes, size_t size);
 

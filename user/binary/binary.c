@@ -5,7 +5,6 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 
@@ -173,21 +172,33 @@ int binary_open_fd(int fd, const char *path, struct binary **result)
 	return error;
 }
 
-int binary_open(const char *path, struct binary **binary)
+bool binary_open(const char *path, struct binary **binary, GError **error)
 {
 	/* Non-blocking, or a named pipe would hang us. */
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	int error = fd < 0 ? -errno : binary_open_fd(fd, path, binary);
 
-	if (error == -ENOEXEC)
-		return log_error(error,
+	if (fd < 0)
+		return fail_with(error, "cannot open %s: %m. Check the path and its permissions.",
+				 path);
+
+	int result = binary_open_fd(fd, path, binary);
+
+	if (result == -ENOEXEC)
+		return fail_with(error,
 				 "%s is not a whole ELF executable or shared library. Name the "
 				 "program itself, not a script or an object file.",
 				 path);
-	if (error)
-		return log_error(error, "cannot open %s: %s. Check the path and its permissions.",
-				 path, g_strerror(-error));
-	return 0;
+	return !result || fail_with(error, "cannot open %s: %s. Check `ulimit -n`.", path,
+				    g_strerror(-result));
+}
+
+bool binary_check_code(const struct binary *binary, GError **error)
+{
+	return binary->segments->len ||
+	       fail_with(error,
+			 "%s holds no code; it may be only debug info. Name "
+			 "the program itself, and this file with --debug-file.",
+			 binary->path);
 }
 
 struct binary *binary_open_quietly(const char *path)

@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "base/cleanup.h"
+#include "base/error.h"
 #include "base/segment.h"
 
 #define BUILD_ID_MAX_BYTES 64
@@ -33,16 +34,18 @@ struct binary {
 	struct debug_file supplement; /* what dwz moved out of the DWARF, to share it */
 };
 
-/* Logs why it fails. */
-int binary_open(const char *path, struct binary **binary);
+bool binary_open(const char *path, struct binary **binary, GError **error);
 
 /*
- * Keeps a duplicate of `fd`; `path` only names the file. Logs nothing, and fails with -ENOEXEC for
+ * Keeps a duplicate of `fd`; `path` only names the file. Fails with -ENOEXEC for
  * anything but an ELF executable or shared library.
  */
 int binary_open_fd(int fd, const char *path, struct binary **binary);
 
-/* NULL, without a message, for all but a binary. A recorded path could name a device by now. */
+/* Refuses a file of mere debug info. */
+bool binary_check_code(const struct binary *binary, GError **error);
+
+/* NULL for all but a binary. A recorded path could name a device by now. */
 struct binary *binary_open_quietly(const char *path);
 
 void binary_destroy(struct binary *binary);

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define PERF_DIGITS 40
 
@@ -34,4 +35,20 @@ char *build_id_stand_in(const char *description)
 bool build_id_is_stand_in(const char *build_id)
 {
 	return strlen(build_id) == STAND_IN_DIGITS && g_str_has_prefix(build_id, STAND_IN_PREFIX);
+}
+
+void binary_consider(const char *path, const char *build_id, struct binary **best)
+{
+	struct stat status, best_status;
+
+	if (!path || stat(path, &status) < 0 ||
+	    (*best && !fstat((*best)->fd, &best_status) && status.st_size <= best_status.st_size))
+		return;
+
+	auto_destroy(binary) struct binary *binary = binary_open_quietly(path);
+
+	if (binary && binary->segments->len && build_id_matches(build_id, binary->build_id)) {
+		binary_destroy(*best);
+		*best = g_steal_pointer(&binary);
+	}
 }

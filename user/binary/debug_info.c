@@ -5,7 +5,6 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "binary/debug_link.h"
 #include "binary/elf_file.h"
 
@@ -58,36 +57,37 @@ static char *describe_rejected(const struct debug_file *file)
 	return file->rejected ? g_strdup_printf(" %s.", file->rejected) : g_strdup("");
 }
 
-static int explain_absence(const struct binary *binary, const struct debug_links *links)
+static bool explain_absence(const struct binary *binary, const struct debug_links *links,
+			    GError **error)
 {
 	g_autofree char *rejected = describe_rejected(&binary->debug);
 
 	if (links->debug_name)
-		return log_error(
-			-ENODATA,
-			"%s has no debug info, and its debug file %s (build id %s) was not "
-			"found.%s Install its debug package, name the file with "
-			"--debug-file or --debug-dir, or set DEBUGINFOD_URLS.",
-			binary->path, links->debug_name, binary->build_id, rejected);
-	return log_error(-ENODATA,
-			 "%s has no debug info.%s If it was stripped, name its debug file with "
-			 "--debug-file or --debug-dir. Otherwise build it " DEBUG_INFO_REMEDY,
-			 binary->path, rejected);
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "%s has no debug info, and its debug file %s (build id %s) was not "
+			       "found.%s Install its debug package, name the file with "
+			       "--debug-file or --debug-dir, or set DEBUGINFOD_URLS.",
+			       binary->path, links->debug_name, binary->build_id, rejected);
+	return fail_as(error, FAILURE_NO_DEBUG_INFO,
+		       "%s has no debug info.%s If it was stripped, name its debug file with "
+		       "--debug-file or --debug-dir. Otherwise build it " DEBUG_INFO_REMEDY,
+		       binary->path, rejected);
 }
 
-static int explain_missing_supplement(const struct binary *binary, const struct debug_links *links)
+static bool explain_missing_supplement(const struct binary *binary, const struct debug_links *links,
+				       GError **error)
 {
 	g_autofree char *rejected = describe_rejected(&binary->supplement);
 
-	return log_error(-ENODATA,
-			 "the debug info of %s needs the dwz file %s (build id %s), which was not "
-			 "found.%s Install the debug package that has it, or name it with "
-			 "--debug-file or --debug-dir.",
-			 binary->path, links->supplement_path, links->supplement_id, rejected);
+	return fail_as(error, FAILURE_NO_DEBUG_INFO,
+		       "the debug info of %s needs the dwz file %s (build id %s), which was not "
+		       "found.%s Install the debug package that has it, or name it with "
+		       "--debug-file or --debug-dir.",
+		       binary->path, links->supplement_path, links->supplement_id, rejected);
 }
 
 /* libdw leaves compressed what it cannot expand, and treats it as absent. */
-static int refuse_zstd(Elf *elf, const char *path)
+static bool check_compression(Elf *elf, const char *path, GError **error)
 {
 	static const char *const kinds[] = { "info", "abbrev", "line", "str" };
 	GElf_Chdr compression;
@@ -95,25 +95,24 @@ static int refuse_zstd(Elf *elf, const char *path)
 	for (size_t i = 0; elf && i < G_N_ELEMENTS(kinds); i++) {
 		if (gelf_getchdr(elf_debug_section(elf, kinds[i]), &compression) &&
 		    compression.ch_type == COMPRESSION_ZSTD)
-			return log_error(
-				-ENODATA,
-				"the debug info in %s is compressed with zstd, which this "
-				"libdw (%s) cannot read. Run objcopy "
-				"--decompress-debug-sections on it, link with -gz=zlib, or "
-				"use elfutils 0.189 or later, built with zstd.",
-				path, dwfl_version(NULL));
+			return fail_as(error, FAILURE_NO_DEBUG_INFO,
+				       "the debug info in %s is compressed with zstd, which this "
+				       "libdw (%s) cannot read. Run objcopy "
+				       "--decompress-debug-sections on it, link with -gz=zlib, or "
+				       "use elfutils 0.189 or later, built with zstd.",
+				       path, dwfl_version(NULL));
 	}
-	return 0;
+	return true;
 }
 
-static int refuse_inflated(Elf *elf, int fd, const char *path)
+static bool check_size(Elf *elf, int fd, const char *path, GError **error)
 {
 	if (!elf || !elf_file_is_inflated(elf, fd))
-		return 0;
-	return log_error(-ENODATA,
-			 "the debug info in %s claims far more bytes than the file holds, so it is "
-			 "not read. If it is sound, run objcopy --decompress-debug-sections on it.",
-			 path);
+		return true;
+	return fail_as(error, FAILURE_NO_DEBUG_INFO,
+		       "the debug info in %s claims far more bytes than the file holds, so it is "
+		       "not read. If it is sound, run objcopy --decompress-debug-sections on it.",
+		       path);
 }
 
 /* Wherever it has been given no supplement, libdw opens what the link names, even a pipe. */
@@ -126,16 +125,16 @@ static bool has_unchecked_link(const struct debug_info *debug_info)
 	return dwelf_dwarf_gnu_debugaltlink(last, &path, &id) > 0;
 }
 
-int debug_info_open(const struct binary *binary, struct debug_info **result)
+bool debug_info_open(const struct binary *binary, struct debug_info **result, GError **error)
 {
 	auto_destroy(debug_links) struct debug_links *links =
 		debug_links_read(binary_dwarf_fd(binary));
 	const char *path = binary->debug.path ?: binary->path;
 
 	if (!links->has_dwarf)
-		return explain_absence(binary, links);
+		return explain_absence(binary, links, error);
 	if (links->supplement_id && binary->supplement.fd < 0)
-		return explain_missing_supplement(binary, links);
+		return explain_missing_supplement(binary, links, error);
 
 	auto_destroy(debug_info) struct debug_info *debug_info = g_new0(struct debug_info, 1);
 
@@ -144,33 +143,33 @@ int debug_info_open(const struct binary *binary, struct debug_info **result)
 	debug_info->elf = elf_file_begin(binary_dwarf_fd(binary), ELF_C_READ_MMAP);
 	if (links->supplement_id)
 		debug_info->supplement = elf_file_begin(binary->supplement.fd, ELF_C_READ_MMAP);
-	if (refuse_inflated(debug_info->elf, binary_dwarf_fd(binary), path) ||
-	    refuse_inflated(debug_info->supplement, binary->supplement.fd, binary->supplement.path))
-		return -ENODATA;
+	if (!check_size(debug_info->elf, binary_dwarf_fd(binary), path, error) ||
+	    !check_size(debug_info->supplement, binary->supplement.fd, binary->supplement.path,
+			error))
+		return false;
 	debug_info->dwarf = debug_info_add_handle(debug_info);
 
 	const char *cause = dwarf_errmsg(-1);
 
-	if (refuse_zstd(debug_info->elf, path) ||
-	    refuse_zstd(debug_info->supplement, binary->supplement.path))
-		return -ENODATA;
+	if (!check_compression(debug_info->elf, path, error) ||
+	    !check_compression(debug_info->supplement, binary->supplement.path, error))
+		return false;
 	if (!debug_info->dwarf)
-		return log_error(
-			-ENODATA,
-			"cannot read the debug info of %s: %s. Build it " DEBUG_INFO_REMEDY, path,
-			cause);
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "cannot read the debug info of %s: %s. Build it " DEBUG_INFO_REMEDY,
+			       path, cause);
 	if (has_unchecked_link(debug_info))
-		return log_error(-ENODATA,
-				 "the debug info of %s has a malformed link to a dwz file. Build "
-				 "it " DEBUG_INFO_REMEDY,
-				 path);
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "the debug info of %s has a malformed link to a dwz file. Build "
+			       "it " DEBUG_INFO_REMEDY,
+			       path);
 
 	/* Only now, since libdw has expanded the compressed sections in place. */
 	const Elf_Data *lines = elf_getdata(elf_debug_section(debug_info->elf, "line"), NULL);
 
 	debug_info->line_programs = lines && lines->d_buf ? lines : NULL;
 	*result = g_steal_pointer(&debug_info);
-	return 0;
+	return true;
 }
 
 char *debug_info_split_remedy(const struct binary *binary)

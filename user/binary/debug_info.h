@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/error.h"
 #include "binary/binary.h"
 
 /* Ends every message whose remedy is to build with debug info. */
@@ -18,8 +19,8 @@ struct debug_info {
 	GPtrArray *handles;	       /* every Dwarf that was opened */
 };
 
-/* Logs why it fails, with -ENODATA. */
-int debug_info_open(const struct binary *binary, struct debug_info **debug_info);
+/* Fails with FAILURE_NO_DEBUG_INFO. */
+bool debug_info_open(const struct binary *binary, struct debug_info **debug_info, GError **error);
 void debug_info_destroy(struct debug_info *debug_info);
 DEFINE_AUTO_DESTROY(debug_info)
 

@@ -14,6 +14,7 @@ struct hunt {
 	const struct debug_search *search; /* NULL in another root */
 	debug_opener *open_path;
 	void *context;
+	const struct listener *listener;
 
 	const char *id;
 	const struct debug_links *binary_links; /* NULL when hunting a supplement */
@@ -142,7 +143,8 @@ static bool try_directories(const struct hunt *hunt, const char *link)
 
 static bool try_servers(const struct hunt *hunt)
 {
-	return hunt->search && try_path(hunt, debuginfod_fetch(DEBUGINFOD_DEBUG_INFO, hunt->id));
+	return hunt->search &&
+	       try_path(hunt, debuginfod_fetch(DEBUGINFOD_DEBUG_INFO, hunt->id, hunt->listener));
 }
 
 /* Links are relative to the file itself, not to a symbolic link to it. */
@@ -203,9 +205,10 @@ static void find_supplement(struct hunt hunt, struct binary *binary)
 		try_servers(&hunt);
 }
 
-void debug_search_run(const struct debug_search *search, struct binary *binary)
+void debug_search_run(const struct debug_search *search, struct binary *binary,
+		      const struct listener *listener)
 {
-	const struct hunt hunt = { search, open_regular };
+	const struct hunt hunt = { search, open_regular, .listener = listener };
 
 	find_debug_file(hunt, binary);
 	find_supplement(hunt, binary);
@@ -218,3 +221,50 @@ void debug_search_root(debug_opener *open_path, void *context, struct binary *bi
 	find_debug_file(hunt, binary);
 	find_supplement(hunt, binary);
 }
+
+void debug_search_init(struct debug_search *search)
+{
+	*search = (struct debug_search){ g_ptr_array_new_with_free_func(g_free),
+					 g_ptr_array_new_with_free_func(g_free) };
+}
+
+void debug_search_deinit(struct debug_search *search)
+{
+	g_ptr_array_unref(search->files);
+	g_ptr_array_unref(search->directories);
+}
+
+/* The recorder changes its directory. */
+static bool append_absolute(const char *path, GPtrArray **paths)
+{
+	g_ptr_array_add(*paths, realpath(path, NULL) ?: g_strdup(path));
+	return true;
+}
+
+static bool add_file(const char *option, const char *path, void *files, GError **error)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return fail_with(
+			error,
+			"%s %s is not a file. Check the path, or use --debug-dir for a directory.",
+			option, path);
+	return append_absolute(path, files);
+}
+
+static bool add_directory(const char *option, const char *path, void *directories, GError **error)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+		return fail_with(
+			error,
+			"%s %s is not a directory. Check the path, or use --debug-file for a file.",
+			option, path);
+	return append_absolute(path, directories);
+}
+
+const struct option_row debug_search_options[] = {
+	{ "debug-file", "FILE", "a separate debug file; may be repeated", add_file,
+	  offsetof(struct debug_search, files) },
+	{ "debug-dir", "DIR", "a directory to search for debug files; may be repeated",
+	  add_directory, offsetof(struct debug_search, directories) },
+	{ 0 },
+};

@@ -1,6 +1,8 @@
 /* Finding a binary's separate debug files. docs/debug-info.md lists the places. */
 #pragma once
 
+#include "base/listener.h"
+#include "base/option.h"
 #include "binary/binary.h"
 
 /* What the user named. Each holds paths, and may be NULL. */
@@ -9,12 +11,19 @@ struct debug_search {
 	GPtrArray *directories;
 };
 
+void debug_search_init(struct debug_search *search);
+void debug_search_deinit(struct debug_search *search);
+
+/* --debug-file and --debug-dir, for a struct debug_search. */
+extern const struct option_row debug_search_options[];
+
 /*
  * Fills in binary->debug and binary->supplement, as far as they are needed and found. Files that
  * are already there stay if they pass the check of build id or CRC. Finding nothing is no error
  * yet: debug_info_open() explains it.
  */
-void debug_search_run(const struct debug_search *search, struct binary *binary);
+void debug_search_run(const struct debug_search *search, struct binary *binary,
+		      const struct listener *listener);
 
 /* Opens an absolute path in a target's root directory. Returns a descriptor or -errno. */
 typedef int debug_opener(void *context, const char *path);

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "base/cleanup.h"
-#include "base/log.h"
 
 #define LOOK_UP(library, function) ((typeof(function) *)dlsym(library, #function))
 
-char *debuginfod_fetch(enum debuginfod_kind kind, const char *build_id)
+char *debuginfod_fetch(enum debuginfod_kind kind, const char *build_id,
+		       const struct listener *listener)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 
@@ -21,8 +21,9 @@ char *debuginfod_fetch(enum debuginfod_kind kind, const char *build_id)
 	debuginfod_client *client = library ? LOOK_UP(library, debuginfod_begin)() : NULL;
 
 	if (!client) {
-		log_warning("cannot use " DEBUGINFOD_URLS_ENV_VAR ": %s. Install libdebuginfod.",
-			    library ? g_strerror(errno) : dlerror());
+		tell_warning(listener,
+			     "cannot use " DEBUGINFOD_URLS_ENV_VAR ": %s. Install libdebuginfod.",
+			     library ? g_strerror(errno) : dlerror());
 		return NULL;
 	}
 
@@ -34,7 +35,8 @@ char *debuginfod_fetch(enum debuginfod_kind kind, const char *build_id)
 
 	LOOK_UP(library, debuginfod_end)(client);
 	if (fd < 0 && fd != -ENOENT)
-		log_warning(
+		tell_warning(
+			listener,
 			"cannot get build id %s from debuginfod: %s. Check " DEBUGINFOD_URLS_ENV_VAR
 			", and that its cache directory is writable.",
 			build_id, g_strerror(-fd));

@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "cli/commands.h"
-#include "cli/library_call.h"
 
 static const struct flag *find_in(const struct flag *flag, const char *name)
 {
@@ -38,12 +36,13 @@ static const char *true_or_false(const char *value)
 }
 
 /* Reads the flag at `*next`, and moves past it and its value. */
-static int take_flag(const struct converter *converter, char ***next, struct conversion *conversion)
+static bool take_flag(const struct converter *converter, char ***next,
+		      struct conversion *conversion, GError **error)
 {
 	const char *word = *(*next)++;
 
 	if (word[0] != '-' || !word[1])
-		return log_error(-EINVAL, "%s takes only flags, and '%s' is none. See %s --help.",
+		return fail_with(error, "%s takes only flags, and '%s' is none. See %s --help.",
 				 converter->name, word, converter->name);
 	word += word[1] == '-' ? 2 : 1;
 
@@ -57,18 +56,17 @@ static int take_flag(const struct converter *converter, char ***next, struct con
 		value = "false";
 	}
 	if (!flag || !flag->action)
-		return log_error(-EINVAL, "spgo-bpf does not implement --%s of %s. %s", name,
-				 converter->name,
-				 flag ? flag->help
-				      : "Leave it out; --help lists those that it does.");
+		return fail_with(
+			error, "spgo-bpf does not implement --%s of %s. %s", name, converter->name,
+			flag ? flag->help : "Leave it out; --help lists those that it does.");
 	if (flag->takes_value && !value && **next)
 		value = *(*next)++;
 	if (!flag->takes_value)
 		value = value ? true_or_false(value) : "true";
 	if (!value || !*value)
-		return log_error(-EINVAL, "--%s needs %s. See %s --help.", name,
+		return fail_with(error, "--%s needs %s. See %s --help.", name,
 				 flag->takes_value ? "a value" : "true or false", converter->name);
-	return flag->action(conversion, name, value);
+	return flag->action(conversion, name, value, error);
 }
 
 static void print_flags(const struct flag *flag)
@@ -108,44 +106,39 @@ static void apply_presets(const struct flag *flag, struct conversion *conversion
 {
 	for (; flag && flag->name; flag++) {
 		if (flag->preset)
-			flag->action(conversion, flag->name, flag->preset);
+			flag->action(conversion, flag->name, flag->preset, NULL);
 	}
 }
 
-static int write_profile(const struct conversion *conversion)
+/* As options_parse(). */
+static bool parse_flags(const struct converter *converter, char **words,
+			struct conversion *conversion, GError **error)
 {
-	struct spgo *spgo = conversion->spgo;
-
-	if (spgo_add_input(spgo, conversion->input) ||
-	    spgo_set(spgo, "binary", conversion->binary) ||
-	    spgo_set(spgo, "format", format_name(conversion->format)) ||
-	    spgo_set(spgo, "no-manifest", NULL) ||
-	    (conversion->symbol_list && spgo_set(spgo, "symbol-list", NULL)))
-		return EXIT_USAGE;
-	return spgo_write(spgo, conversion->output);
-}
-
-static int convert(const struct converter *converter, char **words, struct conversion *conversion)
-{
-	conversion->format = converter->format;
+	conversion->request.options.format = converter->format;
 	apply_presets(converter->flags, conversion);
 	apply_presets(converter->shared_flags, conversion);
 	while (*words) {
-		if (answer_question(converter, *words))
-			return EXIT_SUCCESS;
-		if (take_flag(converter, &words, conversion))
-			return EXIT_USAGE;
+		if (answer_question(converter, *words) ||
+		    !take_flag(converter, &words, conversion, error))
+			return fail_for_usage(error);
 	}
-	if (converter->finish && converter->finish(conversion))
-		return EXIT_USAGE;
-	return write_profile(conversion);
+	return !converter->finish || converter->finish(conversion, error) || fail_for_usage(error);
 }
 
-int converter_run(const struct converter *converter, int argc, char **argv)
+int converter_run(const struct converter *converter, int argc, char **argv, GError **error)
 {
-	struct conversion conversion = { library_create() };
-	int status = convert(converter, argv + 1, &conversion);
+	struct conversion conversion = { 0 };
+	struct export_request *request = &conversion.request;
+	struct input *input = NULL;
 
-	spgo_destroy(conversion.spgo);
-	return status;
+	export_request_init(request);
+	request->manifest_is_chosen = true;
+	if (parse_flags(converter, argv + 1, &conversion, error)) {
+		g_ptr_array_add(request->input.names, g_strdup(conversion.input));
+		g_ptr_array_add(request->input.binaries, g_strdup(conversion.binary));
+		export_request_run(request, conversion.output, &log_listener, &input, error);
+	}
+	input_destroy(input);
+	export_request_deinit(request);
+	return EXIT_SUCCESS;
 }

@@ -4,23 +4,22 @@
 
 #include <stdbool.h>
 
-#include "export/export.h"
-#include "spgo.h"
+#include "export/request.h"
 
 /* What the flags have said so far. Unlike export's options, a later one replaces an earlier. */
 struct conversion {
-	struct spgo *spgo;
+	struct export_request request;
 	const char *input;
 	const char *binary;
 	const char *output;
-	enum format format;
-	bool symbol_list;
+
 	bool skips_symbolization;
 	bool wants_addresses; /* rather than offsets, which are llvm-profgen's default */
 };
 
-/* Logs why it fails. `name` is the flag's; a switch's `value` is "true" or "false". */
-typedef int flag_action(struct conversion *conversion, const char *name, const char *value);
+/* `name` is the flag's; a switch's `value` is "true" or "false". */
+typedef bool flag_action(struct conversion *conversion, const char *name, const char *value,
+			 GError **error);
 
 struct flag {
 	const char *name;
@@ -34,12 +33,12 @@ struct converter {
 	const char *name;
 	const struct flag *flags;	 /* ends with an empty one */
 	const struct flag *shared_flags; /* likewise; may be NULL */
-	enum format format;
-	int (*finish)(struct conversion *conversion); /* checks the flags together; logs */
+	const struct format *format;
+	bool (*finish)(struct conversion *conversion, GError **error); /* checks them together */
 };
 
 /* The converter that this command or path names, or NULL. */
 const struct converter *converter_find(const char *command);
 
 /* As a command of cli/commands.h. */
-int converter_run(const struct converter *converter, int argc, char **argv);
+int converter_run(const struct converter *converter, int argc, char **argv, GError **error);

@@ -1,114 +1,125 @@
 /* What each flag of the older converters means to `export`. */
 #include <string.h>
 
-#include "base/log.h"
 #include "cli/converter.h"
+#include "format/gcc_releases.h"
 
 #define SWITCH false
 #define VALUE true
-#define NEWEST_GCOV_VERSION 3
 
 static bool is_true(const char *value)
 {
 	return !strcmp(value, "true");
 }
 
-static int set_binary(struct conversion *conversion, const char *name, const char *value)
+static bool set_binary(struct conversion *conversion, const char *name, const char *value,
+		       GError **error)
 {
 	conversion->binary = value;
-	return 0;
+	return true;
 }
 
-static int set_input(struct conversion *conversion, const char *name, const char *value)
+static bool set_input(struct conversion *conversion, const char *name, const char *value,
+		      GError **error)
 {
 	conversion->input = value;
-	return 0;
+	return true;
 }
 
-static int set_output(struct conversion *conversion, const char *name, const char *value)
+static bool set_output(struct conversion *conversion, const char *name, const char *value,
+		       GError **error)
 {
 	conversion->output = value;
-	return 0;
+	return true;
 }
 
-static int set_debug_file(struct conversion *conversion, const char *name, const char *value)
+static bool set_debug_file(struct conversion *conversion, const char *name, const char *value,
+			   GError **error)
 {
-	return spgo_set(conversion->spgo, "debug-file", value) ? -EINVAL : 0;
+	const struct option_group debug = { NULL, debug_search_options,
+					    &conversion->request.input.debug };
+
+	return option_set(&debug, &debug_search_options[0], value, error);
 }
 
-static int set_llvm_format(struct conversion *conversion, const char *name, const char *value)
+static bool set_llvm_format(struct conversion *conversion, const char *name, const char *value,
+			    GError **error)
 {
-	enum format *format = &conversion->format;
+	const struct format **format = &conversion->request.options.format;
 
 	/* Every reader of the plain binary format also reads the extensible one. */
 	if (!strcmp(value, "extbinary") || !strcmp(value, "binary"))
-		*format = FORMAT_LLVM;
+		*format = &format_llvm;
 	else if (!strcmp(value, "text"))
-		*format = FORMAT_LLVM_TEXT;
+		*format = &format_llvm_text;
 	else
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "spgo-bpf does not implement --%s=%s. Use text or extbinary.",
 				 name, value);
-	return 0;
+	return true;
 }
 
-static int set_gcov_version(struct conversion *conversion, const char *name, const char *value)
+static bool set_gcov_version(struct conversion *conversion, const char *name, const char *value,
+			     GError **error)
 {
 	char *end;
 	uint64_t version = g_ascii_strtoull(value, &end, 0);
 
 	if (*end || !version || version > NEWEST_GCOV_VERSION)
-		return log_error(
-			-EINVAL,
+		return fail_with(
+			error,
 			"spgo-bpf does not implement --%s=%s. Use 1 for GCC 11, 2 for GCC 12 "
 			"to 15 or 3 for GCC 16, or leave it out to follow the binary.",
 			name, value);
-
-	g_autofree char *decimal = g_strdup_printf("%u", (unsigned int)version);
-
-	return spgo_set(conversion->spgo, "gcov-version", decimal) ? -EINVAL : 0;
+	conversion->request.options.gcc_file_version = version;
+	return true;
 }
 
-static int set_symbol_list(struct conversion *conversion, const char *name, const char *value)
+static bool set_symbol_list(struct conversion *conversion, const char *name, const char *value,
+			    GError **error)
 {
-	conversion->symbol_list = is_true(value);
-	return 0;
+	conversion->request.options.symbol_list = is_true(value);
+	return true;
 }
 
-static int set_skip_symbolization(struct conversion *conversion, const char *name,
-				  const char *value)
+static bool set_skip_symbolization(struct conversion *conversion, const char *name,
+				   const char *value, GError **error)
 {
 	conversion->skips_symbolization = is_true(value);
-	return 0;
+	return true;
 }
 
-static int set_use_offset(struct conversion *conversion, const char *name, const char *value)
+static bool set_use_offset(struct conversion *conversion, const char *name, const char *value,
+			   GError **error)
 {
 	conversion->wants_addresses = !is_true(value);
-	return 0;
+	return true;
 }
 
-static int require_perf(struct conversion *conversion, const char *name, const char *value)
+static bool require_perf(struct conversion *conversion, const char *name, const char *value,
+			 GError **error)
 {
 	if (!strcmp(value, "perf"))
-		return 0;
-	return log_error(-EINVAL,
+		return true;
+	return fail_with(error,
 			 "spgo-bpf does not implement --%s=%s. Give --profile a perf.data file or "
 			 "stored counts.",
 			 name, value);
 }
 
-static int require_off(struct conversion *conversion, const char *name, const char *value)
+static bool require_off(struct conversion *conversion, const char *name, const char *value,
+			GError **error)
 {
 	if (!is_true(value))
-		return 0;
-	return log_error(-EINVAL, "spgo-bpf does not implement --%s. Leave it out.", name);
+		return true;
+	return fail_with(error, "spgo-bpf does not implement --%s. Leave it out.", name);
 }
 
 /* For flags about logging, and those that ask for what we do anyway. */
-static int ignore(struct conversion *conversion, const char *name, const char *value)
+static bool ignore(struct conversion *conversion, const char *name, const char *value,
+		   GError **error)
 {
-	return 0;
+	return true;
 }
 
 static const struct flag autofdo_flags[] = {
@@ -169,38 +180,37 @@ static const struct flag llvm_profgen_flags[] = {
 	{ 0 },
 };
 
-static int require(const void *value, const char *flag)
+static bool require(const void *value, const char *flag, GError **error)
 {
-	return value ? 0 : log_error(-EINVAL, "%s is missing. Add it; see --help.", flag);
+	return value || fail_with(error, "%s is missing. Add it; see --help.", flag);
 }
 
-static int finish_create_llvm_prof(struct conversion *conversion)
+static bool finish_create_llvm_prof(struct conversion *conversion, GError **error)
 {
-	return require(conversion->output, "--out FILE");
+	return require(conversion->output, "--out FILE", error);
 }
 
-static int finish_llvm_profgen(struct conversion *conversion)
+static bool finish_llvm_profgen(struct conversion *conversion, GError **error)
 {
 	if (conversion->skips_symbolization && !conversion->wants_addresses)
-		return log_error(
-			-EINVAL,
-			"spgo-bpf does not implement --skip-symbolization with offsets. Add "
-			"--use-offset=false, here and where the file is read.");
+		return fail_with(
+			error, "spgo-bpf does not implement --skip-symbolization with offsets. Add "
+			       "--use-offset=false, here and where the file is read.");
 	if (conversion->skips_symbolization)
-		conversion->format = FORMAT_COUNTS;
+		conversion->request.options.format = &format_counts;
 	/* llvm-profgen writes text without the list, rather than refusing. */
-	if (conversion->format != FORMAT_LLVM)
-		conversion->symbol_list = false;
-	return require(conversion->binary, "--binary ELF")
-		       ?: require(conversion->input, "--perfdata FILE")
-		       ?: require(conversion->output, "--output FILE");
+	if (conversion->request.options.format != &format_llvm)
+		conversion->request.options.symbol_list = false;
+	return require(conversion->binary, "--binary ELF", error) &&
+	       require(conversion->input, "--perfdata FILE", error) &&
+	       require(conversion->output, "--output FILE", error);
 }
 
 static const struct converter converters[] = {
-	{ "create_gcov", create_gcov_flags, autofdo_flags, FORMAT_GCC },
-	{ "create_llvm_prof", create_llvm_prof_flags, autofdo_flags, FORMAT_LLVM_TEXT,
+	{ "create_gcov", create_gcov_flags, autofdo_flags, &format_gcc },
+	{ "create_llvm_prof", create_llvm_prof_flags, autofdo_flags, &format_llvm_text,
 	  finish_create_llvm_prof },
-	{ "llvm-profgen", llvm_profgen_flags, NULL, FORMAT_LLVM, finish_llvm_profgen },
+	{ "llvm-profgen", llvm_profgen_flags, NULL, &format_llvm, finish_llvm_profgen },
 };
 
 const struct converter *converter_find(const char *command)

@@ -1,40 +1,10 @@
 /* spgo-bpf export: stored counts to a profile. */
+#include <stdlib.h>
+
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/library_call.h"
-#include "cli/reading.h"
-#include "export/manifest.h"
-
-enum {
-	OPTION_FORMAT = OPTION_LONG_ONLY,
-	OPTION_GCC_VERSION,
-	OPTION_SYMBOL_LIST,
-	OPTION_MANIFEST,
-	OPTION_NO_MANIFEST,
-	OPTION_PROGRAM,
-	OPTION_SKIP_MISSING,
-};
-
-static const struct cli_option build_options[] = {
-	{ "program", OPTION_PROGRAM, "NAME",
-	  "all builds of this program or library; may be repeated" },
-	{ "skip-missing", OPTION_SKIP_MISSING, NULL,
-	  "leave out those whose file or debug info is not found" },
-	{ 0 },
-};
-
-static const struct cli_option output_options[] = {
-	{ "output", 'o', "FILE", "where to write (standard output)" },
-	{ "format", OPTION_FORMAT, "FORMAT",
-	  "llvm, llvm-text, gcc, bolt, pprof or counts (as the compiler reads)" },
-	{ "gcc-version", OPTION_GCC_VERSION, "N",
-	  "the GCC that will read the profile (the one that built it)" },
-	{ "symbol-list", OPTION_SYMBOL_LIST, NULL,
-	  "name the functions that never ran, which clang takes for cold" },
-	{ "manifest", OPTION_MANIFEST, "FILE",
-	  "where to describe the profile (beside it, as *" MANIFEST_SUFFIX ")" },
-	{ "no-manifest", OPTION_NO_MANIFEST, NULL, "write none" },
-	{ 0 },
-};
+#include "cli/options.h"
+#include "export/request.h"
 
 static const char usage[] =
 	"Usage: spgo-bpf export INPUT... [OPTION...]\n"
@@ -53,15 +23,27 @@ static const char examples[] =
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage.\n";
 
-int command_export(int argc, char **argv)
+int command_export(int argc, char **argv, GError **error)
 {
-	const struct option_group groups[] = {
-		reading_input_options(NULL),	reading_selection_options(NULL),
-		reading_weighing_options(NULL), reading_correction_options(NULL),
-		reading_binary_options(NULL),	{ "Releases", build_options },
-		{ "Output", output_options },	{ 0 },
+	static const struct option_row output_option[] = {
+		{ "output", "FILE", "where to write (standard output)", set_text, .letter = 'o' },
+		{ 0 },
 	};
-	const struct command_line line = { "spgo-bpf export", usage, examples, groups };
+	__attribute__((cleanup(export_request_deinit))) struct export_request request;
+	auto_destroy(input) struct input *input = NULL;
+	const char *output = NULL;
+	const struct option_group groups[] = {
+		EXPORT_INPUT_GROUPS(&request),
+		{ "Output", output_option, &output },
+		EXPORT_OUTPUT_GROUPS(&request),
+		{ 0 },
+	};
+	const struct command_line line = { "spgo-bpf export", usage,
+					   examples,	      groups,
+					   append_text,	      &request.input.names };
 
-	return library_run(&line, argc, argv, spgo_write);
+	export_request_init(&request);
+	if (options_parse(&line, argc, argv, error))
+		export_request_run(&request, output, &log_listener, &input, error);
+	return EXIT_SUCCESS;
 }

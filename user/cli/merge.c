@@ -1,7 +1,11 @@
 /* spgo-bpf merge: counts and perf.data files into one output directory. */
+#include "input/merge.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/library_call.h"
-#include "cli/reading.h"
+#include "cli/options.h"
 
 static const char usage[] =
 	"Usage: spgo-bpf merge INPUT... -o DIR [OPTION...]\n"
@@ -21,22 +25,29 @@ static const char examples[] =
 	"\n"
 	"Exit status: 0 success, 1 failure, 2 usage.\n";
 
-int command_merge(int argc, char **argv)
+int command_merge(int argc, char **argv, GError **error)
 {
-	static const struct cli_option options[] = {
-		{ "output", 'o', "DIR", "the directory to merge into; it may be an input" },
+	static const struct option_row output_option[] = {
+		{ "output", "DIR", "the directory to merge into; it may be an input", set_text,
+		  .letter = 'o' },
 		{ 0 },
 	};
+	__attribute__((cleanup(input_options_deinit))) struct input_options input;
+	const char *directory = NULL;
 	const struct option_group groups[] = {
-		reading_input_options(NULL),
-		reading_selection_options(NULL),
+		{ "Inputs", input_list_options, &input },
+		{ "Selection", input_selection_options, &input },
 		/* Known only so that the refusal can say where they belong. */
-		{ NULL, reading_weighing_options(NULL).options },
-		{ "Output", options },
-		reading_thread_options(NULL),
+		{ NULL, input_weighing_options, &input },
+		{ "Output", output_option, &directory },
+		{ "Other", input_thread_options, &input },
 		{ 0 },
 	};
-	const struct command_line line = { "spgo-bpf merge", usage, examples, groups };
+	const struct command_line line = { "spgo-bpf merge", usage,	  examples,
+					   groups,	     append_text, &input.names };
 
-	return library_run(&line, argc, argv, spgo_merge);
+	input_options_init(&input);
+	if (options_parse(&line, argc, argv, error))
+		merge_run(&input, directory, &log_listener, error);
+	return EXIT_SUCCESS;
 }

@@ -7,15 +7,14 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "base/log.h"
 #include "base/suggest.h"
-#include "cli/commands.h"
 
 #define OPERAND 1
+#define FIRST_LONG_CODE 256
 #define HELP_COLUMN 26
 
 struct known_option {
-	const struct cli_option *option;
+	const struct option_row *option;
 	const struct option_group *group;
 	int code; /* what getopt_long returns, which is the same for all of its spellings */
 };
@@ -26,60 +25,58 @@ struct parser {
 	GString *letters;
 };
 
-static int take_general(void *context, int id, char *value);
+struct questions {
+	bool help;
+	bool version;
+};
 
-static const struct cli_option general_options[] = {
-	{ "help", 'h', NULL, "show this" },
-	{ "version", OPTION_LONG_ONLY, NULL, "show the version" },
+static const struct option_row general_options[] = {
+	{ "help", NULL, "show this", set_flag, offsetof(struct questions, help), 'h' },
+	{ "version", NULL, "show the version", set_flag, offsetof(struct questions, version) },
 	{ 0 },
 };
 
-static void print_options(const struct cli_option *options)
+static void print_options(const struct option_row *options)
 {
-	for (const struct cli_option *option = options; option->name; option++) {
+	for (const struct option_row *option = options; option->name; option++) {
 		if (!option->help)
 			continue;
 
-		int width = option->id < OPTION_LONG_ONLY ? printf("  -%c, ", option->id)
-							  : printf("      ");
+		int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
 		width += printf("--%s%s%s", option->name, option->value_name ? " " : "",
 				option->value_name ?: "");
-		printf("%*s%s\n", MAX(HELP_COLUMN - width, 2), "", option->help);
+		printf("%*s", MAX(HELP_COLUMN - width, 2), "");
+		if (option->list_values)
+			printf("%s ", option->list_values());
+		puts(option->help);
 	}
 }
 
-static int take_general(void *context, int id, char *value)
+static void print_help(const struct command_line *line)
 {
-	const struct command_line *line = context;
-
-	if (id != 'h') {
-		puts("spgo-bpf " SPGO_VERSION);
-		return 1;
-	}
 	fputs(line->usage, stdout);
-	for (const struct option_group *group = line->groups; group->options; group++) {
-		if (!group->title)
-			continue;
-		printf("\n%s:\n", group->title);
-		print_options(group->options);
+	for (const struct option_group *group = line->groups; group->rows; group++) {
+		if (group->title && *group->title)
+			printf("\n%s:\n", group->title);
+		if (group->title)
+			print_options(group->rows);
 	}
 	print_options(general_options);
 	printf("\n%s", line->examples);
-	return 1;
 }
 
 static void add_group(struct parser *parser, const struct option_group *group)
 {
 	int code = 0;
 
-	for (const struct cli_option *option = group->options; option->name; option++) {
-		if (option->help && option->id < OPTION_LONG_ONLY) {
-			code = option->id;
+	for (const struct option_row *option = group->rows; option->name; option++) {
+		if (option->letter) {
+			code = (unsigned char)option->letter;
 			g_string_append_printf(parser->letters, "%c%s", code,
 					       option->value_name ? ":" : "");
 		} else if (option->help) {
-			code = OPTION_LONG_ONLY + (int)parser->known->len;
+			code = FIRST_LONG_CODE + (int)parser->known->len;
 		}
 		g_array_append_vals(parser->known, &(struct known_option){ option, group, code },
 				    1);
@@ -95,14 +92,14 @@ static const struct known_option *find_code(const struct parser *parser, int cod
 	g_assert_not_reached();
 }
 
-static int explain_bad_long_option(const struct parser *parser, const char *word)
+static bool explain_bad_long_option(const struct parser *parser, const char *word, GError **error)
 {
 	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
 	g_autoptr(GString) matches = g_string_new(NULL);
 	struct suggestion suggestion = { .typed = name };
 
 	if (optopt)
-		return log_error(-EINVAL, "--%s takes no value. Leave out the = and what follows.",
+		return fail_with(error, "--%s takes no value. Leave out the = and what follows.",
 				 find_code(parser, optopt)->option->name);
 	array_for_each(const struct known_option, known, parser->known) {
 		if (*name && g_str_has_prefix(known->option->name, name))
@@ -111,12 +108,11 @@ static int explain_bad_long_option(const struct parser *parser, const char *word
 		suggestion_consider(&suggestion, known->option->name);
 	}
 	if (matches->len)
-		return log_error(-EINVAL, "--%s is ambiguous. Write one of %s.", name,
-				 matches->str);
+		return fail_with(error, "--%s is ambiguous. Write one of %s.", name, matches->str);
 	if (suggestion.best)
-		return log_error(-EINVAL, "there is no option --%s. Did you mean --%s?", name,
+		return fail_with(error, "there is no option --%s. Did you mean --%s?", name,
 				 suggestion.best);
-	return log_error(-EINVAL, "there is no option %s. See %s --help.", word,
+	return fail_with(error, "there is no option %s. See %s --help.", word,
 			 parser->line->command);
 }
 
@@ -143,41 +139,42 @@ static bool is_missing(const struct parser *parser, const char *value)
 	       (!*value || (value[0] == '-' && value[1] && strchr(parser->letters->str, value[1])));
 }
 
-static int take(const struct parser *parser, int code, const char *word)
+static bool take(const struct parser *parser, int code, const char *word, GError **error)
 {
 	const struct command_line *line = parser->line;
 	const char *meant = find_single_dashed(parser, word);
 
 	if (code == OPERAND)
-		return line->take_operand(line->context, optarg);
+		return line->take_operand(NULL, optarg, line->operands, error);
 	if (meant)
-		return log_error(-EINVAL, "%s lacks a dash. Did you mean --%s?", word, meant);
+		return fail_with(error, "%s lacks a dash. Did you mean --%s?", word, meant);
 	if (code == '?' && !g_str_has_prefix(word, "--"))
-		return log_error(-EINVAL, "there is no option -%c. See %s --help.", optopt,
+		return fail_with(error, "there is no option -%c. See %s --help.", optopt,
 				 line->command);
 	if (code == '?')
-		return explain_bad_long_option(parser, word);
+		return explain_bad_long_option(parser, word, error);
 
 	const struct known_option *known = find_code(parser, code == ':' ? optopt : code);
 
 	if (code != ':' && !is_missing(parser, optarg))
-		return known->group->take(known->group->context, known->option->id, optarg);
+		return option_set(known->group, known->option, optarg, error);
 	if (known->option->when_missing)
-		return log_error(-EINVAL, "%s", known->option->when_missing);
-	return log_error(-EINVAL, "--%s has no value after it. See %s --help.", known->option->name,
+		return fail_with(error, "%s", known->option->when_missing);
+	return fail_with(error, "--%s has no value after it. See %s --help.", known->option->name,
 			 line->command);
 }
 
-int options_parse(const struct command_line *line, int argc, char **argv)
+static bool parse(const struct command_line *line, int argc, char **argv, GError **error)
 {
 	g_autoptr(GArray) known = g_array_new(false, false, sizeof(struct known_option));
 	g_autoptr(GArray) long_options = g_array_new(true, true, sizeof(struct option));
 	g_autoptr(GString) letters = g_string_new("-:");
 	struct parser parser = { line, known, letters };
-	struct option_group general = { NULL, general_options, take_general, (void *)line };
-	int outcome = 0, word;
+	struct questions asked = { 0 };
+	const struct option_group general = { NULL, general_options, &asked };
+	int word;
 
-	for (const struct option_group *group = line->groups; group->options; group++)
+	for (const struct option_group *group = line->groups; group->rows; group++)
 		add_group(&parser, group);
 	add_group(&parser, &general);
 	array_for_each(const struct known_option, item, known) {
@@ -195,16 +192,25 @@ int options_parse(const struct command_line *line, int argc, char **argv)
 
 		if (code < 0)
 			break;
-		outcome = take(&parser, code, argv[word]);
-	} while (!outcome);
-	if (!outcome && line->program && word < argc)
+		if (!take(&parser, code, argv[word], error))
+			return false;
+	} while (!asked.help && !asked.version);
+	if (asked.help)
+		print_help(line);
+	if (asked.version)
+		puts("spgo-bpf " SPGO_VERSION);
+	if (asked.help || asked.version)
+		return false;
+	if (line->program && word < argc)
 		*line->program = &argv[optind];
-	for (int i = optind; !outcome && !line->program && i < argc; i++)
-		outcome = line->take_operand(line->context, argv[i]);
-	return outcome;
+	for (int i = optind; !line->program && i < argc; i++) {
+		if (!line->take_operand(NULL, argv[i], line->operands, error))
+			return false;
+	}
+	return true;
 }
 
-int options_exit_status(int outcome)
+bool options_parse(const struct command_line *line, int argc, char **argv, GError **error)
 {
-	return outcome < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+	return parse(line, argc, argv, error) || fail_for_usage(error);
 }

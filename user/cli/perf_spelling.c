@@ -3,21 +3,19 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/log.h"
-
-int check_branch_filter(const char *filters)
+bool check_branch_filter(const char *filters, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(filters, ",", 0);
 
 	for (char **name = names; *name; name++) {
 		g_strstrip(*name);
 		if (g_ascii_strcasecmp(*name, "any") != 0 && g_ascii_strcasecmp(*name, "u") != 0)
-			return log_error(-EINVAL,
+			return fail_with(error,
 					 "the branch filter '%s' is not supported: a profile takes "
 					 "every branch in user space. Use -j any,u or -b.",
 					 *name);
 	}
-	return 0;
+	return true;
 }
 
 char *cut_period_term(char *event)

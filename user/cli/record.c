@@ -1,22 +1,22 @@
 /* spgo-bpf record: count branches, and keep profiles current. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/log.h"
-#include "base/quantity.h"
 #include "cli/commands.h"
-#include "cli/perf_spelling.h"
+#include "cli/options.h"
+#include "cli/sampling_options.h"
 #include "cli/service_options.h"
 #include "cli/target_options.h"
 #include "record/recorder.h"
+#include "record/service/refresh_job.h"
 
 #define ATTACHED_OVERHEAD_PERCENT 1
 #define LAUNCHED_OVERHEAD_PERCENT 10
-#define HIGHEST_FREQUENCY_HZ 100000
-#define SHORTEST_PERIOD 17 /* AMD's BRS needs more than its depth */
-#define LONGEST_PERIOD (1ULL << 40)
-#define LONGEST_WALK_US 10000
+#define DEFAULT_INTERVAL_NS (60 * NS_PER_SECOND)
 
 static const char usage[] =
 	"Usage: spgo-bpf [record] TARGET [OPTION...] [-- COMMAND...]\n"
@@ -33,247 +33,114 @@ static const char examples[] = "Examples:\n"
 			       "  sudo spgo-bpf --unit nginx\n"
 			       "  sudo spgo-bpf -- ./lua script.lua\n";
 
-enum {
-	OPTION_SOURCE = OPTION_LONG_ONLY,
-	OPTION_DEPTH,
-	OPTION_WALK_TIME,
-	OPTION_MAX_OVERHEAD,
-	OPTION_FORMAT,
-	OPTION_GCC_VERSION,
-	OPTION_DEBUG_FILE,
-	OPTION_DEBUG_DIR,
-	OPTION_LABEL,
-	OPTION_USER,
-	OPTION_TABLE_SLOTS,
-};
-
-static const struct cli_option sampling_options[] = {
-	{ "source", OPTION_SOURCE, "SOURCE", "auto, lbr, lookahead or ip (auto)" },
-	{ "depth", OPTION_DEPTH, "N", "branches that each look-ahead walk counts, at most (256)" },
-	{ "walk-time", OPTION_WALK_TIME, "US",
-	  "microseconds after which a walk is cut short (100)" },
-	{ "max-overhead", OPTION_MAX_OVERHEAD, "PCT",
-	  "the budget that sets the rate (1; for a COMMAND, 10)" },
-	{ "frequency", 'F', "HZ", "a fixed rate, in samples per second of CPU time" },
-	{ "freq", 'F', "HZ" },
-	{ "count", 'c', "PERIOD", "a fixed rate, in hardware events per sample" },
-	{ "event", 'e', "EVENT", "the hardware event, as in perf; replaces look-ahead's timer" },
-	{ "branch-any", 'b', NULL, "insist on branch hardware" },
-	{ "branch-filter", 'j', "F", "the same, if F is any,u" },
-	{ "table-slots", OPTION_TABLE_SLOTS, "N", "kernel table entries per CPU, a power of two" },
-	{ 0 },
-};
-
-static const struct cli_option output_options[] = {
-	{ "output", 'o', "DIR", "where counts and profiles go (spgo-out); a second run adds" },
-	{ "format", OPTION_FORMAT, "FORMAT",
-	  "llvm, llvm-text, gcc, bolt, pprof or counts (as the compiler reads)" },
-	{ "gcc-version", OPTION_GCC_VERSION, "N",
-	  "the GCC that will read the profile (the one that built it)" },
-	{ "debug-file", OPTION_DEBUG_FILE, "FILE", "a separate debug file; may be repeated" },
-	{ "debug-dir", OPTION_DEBUG_DIR, "DIR",
-	  "a directory to search for debug files; may be repeated" },
-	{ "label", OPTION_LABEL, "KEY=VALUE", "stored with the counts" },
-	{ "user", OPTION_USER, "NAME", "who owns the output and runs COMMAND (whoever ran sudo)" },
-	{ "quiet", 'q', NULL, "show only warnings and errors" },
-	{ 0 },
-};
-
-static int take_operand(void *context, char *text)
+static bool be_quiet(const char *option, const char *text, void *unused, GError **error)
 {
-	struct record_options *options = context;
-	const char *command = command_nearest(text);
+	log_set_quiet(true);
+	return true;
+}
 
-	if (options->pids->len)
-		return parse_pids(text, options->pids);
-	if (command && strcmp(command, text) != 0)
-		return log_error(-EINVAL, "there is no command '%s'. Did you mean %s?", text,
-				 command);
-	if (command)
-		return log_error(-EINVAL, "the command comes first: spgo-bpf %s OPTION...", text);
-	return log_error(
-		-EINVAL,
+#define FIELD(member) offsetof(struct record_options, member)
+
+static const struct option_row directory_option[] = {
+	{ "output", "DIR", "where counts and profiles go (spgo-out); a second run adds", set_text,
+	  FIELD(directory), 'o' },
+	{ 0 },
+};
+
+static const struct option_row other_options[] = {
+	{ "label", "KEY=VALUE", "stored with the counts", parse_label, FIELD(service.labels) },
+	{ "user", "NAME", "who owns the output and runs COMMAND (whoever ran sudo)", set_text,
+	  FIELD(user) },
+	{ "quiet", NULL, "show only warnings and errors", be_quiet, .letter = 'q' },
+	{ 0 },
+};
+
+static bool take_operand(const char *option, const char *text, void *pids, GError **error)
+{
+	const char *meant = command_nearest(text);
+
+	if ((*(GArray **)pids)->len)
+		return parse_pids(option, text, pids, error);
+	if (meant && strcmp(meant, text) != 0)
+		return fail_with(error, "there is no command '%s'. Did you mean %s?", text, meant);
+	if (meant)
+		return fail_with(error, "the command comes first: spgo-bpf %s OPTION...", text);
+	return fail_with(
+		error,
 		"'%s' is neither a command of ours nor an option. Put -- before a command to "
 		"run, and --pid before a pid.",
 		text);
 }
 
-static int take_table_slots(struct record_options *options, const char *text)
+static bool parse_arguments(struct record_options *options, int argc, char **argv, GError **error)
 {
-	uint64_t slots;
-	int error =
-		parse_whole_number("--table-slots", text, TABLE_MIN_SLOTS, TABLE_MAX_SLOTS, &slots);
-
-	if (error)
-		return error;
-	if (slots & (slots - 1))
-		return log_error(-EINVAL, "--table-slots %s is not a power of two. Try %u.", text,
-				 1U << g_bit_storage(slots));
-	options->table_slots = slots;
-	return 0;
-}
-
-static int take_walk_limit(struct walk_limits *limits, int option, const char *text)
-{
-	uint64_t number = 0;
-	int error = option == OPTION_DEPTH
-			    ? parse_whole_number("--depth", text, 1, WALK_MAX_BRANCHES, &number)
-			    : parse_whole_number("--walk-time", text, 1, LONGEST_WALK_US, &number);
-
-	if (option == OPTION_DEPTH)
-		limits->depth = number;
-	else
-		limits->time_ns = number * NS_PER_US;
-	return error;
-}
-
-static int take_period(struct record_options *options, const char *name, const char *text)
-{
-	uint64_t earlier = options->period;
-	int error =
-		parse_whole_number(name, text, SHORTEST_PERIOD, LONGEST_PERIOD, &options->period);
-
-	if (!error && earlier && earlier != options->period)
-		return log_error(-EINVAL, "-c and period= give two different periods. Keep one.");
-	return error;
-}
-
-static int take_event(struct record_options *options, char *event)
-{
-	int error = 0;
-
-	for (char *period; !error && (period = cut_period_term(event)); g_free(period))
-		error = take_period(options, "period=", period);
-	g_ptr_array_add(options->events, event);
-	return error;
-}
-
-/* The options that perf record has too. */
-static int take_perf_option(struct record_options *options, int option, char *value)
-{
-	switch (option) {
-	case 'o':
-		options->directory = value;
-		return 0;
-	case 'F':
-		return parse_number("-F", value, "Hz", 1, HIGHEST_FREQUENCY_HZ,
-				    &options->frequency_hz);
-	case 'c':
-		return take_period(options, "-c", value);
-	case 'e':
-		return take_event(options, value);
-	case 'j':
-		options->wants_branch_records = true;
-		return check_branch_filter(value);
-	case 'b':
-		options->wants_branch_records = true;
-		return 0;
-	default:
-		log_set_quiet(true);
-		return 0;
-	}
-}
-
-static int take_option(void *context, int option, char *value)
-{
-	struct record_options *options = context;
-
-	switch (option) {
-	case OPTION_SOURCE:
-		return parse_source(value, &options->source);
-	case OPTION_DEPTH:
-	case OPTION_WALK_TIME:
-		return take_walk_limit(&options->walk, option, value);
-	case OPTION_MAX_OVERHEAD:
-		return parse_number("--max-overhead", value, "%", 0.01, 100,
-				    &options->max_overhead);
-	case OPTION_DEBUG_FILE:
-		return parse_debug_file(value, options->export.debug.files);
-	case OPTION_DEBUG_DIR:
-		return parse_debug_directory(value, options->export.debug.directories);
-	case OPTION_FORMAT:
-		return format_parse(value, &options->export.format);
-	case OPTION_GCC_VERSION:
-		return parse_gcc_version(value, &options->export.gcc_version);
-	case OPTION_LABEL:
-		return parse_label(value, options->labels);
-	case OPTION_USER:
-		options->user = value;
-		return 0;
-	case OPTION_TABLE_SLOTS:
-		return take_table_slots(options, value);
-	default:
-		return take_perf_option(options, option, value);
-	}
-}
-
-static int check_combination(const struct record_options *options)
-{
-	if (options->export.gcc_version && options->export.format != FORMAT_AUTO &&
-	    options->export.format != FORMAT_GCC)
-		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
-				 format_name(options->export.format));
-	if ((options->walk.depth || options->walk.time_ns) && options->source != SOURCE_AUTO &&
-	    options->source != SOURCE_LOOKAHEAD)
-		return log_error(-EINVAL,
-				 "--depth and --walk-time are for look-ahead, not for --source %s. "
-				 "Leave them out.",
-				 source_name(options->source));
-	if (options->period && options->frequency_hz)
-		return log_error(-EINVAL, "-c and -F both set the rate. Keep one.");
-	if (options->wants_branch_records && options->source && options->source != SOURCE_LBR)
-		return log_error(
-			-EINVAL,
-			"-b is for branch hardware, which --source %s does not use. Leave one out.",
-			source_name(options->source));
-	if (record_wants_counter(options) && options->source == SOURCE_IP)
-		return log_error(-EINVAL, "-c and -e are for hardware events, which --source ip "
-					  "does not use. Use -F HZ for a fixed rate.");
-	return 0;
-}
-
-/* Returns 1 if there is nothing more to do. */
-static int parse_arguments(struct record_options *options, int argc, char **argv)
-{
+	struct sampling_options *sampling = &options->sampling;
+	struct service_options *service = &options->service;
 	const struct option_group groups[] = {
-		target_option_group(options),
-		{ "Sampling", sampling_options, take_option, options },
-		service_option_group(&options->service),
-		{ "Output", output_options, take_option, options },
+		{ "Target", target_option_rows, options },
+		{ "Sampling", sampling_option_rows, sampling },
+		{ "As a service", service_option_rows, service },
+		{ "Output", directory_option, options },
+		{ "", export_format_options, &service->export },
+		{ "", debug_search_options, &service->debug },
+		{ "", other_options, options },
 		{ 0 },
 	};
-	const struct command_line line = { "spgo-bpf",	 usage,	  examples,	    groups,
-					   take_operand, options, &options->command };
-	int outcome = options_parse(&line, argc, argv);
+	const struct command_line line = { "spgo-bpf",
+					   usage,
+					   examples,
+					   groups,
+					   take_operand,
+					   &options->target.pids,
+					   &options->target.command };
 
-	if (outcome)
-		return outcome;
-	if (!options->max_overhead)
-		options->max_overhead = record_attaches(options) ? ATTACHED_OVERHEAD_PERCENT
-								 : LAUNCHED_OVERHEAD_PERCENT;
-	options->max_overhead /= 100;
-	return target_options_check(options) ?: check_combination(options);
+	if (!options_parse(&line, argc, argv, error))
+		return false;
+	if (!sampling->max_overhead)
+		sampling->max_overhead = target_is_attached(&options->target)
+						 ? ATTACHED_OVERHEAD_PERCENT
+						 : LAUNCHED_OVERHEAD_PERCENT;
+	sampling->max_overhead /= 100;
+	return (target_options_check(&options->target, error) &&
+		export_options_check(&service->export, error) &&
+		sampling_options_check(sampling, error) &&
+		format_check_source(service->export.format, sampling->source, error)) ||
+	       fail_for_usage(error);
 }
 
-int command_record(int argc, char **argv)
+int command_record(int argc, char **argv, GError **error)
 {
 	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
-	g_autoptr(GPtrArray) events = g_ptr_array_new();
+	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) include = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) exclude = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GTree) labels = labels_create();
-	g_autoptr(GPtrArray) debug_files = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) debug_directories = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) include = g_ptr_array_new();
-	g_autoptr(GPtrArray) exclude = g_ptr_array_new();
 	struct record_options options = {
-		.export.debug = { debug_files, debug_directories },
-		.pids = pids,
-		.include = include,
-		.exclude = exclude,
-		.events = events,
-		.labels = labels,
+		.target.pids = pids,
+		.sampling = { .events = events, .include = include, .exclude = exclude },
+		.service = { .interval_ns = DEFAULT_INTERVAL_NS, .labels = labels },
 		.directory = "spgo-out",
 	};
-	int outcome = parse_arguments(&options, argc, argv);
 
-	return outcome ? options_exit_status(outcome) : record(&options);
+	debug_search_init(&options.service.debug);
+	notifier_init(&options.service.notifier);
+
+	int status = parse_arguments(&options, argc, argv, error) ? record(&options) : EXIT_SUCCESS;
+
+	debug_search_deinit(&options.service.debug);
+	return status;
+}
+
+int command_refresh(int argc, char **argv, GError **error)
+{
+	json_auto_t *job = argc == 2 ? json_loads(argv[1], 0, NULL) : NULL;
+
+	if (!job)
+		return fail_as(error, FAILURE_USAGE,
+			       "%s is the recorder's own. Use `spgo-bpf export`.", argv[0]);
+
+	json_auto_t *report = refresh_job_run(job);
+	g_autoptr(GString) text = json_write(report, JSON_FOR_FILE);
+
+	return fputs(text->str, stdout) < 0 || fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

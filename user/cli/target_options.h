@@ -1,10 +1,14 @@
 /* The options of `record` that say what to record. */
 #pragma once
 
-#include "cli/options.h"
+#include "base/option.h"
 #include "record/options.h"
 
-struct option_group target_option_group(struct record_options *options);
+/* For a struct record_options. */
+extern const struct option_row target_option_rows[];
 
-/* After parsing: whether they name one target. Logs why not. */
-int target_options_check(const struct record_options *options);
+/* Appends pids, separated by commas or white space, to a GArray * of pid_t. */
+option_setter parse_pids;
+
+/* After parsing: whether they name one target. */
+bool target_options_check(const struct target_options *options, GError **error);

@@ -67,13 +67,14 @@ static GArray *solve(const struct sightings *sightings, double imbalance,
 }
 
 struct weighted_edges *correction_weigh(const struct counts *counts, const struct binary *binary,
-					bool keep_raw, struct correction *result)
+					bool keep_raw, const struct listener *listener,
+					struct correction *result)
 {
 	auto_destroy(sightings) struct sightings *sightings = NULL;
 	struct correction correction = check(counts, binary, &sightings);
 	g_autoptr(GArray) edges =
 		sightings && !keep_raw ? solve(sightings, correction.imbalance, binary) : NULL;
-	struct weighted_edges *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES);
+	struct weighted_edges *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES, listener);
 
 	if (edges) {
 		auto_destroy(weighted_edges) struct weighted_edges *others =

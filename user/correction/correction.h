@@ -31,7 +31,8 @@ struct correction {
  * result is the same on every machine.
  */
 struct weighted_edges *correction_weigh(const struct counts *counts, const struct binary *binary,
-					bool keep_raw, struct correction *correction);
+					bool keep_raw, const struct listener *listener,
+					struct correction *correction);
 
 /* What correction_weigh() would say, if its fit succeeds, without the fit's time and memory. */
 struct correction correction_foresee(const struct counts *counts, const struct binary *binary);

@@ -1,6 +1,7 @@
 #include "counts/ageing.h"
 
 #include <float.h>
+#include <glib.h>
 #include <math.h>
 
 uint64_t ageing_step_start(uint64_t half_life_ns, int64_t unix_ns)
@@ -36,12 +37,4 @@ double ageing_factor(uint64_t half_life_ns, int64_t unix_ns, int64_t newest_unix
 		}
 	}
 	return ldexp(factor, -(int)MIN(age_ns / half_life_ns, -DBL_MIN_EXP / 2));
-}
-
-int64_t ageing_earliest_end(const struct catalog_entry *entry)
-{
-	if (entry->part_count == 1)
-		return entry->end_unix_ns;
-	return MAX(entry->start_unix_ns,
-		   (int64_t)ageing_step_start(NS_PER_DAY, entry->end_unix_ns));
 }

@@ -1,8 +1,9 @@
 /* Time in whole steps, so that counts age alike whether or not they were merged. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/clock.h"
-#include "store/catalog.h"
 
 /* A merge sums the parts that end on one UTC day. */
 #define NS_PER_DAY (NS_PER_SECOND * 24 * 3600)
@@ -13,6 +14,3 @@ uint64_t ageing_step_start(uint64_t half_life_ns, int64_t unix_ns);
 
 /* A half for each half-life between the steps of the two moments. The same on every machine. */
 double ageing_factor(uint64_t half_life_ns, int64_t unix_ns, int64_t newest_unix_ns);
-
-/* No part of the entry ended before this. */
-int64_t ageing_earliest_end(const struct catalog_entry *entry);

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "base/log.h"
 #include "counts/ageing.h"
 
 /* Of one binary, unless its own counts are more. It leaves room for profiles to add up. */
@@ -17,7 +16,8 @@ struct share {
 };
 
 /* Those that are to be in the profile. */
-static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all)
+static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all,
+			   const struct listener *listener)
 {
 	GArray *shares = g_array_new(false, false, sizeof(struct share));
 	bool has_branches = false;
@@ -32,7 +32,8 @@ static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all)
 				       (double)weighted_edges_total(all->pdata[i]), 1 };
 
 		if (has_branches && share.weighed->addresses_only) {
-			log_warning(
+			tell_warning(
+				listener,
 				"%s (build id %s) is left out: it has only ip samples, which do "
 				"not add to the others' branch counts. Export it on its own.",
 				share.counts->path, share.counts->build_id);
@@ -45,13 +46,14 @@ static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all)
 }
 
 /* The most finely sampled one keeps its counts. */
-static void follow_cpu_time(GArray *shares)
+static void follow_cpu_time(GArray *shares, const struct listener *listener)
 {
 	double least = INFINITY;
 
 	array_for_each(const struct share, share, shares) {
 		if (share->weighed->cpu_time_ns <= 0) {
-			log_warning(
+			tell_warning(
+				listener,
 				"the CPU time of %s (build id %s) is not known, so the binaries' "
 				"counts are added as they are. Record them at one rate to avoid "
 				"a skew.",
@@ -81,12 +83,12 @@ static void scale_shares(GArray *shares)
 		weighted_edges_scale(share->weighed, share->factor / shrink);
 }
 
-void counts_balance(const GPtrArray *builds, const GPtrArray *all)
+void counts_balance(const GPtrArray *builds, const GPtrArray *all, const struct listener *listener)
 {
-	g_autoptr(GArray) shares = list_shares(builds, all);
+	g_autoptr(GArray) shares = list_shares(builds, all, listener);
 
 	if (shares->len > 1) {
-		follow_cpu_time(shares);
+		follow_cpu_time(shares, listener);
 		scale_shares(shares);
 	}
 }

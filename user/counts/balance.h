@@ -8,4 +8,4 @@
  * follow the CPU time that they stand for, as aged. A single one stays as it is. Those that have
  * faded away lose their edges, and so do ip samples, with a message, if another has branch counts.
  */
-void counts_balance(const GPtrArray *builds, const GPtrArray *all);
+void counts_balance(const GPtrArray *builds, const GPtrArray *all, const struct listener *listener);

@@ -3,9 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "base/read.h"
 #include "counts/edge_table.h"
-#include "counts/problem.h"
 #include "counts/validate.h"
 
 const char *source_name(enum source source)
@@ -125,11 +124,6 @@ void stratum_add(struct stratum *stratum, const struct edge_count *addend)
 	edge_table_add(stratum->edges, addend);
 }
 
-size_t stratum_edge_count(const struct stratum *stratum)
-{
-	return stratum->edges->entries->len;
-}
-
 static int compare_entries(const void *a, const void *b)
 {
 	return edge_compare(&((const struct edge_count *)a)->edge,
@@ -163,7 +157,8 @@ static bool segments_agree(const GArray *a, const GArray *b)
 	return a->len == b->len && !memcmp(a->data, b->data, a->len * sizeof(struct segment));
 }
 
-const char *counts_add_obstacle(const struct counts *sum, const struct counts *addend)
+/* Why the two cannot be added, with the remedy; NULL if they can. */
+static const char *find_objection(const struct counts *sum, const struct counts *addend)
 {
 	struct counts_totals a = counts_totals(sum), b = counts_totals(addend);
 	unsigned int strata = sum->strata->len, position;
@@ -249,27 +244,16 @@ static void add_stratum(struct counts *counts, const struct stratum *addend)
 	edge_table_add_all(sum->edges, addend->edges);
 }
 
-int counts_add(struct counts *sum, const struct counts *addend)
+bool counts_add(struct counts *sum, const struct counts *addend, GError **error)
 {
-	const char *obstacle = counts_add_obstacle(sum, addend);
+	const char *objection = find_objection(sum, addend);
 
 	g_assert(sum != addend);
-	if (obstacle)
-		return log_error(-EINVAL, "cannot add the counts of %s to those of %s: %s",
-				 addend->path, sum->path, obstacle);
+	if (objection)
+		return fail_with(error, "cannot be added to the other counts of build %s: %s",
+				 sum->build_id, objection);
 	add_description(sum, addend);
 	for (unsigned int i = 0; i < addend->strata->len; i++)
 		add_stratum(sum, addend->strata->pdata[i]);
-	return 0;
-}
-
-int counts_try_add(struct counts *sum, const struct counts *addend, char **problem)
-{
-	const char *obstacle = counts_add_obstacle(sum, addend);
-
-	if (obstacle)
-		return set_problem(problem, -EINVAL,
-				   "cannot be added to the other counts of build %s: %s",
-				   sum->build_id, obstacle);
-	return counts_add(sum, addend);
+	return true;
 }

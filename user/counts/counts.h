@@ -5,6 +5,8 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
+#include "base/error.h"
+#include "base/option.h"
 #include "base/segment.h"
 
 /* Values of an edge's fields that are not addresses. */
@@ -52,7 +54,12 @@ enum source {
 	SOURCE_IP = 3,
 };
 
+#define SOURCE_AUTO ((enum source)0)
+
 const char *source_name(enum source source);
+
+/* Sets an enum source, which may be SOURCE_AUTO. */
+option_setter parse_source;
 
 /* Counts that were sampled alike. */
 struct stratum {
@@ -94,12 +101,13 @@ struct counts {
 	/* Of a sum of inputs, and not stored. */
 	uint64_t half_life_ns; /* by which it has aged, counting from its own end; or 0 */
 	bool is_imported;      /* some of it comes straight from a file of another format */
-	bool is_absorbed; /* it has been added to another sum, of the same file without a build id
-			   */
 };
 
 /* An empty tree that owns its keys and values. */
 GTree *labels_create(void);
+
+/* Adds KEY=VALUE to a GTree * of that kind. */
+option_setter parse_label;
 
 /* Everything else starts empty, and cpu_model as "". */
 struct counts *counts_create(const char *build_id, const char *path);
@@ -121,18 +129,10 @@ double stratum_cpu_time_ns(const struct stratum *stratum);
 
 uint64_t counts_samples(const struct counts *counts);
 
-/* The number of distinct edges. */
-size_t stratum_edge_count(const struct stratum *stratum);
-
 /*
  * Adds the strata, parts and time range of `addend`, which has the same build id and none of the
  * same parts, to `sum`. The sum has the path of the later one, and the CPU model and labels that
- * both share; a new, empty sum takes the addend's. Logs why it fails, and then changes nothing.
+ * both share; a new, empty sum takes the addend's. A failure changes nothing, and reads on from the
+ * name of the addend's file.
  */
-int counts_add(struct counts *sum, const struct counts *addend);
-
-/* The same without logging. `*problem` is about the addend's file: see problem.h. */
-int counts_try_add(struct counts *sum, const struct counts *addend, char **problem);
-
-/* Why counts_add() would fail, with the remedy; NULL if it would not. */
-const char *counts_add_obstacle(const struct counts *sum, const struct counts *addend);
+bool counts_add(struct counts *sum, const struct counts *addend, GError **error);

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 #define FORMAT_VERSION 1
 #define DIGEST_BYTES 16
 
@@ -27,19 +29,19 @@ _Static_assert(sizeof(struct file_header) == 68, "the header is stored as it is"
 /* XXH3's 128 bits, big-endian. */
 void file_header_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BYTES]);
 
-/* A whole file. This and the other functions that can fail set `*problem`: see problem.h. */
-int file_header_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
-		     char **problem);
+/* A whole file. */
+bool file_header_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
+		      GError **error);
 
 /* Checks the header in the first `size` bytes of a file. Fewer bytes mean that the file ends there.
  */
-int file_header_parse(const void *start, size_t size, struct file_header *header, char **problem);
+bool file_header_parse(const void *start, size_t size, struct file_header *header, GError **error);
 
 /* The offset at which a block ends. */
 size_t file_header_block_end(const struct file_header *header, enum block block);
 
-int file_header_check_size(const struct file_header *header, uint64_t file_size, char **problem);
+bool file_header_check_size(const struct file_header *header, uint64_t file_size, GError **error);
 
 /* Verifies and decompresses a block. `file` holds the file at least up to that block's end. */
-int file_header_unwrap(const struct file_header *header, const uint8_t *file, enum block block,
-		       GBytes **contents, char **problem);
+bool file_header_unwrap(const struct file_header *header, const uint8_t *file, enum block block,
+			GBytes **contents, GError **error);

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "counts/edge_table.h"
 #include "counts/fixed_point.h"
 #include "counts/validate.h"
@@ -103,7 +102,8 @@ static bool weigh_between_groups(struct weight *weights, size_t count)
 }
 
 /* Factors come from both halves, so that one half's counts compare with the other's. */
-static void set_factors(const struct counts *counts, struct weight *weights, size_t count)
+static void set_factors(const struct counts *counts, struct weight *weights, size_t count,
+			const struct listener *listener)
 {
 	double total = 0;
 
@@ -115,9 +115,10 @@ static void set_factors(const struct counts *counts, struct weight *weights, siz
 		make_least_factor_one(&weights[i], length);
 	}
 	if (!weigh_between_groups(weights, count))
-		log_warning("%s has counts of several sources or events, and some lack their CPU "
-			    "time, so they are added as they are; use one kind to avoid a skew",
-			    counts->path);
+		tell_warning(listener,
+			     "%s has counts of several sources or events, and some lack their CPU "
+			     "time, so they are added as they are; use one kind to avoid a skew",
+			     counts->path);
 	for (size_t i = 0; i < count; i++)
 		total = fma(weights[i].factor, (double)weights[i].stratum->edges->total, total);
 
@@ -202,7 +203,7 @@ static double whole_cpu_time_ns(const GArray *weights)
 }
 
 static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halves halves,
-				    unsigned int sources)
+				    unsigned int sources, const struct listener *listener)
 {
 	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct weight));
 	struct weighted_edges *weighed = g_new0(struct weighted_edges, 1);
@@ -211,8 +212,9 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 	weighed->addresses_only = has_addresses && !has_edges_from(counts, false);
 	weighed->edges = g_array_new(false, false, sizeof(struct weighted_edge));
 	if (has_addresses && !weighed->addresses_only)
-		log_info("%s has both branch counts and ip samples; using the branch counts",
-			 counts->path);
+		tell_info(listener,
+			  "%s has both branch counts and ip samples; using the branch counts",
+			  counts->path);
 	for (unsigned int i = 0; i < counts->strata->len; i++) {
 		struct weight weight = { counts->strata->pdata[i] };
 
@@ -223,7 +225,7 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 		if (weight.stratum->edges->total)
 			g_array_append_val(weights, weight);
 	}
-	set_factors(counts, (struct weight *)(void *)weights->data, weights->len);
+	set_factors(counts, (struct weight *)(void *)weights->data, weights->len, listener);
 	weighed->cpu_time_ns = whole_cpu_time_ns(weights);
 
 	g_autoptr(GArray) terms = sorted_terms(weights, halves, sources);
@@ -232,19 +234,16 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 	return weighed;
 }
 
-struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves)
+struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves,
+				    const struct listener *listener)
 {
-	return weigh(counts, halves, ~0U);
+	return weigh(counts, halves, ~0U, listener);
 }
 
 struct weighted_edges *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
 					    unsigned int sources)
 {
-	struct log_route route = log_reroute((struct log_route){ .muted = true });
-	struct weighted_edges *weighed = weigh(counts, halves, sources);
-
-	log_reroute(route);
-	return weighed;
+	return weigh(counts, halves, sources, NULL);
 }
 
 static int compare_edges(const void *a, const void *b)

@@ -1,6 +1,7 @@
 /* From strata to the one set of numbers that a profile is made of. */
 #pragma once
 
+#include "base/listener.h"
 #include "counts/counts.h"
 
 struct weighted_edge {
@@ -28,11 +29,12 @@ enum weigh_halves {
  * event, and by CPU time between those. SOURCE_IP is left out, with a message, wherever there are
  * branch counts. The result is the same on every machine.
  */
-struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves);
+struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves,
+				    const struct listener *listener);
 
 #define SOURCE_BIT(source) (1U << (source))
 
-/* The part of those edges that some sources gave. `sources` is of SOURCE_BIT(). Logs nothing. */
+/* The part of those edges that some sources gave. `sources` is of SOURCE_BIT().  */
 struct weighted_edges *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
 					    unsigned int sources);
 

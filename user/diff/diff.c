@@ -29,7 +29,7 @@ static json_t *side_to_json(const struct diff_side *side)
 	if (!side->file)
 		return json_null();
 	return json_pack("{s:o, s:s, s:i}", "path", json_text(side->path), "format",
-			 side->is_counts ? "counts" : format_name(side->file->format), "functions",
+			 side->is_counts ? "counts" : side->file->format->name, "functions",
 			 g_tree_nnodes(side->file->profile->functions));
 }
 
@@ -38,7 +38,7 @@ static bool discriminators_agree(const struct profile_file *a, const struct prof
 	if (a->gcc_file_version != b->gcc_file_version)
 		return false;
 	/* GCC 12 and 13 share a file version, but only 13 has discriminators. */
-	if (a->format == FORMAT_GCC)
+	if (a->format == &format_gcc)
 		return profile_has_discriminators(a->profile) ==
 		       profile_has_discriminators(b->profile);
 	/* Text cannot say whether it is flow-sensitive. */
@@ -68,7 +68,7 @@ static json_t *comparison_to_json(const struct profile_file *old, const struct p
 static json_t *match_to_json(const struct diff *diff)
 {
 	auto_destroy(match) struct match *match = match_create(
-		diff->old.file->profile, diff->outline, diff->old.file->format == FORMAT_GCC);
+		diff->old.file->profile, diff->outline, diff->old.file->format == &format_gcc);
 	json_t *binaries = json_array(), *stale = json_array();
 
 	for (unsigned int i = 0; i < diff->binary_paths->len; i++)

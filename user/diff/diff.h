@@ -25,4 +25,4 @@ struct diff {
 json_t *diff_to_json(const struct diff *diff);
 
 /* For a terminal, with at most `top` rows in each table. */
-GBytes *diff_to_text(const json_t *diff, size_t top);
+GString *diff_to_text(const json_t *diff, size_t top);

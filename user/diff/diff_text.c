@@ -79,7 +79,7 @@ static void print_match(GString *out, const json_t *match, size_t top)
 		    "stale_percent", top, print_stale);
 }
 
-GBytes *diff_to_text(const json_t *diff, size_t top)
+GString *diff_to_text(const json_t *diff, size_t top)
 {
 	GString *out = g_string_new(NULL);
 
@@ -88,7 +88,7 @@ GBytes *diff_to_text(const json_t *diff, size_t top)
 	if (!json_is_null(json_object_get(diff, "new"))) {
 		g_string_append_printf(
 			out, "\nSimilarity: %.2f%%%s\n", number_at(diff, "similarity_percent"),
-			json_is_true(json_object_get(diff, "by_line"))
+			is_true_at(diff, "by_line")
 				? " (by whole lines: the profiles are for different compilers)"
 				: "");
 		print_table(out, "   Moved      Old      New   Alike  Function",
@@ -96,5 +96,5 @@ GBytes *diff_to_text(const json_t *diff, size_t top)
 	}
 	if (!json_is_null(json_object_get(diff, "match")))
 		print_match(out, json_object_get(diff, "match"), top);
-	return g_string_free_to_bytes(out);
+	return out;
 }

@@ -148,14 +148,13 @@ static void add_range(const struct survey *survey, struct outlined *body, const 
 	}
 }
 
-int outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
-		unsigned int threads)
+bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
+		 unsigned int threads, GError **error)
 {
 	auto_destroy(dwarf_index) struct dwarf_index *index = NULL;
-	int error = dwarf_index_open(binary, &index);
 
-	if (error)
-		return error;
+	if (!dwarf_index_open(binary, &index, error))
+		return false;
 
 	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
 	auto_destroy(code) struct code *code = code_create(binary, symbols);
@@ -174,7 +173,7 @@ int outline_add(struct outline *outline, const struct binary *binary, bool for_g
 				add_range(&survey, body, range);
 		}
 	}
-	return 0;
+	return true;
 }
 
 static void append_name(void *name, void *function, void *names)

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "binary/binary.h"
 
 /*
@@ -14,9 +15,9 @@ struct outline *outline_create(void);
 void outline_destroy(struct outline *outline);
 DEFINE_AUTO_DESTROY(outline)
 
-/* Reads all of the debug info, with names as GCC or else LLVM looks them up. Logs why it fails. */
-int outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
-		unsigned int threads);
+/* Reads all of the debug info, with names as GCC or else LLVM looks them up. */
+bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
+		 unsigned int threads, GError **error);
 
 /* Appends names that live as long as the outline. */
 void outline_list_names(const struct outline *outline, GPtrArray *names);

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "binary/debug_info.h"
 #include "doctor/steps.h"
+#include "format/gcc_releases.h"
 
 #define ADD_FLAGS "Build it again with"
 
@@ -19,12 +20,12 @@ static void check_build_id(struct diagnosis *diagnosis, const struct subject *su
 			      "%s has no build id. A hash of its code stands in, by which neither "
 			      "perf nor a debug server knows it.",
 			      binary->path),
-		"Link it with", recipe_for(subject->build->compiler)->build_id);
+		"Link it with", recipe_for(subject->traits->compiler)->build_id);
 }
 
 static void check_compiler(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	struct compiler compiler = subject->build->compiler;
+	struct compiler compiler = subject->traits->compiler;
 	const struct recipe *recipe = recipe_for(compiler);
 	g_autofree char *name = compiler_describe(compiler);
 	g_autofree char *oldest =
@@ -60,7 +61,7 @@ static void check_compiler(struct diagnosis *diagnosis, const struct subject *su
 
 static void check_second_compiler(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	struct compiler other = subject->build->other;
+	struct compiler other = subject->traits->other;
 	g_autofree char *name = compiler_describe(other);
 	g_autofree char *binary = steps_path(subject->binary->path);
 	g_autofree char *format =
@@ -94,27 +95,27 @@ static void explain_stripped(struct diagnosis *diagnosis, const struct subject *
 /* Returns whether there is debug info to judge the flags by. */
 static bool check_debug_info(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	const struct build *build = subject->build;
+	const struct traits *traits = subject->traits;
 	const struct binary *binary = subject->binary;
-	const char *flags = recipe_for(build->compiler)->debug;
+	const char *flags = recipe_for(traits->compiler)->debug;
 
-	if (!build->has_dwarf && build->compiler.kind == COMPILER_GO) {
+	if (!traits->has_dwarf && traits->compiler.kind == COMPILER_GO) {
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
 				      "It has no debug info, as after -ldflags=-w or -s."),
 			"Build it again without those, and with", "-ldflags=-w=false");
-	} else if (!build->has_dwarf && build->is_stripped) {
+	} else if (!traits->has_dwarf && traits->is_stripped) {
 		explain_stripped(diagnosis, subject);
-	} else if (build->has_dwarf && build->obstacle) {
-		diagnosis_add(diagnosis, "debug-info", FINDING_ERROR, "%s", build->obstacle);
-	} else if (build->missing_split_units) {
+	} else if (traits->has_dwarf && traits->obstacle) {
+		diagnosis_add(diagnosis, "debug-info", FINDING_ERROR, "%s", traits->obstacle);
+	} else if (traits->missing_split_units) {
 		g_autofree char *remedy = debug_info_split_remedy(binary);
 
 		finding_fix_by_flags(diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
 						   "%u of its .dwo files cannot be found. %s",
-						   build->missing_split_units, remedy),
+						   traits->missing_split_units, remedy),
 				     "Or build it again with", "-gno-split-dwarf");
-	} else if (!build->has_own_units) {
+	} else if (!traits->has_own_units) {
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
 				      "Its code has no debug info, so counts cannot be "
@@ -128,42 +129,42 @@ static bool check_debug_info(struct diagnosis *diagnosis, const struct subject *
 	return false;
 }
 
-static void check_coverage(struct diagnosis *diagnosis, const struct build *build)
+static void check_coverage(struct diagnosis *diagnosis, const struct traits *traits)
 {
-	const char *flags = recipe_for(build->compiler)->debug;
+	const char *flags = recipe_for(traits->compiler)->debug;
 
 	/* Parts of Rust's standard library have none, and outnumber a small program's functions. */
-	if (build->undescribed_functions > build->functions / 2 && *flags &&
-	    build->compiler.kind != COMPILER_RUSTC) {
-		g_autofree char *example = demangle(build->undescribed_example);
+	if (traits->undescribed_functions > traits->functions / 2 && *flags &&
+	    traits->compiler.kind != COMPILER_RUSTC) {
+		g_autofree char *example = demangle(traits->undescribed_example);
 
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "coverage", FINDING_WARNING,
 				      "%u of its %u functions, such as %s, have no debug info, and "
 				      "will get no counts.",
-				      build->undescribed_functions, build->functions, example),
+				      traits->undescribed_functions, traits->functions, example),
 			"Unless they are from libraries that you do not rebuild, compile them with",
 			flags);
 	}
-	if (build->damaged_units)
+	if (traits->damaged_units)
 		diagnosis_add(diagnosis, "coverage", FINDING_WARNING,
 			      "The debug info of %u of its compilation units is damaged.",
-			      build->damaged_units)
+			      traits->damaged_units)
 			->remedy = g_strdup("Build it again");
 }
 
-static void check_flags(struct diagnosis *diagnosis, const struct build *build)
+static void check_flags(struct diagnosis *diagnosis, const struct traits *traits)
 {
-	const struct recipe *recipe = recipe_for(build->compiler);
-	bool is_go = build->compiler.kind == COMPILER_GO;
+	const struct recipe *recipe = recipe_for(traits->compiler);
+	bool is_go = traits->compiler.kind == COMPILER_GO;
 
-	if (build->unit_without_profiling_info)
+	if (traits->unit_without_profiling_info)
 		finding_fix_by_flags(
 			diagnosis_add(
 				diagnosis, "profiling-info", FINDING_ERROR,
 				"Most of it, such as %s, lacks debug info for profiling, so the "
 				"compiler would misplace or ignore counts.",
-				build->unit_without_profiling_info),
+				traits->unit_without_profiling_info),
 			ADD_FLAGS,
 			recipe->kind == COMPILER_CLANG ? "-fdebug-info-for-profiling"
 						       : recipe->debug);
@@ -171,7 +172,7 @@ static void check_flags(struct diagnosis *diagnosis, const struct build *build)
 		diagnosis_add(diagnosis, "profiling-info", FINDING_OK,
 			      "It has debug info for profiling.");
 
-	if (build->is_unoptimized)
+	if (traits->is_unoptimized)
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "optimization", FINDING_WARNING,
 				      "Most of it is not optimized, so its profile would "
@@ -185,17 +186,17 @@ static void check_flags(struct diagnosis *diagnosis, const struct build *build)
 
 void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 {
-	const struct build *build = subject->build;
+	const struct traits *traits = subject->traits;
 	const struct binary *binary = subject->binary;
 	g_autofree char *version =
-		g_strdup_printf("%u.%u", build->compiler.major, build->compiler.minor);
+		g_strdup_printf("%u.%u", traits->compiler.major, traits->compiler.minor);
 
 	json_object_set_new(diagnosis->facts, "binary",
 			    json_pack("{s:o, s:s, s:o, s:s, s:s?}", "path", json_text(binary->path),
 				      "build_id", binary->build_id, "debug_file",
 				      json_text(binary->debug.path), "compiler",
-				      compiler_name(build->compiler.kind), "compiler_version",
-				      build->compiler.major ? version : NULL));
+				      compiler_name(traits->compiler.kind), "compiler_version",
+				      traits->compiler.major ? version : NULL));
 	if (!binary->arch)
 		diagnosis_add(diagnosis, "architecture", FINDING_ERROR,
 			      "%s is not for " ARCH_NAMES ", the only code that is symbolized.",
@@ -205,13 +206,13 @@ void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 	check_compiler(diagnosis, subject);
 	check_second_compiler(diagnosis, subject);
 	if (check_debug_info(diagnosis, subject)) {
-		check_coverage(diagnosis, build);
-		if (build->compiler.kind)
-			check_flags(diagnosis, build);
+		check_coverage(diagnosis, traits);
+		if (traits->compiler.kind)
+			check_flags(diagnosis, traits);
 	}
-	if (build->instrumentation)
+	if (traits->instrumentation)
 		diagnosis_add(
 			diagnosis, "instrumentation", FINDING_WARNING,
 			"It is instrumented, which adds branches that the optimized build lacks.")
-			->remedy = g_strdup_printf("Build it without %s", build->instrumentation);
+			->remedy = g_strdup_printf("Build it without %s", traits->instrumentation);
 }

@@ -1,20 +1,18 @@
 /* Go takes a pprof profile, which is checked by its functions' names. */
-#include <fcntl.h>
 #include <string.h>
 
+#include "base/read.h"
 #include "diff/outline.h"
 #include "doctor/steps.h"
 #include "format/pprof_reader.h"
 
 static GPtrArray *read_names(const char *path, bool *has_start_lines)
 {
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-	g_autoptr(GBytes) bytes = NULL;
-	g_autofree char *problem = NULL;
+	g_autoptr(GString) contents = read_untrusted_file(path, PROFILE_FILE_MAX_BYTES);
+	g_autoptr(GBytes) bytes =
+		contents ? g_bytes_new_static(contents->str, contents->len) : NULL;
 
-	return profile_file_read_bytes(fd, &bytes, &problem)
-		       ? NULL
-		       : pprof_read_names(bytes, has_start_lines);
+	return bytes ? pprof_read_names(bytes, has_start_lines) : NULL;
 }
 
 /* The paths of Go's own packages, which most programs share, do not start with a domain. */
@@ -34,8 +32,8 @@ static void check_names(struct diagnosis *diagnosis, const struct subject *subje
 	unsigned int judged = 0, known = 0;
 	bool has_own = false;
 
-	if (!build_is_described(subject->build) ||
-	    outline_add(outline, subject->binary, false, subject->threads))
+	if (!traits_is_described(subject->traits) ||
+	    !outline_add(outline, subject->binary, false, subject->threads, NULL))
 		return;
 	for (unsigned int i = 0; i < names->len; i++)
 		has_own |= tells_programs_apart(names->pdata[i]);

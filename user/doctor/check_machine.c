@@ -74,10 +74,8 @@ static bool may_read_other_users(void)
 
 static bool check_privileges(struct diagnosis *diagnosis)
 {
-	GString *heard = overhear_start();
-	bool may_record = !privilege_check();
+	bool may_record = privilege_check(NULL);
 
-	g_free(overhear_end(heard));
 	if (!may_record)
 		fix_by_privilege(
 			diagnosis_add(diagnosis, "privileges", FINDING_ERROR,
@@ -163,17 +161,17 @@ static void check_source(struct diagnosis *diagnosis, enum source source)
 {
 	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
-	const struct record_options options = { .pids = pids, .events = events, .source = source };
+	const struct target_options target = { pids };
+	const struct sampling_options options = { source, events };
 	auto_destroy(sampler) struct sampler *sampler = NULL;
-	GString *heard = overhear_start();
-	int error = sampler_create(&options, &sampler);
-	g_autofree char *said = overhear_end(heard);
+	g_autoptr(GError) error = NULL;
 
-	if (error) {
-		struct finding *finding = diagnosis_add(diagnosis, "source", FINDING_ERROR,
-							"No recording can start: %s", said);
+	if (!sampler_create(&options, &target, &sampler, &error)) {
+		struct finding *finding =
+			diagnosis_add(diagnosis, "source", FINDING_ERROR,
+				      "No recording can start: %s", error->message);
 
-		if (error == -EPERM || error == -EACCES)
+		if (error_is(error, FAILURE_DENIED))
 			fix_by_privilege(finding);
 		else
 			finding_fix_by_command(finding,
@@ -185,10 +183,10 @@ static void check_source(struct diagnosis *diagnosis, enum source source)
 		return;
 	}
 
-	bool is_last_resort = !source && sampler->source == SOURCE_IP;
+	bool is_last_resort = !source && sampler->ops->source == SOURCE_IP;
 	struct finding *finding = diagnosis_add(
 		diagnosis, "source", is_last_resort ? FINDING_WARNING : FINDING_OK,
-		"The source %s loads, on the event %s%s%s.", source_name(sampler->source),
+		"The source %s loads, on the event %s%s%s.", source_name(sampler->ops->source),
 		sampler->event, sampler->reason ? ", and would be used: " : "",
 		sampler->reason ?: "");
 
@@ -198,7 +196,8 @@ static void check_source(struct diagnosis *diagnosis, enum source source)
 			"It sees no branches, so its profiles are estimates. See what "
 			"stops a better one",
 			"%senv SPGO_BPF_DEBUG=1 spgo-bpf doctor", steps_sudo());
-	json_object_set_new(diagnosis->facts, "source", json_string(source_name(sampler->source)));
+	json_object_set_new(diagnosis->facts, "source",
+			    json_string(source_name(sampler->ops->source)));
 }
 
 void check_machine(struct diagnosis *diagnosis, enum source source)

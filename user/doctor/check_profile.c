@@ -9,7 +9,8 @@
 #include "diff/similarity.h"
 #include "doctor/steps.h"
 #include "format/gcc_layout.h"
-#include "format/writers.h"
+#include "format/gcc_releases.h"
+#include "input/match.h"
 #include "report/names.h"
 #include "verdict/verdict.h"
 
@@ -24,7 +25,7 @@ static void fix_by_export(struct finding *finding, const struct subject *subject
 			  const struct profile_file *file)
 {
 	bool for_gcc = subject->reader.kind == COMPILER_GCC;
-	bool replaces = for_gcc == (file->format == FORMAT_GCC) &&
+	bool replaces = for_gcc == (file->format == &format_gcc) &&
 			g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
 			!g_file_test(path, G_FILE_TEST_IS_SYMLINK);
 	g_autofree char *name = g_path_get_basename(subject->binary->path);
@@ -51,7 +52,7 @@ static const char *readers_of(unsigned int file_version)
 /* NULL if the compiler will read it. */
 static char *find_objection(const struct profile_file *file, struct compiler reader)
 {
-	bool is_for_gcc = file->format == FORMAT_GCC;
+	bool is_for_gcc = file->format == &format_gcc;
 
 	if (is_for_gcc != (reader.kind == COMPILER_GCC))
 		return g_strdup_printf("it is in %s's format", is_for_gcc ? "GCC" : "LLVM");
@@ -94,7 +95,7 @@ static void check_format(struct diagnosis *diagnosis, const struct subject *subj
 static void check_discriminators(struct diagnosis *diagnosis, const struct subject *subject,
 				 const struct profile_file *file)
 {
-	bool is_wanted = subject->build->is_flow_sensitive;
+	bool is_wanted = subject->traits->is_flow_sensitive;
 
 	if (subject->reader.kind != COMPILER_CLANG || file->profile->flow_sensitive == is_wanted)
 		return;
@@ -108,7 +109,7 @@ static void check_discriminators(struct diagnosis *diagnosis, const struct subje
 	if (!is_wanted)
 		finding_fix_by_flags(finding, "Give both builds",
 				     "-mllvm -enable-fs-discriminator");
-	else if (file->format == FORMAT_LLVM_TEXT)
+	else if (file->format == &format_llvm_text)
 		finding_fix_by_flags(finding, "If it is from such a build, rebuild with",
 				     "-mllvm -profile-isfs");
 	else
@@ -153,7 +154,8 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct subject *su
 	bool is_unique = false, is_rust = subject->reader.kind == COMPILER_RUSTC;
 	double share = find_misnamed(match, names, &is_unique);
 
-	if (share < NOTABLY_MISNAMED || !(is_rust || is_unique || subject->build->has_unique_names))
+	if (share < NOTABLY_MISNAMED ||
+	    !(is_rust || is_unique || subject->traits->has_unique_names))
 		return false;
 
 	struct finding *finding = diagnosis_add(
@@ -165,7 +167,7 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct subject *su
 		is_rust ? "the release of rustc, RUSTC_BOOTSTRAP or -Cmetadata differs"
 			: "-funique-internal-linkage-names or the source's path differs");
 
-	if (is_rust || (is_unique && subject->build->has_unique_names))
+	if (is_rust || (is_unique && subject->traits->has_unique_names))
 		finding_fix_by_recording(finding, subject);
 	else
 		finding_fix_by_flags(finding, "Build it again with",
@@ -211,7 +213,7 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 {
 	auto_destroy(outline) struct outline *outline = outline_create();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	bool for_gcc = file->format == FORMAT_GCC;
+	bool for_gcc = file->format == &format_gcc;
 
 	check_format(diagnosis, subject, path, file);
 	if (!sum_of_lines(file->profile)) {
@@ -221,13 +223,13 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 		return;
 	}
 	/* The other compiler names and inlines differently, which would pass for staleness. */
-	if (subject->build->compiler.kind &&
-	    for_gcc != (subject->build->compiler.kind == COMPILER_GCC) &&
+	if (subject->traits->compiler.kind &&
+	    for_gcc != (subject->traits->compiler.kind == COMPILER_GCC) &&
 	    for_gcc != (subject->reader.kind == COMPILER_GCC))
 		return;
 	check_discriminators(diagnosis, subject, file);
-	if (!build_is_described(subject->build) ||
-	    outline_add(outline, subject->binary, for_gcc, subject->threads))
+	if (!traits_is_described(subject->traits) ||
+	    !outline_add(outline, subject->binary, for_gcc, subject->threads, NULL))
 		return;
 	outline_list_names(outline, names);
 	profile_file_restore_names(file, names);
@@ -240,15 +242,15 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 }
 
 static void check_samples(struct diagnosis *diagnosis, const struct subject *subject,
-			  const char *path, const GPtrArray *sums, const struct counts *counts)
+			  const struct input *input, const struct counts *counts)
 {
 	auto_destroy(run_totals) struct run_totals *totals =
-		run_totals_read((const char *const[]){ path, NULL }, sums);
+		run_totals_read(input->stores, input->sums);
 	json_auto_t *verdict =
 		verdict_create(counts, correction_foresee(counts, subject->binary), totals);
 	g_autofree char *command = steps_record(subject);
 
-	if (json_is_true(json_object_get(verdict, "enough")))
+	if (is_true_at(verdict, "enough"))
 		diagnosis_add(diagnosis, "samples", FINDING_OK, "They are enough.");
 	else if (number_at(verdict, "more_factor") <= 0)
 		finding_fix_by_command(diagnosis_add(diagnosis, "samples", FINDING_WARNING,
@@ -261,31 +263,49 @@ static void check_samples(struct diagnosis *diagnosis, const struct subject *sub
 			"Record more", "%s", command);
 }
 
-bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
-		  const GPtrArray *sums)
+static void explain_mismatch(struct diagnosis *diagnosis, const struct subject *subject,
+			     const char *path, const struct input *input, const GError *error)
 {
-	const struct binary *binary = subject->binary;
-	const struct counts *busiest = NULL;
+	const struct counts *busiest = input->sums->pdata[0];
 
-	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *counts = sums->pdata[i];
-
-		if (build_id_matches(counts->build_id, binary->build_id)) {
-			diagnosis_add(diagnosis, "profile-match", FINDING_OK,
-				      "%s holds %s samples of this very build.", path,
-				      words_for_count((double)counts_samples(counts)).text);
-			check_samples(diagnosis, subject, path, sums, counts);
-			return true;
-		}
-		if (!busiest || counts_samples(counts) > counts_samples(busiest))
-			busiest = counts;
+	for (unsigned int i = 1; i < input->sums->len; i++) {
+		if (counts_samples(input->sums->pdata[i]) > counts_samples(busiest))
+			busiest = input->sums->pdata[i];
 	}
 	finding_fix_by_recording(
-		diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR,
-			      "%s holds no counts for the build id of %s. Most are for another "
-			      "binary, %s with build id %s.",
-			      path, binary->path, busiest ? busiest->path : "",
-			      busiest ? busiest->build_id : ""),
+		error_is(error, FAILURE_MISSING)
+			? diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR,
+					"%s holds no counts for the build id of %s. Most are for "
+					"another binary, %s with build id %s.",
+					path, subject->binary->path, busiest->path,
+					busiest->build_id)
+			: diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR, "%.*s",
+					(int)strcspn(error->message, "\n"), error->message),
 		subject);
-	return false;
+}
+
+bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
+		  const struct input *input, struct build *build)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!match_counts(input, build, &error)) {
+		explain_mismatch(diagnosis, subject, path, input, error);
+		return false;
+	}
+
+	struct words samples = words_for_count((double)counts_samples(build->counts));
+
+	if (build_id_is_stand_in(build->counts->build_id))
+		diagnosis_add(diagnosis, "profile-match", FINDING_WARNING,
+			      "%s holds %s samples of %s without a build id, which match this "
+			      "binary by name alone.",
+			      path, samples.text, build->counts->path)
+			->remedy =
+			g_strdup("Give perf record --buildid-mmap, so that the build is known");
+	else
+		diagnosis_add(diagnosis, "profile-match", FINDING_OK,
+			      "%s holds %s samples of this very build.", path, samples.text);
+	check_samples(diagnosis, subject, input, build->counts);
+	return true;
 }

@@ -1,15 +1,16 @@
-/* The checks of `doctor`. Each adds findings, and logs nothing. */
+/* The checks of `doctor`. Each adds findings. */
 #pragma once
 
 #include "binary/debug_search.h"
-#include "doctor/build.h"
 #include "doctor/diagnosis.h"
+#include "doctor/traits.h"
 #include "format/profile_file.h"
+#include "input/build.h"
 
 /* The binary that is being checked. */
 struct subject {
 	const struct binary *binary;
-	const struct build *build;
+	const struct traits *traits;
 	struct compiler reader; /* the compiler of the next build */
 	const struct debug_search *debug;
 	unsigned int threads;
@@ -27,9 +28,9 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 		   struct profile_file *file);
 void check_go_profile(struct diagnosis *diagnosis, const struct subject *subject, const char *path);
 
-/* `sums` is what inputs_read() gives. Returns whether some are of this build. */
+/* `build` has the binary, and gets its counts. Returns whether the input has any. */
 bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
-		  const GPtrArray *sums);
+		  const struct input *input, struct build *build);
 
 /* The remedy for a profile that is past saving. */
 void finding_fix_by_recording(struct finding *finding, const struct subject *subject);

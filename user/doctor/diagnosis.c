@@ -1,7 +1,6 @@
 #include "doctor/diagnosis.h"
 
 #include "base/json.h"
-#include "base/log.h"
 #include "base/text.h"
 
 #define STATUS_COLUMN 9
@@ -121,7 +120,7 @@ static void print_line(GString *out, int indent, const char *text, const char *e
 	g_string_append_printf(out, "%*s%s%s\n", indent, "", shown, end);
 }
 
-GBytes *diagnosis_to_text(const struct diagnosis *diagnosis)
+GString *diagnosis_to_text(const struct diagnosis *diagnosis)
 {
 	GString *out = g_string_new(NULL);
 	const char *gap = "\n";
@@ -144,26 +143,5 @@ GBytes *diagnosis_to_text(const struct diagnosis *diagnosis)
 		print_line(out, 2, diagnosis->commands[step], "");
 		gap = "";
 	}
-	return g_string_free_to_bytes(out);
-}
-
-static void keep_message(enum log_level level, const char *message, void *context)
-{
-	GString *heard = context;
-
-	g_string_append_printf(heard, "%s%s", heard->len ? " " : "", message);
-}
-
-GString *overhear_start(void)
-{
-	GString *heard = g_string_new(NULL);
-
-	log_set_handler(keep_message, heard);
-	return heard;
-}
-
-char *overhear_end(GString *heard)
-{
-	log_set_handler(NULL, NULL);
-	return g_string_free(heard, false);
+	return out;
 }

@@ -53,8 +53,4 @@ enum finding_status diagnosis_status(const struct diagnosis *diagnosis);
 
 /* The caller releases these. */
 json_t *diagnosis_to_json(const struct diagnosis *diagnosis);
-GBytes *diagnosis_to_text(const struct diagnosis *diagnosis);
-
-/* In between, what is logged is not shown but kept, as the result, which the caller frees. */
-GString *overhear_start(void);
-char *overhear_end(GString *heard);
+GString *diagnosis_to_text(const struct diagnosis *diagnosis);

@@ -12,7 +12,7 @@
 #include "binary/binary.h"
 #include "counts/weigh.h"
 #include "doctor/steps.h"
-#include "input/search.h"
+#include "store/parts.h"
 
 #define FREQUENCY_HZ "1000"
 #define MIN_SAMPLES 300
@@ -127,26 +127,13 @@ static void compare_all(struct diagnosis *diagnosis, const struct binary *self,
 		KNOWN_CALL_PERCENT);
 }
 
-static const struct counts *find_own_counts(const GPtrArray *sums, const struct binary *self)
-{
-	for (unsigned int i = 0; sums && i < sums->len; i++) {
-		if (!strcmp(((const struct counts *)sums->pdata[i])->build_id, self->build_id))
-			return sums->pdata[i];
-	}
-	return NULL;
-}
-
 static void judge(struct diagnosis *diagnosis, const struct binary *self, const char *directory)
 {
-	g_autoptr(GPtrArray) sums = NULL;
-	GString *heard = overhear_start();
-
+	auto_destroy(store) struct store *store = store_create(directory, NULL);
+	auto_destroy(counts) struct counts *counts = NULL;
 	/* Having no counts at all is the extreme of having too few. */
-	inputs_read((const char *[]){ directory, NULL }, NULL, &sums);
-	g_free(overhear_end(heard));
-
-	const struct counts *counts = find_own_counts(sums, self);
-	uint64_t samples = counts ? counts_samples(counts) : 0;
+	uint64_t samples =
+		store_sum(store, self->build_id, &counts, NULL) ? counts_samples(counts) : 0;
 
 	if (samples < MIN_SAMPLES) {
 		finding_fix_by_command(
@@ -159,7 +146,7 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 	}
 
 	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		counts_weigh(counts, WEIGH_BOTH_HALVES);
+		counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	enum source source = ((const struct stratum *)counts->strata->pdata[0])->source;
 	struct finding *verdict;
 

@@ -3,20 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/shell.h"
 #include "record/broker/privilege.h"
+#include "store/store.h"
 
 #define OUTPUT "spgo-out"
 
 const char *steps_sudo(void)
 {
-	log_mute(true);
-
-	bool suffices = !geteuid() || !privilege_check();
-
-	log_mute(false);
-	return suffices ? "" : "sudo ";
+	return !geteuid() || privilege_check(NULL) ? "" : "sudo ";
 }
 
 char *steps_path(const char *path)
@@ -26,13 +21,6 @@ char *steps_path(const char *path)
 	return shell_word(explicit);
 }
 
-static bool has_subdirectory(const char *directory, const char *name)
-{
-	g_autofree char *path = g_build_filename(directory, name, NULL);
-
-	return g_file_test(path, G_FILE_TEST_IS_DIR);
-}
-
 char *steps_output(const char *profile)
 {
 	if (!profile)
@@ -40,11 +28,12 @@ char *steps_output(const char *profile)
 
 	g_autofree char *parent = g_path_get_dirname(profile);
 
-	if (has_subdirectory(profile, "counts"))
+	auto_destroy(store) struct store *itself = store_create(profile, NULL);
+	auto_destroy(store) struct store *around = store_create(parent, NULL);
+
+	if (store_has(itself, STORE_COUNTS))
 		return g_strdup(profile);
-	return g_strdup(has_subdirectory(parent, "counts") && has_subdirectory(parent, "profiles")
-				? parent
-				: OUTPUT);
+	return g_strdup(store_recognize(around) == STORE_WHOLE ? parent : OUTPUT);
 }
 
 static void append_options(GString *command, const char *option, const GPtrArray *paths)
@@ -68,13 +57,13 @@ char *steps_debug_options(const struct subject *subject)
 static char *profile_options(const struct subject *subject)
 {
 	g_autofree char *debug = steps_debug_options(subject);
-	struct compiler built_with = subject->build->compiler, reader = subject->reader;
+	struct compiler built_with = subject->traits->compiler, reader = subject->reader;
 
 	if (reader.kind == COMPILER_GCC &&
 	    (built_with.kind != reader.kind || built_with.major != reader.major))
 		return g_strdup_printf("%s --gcc-version %u", debug, reader.major);
 	/* With cgo, the default would follow whichever language ran more. */
-	if (reader.kind == COMPILER_GO && subject->build->other.kind)
+	if (reader.kind == COMPILER_GO && subject->traits->other.kind)
 		return g_strconcat(debug, " --format pprof", NULL);
 	return g_steal_pointer(&debug);
 }
@@ -117,9 +106,9 @@ static void append_flags(GString *command, const char *flags)
 /* What both builds share, since it decides names and discriminators. */
 static GString *compile_command(const struct subject *subject, const struct recipe *recipe)
 {
-	const struct build *build = subject->build;
+	const struct traits *traits = subject->traits;
 	const char *driver =
-		build->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
+		traits->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
 	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, subject->reader.major);
 	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
 	GString *command = g_string_new(recipe->environment);
@@ -128,9 +117,9 @@ static GString *compile_command(const struct subject *subject, const struct reci
 			       installed ? versioned : driver);
 	append_flags(command, recipe->optimize);
 	append_flags(command, recipe->debug);
-	if (recipe->kind == COMPILER_CLANG && build->has_unique_names)
+	if (recipe->kind == COMPILER_CLANG && traits->has_unique_names)
 		append_flags(command, "-funique-internal-linkage-names");
-	if (recipe->kind == COMPILER_CLANG && build->is_flow_sensitive)
+	if (recipe->kind == COMPILER_CLANG && traits->is_flow_sensitive)
 		append_flags(command, FLOW_SENSITIVE_FLAGS);
 	if (subject->binary->build_id_is_hash)
 		append_flags(command, recipe->build_id);

@@ -7,7 +7,6 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/parallel.h"
 #include "binary/debug_link.h"
 #include "binary/elf_file.h"
@@ -273,25 +272,24 @@ static bool is_go_without_dwarf(const struct binary *binary)
 	       !elf_section_named(elf, ".gnu_debuglink");
 }
 
-int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
+bool dwarf_index_open(const struct binary *binary, struct dwarf_index **result, GError **error)
 {
 	if (is_go_without_dwarf(binary))
-		return log_error(-ENODATA,
-				 "%s is a Go binary without debug info. Build it with go build, "
-				 "without -s or -w in -ldflags, and record again. If it was "
-				 "stripped later, name the original with --debug-file.",
-				 binary->path);
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "%s is a Go binary without debug info. Build it with go build, "
+			       "without -s or -w in -ldflags, and record again. If it was "
+			       "stripped later, name the original with --debug-file.",
+			       binary->path);
 
 	auto_destroy(debug_info) struct debug_info *debug_info = NULL;
-	int error = debug_info_open(binary, &debug_info);
 
-	if (error)
-		return error;
+	if (!debug_info_open(binary, &debug_info, error))
+		return false;
 	if (elf_section_named(debug_info->elf, ".pseudo_probe_desc"))
-		return log_error(-ENODATA,
-				 "%s was built with -fpseudo-probe-for-profiling, which is not "
-				 "supported. Build it without that flag, " DEBUG_INFO_REMEDY,
-				 binary->path);
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "%s was built with -fpseudo-probe-for-profiling, which is not "
+			       "supported. Build it without that flag, " DEBUG_INFO_REMEDY,
+			       binary->path);
 
 	struct dwarf_index *index = g_new0(struct dwarf_index, 1);
 
@@ -304,7 +302,7 @@ int dwarf_index_open(const struct binary *binary, struct dwarf_index **result)
 	index->paths = dwarf_paths_create();
 	list_units(index);
 	*result = index;
-	return 0;
+	return true;
 }
 
 void dwarf_index_destroy(struct dwarf_index *index)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "binary/debug_info.h"
 #include "binary/span.h"
 #include "dwarf/compiler.h"
@@ -47,7 +48,7 @@ struct dwarf_findings {
 struct dwarf_index;
 
 /* Logs why it fails, with -ENODATA. All that the index returns lives as long as it does. */
-int dwarf_index_open(const struct binary *binary, struct dwarf_index **index);
+bool dwarf_index_open(const struct binary *binary, struct dwarf_index **index, GError **error);
 void dwarf_index_destroy(struct dwarf_index *index);
 DEFINE_AUTO_DESTROY(dwarf_index)
 

@@ -2,170 +2,165 @@
 
 #include <string.h>
 
-#include "base/log.h"
 #include "base/output_file.h"
-#include "input/build.h"
+#include "input/match.h"
 
-static void source_deinit(void *source)
+struct choice {
+	const struct input *input;
+	const struct export_options *options;
+	GPtrArray *builds;
+	GHashTable *taken; /* the input's sums that they stand for */
+};
+
+/* Takes `build`. A binary that is named twice counts once. */
+static void add_build(struct choice *choice, struct build *build)
 {
-	binary_destroy((struct binary *)((struct export_source *)source)->binary);
+	bool is_new = true;
+
+	for (unsigned int i = 0; i < build->sums->len; i++)
+		is_new &= g_hash_table_add(choice->taken, build->sums->pdata[i]);
+	if (is_new)
+		g_ptr_array_add(choice->builds, build);
+	else
+		build_destroy(build);
 }
 
-static bool has_source(const GArray *sources, const struct counts *counts)
+static bool add_named_binaries(struct choice *choice, GError **error)
 {
-	array_for_each(const struct export_source, source, sources) {
-		if (source->counts == counts)
-			return true;
+	const GPtrArray *paths = choice->input->options->binaries;
+
+	for (unsigned int i = 0; i < paths->len; i++) {
+		g_autoptr(GError) cause = NULL;
+		struct build *build;
+
+		if (build_from_file(choice->input, paths->pdata[i], &build, &cause))
+			add_build(choice, build);
+		else if (!choice->options->shares_files || !error_is(cause, FAILURE_MISSING))
+			return fail_from(error, &cause);
 	}
-	return false;
+	return true;
 }
 
-/* Takes `binary`. One that is named twice counts once. */
-static void add_source(const struct export_request *request, GArray *sources,
-		       const struct counts *counts, struct binary *binary)
+static bool add_only_program(struct choice *choice, GError **error)
 {
-	struct export_source added = { counts, binary };
-
-	if (has_source(sources, counts)) {
-		binary_destroy(binary);
-		return;
-	}
-	if (binary)
-		select_debug_files(&request->reading.debug,
-				   (const char *const *)request->reading.inputs, binary);
-	g_array_append_val(sources, added);
-}
-
-static int add_named_binaries(const struct export_request *request, const GPtrArray *sums,
-			      GArray *sources)
-{
-	for (char **path = request->reading.binaries; path && *path; path++) {
-		const struct counts *counts;
-		struct binary *binary;
-		int error = select_by_binary(sums, *path, &counts, &binary);
-
-		if (error)
-			return error;
-		add_source(request, sources, counts, binary);
-	}
-	return 0;
-}
-
-static int add_only_program(const struct export_request *request, const GPtrArray *sums,
-			    GArray *sources)
-{
+	const struct format *format = choice->options->format;
+	g_autoptr(GError) cause = NULL;
 	const struct counts *counts;
-	struct binary *binary;
-	int error = select_only_program(sums, &counts);
+	struct build *build;
 
-	if (!error)
-		error = select_recorded_file(counts, (const char *const *)request->reading.inputs,
-					     request->options.format != FORMAT_COUNTS, &binary);
-	if (error)
-		return error;
-	if (!binary)
-		log_warning(
-			"the recorded build of %s was not found, so addresses are file offsets. "
-			"For virtual addresses, name it with --binary ELF.",
-			counts->path);
-	add_source(request, sources, counts, binary);
-	return 0;
-}
-
-static bool add_build(const struct export_request *request, const struct counts *counts,
-		      GArray *sources)
-{
-	struct binary *binary = NULL;
-
-	select_recorded_file(counts, (const char *const *)request->reading.inputs, false, &binary);
-	if (binary)
-		add_source(request, sources, counts, binary);
-	return binary;
+	if (!match_only_program(choice->input, &counts, error))
+		return false;
+	if (!build_from_counts(choice->input, counts, &build, &cause)) {
+		if (!format || !format->binary_is_optional)
+			return fail_from(error, &cause);
+		tell_warning(choice->input->listener,
+			     "the recorded build of %s was not found, so addresses are file "
+			     "offsets. For virtual addresses, name it with --binary ELF.",
+			     counts->path);
+		build = build_create(counts, NULL);
+	}
+	add_build(choice, build);
+	return true;
 }
 
 static int compare_newest_first(const void *left, const void *right)
 {
-	const struct counts *a = ((const struct export_source *)left)->counts;
-	const struct counts *b = ((const struct export_source *)right)->counts;
+	const struct counts *a = (*(const struct build *const *)left)->counts;
+	const struct counts *b = (*(const struct build *const *)right)->counts;
 
 	return COMPARE(b->end_unix_ns, a->end_unix_ns) ?: strcmp(a->build_id, b->build_id);
 }
 
 /* The newest build comes first, so that the format follows today's compiler. */
-static int add_all_builds(const struct export_request *request, const GPtrArray *sums,
-			  GArray *sources)
+static bool add_all_builds(struct choice *choice, GError **error)
 {
-	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *counts = sums->pdata[i];
+	const struct input *input = choice->input;
 
-		if (counts->is_absorbed || has_source(sources, counts) ||
-		    add_build(request, counts, sources))
+	for (unsigned int i = 0; i < input->sums->len; i++) {
+		const struct counts *counts = input->sums->pdata[i];
+		struct build *build;
+
+		if (g_hash_table_contains(choice->taken, counts))
 			continue;
-		if (!request->options.skip_missing)
-			return log_error(
-				-ENOENT,
-				"cannot find build %s of %s at that path, beside the counts "
-				"or through DEBUGINFOD_URLS. Name it with --binary ELF, or "
-				"add --skip-missing.",
+		if (build_from_counts(input, counts, &build, NULL))
+			add_build(choice, build);
+		else if (choice->options->skip_missing)
+			tell_warning(input->listener,
+				     "build %s of %s is left out: its file was not found",
+				     counts->build_id, counts->path);
+		else
+			return fail_with(
+				error,
+				"cannot find build %s of %s at that path, beside the counts or "
+				"through DEBUGINFOD_URLS. Name it with --binary ELF, or add "
+				"--skip-missing.",
 				counts->build_id, counts->path);
-		log_warning("build %s of %s is left out: its file was not found", counts->build_id,
-			    counts->path);
 	}
-	if (!sources->len)
-		return log_error(-ENOENT, "no build is left. Name one with --binary ELF, or set "
-					  "DEBUGINFOD_URLS to a server that has them.");
-	g_array_sort(sources, compare_newest_first);
-	return 0;
+	g_ptr_array_sort(choice->builds, compare_newest_first);
+	return choice->builds->len ||
+	       fail_with(error,
+			 "no build is left. Name one with --binary ELF, or set DEBUGINFOD_URLS "
+			 "to a server that has them.");
 }
 
-bool export_source_has_debug_file(const struct export_source *source, const char *path)
+static bool is_debug_file(const struct binary *binary, const char *path)
 {
-	const struct binary *binary = source->binary;
-
-	return binary &&
-	       ((binary->debug.path && output_is_same_file(path, binary->debug.path)) ||
-		(binary->supplement.path && output_is_same_file(path, binary->supplement.path)));
+	return (binary->debug.path && output_is_same_file(path, binary->debug.path)) ||
+	       (binary->supplement.path && output_is_same_file(path, binary->supplement.path));
 }
 
-static void warn_of_unused_debug_files(const struct export_request *request, const GArray *sources)
+static bool find_file(const GPtrArray *builds, const char *path, bool only_debug_files)
 {
-	const GPtrArray *named = request->reading.debug.files;
+	for (unsigned int i = 0; i < builds->len; i++) {
+		const struct binary *binary = ((const struct build *)builds->pdata[i])->binary;
+
+		if (binary && (is_debug_file(binary, path) ||
+			       (!only_debug_files && output_is_same_file(path, binary->path))))
+			return true;
+	}
+	return false;
+}
+
+bool builds_use_file(const GPtrArray *builds, const char *path)
+{
+	return find_file(builds, path, false);
+}
+
+static void warn_of_unused_debug_files(const struct choice *choice)
+{
+	const GPtrArray *named = choice->input->options->debug.files;
 
 	for (unsigned int i = 0; i < named->len; i++) {
-		bool is_used = false;
-
-		array_for_each(const struct export_source, source, sources)
-			is_used |= export_source_has_debug_file(source, named->pdata[i]);
-		if (!is_used)
-			log_warning("%s is not used: by build id or CRC, it is not debug info of "
-				    "what is being exported. Name the recorded build's.",
-				    (const char *)named->pdata[i]);
+		if (!find_file(choice->builds, named->pdata[i], true))
+			tell_warning(choice->input->listener,
+				     "%s is not used: by build id or CRC, it is not debug info of "
+				     "what is being exported. Name the recorded build's.",
+				     (const char *)named->pdata[i]);
 	}
 }
 
-int export_sources_find(const struct export_request *request, const GPtrArray *sums,
-			GArray **result)
+bool export_choose_builds(const struct input *input, const struct export_options *options,
+			  GPtrArray **result, GError **error)
 {
-	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct export_source));
-	bool by_name = request->reading.filter.programs->len;
+	g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func(build_free);
+	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+	struct choice choice = { input, options, builds, taken };
+	bool by_name = input->options->filter.programs->len;
+	bool takes_one = format_holds_addresses(options->format);
 
-	g_array_set_clear_func(sources, source_deinit);
-	if (by_name && sums->len > 1 && format_holds_addresses(request->options.format))
-		return log_error(
-			-EINVAL,
-			"--format %s holds the addresses of one build, and --program finds "
-			"%u. Choose one with --binary ELF instead.",
-			format_name(request->options.format), sums->len);
-
-	int error = add_named_binaries(request, sums, sources);
-
-	if (!error && by_name && !format_holds_addresses(request->options.format))
-		error = add_all_builds(request, sums, sources);
-	else if (!error && !sources->len)
-		error = add_only_program(request, sums, sources);
-	if (error)
-		return error;
-	warn_of_unused_debug_files(request, sources);
-	*result = g_steal_pointer(&sources);
-	return 0;
+	if (by_name && takes_one && input->sums->len > 1)
+		return fail_with(
+			error,
+			"--format %s holds the addresses of one build, and --program finds %u. "
+			"Choose one with --binary ELF instead.",
+			options->format->name, input->sums->len);
+	if (!add_named_binaries(&choice, error))
+		return false;
+	if (by_name && !takes_one ? !add_all_builds(&choice, error)
+				  : !builds->len && !add_only_program(&choice, error))
+		return false;
+	if (!options->shares_files)
+		warn_of_unused_debug_files(&choice);
+	*result = g_steal_pointer(&builds);
+	return true;
 }

@@ -1,13 +1,12 @@
-/* The builds that go into an exported profile, each with its file and debug info. */
+/* Which of an input's builds go into a profile. */
 #pragma once
 
-#include "export/request.h"
+#include "export/options.h"
+#include "input/build.h"
 
-/*
- * At least one struct export_source, in an array that owns their binaries. `sums` is what
- * reading_sum() gave, and must outlive it. Logs why it fails.
- */
-int export_sources_find(const struct export_request *request, const GPtrArray *sums,
-			GArray **sources);
+/* At least one struct build, in an array that owns them. */
+bool export_choose_builds(const struct input *input, const struct export_options *options,
+			  GPtrArray **result, GError **error);
 
-bool export_source_has_debug_file(const struct export_source *source, const char *path);
+/* Whether `path` is the binary of one of them, or a debug file of that. */
+bool builds_use_file(const GPtrArray *builds, const char *path);

@@ -2,31 +2,37 @@
 
 #include <string.h>
 
-#include "base/log.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "export/builds.h"
 #include "export/manifest.h"
 #include "export/overwrite.h"
-#include "format/recognize.h"
+#include "format/format.h"
+
+static bool is_named_like_profile(const char *path)
+{
+	g_autofree char *lower = g_ascii_strdown(path, -1);
+
+	return format_of_path(lower);
+}
 
 static const struct output_kind profile_kind = { "a profile", "Name another file for the profile",
-						 starts_like_profile, PROFILE_ENDING };
+						 format_recognize, is_named_like_profile };
 static const struct output_kind manifest_kind = { "a manifest", "Name another file with --manifest",
 						  starts_like_manifest };
 
-int destination_check(const struct export_request *request, const char *output)
+bool destination_check(const struct export_request *request, const char *output, GError **error)
 {
-	enum format format = request->options.format;
+	const struct format *format = request->options.format;
 
 	if (output && !*output)
-		return log_error(-EINVAL, "-o is empty. Name a file, or - for standard output.");
-	if (format != FORMAT_LLVM_TEXT && !format_holds_addresses(format) && !output &&
-	    isatty(STDOUT_FILENO))
-		return log_error(-EINVAL,
-				 "the profile is binary, and standard output is a terminal. "
-				 "Add -o FILE, or --format llvm-text to read it.");
-	return 0;
+		return fail_as(error, FAILURE_USAGE,
+			       "-o is empty. Name a file, or - for standard output.");
+	if (!(format && format->is_text) && !output && isatty(STDOUT_FILENO))
+		return fail_as(error, FAILURE_USAGE,
+			       "the profile is binary, and standard output is a terminal. "
+			       "Add -o FILE, or --format llvm-text to read it.");
+	return true;
 }
 
 /* NULL for none. */
@@ -37,66 +43,50 @@ static char *manifest_path(const struct export_request *request, const char *out
 	return g_strdup(request->manifest);
 }
 
-static int check_place(const struct output_kind *kind, const struct export_request *request,
-		       const GArray *sources, const char *path)
+static bool check_place(const struct output_kind *kind, const struct export_request *request,
+			const GPtrArray *builds, const char *path, GError **error)
 {
 	if (output_is_stdout(path))
-		return 0;
-	array_for_each(const struct export_source, source, sources) {
-		if (source->binary && (output_is_same_file(path, source->binary->path) ||
-				       export_source_has_debug_file(source, path)))
-			return overwrite_refuse_input(kind, path);
-	}
-	return overwrite_check(kind, &request->reading, path);
+		return true;
+	if (builds_use_file(builds, path))
+		return overwrite_refuse_input(kind, path, error);
+	return overwrite_check(kind, &request->input, path, error);
 }
 
 static void warn_of_other_extension(const struct export_options *options,
-				    const struct exported *exported, const char *path)
+				    const struct export_result *result, const char *path,
+				    const struct listener *listener)
 {
-	static const struct {
-		const char *suffix;
-		enum format format;
-		const char *option;
-	} extensions[] = {
-		{ ".prof", FORMAT_LLVM, "--format llvm" },
-		{ ".afdo", FORMAT_GCC, "--gcc-version N" },
-		{ ".pgo", FORMAT_PPROF, "--format pprof" },
-		{ ".pprof", FORMAT_PPROF, "--format pprof" },
-		{ ".preagg", FORMAT_BOLT, "--format bolt" },
-		{ ".counts", FORMAT_COUNTS, "--format counts" },
-	};
+	const struct format *named = format_of_path(path);
 
-	if (options->format != FORMAT_AUTO || options->gcc_version)
+	if (options->format || options->gcc_version || !named || named == result->format)
 		return;
-	for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
-		if (g_str_has_suffix(path, extensions[i].suffix) &&
-		    extensions[i].format != exported->format)
-			log_warning(
-				"%s has the format %s, which suits the binary's compiler, but "
-				"%s stands for %s. Add %s for that format, or end the name in .%s.",
-				path, format_name(exported->format), extensions[i].suffix,
-				format_name(extensions[i].format), extensions[i].option,
-				exported->extension);
-	}
+	tell_warning(listener,
+		     "%s has the format %s, which suits the binary's compiler, but %s stands for "
+		     "%s. Add %s%s for that format, or end the name in .%s.",
+		     path, result->format->name, strrchr(path, '.'), named->name,
+		     named == &format_gcc ? "--gcc-version N" : "--format ",
+		     named == &format_gcc ? "" : named->name, result->extension);
 }
 
-static void say_how_to_use(const struct exported *exported, const char *path)
+static void say_how_to_use(const struct export_result *result, const char *path,
+			   const struct listener *listener)
 {
-	if (!exported->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+	if (!result->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return;
-	if (exported->caveat)
-		log_info("%s.", exported->caveat);
-	if (format_holds_addresses(exported->format))
-		log_info("wrote %s. Use it with: %s %s%s", path, exported->compiler,
-			 exported->use_flag, path);
+	if (result->caveat)
+		tell_info(listener, "%s.", result->caveat);
+	if (result->format->tool)
+		tell_info(listener, "wrote %s. Use it with: %s %s%s", path, result->compiler,
+			  result->use_flag, path);
 	else
-		log_info("wrote %zu function%s to %s. Build with: %s %s%s", exported->functions,
-			 plural(exported->functions), path, exported->compiler, exported->use_flag,
-			 path);
+		tell_info(listener, "wrote %zu function%s to %s. Build with: %s %s%s",
+			  result->functions, plural(result->functions), path, result->compiler,
+			  result->use_flag, path);
 }
 
-int destination_check_clashes(const struct export_request *request, const GArray *sources,
-			      const char *output)
+bool destination_check_clashes(const struct export_request *request, const GPtrArray *builds,
+			       const char *output, GError **error)
 {
 	g_autofree char *manifest = manifest_path(request, output);
 	g_autofree char *whole_output = g_canonicalize_filename(output ?: "-", NULL);
@@ -105,28 +95,48 @@ int destination_check_clashes(const struct export_request *request, const GArray
 	if (manifest && (output_is_stdout(output) ? output_is_stdout(manifest)
 						  : !strcmp(whole_output, whole_manifest) ||
 							    output_is_same_file(output, manifest)))
-		return log_error(-EINVAL,
-				 "the profile and its manifest would go to one place. Name "
-				 "another file with -o or --manifest.");
-	return check_place(&profile_kind, request, sources, output)
-		       ?: check_place(&manifest_kind, request, sources, manifest);
+		return fail_with(error, "the profile and its manifest would go to one place. Name "
+					"another file with -o or --manifest.");
+	return check_place(&profile_kind, request, builds, output, error) &&
+	       check_place(&manifest_kind, request, builds, manifest, error);
 }
 
-int destination_write(const struct export_request *request, const struct exported *exported,
-		      const char *output)
+/* Only the writer knows of any but the first, so their places are checked this late. */
+static bool write_further_files(const struct export_request *request, const GPtrArray *builds,
+				const GPtrArray *files, const char *output, GError **error)
+{
+	for (unsigned int i = 1; i < files->len; i++) {
+		const struct format_file *file = files->pdata[i];
+
+		if (!output_is_plain_file(output))
+			return fail_as(
+				error, FAILURE_USAGE,
+				"this profile has several files. Name the first with -o FILE.");
+
+		g_autofree char *path = g_strconcat(output, file->suffix, NULL);
+
+		if (!check_place(&profile_kind, request, builds, path, error) ||
+		    !output_write(path, file->contents, error))
+			return false;
+	}
+	return true;
+}
+
+bool destination_write(const struct export_request *request, const GPtrArray *builds,
+		       const struct export_result *result, const char *output,
+		       const struct listener *listener, GError **error)
 {
 	g_autofree char *manifest = manifest_path(request, output);
-	int error = output_write(output, exported->bytes);
+	g_autoptr(GString) json =
+		manifest ? manifest_create(result, &request->options, &request->input) : NULL;
 
-	if (!error && manifest) {
-		g_autoptr(GBytes) json =
-			manifest_create(exported, &request->options, &request->reading);
-
-		error = output_write(manifest, json);
+	if (!write_further_files(request, builds, result->files, output, error) ||
+	    !output_write(output, export_result_profile(result), error) ||
+	    (json && !output_write(manifest, json, error)))
+		return false;
+	if (!output_is_stdout(output)) {
+		warn_of_other_extension(&request->options, result, output, listener);
+		say_how_to_use(result, output, listener);
 	}
-	if (!error && !output_is_stdout(output)) {
-		warn_of_other_extension(&request->options, exported, output);
-		say_how_to_use(exported, output);
-	}
-	return error;
+	return true;
 }

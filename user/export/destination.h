@@ -1,14 +1,16 @@
-/* Where a profile and its manifest go. `output` is as for spgo_write(). These log why they fail. */
+/* Where a profile and its manifest go. `output` is as for spgo_write().  */
 #pragma once
 
+#include "base/error.h"
 #include "export/request.h"
 
 /* What can be told before anything is read. */
-int destination_check(const struct export_request *request, const char *output);
+bool destination_check(const struct export_request *request, const char *output, GError **error);
 
-/* Refuses places that are not ours to replace, or that are one of the `sources` or each other. */
-int destination_check_clashes(const struct export_request *request, const GArray *sources,
-			      const char *output);
+/* Refuses places that are not ours to replace, or that are a file of the `builds` or each other. */
+bool destination_check_clashes(const struct export_request *request, const GPtrArray *builds,
+			       const char *output, GError **error);
 
-int destination_write(const struct export_request *request, const struct exported *exported,
-		      const char *output);
+bool destination_write(const struct export_request *request, const GPtrArray *builds,
+		       const struct export_result *result, const char *output,
+		       const struct listener *listener, GError **error);

@@ -1,437 +1,255 @@
 #include "export/export.h"
 
-#include <string.h>
-
-#include "base/log.h"
 #include "correction/correction.h"
 #include "counts/balance.h"
 #include "export/recipe.h"
-#include "format/writers.h"
-#include "profile/gcc_fit.h"
+#include "format/gcc_releases.h"
 #include "profile/symbolize.h"
 
 /* One binary with less than this share of the counts cannot make the whole profile fail. */
 #define NEGLIGIBLE_ONE_IN 1000
 
-/* What a compiler reads gets the rest of its traits from that compiler's recipe. */
-static const struct {
-	const char *name;
-	struct exported traits;
-} formats[] = {
-	[FORMAT_AUTO] = { "auto" },
-	[FORMAT_LLVM] = { "llvm", { FORMAT_LLVM } },
-	[FORMAT_LLVM_TEXT] = { "llvm-text", { FORMAT_LLVM_TEXT, true } },
-	[FORMAT_GCC] = { "gcc", { FORMAT_GCC } },
-	[FORMAT_COUNTS] = { "counts", { FORMAT_COUNTS, true, "counts" } },
-	[FORMAT_BOLT] = { "bolt",
-			  { FORMAT_BOLT, true, "preagg", .compiler = "llvm-bolt",
-			    .use_flag = "PROGRAM -o OUTPUT --reorder-blocks=ext-tsp --pa -p " } },
-	[FORMAT_PPROF] = { "pprof", { FORMAT_PPROF, false, "pprof" } },
+struct job {
+	const struct export_options *options;
+	struct draft draft;
+	struct export_result *result;
 };
 
-/* Of the counts. Less that is left out goes unmentioned. */
-#define NOTABLE_PERCENT 5
-
-/* A profile in the making, and whom it is for. */
-struct draft {
-	enum format format;
-	struct compiler reader;
-	struct profile *profile;
-	GPtrArray *stacks;    /* for FORMAT_PPROF, in place of `profile`: struct stacks */
-	GPtrArray *used;      /* struct counts */
-	double removed_share; /* of the counts, by remove_what_misleads() */
-};
-
-int format_parse(const char *name, enum format *format)
+void export_result_destroy(struct export_result *result)
 {
-	g_autoptr(GString) valid = g_string_new(NULL);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (!g_ascii_strcasecmp(name, formats[i].name)) {
-			*format = (enum format)i;
-			return 0;
-		}
-		g_string_append_printf(valid, "%s%s", i ? ", " : "", formats[i].name);
-	}
-	return log_error(-EINVAL, "there is no format \"%s\". Use one of: %s.", name, valid->str);
-}
-
-const char *format_name(enum format format)
-{
-	return formats[format].name;
-}
-
-bool format_holds_addresses(enum format format)
-{
-	return format == FORMAT_COUNTS || format == FORMAT_BOLT;
-}
-
-void exported_destroy(struct exported *exported)
-{
-	if (!exported)
+	if (!result)
 		return;
-	g_free(exported->caveat);
-	g_bytes_unref(exported->bytes);
-	g_ptr_array_unref(exported->used);
-	g_free(exported);
+	g_free(result->caveat);
+	g_ptr_array_unref(result->files);
+	g_ptr_array_unref(result->used);
+	g_free(result);
 }
 
-static struct exported *exported_create(enum format format, size_t functions, GString *bytes,
-					GPtrArray *used)
+static struct weighted_edges *weigh(const struct job *job, const struct build *build)
 {
-	struct exported *exported = g_memdup2(&formats[format].traits, sizeof(*exported));
-
-	exported->functions = functions;
-	exported->bytes = g_string_free_to_bytes(bytes);
-	exported->used = g_ptr_array_ref(used);
-	return exported;
-}
-
-static struct weighted_edges *weigh_source(const struct export_source *source,
-					   const struct export_options *options)
-{
+	const struct listener *listener = job->draft.listener;
 	struct correction correction;
-	struct weighted_edges *weighed =
-		correction_weigh(source->counts, source->binary, options->keep_raw, &correction);
+	struct weighted_edges *edges = correction_weigh(
+		build->counts, build->binary, job->options->keep_raw, listener, &correction);
 
 	if (correction.state == CORRECTION_FAILED)
-		log_warning(
+		tell_warning(
+			listener,
 			"the counts of %s are biased, and no flow through its code fits them, so "
 			"they are used as they are. Record for longer, or with another --source.",
-			source->counts->path);
-	else if (correction.state == CORRECTION_UNCHECKED && source->binary && source->binary->arch)
-		log_warning("%s does not hold the code that ran, so its counts are not corrected "
-			    "for bias. "
-			    "If it was changed afterwards, name the original with --binary.",
-			    source->binary->path);
-	return weighed;
+			build->counts->path);
+	else if (correction.state == CORRECTION_UNCHECKED && build->binary && build->binary->arch)
+		tell_warning(
+			listener,
+			"%s does not hold the code that ran, so its counts are not corrected for "
+			"bias. If it was changed afterwards, name the original with --binary.",
+			build->binary->path);
+	return edges;
 }
 
-static int export_counts(const struct export_source *source, const struct export_options *options,
-			 GPtrArray *used, struct exported **exported)
+static unsigned int choose_gcc(const struct job *job, struct compiler built_with)
 {
-	const struct binary *binary = source->binary;
-	auto_destroy(weighted_edges) struct weighted_edges *weighed = weigh_source(source, options);
-	auto_destroy(flow) struct flow *flow =
-		flow_from_edges(weighed, binary ? binary->segments : NULL);
+	unsigned int version = job->options->gcc_version ?: compiler_gcc_version(built_with);
+	unsigned int file_version = job->options->gcc_file_version;
 
-	if (binary && binary->arch) {
-		auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
-		auto_destroy(code) struct code *code = code_create(binary, symbols);
-
-		/* Without symbols, nothing says where instructions start. */
-		if (symbols->defined->len)
-			flow_drop_impossible_runs(flow, code);
-	}
-	if (!flow->runs->len && !flow->branches->len)
-		return log_error(-ENOMSG,
-				 "the counts of %s would be empty: no samples fall in its code. "
-				 "Record for longer, while it is busy.",
-				 source->counts->path);
-
-	GString *out = g_string_new(NULL);
-
-	write_counts(flow, out);
-	*exported = exported_create(FORMAT_COUNTS, 0, out, used);
-	return 0;
+	if (!file_version)
+		return version;
+	if (version && gcc_file_version(version) != file_version)
+		tell_warning(job->draft.listener,
+			     "GCC %u built the program, and reads only version %u of this format, "
+			     "not %u. Leave out --gcov_version, unless another GCC is to read it.",
+			     version, gcc_file_version(version), file_version);
+	return gcc_nearest_reader(file_version, version);
 }
 
-static int export_bolt(const struct export_source *source, const struct export_options *options,
-		       GPtrArray *used, struct exported **exported)
+static const struct format *default_format(const struct export_options *options,
+					   struct compiler built_with)
 {
-	const struct binary *binary = source->binary;
-	auto_destroy(weighted_edges) struct weighted_edges *weighed = weigh_source(source, options);
-	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
-
-	if (weighed->addresses_only)
-		return log_error(
-			-ENOTSUP,
-			"--format bolt needs branches, but %s has only ip samples. Record it "
-			"with a source of branches, or export for its compiler.",
-			binary->path);
-	if (!binary->arch || !symbols->defined->len)
-		return log_error(
-			-ENODATA,
-			"--format bolt needs an x86-64 binary with its symbols, which %s is "
-			"not. Name the unstripped build with --binary ELF.",
-			binary->path);
-
-	auto_destroy(code) struct code *code = code_create(binary, symbols);
-	g_autoptr(GString) out = g_string_new(NULL);
-
-	write_bolt(weighed, binary->segments, code, out);
-	if (!out->len)
-		return log_error(-ENOMSG,
-				 "the profile of %s would be empty: no samples fall in its code. "
-				 "Record for longer, while it is busy.",
-				 binary->path);
-	*exported = exported_create(FORMAT_BOLT, 0, g_steal_pointer(&out), used);
-	return 0;
+	if (options->symbol_list)
+		return &format_llvm;
+	if (options->gcc_version || built_with.kind == COMPILER_GCC)
+		return &format_gcc;
+	return built_with.kind == COMPILER_GO ? &format_pprof : &format_llvm;
 }
 
-static unsigned int nearest_gcc_to_read(unsigned int file_version, unsigned int built_with)
+static void choose_reader(struct job *job, struct compiler built_with)
 {
-	unsigned int version = CLAMP(built_with, OLDEST_TESTED_GCC, NEWEST_TESTED_GCC);
+	const struct format *format =
+		job->options->format ?: default_format(job->options, built_with);
 
-	if (built_with && gcc_file_version(built_with) != file_version)
-		log_warning(
-			"GCC %u built the program, and reads only version %u of this format, not "
-			"%u. Leave out --gcov_version, unless another GCC is to read it.",
-			built_with, gcc_file_version(built_with), file_version);
-	while (gcc_file_version(version) < file_version && version < NEWEST_TESTED_GCC)
-		version++;
-	while (gcc_file_version(version) > file_version)
-		version--;
-	return version;
+	job->result->format = format;
+	job->draft.reader = (struct compiler){ format->reader };
+	if (format->reader == COMPILER_GCC)
+		job->draft.reader.major = choose_gcc(job, built_with);
+	else if (format->reader == COMPILER_CLANG && compiler_is_llvm(built_with))
+		job->draft.reader = built_with;
 }
 
-static void choose_reader(struct draft *draft, const struct export_options *options,
-			  struct compiler compiler)
+static bool add_lines(struct job *job, struct symbolizer *symbolizer, const struct binary *binary,
+		      GError **error)
 {
-	unsigned int gcc_version = options->gcc_version ?: compiler_gcc_version(compiler);
-
-	if (options->gcc_file_version)
-		gcc_version = nearest_gcc_to_read(options->gcc_file_version, gcc_version);
-	draft->format = options->format;
-	if (draft->format == FORMAT_AUTO && options->symbol_list)
-		draft->format = FORMAT_LLVM;
-	else if (draft->format == FORMAT_AUTO && gcc_version)
-		draft->format = FORMAT_GCC;
-	else if (draft->format == FORMAT_AUTO)
-		draft->format = compiler.kind == COMPILER_GO ? FORMAT_PPROF : FORMAT_LLVM;
-
-	if (draft->format == FORMAT_GCC)
-		draft->reader = (struct compiler){ COMPILER_GCC, gcc_version };
-	else if (draft->format == FORMAT_PPROF)
-		draft->reader = (struct compiler){ COMPILER_UNKNOWN };
-	else
-		draft->reader =
-			compiler_is_llvm(compiler) ? compiler : (struct compiler){ COMPILER_CLANG };
-}
-
-static int add_stacks(struct draft *draft, const struct symbolizer *symbolizer)
-{
-	struct stacks *stacks;
-	int error = symbolizer_stacks(symbolizer, &stacks);
-
-	if (error)
-		return error;
-	if (stacks->has_go)
-		draft->reader.kind = COMPILER_GO;
-	g_ptr_array_add(draft->stacks, stacks);
-	return 0;
-}
-
-static int add_source(struct draft *draft, const struct binary *binary,
-		      const struct weighted_edges *weighed, const struct export_options *options)
-{
-	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
 	auto_destroy(profile) struct profile *profile = NULL;
-	int error = symbolizer_create(binary, weighed, options->threads, &symbolizer);
+	struct draft *draft = &job->draft;
 
-	if (error)
-		return error;
-	if (!draft->used->len)
-		choose_reader(draft, options, symbolizer_compiler(symbolizer));
-	if (draft->format == FORMAT_PPROF)
-		return add_stacks(draft, symbolizer);
-	error = symbolizer_profile(symbolizer, draft->reader, &profile);
-	if (error)
-		return error;
+	if (!symbolizer_profile(symbolizer, draft->reader, &profile, error))
+		return false;
 	if (draft->profile && draft->profile->flow_sensitive != profile->flow_sensitive)
-		log_warning(
-			"%s (build id %s) and the binaries before it differ in "
-			"-enable-fs-discriminator, which blurs the counts within lines. Leave out "
-			"one kind, as with --since.",
-			binary->path, binary->build_id);
+		tell_warning(draft->listener,
+			     "%s (build id %s) and the binaries before it differ in "
+			     "-enable-fs-discriminator, which blurs the counts within lines. Leave "
+			     "out one kind, as with --since.",
+			     binary->path, binary->build_id);
 	if (draft->profile)
 		profile_add(draft->profile, profile);
 	else
 		draft->profile = g_steal_pointer(&profile);
-	if (options->symbol_list)
+	if (job->options->symbol_list)
 		symbolizer_list_symbols(symbolizer, draft->profile);
-	return 0;
+	return true;
 }
 
-static void collect_message(enum log_level level, const char *message, void *messages)
+static bool symbolize(struct job *job, const struct binary *binary,
+		      const struct weighted_edges *edges, GError **error)
 {
-	g_ptr_array_add(messages, g_strdup(message));
+	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
+	struct stacks *stacks;
+
+	if (!symbolizer_create(binary, edges, job->options->threads, job->draft.listener,
+			       &symbolizer, error))
+		return false;
+	if (!job->result->used->len)
+		choose_reader(job, symbolizer_compiler(symbolizer));
+	if (job->result->format->material == MATERIAL_LINES)
+		return add_lines(job, symbolizer, binary, error);
+	if (!symbolizer_stacks(symbolizer, &stacks, error))
+		return false;
+	g_ptr_array_add(job->draft.stacks, stacks);
+	return true;
 }
 
-/* As add_source(), but what would be an error is a warning. */
-static int try_source(struct draft *draft, const struct binary *binary,
-		      const struct weighted_edges *weighed, const struct export_options *options)
+/* `all` has the weighted edges of each build. */
+static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrArray *all,
+			  GError **error)
 {
-	g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
-
-	log_set_handler(collect_message, messages);
-
-	int error = add_source(draft, binary, weighed, options);
-
-	log_set_handler(NULL, NULL);
-	for (unsigned int i = 0; i < messages->len; i++)
-		log_warning("%s", (const char *)messages->pdata[i]);
-	if (error)
-		log_warning("build %s of %s is left out", binary->build_id, binary->path);
-	return error;
-}
-
-static int add_sources(struct draft *draft, const struct export_source *sources, size_t count,
-		       const GPtrArray *builds, const struct export_options *options)
-{
-	g_autoptr(GPtrArray) balanced = g_ptr_array_new_with_free_func(weighted_edges_free);
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < count; i++)
-		g_ptr_array_add(balanced, weigh_source(&sources[i], options));
-	counts_balance(builds, balanced);
-	for (size_t i = 0; i < count; i++)
-		total = saturating_add(total, weighted_edges_total(balanced->pdata[i]));
-	for (size_t i = 0; i < count; i++) {
-		const struct weighted_edges *weighed = balanced->pdata[i];
+	for (unsigned int i = 0; i < all->len; i++)
+		total = saturating_add(total, weighted_edges_total(all->pdata[i]));
+	for (unsigned int i = 0; i < all->len; i++) {
+		const struct build *build = builds->pdata[i];
+		const struct weighted_edges *edges = all->pdata[i];
 		bool is_optional =
-			count > 1 && (options->skip_missing ||
-				      weighted_edges_total(weighed) < total / NEGLIGIBLE_ONE_IN);
+			all->len > 1 && (job->options->skip_missing ||
+					 weighted_edges_total(edges) < total / NEGLIGIBLE_ONE_IN);
+		g_autoptr(GError) cause = NULL;
 
-		if (total && !weighed->edges->len)
+		if (total && !edges->edges->len)
 			continue;
-
-		int error = (is_optional ? try_source : add_source)(draft, sources[i].binary,
-								    weighed, options);
-
-		if (!error)
-			g_ptr_array_add(draft->used, builds->pdata[i]);
-		else if (!is_optional)
-			return error;
+		if (symbolize(job, build->binary, edges, &cause)) {
+			g_ptr_array_add(job->result->used, (void *)build->counts);
+			continue;
+		}
+		if (!is_optional)
+			return fail_from(error, &cause);
+		tell_warning(job->draft.listener, "%s", cause->message);
+		tell_warning(job->draft.listener, "build %s of %s is left out",
+			     build->binary->build_id, build->binary->path);
 	}
-	if (!draft->used->len)
-		return log_error(-ENOMSG, "no build is left. Mend one of those above.");
-	return 0;
+	return job->result->used->len ||
+	       fail_with(error, "no build is left. Mend one of those above.");
 }
 
-static int check_gcc_version(unsigned int version, const struct binary *binary)
+static bool take_addresses(struct job *job, const struct build *build,
+			   const struct weighted_edges *edges, GError **error)
 {
-	if (!version)
-		return log_error(-EINVAL,
-				 "GCC did not build %s, so the GCC version that is to read the "
-				 "profile is unknown. Name it: spgo-bpf export --gcc-version N.",
-				 binary->path);
-	if (version < OLDEST_TESTED_GCC || version > NEWEST_TESTED_GCC)
-		log_warning("only GCC %u to %u are known to read these profiles. GCC %u gets the "
-			    "format of the nearest one.",
-			    OLDEST_TESTED_GCC, NEWEST_TESTED_GCC, version);
-	return 0;
+	const struct format *format = job->result->format;
+
+	if (format->needs_branches && edges->addresses_only)
+		return fail_with(
+			error,
+			"--format %s needs branches, but %s has only ip samples. Record it "
+			"with a source of branches, or export for its compiler.",
+			format->name, job->draft.path);
+	job->draft.edges = edges;
+	job->draft.binary = build->binary;
+	g_ptr_array_add(job->result->used, (void *)build->counts);
+	return true;
 }
 
-/* After all binaries are summed, or a function would keep only the counts of some. */
-static int remove_what_misleads(struct draft *draft, const struct binary *binary)
+static void describe_use(struct export_result *result, const struct draft *draft)
 {
-	if (!gcc_needs_fitting(draft->reader))
-		return 0;
-	draft->removed_share = gcc_remove_blurred_functions(draft->profile);
-	tree_for_each(const struct instance, function, draft->profile->functions) {
-		if (function->total)
-			return 0;
-	}
-	return log_error(
-		-ENOMSG,
-		"the profile of %s would be empty: GCC %u cannot tell apart the branches within a "
-		"line, and would misread every function that ran. Build with GCC 16 or clang.",
-		binary->path, draft->reader.major);
+	const struct format *format = result->format;
+
+	result->functions = draft->profile ? (size_t)g_tree_nnodes(draft->profile->functions)
+					   : draft->functions;
+	result->extension = format->extensions[0];
+	result->compiler = format->tool;
+	result->use_flag = format->tool_flags;
+	if (!draft->reader.kind || format->tool)
+		return;
+
+	const struct recipe *recipe = recipe_for(draft->reader);
+
+	if (g_strv_contains(format->extensions, recipe->extension))
+		result->extension = recipe->extension;
+	result->gcc_version = compiler_gcc_version(draft->reader);
+	result->compiler = recipe->driver;
+	result->use_flag =
+		recipe_use_flags(recipe, format == &format_llvm && draft->profile->flow_sensitive);
+	result->caveat = recipe->caveat && draft->caveat
+				 ? g_strjoin(". ", recipe->caveat, draft->caveat, NULL)
+				 : g_strdup(recipe->caveat ?: draft->caveat);
 }
 
-static void name_compiler(struct exported *exported, struct compiler reader, bool is_flow_sensitive)
+bool export_builds(const GPtrArray *builds, const struct export_options *options,
+		   const struct listener *listener, struct export_result **result, GError **error)
 {
-	const struct recipe *recipe = recipe_for(reader);
-
-	exported->gcc_version = compiler_gcc_version(reader);
-	exported->extension = recipe->extension;
-	exported->compiler = recipe->driver;
-	exported->caveat = g_strdup(recipe->caveat);
-	exported->use_flag = recipe_use_flags(recipe, is_flow_sensitive);
-}
-
-static struct exported *write_stacks(const struct draft *draft)
-{
-	GString *out = g_string_new(NULL);
-	size_t functions = write_pprof(draft->stacks, out);
-	struct exported *exported = exported_create(FORMAT_PPROF, functions, out, draft->used);
-
-	if (draft->reader.kind != COMPILER_GO)
-		return exported;
-	name_compiler(exported, draft->reader, false);
-	if (((const struct stacks *)draft->stacks->pdata[0])->is_estimate)
-		log_warning(
-			"ip samples do not show where indirect calls go, so Go can inline by this "
-			"profile, but not devirtualize. Record with another --source for that.");
-	return exported;
-}
-
-static struct exported *write_draft(const struct draft *draft)
-{
-	GString *out = g_string_new(NULL);
-
-	if (draft->format == FORMAT_GCC)
-		gcc_spell_out_cold_lines(draft->profile);
-	profile_scale(draft->profile);
-	if (draft->format == FORMAT_GCC)
-		write_gcc(draft->profile, draft->reader.major, out);
-	else if (draft->format == FORMAT_LLVM)
-		write_llvm_binary(draft->profile, out);
-	else
-		write_llvm_text(draft->profile, out);
-	if (draft->format == FORMAT_LLVM_TEXT && draft->profile->flow_sensitive)
-		log_warning("text cannot mark discriminators as flow-sensitive. Build with -mllvm "
-			    "-profile-isfs, or use --format llvm.");
-
-	struct exported *exported = exported_create(
-		draft->format, g_tree_nnodes(draft->profile->functions), out, draft->used);
-
-	name_compiler(exported, draft->reader,
-		      draft->format == FORMAT_LLVM && draft->profile->flow_sensitive);
-	if (draft->removed_share * 100 >= NOTABLE_PERCENT) {
-		g_autofree char *general = exported->caveat;
-
-		exported->caveat = g_strdup_printf(
-			"%s. Functions with %.0f%% of the counts are left out, since GCC %u would "
-			"misread their branches",
-			general, draft->removed_share * 100, draft->reader.major);
-	}
-	return exported;
-}
-
-int export_profiles(const struct export_source *sources, size_t count,
-		    const struct export_options *options, struct exported **exported)
-{
-	g_autoptr(GPtrArray) builds = g_ptr_array_new();
-	g_autoptr(GPtrArray) used = g_ptr_array_new();
+	const struct build *first = builds->pdata[0];
+	auto_destroy(export_result) struct export_result *made = g_new(struct export_result, 1);
+	g_autoptr(GPtrArray) counts = g_ptr_array_new();
+	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
-	struct draft draft = { .stacks = stacks, .used = used };
 
-	g_assert(count == 1 || (count && !format_holds_addresses(options->format)));
-	for (size_t i = 0; i < count; i++)
-		g_ptr_array_add(builds, (void *)sources[i].counts);
-	if (options->format == FORMAT_COUNTS)
-		return export_counts(sources, options, builds, exported);
-	if (options->format == FORMAT_BOLT)
-		return export_bolt(sources, options, builds, exported);
+	*made = (struct export_result){ options->format, .files = format_files_create(),
+					.used = g_ptr_array_new() };
 
-	int error = add_sources(&draft, sources, count, builds, options);
+	struct job job = { options,
+			   { first->binary ? first->binary->path : first->counts->path, listener,
+			     .stacks = stacks, .files = made->files },
+			   made };
 
-	if (!error && draft.format == FORMAT_GCC)
-		error = check_gcc_version(draft.reader.major, sources->binary)
-				?: remove_what_misleads(&draft, sources->binary);
-	if (!error)
-		*exported =
-			draft.format == FORMAT_PPROF ? write_stacks(&draft) : write_draft(&draft);
-	profile_destroy(draft.profile);
-	return error;
+	for (unsigned int i = 0; i < builds->len; i++) {
+		const struct build *build = builds->pdata[i];
+
+		g_ptr_array_add(counts, (void *)build->counts);
+		g_ptr_array_add(edges, weigh(&job, build));
+	}
+	counts_balance(counts, edges, listener);
+
+	bool ok = (format_holds_addresses(options->format)
+			   ? take_addresses(&job, first, edges->pdata[0], error)
+			   : symbolize_all(&job, builds, edges, error)) &&
+		  made->format->write(&job.draft, error);
+
+	if (ok) {
+		describe_use(made, &job.draft);
+		*result = g_steal_pointer(&made);
+	}
+	profile_destroy(job.draft.profile);
+	g_free(job.draft.caveat);
+	return ok;
 }
 
-int export_profile(const struct counts *counts, const struct binary *binary,
-		   const struct export_options *options, struct exported **exported)
+bool export_and_parse(const GPtrArray *builds, const struct export_options *options,
+		      const struct listener *listener, struct profile_file **file, GError **error)
 {
-	const struct export_source source = { counts, binary };
+	auto_destroy(export_result) struct export_result *result = NULL;
 
-	return export_profiles(&source, 1, options, exported);
+	if (!export_builds(builds, options, listener, &result, error))
+		return false;
+
+	const GString *profile = export_result_profile(result);
+	g_autoptr(GBytes) bytes = g_bytes_new_static(profile->str, profile->len);
+
+	return profile_file_parse(bytes, file, error) || fail_about(error, "the profile");
 }

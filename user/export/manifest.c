@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "input/choices.h"
 
@@ -18,9 +19,8 @@
 static json_t *text_value(const char *text)
 {
 	g_autofree char *cut = g_strndup(text, MAX_TEXT_BYTES);
-	g_autofree char *valid = text ? g_utf8_make_valid(cut, -1) : NULL;
 
-	return valid ? json_string(valid) : json_null();
+	return json_text(cut);
 }
 
 /* In order, so that the order of options does not show. */
@@ -122,22 +122,21 @@ static json_t *describe_inputs(GPtrArray *counts)
 			 "build_count", (json_int_t)used->len, "builds", builds);
 }
 
-GBytes *manifest_create(const struct exported *exported, const struct export_options *options,
-			const struct reading *reading)
+GString *manifest_create(const struct export_result *result, const struct export_options *options,
+			 const struct input_options *input)
 {
-	g_autofree char *sha256 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, exported->bytes);
-	json_auto_t *manifest =
-		json_pack("{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:o, s:o}", "manifest_version",
-			  MANIFEST_VERSION, "spgo_bpf_version", SPGO_VERSION, "sha256", sha256,
-			  "size", (json_int_t)g_bytes_get_size(exported->bytes), "format",
-			  format_name(exported->format), "gcc_version",
-			  exported->gcc_version ? json_integer(exported->gcc_version) : json_null(),
-			  "symbol_list", options->symbol_list, "no_correction", reading->keep_raw,
-			  "selection", describe_selection(&reading->filter), "inputs",
-			  describe_inputs(exported->used));
-	g_autofree char *json = json_dumps(manifest, JSON_INDENT(2));
+	const GString *profile = export_result_profile(result);
+	g_autofree char *sha256 = g_compute_checksum_for_string(G_CHECKSUM_SHA256, profile->str,
+								(gssize)profile->len);
+	json_auto_t *manifest = json_pack(
+		"{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:o, s:o}", "manifest_version",
+		MANIFEST_VERSION, "spgo_bpf_version", SPGO_VERSION, "sha256", sha256, "size",
+		(json_int_t)profile->len, "format", result->format->name, "gcc_version",
+		result->gcc_version ? json_integer(result->gcc_version) : json_null(),
+		"symbol_list", options->symbol_list, "no_correction", input->keep_raw, "selection",
+		describe_selection(&input->filter), "inputs", describe_inputs(result->used));
 
-	return g_string_free_to_bytes(g_string_append_c(g_string_new(json), '\n'));
+	return json_write(manifest, JSON_FOR_FILE);
 }
 
 /* Its lists are bounded, so the start of a manifest is all of it. */

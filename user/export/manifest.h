@@ -7,7 +7,7 @@
 #define MANIFEST_SUFFIX ".manifest.json"
 
 /* It holds nothing of the machine, the clock or the directory that the profile was made in. */
-GBytes *manifest_create(const struct exported *exported, const struct export_options *options,
-			const struct reading *reading);
+GString *manifest_create(const struct export_result *result, const struct export_options *options,
+			 const struct input_options *input);
 
 bool starts_like_manifest(GBytes *start);

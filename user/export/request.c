@@ -1,106 +1,88 @@
 #include "export/request.h"
 
-#include <string.h>
-
-#include "base/log.h"
-#include "base/quantity.h"
-
-#define NEWEST_GCOV_VERSION 3
+#include "export/builds.h"
+#include "export/destination.h"
+#include "export/manifest.h"
 
 void export_request_init(struct export_request *request)
 {
 	*request = (struct export_request){ 0 };
-	reading_init(&request->reading);
+	input_options_init(&request->input);
 }
 
 void export_request_deinit(struct export_request *request)
 {
-	reading_deinit(&request->reading);
+	input_options_deinit(&request->input);
 	g_free(request->manifest);
 }
 
-int export_request_check(const struct export_request *request)
+static bool choose_manifest(const char *option, const char *path, void *field, GError **error)
 {
-	enum format format = request->options.format;
+	struct export_request *request = field;
 
-	if (request->options.gcc_version && format != FORMAT_AUTO && format != FORMAT_GCC)
-		return log_error(-EINVAL, "--gcc-version does not apply to --format %s. Drop one.",
-				 format_name(format));
-	if (request->options.gcc_file_version && format != FORMAT_GCC)
-		return log_error(-EINVAL, "gcov-version applies to the format gcc. Set that too.");
-	if (request->options.symbol_list &&
-	    (request->options.gcc_version || (format != FORMAT_AUTO && format != FORMAT_LLVM)))
-		return log_error(-EINVAL, "only LLVM's extensible binary format has a symbol list. "
-					  "Choose that format, or do without the list.");
-	if (format_holds_addresses(format) && request->reading.binaries &&
-	    request->reading.binaries[1])
-		return log_error(-EINVAL,
-				 "--format %s holds the addresses of one binary. Give "
-				 "--binary only once.",
-				 format_name(format));
-	if (request->options.skip_missing && !request->reading.filter.programs->len)
-		return log_error(-EINVAL, "--skip-missing applies to the builds of --program NAME. "
-					  "Add that, or drop it.");
-	return 0;
-}
-
-static int choose_manifest(struct export_request *request, const char *path)
-{
 	g_free(request->manifest);
 	request->manifest = g_strdup(path);
 	request->manifest_is_chosen = true;
-	return 0;
+	return true;
 }
 
-static int take_flag(struct export_request *request, const char *option)
+const struct option_row export_release_options[] = {
+	{ "skip-missing", NULL, "leave out those whose file or debug info is not found", set_flag,
+	  offsetof(struct export_request, options.skip_missing) },
+	{ 0 },
+};
+
+const struct option_row export_output_options[] = {
+	{ "symbol-list", NULL, "name the functions that never ran, which clang takes for cold",
+	  set_flag, offsetof(struct export_request, options.symbol_list) },
+	{ "manifest", "FILE", "where to describe the profile (beside it, as *" MANIFEST_SUFFIX ")",
+	  choose_manifest },
+	{ "no-manifest", NULL, "write none", choose_manifest },
+	{ 0 },
+};
+
+struct export_options export_options_for(const struct input_options *input,
+					 struct export_options options)
 {
-	if (!strcmp(option, "symbol-list"))
-		request->options.symbol_list = true;
-	else if (!strcmp(option, "skip-missing"))
-		request->options.skip_missing = true;
-	else if (!strcmp(option, "no-correction"))
-		request->reading.keep_raw = true;
-	else if (!strcmp(option, "no-manifest"))
-		choose_manifest(request, NULL);
-	else
-		return log_error(-EINVAL,
-				 "'%s' is no flag. Give it a value, or see spgo-bpf export --help, "
-				 "and leave out the dashes.",
-				 option);
-	return 0;
+	options.threads = input->threads;
+	options.keep_raw = input->keep_raw;
+	return options;
 }
 
-static int take_gcov_version(struct export_options *options, const char *value)
+bool export_request_check(const struct export_request *request, GError **error)
 {
-	uint64_t version = options->gcc_file_version;
-	int error = parse_whole_number("gcov-version", value, 1, NEWEST_GCOV_VERSION, &version);
+	const struct format *format = request->options.format;
 
-	options->gcc_file_version = version;
-	return error;
+	if (!request->input.names->len)
+		return fail_as(error, FAILURE_USAGE,
+			       "export needs an INPUT: the directory that was recorded into, as in "
+			       "spgo-bpf export spgo-out -o app.prof");
+	if (!export_options_check(&request->options, error))
+		return false;
+	if (format_holds_addresses(format) && request->input.binaries->len > 1)
+		return fail_as(
+			error, FAILURE_USAGE,
+			"--format %s holds the addresses of one binary. Give --binary only once.",
+			format->name);
+	if (request->options.skip_missing && !request->input.filter.programs->len)
+		return fail_as(error, FAILURE_USAGE,
+			       "--skip-missing applies to the builds of --program NAME. Add that, "
+			       "or drop it.");
+	return true;
 }
 
-int export_request_set(struct export_request *request, const char *option, const char *value)
+bool export_request_run(const struct export_request *request, const char *output,
+			const struct listener *listener, struct input **input, GError **error)
 {
-	const struct reading_option *shared = reading_find_option(option);
+	const struct export_options options = export_options_for(&request->input, request->options);
+	g_autoptr(GPtrArray) builds = NULL;
+	auto_destroy(export_result) struct export_result *result = NULL;
 
-	if (!value)
-		return take_flag(request, option);
-	if (!*value)
-		return log_error(-EINVAL,
-				 "the value of '%s' is empty. Give one, or NULL for a flag.",
-				 option);
-	if (shared)
-		return shared->take(&request->reading, value);
-	if (!strcmp(option, "format"))
-		return format_parse(value, &request->options.format);
-	if (!strcmp(option, "gcc-version"))
-		return parse_gcc_version(value, &request->options.gcc_version);
-	if (!strcmp(option, "gcov-version"))
-		return take_gcov_version(&request->options, value);
-	if (!strcmp(option, "manifest"))
-		return choose_manifest(request, value);
-	return log_error(-EINVAL,
-			 "'%s' is no option that takes a value. See spgo-bpf export --help, and "
-			 "leave out the dashes.",
-			 option);
+	return export_request_check(request, error) && destination_check(request, output, error) &&
+	       (*input ||
+		input_open(&request->input, request->input.names, listener, input, error)) &&
+	       export_choose_builds(*input, &options, &builds, error) &&
+	       destination_check_clashes(request, builds, output, error) &&
+	       export_builds(builds, &options, listener, &result, error) &&
+	       destination_write(request, builds, result, output, listener, error);
 }

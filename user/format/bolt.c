@@ -1,7 +1,7 @@
 /* BOLT's pre-aggregated profile, as bolt/include/bolt/Profile/DataAggregator.h describes it. */
 #include <inttypes.h>
 
-#include "format/writers.h"
+#include "format/format.h"
 
 static void put_address(GString *out, uint64_t elf_vaddr)
 {
@@ -62,8 +62,8 @@ static void put_runs(GString *out, char kind, struct flow *flow, struct code *co
 				       run->from, run->to, run->count);
 }
 
-void write_bolt(const struct weighted_edges *weighed, const GArray *segments, struct code *code,
-		GString *out)
+static void put_profile(const struct weighted_edges *weighed, const GArray *segments,
+			struct code *code, GString *out)
 {
 	auto_destroy(flow) struct flow *local = flow_create();
 	auto_destroy(flow) struct flow *resumed = flow_create();
@@ -86,3 +86,42 @@ void write_bolt(const struct weighted_edges *weighed, const GArray *segments, st
 	/* For these, BOLT also counts the step from a call to the block after it. */
 	put_runs(out, 'f', resumed, code);
 }
+
+static bool write_bolt(struct draft *draft, GError **error)
+{
+	auto_destroy(symbols) struct symbols *symbols = symbols_read(draft->binary);
+
+	if (!draft->binary->arch || !symbols->defined->len)
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "--format bolt needs an " ARCH_NAMES
+			       " binary with its symbols, which %s is not. Name the unstripped "
+			       "build with --binary ELF.",
+			       draft->path);
+
+	auto_destroy(code) struct code *code = code_create(draft->binary, symbols);
+	GString *out = draft_add_file(draft, "");
+
+	put_profile(draft->edges, draft->binary->segments, code, out);
+	return out->len ||
+	       fail_with(error,
+			 "the profile of %s would be empty: no samples fall in its code. "
+			 "Record for longer, while it is busy.",
+			 draft->path);
+}
+
+static bool starts_like(GBytes *start)
+{
+	return text_starts_like(start, "[BFf]( (X:)?[0-9a-f]+){2}( \\d+){1,2}\\r?\\n");
+}
+
+const struct format format_bolt = {
+	.name = "bolt",
+	.material = MATERIAL_ADDRESSES,
+	.extensions = { "preagg" },
+	.is_text = true,
+	.needs_branches = true,
+	.tool = "llvm-bolt",
+	.tool_flags = "PROGRAM -o OUTPUT --reorder-blocks=ext-tsp --pa -p ",
+	.write = write_bolt,
+	.starts_like = starts_like,
+};

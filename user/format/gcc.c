@@ -1,9 +1,15 @@
 /* GCC's AutoFDO file, as gcc/auto-profile.cc reads it. Each release accepts exactly one version. */
 #include <string.h>
 
+#include "base/reader.h"
 #include "format/gcc_layout.h"
+#include "format/gcc_releases.h"
+#include "format/profile_file.h"
 #include "format/tables.h"
-#include "format/writers.h"
+#include "profile/gcc_fit.h"
+
+/* Of the counts. Less that is left out goes unmentioned. */
+#define NOTABLE_PERCENT 5
 
 struct writer {
 	GString *out;
@@ -115,14 +121,7 @@ static void put_instance(const struct writer *writer, const struct instance *ins
 	}
 }
 
-unsigned int gcc_file_version(unsigned int gcc_version)
-{
-	if (gcc_version <= 11)
-		return VERSION_PADDED_STRINGS;
-	return gcc_version <= 15 ? VERSION_PLAIN_STRINGS : VERSION_WITH_SUMMARY;
-}
-
-void write_gcc(const struct profile *profile, unsigned int gcc_version, GString *out)
+void encode_gcc(const struct profile *profile, unsigned int gcc_version, GString *out)
 {
 	enum file_version version = gcc_file_version(gcc_version);
 	auto_destroy(name_table) struct name_table *names =
@@ -148,3 +147,60 @@ void write_gcc(const struct profile *profile, unsigned int gcc_version, GString 
 	put_tag(&writer, TAG_MODULES);
 	put_u32(&writer, 0);
 }
+
+/* After all binaries are summed, or a function would keep only the counts of some. */
+static bool remove_what_misleads(struct draft *draft, GError **error)
+{
+	double percent = 100 * gcc_remove_blurred_functions(draft->profile);
+
+	if (!profile_has_counts(draft->profile))
+		return fail_with(
+			error,
+			"the profile of %s would be empty: GCC %u cannot tell apart the "
+			"branches within a line, and would misread every function that ran. "
+			"Build with GCC 16 or clang.",
+			draft->path, draft->reader.major);
+	if (percent >= NOTABLE_PERCENT)
+		draft->caveat = g_strdup_printf("Functions with %.0f%% of the counts are left out, "
+						"since GCC %u would misread their branches",
+						percent, draft->reader.major);
+	return true;
+}
+
+static bool write_gcc(struct draft *draft, GError **error)
+{
+	unsigned int version = draft->reader.major;
+
+	if (!version)
+		return fail_with(
+			error,
+			"GCC did not build %s, so the GCC version that is to read the profile "
+			"is unknown. Name it: spgo-bpf export --gcc-version N.",
+			draft->path);
+	if (version < OLDEST_TESTED_GCC || version > NEWEST_TESTED_GCC)
+		tell_warning(draft->listener,
+			     "only GCC %u to %u are known to read these profiles. GCC %u gets the "
+			     "format of the nearest one.",
+			     OLDEST_TESTED_GCC, NEWEST_TESTED_GCC, version);
+	if (gcc_needs_fitting(draft->reader) && !remove_what_misleads(draft, error))
+		return false;
+	gcc_spell_out_cold_lines(draft->profile);
+	profile_scale(draft->profile);
+	encode_gcc(draft->profile, version, draft_add_file(draft, ""));
+	return true;
+}
+
+static bool starts_like(GBytes *start)
+{
+	struct reader reader = { g_bytes_get_data(start, NULL), g_bytes_get_size(start) };
+
+	return read_fixed(&reader, 4) == GCC_MAGIC;
+}
+
+const struct format format_gcc = {
+	.name = "gcc",
+	.reader = COMPILER_GCC,
+	.extensions = { "afdo" },
+	.write = write_gcc,
+	.starts_like = starts_like,
+};

@@ -136,7 +136,7 @@ static bool is_sample_profile(struct reader after_header)
 	return after_header.flaw || tag == TAG_NAMES || tag == TAG_SUMMARY;
 }
 
-int read_gcc(struct reader *reader, struct profile_file *file, char **problem)
+bool read_gcc(struct reader *reader, struct profile_file *file, GError **error)
 {
 	read_fixed(reader, 4);
 
@@ -147,15 +147,15 @@ int read_gcc(struct reader *reader, struct profile_file *file, char **problem)
 
 	read_fixed(reader, 4);
 	if (version > VERSION_WITH_SUMMARY && !is_sample_profile(*reader))
-		return set_problem(problem, -ENOTSUP,
-				   "is a .gcda file from an instrumented build, for -fprofile-use "
-				   "rather than -fauto-profile; " REMEDY_EXPORT);
+		return fail_with(error,
+				 "is a .gcda file from an instrumented build, for -fprofile-use "
+				 "rather than -fauto-profile; " REMEDY_EXPORT);
 	if (!reader->flaw && version != VERSION_GOOGLE &&
 	    (!version || version > VERSION_WITH_SUMMARY))
-		return set_problem(problem, -ENOTSUP,
-				   "is a GCC profile of version %u, but only 1 to %d are "
-				   "known; " REMEDY_EXPORT,
-				   version, VERSION_WITH_SUMMARY);
+		return fail_with(error,
+				 "is a GCC profile of version %u, but only 1 to %d are "
+				 "known; " REMEDY_EXPORT,
+				 version, VERSION_WITH_SUMMARY);
 	if (parser.has_summary)
 		skip_summary(reader);
 
@@ -170,7 +170,7 @@ int read_gcc(struct reader *reader, struct profile_file *file, char **problem)
 		read_names(&parser);
 	}
 	read_functions(&parser);
-	file->format = FORMAT_GCC;
+	file->format = &format_gcc;
 	file->gcc_file_version = version;
-	return report_flaw(reader, "GCC", problem);
+	return check_flaw(reader, "GCC", error);
 }

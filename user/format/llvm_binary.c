@@ -1,9 +1,10 @@
 /* LLVM's extensible binary sample profile, as llvm/ProfileData/SampleProfReader.h describes it. */
 #include <string.h>
 
+#include "base/reader.h"
 #include "format/llvm_layout.h"
+#include "format/profile_file.h"
 #include "format/tables.h"
-#include "format/writers.h"
 
 struct section {
 	enum section_type type;
@@ -106,7 +107,7 @@ static void put_file(GString *out, const struct section *sections, size_t count)
 				    (gssize)sections[i].content->len);
 }
 
-void write_llvm_binary(const struct profile *profile, GString *out)
+void encode_llvm_binary(const struct profile *profile, GString *out)
 {
 	auto_destroy(name_table) struct name_table *table = name_table_create(profile, true);
 	g_autoptr(GString) summary = g_string_new(NULL);
@@ -139,3 +140,25 @@ void write_llvm_binary(const struct profile *profile, GString *out)
 
 	put_file(out, sections, G_N_ELEMENTS(sections) - !symbols->len);
 }
+
+static bool write_llvm(struct draft *draft, GError **error)
+{
+	profile_scale(draft->profile);
+	encode_llvm_binary(draft->profile, draft_add_file(draft, ""));
+	return true;
+}
+
+static bool starts_like(GBytes *start)
+{
+	struct reader reader = { g_bytes_get_data(start, NULL), g_bytes_get_size(start) };
+
+	return read_number(&reader) >> 8 == LLVM_MAGIC(0) >> 8;
+}
+
+const struct format format_llvm = {
+	.name = "llvm",
+	.reader = COMPILER_CLANG,
+	.extensions = { "prof" },
+	.write = write_llvm,
+	.starts_like = starts_like,
+};

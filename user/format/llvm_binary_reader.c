@@ -178,7 +178,7 @@ static void read_sections(struct parser *parser, struct reader *table, struct re
 	}
 }
 
-int read_llvm_binary(struct reader *reader, struct profile_file *file, char **problem)
+bool read_llvm_binary(struct reader *reader, struct profile_file *file, GError **error)
 {
 	const struct reader whole = *reader;
 	uint64_t magic = read_number(reader);
@@ -187,10 +187,10 @@ int read_llvm_binary(struct reader *reader, struct profile_file *file, char **pr
 	struct parser parser = { file, names };
 
 	if (!reader->flaw && version != LLVM_VERSION)
-		return set_problem(problem, -ENOTSUP,
-				   "is an LLVM profile of version %" PRIu64 ", but only %d is "
-				   "known; convert it with llvm-profdata merge --sample --text",
-				   version, LLVM_VERSION);
+		return fail_with(error,
+				 "is an LLVM profile of version %" PRIu64 ", but only %d is "
+				 "known; convert it with llvm-profdata merge --sample --text",
+				 version, LLVM_VERSION);
 	if (magic == LLVM_MAGIC(LAYOUT_EXTENSIBLE)) {
 		read_sections(&parser, reader, whole);
 	} else if (magic == LLVM_MAGIC(LAYOUT_PLAIN)) {
@@ -204,7 +204,7 @@ int read_llvm_binary(struct reader *reader, struct profile_file *file, char **pr
 		reader_fail(reader, "its layout is unknown");
 	}
 	if (parser.refusal)
-		return set_problem(problem, -ENOTSUP, "%s", parser.refusal);
-	file->format = FORMAT_LLVM;
-	return report_flaw(reader, "LLVM", problem);
+		return fail_with(error, "%s", parser.refusal);
+	file->format = &format_llvm;
+	return check_flaw(reader, "LLVM", error);
 }

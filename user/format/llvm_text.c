@@ -1,7 +1,7 @@
 /* LLVM's text sample profile (clang's manual, "Sample Profile Text Format"), in LLVM's order. */
 #include <inttypes.h>
 
-#include "format/writers.h"
+#include "format/profile_file.h"
 
 static int compare_totals(const void *a, const void *b)
 {
@@ -59,7 +59,7 @@ static void put_body(GString *out, int depth, const struct instance *instance)
 	}
 }
 
-void write_llvm_text(const struct profile *profile, GString *out)
+void encode_llvm_text(const struct profile *profile, GString *out)
 {
 	g_autoptr(GPtrArray) functions = hottest_first(profile->functions, compare_totals);
 
@@ -71,3 +71,28 @@ void write_llvm_text(const struct profile *profile, GString *out)
 		put_body(out, 1, function);
 	}
 }
+
+static bool write_text(struct draft *draft, GError **error)
+{
+	profile_scale(draft->profile);
+	encode_llvm_text(draft->profile, draft_add_file(draft, ""));
+	if (draft->profile->flow_sensitive)
+		tell_warning(draft->listener,
+			     "text cannot mark discriminators as flow-sensitive. Build with -mllvm "
+			     "-profile-isfs, or use --format llvm.");
+	return true;
+}
+
+static bool starts_like(GBytes *start)
+{
+	return text_starts_like(start, "(\\S.*:\\d+:\\d+\\r?\\n)++ +(\\d[\\d.]*: |!)");
+}
+
+const struct format format_llvm_text = {
+	.name = "llvm-text",
+	.reader = COMPILER_CLANG,
+	.extensions = { "prof" },
+	.is_text = true,
+	.write = write_text,
+	.starts_like = starts_like,
+};

@@ -151,7 +151,7 @@ static bool trim(GString *line)
 	return length && length < line->len && line->str[strspn(line->str, " ")] != '#';
 }
 
-int read_llvm_text(const char *text, size_t size, struct profile_file *file, char **problem)
+bool read_llvm_text(const char *text, size_t size, struct profile_file *file, GError **error)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct parser parser = { file->profile };
@@ -173,19 +173,19 @@ int read_llvm_text(const char *text, size_t size, struct profile_file *file, cha
 		const char *flaw = parse_line(&parser, line->str);
 
 		if (parser.refusal)
-			return set_problem(problem, -ENOTSUP, "%s", parser.refusal);
+			return fail_with(error, "%s", parser.refusal);
 		if (flaw && !parser.depth)
-			return set_problem(problem, -EBADMSG,
-					   "is not a sample profile: line %zu is \"%s\", but in "
-					   "LLVM's text format %s; " REMEDY_EXPORT,
-					   number, shown, flaw);
+			return fail_with(error,
+					 "is not a sample profile: line %zu is \"%s\", but in "
+					 "LLVM's text format %s; " REMEDY_EXPORT,
+					 number, shown, flaw);
 		if (flaw)
-			return set_problem(problem, -EBADMSG,
-					   "has a fault in line %zu, \"%s\": %s; correct it, or "
-					   "export the profile again",
-					   number, shown, flaw);
+			return fail_with(error,
+					 "has a fault in line %zu, \"%s\": %s; correct it, or "
+					 "export the profile again",
+					 number, shown, flaw);
 		start += length + 1;
 	}
-	file->format = FORMAT_LLVM_TEXT;
-	return 0;
+	file->format = &format_llvm_text;
+	return true;
 }

@@ -10,8 +10,9 @@
 #include "base/demangle.h"
 #include "base/text.h"
 #include "counts/wire.h"
+#include "format/format.h"
 #include "format/pprof_layout.h"
-#include "format/writers.h"
+#include "format/pprof_reader.h"
 
 /* Readers add values up in 64 bits, with a sign. */
 #define MAX_TOTAL (UINT64_C(1) << 62)
@@ -222,8 +223,22 @@ static void append_gzip(const GByteArray *plain, GString *out)
 	deflateEnd(&stream);
 }
 
-size_t write_pprof(GPtrArray *binaries, GString *out)
+static void find_go(struct draft *draft)
 {
+	for (unsigned int i = 0; i < draft->stacks->len; i++) {
+		if (((const struct stacks *)draft->stacks->pdata[i])->has_go)
+			draft->reader.kind = COMPILER_GO;
+	}
+	if (draft->reader.kind && ((const struct stacks *)draft->stacks->pdata[0])->is_estimate)
+		tell_warning(
+			draft->listener,
+			"ip samples do not show where indirect calls go, so Go can inline by this "
+			"profile, but not devirtualize. Record with another --source for that.");
+}
+
+static bool write_pprof(struct draft *draft, GError **error)
+{
+	GPtrArray *binaries = draft->stacks;
 	g_autoptr(GByteArray) plain = g_byte_array_new();
 	g_autoptr(GHashTable) strings = string_set_create();
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(
@@ -236,6 +251,16 @@ size_t write_pprof(GPtrArray *binaries, GString *out)
 	put_header(&writer, ((const struct stacks *)binaries->pdata[0])->is_estimate);
 	for (unsigned int i = 0; i < binaries->len; i++)
 		put_binary(&writer, binaries->pdata[i]);
-	append_gzip(plain, out);
-	return g_hash_table_size(functions);
+	append_gzip(plain, draft_add_file(draft, ""));
+	draft->functions = g_hash_table_size(functions);
+	find_go(draft);
+	return true;
 }
+
+const struct format format_pprof = {
+	.name = "pprof",
+	.material = MATERIAL_STACKS,
+	.extensions = { "pprof", "pgo" },
+	.write = write_pprof,
+	.starts_like = pprof_is_likely,
+};

@@ -19,7 +19,7 @@
 /* What people take for a sample profile, by how it starts. */
 static const struct {
 	const char *start;
-	const char *problem;
+	const char *message;
 } lookalikes[] = {
 	{ "\xfflprofi\x81", INSTRUMENTED },
 	{ "\x81rforpl\xff", INSTRUMENTED },
@@ -46,67 +46,45 @@ void profile_file_destroy(struct profile_file *file)
 	g_free(file);
 }
 
-static int parse(struct reader *reader, struct profile_file *file, char **problem)
+static bool parse(struct reader *reader, struct profile_file *file, GError **error)
 {
 	struct reader as_llvm = *reader, as_gcc = *reader;
 
 	if (!reader->left)
-		return set_problem(problem, -ENODATA, "is empty; " REMEDY_EXPORT);
+		return fail_with(error, "is empty; " REMEDY_EXPORT);
 	if (read_number(&as_llvm) >> 8 == LLVM_MAGIC(0) >> 8)
-		return read_llvm_binary(reader, file, problem);
+		return read_llvm_binary(reader, file, error);
 	for (size_t i = 0; i < G_N_ELEMENTS(lookalikes); i++) {
 		size_t length = strlen(lookalikes[i].start);
 
 		if (reader->left >= length && !memcmp(reader->next, lookalikes[i].start, length))
-			return set_problem(problem, -ENOTSUP, "%s", lookalikes[i].problem);
+			return fail_with(error, "%s", lookalikes[i].message);
 	}
 	/* GCC's magic is four letters, with which a function's name may start as well. */
 	if (!memchr(reader->next, '\0', reader->left))
-		return read_llvm_text((const char *)reader->next, reader->left, file, problem);
+		return read_llvm_text((const char *)reader->next, reader->left, file, error);
 	if (read_fixed(&as_gcc, 4) == GCC_MAGIC)
-		return read_gcc(reader, file, problem);
-	return set_problem(problem, -EBADMSG,
-			   "is not a sample profile for LLVM or GCC; " REMEDY_EXPORT);
+		return read_gcc(reader, file, error);
+	return fail_with(error, "is not a sample profile for LLVM or GCC; " REMEDY_EXPORT);
 }
 
-int profile_file_parse(GBytes *bytes, struct profile_file **result, char **problem)
+bool profile_file_parse(GBytes *bytes, struct profile_file **result, GError **error)
 {
 	auto_destroy(profile_file) struct profile_file *file = g_new0(struct profile_file, 1);
 	struct reader reader = { g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
 
 	file->profile = profile_create();
 
-	int error = parse(&reader, file, problem);
-
-	if (error && pprof_is_likely(bytes)) {
-		g_clear_pointer(problem, g_free);
-		return set_problem(problem, -ENOTSUP,
-				   "is a pprof profile, for Go and go tool pprof; use the counts "
-				   "that it came from, or a profile for clang or GCC");
-	}
-	if (!error)
+	if (parse(&reader, file, error)) {
 		*result = g_steal_pointer(&file);
-	return error;
-}
-
-int profile_file_read_bytes(int fd, GBytes **bytes, char **problem)
-{
-	g_autoptr(GByteArray) content = g_byte_array_new();
-	uint8_t chunk[1 << 16];
-
-	for (ssize_t length; (length = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk))));) {
-		if (length < 0)
-			return set_problem(problem, -errno, "cannot be read: %s; check the path",
-					   g_strerror(errno));
-		if (content->len + length > PROFILE_FILE_MAX_BYTES)
-			return set_problem(
-				problem, -EFBIG,
-				"is larger than 1 GiB, the limit for a profile or a pipe; "
-				"if it is a recording, name its file");
-		g_byte_array_append(content, chunk, length);
+		return true;
 	}
-	*bytes = g_byte_array_free_to_bytes(g_steal_pointer(&content));
-	return 0;
+	if (!pprof_is_likely(bytes))
+		return false;
+	g_clear_error(error);
+	return fail_with(error,
+			 "is a pprof profile, for Go and go tool pprof; use the counts that it "
+			 "came from, or a profile for clang or GCC");
 }
 
 /* LLVM's GUID: the first half of the MD5 sum, little-endian. */

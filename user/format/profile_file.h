@@ -1,14 +1,17 @@
 /* Reading the profiles that compilers read, whoever wrote them. */
 #pragma once
 
-#include "export/export.h"
+#include "base/error.h"
+#include "format/format.h"
 #include "profile/profile.h"
 
 /* Of a file, and of its sections once they are expanded. */
+
+/* Of what a compressed profile expands to. */
 #define PROFILE_FILE_MAX_BYTES (1 << 30)
 
 struct profile_file {
-	enum format format; /* FORMAT_LLVM, FORMAT_LLVM_TEXT or FORMAT_GCC */
+	const struct format *format; /* llvm, llvm-text or gcc */
 	struct profile *profile;
 
 	/* Names are MD5 hashes in decimal, until profile_file_restore_names(). */
@@ -21,14 +24,16 @@ struct profile_file {
 	bool has_misencoded_names;
 };
 
-/* See counts/problem.h. */
-int profile_file_parse(GBytes *bytes, struct profile_file **file, char **problem);
-
-/* Reads a descriptor to its end, up to PROFILE_FILE_MAX_BYTES. See counts/problem.h. */
-int profile_file_read_bytes(int fd, GBytes **bytes, char **problem);
+/* Failures read on from the file's name. */
+bool profile_file_parse(GBytes *bytes, struct profile_file **file, GError **error);
 
 void profile_file_destroy(struct profile_file *file);
 DEFINE_AUTO_DESTROY(profile_file)
 
 /* Replaces each hashed name with the one among `names` that has this hash, if there is one. */
 void profile_file_restore_names(struct profile_file *file, const GPtrArray *names);
+
+/* The opposite of parsing. Unlike the formats' writers, these take the counts as they are. */
+void encode_llvm_binary(const struct profile *profile, GString *out);
+void encode_llvm_text(const struct profile *profile, GString *out);
+void encode_gcc(const struct profile *profile, unsigned int gcc_version, GString *out);

@@ -29,12 +29,12 @@ const char *name_list_get(struct name_list *list, uint64_t index, struct reader 
 	return reader->flaw ? "" : list->names->pdata[index];
 }
 
-int report_flaw(const struct reader *reader, const char *kind, char **problem)
+bool check_flaw(const struct reader *reader, const char *kind, GError **error)
 {
 	if (!reader->flaw)
-		return 0;
-	return set_problem(problem, -EBADMSG,
-			   "is a damaged %s profile: %s; copy it again as a binary file, or export "
-			   "it again",
-			   kind, reader->flaw);
+		return true;
+	return fail_with(error,
+			 "is a damaged %s profile: %s; copy it again as a binary file, or export "
+			 "it again",
+			 kind, reader->flaw);
 }

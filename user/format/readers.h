@@ -1,7 +1,7 @@
 /* The readers behind profile_file_parse(), one to a file. Each fills in an empty `file`. */
 #pragma once
 
-#include "counts/problem.h"
+#include "base/error.h"
 #include "counts/wire.h"
 #include "format/profile_file.h"
 
@@ -16,9 +16,9 @@
 	"counts pseudo-probes rather than lines, which is not supported; record a build without " \
 	"-fpseudo-probe-for-profiling"
 
-int read_llvm_binary(struct reader *reader, struct profile_file *file, char **problem);
-int read_llvm_text(const char *text, size_t size, struct profile_file *file, char **problem);
-int read_gcc(struct reader *reader, struct profile_file *file, char **problem);
+bool read_llvm_binary(struct reader *reader, struct profile_file *file, GError **error);
+bool read_llvm_text(const char *text, size_t size, struct profile_file *file, GError **error);
+bool read_gcc(struct reader *reader, struct profile_file *file, GError **error);
 
 /* The numbered names of a binary file. */
 struct name_list {
@@ -34,8 +34,8 @@ DEFINE_AUTO_DESTROY(name_list)
 /* On failure this is "", and `reader` has the flaw. */
 const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader);
 
-/* 0 if the reader has no flaw. */
-int report_flaw(const struct reader *reader, const char *kind, char **problem);
+/* Fails if the reader has a flaw. */
+bool check_flaw(const struct reader *reader, const char *kind, GError **error);
 
 static inline void add_count(uint64_t *sum, uint64_t count)
 {

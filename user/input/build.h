@@ -1,28 +1,34 @@
-/* Which of the recorded binaries a command means, and where its file is. */
+/* A build: its counts, together with its binary and that binary's debug files. */
 #pragma once
 
-#include "binary/debug_search.h"
-#include "counts/counts.h"
+#include "input/input.h"
 
-/* `sums` is what inputs_read() gives. All of these log why they fail. */
+/* It must not outlive its input. */
+struct build {
+	const struct counts *counts;
+	struct binary *binary;	   /* NULL if it is not at hand */
+	GPtrArray *sums;	   /* those of the input that `counts` stands for */
+	struct counts *own_counts; /* `counts`, unless they are the input's */
+};
 
-/* The one program, whatever its libraries, or else the one binary. */
-int select_only_program(const GPtrArray *sums, const struct counts **counts);
+/* Takes `binary`. Either may be NULL for now. */
+struct build *build_create(const struct counts *counts, struct binary *binary);
+void build_destroy(struct build *build);
+DEFINE_AUTO_DESTROY(build)
 
-/* Opens a --binary, and finds the counts with its build id, or those without one by name. */
-int select_by_binary(const GPtrArray *sums, const char *path, const struct counts **counts,
-		     struct binary **binary);
+/* From a --binary. Fails with FAILURE_MISSING if the input has no counts for it. */
+bool build_from_file(const struct input *input, const char *path, struct build **result,
+		     GError **error);
+
+/* From one of the input's sums. The binary is looked for as below, and then on debuginfod. */
+bool build_from_counts(const struct input *input, const struct counts *counts,
+		       struct build **result, GError **error);
 
 /*
- * Looks for the file with the build id of `counts`, at its recorded path and among the copies in
- * the output directories of `inputs`. NULL, without a message, if it is not there.
+ * The file with the build id of `counts`: among those of --binary, at its recorded path, or among
+ * the copies in the input's stores. NULL if it is not there.
  */
-struct binary *select_local_file(const struct counts *counts, const char *const *inputs);
+struct binary *build_find_binary(const struct input *input, const struct counts *counts);
 
-/* Likewise, and then on debuginfod. If it is not `required`, finding none sets NULL. */
-int select_recorded_file(const struct counts *counts, const char *const *inputs, bool required,
-			 struct binary **binary);
-
-/* Finds the binary's debug files: by `search`, and among the copies beside `inputs`. */
-void select_debug_files(const struct debug_search *search, const char *const *inputs,
-			struct binary *binary);
+/* By the input's options, and among those copies. */
+void build_find_debug_files(const struct input *input, struct binary *binary);

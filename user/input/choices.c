@@ -1,7 +1,6 @@
 #include "input/choices.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 
 #define MAX_LISTED 20
 
@@ -12,7 +11,7 @@ char *unix_ns_text(int64_t unix_ns)
 	return g_date_time_format_iso8601(time);
 }
 
-static void log_set(const char *title, GTree *set)
+static void add_set(const char *title, GTree *set, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	int listed = 0;
@@ -23,10 +22,10 @@ static void log_set(const char *title, GTree *set)
 				       (const char *)g_tree_node_key(item));
 	if (g_tree_nnodes(set) > listed)
 		g_string_append_printf(text, " and %d more", g_tree_nnodes(set) - listed);
-	log_info("  %s: %s", title, listed ? text->str : "none");
+	error_add_line(error, "  %s: %s", title, listed ? text->str : "none");
 }
 
-void inventory_log(const GPtrArray *entries)
+void choices_add_to_error(const GPtrArray *entries, GError **error)
 {
 	g_autoptr(GTree) binaries = labels_create();
 	g_autoptr(GTree) labels = labels_create();
@@ -50,8 +49,8 @@ void inventory_log(const GPtrArray *entries)
 	g_autofree char *oldest = unix_ns_text(oldest_unix_ns);
 	g_autofree char *newest = unix_ns_text(catalog_newest_unix_ns(entries));
 
-	log_info("  files that end from %s to %s", oldest, newest);
-	log_set("binaries", binaries);
-	log_set("labels", labels);
-	log_set("CPU models", cpu_models);
+	error_add_line(error, "  files that end from %s to %s", oldest, newest);
+	add_set("binaries", binaries, error);
+	add_set("labels", labels, error);
+	add_set("CPU models", cpu_models, error);
 }

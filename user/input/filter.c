@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "counts/ageing.h"
 #include "input/choices.h"
@@ -11,6 +10,7 @@
 /* One filter_apply(). */
 struct sieve {
 	const struct filter *filter;
+	const struct listener *listener;
 	GHashTable *latest; /* by interned build id, the entry that gives a sum its path */
 	int64_t since_unix_ns;
 	int64_t until_unix_ns;
@@ -27,6 +27,13 @@ void filter_init(struct filter *filter)
 		.path_weights = labels_create(),
 		.label_weights = labels_create(),
 	};
+}
+
+bool filter_is_set(const struct filter *filter)
+{
+	return filter->since.text || filter->until.text || filter->labels->len ||
+	       filter->cpu_models->len || filter->programs->len || filter->half_life_ns ||
+	       filter_has_weights(filter);
 }
 
 void filter_deinit(struct filter *filter)
@@ -75,16 +82,19 @@ static bool is_of_program(const struct sieve *sieve, const struct catalog_entry 
 	return !programs->len;
 }
 
-static void warn_of_idle_programs(const GPtrArray *programs, const GPtrArray *entries)
+static void warn_of_idle_programs(const struct sieve *sieve, const GPtrArray *entries)
 {
+	const GPtrArray *programs = sieve->filter->programs;
+
 	for (unsigned int i = 0; i < programs->len; i++) {
 		bool found = false;
 
 		for (unsigned int j = 0; !found && j < entries->len; j++)
 			found = has_name(entries->pdata[j], programs->pdata[i]);
 		if (!found)
-			log_warning("none of the selected counts is of %s. Check its spelling.",
-				    (const char *)programs->pdata[i]);
+			tell_warning(sieve->listener,
+				     "none of the selected counts is of %s. Check its spelling.",
+				     (const char *)programs->pdata[i]);
 	}
 }
 
@@ -172,8 +182,8 @@ static void find_latest(const struct sieve *sieve, const GPtrArray *entries)
 	}
 }
 
-static void warn_of_straddling(const GPtrArray *entries, const char *option, int64_t bound_unix_ns,
-			       const char *outcome)
+static void warn_of_straddling(const struct sieve *sieve, const GPtrArray *entries,
+			       const char *option, int64_t bound_unix_ns, const char *outcome)
 {
 	const struct catalog_entry *first = NULL;
 	unsigned int count = 0;
@@ -181,14 +191,15 @@ static void warn_of_straddling(const GPtrArray *entries, const char *option, int
 	for (unsigned int i = 0; i < entries->len; i++) {
 		const struct catalog_entry *entry = entries->pdata[i];
 
-		if (ageing_earliest_end(entry) < bound_unix_ns &&
+		if (catalog_entry_earliest_end(entry) < bound_unix_ns &&
 		    bound_unix_ns <= entry->end_unix_ns && !count++)
 			first = entry;
 	}
 	if (count)
-		log_warning("%s falls within %u merged file%s, such as %s, which cannot be split "
-			    "and %s. For an exact bound, give a date, which means midnight UTC.",
-			    option, count, plural(count), first->name, outcome);
+		tell_warning(sieve->listener,
+			     "%s falls within %u merged file%s, such as %s, which cannot be split "
+			     "and %s. For an exact bound, give a date, which means midnight UTC.",
+			     option, count, plural(count), first->name, outcome);
 }
 
 /* The node of the innermost of `path` and its directories that has one; NULL if none has. */
@@ -253,78 +264,79 @@ static void set_weight(const struct filter *filter, struct catalog_entry *entry,
 	}
 }
 
-static void warn_of_idle_weights(GTree *weights, GHashTable *applied, char *(*show)(const char *))
+static void warn_of_idle_weights(GTree *weights, GHashTable *applied, char *(*show)(const char *),
+				 const struct listener *listener)
 {
 	for (GTreeNode *node = g_tree_node_first(weights); node; node = g_tree_node_next(node)) {
 		g_autofree char *subject = show(g_tree_node_key(node));
 
 		if (!g_hash_table_contains(applied, node))
-			log_warning(
+			tell_warning(
+				listener,
 				"the weight of %s applies to none of the selected counts. Check "
 				"that they are among the inputs.",
 				subject);
 	}
 }
 
-void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied)
+void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied,
+				 const struct listener *listener)
 {
-	warn_of_idle_weights(filter->path_weights, applied, g_strdup);
-	warn_of_idle_weights(filter->label_weights, applied, catalog_label_text);
+	warn_of_idle_weights(filter->path_weights, applied, g_strdup, listener);
+	warn_of_idle_weights(filter->label_weights, applied, catalog_label_text, listener);
 }
 
-static void set_weights(const struct filter *filter, const GPtrArray *entries)
+static void set_weights(const struct filter *filter, const GPtrArray *entries,
+			const struct listener *listener)
 {
 	g_autoptr(GHashTable) applied = g_hash_table_new(NULL, NULL);
 
 	for (unsigned int i = 0; i < entries->len; i++)
 		set_weight(filter, entries->pdata[i], filter->applied_weights ?: applied);
 	if (!filter->applied_weights)
-		filter_warn_of_idle_weights(filter, applied);
+		filter_warn_of_idle_weights(filter, applied, listener);
 }
 
 /* Fails if nothing passes, with an inventory of what had come this far. */
-static int sift(const struct sieve *sieve, entry_test *test, const char *options,
-		GPtrArray *entries)
+static bool sift(const struct sieve *sieve, entry_test *test, const char *options,
+		 GPtrArray *entries, GError **error)
 {
 	for (unsigned int i = 0; i < entries->len; i++) {
 		if (test(sieve, entries->pdata[i])) {
 			keep_if(sieve, test, entries);
-			return 0;
+			return true;
 		}
 	}
-	log_message(LOG_ERROR, "no counts match %s. Choose among what there is:", options);
-	inventory_log(entries);
-	return -ENOMSG;
+	fail_with(error, "no counts match %s. Choose among what there is:", options);
+	choices_add_to_error(entries, error);
+	return false;
 }
 
-int filter_apply(const struct filter *filter, GPtrArray *entries)
+bool filter_apply(const struct filter *filter, GPtrArray *entries, const struct listener *listener,
+		  GError **error)
 {
 	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-	struct sieve sieve = { filter, latest };
-	int result = sift(&sieve, has_labels, "--label", entries)
-			     ?: sift(&sieve, has_cpu_model, "--cpu-model", entries);
+	struct sieve sieve = { filter, listener, latest };
+	const char *bounds = !filter->until.text  ? "--since"
+			     : filter->since.text ? "--since and --until"
+						  : "--until";
 
-	if (result < 0)
-		return result;
+	if (!sift(&sieve, has_labels, "--label", entries, error) ||
+	    !sift(&sieve, has_cpu_model, "--cpu-model", entries, error))
+		return false;
 	/* An outdated copy ends earlier, and would stand in for a part that is left out. */
 	if (filter->until.text)
 		catalog_drop_outdated(entries);
 	find_latest(&sieve, entries);
-	result = sift(&sieve, is_of_program, "--program", entries);
-	if (result < 0)
-		return result;
+	if (!sift(&sieve, is_of_program, "--program", entries, error))
+		return false;
 	sieve.since_unix_ns = resolve(&filter->since, entries);
 	sieve.until_unix_ns = resolve(&filter->until, entries);
-	warn_of_straddling(entries, "--since", sieve.since_unix_ns, "is used whole");
-	warn_of_straddling(entries, "--until", sieve.until_unix_ns, "is left out");
-	result = sift(&sieve, is_in_time,
-		      !filter->until.text  ? "--since"
-		      : filter->since.text ? "--since and --until"
-					   : "--until",
-		      entries);
-	if (result < 0)
-		return result;
-	warn_of_idle_programs(filter->programs, entries);
-	set_weights(filter, entries);
-	return 0;
+	warn_of_straddling(&sieve, entries, "--since", sieve.since_unix_ns, "is used whole");
+	warn_of_straddling(&sieve, entries, "--until", sieve.until_unix_ns, "is left out");
+	if (!sift(&sieve, is_in_time, bounds, entries, error))
+		return false;
+	warn_of_idle_programs(&sieve, entries);
+	set_weights(filter, entries, listener);
+	return true;
 }

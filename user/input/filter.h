@@ -1,6 +1,8 @@
 /* Which stored counts a command uses, and how much each weighs. docs/exporting.md has the rules. */
 #pragma once
 
+#include "base/error.h"
+#include "base/listener.h"
 #include "store/catalog.h"
 
 /* A bound in time. */
@@ -28,13 +30,17 @@ struct filter {
 void filter_init(struct filter *filter);
 void filter_deinit(struct filter *filter);
 
+/* Whether it selects or weighs at all. */
+bool filter_is_set(const struct filter *filter);
 bool filter_has_weights(const struct filter *filter);
 
 /*
  * Removes from `entries`, which does not own them, those that are not selected, and sets the weight
- * of the others. If none is left, it fails and logs what there was.
+ * of the others. If none is left, it fails and lists what there was.
  */
-int filter_apply(const struct filter *filter, GPtrArray *entries);
+bool filter_apply(const struct filter *filter, GPtrArray *entries, const struct listener *listener,
+		  GError **error);
 
 /* For a caller that set `applied_weights`, after its last filter_apply(). */
-void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied);
+void filter_warn_of_idle_weights(const struct filter *filter, GHashTable *applied,
+				 const struct listener *listener);

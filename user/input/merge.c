@@ -1,41 +1,35 @@
 #include "input/merge.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "counts/ageing.h"
-#include "store/store.h"
+#include "input/search.h"
+#include "store/parts.h"
 #include "store/summing.h"
 
+/* What the store holds afterwards. */
+struct merge_totals {
+	size_t builds;
+	size_t files;
+	size_t parts;
+};
+
 struct merge {
-	const char *directory;
-	const char *counts; /* DIRECTORY/counts */
-	unsigned int threads;
+	const struct store *store;
+	struct summing summing;
 	struct merge_totals totals;
 };
 
 /* The merging of one build. */
-struct build {
+struct merged_build {
 	struct merge *merge;
 	GTree *residents; /* the entries that lie in its directory of the store, by their parts */
 	GHashTable *resident_names; /* their names there, by entry */
 	GHashTable *kept;	    /* the names that make up the result */
-	struct summing summing;
 };
-
-static bool is_sealed(const struct catalog_entry *entry)
-{
-	for (unsigned int i = 0; i < entry->part_count; i++) {
-		if (!entry->parts[i].sealed)
-			return false;
-	}
-	return true;
-}
 
 /* By the end, since a sum ends with its last part and so stays in the bucket. */
 static uint64_t time_bucket(const struct catalog_entry *entry)
@@ -48,7 +42,7 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct catalog_entry *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return COMPARE(is_sealed(a), is_sealed(b))
+	return COMPARE(catalog_entry_is_sealed(a), catalog_entry_is_sealed(b))
 		       ?: COMPARE(time_bucket(a), time_bucket(b)) ?: strcmp(a->cpu_model, b->cpu_model) ?: strcmp(a->labels, b->labels);
 }
 
@@ -64,7 +58,7 @@ static int compare_contents(const void *left, const void *right)
 	return order;
 }
 
-static void find_residents(struct build *build, const GPtrArray *entries, const char *home)
+static void find_residents(struct merged_build *build, const GPtrArray *entries, const char *home)
 {
 	for (unsigned int i = 0; i < entries->len; i++) {
 		struct catalog_entry *entry = entries->pdata[i];
@@ -81,7 +75,7 @@ static void find_residents(struct build *build, const GPtrArray *entries, const 
 }
 
 /* A file that is in place already is preferred to its copy: a recorder may be writing it. */
-static GPtrArray *list_chosen(const struct build *build, const GPtrArray *entries)
+static GPtrArray *list_chosen(const struct merged_build *build, const GPtrArray *entries)
 {
 	GPtrArray *chosen = g_ptr_array_new();
 
@@ -96,8 +90,8 @@ static GPtrArray *list_chosen(const struct build *build, const GPtrArray *entrie
 }
 
 /* Of the files that the group's sum replaces, the one with the fewest permissions; or NULL. */
-static const char *most_private_resident(const struct build *build, struct catalog_entry **group,
-					 size_t size)
+static const char *most_private_resident(const struct merged_build *build,
+					 struct catalog_entry **group, size_t size)
 {
 	const char *path = NULL;
 	int fewest = INT_MAX;
@@ -119,42 +113,42 @@ static const char *most_private_resident(const struct build *build, struct catal
 	return path;
 }
 
-static int store_group(struct build *build, struct catalog_entry **group, size_t size)
+static bool store_group(struct merged_build *build, struct catalog_entry **group, size_t size,
+			GError **error)
 {
 	auto_destroy(counts) struct counts *sum = counts_create(group[0]->build_id, "");
 	bool stays = size == 1 && g_tree_lookup(build->residents, group[0]) == group[0];
-	int result = summing_add_exactly(&build->summing, group, size, sum);
-
-	if (result < 0)
-		return result;
+	if (!summing_add_exactly(&build->merge->summing, group, size, sum, error))
+		return false;
 	build->merge->totals.files++;
 	build->merge->totals.parts += sum->parts->len;
 	g_hash_table_add(build->kept,
 			 stays ? g_path_get_basename(group[0]->name) : store_file_name(sum));
 	if (stays)
-		return 0;
-	return store_save_like(build->merge->directory, sum,
-			       most_private_resident(build, group, size));
+		return true;
+	return store_save(build->merge->store, sum, most_private_resident(build, group, size),
+			  error);
 }
 
-static int store_groups(struct build *build, const GPtrArray *entries)
+static bool store_groups(struct merged_build *build, const GPtrArray *entries, GError **error)
 {
 	g_autoptr(GPtrArray) chosen = list_chosen(build, entries);
 	struct catalog_entry **all = (struct catalog_entry **)chosen->pdata;
-	int result = 0;
 
-	for (size_t first = 0, end; !result && first < chosen->len; first = end) {
-		for (end = first + 1; end < chosen->len && is_sealed(all[first]); end++) {
+	for (size_t first = 0, end; first < chosen->len; first = end) {
+		for (end = first + 1; end < chosen->len && catalog_entry_is_sealed(all[first]);
+		     end++) {
 			if (compare_groups(&all[first], &all[end]))
 				break;
 		}
-		result = store_group(build, &all[first], end - first);
+		if (!store_group(build, &all[first], end - first, error))
+			return false;
 	}
-	return result;
+	return true;
 }
 
 /* Until these are gone, readers count each part once all the same. */
-static int remove_superseded(const struct build *build, const char *home)
+static bool remove_superseded(const struct merged_build *build, const char *home, GError **error)
 {
 	GHashTableIter each;
 	const char *name;
@@ -166,31 +160,29 @@ static int remove_superseded(const struct build *build, const char *home)
 			!g_hash_table_contains(build->kept, name) && unlink(path) < 0 ? errno : 0;
 
 		if (error_number && error_number != ENOENT)
-			return log_error(-error_number,
+			return fail_with(error,
 					 "%s has been merged, but cannot be removed: %s; remove it "
 					 "as its owner",
 					 path, g_strerror(error_number));
 	}
-	return 0;
+	return true;
 }
 
-static int merge_build(GPtrArray *entries, void *context, const char **culprit, char **problem)
+static bool merge_build(void *context, GPtrArray *entries, GError **error)
 {
 	struct merge *merge = context;
 	const struct catalog_entry *first = entries->pdata[0];
-	g_autofree char *path = g_build_filename(merge->counts, first->build_id, NULL);
+	g_autofree char *path = store_path(merge->store, STORE_COUNTS, first->build_id, NULL);
 	g_autofree char *home = realpath(path, NULL);
 	g_autoptr(GTree) residents = g_tree_new(compare_contents);
 	g_autoptr(GHashTable) resident_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GHashTable) kept = string_set_create();
-	struct build build = {
-		merge, residents, resident_names, kept, { merge->threads, 0, culprit, problem }
-	};
+	struct merged_build build = { merge, residents, resident_names, kept };
 
 	merge->totals.builds++;
 	if (home)
 		find_residents(&build, entries, home);
-	return store_groups(&build, entries) ?: remove_superseded(&build, home);
+	return store_groups(&build, entries, error) && remove_superseded(&build, home, error);
 }
 
 static void start_merge(void *context)
@@ -198,39 +190,46 @@ static void start_merge(void *context)
 	((struct merge *)context)->totals = (struct merge_totals){ 0 };
 }
 
-/* Two merges at once would each sum the same parts with others, which cannot be undone. */
-static int lock_store(const char *counts)
+static bool check_request(const struct input_options *options, const char *directory,
+			  GError **error)
 {
-	auto_fd int fd = g_mkdir_with_parents(counts, 0777) < 0
-				 ? -1
-				 : open(counts, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (!options->names->len)
+		return fail_as(error, FAILURE_USAGE,
+			       "merge needs an INPUT, as in spgo-bpf merge perf.data -o "
+			       "spgo-out");
+	if (!directory || !*directory || !strcmp(directory, "-"))
+		return fail_as(error, FAILURE_USAGE,
+			       "merge writes a directory. Name it with -o DIR.");
+	if (options->filter.half_life_ns || filter_has_weights(&options->filter))
+		return fail_as(
+			error, FAILURE_USAGE,
 
-	if (fd < 0)
-		return -errno;
-	if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
-		log_info("waiting for another merge, or a recorder, in %s", counts);
-		flock(fd, LOCK_EX);
-	}
-	return g_steal_fd(&fd);
+			"merge keeps counts exact, and so neither ages nor weighs them. Give "
+			"--half-life and weights to export, report or diff: merged files "
+			"keep their days and labels.");
+	return true;
 }
 
-int counts_merge(const struct inputs *inputs, const char *directory, struct merge_totals *totals)
+bool merge_run(const struct input_options *options, const char *directory,
+	       const struct listener *listener, GError **error)
 {
-	g_autofree char *counts = g_build_filename(directory, "counts", NULL);
-	g_autofree char *problem = NULL;
-	auto_fd int lock = lock_store(counts);
+	if (!check_request(options, directory, error))
+		return false;
 
-	if (lock < 0) {
-		int result = counts_unwritable(-lock, &problem);
+	auto_destroy(store) struct store *store = store_create(directory, listener);
+	g_autofree char *counts = store_path(store, STORE_COUNTS, NULL, NULL);
+	struct merge merge = { store, { options->threads } };
+	const struct merge_totals *totals = &merge.totals;
+	const struct search search = {
+		options->names,	      &options->filter,	    listener,	      .extra_tree = counts,
+		.start = start_merge, .visit = merge_build, .context = &merge
+	};
+	auto_fd int lock = -1;
 
-		return log_error(result, "%s %s", directory, problem);
-	}
-
-	struct merge merge = { directory, counts, inputs->threads };
-	const struct inputs_visitor visitor = { counts, start_merge, merge_build, &merge };
-	int result = inputs_visit(inputs, &visitor);
-
-	if (!result)
-		*totals = merge.totals;
-	return result;
+	if (!store_lock_counts(store, &lock, error) || !search_run(&search, error))
+		return false;
+	tell_info(listener, "%s holds %zu part%s of %zu build%s in %zu file%s", directory,
+		  totals->parts, plural(totals->parts), totals->builds, plural(totals->builds),
+		  totals->files, plural(totals->files));
+	return true;
 }

@@ -1,38 +1,23 @@
 /* An operand that may be counts, perf.data, a profile file or a binary. */
 #pragma once
 
-#include "cli/reading.h"
 #include "format/profile_file.h"
 
-enum input_kind {
-	INPUT_COUNTS, /* or perf.data */
-	INPUT_PROFILE,
-	INPUT_BINARY,
+enum operand_kind {
+	OPERAND_COUNTS, /* or perf.data */
+	OPERAND_PROFILE,
+	OPERAND_BINARY,
 };
 
-struct profile_input {
+struct operand {
 	const char *name; /* for messages */
-	enum input_kind kind;
-	char *path;		   /* where counts or a binary can be read */
-	int copy_fd;		   /* holds what came through a pipe; or -1 */
-	struct profile_file *file; /* for counts, after profile_input_symbolize() */
-	GPtrArray *binaries;	   /* struct binary: those that the counts were symbolized with */
+	enum operand_kind kind;
+	char *path;		   /* where counts or a binary can be opened */
+	int fd;			   /* keeps that path valid for standard input and pipes */
+	struct profile_file *file; /* of OPERAND_PROFILE */
 };
 
-/* Finds out what `operand` is, and reads it if it is a profile. Logs why it fails. */
-int profile_input_open(const char *operand, struct profile_input **input);
-void profile_input_destroy(struct profile_input *input);
-DEFINE_AUTO_DESTROY(profile_input)
-
-/*
- * Makes a profile of counts, as `export` would, for the compiler that reads `like`, which may be
- * NULL. It is for those of reading->binaries that have counts here, or else for the recorded
- * program. Logs why it fails.
- */
-int profile_input_symbolize(struct profile_input *input, const struct reading *reading,
-			    const struct profile_file *like);
-
-/* An array that owns its struct binary. */
-GPtrArray *binaries_create(void);
-
-bool binaries_have(const GPtrArray *binaries, const char *build_id);
+/* Finds out what it is, and reads it if it is a profile. */
+bool operand_open(const char *typed, struct operand **result, GError **error);
+void operand_destroy(struct operand *operand);
+DEFINE_AUTO_DESTROY(operand)

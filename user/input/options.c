@@ -3,231 +3,238 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/log.h"
 #include "base/quantity.h"
-#include "input/input_list.h"
+#include "base/read.h"
 #include "input/time_bound.h"
-#include "perfdata/perfdata.h"
 
 #define MAX_THREADS 1024
 #define LEAST_WEIGHT 1e-6
 #define MOST_WEIGHT 1e6
+#define UTF8_MARK "\xef\xbb\xbf"
 
-void reading_init(struct reading *reading)
+#define FIELD(member) offsetof(struct input_options, member)
+
+void input_options_init(struct input_options *options)
 {
-	*reading = (struct reading){
+	*options = (struct input_options){
+		.names = g_ptr_array_new_with_free_func(g_free),
+		.lists = g_ptr_array_new_with_free_func(g_free),
+		.binaries = g_ptr_array_new_with_free_func(g_free),
 		.threads = g_get_num_processors(),
-		.debug = { g_ptr_array_new_with_free_func(g_free),
-			   g_ptr_array_new_with_free_func(g_free) },
 	};
-	filter_init(&reading->filter);
+	filter_init(&options->filter);
+	debug_search_init(&options->debug);
 }
 
-void reading_deinit(struct reading *reading)
+void input_options_deinit(struct input_options *options)
 {
-	g_strfreev(reading->inputs);
-	g_strfreev(reading->binaries);
-	g_strfreev(reading->input_lists);
-	filter_deinit(&reading->filter);
-	g_ptr_array_unref(reading->debug.files);
-	g_ptr_array_unref(reading->debug.directories);
+	g_ptr_array_unref(options->names);
+	g_ptr_array_unref(options->lists);
+	g_ptr_array_unref(options->binaries);
+	filter_deinit(&options->filter);
+	debug_search_deinit(&options->debug);
 }
 
-static int append(char ***list, size_t length, const char *text)
+/* A name on each line that is not blank, or else in each string that ends in a zero byte. */
+static bool split_list(GString *list, GPtrArray *names, GError **error)
 {
-	*list = g_renew(char *, *list, (size_t)1 << g_bit_storage(length + 1));
-	(*list)[length] = g_strdup(text);
-	(*list)[length + 1] = NULL;
-	return 0;
+	bool has_lines = strlen(list->str) == list->len;
+	unsigned int before = names->len;
+
+	if (g_str_has_prefix(list->str, COUNTS_SIGNATURE) || g_str_has_prefix(list->str, "PERFILE"))
+		return fail_with(
+			error,
+			"holds counts, and not a list of paths. Name it without the option.");
+	if (g_str_has_prefix(list->str, "\xff\xfe") || g_str_has_prefix(list->str, "\xfe\xff"))
+		return fail_with(error,
+				 "is UTF-16 text. Convert it with iconv -f UTF-16 -t UTF-8.");
+	if (g_str_has_prefix(list->str, UTF8_MARK))
+		g_string_erase(list, 0, strlen(UTF8_MARK));
+	if (has_lines)
+		g_strdelimit(list->str, "\r\n", '\0');
+	for (char *next = list->str; next < list->str + list->len;) {
+		char *name = next;
+
+		next += strlen(name) + 1;
+		/* Spaces around a name are a slip, unless there is such a file. */
+		if (has_lines && !g_file_test(name, G_FILE_TEST_EXISTS))
+			g_strstrip(name);
+		if (*name)
+			g_ptr_array_add(names, g_strdup(name));
+	}
+	return names->len > before || fail_with(error, "is empty. List one input on each line.");
 }
 
-int reading_take_input(void *context, char *operand)
+static bool add_list(const char *option, const char *path, void *field, GError **error)
 {
-	struct reading *reading = context;
+	struct input_options *options = field;
+	g_autoptr(GString) list = g_string_new(NULL);
+	auto_fd int fd = -1;
 
-	return append(&reading->inputs, reading->input_count++, operand);
+	g_ptr_array_add(options->lists, g_strdup(path));
+	if (operand_open_fd(path, &fd, error) &&
+	    read_to_end(fd, "a list; list directories in place of their files", list, error) &&
+	    split_list(list, options->names, error))
+		return true;
+	error_prefix(error, "%s %s ", option, path);
+	return false;
 }
 
-static int take_input_list(struct reading *reading, const char *value)
+static bool set_threads(const char *option, const char *text, void *field, GError **error)
 {
-	append(&reading->input_lists,
-	       reading->input_lists ? g_strv_length(reading->input_lists) : 0, value);
-	return input_list_read(value, reading_take_input, reading);
+	uint64_t threads;
+
+	if (!parse_whole_number(option, text, 1, MAX_THREADS, &threads, error))
+		return false;
+	*(unsigned int *)field = threads;
+	return true;
 }
 
-static int take_binary(struct reading *reading, const char *value)
-{
-	return append(&reading->binaries, reading->binaries ? g_strv_length(reading->binaries) : 0,
-		      value);
-}
-
-static int take_debug_file(struct reading *reading, const char *value)
-{
-	return parse_debug_file(value, reading->debug.files);
-}
-
-static int take_debug_directory(struct reading *reading, const char *value)
-{
-	return parse_debug_directory(value, reading->debug.directories);
-}
-
-static int take_threads(struct reading *reading, const char *value)
-{
-	uint64_t threads = reading->threads;
-	int error = parse_whole_number("--threads", value, 1, MAX_THREADS, &threads);
-
-	reading->threads = threads;
-	return error;
-}
-
-/* In the form of catalog_label(). NULL after a message. */
-static char *read_label(const char *text)
+/* In the form of catalog_label(). */
+static bool read_label(const char *option, const char *text, char **label, GError **error)
 {
 	g_autoptr(GTree) labels = labels_create();
-	GTreeNode *label = parse_label(text, labels) ? NULL : g_tree_node_first(labels);
 
-	return label ? catalog_label(g_tree_node_key(label), g_tree_node_value(label)) : NULL;
+	if (!parse_label(option, text, &labels, error))
+		return false;
+	*label = catalog_label(g_tree_node_key(g_tree_node_first(labels)),
+			       g_tree_node_value(g_tree_node_first(labels)));
+	return true;
 }
 
 /* Splits "N,SUBJECT". */
-static int read_weight(const char *option, const char *example, const char *text, double *weight,
-		       const char **subject)
+static bool read_weight(const char *option, const char *example, const char *text, double *weight,
+			const char **subject, GError **error)
 {
 	const char *comma = strchr(text, ',');
 	g_autofree char *number = g_strndup(text, strcspn(text, ","));
 
 	if (!comma || !comma[1])
-		return log_error(
-			-EINVAL,
+		return fail_with(
+			error,
 			"%s '%s' is not a number, a comma and what it applies to. Write it "
 			"like %s.",
 			option, text, example);
 	*subject = comma + 1;
-	return parse_number(option, number, "x", LEAST_WEIGHT, MOST_WEIGHT, weight);
+	return parse_number(option, number, "x", LEAST_WEIGHT, MOST_WEIGHT, weight, error);
 }
 
-static int set_weight(GTree *weights, const char *key, double weight, const char *subject)
+static bool set_weight(GTree **weights, const char *key, double weight, const char *subject,
+		       GError **error)
 {
-	const double *earlier = g_tree_lookup(weights, key);
+	const double *earlier = g_tree_lookup(*weights, key);
 
 	if (earlier && *earlier != weight)
-		return log_error(-EINVAL, "%s has two weights, %g and %g. Keep one.", subject,
+		return fail_with(error, "%s has two weights, %g and %g. Keep one.", subject,
 				 *earlier, weight);
-	g_tree_insert(weights, g_strdup(key), g_memdup2(&weight, sizeof(weight)));
-	return 0;
+	g_tree_insert(*weights, g_strdup(key), g_memdup2(&weight, sizeof(weight)));
+	return true;
 }
 
-static int take_path_weight(struct reading *reading, const char *text)
+static bool add_path_weight(const char *option, const char *text, void *weights, GError **error)
 {
 	const char *path;
 	double weight;
-	int error = read_weight("--weight", "2.5,host1", text, &weight, &path);
 
-	if (error)
-		return error;
+	if (!read_weight(option, "2.5,host1", text, &weight, &path, error))
+		return false;
 
 	g_autofree char *real = realpath(path, NULL);
 
 	if (!real)
-		return log_error(
-			-errno,
-			"--weight '%s' names %s: %s. Name an input, or a file or directory "
-			"in one, and use a dot for decimals.",
-			text, path, g_strerror(errno));
-	return set_weight(reading->filter.path_weights, real, weight, path);
+		return fail_with(
+			error,
+			"%s '%s' names %s: %m. Name an input, or a file or directory in one, "
+			"and use a dot for decimals.",
+			option, text, path);
+	return set_weight(weights, real, weight, path, error);
 }
 
-static int take_label_weight(struct reading *reading, const char *text)
+static bool add_label_weight(const char *option, const char *text, void *weights, GError **error)
 {
+	g_autofree char *label = NULL;
 	const char *subject;
 	double weight;
-	int error = read_weight("--label-weight", "2.5,service=api", text, &weight, &subject);
 
-	if (error)
-		return error;
+	if (!read_weight(option, "2.5,service=api", text, &weight, &subject, error))
+		return false;
 	if (g_regex_match_simple("^[0-9]+,", subject, G_REGEX_RAW, 0))
-		return log_error(-EINVAL,
-				 "--label-weight '%s' has two commas. Use a dot for decimals.",
+		return fail_with(error, "%s '%s' has two commas. Use a dot for decimals.", option,
 				 text);
-
-	g_autofree char *label = read_label(subject);
-
-	return label ? set_weight(reading->filter.label_weights, label, weight, subject) : -EINVAL;
+	return read_label(option, subject, &label, error) &&
+	       set_weight(weights, label, weight, subject, error);
 }
 
-static int take_program(struct reading *reading, const char *value)
+static bool set_since(const char *option, const char *text, void *bound, GError **error)
 {
-	g_ptr_array_add(reading->filter.programs, g_strdup(value));
-	return 0;
+	return parse_time_bound(option, text, false, bound, error);
 }
 
-static int take_since(struct reading *reading, const char *value)
+static bool set_until(const char *option, const char *text, void *bound, GError **error)
 {
-	return parse_time_bound("--since", value, false, &reading->filter.since);
+	return parse_time_bound(option, text, true, bound, error);
 }
 
-static int take_until(struct reading *reading, const char *value)
+static bool add_label(const char *option, const char *text, void *labels, GError **error)
 {
-	return parse_time_bound("--until", value, true, &reading->filter.until);
+	g_autofree char *label = NULL;
+
+	return read_label(option, text, &label, error) && append_text(option, label, labels, error);
 }
 
-static int take_label(struct reading *reading, const char *value)
+static bool add_cpu_model(const char *option, const char *text, void *models, GError **error)
 {
-	char *label = read_label(value);
-
-	if (label)
-		g_ptr_array_add(reading->filter.labels, label);
-	return label ? 0 : -EINVAL;
+	if (!text[strspn(text, " \t\r\n")])
+		return fail_with(error, "%s is empty. Give part of a name, such as epyc.", option);
+	return append_text(option, text, models, error);
 }
 
-static int take_cpu_model(struct reading *reading, const char *value)
-{
-	if (!value[strspn(value, " \t\r\n")])
-		return log_error(-EINVAL,
-				 "--cpu-model is empty. Give part of a name, such as epyc.");
-	g_ptr_array_add(reading->filter.cpu_models, g_strdup(value));
-	return 0;
-}
+const struct option_row input_list_options[] = {
+	{ "inputs-from", "FILE", "more inputs, one on each line; - is standard input", add_list },
+	{ 0 },
+};
 
-static int take_half_life(struct reading *reading, const char *value)
-{
-	return parse_age_ns("--half-life", value, &reading->filter.half_life_ns);
-}
+const struct option_row input_selection_options[] = {
+	{ "since", "WHEN", "from a date or time (UTC), or such as 7d before the newest data",
+	  set_since, FIELD(filter.since) },
+	{ "until", "WHEN", "up to a time, or to the end of a date", set_until,
+	  FIELD(filter.until) },
+	{ "label", "K=V", "only counts with this label; may be repeated", add_label,
+	  FIELD(filter.labels) },
+	{ "cpu-model", "TEXT", "only from CPUs with this in their name; may be repeated",
+	  add_cpu_model, FIELD(filter.cpu_models) },
+	{ 0 },
+};
 
-const struct reading_option *reading_find_option(const char *name)
-{
-	static const struct reading_option options[] = {
-		{ "inputs-from", take_input_list, true },
-		{ "program", take_program, true },
-		{ "since", take_since, true },
-		{ "until", take_until, true },
-		{ "label", take_label, true },
-		{ "cpu-model", take_cpu_model, true },
-		{ "half-life", take_half_life, true },
-		{ "weight", take_path_weight, true },
-		{ "label-weight", take_label_weight, true },
-		{ "binary", take_binary, false },
-		{ "debug-file", take_debug_file, false },
-		{ "debug-dir", take_debug_directory, false },
-		{ "threads", take_threads, false },
-	};
+const struct option_row input_weighing_options[] = {
+	{ "half-life", "T", "halve the weight of counts for each T before the newest", parse_age_ns,
+	  FIELD(filter.half_life_ns) },
+	{ "weight", "N,PATH", "multiply the counts of an input by N; may be repeated",
+	  add_path_weight, FIELD(filter.path_weights) },
+	{ "label-weight", "N,K=V", "likewise, those with a label", add_label_weight,
+	  FIELD(filter.label_weights) },
+	{ 0 },
+};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-		if (!strcmp(name, options[i].name))
-			return &options[i];
-	}
-	return NULL;
-}
+const struct option_row input_program_options[] = {
+	{ "program", "NAME", "all builds of this program or library; may be repeated", append_text,
+	  FIELD(filter.programs) },
+	{ 0 },
+};
 
-struct inputs reading_inputs(const struct reading *reading)
-{
-	return (struct inputs){ (const char *const *)reading->inputs, &perfdata_importer,
-				&reading->filter, reading->threads };
-}
+const struct option_row input_correction_options[] = {
+	{ "no-correction", NULL, "keep look-ahead's counts raw, even where they are biased",
+	  set_flag, FIELD(keep_raw) },
+	{ 0 },
+};
 
-int reading_sum(const struct reading *reading, GPtrArray **sums)
-{
-	const struct inputs inputs = reading_inputs(reading);
+const struct option_row input_binary_options[] = {
+	{ "binary", "ELF", "a recorded program or library; may be repeated", append_text,
+	  FIELD(binaries) },
+	{ 0 },
+};
 
-	return inputs_sum(&inputs, sums);
-}
+const struct option_row input_thread_options[] = {
+	{ "threads", "N", "how many threads to use (one per CPU)", set_threads, FIELD(threads) },
+	{ 0 },
+};

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "binary/debug_search.h"
-#include "input/search.h"
+#include "input/filter.h"
 
 /* Owns all that it points to. */
-struct reading {
-	char **inputs;	    /* NULL if there are none */
-	char **binaries;    /* likewise */
-	char **input_lists; /* likewise: the files of --inputs-from */
-	size_t input_count; /* for appending */
+struct input_options {
+	GPtrArray *names; /* the operands, and what the lists hold */
+	GPtrArray *lists; /* the files of --inputs-from */
+	GPtrArray *binaries;
 	struct filter filter;
 	struct debug_search debug;
 	unsigned int threads;
@@ -17,23 +16,28 @@ struct reading {
 };
 
 /* With the defaults. */
-void reading_init(struct reading *reading);
-void reading_deinit(struct reading *reading);
+void input_options_init(struct input_options *options);
+void input_options_deinit(struct input_options *options);
 
-/* `reading` is a struct reading. */
-int reading_take_input(void *reading, char *operand);
+/* Each of these is for a struct input_options. The first four decide what the counts add up to. */
+extern const struct option_row input_list_options[];
+extern const struct option_row input_selection_options[];
+extern const struct option_row input_weighing_options[];
+extern const struct option_row input_program_options[];
+extern const struct option_row input_correction_options[];
+extern const struct option_row input_binary_options[];
+extern const struct option_row input_thread_options[];
 
-struct reading_option {
-	const char *name; /* as on the command line, without the dashes */
-	int (*take)(struct reading *reading, const char *value); /* logs why it fails */
-	bool affects_sums;
-};
-
-/* NULL if there is none of that name. */
-const struct reading_option *reading_find_option(const char *name);
-
-/* It points into `reading`. */
-struct inputs reading_inputs(const struct reading *reading);
-
-/* One summed struct counts per build id, as inputs_sum() gives them. Logs why it fails. */
-int reading_sum(const struct reading *reading, GPtrArray **sums);
+/* For lists of struct option_group. */
+#define INPUT_BINARY_GROUPS(options)                             \
+	{ "Binaries", input_binary_options, options },           \
+		{ "", debug_search_options, &(options)->debug }, \
+	{                                                        \
+		"", input_thread_options, options                \
+	}
+#define INPUT_COUNTING_GROUPS(options)                           \
+	{ "Selection", input_selection_options, options },       \
+		{ "Weighing", input_weighing_options, options }, \
+	{                                                        \
+		"Bias", input_correction_options, options        \
+	}

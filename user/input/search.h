@@ -1,50 +1,26 @@
-/* The INPUT arguments of the commands that read counts. */
+/*
+ * Finding the counts that INPUT operands stand for: stores, other trees of .spgo files, single
+ * files, perf.data, and "-" for standard input. Each part counts once, in its newest generation.
+ */
 #pragma once
 
 #include "input/filter.h"
 
-#define IMPORT_MAGIC_BYTES 8
-
-/* Turns files of another format into counts. */
-struct importer {
-	const char
-		*directory_member; /* a directory is one input if this file in it is recognized */
-	bool (*recognizes)(const uint8_t magic[IMPORT_MAGIC_BYTES]);
-	/* Reads on after the magic, and adds a struct counts for each binary. See problem.h. */
-	int (*import)(int fd, const char *name, const uint8_t magic[IMPORT_MAGIC_BYTES],
-		      GPtrArray *imported, char **problem);
-};
-
-/*
- * Reads output directories, other trees of .spgo files, single files, "-" for standard input, and
- * what `importer` recognizes, unless that is NULL. Each part counts once, in its newest generation.
- * Gives one summed struct counts per build id, ordered by build id, in an array that owns them.
- * Logs why it fails; it is a failure if any file is damaged, or if an input holds no counts.
- */
-int inputs_read(const char *const *inputs, const struct importer *importer, GPtrArray **sums);
-
-struct inputs {
-	const char *const *names;
-	const struct importer *importer; /* may be NULL */
-	const struct filter *filter;	 /* likewise */
-	unsigned int threads;
-};
-
-/* As inputs_read(), for the counts that the filter selects, at their weights and ages. */
-int inputs_sum(const struct inputs *inputs, GPtrArray **sums);
-
-/* For working on one build at a time. */
-struct inputs_visitor {
+struct search {
+	const GPtrArray *names;
+	const struct filter *filter; /* may be NULL */
+	const struct listener *listener;
+	bool is_repeated;	/* so pipes and perf.data, which are spent or slow, are refused */
 	const char *extra_tree; /* taken too, unfiltered, if it is there; it may hold nothing */
+	GPtrArray *stores; /* unless it is NULL, this gets each struct store below an operand */
+
 	/* Called first, and again whenever files have changed and everything starts anew. */
 	void (*start)(void *context);
-	/*
-	 * Gets a build's struct catalog_entry, after catalog_choose(). On failure it sets
-	 * `*problem` and the `*culprit` that this is about, or else logs. -ESTALE starts anew.
+	/* Gets a build's struct catalog_entry, after catalog_choose(). FAILURE_CHANGED starts anew.
 	 */
-	int (*visit)(GPtrArray *entries, void *context, const char **culprit, char **problem);
+	bool (*visit)(void *context, GPtrArray *entries, GError **error);
 	void *context;
 };
 
-/* Logs why it fails. */
-int inputs_visit(const struct inputs *inputs, const struct inputs_visitor *visitor);
+/* Visits the builds in the order of their ids. A damaged file or an empty input is a failure. */
+bool search_run(const struct search *search, GError **error);

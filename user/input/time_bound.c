@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/quantity.h"
 
 /* Nanoseconds of Unix time end in 2262. */
@@ -11,7 +10,7 @@
 #define LAST_YEAR 2261
 
 /* Spaces are single by the time that these apply. */
-#define WEEKDAY "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+#define WEEKDAY "(?:(?<weekday>mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 #define YEAR "(?<year>\\d{4})"
 #define MONTH_NAME "(?<month>[a-z]{3,9})\\.?"
 #define DAY "(?<day>\\d{1,2})"
@@ -69,14 +68,18 @@ static int read_month(const GMatchInfo *match)
 	return number_field(match, "month");
 }
 
+/* -1 for one such as 13 am. */
 static int read_hour(const GMatchInfo *match)
 {
 	g_autofree char *noon = field(match, "noon");
 	int hour = number_field(match, "hour");
+	bool is_afternoon = g_ascii_tolower(*noon) == 'p';
 
-	if (!*noon || hour > 12)
+	if (!*noon)
 		return hour;
-	return hour % 12 + (g_ascii_tolower(*noon) == 'p' ? 12 : 0);
+	if (hour > 12)
+		return is_afternoon ? hour : -1;
+	return hour % 12 + (is_afternoon ? 12 : 0);
 }
 
 static int64_t read_fraction_ns(const GMatchInfo *match)
@@ -115,7 +118,22 @@ static bool has_attached_minus(const GMatchInfo *match)
 	       text[start] == '-' && g_ascii_isdigit(text[start - 1]);
 }
 
-static int read_date(const char *option, const GMatchInfo *match, bool is_end, int64_t *unix_ns)
+/* GLib moves a time that a zone skips in spring, and knows nothing of the weekday that was typed.
+ */
+static bool agrees_with_text(GDateTime *time, const GMatchInfo *match)
+{
+	static const char weekdays[] = "montuewedthufrisatsun";
+	g_autofree char *weekday = field(match, "weekday");
+	g_autofree char *hour = field(match, "hour");
+
+	return !g_ascii_strncasecmp(weekday, &weekdays[3 * (g_date_time_get_day_of_week(time) - 1)],
+				    strlen(weekday)) &&
+	       (!*hour || (g_date_time_get_hour(time) == read_hour(match) &&
+			   g_date_time_get_minute(time) == number_field(match, "minute")));
+}
+
+static bool read_date(const char *option, const GMatchInfo *match, bool is_end, int64_t *unix_ns,
+		      GError **error)
 {
 	const char *text = g_match_info_get_string(match);
 	g_autoptr(GTimeZone) zone = read_zone(match);
@@ -123,12 +141,12 @@ static int read_date(const char *option, const GMatchInfo *match, bool is_end, i
 	int year = number_field(match, "year");
 
 	if (!*hour && has_attached_minus(match))
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "%s '%s' may end in a time of day or a zone. Write it like "
 				 "2026-03-01T14:00, or put a space before the zone.",
 				 option, text);
 	if (!zone)
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "%s '%s' has a time zone that is unknown or ambiguous. Write an "
 				 "offset such as +02:00, or a name such as Europe/Berlin.",
 				 option, text);
@@ -138,18 +156,26 @@ static int read_date(const char *option, const GMatchInfo *match, bool is_end, i
 		number_field(match, "minute"), number_field(match, "second"));
 
 	if (!time || year < FIRST_YEAR || year > LAST_YEAR)
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "%s '%s' is not a moment of the years %d to %d. Write year, month "
 				 "and day, as in 2026-03-01 14:00.",
 				 option, text, FIRST_YEAR, LAST_YEAR);
 
+	if (!agrees_with_text(time, match))
+		return fail_with(
+			error,
+			"%s '%s' is not a moment: that date has another weekday, or its zone "
+			"skips that time. Check it, and write it as in 2026-03-01 14:00.",
+			option, text);
+
 	g_autoptr(GDateTime) bound = g_date_time_add_days(time, is_end && !*hour);
 
 	*unix_ns = g_date_time_to_unix(bound) * (int64_t)NS_PER_SECOND + read_fraction_ns(match);
-	return 0;
+	return true;
 }
 
-static int read_moment(const char *option, const char *text, bool is_end, struct time_bound *moment)
+static bool read_moment(const char *option, const char *text, bool is_end,
+			struct time_bound *moment, GError **error)
 {
 	g_autoptr(GMatchInfo) seconds = match_form(
 		"^(?:@|(?=\\d{10}))(?<all>[0-8]?\\d{1,9})(?:\\.(?<fraction>\\d+))?$", text);
@@ -162,39 +188,40 @@ static int read_moment(const char *option, const char *text, bool is_end, struct
 		g_autoptr(GMatchInfo) match = match_form(forms[i], text);
 
 		if (match)
-			return read_date(option, match, is_end, &moment->ns);
+			return read_date(option, match, is_end, &moment->ns, error);
 	}
 	if (seconds) {
 		moment->ns = g_ascii_strtoll(all, NULL, 10) * (int64_t)NS_PER_SECOND +
 			     read_fraction_ns(seconds);
-		return 0;
+		return true;
 	}
 	if (!duration)
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "%s '%s' is neither a whole date with its year first, nor a time "
 				 "before the newest data. Write 2026-03-01, '2026-03-01 14:00 "
 				 "+01:00' or 7d; the clock is never consulted.",
 				 option, text);
 
-	int error = parse_duration_ns(option, all, &duration_ns);
+	if (!parse_duration_ns(option, all, &duration_ns, error))
+		return false;
 
 	moment->is_relative = true;
 	moment->ns = (int64_t)duration_ns;
-	return error;
+	return true;
 }
 
-int parse_time_bound(const char *option, const char *text, bool is_end, struct time_bound *moment)
+bool parse_time_bound(const char *option, const char *text, bool is_end, struct time_bound *moment,
+		      GError **error)
 {
 	g_autoptr(GRegex) spaces =
 		g_regex_new("(?:\\s|\\xc2\\xa0|\\xe2\\x80\\xaf)+", G_REGEX_RAW, 0, NULL);
 	g_autofree char *plain = g_regex_replace_literal(spaces, text, -1, 0, " ", 0, NULL);
 	struct time_bound parsed = { 0 };
-	int error = read_moment(option, g_strstrip(plain), is_end, &parsed);
 
-	if (error)
-		return error;
+	if (!read_moment(option, g_strstrip(plain), is_end, &parsed, error))
+		return false;
 	g_free(moment->text);
 	*moment = parsed;
 	moment->text = g_steal_pointer(&plain);
-	return 0;
+	return true;
 }

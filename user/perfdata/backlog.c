@@ -24,23 +24,22 @@ void backlog_deinit(struct backlog *backlog)
 	g_array_unref(backlog->spilled_sizes);
 }
 
-static int cannot_spill(int error_number, char **problem)
+static bool cannot_spill(int error_number, GError **error)
 {
-	return set_problem(
-		problem, -error_number,
-		"needs a temporary file to put its records in order, which failed in %s: "
-		"%s; set TMPDIR to a directory with room",
-		g_get_tmp_dir(), g_strerror(error_number));
+	return fail_with(error,
+			 "needs a temporary file to put its records in order, which failed in %s: "
+			 "%s; set TMPDIR to a directory with room",
+			 g_get_tmp_dir(), g_strerror(error_number));
 }
 
-static int spill(struct backlog *backlog, char **problem)
+static bool spill(struct backlog *backlog, GError **error)
 {
 	if (backlog->spill_fd < 0) {
 		g_autofree char *path = g_build_filename(g_get_tmp_dir(), "spgo-bpf.XXXXXX", NULL);
 
 		backlog->spill_fd = mkostemp(path, O_CLOEXEC);
 		if (backlog->spill_fd < 0)
-			return cannot_spill(errno, problem);
+			return cannot_spill(errno, error);
 		unlink(path);
 	}
 
@@ -48,10 +47,10 @@ static int spill(struct backlog *backlog, char **problem)
 				(off_t)backlog->spilled_sizes->len * BUFFER_BYTES);
 
 	if (length != (ssize_t)backlog->used)
-		return cannot_spill(length < 0 ? errno : ENOSPC, problem);
+		return cannot_spill(length < 0 ? errno : ENOSPC, error);
 	g_array_append_val(backlog->spilled_sizes, backlog->used);
 	backlog->used = 0;
-	return 0;
+	return true;
 }
 
 /* As BPF does, but with room for the 48-bit user addresses of other architectures. */
@@ -87,8 +86,8 @@ static size_t held_size(size_t depth)
 	return sizeof(struct held_sample) + depth * sizeof(struct held_branch);
 }
 
-int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
-		char **problem)
+bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
+		 GError **error)
 {
 	size_t needed = backlog->used + held_size(sample->depth);
 
@@ -97,10 +96,8 @@ int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned i
 		backlog->buffer = g_realloc(backlog->buffer, backlog->capacity);
 	}
 	if (needed > backlog->capacity) {
-		int result = spill(backlog, problem);
-
-		if (result < 0)
-			return result;
+		if (!spill(backlog, error))
+			return false;
 	}
 
 	struct held_sample *held = (void *)(backlog->buffer + backlog->used);
@@ -113,7 +110,7 @@ int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned i
 	*held = (struct held_sample){ sample->time_ns, sample->pid, sample->event->index, half,
 				      depth };
 	backlog->used += depth ? held_size(depth) : 0;
-	return 0;
+	return true;
 }
 
 static void consume_buffer(struct backlog *backlog, backlog_consumer *consumer, void *context)
@@ -127,8 +124,8 @@ static void consume_buffer(struct backlog *backlog, backlog_consumer *consumer, 
 	backlog->used = 0;
 }
 
-int backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *context,
-		    char **problem)
+bool backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *context,
+		     GError **error)
 {
 	consume_buffer(backlog, consumer, context);
 	for (unsigned int i = 0; i < backlog->spilled_sizes->len; i++) {
@@ -137,10 +134,10 @@ int backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *c
 			pread(backlog->spill_fd, backlog->buffer, size, (off_t)i * BUFFER_BYTES);
 
 		if (length != (ssize_t)size)
-			return cannot_spill(length < 0 ? errno : EIO, problem);
+			return cannot_spill(length < 0 ? errno : EIO, error);
 		backlog->used = size;
 		consume_buffer(backlog, consumer, context);
 	}
 	g_array_set_size(backlog->spilled_sizes, 0);
-	return 0;
+	return true;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "perfdata/events.h"
 
 #define BRANCH_MISPREDICTED (1ULL << 63)
@@ -38,11 +39,11 @@ struct backlog {
 void backlog_init(struct backlog *backlog);
 void backlog_deinit(struct backlog *backlog);
 
-/* Leaves out a sample without a usable branch. Failures set `*problem`: see counts/problem.h. */
-int backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
-		char **problem);
+/* Leaves out a sample without a usable branch. */
+bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
+		 GError **error);
 
 /* Hands over every sample, in no particular order, and leaves the backlog empty. */
 typedef void backlog_consumer(const struct held_sample *sample, void *context);
-int backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *context,
-		    char **problem);
+bool backlog_consume(struct backlog *backlog, backlog_consumer *consumer, void *context,
+		     GError **error);

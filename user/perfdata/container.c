@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "counts/file.h"
 #include "perfdata/records.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
@@ -11,32 +10,20 @@ struct reading {
 	struct stream *stream;
 	struct recording *recording;
 	struct container *container;
-	char **problem;
+	GError **error;
 	struct perf_header header;
 	GByteArray *front; /* the file up to its data */
 };
 
-static int bad_header(const struct reading *reading, const char *what)
+static bool bad_header(const struct reading *reading, const char *what)
 {
-	return set_problem(reading->problem, -EBADMSG,
-			   "has a damaged header: %s; copy or record it again", what);
+	return fail_with(reading->error, "has a damaged header: %s; copy or record it again", what);
 }
 
-static int cut_short(const struct reading *reading)
+static bool cut_short(const struct reading *reading)
 {
-	return set_problem(reading->problem, -ENODATA,
-			   "is truncated before its first sample; copy or record it again");
-}
-
-/* Passes a result on. What the parsers call damaged outside the records is in the header. */
-static int within_header(const struct reading *reading, int result)
-{
-	if (result != -EBADMSG)
-		return result;
-
-	g_autofree char *what = *reading->problem;
-
-	return bad_header(reading, what);
+	return fail_with(reading->error,
+			 "is truncated before its first sample; copy or record it again");
 }
 
 static bool has_feature(const struct perf_header *header, unsigned int feature)
@@ -45,13 +32,13 @@ static bool has_feature(const struct perf_header *header, unsigned int feature)
 }
 
 /* Events are described before the data, except where perf inject read them from a pipe. */
-static int read_section(const struct reading *reading, struct file_section section,
-			uint8_t **contents)
+static bool read_section(const struct reading *reading, struct file_section section,
+			 uint8_t **contents)
 {
 	const GByteArray *front = reading->front;
 
 	if (section.size > MAX_SECTION_BYTES)
-		return past_limit(reading->problem, MAX_SECTION_BYTES, "bytes in a header section");
+		return past_limit(reading->error, MAX_SECTION_BYTES, "bytes in a header section");
 
 	g_autofree uint8_t *bytes = g_malloc(section.size + 1);
 
@@ -60,16 +47,16 @@ static int read_section(const struct reading *reading, struct file_section secti
 	} else if (pread(reading->stream->fd, bytes, section.size, (off_t)section.offset) !=
 		   (ssize_t)section.size) {
 		if (lseek(reading->stream->fd, 0, SEEK_CUR) < 0)
-			return set_problem(reading->problem, -ESPIPE,
-					   "describes its events only after its samples, so it "
-					   "cannot be piped; name the file itself");
+			return fail_with(reading->error,
+					 "describes its events only after its samples, so it "
+					 "cannot be piped; name the file itself");
 		return bad_header(reading, "its events lie outside the file");
 	}
 	*contents = g_steal_pointer(&bytes);
-	return 0;
+	return true;
 }
 
-static int read_events(const struct reading *reading)
+static bool read_events(const struct reading *reading)
 {
 	const struct perf_header *header = &reading->header;
 	g_autofree uint8_t *attrs = NULL;
@@ -79,9 +66,10 @@ static int read_events(const struct reading *reading)
 	    header->attrs.size % header->attr_size)
 		return bad_header(reading, "its events have an impossible size");
 
-	int result = read_section(reading, header->attrs, &attrs);
+	if (!read_section(reading, header->attrs, &attrs))
+		return false;
 
-	for (struct reader table = { attrs, header->attrs.size }; !result && table.left;) {
+	for (struct reader table = { attrs, header->attrs.size }; table.left;) {
 		struct reader attr = { table.next,
 				       header->attr_size - sizeof(struct file_section) };
 		g_autofree uint8_t *ids = NULL;
@@ -92,27 +80,27 @@ static int read_events(const struct reading *reading)
 
 		id_bytes += MIN(section.size, UINT32_MAX);
 		if (id_bytes / sizeof(uint64_t) > MAX_EVENT_IDS)
-			return past_limit(reading->problem, MAX_EVENT_IDS, "event ids");
-		result = read_section(reading, section, &ids);
-		if (!result)
-			result = events_add(&reading->recording->events, attr,
-					    (struct reader){ ids, section.size }, reading->problem);
+			return past_limit(reading->error, MAX_EVENT_IDS, "event ids");
+		if (!read_section(reading, section, &ids) ||
+		    !events_add(&reading->recording->events, attr,
+				(struct reader){ ids, section.size }, reading->error))
+			return false;
 	}
-	return result;
+	return true;
 }
 
 /* The sections follow their table in its order, so a pipe will do. */
-static int read_features(const struct reading *reading)
+static bool read_features(const struct reading *reading)
 {
 	struct stream *stream = reading->stream;
 	struct file_section sections[FEATURES] = { 0 };
+	g_autoptr(GError) cause = NULL;
 	bool whole = true;
-	int result = 0;
 
 	for (unsigned int i = 0; whole && i < FEATURES; i++)
 		whole = !has_feature(&reading->header, i) ||
 			stream_read(stream, &sections[i], sizeof(sections[i]));
-	for (unsigned int i = 0; whole && !result && i < FEATURES; i++) {
+	for (unsigned int i = 0; whole && i < FEATURES; i++) {
 		struct file_section section = sections[i];
 
 		if (!section.size || section.offset < stream->position)
@@ -123,22 +111,23 @@ static int read_features(const struct reading *reading)
 			continue;
 		}
 		if (section.size > MAX_SECTION_BYTES)
-			return past_limit(reading->problem, MAX_SECTION_BYTES,
+			return past_limit(reading->error, MAX_SECTION_BYTES,
 					  "bytes in a header section");
 
 		g_autofree uint8_t *bytes = g_malloc(section.size);
 
 		whole = stream_read(stream, bytes, section.size);
-		if (whole)
-			result = origin_add_feature(&reading->recording->origin, i,
-						    (struct reader){ bytes, section.size },
-						    reading->problem);
+		if (!whole || origin_add_feature(&reading->recording->origin, i,
+						 (struct reader){ bytes, section.size }, &cause))
+			continue;
+		return error_is(cause, FAILURE_DAMAGED) ? bad_header(reading, cause->message)
+							: fail_from(reading->error, &cause);
 	}
 	reading->container->truncated |= !whole;
-	return within_header(reading, result);
+	return true;
 }
 
-static int read_file(struct reading *reading)
+static bool read_file(struct reading *reading)
 {
 	struct perf_header *header = &reading->header;
 	struct container *container = reading->container;
@@ -151,7 +140,7 @@ static int read_file(struct reading *reading)
 	    header->data.size > INT64_MAX)
 		return bad_header(reading, "a size is impossible");
 	if (header->data.offset > MAX_SECTION_BYTES)
-		return past_limit(reading->problem, MAX_SECTION_BYTES, "bytes before its records");
+		return past_limit(reading->error, MAX_SECTION_BYTES, "bytes before its records");
 	g_byte_array_set_size(reading->front, header->data.offset);
 	if (!stream_read(reading->stream, reading->front->data, reading->front->len))
 		return cut_short(reading);
@@ -161,16 +150,15 @@ static int read_file(struct reading *reading)
 	/* perf fills in the size as it exits, unless it is killed. */
 	uint64_t end =
 		header->data.size ? header->data.offset + header->data.size : RECORDS_UNTIL_END;
-	int result = read_events(reading);
 
 	container->truncated = !header->data.size;
-	if (!result)
-		result = records_read(reading->stream, end, reading->recording,
-				      &container->truncated, reading->problem);
-	return result || reading->stream->position != end ? result : read_features(reading);
+	return read_events(reading) &&
+	       records_read(reading->stream, end, reading->recording, &container->truncated,
+			    reading->error) &&
+	       (reading->stream->position != end || read_features(reading));
 }
 
-static int read_stream(struct reading *reading)
+static bool read_stream(struct reading *reading)
 {
 	const uint8_t *bytes = stream_peek(reading->stream, PIPE_HEADER_BYTES);
 
@@ -178,62 +166,57 @@ static int read_stream(struct reading *reading)
 		return cut_short(reading);
 	memcpy(&reading->header, bytes, PIPE_HEADER_BYTES);
 	if (!memcmp(bytes, PERF_MAGIC_SWAPPED, sizeof(reading->header.magic)))
-		return set_problem(reading->problem, -ENOTSUP,
-				   "was recorded on a big-endian machine, whose byte order is not "
-				   "supported; record on a little-endian one");
+		return fail_with(reading->error,
+				 "was recorded on a big-endian machine, whose byte order is not "
+				 "supported; record on a little-endian one");
 	if (memcmp(bytes, PERF_MAGIC, sizeof(reading->header.magic)) != 0)
-		return set_problem(reading->problem, -ENOTSUP,
-				   "has the first perf.data format (" PERF_MAGIC_OBSOLETE
-				   "), which "
-				   "is not supported; record it with a newer perf");
+		return fail_with(reading->error,
+				 "has the first perf.data format (" PERF_MAGIC_OBSOLETE "), which "
+				 "is not supported; record it with a newer perf");
 	if (reading->header.size != PIPE_HEADER_BYTES)
 		return read_file(reading);
 	stream_read(reading->stream, NULL, PIPE_HEADER_BYTES);
 	return records_read(reading->stream, RECORDS_UNTIL_END, reading->recording,
-			    &reading->container->truncated, reading->problem);
+			    &reading->container->truncated, reading->error);
 }
 
 /* A failed read looks like the end of the stream, and is the better explanation. */
-static int check_reads(const struct stream *stream, int result, char **problem)
+static bool check_reads(const struct stream *stream, bool ok, GError **error)
 {
 	if (!stream->error_number)
-		return result;
-	g_clear_pointer(problem, g_free);
-	return counts_unreadable(stream->error_number, problem);
+		return ok;
+	g_clear_error(error);
+	return fail_reading(error, stream->error_number);
+}
+
+static bool read_thread_file(const struct reading *reading, int fd)
+{
+	auto_destroy(stream) struct stream *stream =
+		stream_create(fd, "", 0, reading->stream->hash);
+	bool ok = records_read(stream, RECORDS_UNTIL_END, reading->recording,
+			       &reading->container->truncated, reading->error);
+
+	return check_reads(stream, ok, reading->error);
 }
 
 /* Beside DIR/data, each of perf's threads wrote bare records to DIR/data.N. */
-static int read_thread_files(const struct reading *reading, const char *path)
+static bool read_thread_files(const struct reading *reading, const char *path)
 {
-	int result = 0;
-
-	for (unsigned int i = 0; !result; i++) {
+	for (unsigned int i = 0;; i++) {
 		g_autofree char *name = g_strdup_printf("%s.%u", path, i);
 		auto_fd int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
 		if (fd < 0 && errno == ENOENT)
-			return 0;
-		if (fd < 0) {
-			result = counts_unreadable(errno, reading->problem);
-		} else {
-			auto_destroy(stream) struct stream *stream =
-				stream_create(fd, "", 0, reading->stream->hash);
-
-			result = records_read(stream, RECORDS_UNTIL_END, reading->recording,
-					      &reading->container->truncated, reading->problem);
-			result = check_reads(stream, result, reading->problem);
-		}
-		if (result < 0) {
-			g_autofree char *cause = *reading->problem;
-
-			*reading->problem = g_strdup_printf("goes on in %s, which %s", name, cause);
-		}
+			return true;
+		if (fd < 0 ? fail_reading(reading->error, errno) : read_thread_file(reading, fd))
+			continue;
+		error_prefix(reading->error, "goes on in %s, which ", name);
+		return false;
 	}
-	return result;
 }
 
-int container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
-		   struct container *container, char **problem)
+bool container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
+		    struct container *container, GError **error)
 {
 	g_autoptr(XXH3_state_t) hash = XXH3_createState();
 	g_autoptr(GByteArray) front = g_byte_array_new();
@@ -243,15 +226,15 @@ int container_read(int fd, const char *path, const uint8_t *magic, struct record
 
 	auto_destroy(stream) struct stream *stream =
 		stream_create(fd, magic, strlen(PERF_MAGIC), hash);
-	struct reading reading = { stream, recording, container, problem, .front = front };
-	int result = read_stream(&reading);
+	struct reading reading = { stream, recording, container, error, .front = front };
+	bool ok = read_stream(&reading);
 
-	if (!result)
+	if (ok)
 		stream_read(stream, NULL, UINT64_MAX);
-	result = check_reads(stream, result, problem);
-	if (!result && container->is_directory)
-		result = read_thread_files(&reading, path);
+	if (!check_reads(stream, ok, error) ||
+	    (container->is_directory && !read_thread_files(&reading, path)))
+		return false;
 	XXH128_canonicalFromHash(&digest, XXH3_128bits_digest(hash));
 	memcpy(container->hash, digest.digest, sizeof(container->hash));
-	return result;
+	return true;
 }

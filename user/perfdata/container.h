@@ -1,6 +1,7 @@
 /* The three ways in which perf wraps its records: a file, a pipe and a directory. */
 #pragma once
 
+#include "base/error.h"
 #include "perfdata/recording.h"
 
 struct container {
@@ -11,7 +12,7 @@ struct container {
 
 /*
  * Reads `fd`, of which the 8 bytes of `magic` have been read, to its end. The other files of a
- * directory lie beside `path`. Failures set `*problem`: see counts/problem.h.
+ * directory lie beside `path`.
  */
-int container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
-		   struct container *container, char **problem);
+bool container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
+		    struct container *container, GError **error);

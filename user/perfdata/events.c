@@ -127,14 +127,14 @@ static char *object_to_event(const struct perf_event_attr *attr)
 	return has_branches ? object_to_filter(attr->branch_sample_type) : NULL;
 }
 
-int events_add(struct events *events, struct reader attr, struct reader ids, char **problem)
+bool events_add(struct events *events, struct reader attr, struct reader ids, GError **error)
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0)
-		return damaged(problem, "an event's description is too short");
+		return damaged(error, "an event's description is too short");
 	if (events->all->len == MAX_EVENTS)
-		return past_limit(problem, MAX_EVENTS, "events");
+		return past_limit(error, MAX_EVENTS, "events");
 	if (ids.left / WORD > MAX_EVENT_IDS - g_hash_table_size(events->by_id))
-		return past_limit(problem, MAX_EVENT_IDS, "event ids");
+		return past_limit(error, MAX_EVENT_IDS, "event ids");
 
 	struct event *event = g_new0(struct event, 1);
 
@@ -149,10 +149,10 @@ int events_add(struct events *events, struct reader attr, struct reader ids, cha
 	while (ids.left >= WORD)
 		g_hash_table_insert(events->by_id, GSIZE_TO_POINTER(read_as(&ids, uint64_t)),
 				    event);
-	return 0;
+	return true;
 }
 
-int events_check(const struct events *events, char **problem)
+bool events_check(const struct events *events, GError **error)
 {
 	const char *objection = NULL;
 
@@ -160,13 +160,13 @@ int events_check(const struct events *events, char **problem)
 		const struct event *event = events->all->pdata[i];
 
 		if (!event->objection)
-			return 0;
+			return true;
 		if (!objection && !is_dummy(&event->attr))
 			objection = event->objection;
 	}
-	return set_problem(
-		problem, -ENOTSUP, "%s",
-		objection ?: "has no event that takes samples; record with perf record -b");
+	return fail_with(error, "%s",
+			 objection
+				 ?: "has no event that takes samples; record with perf record -b");
 }
 
 static unsigned int count_fields(uint64_t present, uint64_t fields)
@@ -231,16 +231,16 @@ static void read_branches(const struct perf_event_attr *attr, struct reader *bod
 	sample->branches = read_array(body, sample->depth, sizeof(struct perf_branch_entry));
 }
 
-int events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
-			char **problem)
+bool events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
+			 GError **error)
 {
 	struct event *event = events->all->len ? find_sample_event(events, body) : NULL;
 
 	if (!event)
-		return damaged(problem, "a sample belongs to no event");
+		return damaged(error, "a sample belongs to no event");
 	*sample = (struct sample){ event, .time_ns = TIME_UNKNOWN, .depth = 1 };
 	if (event->objection)
-		return 0;
+		return true;
 
 	uint64_t type = event->attr.sample_type;
 
@@ -259,7 +259,7 @@ int events_parse_sample(const struct events *events, struct reader body, struct 
 		sample->period = read_as(&body, uint64_t);
 	if (event->source == SOURCE_LBR)
 		read_branches(&event->attr, &body, sample);
-	return body.flaw ? damaged(problem, "a sample is shorter than its fields") : 0;
+	return !body.flaw || damaged(error, "a sample is shorter than its fields");
 }
 
 static uint64_t word_from_end(struct reader body, size_t index, uint64_t fallback)

@@ -1,6 +1,7 @@
 /* The events of a recording, whose attributes say how its records are laid out. */
 #pragma once
 
+#include "base/error.h"
 #include "counts/counts.h"
 #include "perfdata/layout.h"
 
@@ -38,14 +39,13 @@ struct sample {
 void events_init(struct events *events);
 void events_deinit(struct events *events);
 
-/* Failures set `*problem`: see counts/problem.h. */
-int events_add(struct events *events, struct reader attr, struct reader ids, char **problem);
+bool events_add(struct events *events, struct reader attr, struct reader ids, GError **error);
 
 /* Fails with the first objection if no event's samples can be used. */
-int events_check(const struct events *events, char **problem);
+bool events_check(const struct events *events, GError **error);
 
-int events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
-			char **problem);
+bool events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
+			 GError **error);
 
 /* The time at the end of any other record of the kernel's, or TIME_UNKNOWN. */
 uint64_t events_record_time(const struct events *events, struct reader body);

@@ -110,7 +110,7 @@ static void add_mapping(struct history *history, struct process *process, struct
 		g_array_append_val(process->views, view);
 }
 
-static int apply(struct history *history, const struct change *change, char **problem)
+static bool apply(struct history *history, const struct change *change, GError **error)
 {
 	struct process *process = get_process(history, change->pid);
 	const struct view *latest = latest_view(process);
@@ -121,7 +121,7 @@ static int apply(struct history *history, const struct change *change, char **pr
 	case CHANGE_MAP:
 		add_mapping(history, process, change->mapping, time_ns);
 		if (latest_view(process)->space->current->len > MAX_PROCESS_MAPPINGS)
-			return past_limit(problem, MAX_PROCESS_MAPPINGS, "mappings in one process");
+			return past_limit(error, MAX_PROCESS_MAPPINGS, "mappings in one process");
 		break;
 	case CHANGE_FORK:
 	case CHANGE_EXEC:
@@ -142,16 +142,16 @@ static int apply(struct history *history, const struct change *change, char **pr
 		break;
 	}
 	if (history->facts > MAX_PROCESS_FACTS)
-		return past_limit(problem, MAX_PROCESS_FACTS, "mappings and processes at once");
-	return 0;
+		return past_limit(error, MAX_PROCESS_FACTS, "mappings and processes at once");
+	return true;
 }
 
-int history_note(struct history *history, const struct change *change, char **problem)
+bool history_note(struct history *history, const struct change *change, GError **error)
 {
 	if (history->pending->len == MAX_PROCESS_FACTS)
-		return past_limit(problem, MAX_PROCESS_FACTS, "mappings and processes at once");
+		return past_limit(error, MAX_PROCESS_FACTS, "mappings and processes at once");
 	g_array_append_vals(history->pending, change, 1);
-	return 0;
+	return true;
 }
 
 static int compare_times(const void *a, const void *b)
@@ -159,22 +159,22 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(((const struct change *)a)->time_ns, ((const struct change *)b)->time_ns);
 }
 
-int history_advance(struct history *history, uint64_t time_ns, char **problem)
+bool history_advance(struct history *history, uint64_t time_ns, GError **error)
 {
 	unsigned int applied = 0;
-	int result = 0;
+	bool ok = true;
 
 	/* The sort is stable, so changes of one instant keep their order. */
 	g_array_sort(history->pending, compare_times);
 	array_for_each(const struct change, change, history->pending) {
-		if (result < 0 || change->time_ns > time_ns)
+		if (!ok || change->time_ns > time_ns)
 			break;
-		result = apply(history, change, problem);
+		ok = apply(history, change, error);
 		applied++;
 	}
 	if (applied)
 		g_array_remove_range(history->pending, 0, applied);
-	return result;
+	return ok;
 }
 
 static size_t count_views_until(const struct process *process, uint64_t time_ns)

@@ -1,6 +1,7 @@
 /* The recorded processes over time: from (pid, time) to an address space. */
 #pragma once
 
+#include "base/error.h"
 #include "perfdata/layout.h"
 #include "perfdata/space.h"
 
@@ -30,11 +31,11 @@ struct view {
 struct history *history_create(void);
 void history_destroy(struct history *history);
 
-/* Takes changes in any order. Failures set `*problem`: see counts/problem.h. */
-int history_note(struct history *history, const struct change *change, char **problem);
+/* Takes changes in any order. */
+bool history_note(struct history *history, const struct change *change, GError **error);
 
 /* Applies the changes up to that time, all of which have been noted. */
-int history_advance(struct history *history, uint64_t time_ns, char **problem);
+bool history_advance(struct history *history, uint64_t time_ns, GError **error);
 
 /* False if the process is not known at that time. The view is valid until history_forget(). */
 bool history_find(const struct history *history, uint32_t pid, uint64_t time_ns, struct view *view);

@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/read.h"
 #include "base/reader.h"
-#include "counts/problem.h"
 
 #define PERF_MAGIC "PERFILE2"
 #define PERF_MAGIC_SWAPPED "2ELIFREP"
@@ -83,10 +83,10 @@ struct record {
 };
 
 /* The reader adds where the damage is, and the remedy. */
-#define damaged(problem, what) set_problem(problem, -EBADMSG, "%s", what)
+#define damaged(error, what) fail_as(error, FAILURE_DAMAGED, "%s", what)
 
-#define past_limit(problem, limit, what)                                                  \
-	set_problem(problem, -E2BIG,                                                      \
-		    "has more than %u %s, which is the limit; record less at a time, as " \
-		    "with perf record --switch-output",                                   \
-		    limit, what)
+#define past_limit(error, limit, what)                                                  \
+	fail_with(error,                                                                \
+		  "has more than %u %s, which is the limit; record less at a time, as " \
+		  "with perf record --switch-output",                                   \
+		  limit, what)

@@ -29,7 +29,7 @@ char *perf_build_id_text(const uint8_t bytes[PERF_BUILD_ID_BYTES], size_t size)
 	return size ? hex_encode(bytes, size) : NULL;
 }
 
-int origin_add_build_id(struct origin *origin, struct record record, char **problem)
+bool origin_add_build_id(struct origin *origin, struct record record, GError **error)
 {
 	unsigned int mode = record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
@@ -39,11 +39,11 @@ int origin_add_build_id(struct origin *origin, struct record record, char **prob
 	const char *path = peek_text(&record.body);
 
 	if (!field || record.body.flaw)
-		return damaged(problem, "a build id lacks its path");
+		return damaged(error, "a build id lacks its path");
 	if (mode == PERF_RECORD_MISC_GUEST_USER || mode == PERF_RECORD_MISC_GUEST_KERNEL)
-		return 0;
+		return true;
 	if (g_hash_table_size(origin->build_ids) == MAX_FILES)
-		return past_limit(problem, MAX_FILES, "build ids");
+		return past_limit(error, MAX_FILES, "build ids");
 
 	bool has_size = record.header.misc & MISC_BUILD_ID_SIZE;
 	g_autofree char *id = perf_build_id_text(field, has_size ? field[PERF_BUILD_ID_BYTES]
@@ -53,23 +53,22 @@ int origin_add_build_id(struct origin *origin, struct record record, char **prob
 	if (id)
 		g_hash_table_insert(origin->build_ids, g_strdup(path),
 				    g_strdup(known && strcmp(known, id) != 0 ? "" : id));
-	return 0;
+	return true;
 }
 
-static int add_build_ids(struct origin *origin, struct reader table, char **problem)
+static bool add_build_ids(struct origin *origin, struct reader table, GError **error)
 {
-	int result = 0;
-
-	while (!result && table.left) {
+	while (table.left) {
 		struct record record = { read_as(&table, struct perf_event_header) };
 
 		record.body.left = record.header.size - sizeof(record.header);
 		record.body.next = read_array(&table, record.body.left, 1);
 		if (table.flaw)
-			return damaged(problem, "a build id runs past the end of its table");
-		result = origin_add_build_id(origin, record, problem);
+			return damaged(error, "a build id runs past the end of its table");
+		if (!origin_add_build_id(origin, record, error))
+			return false;
 	}
-	return result;
+	return true;
 }
 
 static void read_text(struct reader *contents, char **text)
@@ -95,16 +94,16 @@ bool origin_wants_feature(uint64_t feature)
 	       feature == FEATURE_CPU_DESCRIPTION || feature == FEATURE_CLOCK;
 }
 
-int origin_add_feature(struct origin *origin, uint64_t feature, struct reader contents,
-		       char **problem)
+bool origin_add_feature(struct origin *origin, uint64_t feature, struct reader contents,
+			GError **error)
 {
 	if (feature == FEATURE_BUILD_ID)
-		return add_build_ids(origin, contents, problem);
+		return add_build_ids(origin, contents, error);
 	if (feature == FEATURE_HOSTNAME)
 		read_text(&contents, &origin->hostname);
 	if (feature == FEATURE_CPU_DESCRIPTION)
 		read_text(&contents, &origin->cpu_model);
 	if (feature == FEATURE_CLOCK)
 		read_clock(origin, &contents);
-	return 0;
+	return true;
 }

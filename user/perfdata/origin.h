@@ -1,6 +1,7 @@
 /* Where and when a recording was made, and the build ids that perf found there. */
 #pragma once
 
+#include "base/error.h"
 #include "perfdata/layout.h"
 
 struct origin {
@@ -16,10 +17,9 @@ void origin_deinit(struct origin *origin);
 
 bool origin_wants_feature(uint64_t feature);
 
-/* Failures set `*problem`: see counts/problem.h. */
-int origin_add_feature(struct origin *origin, uint64_t feature, struct reader contents,
-		       char **problem);
-int origin_add_build_id(struct origin *origin, struct record record, char **problem);
+bool origin_add_feature(struct origin *origin, uint64_t feature, struct reader contents,
+			GError **error);
+bool origin_add_build_id(struct origin *origin, struct record record, GError **error);
 
 /* One of perf's build id fields in hex, without padding; NULL if it is empty. */
 char *perf_build_id_text(const uint8_t bytes[PERF_BUILD_ID_BYTES], size_t size);

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "counts/edge_table.h"
 #include "perfdata/container.h"
 #include "perfdata/identify.h"
@@ -14,6 +13,7 @@
 /* One recording on its way to counts. */
 struct import {
 	const char *name;
+	const struct listener *listener;
 	const struct recording *recording;
 	struct container container;
 	int64_t start_unix_ns;
@@ -21,11 +21,11 @@ struct import {
 	GPtrArray *by_evidence[EVIDENCES]; /* struct counts */
 };
 
-static bool recognizes(const uint8_t magic[IMPORT_MAGIC_BYTES])
+bool perfdata_recognizes(const uint8_t magic[PERFDATA_MAGIC_BYTES])
 {
-	return !memcmp(magic, PERF_MAGIC, IMPORT_MAGIC_BYTES) ||
-	       !memcmp(magic, PERF_MAGIC_SWAPPED, IMPORT_MAGIC_BYTES) ||
-	       !memcmp(magic, PERF_MAGIC_OBSOLETE, IMPORT_MAGIC_BYTES);
+	return !memcmp(magic, PERF_MAGIC, PERFDATA_MAGIC_BYTES) ||
+	       !memcmp(magic, PERF_MAGIC_SWAPPED, PERFDATA_MAGIC_BYTES) ||
+	       !memcmp(magic, PERF_MAGIC_OBSOLETE, PERFDATA_MAGIC_BYTES);
 }
 
 /* perf notes the time of day only with -k. Otherwise the recording ended when it was written. */
@@ -130,20 +130,24 @@ static void report_evidence(const struct import *import)
 	g_autofree char *contested = list_paths(import->by_evidence[EVIDENCE_CONFLICT]);
 
 	if (*same)
-		log_warning("%s has no build id for %s: identified by the recorded path. That is "
-			    "wrong if the file was overwritten before the recording was copied or "
-			    "piped; perf record --buildid-mmap avoids this.",
-			    import->name, same);
+		tell_warning(import->listener,
+			     "%s has no build id for %s: identified by the recorded path. That is "
+			     "wrong if the file was overwritten before the recording was copied or "
+			     "piped; perf record --buildid-mmap avoids this.",
+			     import->name, same);
 	if (*unknown)
-		log_warning("%s has no build id for %s, and the recorded file is not at that path "
-			    "here. --binary ELF will match by name; perf record --buildid-mmap "
-			    "avoids this.",
-			    import->name, unknown);
+		tell_warning(import->listener,
+			     "%s has no build id for %s, and the recorded file is not at that path "
+			     "here. --binary ELF will match by name; perf record --buildid-mmap "
+			     "avoids this.",
+			     import->name, unknown);
 	if (*contested)
-		log_warning("%s maps different files as %s, or it was replaced meanwhile, so their "
-			    "counts are kept apart, without "
-			    "a build id. perf record --buildid-mmap avoids this.",
-			    import->name, contested);
+		tell_warning(
+			import->listener,
+			"%s maps different files as %s, or it was replaced meanwhile, so their "
+			"counts are kept apart, without "
+			"a build id. perf record --buildid-mmap avoids this.",
+			import->name, contested);
 }
 
 static void report_losses(const struct import *import)
@@ -151,29 +155,33 @@ static void report_losses(const struct import *import)
 	const struct recording *recording = import->recording;
 
 	if (import->container.truncated)
-		log_warning(
+		tell_warning(
+			import->listener,
 			"%s is truncated, as when perf is killed or the disk is full; using the "
 			"%" PRIu64 " samples that it holds. Merging it beside the whole file would "
 			"count them twice.",
 			import->name, recording->samples);
 	if (recording->lost_records)
-		log_warning("perf lost %" PRIu64 " records of %s, and mappings may be among them; "
-			    "record with a larger -m, or less often",
-			    recording->lost_records, import->name);
+		tell_warning(import->listener,
+			     "perf lost %" PRIu64 " records of %s, and mappings may be among them; "
+			     "record with a larger -m, or less often",
+			     recording->lost_records, import->name);
 	if (recording->late_changes)
-		log_warning("%s has %" PRIu64
-			    " records of processes and mappings later than perf's "
-			    "order allows, so samples near them may be misplaced; record it again",
-			    import->name, recording->late_changes);
+		tell_warning(import->listener,
+			     "%s has %" PRIu64
+			     " records of processes and mappings later than perf's "
+			     "order allows, so samples near them may be misplaced; record it again",
+			     import->name, recording->late_changes);
 	if (recording->guest_samples)
-		log_info("%s: skipped %" PRIu64 " samples of virtual machines", import->name,
-			 recording->guest_samples);
+		tell_info(import->listener, "%s: skipped %" PRIu64 " samples of virtual machines",
+			  import->name, recording->guest_samples);
 	for (unsigned int i = 0; i < recording->events.all->len; i++) {
 		const struct event *event = recording->events.all->pdata[i];
 
 		if (event->objection && event->samples)
-			log_warning("%s: skipped %" PRIu64 " samples of the event %s, since it %s",
-				    import->name, event->samples, event->name, event->objection);
+			tell_warning(import->listener,
+				     "%s: skipped %" PRIu64 " samples of the event %s, since it %s",
+				     import->name, event->samples, event->name, event->objection);
 	}
 }
 
@@ -181,43 +189,40 @@ static void report_totals(const struct import *import)
 {
 	const struct tally_totals *totals = &import->recording->totals;
 
-	log_info("%s: %" PRIu64 " samples, with %" PRIu64 " branches or addresses in binaries; "
-		 "skipped %" PRIu64 " in the kernel, %" PRIu64 " in generated code or the vDSO, "
-		 "%" PRIu64 " in no known mapping",
-		 import->name, import->recording->samples, totals->in_files, totals->kernel,
-		 totals->generated, totals->unmapped);
+	tell_info(import->listener,
+		  "%s: %" PRIu64 " samples, with %" PRIu64 " branches or addresses in binaries; "
+		  "skipped %" PRIu64 " in the kernel, %" PRIu64 " in generated code or the vDSO, "
+		  "%" PRIu64 " in no known mapping",
+		  import->name, import->recording->samples, totals->in_files, totals->kernel,
+		  totals->generated, totals->unmapped);
 }
 
-static int explain_emptiness(const struct import *import, char **problem)
+static bool explain_emptiness(const struct import *import, GError **error)
 {
 	const struct recording *recording = import->recording;
 
 	if (recording->samples)
-		return set_problem(problem, -ENODATA,
-				   "has no samples in the code of a program or library; record for "
-				   "longer, and in user mode, as with perf record -j any,u");
+		return fail_with(error,
+				 "has no samples in the code of a program or library; record for "
+				 "longer, and in user mode, as with perf record -j any,u");
 	if (import->container.is_directory)
-		return set_problem(
-			problem, -ENODATA,
+		return fail_with(
+			error,
 			"has no samples, and is part of a directory (perf record "
 			"--threads); give that directory, with data.0 and all its other files");
-	return set_problem(problem, -ENODATA,
-			   "has no samples; record for longer, while the program is busy");
+	return fail_with(error, "has no samples; record for longer, while the program is busy");
 }
 
-static int import_recording(int fd, const char *name, const uint8_t magic[IMPORT_MAGIC_BYTES],
-			    GPtrArray *imported, char **problem)
+bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGIC_BYTES],
+		     const struct listener *listener, GPtrArray *imported, GError **error)
 {
 	auto_destroy(recording) struct recording *recording = recording_create();
-	struct import import = { name, recording };
-	int result = container_read(fd, name, magic, recording, &import.container, problem);
+	struct import import = { name, listener, recording };
 
-	if (!result)
-		result = recording_finish(recording, problem);
-	if (!result && recording->events.all->len)
-		result = events_check(&recording->events, problem);
-	if (result < 0)
-		return result;
+	if (!container_read(fd, name, magic, recording, &import.container, error) ||
+	    !recording_finish(recording, error) ||
+	    (recording->events.all->len && !events_check(&recording->events, error)))
+		return false;
 	report_losses(&import);
 	if (recording->samples)
 		report_totals(&import);
@@ -228,11 +233,5 @@ static int import_recording(int fd, const char *name, const uint8_t magic[IMPORT
 	report_evidence(&import);
 	for (size_t i = 0; i < EVIDENCES; i++)
 		g_ptr_array_unref(import.by_evidence[i]);
-	return imported->len ? 0 : explain_emptiness(&import, problem);
+	return imported->len || explain_emptiness(&import, error);
 }
-
-const struct importer perfdata_importer = {
-	.directory_member = "data",
-	.recognizes = recognizes,
-	.import = import_recording,
-};

@@ -60,25 +60,23 @@ static unsigned int choose_half(uint64_t sample_number)
 	return XXH3_64bits(&sample_number, sizeof(sample_number)) & 1;
 }
 
-static int add_sample(struct recording *recording, const struct record *record, char **problem)
+static bool add_sample(struct recording *recording, const struct record *record, GError **error)
 {
 	struct sample sample;
-	int result = events_parse_sample(&recording->events, record->body, &sample, problem);
-
-	if (result < 0)
-		return result;
+	if (!events_parse_sample(&recording->events, record->body, &sample, error))
+		return false;
 
 	struct event *event = sample.event;
 
 	if (!event->samples++ && event->objection)
-		return events_check(&recording->events, problem);
+		return events_check(&recording->events, error);
 	if (event->objection)
-		return 0;
+		return true;
 	event->period_sum += sample.period;
 	event->depth = MAX(event->depth, sample.depth);
 	if (is_of_guest(record)) {
 		recording->guest_samples++;
-		return 0;
+		return true;
 	}
 	/* A 32-bit kernel's addresses look like a program's. */
 	if (cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
@@ -87,14 +85,14 @@ static int add_sample(struct recording *recording, const struct record *record, 
 	recording->first_sample_ns = MIN(recording->first_sample_ns, sample.time_ns);
 	recording->last_sample_ns = MAX(recording->last_sample_ns, sample.time_ns);
 	return backlog_add(&recording->this_round, &sample, choose_half(recording->samples++),
-			   problem);
+			   error);
 }
 
-static int add_change(struct recording *recording, const struct record *record,
-		      struct change *change, char **problem)
+static bool add_change(struct recording *recording, const struct record *record,
+		       struct change *change, GError **error)
 {
 	if (record->body.flaw)
-		return damaged(problem, "a record about a process is shorter than its fields");
+		return damaged(error, "a record about a process is shorter than its fields");
 	change->time_ns =
 		place_in_time(recording, events_record_time(&recording->events, record->body));
 	if (change->kind == CHANGE_MAP && change->mapping.file) {
@@ -105,7 +103,7 @@ static int add_change(struct recording *recording, const struct record *record,
 	recording->late_changes += change->time_ns < recording->counted_ns &&
 				   change->kind != CHANGE_THREAD_START &&
 				   change->kind != CHANGE_THREAD_EXIT;
-	return history_note(recording->history, change, problem);
+	return history_note(recording->history, change, error);
 }
 
 static bool names_a_file(const char *path)
@@ -132,11 +130,11 @@ static char *read_file_fields(struct record *record, struct file_identity *ident
 	return build_id;
 }
 
-static int add_mapping(struct recording *recording, struct record *record, char **problem)
+static bool add_mapping(struct recording *recording, struct record *record, GError **error)
 {
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA || is_of_guest(record) ||
 	    cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
-		return 0;
+		return true;
 
 	struct change change = { CHANGE_MAP };
 	struct file_identity identity = { 0 };
@@ -160,23 +158,23 @@ static int add_mapping(struct recording *recording, struct record *record, char 
 		struct recorded_file *file = recorded_files_get(&recording->files, &identity);
 
 		if (!file)
-			return past_limit(problem, MAX_FILES, "mapped files");
+			return past_limit(error, MAX_FILES, "mapped files");
 		change.mapping.file = file;
 	}
-	return add_change(recording, record, &change, problem);
+	return add_change(recording, record, &change, error);
 }
 
-static int add_name(struct recording *recording, struct record *record, char **problem)
+static bool add_name(struct recording *recording, struct record *record, GError **error)
 {
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	struct change change = { is_exec ? CHANGE_EXEC : CHANGE_THREAD_START };
 
 	change.pid = read_as(&record->body, uint32_t);
 	change.tid = read_as(&record->body, uint32_t);
-	return add_change(recording, record, &change, problem);
+	return add_change(recording, record, &change, error);
 }
 
-static int add_task(struct recording *recording, struct record *record, char **problem)
+static bool add_task(struct recording *recording, struct record *record, GError **error)
 {
 	struct change change = { CHANGE_FORK };
 
@@ -189,10 +187,10 @@ static int add_task(struct recording *recording, struct record *record, char **p
 	else if (change.pid == change.parent_pid ||
 		 record->header.misc & PERF_RECORD_MISC_FORK_EXEC)
 		change.kind = CHANGE_THREAD_START;
-	return add_change(recording, record, &change, problem);
+	return add_change(recording, record, &change, error);
 }
 
-static int add_attr(struct recording *recording, struct reader body, char **problem)
+static bool add_attr(struct recording *recording, struct reader body, GError **error)
 {
 	struct reader sizes = body;
 
@@ -201,34 +199,30 @@ static int add_attr(struct recording *recording, struct reader body, char **prob
 	struct reader attr = { body.next, read_as(&sizes, uint32_t) };
 
 	if (!read_array(&body, attr.left, 1))
-		return damaged(problem, "an event's description is longer than its record");
-	return events_add(&recording->events, attr, body, problem);
+		return damaged(error, "an event's description is longer than its record");
+	return events_add(&recording->events, attr, body, error);
 }
 
-static int refuse_trace(struct record *record, char **problem)
+static bool refuse_trace(struct record *record, GError **error)
 {
 	static const char *const kinds[] = { "of unknown kind", "Intel PT", "Intel BTS",
 					     "Arm CoreSight",	"Arm SPE",  "s390 CPU-MF" };
 	uint32_t kind =
 		record->header.type == RECORD_AUXTRACE_INFO ? read_as(&record->body, uint32_t) : 0;
 
-	return set_problem(
-		problem, -ENOTSUP,
-		"holds a hardware trace (%s); turn it into branch stacks with perf inject "
-		"--itrace=i100000il --strip, or record with perf record -b",
-		kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0]);
+	return fail_with(error,
+			 "holds a hardware trace (%s); turn it into branch stacks with perf inject "
+			 "--itrace=i100000il --strip, or record with perf record -b",
+			 kinds[kind < G_N_ELEMENTS(kinds) ? kind : 0]);
 }
 
-static int count_last_round(struct recording *recording, char **problem)
+static bool count_last_round(struct recording *recording, GError **error)
 {
 	struct backlog emptied;
-	int result = history_advance(recording->history, recording->last_round_ns, problem);
 
-	if (!result)
-		result = backlog_consume(&recording->last_round, tally_sample, recording->tally,
-					 problem);
-	if (result < 0)
-		return result;
+	if (!history_advance(recording->history, recording->last_round_ns, error) ||
+	    !backlog_consume(&recording->last_round, tally_sample, recording->tally, error))
+		return false;
 	if (history_wants_to_forget(recording->history)) {
 		tally_flush(recording->tally);
 		history_forget(recording->history, recording->counted_ns);
@@ -238,52 +232,54 @@ static int count_last_round(struct recording *recording, char **problem)
 	recording->this_round = emptied;
 	recording->counted_ns = recording->last_round_ns;
 	recording->last_round_ns = recording->newest_ns;
-	return 0;
+	return true;
 }
 
-int recording_add(struct recording *recording, struct record record, char **problem)
+bool recording_add(struct recording *recording, struct record record, GError **error)
 {
 	uint64_t number;
 
 	switch (record.header.type) {
 	case PERF_RECORD_SAMPLE:
-		return add_sample(recording, &record, problem);
+		return add_sample(recording, &record, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return add_mapping(recording, &record, problem);
+		return add_mapping(recording, &record, error);
 	case PERF_RECORD_COMM:
-		return add_name(recording, &record, problem);
+		return add_name(recording, &record, error);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return add_task(recording, &record, problem);
+		return add_task(recording, &record, error);
 	case PERF_RECORD_LOST:
 		read_array(&record.body, 1, sizeof(uint64_t)); /* the event's id */
 		number = read_as(&record.body, uint64_t);
 		recording->lost_records = saturating_add(recording->lost_records, number);
-		return 0;
+		return true;
 	case RECORD_FINISHED_ROUND:
 		if (recording->rounds_mean_nothing || recording->events.any_runs_backward)
-			return 0;
-		return count_last_round(recording, problem);
+			return true;
+		return count_last_round(recording, error);
 	case RECORD_ATTR:
-		return add_attr(recording, record.body, problem);
+		return add_attr(recording, record.body, error);
 	case RECORD_BUILD_ID:
-		return origin_add_build_id(&recording->origin, record, problem);
+		return origin_add_build_id(&recording->origin, record, error);
 	case RECORD_FEATURE:
 		number = read_as(&record.body, uint64_t);
-		return origin_add_feature(&recording->origin, number, record.body, problem);
+		return origin_add_feature(&recording->origin, number, record.body, error);
 	case RECORD_AUXTRACE_INFO:
 	case RECORD_AUXTRACE:
-		return refuse_trace(&record, problem);
+		return refuse_trace(&record, error);
 	default:
-		return 0;
+		return true;
 	}
 }
 
-int recording_finish(struct recording *recording, char **problem)
+bool recording_finish(struct recording *recording, GError **error)
 {
-	int result = count_last_round(recording, problem) ?: count_last_round(recording, problem);
-
+	for (int round = 0; round < 2; round++) {
+		if (!count_last_round(recording, error))
+			return false;
+	}
 	tally_flush(recording->tally);
-	return result;
+	return true;
 }

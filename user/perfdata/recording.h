@@ -1,6 +1,7 @@
 /* What the records of one recording add up to, whichever file or pipe they come from. */
 #pragma once
 
+#include "base/error.h"
 #include "perfdata/files.h"
 #include "perfdata/origin.h"
 #include "perfdata/tally.h"
@@ -36,8 +37,8 @@ struct recording *recording_create(void);
 void recording_destroy(struct recording *recording);
 DEFINE_AUTO_DESTROY(recording)
 
-/* Takes any record but a compressed one. Failures set `*problem`: see counts/problem.h. */
-int recording_add(struct recording *recording, struct record record, char **problem);
+/* Takes any record but a compressed one. */
+bool recording_add(struct recording *recording, struct record record, GError **error);
 
 /* Counts the samples that still wait. */
-int recording_finish(struct recording *recording, char **problem);
+bool recording_finish(struct recording *recording, GError **error);

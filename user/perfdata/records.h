@@ -1,6 +1,7 @@
 /* Cutting a stream into records, some of which hold others, compressed. */
 #pragma once
 
+#include "base/error.h"
 #include "perfdata/recording.h"
 #include "perfdata/stream.h"
 
@@ -8,7 +9,7 @@
 
 /*
  * Gives `recording` the records before the position `end`. Sets `*truncated` if the stream stops
- * short of that, or within a record. Failures set `*problem`: see counts/problem.h.
+ * short of that, or within a record.
  */
-int records_read(struct stream *stream, uint64_t end, struct recording *recording, bool *truncated,
-		 char **problem);
+bool records_read(struct stream *stream, uint64_t end, struct recording *recording, bool *truncated,
+		  GError **error);

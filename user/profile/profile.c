@@ -233,3 +233,12 @@ void profile_scale(struct profile *profile)
 	for (unsigned int i = 0; i < instances->len; i++)
 		divide_instance(instances->pdata[i], (largest - 1) / PROFILE_MAX_COUNT + 1);
 }
+
+bool profile_has_counts(const struct profile *profile)
+{
+	tree_for_each(const struct instance, function, profile->functions) {
+		if (function->total)
+			return true;
+	}
+	return false;
+}

@@ -71,6 +71,7 @@ void profile_list_symbol(struct profile *profile, const char *name);
 /* Every struct instance, inlined ones too, callers first. The caller frees the array. */
 GPtrArray *profile_instances(const struct profile *profile);
 
+bool profile_has_counts(const struct profile *profile);
 bool profile_has_discriminators(const struct profile *profile);
 
 /* Adds the counts of `addend`, and of `depth` levels of its callees, to `sum` in `profile`. */

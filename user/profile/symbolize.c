@@ -1,6 +1,5 @@
 #include "profile/symbolize.h"
 
-#include "base/log.h"
 #include "profile/attribute.h"
 #include "profile/estimate.h"
 #include "profile/gcc_fit.h"
@@ -16,6 +15,7 @@ struct symbolizer {
 	struct flow *samples; /* from which `flow` was estimated; or NULL */
 	bool is_estimate;
 	unsigned int threads;
+	const struct listener *listener;
 
 	/* Sums of the counts of runs, by what the debug info says about where they start. */
 	uint64_t all;
@@ -113,27 +113,28 @@ static struct flow *estimate_flow(const struct program *program, const struct fl
 	return estimate;
 }
 
-int symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
-		      unsigned int threads, struct symbolizer **result)
+bool symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
+		       unsigned int threads, const struct listener *listener,
+		       struct symbolizer **result, GError **error)
 {
 	if (!binary->arch)
-		return log_error(-ENOTSUP,
-				 "%s is not an x86-64 binary, and no other machine code is "
+		return fail_with(error,
+				 "%s is not an " ARCH_NAMES " binary, and no other machine code is "
 				 "supported. Only --format counts works for it.",
 				 binary->path);
 
 	auto_destroy(symbolizer) struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
 	struct program *program = &symbolizer->program;
-	int error = dwarf_index_open(binary, &program->index);
 
-	if (error)
-		return error;
+	if (!dwarf_index_open(binary, &program->index, error))
+		return false;
 	program->symbols = symbols_read(binary);
 	program->code = code_create(binary, program->symbols);
 	symbolizer->binary = binary;
 	symbolizer->is_estimate = weighed->addresses_only;
 	symbolizer->flow = flow_from_edges(weighed, binary->segments);
 	symbolizer->threads = threads;
+	symbolizer->listener = listener;
 	prepare(symbolizer);
 	flow_drop_impossible_runs(symbolizer->flow, program->code);
 	flow_limit_sum(symbolizer->flow,
@@ -144,7 +145,7 @@ int symbolizer_create(const struct binary *binary, const struct weighted_edges *
 		symbolizer->flow = estimate_flow(program, symbolizer->samples);
 	}
 	*result = g_steal_pointer(&symbolizer);
-	return 0;
+	return true;
 }
 
 const struct program *symbolizer_program(const struct symbolizer *symbolizer)
@@ -157,24 +158,24 @@ struct compiler symbolizer_compiler(const struct symbolizer *symbolizer)
 	return symbolizer->main_compiler;
 }
 
-static int explain_emptiness(const struct symbolizer *symbolizer)
+static bool explain_emptiness(const struct symbolizer *symbolizer, GError **error)
 {
 	const struct dwarf_findings *findings = dwarf_index_findings(symbolizer->program.index);
 	const char *path = symbolizer->binary->path;
 
 	if (!symbolizer->all)
-		return log_error(-ENOMSG,
+		return fail_with(error,
 				 "the profile of %s would be empty: no samples fall in its code. "
 				 "Record for longer, while it is busy.",
 				 path);
 	if (findings->missing_split_units) {
 		g_autofree char *remedy = debug_info_split_remedy(symbolizer->binary);
 
-		return log_error(-ENOMSG,
+		return fail_with(error,
 				 "the profile of %s would be empty: its .dwo files are missing. %s",
 				 path, remedy);
 	}
-	return log_error(-ENOMSG,
+	return fail_with(error,
 			 "the profile of %s would be empty: the debug info of the code that ran is "
 			 "%s. Build all of it " DEBUG_INFO_REMEDY,
 			 path, findings->damaged_units ? "damaged" : "missing");
@@ -187,17 +188,20 @@ static void warn_of_missing_debug_info(const struct symbolizer *symbolizer)
 	g_autofree char *split_remedy = debug_info_split_remedy(symbolizer->binary);
 
 	if (findings->missing_split_units)
-		log_warning("the profile lacks part of %s, because %u of its .dwo files cannot be "
-			    "found. %s",
-			    path, findings->missing_split_units, split_remedy);
+		tell_warning(symbolizer->listener,
+			     "the profile lacks part of %s, because %u of its .dwo files cannot be "
+			     "found. %s",
+			     path, findings->missing_split_units, split_remedy);
 	else if (findings->damaged_units)
-		log_warning("the profile may lack part of %s, whose debug info is damaged or too "
-			    "deeply nested. Build it again.",
-			    path);
+		tell_warning(symbolizer->listener,
+			     "the profile may lack part of %s, whose debug info is damaged or too "
+			     "deeply nested. Build it again.",
+			     path);
 	else if (symbolizer->described < symbolizer->all / 2)
-		log_warning("most counts of %s are in code without debug info, which the profile "
-			    "lacks. Build all of it " DEBUG_INFO_REMEDY,
-			    path);
+		tell_warning(symbolizer->listener,
+			     "most counts of %s are in code without debug info, which the profile "
+			     "lacks. Build all of it " DEBUG_INFO_REMEDY,
+			     path);
 }
 
 static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
@@ -211,29 +215,21 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 	if (compiler_is_llvm(symbolizer->main_compiler) &&
 	    (lacks_discriminators ||
 	     symbolizer->without_declaration_lines > symbolizer->described / 2))
-		log_warning("%s seems to be built without %s, so the compiler will "
-			    "misplace or ignore counts. Add that and record again.",
-			    path,
-			    symbolizer->main_compiler.kind == COMPILER_RUSTC
-				    ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
-				    : "-fdebug-info-for-profiling");
+		tell_warning(symbolizer->listener,
+			     "%s seems to be built without %s, so the compiler will "
+			     "misplace or ignore counts. Add that and record again.",
+			     path,
+			     symbolizer->main_compiler.kind == COMPILER_RUSTC
+				     ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
+				     : "-fdebug-info-for-profiling");
 }
 
-void symbolizer_check(const struct symbolizer *symbolizer)
+bool symbolizer_check(const struct symbolizer *symbolizer, GError **error)
 {
-	if (symbolizer->described)
-		warn_of_poor_debug_info(symbolizer);
-	else
-		explain_emptiness(symbolizer);
-}
-
-static bool has_counts(const struct profile *profile)
-{
-	tree_for_each(const struct instance, function, profile->functions) {
-		if (function->total)
-			return true;
-	}
-	return false;
+	if (!symbolizer->described)
+		return explain_emptiness(symbolizer, error);
+	warn_of_poor_debug_info(symbolizer);
+	return true;
 }
 
 /* What ran was entered, even if no sample saw it. GCC 12 zeroes a function whose head is 0. */
@@ -245,45 +241,45 @@ static void give_every_function_a_head(struct profile *profile)
 	}
 }
 
-static int explain_exhaustion(const struct symbolizer *symbolizer)
+static bool explain_exhaustion(const struct symbolizer *symbolizer, GError **error)
 {
-	return log_error(-ENOMSG,
+	return fail_with(error,
 			 "the debug info of %s lists over %d address ranges for the code that "
 			 "ran, so it must be damaged. Build it again.",
 			 symbolizer->binary->path, MAX_DWARF_RANGES);
 }
 
-int symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
-		       struct profile **result)
+bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
+			struct profile **result, GError **error)
 {
 	auto_destroy(profile) struct profile *profile =
 		attribute_flow(&symbolizer->program, symbolizer->flow, reader);
 
 	if (dwarf_index_is_exhausted(symbolizer->program.index))
-		return explain_exhaustion(symbolizer);
-	if (!has_counts(profile))
-		return explain_emptiness(symbolizer);
+		return explain_exhaustion(symbolizer, error);
+	if (!profile_has_counts(profile))
+		return explain_emptiness(symbolizer, error);
 	warn_of_poor_debug_info(symbolizer);
 	if (gcc_needs_fitting(reader))
 		gcc_outline_inlined_calls(profile, &symbolizer->program);
 	if (symbolizer->is_estimate || reader.kind == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
-	return 0;
+	return true;
 }
 
-int symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **result)
+bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **result, GError **error)
 {
 	auto_destroy(stacks) struct stacks *stacks = stacks_create(
 		symbolizer->binary, &symbolizer->program, symbolizer->flow, symbolizer->samples);
 
 	if (dwarf_index_is_exhausted(symbolizer->program.index))
-		return explain_exhaustion(symbolizer);
+		return explain_exhaustion(symbolizer, error);
 	if (!symbolizer->described)
-		return explain_emptiness(symbolizer);
+		return explain_emptiness(symbolizer, error);
 	warn_of_missing_debug_info(symbolizer);
 	*result = g_steal_pointer(&stacks);
-	return 0;
+	return true;
 }
 
 void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile)

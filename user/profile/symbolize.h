@@ -1,6 +1,8 @@
 /* From one binary's counts to a source-level profile. docs/architecture.md gives the rules. */
 #pragma once
 
+#include "base/error.h"
+#include "base/listener.h"
 #include "counts/weigh.h"
 #include "dwarf/index.h"
 #include "profile/profile.h"
@@ -9,30 +11,31 @@ struct program;
 struct stacks;
 struct symbolizer;
 
-/* Logs why it fails: -ENODATA without debug info. `binary` outlives the result. */
-int symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
-		      unsigned int threads, struct symbolizer **symbolizer);
+/* Fails with FAILURE_NO_DEBUG_INFO without that. `binary` and `listener` outlive the result. */
+bool symbolizer_create(const struct binary *binary, const struct weighted_edges *weighed,
+		       unsigned int threads, const struct listener *listener,
+		       struct symbolizer **symbolizer, GError **error);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 DEFINE_AUTO_DESTROY(symbolizer)
 
 /* The binary as the symbolizer has opened it, with the code that ran decoded and indexed. */
 const struct program *symbolizer_program(const struct symbolizer *symbolizer);
 
-/* Logs what symbolizer_profile() would say of the debug info, without making a profile. */
-void symbolizer_check(const struct symbolizer *symbolizer);
+/* Says what symbolizer_profile() would say of the debug info, without making a profile. */
+bool symbolizer_check(const struct symbolizer *symbolizer, GError **error);
 
 /* The compiler that built most of the code that ran. */
 struct compiler symbolizer_compiler(const struct symbolizer *symbolizer);
 
 /*
  * The profile, unscaled, with names and locations as the compiler `reader` looks them up. Warns of
- * debug info that makes it poor. Logs and fails with -ENOMSG if it would be empty.
+ * debug info that makes it poor. Fails if it would be empty.
  */
-int symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
-		       struct profile **profile);
+bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
+			struct profile **profile, GError **error);
 
 /* Likewise as call stacks, for pprof. */
-int symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **stacks);
+bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **stacks, GError **error);
 
 /* Adds all of the binary's functions, whether they ran or not, to the profile's symbol list. */
 void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile);

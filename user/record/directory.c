@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
-#include "base/log.h"
 
 struct created {
 	int parent_fd;
@@ -54,8 +53,9 @@ static int create(const char *path, const struct user *owner)
 			error = descend(&fd, *name, owner, created);
 	}
 	/* Root can always use it, even where the recorder, having no capabilities, cannot look. */
-	if (!error && owner && owner->uid && created->len)
-		error = user_try(owner, check_usable, path);
+	if (!error && owner && owner->uid && created->len &&
+	    !user_try(owner, check_usable, path, &error, NULL))
+		error = -ECANCELED;
 	for (size_t i = created->len; error && i--;) {
 		const struct created *entry = &g_array_index(created, struct created, i);
 
@@ -69,17 +69,30 @@ static int create_for_ourselves(const char *path)
 	return create(path, NULL);
 }
 
-int directory_create(const char *path, const struct user *owner)
+bool directory_enter(const char *path, struct user *owner, bool owner_was_named, GError **error)
 {
-	int error = user_try(owner, create_for_ourselves, path);
+	struct stat status;
+	int result;
 
-	if (error == -EACCES)
-		error = create(path, owner);
-	if (!error || error == -ECANCELED)
-		return error;
-	return log_error(error,
-			 "user %u cannot use %s as the output directory: %s. Name another with "
-			 "-o%s.",
-			 owner->uid, path, g_strerror(-error),
-			 error == -EACCES ? ", or another user with --user" : "");
+	if (!user_try(owner, create_for_ourselves, path, &result, error))
+		return false;
+	if (result == -EACCES)
+		result = create(path, owner);
+	if (result)
+		return fail_with(
+			error,
+			"user %u cannot use %s as the output directory: %s. Name another with "
+			"-o%s.",
+			owner->uid, path, g_strerror(-result),
+			result == -EACCES ? ", or another user with --user" : "");
+	if (chdir(path) < 0 || stat(".", &status) < 0)
+		return fail_with(error,
+				 "cannot use %s as the output directory: %m. Name another with -o.",
+				 path);
+	/* Without capabilities, root could not write there. */
+	if (!owner->uid && !owner_was_named && status.st_uid) {
+		user_deinit(owner);
+		*owner = (struct user){ .uid = status.st_uid, .gid = status.st_gid };
+	}
+	return true;
 }

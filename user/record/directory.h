@@ -1,10 +1,11 @@
-/* Creating a directory for another user, with no more privilege than it takes. */
+/* Entering an output directory for another user, with no more privilege than it takes. */
 #pragma once
 
-#include "broker/privilege.h"
+#include "record/broker/privilege.h"
 
 /*
- * Creates what is missing of `path`, for `owner`. If that fails, or the owner could not use the
- * result, nothing is left behind. Logs why it fails.
+ * Creates what is missing of `path`, for `owner`. If the owner could not use the result, nothing is
+ * left behind. The path may be closed to us later, so the directory becomes the current one. If
+ * `owner` is root but the directory is not root's, `owner` becomes whose it is.
  */
-int directory_create(const char *path, const struct user *owner);
+bool directory_enter(const char *path, struct user *owner, bool owner_was_named, GError **error);

@@ -1,7 +1,6 @@
 #include "record/drain.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "counts/branch.h"
 
 #define MOST_WAITING_SLOTS (1 << 15)
@@ -25,7 +24,7 @@ struct pass {
 
 /* One of a slot's two places. */
 struct place {
-	struct location location;
+	struct file_place location;
 	struct share *share; /* NULL unless it is counted for a binary */
 	struct branch_end end;
 };
@@ -34,7 +33,7 @@ struct place {
 static struct share *find_share(struct pass *pass, struct mapped_file *file)
 {
 	struct share *share = g_hash_table_lookup(pass->shares, file);
-	const struct sampler *sampler = pass->drain->sampler;
+	const struct sampler *sampler = pass->drain->sampling->sampler;
 
 	if (!share) {
 		if (build_table_clashes(pass->drain->builds, file->binary))
@@ -45,8 +44,8 @@ static struct share *find_share(struct pass *pass, struct mapped_file *file)
 		g_hash_table_insert(pass->shares, file, share);
 	}
 	if (!share->stratum || share->stratum->period != pass->period)
-		share->stratum = counts_stratum(share->build->part, sampler->source, sampler->event,
-						pass->period, sampler->depth);
+		share->stratum = counts_stratum(share->build->part, sampler->ops->source,
+						sampler->event, pass->period, sampler->depth);
 	return share;
 }
 
@@ -54,10 +53,10 @@ static struct share *find_share(struct pass *pass, struct mapped_file *file)
 static struct place locate(struct pass *pass, uint64_t number)
 {
 	struct place place = {
-		.location = file_table_locate(pass->drain->files, number),
+		.location = file_table_locate(pass->drain->sampling->files, number),
 		.end.is_user = number >= PLACE_GENERATED && number != PLACE_UNKNOWN,
 	};
-	const struct location *location = &place.location;
+	const struct file_place *location = &place.location;
 
 	place.share = location->file ? find_share(pass, location->file) : NULL;
 	if (place.share) {
@@ -70,7 +69,7 @@ static struct place locate(struct pass *pass, uint64_t number)
 }
 
 /* Accounts for an entry that leads somewhere other than into a binary. */
-static void count_stray(struct totals *totals, const struct location *target, uint64_t entries,
+static void count_stray(struct totals *totals, const struct file_place *target, uint64_t entries,
 			uint64_t samples)
 {
 	switch (target->stand_in) {
@@ -130,7 +129,7 @@ static void count_arrival(const struct table_slot *slot, const struct place *fro
 }
 
 /* A short process may be gone before we can open its file, which a later one then shows us. */
-static bool let_wait(struct pass *pass, struct table_slot slot, const struct location *to)
+static bool let_wait(struct pass *pass, struct table_slot slot, const struct file_place *to)
 {
 	if (!pass->counts_may_wait || !to->may_open_later ||
 	    pass->drain->waiting->len == MOST_WAITING_SLOTS)
@@ -146,7 +145,7 @@ static bool let_wait(struct pass *pass, struct table_slot slot, const struct loc
 static void count_slot(const struct table_slot *slot, void *context)
 {
 	struct pass *pass = context;
-	struct totals *totals = pass->drain->totals;
+	struct totals *totals = &pass->drain->sampling->totals;
 	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1];
 	struct place from = locate(pass, slot->from), to = locate(pass, slot->to);
 	struct edge_count departure;
@@ -161,7 +160,8 @@ static void count_slot(const struct table_slot *slot, void *context)
 	if (slot->from != PLACE_NONE || slot->to >= PLACE_GENERATED)
 		pass->entries += entries;
 	if (to.share)
-		count_arrival(slot, &from, &to, pass->drain->sampler->source, totals->drains);
+		count_arrival(slot, &from, &to, pass->drain->sampling->sampler->ops->source,
+			      totals->drains);
 	else
 		count_stray(totals, &to.location, entries,
 			    slot->run == TABLE_RUN_SAMPLE ? entries : 0);
@@ -201,36 +201,40 @@ static void count_waiting_slots(struct pass *pass)
 	}
 }
 
-int drain_table(struct drain *drain, struct pace pace, bool is_last)
+bool drain_table(struct drain *drain, bool is_last, GError **error)
 {
-	struct table *table = drain->sampler->table;
-	struct totals *totals = drain->totals;
+	const struct sampler *sampler = drain->sampling->sampler;
+	struct pace pace = drain->sampling->rate.pace;
+	struct table *table = sampler->table;
+	struct totals *totals = &drain->sampling->totals;
 	struct table_header header;
 
-	file_table_mark(drain->files);
+	if (sampler->ops->before_drain)
+		sampler->ops->before_drain(sampler);
+	file_table_mark(drain->sampling->files);
 
-	int error = table_flip(table, &header);
+	int result = table_flip(table, &header);
 
-	if (error)
-		return log_error(error,
+	if (result)
+		return fail_with(error,
 				 "cannot flip the kernel table: %s. Let the sandbox allow bpf.",
-				 g_strerror(-error));
+				 g_strerror(-result));
 
 	g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct pass pass = { drain, .counts_may_wait = !is_last, shares };
 
-	drain->unassigned_cpu_ns += meter_read(drain->meter, pace, &header, totals);
-	file_table_answer(drain->files);
+	drain->unassigned_cpu_ns += meter_read(&drain->sampling->meter, pace, &header, totals);
+	file_table_answer(drain->sampling->files);
 	count_waiting_slots(&pass);
 	pass.period = pace_mean_period(pace);
 	table_consume(table, count_slot, &pass);
 	settle_shares(&pass);
-	file_table_sweep(drain->files);
+	file_table_sweep(drain->sampling->files);
 	totals->drains++;
 	totals->samples += header.samples;
 	totals->entries += pass.entries;
 	totals->lost[LOSS_TABLE_FULL] += header.lost;
 	totals->lost[LOSS_NEW_CPU] = table_sliceless_samples(table);
 	drain->last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	return 0;
+	return true;
 }

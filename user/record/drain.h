@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "record/sample/file_table.h"
-#include "record/sample/meter.h"
+#include "record/sample/sampling.h"
 #include "record/service/build_table.h"
 
 /* Counts of a file that is not open yet. */
@@ -13,15 +12,12 @@ struct waiting_slot {
 };
 
 struct drain {
-	const struct sampler *sampler;
-	struct file_table *files;
+	struct sampling *sampling;
 	struct build_table *builds;
-	struct meter *meter;
-	struct totals *totals;
 	int64_t last_unix_ns;	    /* when the table was last flipped */
 	uint64_t unassigned_cpu_ns; /* of drains that had no sample, and of `waiting` */
 	GArray *waiting;	    /* struct waiting_slot */
 };
 
-/* The table's counts were sampled at `pace`. Logs why it fails. */
-int drain_table(struct drain *drain, struct pace pace, bool is_last);
+/* The table's counts were sampled at the rate's present pace. */
+bool drain_table(struct drain *drain, bool is_last, GError **error);

@@ -19,7 +19,7 @@ struct loop {
 	struct recorder *recorder;
 	bool stopping;
 	bool interval_is_requested;
-	int error;
+	bool has_failed;
 	uint64_t drain_gap_ns;
 	/* When each is next due. */
 	uint64_t tick_ns;
@@ -33,28 +33,20 @@ static uint64_t now(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-void recorder_update_daemon_time(struct recorder *recorder)
+/* Takes the error. Only a new start mends these, so a service must fail rather than run on. */
+static void stop_for(struct loop *loop, GError **error)
 {
-	uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) +
-			   broker_cpu_time_ns(recorder->broker) +
-			   refresher_cpu_time_ns(recorder->refresher);
-
-	recorder->totals.daemon_ns = MAX(recorder->totals.daemon_ns, used_ns);
-}
-
-static void fail_on(struct loop *loop, int error)
-{
-	loop->error = loop->error ?: error;
-	loop->stopping |= error != 0;
+	log_failure(*error);
+	g_clear_error(error);
+	loop->has_failed = loop->stopping = true;
 }
 
 static void drain(struct loop *loop, bool is_last)
 {
-	struct recorder *recorder = loop->recorder;
+	GError *error = NULL;
 
-	if (recorder->sampler->lookahead)
-		lookahead_follow_clock(recorder->sampler->lookahead);
-	fail_on(loop, drain_table(&recorder->drain, recorder->rate.pace, is_last));
+	if (!drain_table(&loop->recorder->drain, is_last, &error))
+		stop_for(loop, &error);
 }
 
 /* Each count belongs to one pace, so the events stand still for a drain between the two. */
@@ -62,10 +54,10 @@ static void change_pace(struct loop *loop, struct pace pace)
 {
 	struct recorder *recorder = loop->recorder;
 
-	events_stop(recorder->events);
+	events_stop(recorder->sampling->events);
 	drain(loop, false);
-	recorder->rate.pace = pace;
-	events_start(recorder->events, pace);
+	recorder->sampling->rate.pace = pace;
+	events_start(recorder->sampling->events, pace);
 }
 
 static void drain_and_adjust(struct loop *loop)
@@ -73,16 +65,17 @@ static void drain_and_adjust(struct loop *loop)
 	struct recorder *recorder = loop->recorder;
 
 	drain(loop, false);
-	recorder_update_daemon_time(recorder);
+	service_count_cost(recorder->service);
 
-	struct pace pace = rate_decide(&recorder->rate, &recorder->totals, now());
+	struct pace pace =
+		rate_decide(&recorder->sampling->rate, &recorder->sampling->totals, now());
 
-	if (pace.period != recorder->rate.pace.period ||
-	    pace.thinning != recorder->rate.pace.thinning)
+	if (pace.period != recorder->sampling->rate.pace.period ||
+	    pace.thinning != recorder->sampling->rate.pace.thinning)
 		change_pace(loop, pace);
-	events_follow_cpus(recorder->events);
+	events_follow_cpus(recorder->sampling->events);
 	/* A binary that waits for its last refresh keeps a file system busy meanwhile. */
-	if (!refresher_release_files(recorder->refresher))
+	if (!service_release_files(recorder->service))
 		loop->interval_ns = now();
 	loop->drain_ns = now() + loop->drain_gap_ns;
 	loop->drain_gap_ns = MIN(2 * loop->drain_gap_ns, LONGEST_DRAIN_GAP_NS);
@@ -98,11 +91,6 @@ static void finish_interval(struct loop *loop)
 	loop->interval_ns = now() + recorder->options->service.interval_ns;
 }
 
-static bool command_runs(const struct recorder *recorder)
-{
-	return recorder->launch && recorder->launch->exit_status < 0;
-}
-
 /* The next signal, or 0. One that asks us to stop is passed on to the command. */
 static int take_signal(struct recorder *recorder)
 {
@@ -113,59 +101,48 @@ static int take_signal(struct recorder *recorder)
 	if (info.ssi_signo != SIGUSR1)
 		broker_lose_patience(recorder->broker);
 	/* What comes from the terminal has reached the command too. */
-	if (info.ssi_signo != SIGUSR1 && info.ssi_code != SI_KERNEL && command_runs(recorder))
+	if (info.ssi_signo != SIGUSR1 && info.ssi_code != SI_KERNEL &&
+	    targets_command_runs(recorder->targets))
 		broker_signal_command(recorder->broker, (int)info.ssi_signo);
 	return (int)info.ssi_signo;
 }
 
 static void check_targets(struct loop *loop)
 {
-	loop->stopping |= !targets_update(&loop->recorder->targets, loop->recorder->broker);
+	loop->stopping |= !targets_update(loop->recorder->targets);
 }
 
-/* Some file systems give every directory a link count of 0. */
-static bool directory_was_removed(void)
+static bool check_broker(const struct broker *broker, GError **error)
 {
-	char path[PATH_MAX];
-	struct stat status;
-
-	return !stat(".", &status) && !status.st_nlink && !getcwd(path, sizeof(path));
-}
-
-/* Only a new start mends these, so a service must fail rather than run on to no purpose. */
-static int check_essentials(const struct recorder *recorder)
-{
-	if (broker_has_died(recorder->broker))
-		return log_error(-EPIPE, "the process spgo-broker was killed, and recording cannot "
-					 "go on without it. Start spgo-bpf again.");
-	if (directory_was_removed())
-		return log_error(-ENOENT,
-				 "%s was removed, so nothing can be saved. Start spgo-bpf again.",
-				 recorder->directory);
-	return 0;
+	return !broker_has_died(broker) ||
+	       fail_with(error,
+			 "the process spgo-broker was killed, and recording cannot go on without "
+			 "it. Start spgo-bpf again.");
 }
 
 static void do_what_is_due(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
+	GError *error = NULL;
 	uint64_t time_ns = now();
 
 	if (time_ns >= loop->end_ns) {
 		loop->stopping = true;
 	} else if (time_ns >= loop->interval_ns || loop->interval_is_requested ||
-		   build_table_seal_is_due(recorder->builds)) {
+		   build_table_seal_is_due(recorder->drain.builds)) {
 		finish_interval(loop);
-	} else if (time_ns >= loop->drain_ns || file_table_wants_drain(recorder->files)) {
+	} else if (time_ns >= loop->drain_ns || file_table_wants_drain(recorder->sampling->files)) {
 		drain_and_adjust(loop);
 	}
-	events_step(recorder->events);
+	events_step(recorder->sampling->events);
 	if (time_ns >= loop->tick_ns) {
-		if (rate_wants_drain(&recorder->rate,
-				     table_pending_samples(recorder->sampler->table)))
+		if (rate_wants_drain(&recorder->sampling->rate,
+				     table_pending_samples(recorder->sampling->sampler->table)))
 			loop->drain_ns = time_ns;
 		check_targets(loop);
-		service_tick(recorder->service);
-		fail_on(loop, check_essentials(recorder));
+		if (!service_tick(recorder->service, &error) ||
+		    !check_broker(recorder->broker, &error))
+			stop_for(loop, &error);
 		loop->tick_ns = time_ns + TICK_NS;
 	}
 }
@@ -175,7 +152,7 @@ static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
 	uint64_t wake_ns =
 		MIN(MIN(loop->tick_ns, loop->drain_ns), MIN(loop->interval_ns, loop->end_ns));
 
-	wake_ns = MIN(wake_ns, events_due_ns(loop->recorder->events));
+	wake_ns = MIN(wake_ns, events_due_ns(loop->recorder->sampling->events));
 
 	uint64_t wait_ns = wake_ns > time_ns ? wake_ns - time_ns : 0;
 
@@ -197,24 +174,25 @@ static void wait_and_react(struct loop *loop)
 	struct timespec timeout = time_to_wait(loop, now());
 	struct pollfd watched[SERVICE + SERVICE_FDS] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
-		[TABLE] = { table_request_fd(recorder->sampler->table), POLLIN },
-		[FILES] = { file_table_fd(recorder->files), POLLIN },
-		[TARGET] = { targets_fd(&recorder->targets), POLLIN },
-		[COMMAND] = { recorder->launch ? recorder->launch->pidfd : -1, POLLIN },
+		[TABLE] = { table_request_fd(recorder->sampling->sampler->table), POLLIN },
+		[FILES] = { file_table_fd(recorder->sampling->files), POLLIN },
+		[TARGET] = { targets_fd(recorder->targets), POLLIN },
+		[COMMAND] = { recorder->targets->launch ? recorder->targets->launch->pidfd : -1,
+			      POLLIN },
 	};
 
 	service_watch(recorder->service, &watched[SERVICE]);
 	if (ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL) <= 0)
 		return;
 	if (watched[FILES].revents)
-		file_table_answer(recorder->files);
+		file_table_answer(recorder->sampling->files);
 	if (watched[TABLE].revents)
 		drain(loop, false);
 	service_react(recorder->service, &watched[SERVICE]);
 	if (watched[TARGET].revents)
 		check_targets(loop);
 	if (watched[COMMAND].revents) {
-		launch_wait(recorder->launch);
+		launch_wait(recorder->targets->launch);
 		loop->stopping = true;
 	}
 	for (int signal; watched[SIGNAL].revents && (signal = take_signal(recorder));) {
@@ -238,55 +216,48 @@ static void await_last_refresh(struct recorder *recorder)
 {
 	uint64_t start_ns = now();
 
-	while (refresher_fd(recorder->refresher) >= 0) {
+	for (int fd; (fd = service_continue_stopping(recorder->service)) >= 0;) {
 		bool interrupted = false;
 
 		log_progress("writing profiles...");
-		wait_for(recorder, refresher_fd(recorder->refresher), &interrupted);
-		refresher_step(recorder->refresher);
+		wait_for(recorder, fd, &interrupted);
 		/* timeout(1) and sudo deliver one request twice, so an early second one is an echo.
 		 */
 		if (interrupted && now() - start_ns > TICK_NS) {
 			log_warning("interrupted. The counts are saved; `spgo-bpf export %s` makes "
 				    "profiles of them.",
-				    recorder->directory);
+				    service_directory(recorder->service));
 			return;
 		}
 	}
 }
 
-static void warn_of_survivors(struct recorder *recorder)
+static bool command_goes_on(const struct recorder *recorder)
 {
-	if (record_attaches(recorder->options) || command_runs(recorder))
-		return;
-
-	g_autoptr(GArray) alive = membership_list(recorder->targets.membership);
-
-	if (alive->len)
-		log_warning("%s has ended, and with it the recording, but it left children running "
-			    "(%u). To record those, use --pid, as in `spgo-bpf --pid %d`.",
-			    recorder->launch->name, alive->len, g_array_index(alive, pid_t, 0));
+	return targets_command_runs(recorder->targets) &&
+	       !target_is_attached(&recorder->options->target);
 }
 
 static void finish(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
+	GError *error = NULL;
 
-	events_stop(recorder->events);
+	events_stop(recorder->sampling->events);
 	drain(loop, true);
-	warn_of_survivors(recorder);
-	path_filter_warn_of_unmatched(recorder->filter);
-	g_clear_pointer(&recorder->events, events_destroy);
-	g_clear_pointer(&recorder->targets.membership, membership_destroy);
-	service_stop(recorder->service);
+	targets_stop(recorder->targets);
+	sampling_finish(recorder->sampling);
+	if (!service_stop(recorder->service, command_goes_on(recorder), &error))
+		stop_for(loop, &error);
 	await_last_refresh(recorder);
-	fail_on(loop, service_finish(recorder->service));
+	if (!service_finish(recorder->service, command_goes_on(recorder), &error))
+		stop_for(loop, &error);
 }
 
-static int run(struct recorder *recorder)
+static bool run(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	uint64_t start_ns = recorder->start_ns = now();
+	uint64_t start_ns = now();
 	struct loop loop = {
 		.recorder = recorder,
 		.drain_gap_ns = TICK_NS,
@@ -296,7 +267,7 @@ static int run(struct recorder *recorder)
 		.end_ns = options->duration_ns ? start_ns + options->duration_ns : NEVER,
 	};
 
-	rate_start(&recorder->rate, start_ns);
+	rate_start(&recorder->sampling->rate, start_ns);
 	service_start(recorder->service);
 	while (!loop.stopping) {
 		wait_and_react(&loop);
@@ -304,42 +275,47 @@ static int run(struct recorder *recorder)
 			do_what_is_due(&loop);
 	}
 	finish(&loop);
-	return loop.error;
+	return !loop.has_failed;
 }
 
 /* A command that is the target runs to its own end. One that only sets the duration is over. */
 static int outlast_command(struct recorder *recorder)
 {
-	bool is_spent = command_runs(recorder) && record_attaches(recorder->options);
+	bool is_spent = targets_command_runs(recorder->targets) &&
+			target_is_attached(&recorder->options->target);
 	bool interrupted = false;
 
 	if (is_spent)
 		broker_signal_command(recorder->broker, SIGTERM);
-	else if (command_runs(recorder) && recorder->options->duration_ns)
-		log_info("the recording is over; waiting for %s to end.", recorder->launch->name);
-	while (command_runs(recorder)) {
-		if (wait_for(recorder, recorder->launch->pidfd, &interrupted))
-			launch_wait(recorder->launch);
+	else if (targets_command_runs(recorder->targets) && recorder->options->duration_ns)
+		log_info("the recording is over; waiting for %s to end.",
+			 recorder->targets->launch->name);
+	while (targets_command_runs(recorder->targets)) {
+		if (wait_for(recorder, recorder->targets->launch->pidfd, &interrupted))
+			launch_wait(recorder->targets->launch);
 	}
-	return is_spent ? EXIT_SUCCESS : recorder->launch->exit_status;
+	return is_spent ? EXIT_SUCCESS : recorder->targets->launch->exit_status;
 }
 
 int record(const struct record_options *options)
 {
 	__attribute__((cleanup(recorder_deinit))) struct recorder recorder;
+	bool has_command = options->target.command;
+	g_autoptr(GError) error = NULL;
 
-	if (recorder_init(&recorder, options))
-		return options->command ? EXIT_RECORDER_FAILED : EXIT_FAILURE;
+	if (!recorder_init(&recorder, options, &error)) {
+		log_failure(error);
+		return has_command ? EXIT_RECORDER_FAILED : EXIT_FAILURE;
+	}
+	if (!has_command)
+		return run(&recorder) ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!launch_release(recorder.targets->launch, &error)) {
+		log_failure(error);
+		return recorder.targets->launch->exit_status;
+	}
 
-	if (options->command && launch_release(recorder.launch))
-		return recorder.launch->exit_status;
-
-	int error = run(&recorder);
-
-	if (!options->command)
-		return error ? EXIT_FAILURE : EXIT_SUCCESS;
-
+	bool ok = run(&recorder);
 	int exit_status = outlast_command(&recorder);
 
-	return error ? EXIT_RECORDER_FAILED : exit_status;
+	return ok ? exit_status : EXIT_RECORDER_FAILED;
 }

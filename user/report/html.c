@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "base/log.h"
-#include "base/output_file.h"
+#include "base/json.h"
 #include "export/overwrite.h"
 
 /* rules.mk makes this file's object depend on the assets. */
@@ -33,14 +32,14 @@ static char *policy_hash(const char *text)
 	return g_base64_encode(digest, size);
 }
 
-static GBytes *fill_page(const char *script, const json_t *data)
+static GString *fill_page(const char *script, const json_t *data)
 {
 	GString *page = g_string_new(page_html);
 	g_autofree char *style_hash = policy_hash(page_css);
 	g_autofree char *script_hash = policy_hash(script);
-	g_autofree char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6));
+	g_autoptr(GString) json = json_write(data, JSON_COMPACTED);
 	/* Without this character, no name can close the element or open a comment in it. */
-	g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
+	g_auto(GStrv) pieces = g_strsplit(g_strchomp(json->str), "<", -1);
 	g_autofree char *inert = g_strjoinv("\\u003c", pieces);
 
 	g_string_replace(page, "@STYLE_HASH@", style_hash, 1);
@@ -48,7 +47,7 @@ static GBytes *fill_page(const char *script, const json_t *data)
 	g_string_replace(page, "@STYLE@", page_css, 1);
 	g_string_replace(page, "@SCRIPT@", script, 1);
 	g_string_replace(page, "@DATA@", inert, 1);
-	return g_string_free_to_bytes(page);
+	return page;
 }
 
 static bool starts_like_page(GBytes *start)
@@ -60,23 +59,28 @@ static bool starts_like_page(GBytes *start)
 	return *bytes == '<' && memmem(bytes, g_bytes_get_size(start), title, strlen(title));
 }
 
+static bool is_named_like_page(const char *path)
+{
+	return g_regex_match_simple("\\.html?$", path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 /* FILE is easily forgotten, and then an input or a binary stands in its place. */
-int html_check_path(const struct reading *reading, const char *path)
+bool html_check_path(const struct input_options *input, const char *path, GError **error)
 {
 	static const struct output_kind page = { "a page of ours",
 						 "Name another file, as in --html report.html",
-						 starts_like_page, "\\.html?$" };
+						 starts_like_page, is_named_like_page };
 
 	if (!path || (*path && !g_file_test(path, G_FILE_TEST_IS_DIR)))
-		return overwrite_check(&page, reading, path);
-	return log_error(
-		-EINVAL,
+		return overwrite_check(&page, input, path, error);
+	return fail_with(
+		error,
 		"--html takes the page to write, and \"%s\" is something else. Name one, as "
 		"in --html report.html.",
 		path);
 }
 
-GBytes *report_as_html(const json_t *report)
+GString *report_as_html(const json_t *report)
 {
 	g_autofree char *script =
 		g_strconcat(widgets_js, picture_js, charts_js, source_js, report_js, NULL);
@@ -84,10 +88,9 @@ GBytes *report_as_html(const json_t *report)
 	return fill_page(script, report);
 }
 
-int diff_write_html(const json_t *diff, const char *path)
+GString *diff_as_html(const json_t *diff)
 {
 	g_autofree char *script = g_strconcat(widgets_js, diff_js, NULL);
-	g_autoptr(GBytes) page = fill_page(script, diff);
 
-	return output_write(path, page);
+	return fill_page(script, diff);
 }

@@ -4,12 +4,12 @@
 #include <glib.h>
 #include <jansson.h>
 
+#include "base/error.h"
 #include "input/options.h"
 
 /* Refuses, with the remedy, a FILE for --html that is not ours to replace. NULL passes. */
-int html_check_path(const struct reading *reading, const char *path);
+bool html_check_path(const struct input_options *input, const char *path, GError **error);
 
-GBytes *report_as_html(const json_t *report);
+GString *report_as_html(const json_t *report);
 
-/* Writes the page of what `diff --json` prints. Logs why it fails. */
-int diff_write_html(const json_t *diff, const char *path);
+GString *diff_as_html(const json_t *diff);

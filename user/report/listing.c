@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "base/untrusted_file.h"
+#include "base/read.h"
 #include "report/source_path.h"
 
 #define MAX_SOURCE_MIB 32
@@ -96,7 +96,7 @@ static const char *read_file(struct sources *sources, const char *path, struct s
 
 	if (objection)
 		return objection;
-	file->text = untrusted_file_read(same_file, MAX_SOURCE_MIB << 20);
+	file->text = read_untrusted_file(same_file, MAX_SOURCE_MIB << 20);
 	if (!file->text && errno == EFBIG)
 		return "it is larger than " G_STRINGIFY(MAX_SOURCE_MIB) " MiB";
 	if (!file->text)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "base/log.h"
 #include "base/suggest.h"
 #include "profile/symbolize.h"
 #include "report/exported.h"
@@ -18,6 +17,7 @@
 
 struct subject {
 	const struct counts *counts;
+	const struct binary *named; /* by --binary; or NULL */
 	size_t id;
 	double share;
 	struct analysis *analysis; /* NULL if there are only totals */
@@ -40,20 +40,18 @@ struct model {
 	GArray *sites;
 };
 
-static void note_problem(enum log_level level, const char *message, void *problem)
-{
-	g_string_append_printf(problem, "%s%s", ((GString *)problem)->len ? " " : "", message);
-}
-
-static struct analysis *analyse(struct subject *subject, const struct binary *binary, bool keep_raw,
-				unsigned int threads)
+/* It makes do with symbols, so there can be both a result and an error. */
+static struct analysis *analyse(struct subject *subject, const struct binary *binary,
+				const struct input *input, GError **error)
 {
 	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		correction_weigh(subject->counts, binary, keep_raw, &subject->correction);
+		correction_weigh(subject->counts, binary, input->options->keep_raw, input->listener,
+				 &subject->correction);
 	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
 
-	if (!symbolizer_create(binary, weighed, threads, &symbolizer)) {
-		symbolizer_check(symbolizer);
+	if (symbolizer_create(binary, weighed, input->options->threads, input->listener,
+			      &symbolizer, error)) {
+		symbolizer_check(symbolizer, error);
 		return analysis_create(symbolizer_program(symbolizer), binary->segments, weighed);
 	}
 
@@ -69,20 +67,25 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 	return analysis_create(&(struct program){ symbols, code }, binary->segments, weighed);
 }
 
-static void study(struct subject *subject, binary_finder *find, void *context, bool keep_raw,
-		  unsigned int threads)
+/* Whatever is wrong with one binary is part of the report, and no failure. */
+static void study(struct subject *subject, struct input input)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	const struct listener problems = listener_into(subject->problem);
+	auto_destroy(build) struct build *found = NULL;
+	g_autoptr(GError) error = NULL;
 
+	input.listener = &problems;
 	subject->correction = correction_foresee(subject->counts, NULL);
-	log_set_handler(note_problem, subject->problem);
 	if (subject->id >= MAX_ANALYSED_BINARIES)
-		log_info("%s is not among the %d hottest binaries. To see into it, name it with "
-			 "--binary.",
-			 subject->counts->path, MAX_ANALYSED_BINARIES);
-	else if (!find(context, subject->counts, &binary))
-		subject->analysis = analyse(subject, binary, keep_raw, threads);
-	log_set_handler(NULL, NULL);
+		tell_info(&problems,
+			  "%s is not among the %d hottest binaries. To see into it, name it with "
+			  "--binary.",
+			  subject->counts->path, MAX_ANALYSED_BINARIES);
+	else if (subject->named || build_from_counts(&input, subject->counts, &found, &error))
+		subject->analysis =
+			analyse(subject, subject->named ?: found->binary, &input, &error);
+	if (error)
+		tell_warning(&problems, "%s", error->message);
 	if (subject->analysis && subject->analysis->weight > 0)
 		subject->scale = subject->share / subject->analysis->weight;
 }
@@ -115,8 +118,7 @@ static void rank(struct model *model, const struct subject *subject)
 	}
 }
 
-struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context, bool keep_raw,
-			   unsigned int threads)
+struct model *model_create(const struct input *input, const GPtrArray *sums, const GPtrArray *named)
 {
 	struct model *model = g_new(struct model, 1);
 	double samples = 0;
@@ -129,7 +131,9 @@ struct model *model_create(const GPtrArray *sums, binary_finder *find, void *con
 		samples += (double)counts_samples(sums->pdata[i]);
 	for (unsigned int i = 0; i < sums->len; i++) {
 		struct subject subject = {
-			sums->pdata[i], .problem = g_string_new(NULL),
+			sums->pdata[i],
+			named->len ? ((const struct build *)named->pdata[i])->binary : NULL,
+			.problem = g_string_new(NULL),
 			.share = samples > 0 ? (double)counts_samples(sums->pdata[i]) / samples
 					     : 1.0 / sums->len
 		};
@@ -139,7 +143,7 @@ struct model *model_create(const GPtrArray *sums, binary_finder *find, void *con
 	g_array_sort(model->subjects, hottest_subject_first);
 	array_for_each(struct subject, subject, model->subjects) {
 		subject->id = id++;
-		study(subject, find, context, keep_raw, threads);
+		study(subject, *input);
 		if (subject->analysis)
 			rank(model, subject);
 	}
@@ -174,7 +178,7 @@ struct correction model_correction(const struct model *model, const struct count
 	return NO_CORRECTION;
 }
 
-static int refuse_name(const struct model *model, const char *typed)
+static bool refuse_name(const struct model *model, const char *typed, GError **error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) near = g_string_new(NULL);
@@ -191,21 +195,21 @@ static int refuse_name(const struct model *model, const char *typed)
 			g_string_append_printf(near, "%s%s", near->len ? ", " : "", shortened);
 	}
 	if (near->len || suggestion.best)
-		return log_error(-ENOENT, "no function named %s has counts. Did you mean %s%s?",
+		return fail_with(error, "no function named %s has counts. Did you mean %s%s?",
 				 typed, near->len ? near->str : suggestion.best,
 				 listed > MAX_NEAR_NAMES ? ", ..." : "");
 	array_for_each(const struct subject, subject, model->subjects) {
 		if (!subject->analysis && subject->id == 0)
-			return log_error(-ENOENT, "no function named %s is known: %s", typed,
+			return fail_with(error, "no function named %s is known: %s", typed,
 					 subject->problem->str);
 	}
-	return log_error(-ENOENT,
+	return fail_with(error,
 			 "no function named %s has counts. Leave out --function to list those "
 			 "that have.",
 			 typed);
 }
 
-int model_choose_function(struct model *model, const char *typed)
+bool model_choose_function(struct model *model, const char *typed, GError **error)
 {
 	g_autofree enum name_match *matches = g_new(enum name_match, model->routines->len);
 	enum name_match best = NAME_CONTAINS;
@@ -218,7 +222,7 @@ int model_choose_function(struct model *model, const char *typed)
 	}
 	array_for_each(struct ranked, ranked, model->routines)
 		ranked->is_chosen = matches[((const struct routine *)ranked->item)->id] == best;
-	return best > NAME_CONTAINS ? 0 : refuse_name(model, typed);
+	return best > NAME_CONTAINS || refuse_name(model, typed, error);
 }
 
 static json_t *describe_sources(const struct counts *counts)

@@ -3,25 +3,26 @@
 
 #include <jansson.h>
 
-#include "binary/binary.h"
+#include "base/error.h"
 #include "correction/correction.h"
+#include "input/build.h"
 
 struct model;
 
-/* Sets `*binary` to the file of `counts`, with its debug files, or logs why not. */
-typedef int binary_finder(void *context, const struct counts *counts, struct binary **binary);
-
-/* Analyses the binaries of `sums`, a list of struct counts that outlives the result. */
-struct model *model_create(const GPtrArray *sums, binary_finder *find, void *context, bool keep_raw,
-			   unsigned int threads);
+/*
+ * Analyses the binaries of `sums`, a list of struct counts that outlives the result. `named` has
+ * the struct build of each, or is empty if their files are to be looked for.
+ */
+struct model *model_create(const struct input *input, const GPtrArray *sums,
+			   const GPtrArray *named);
 void model_destroy(struct model *model);
 DEFINE_AUTO_DESTROY(model)
 
 /* What was done about the bias of one of those sums. */
 struct correction model_correction(const struct model *model, const struct counts *counts);
 
-/* Marks the functions that `typed` names best. Logs, with near names, if there are none. */
-int model_choose_function(struct model *model, const char *typed);
+/* Marks the functions that `typed` names best. Fails, with near names, if there are none. */
+bool model_choose_function(struct model *model, const char *typed, GError **error);
 
 struct model_options {
 	size_t listings;  /* how many of the hottest functions get source, besides the chosen */

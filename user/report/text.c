@@ -160,7 +160,7 @@ static void put_binaries(struct page *page)
 		    text_at(binary, "detail"), text_at(binary, "path"));
 		if (text_at(binary, "problem") && !is_judged(page, binary) &&
 		    (number_at(binary, "share") >= NOTABLE_SHARE ||
-		     json_is_true(json_object_get(binary, "is_program"))))
+		     is_true_at(binary, "is_program")))
 			put_sentences(page, "          ! ", text_at(binary, "problem"));
 	}
 	if (count > page->options->rows)
@@ -455,10 +455,10 @@ static void put_chosen(struct page *page, const json_t *id)
 			      text_at(binary, "problem")
 				      ?: "Build its file with -g, and record again.");
 	member_for_each(file, function, "source")
-		put_file(page, file, sites, json_is_true(json_object_get(binary, "has_branches")));
+		put_file(page, file, sites, is_true_at(binary, "has_branches"));
 }
 
-GBytes *report_as_text(const json_t *report, const struct text_options *options)
+GString *report_as_text(const json_t *report, const struct text_options *options)
 {
 	struct page page = { report, options, g_string_new(NULL) };
 	const json_t *chosen = json_object_get(report, "chosen");
@@ -470,7 +470,7 @@ GBytes *report_as_text(const json_t *report, const struct text_options *options)
 	if (json_array_size(chosen) > options->rows)
 		put_heading(&page, "More functions have this name; --top shows them.");
 	if (json_array_size(chosen))
-		return g_string_free_to_bytes(page.out);
+		return page.out;
 	put_binaries(&page);
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		put_table(&page, &tables[i]);
@@ -478,5 +478,5 @@ GBytes *report_as_text(const json_t *report, const struct text_options *options)
 		put_heading(&page,
 			    "The source ip sees no branches or calls. To see them, record with "
 			    "--source lookahead.");
-	return g_string_free_to_bytes(page.out);
+	return page.out;
 }

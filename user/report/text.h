@@ -10,4 +10,4 @@ struct text_options {
 };
 
 /* The tables, or the source of the chosen functions if there are any. The verdict comes first. */
-GBytes *report_as_text(const json_t *report, const struct text_options *options);
+GString *report_as_text(const json_t *report, const struct text_options *options);

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "base/log.h"
 #include "input/search.h"
 #include "store/catalog.h"
 #include "verdict/agreement.h"
@@ -44,7 +43,7 @@ static int earliest_first(const void *a, const void *b)
 		       (*(struct catalog_entry *const *)b)->end_unix_ns);
 }
 
-static int replay_build(GPtrArray *entries, void *context, const char **culprit, char **problem)
+static bool replay_build(void *context, GPtrArray *entries, GError **error)
 {
 	struct replay *replay = context;
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
@@ -59,49 +58,27 @@ static int replay_build(GPtrArray *entries, void *context, const char **culprit,
 	}
 	g_ptr_array_sort(used, earliest_first);
 	for (size_t i = 0; i < used->len; i++) {
-		const struct catalog_entry *entry = used->pdata[i];
-		int error = catalog_add(entry, so_far, problem);
-
-		*culprit = entry->name;
-		if (error)
-			return error;
+		if (!catalog_add(used->pdata[i], so_far, error))
+			return false;
 		replay->samples = counts_samples(so_far);
 		if ((i + 1) * MAX_POINTS / used->len > i * MAX_POINTS / used->len)
 			add_point(replay->points, so_far);
 	}
-	return 0;
-}
-
-/* Pipes cannot be read again, and imports take long. */
-static bool can_replay(const char *const *inputs)
-{
-	for (const char *const *input = inputs; *input; input++) {
-		if (!strcmp(*input, "-") || !(g_file_test(*input, G_FILE_TEST_IS_DIR) ||
-					      g_file_test(*input, G_FILE_TEST_IS_REGULAR)))
-			return false;
-	}
 	return true;
 }
 
-static void discard(enum log_level level, const char *message, void *context)
-{
-}
-
-json_t *timeline_create(const char *const *inputs, const struct counts *sum)
+json_t *timeline_create(const GPtrArray *names, const struct counts *sum)
 {
 	struct replay replay = { sum, json_array() };
-	const struct inputs_visitor visitor = { .start = start_anew,
-						.visit = replay_build,
-						.context = &replay };
-
 	/* The first reading has said all there is to say of these files. */
-	log_set_handler(discard, NULL);
-	if (sum->parts->len < 2 || !can_replay(inputs) ||
-	    inputs_visit(&(struct inputs){ .names = inputs, .threads = 1 }, &visitor) ||
+	const struct search search = { names, .is_repeated = true, .start = start_anew,
+				       .visit = replay_build, .context = &replay };
+
+	if (sum->parts->len < 2 || !search_run(&search, NULL) ||
 	    replay.samples != counts_samples(sum)) {
 		start_anew(&replay);
 		add_point(replay.points, sum);
 	}
-	log_set_handler(NULL, NULL);
+
 	return replay.points;
 }

@@ -5,5 +5,6 @@
 
 #include "counts/counts.h"
 
-/* The "timeline" of docs/checking.md, for the files among `inputs` that went into `sum`. */
-json_t *timeline_create(const char *const *inputs, const struct counts *sum);
+/* The "timeline" of docs/checking.md, for the files among the operands `names` that went into
+ * `sum`. */
+json_t *timeline_create(const GPtrArray *names, const struct counts *sum);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/read.h"
 #include "store/store.h"
 
 /* Not *.spgo, so that no search for counts finds them. */
@@ -25,23 +26,20 @@ static const struct part *find_part(const struct catalog_entry *cache, const str
 	return bsearch(part, cache->parts, cache->part_count, sizeof(*part), part_compare);
 }
 
-static const struct catalog_entry *peek(const char *directory, const char *name,
-					const char *build_id, GPtrArray *owner)
+static struct catalog_entry *peek(const char *directory, const char *name, const char *build_id)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
-	g_autofree char *problem = NULL;
-	struct catalog_entry *entry;
+	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
 
-	if (catalog_entry_from_file(path, &entry, &problem) < 0)
-		return NULL;
-	g_ptr_array_add(owner, entry);
-	return entry->part_count && !strcmp(entry->build_id, build_id) ? entry : NULL;
+	return catalog_entry_from_file(path, &entry, NULL) && entry->part_count &&
+			       !strcmp(entry->build_id, build_id)
+		       ? g_steal_pointer(&entry)
+		       : NULL;
 }
 
-const struct catalog_entry *store_cache_peek(const char *directory, const char *build_id,
-					     GPtrArray *owner)
+struct catalog_entry *store_cache_peek(const char *directory, const char *build_id)
 {
-	return peek(directory, TOTAL_NAME, build_id, owner);
+	return peek(directory, TOTAL_NAME, build_id);
 }
 
 static const struct part *find_by_name(const struct catalog_entry *cache, const char *name)
@@ -75,29 +73,25 @@ static struct catalog_entry *entry_of_part(const struct catalog_entry *cache,
 	return entry;
 }
 
-int store_cache_describe(const struct catalog_entry *cache, const char *path,
-			 struct catalog_entry **entry, char **problem)
+bool store_cache_describe(const struct catalog_entry *cache, const char *path,
+			  struct catalog_entry **entry, GError **error)
 {
 	const struct part *part = cache ? find_by_name(cache, strrchr(path, '/') + 1) : NULL;
 	struct stat status;
 
 	/* First, so that a file that is replaced meanwhile looks changed the next time. */
 	if (stat(path, &status) < 0)
-		return counts_unreadable(errno, problem);
-	if (part && part->sealed) {
+		return fail_reading(error, errno);
+	if (part && part->sealed)
 		*entry = entry_of_part(cache, part, path);
-	} else {
-		int result = catalog_entry_from_file(path, entry, problem);
-
-		if (result < 0)
-			return result;
-	}
+	else if (!catalog_entry_from_file(path, entry, error))
+		return false;
 
 	const uint64_t identity[] = { status.st_ino, status.st_size, timespec_ns(status.st_mtim) };
 
 	file_header_digest(identity, sizeof(identity), (*entry)->digest);
 	(*entry)->modified_ns = (int64_t)identity[2];
-	return 0;
+	return true;
 }
 
 static char *fingerprint(const GPtrArray *entries)
@@ -117,10 +111,9 @@ static struct counts *read_sum(const struct store_cache *cache, const char *name
 			       const GPtrArray *entries, GPtrArray *missing)
 {
 	auto_destroy(counts) struct counts *sum = counts_create(cache->build_id, "");
-	g_autoptr(GPtrArray) owner = catalog_create();
 	g_autoptr(GPtrArray) members = g_ptr_array_new();
-	g_autofree char *problem = NULL;
-	const struct catalog_entry *cached = peek(cache->directory, name, cache->build_id, owner);
+	auto_destroy(catalog_entry) struct catalog_entry *cached =
+		peek(cache->directory, name, cache->build_id);
 
 	for (unsigned int i = 0; cached && i < entries->len; i++) {
 		struct catalog_entry *entry = entries->pdata[i];
@@ -130,7 +123,7 @@ static struct counts *read_sum(const struct store_cache *cache, const char *name
 
 	g_autofree char *expected = fingerprint(members);
 
-	if (!cached || catalog_add(cached, sum, &problem) < 0 ||
+	if (!cached || !catalog_add(cached, sum, NULL) ||
 	    g_strcmp0(g_tree_lookup(sum->labels, FINGERPRINT_LABEL), expected) != 0)
 		return NULL;
 	g_tree_remove(sum->labels, FINGERPRINT_LABEL);
@@ -142,7 +135,6 @@ static void write_sum(const struct store_cache *cache, const char *name, const G
 		      struct counts *sum)
 {
 	g_autofree char *path = g_build_filename(cache->directory, name, NULL);
-	g_autofree char *problem = NULL;
 
 	temporary_remove_stale(cache->directory);
 
@@ -150,7 +142,7 @@ static void write_sum(const struct store_cache *cache, const char *name, const G
 
 	g_tree_insert(sum->labels, g_strdup(FINGERPRINT_LABEL), fingerprint(entries));
 	if (hold >= 0)
-		counts_try_write_file(sum, path, NULL, &problem);
+		counts_write_file(sum, path, NULL, NULL);
 	g_tree_remove(sum->labels, FINGERPRINT_LABEL);
 }
 
@@ -231,8 +223,7 @@ static bool rebuild_from_weeks(const struct store_cache *cache, const GPtrArray 
 		if (!week->parts->len)
 			continue;
 		/* One by one, the file that does not fit gets named. */
-		complete &= counts_add_obstacle(sum, week) ? rebuild_from_files(cache, members, sum)
-							   : !counts_add(sum, week);
+		complete &= counts_add(sum, week, NULL) || rebuild_from_files(cache, members, sum);
 	}
 	return complete;
 }

@@ -1,6 +1,7 @@
 /* Sums of one build's settled files, below cache/BUILD-ID/. Only speed depends on them. */
 #pragma once
 
+#include "base/error.h"
 #include "store/catalog.h"
 
 struct store_cache {
@@ -11,16 +12,15 @@ struct store_cache {
 	void *context;
 };
 
-/* What the cached sum of everything lists, or NULL. `owner`, a catalog, gets it. */
-const struct catalog_entry *store_cache_peek(const char *directory, const char *build_id,
-					     GPtrArray *owner);
+/* What the cached sum of everything lists, or NULL.  */
+struct catalog_entry *store_cache_peek(const char *directory, const char *build_id);
 
 /*
  * As catalog_entry_from_file(), but a file named after a sealed part that `cache` lists is not
  * opened. `cache` may be NULL. The entry's digest stands for the file's inode, size and time.
  */
-int store_cache_describe(const struct catalog_entry *cache, const char *path,
-			 struct catalog_entry **entry, char **problem);
+bool store_cache_describe(const struct catalog_entry *cache, const char *path,
+			  struct catalog_entry **entry, GError **error);
 
 /* Sums entries that were described so, and brings the cache up to date. False as for add_all. */
 bool store_cache_sum(const struct store_cache *cache, GPtrArray *settled, struct counts **sum);

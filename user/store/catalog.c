@@ -1,18 +1,17 @@
 #include "store/catalog.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/text.h"
-#include "counts/problem.h"
+#include "base/read.h"
+#include "counts/ageing.h"
 
-static void entry_destroy(void *pointer)
+void catalog_entry_destroy(struct catalog_entry *entry)
 {
-	struct catalog_entry *entry = pointer;
-
+	if (!entry)
+		return;
 	g_free(entry->name);
 	g_bytes_unref(entry->held);
 	g_ref_string_release(entry->build_id);
@@ -25,7 +24,7 @@ static void entry_destroy(void *pointer)
 
 GPtrArray *catalog_create(void)
 {
-	return g_ptr_array_new_with_free_func(entry_destroy);
+	return g_ptr_array_new_with_free_func(catalog_entry_free);
 }
 
 char *catalog_label(const char *key, const char *value)
@@ -68,14 +67,13 @@ static char *intern_labels(GTree *labels)
 	return g_ref_string_new_intern(text->str);
 }
 
-static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **entry,
-			char **problem)
+static bool entry_create(const char *name, GBytes *bytes, struct catalog_entry **entry,
+			 GError **error)
 {
 	auto_destroy(counts) struct counts *counts = NULL;
-	int result = counts_decode(bytes, EXTENT_METADATA, &counts, problem);
 
-	if (result < 0)
-		return result;
+	if (!counts_decode(bytes, EXTENT_METADATA, &counts, error))
+		return false;
 
 	const struct file_header *header = g_bytes_get_data(bytes, NULL);
 	struct catalog_entry created = {
@@ -93,43 +91,41 @@ static int entry_create(const char *name, GBytes *bytes, struct catalog_entry **
 
 	memcpy(created.digest, header->digest, DIGEST_BYTES);
 	*entry = g_memdup2(&created, sizeof(created));
-	return 0;
+	return true;
 }
 
-static int read_regular_file(const char *path, enum extent extent, GBytes **bytes,
-			     struct stat *status, char **problem)
+static bool read_regular_file(const char *path, enum extent extent, GBytes **bytes,
+			      struct stat *status, GError **error)
 {
 	/* O_NONBLOCK, or opening a FIFO would wait for a writer. */
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
 	if (fd < 0 || fstat(fd, status) < 0)
-		return counts_unreadable(errno, problem);
+		return fail_reading(error, errno);
 	if (!S_ISREG(status->st_mode))
-		return set_problem(problem, -EINVAL, "is not a regular file; move it elsewhere");
-	return counts_read_bytes(fd, extent, bytes, problem);
+		return fail_with(error, "is not a regular file; move it elsewhere");
+	return counts_read_bytes(fd, extent, bytes, error);
 }
 
-int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char **problem)
+bool catalog_entry_from_file(const char *path, struct catalog_entry **entry, GError **error)
 {
 	g_autoptr(GBytes) bytes = NULL;
 	struct stat status = { 0 };
-	int result = read_regular_file(path, EXTENT_METADATA, &bytes, &status, problem);
 
-	if (!result)
-		result = entry_create(path, bytes, entry, problem);
-	if (!result)
-		(*entry)->modified_ns = (int64_t)timespec_ns(status.st_mtim);
-	return result;
+	if (!read_regular_file(path, EXTENT_METADATA, &bytes, &status, error) ||
+	    !entry_create(path, bytes, entry, error))
+		return false;
+	(*entry)->modified_ns = (int64_t)timespec_ns(status.st_mtim);
+	return true;
 }
 
-int catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
-			     char **problem)
+bool catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
+			      GError **error)
 {
-	int result = entry_create(name, bytes, entry, problem);
-
-	if (!result)
-		(*entry)->held = g_bytes_ref(bytes);
-	return result;
+	if (!entry_create(name, bytes, entry, error))
+		return false;
+	(*entry)->held = g_bytes_ref(bytes);
+	return true;
 }
 
 /* What is known of one part, across all entries. */
@@ -337,44 +333,40 @@ static bool still_holds_its_parts(const struct catalog_entry *entry, const struc
 	return true;
 }
 
-int catalog_add(const struct catalog_entry *entry, struct counts *sum, char **problem)
+bool catalog_add(const struct catalog_entry *entry, struct counts *sum, GError **error)
 {
 	g_autoptr(GBytes) bytes = entry->held ? g_bytes_ref(entry->held) : NULL;
 	auto_destroy(counts) struct counts *counts = NULL;
 	struct stat status;
-	int result =
-		bytes ? 0 : read_regular_file(entry->name, EXTENT_WHOLE, &bytes, &status, problem);
 
-	if (!result)
-		result = counts_decode(bytes, EXTENT_WHOLE, &counts, problem);
-	if (result < 0)
-		return result == -ENOENT ? -ESTALE : result;
+	if (!bytes && !read_regular_file(entry->name, EXTENT_WHOLE, &bytes, &status, error)) {
+		if (error && error_is(*error, FAILURE_MISSING))
+			error_change(error, FAILURE_CHANGED);
+		return false;
+	}
+	if (!counts_decode(bytes, EXTENT_WHOLE, &counts, error))
+		return false;
 	if (!sum)
-		return 0;
+		return true;
 	if (!still_holds_its_parts(entry, counts))
-		return set_problem(problem, -ESTALE,
-				   "changed while it was being read; try again, or read a copy");
-	return counts_try_add(sum, counts, problem);
+		return fail_as(error, FAILURE_CHANGED,
+			       "changed while it was being read; try again, or read a copy");
+	return counts_add(sum, counts, error);
 }
 
-int catalog_list_directory(const char *path, GPtrArray **names, char **problem)
+int64_t catalog_entry_earliest_end(const struct catalog_entry *entry)
 {
-	g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
-	DIR *directory = opendir(path);
+	if (entry->part_count == 1)
+		return entry->end_unix_ns;
+	return MAX(entry->start_unix_ns,
+		   (int64_t)ageing_step_start(NS_PER_DAY, entry->end_unix_ns));
+}
 
-	if (!directory)
-		return counts_unreadable(errno, problem);
-	for (struct dirent *item; errno = 0, item = readdir(directory);) {
-		if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
-			g_ptr_array_add(listed, g_strdup(item->d_name));
+bool catalog_entry_is_sealed(const struct catalog_entry *entry)
+{
+	for (unsigned int i = 0; i < entry->part_count; i++) {
+		if (!entry->parts[i].sealed)
+			return false;
 	}
-
-	int error_number = errno;
-
-	closedir(directory);
-	if (error_number)
-		return counts_unreadable(error_number, problem);
-	g_ptr_array_sort(listed, strings_compare);
-	*names = g_steal_pointer(&listed);
-	return 0;
+	return true;
 }

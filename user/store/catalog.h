@@ -1,10 +1,11 @@
 /*
  * Summing many files in two passes. The first notes which parts each file holds, from its metadata
  * alone, and chooses files that hold every part once. The second reads those: see summing.h.
- * Nothing here logs; failures set `*problem`: see problem.h.
+ * Failures read on from the file's name.
  */
 #pragma once
 
+#include "base/error.h"
 #include "counts/file.h"
 
 struct catalog_entry {
@@ -27,11 +28,19 @@ struct catalog_entry {
 };
 
 /* Reads a regular file's metadata. Anything else is refused without blocking. */
-int catalog_entry_from_file(const char *path, struct catalog_entry **entry, char **problem);
+bool catalog_entry_from_file(const char *path, struct catalog_entry **entry, GError **error);
 
 /* Keeps a reference to `bytes`, a whole file. */
-int catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
-			     char **problem);
+bool catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_entry **entry,
+			      GError **error);
+
+void catalog_entry_destroy(struct catalog_entry *entry);
+DEFINE_AUTO_DESTROY(catalog_entry)
+
+bool catalog_entry_is_sealed(const struct catalog_entry *entry);
+
+/* No part of the entry ended before this. */
+int64_t catalog_entry_earliest_end(const struct catalog_entry *entry);
 
 /* A label in a form that strstr() finds among an entry's, and back to K=V. The caller frees both.
  */
@@ -62,13 +71,10 @@ bool catalog_find_weight_conflict(const GPtrArray *entries, struct overlap *conf
 
 /*
  * Reads the entry whole and adds it to `sum`, or only verifies it if that is NULL. A newer
- * generation, which a recorder has put in its place meanwhile, is as good. Fails with -ESTALE if
- * the file is gone, or holds other parts by now.
+ * generation, which a recorder has put in its place meanwhile, is as good. Fails with
+ * FAILURE_CHANGED if the file is gone, or holds other parts by now.
  */
-int catalog_add(const struct catalog_entry *entry, struct counts *sum, char **problem);
-
-/* The names in a directory, in order, without "." and "..". */
-int catalog_list_directory(const char *path, GPtrArray **names, char **problem);
+bool catalog_add(const struct catalog_entry *entry, struct counts *sum, GError **error);
 
 /* Removes from `entries`, which does not own them, each open part that has a newer copy there. */
 void catalog_drop_outdated(GPtrArray *entries);

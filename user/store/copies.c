@@ -8,9 +8,9 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
 #include "base/permissions.h"
 #include "base/temporary.h"
+#include "binary/build_id.h"
 #include "binary/debug_link.h"
 #include "binary/debug_search.h"
 #include "binary/elf_file.h"
@@ -18,6 +18,12 @@
 #include "store/lock.h"
 
 #define MAX_TOTAL_BYTES (2ULL << 30)
+
+struct keeper {
+	const struct store *store;
+	enum copy_right right;
+	const struct retention_limits *limits;
+};
 
 /* The copies of one build. */
 struct shelf {
@@ -35,13 +41,13 @@ enum copy_right binary_copy_right(void)
 	return geteuid() ? COPY_ANY : COPY_READABLE;
 }
 
-char *binary_copy_path(const char *build_id, const char *binary_path)
+char *binary_copy_path(const struct store *store, const char *build_id, const char *binary_path)
 {
 	g_autofree char *name = g_path_get_basename(binary_path);
 	/* A memfd has any name that its maker likes. */
 	bool is_usable = name[strspn(name, "./")] && !g_str_has_prefix(name, TEMPORARY_PREFIX);
 
-	return g_build_filename(BINARY_COPIES, build_id, is_usable ? name : "_", NULL);
+	return store_path(store, STORE_COPIES, build_id, is_usable ? name : "_");
 }
 
 static int compare_ages(const void *left, const void *right)
@@ -61,19 +67,20 @@ static uint64_t total_cap(const GArray *in_force)
 	return MIN(cap, MAX_TOTAL_BYTES);
 }
 
-static bool make_room(uint64_t needed, const struct retention_limits *limits)
+static bool make_room(const struct store *store, uint64_t needed,
+		      const struct retention_limits *limits)
 {
-	g_autoptr(GArray) in_force = limits_in_force(limits);
+	g_autoptr(GArray) in_force = limits_in_force(store, limits);
 	uint64_t cap = total_cap(in_force);
-	g_autoptr(GPtrArray) ids = inventory_builds(BINARY_COPIES);
+	g_autoptr(GPtrArray) ids = inventory_builds(store, STORE_COPIES);
 	g_autoptr(GArray) spare = g_array_new(false, false, sizeof(struct shelf));
-	auto_fd int locks = lock_open();
+	auto_fd int locks = lock_open(store);
 	uint64_t total = needed, spare_bytes = 0;
 
 	for (unsigned int i = 0; i < ids->len; i++) {
-		g_autofree char *directory = g_build_filename(BINARY_COPIES, ids->pdata[i], NULL);
 		struct shelf shelf = { ids->pdata[i] };
-		g_autoptr(GArray) files = inventory_list(directory, &shelf.bytes);
+		g_autoptr(GArray) files =
+			inventory_list(store, STORE_COPIES, shelf.id, &shelf.bytes);
 
 		total += shelf.bytes;
 		if (!limits_are_all_set(in_force) || lock_is_claimed(locks, shelf.id))
@@ -88,8 +95,7 @@ static bool make_room(uint64_t needed, const struct retention_limits *limits)
 		return false;
 	g_array_sort(spare, compare_ages);
 	array_for_each(const struct shelf, shelf, spare) {
-		g_autofree char *directory = g_build_filename(BINARY_COPIES, shelf->id, NULL);
-		uint64_t freed = total > cap ? inventory_remove(directory) : 0;
+		uint64_t freed = total > cap ? inventory_remove(store, STORE_COPIES, shelf->id) : 0;
 
 		total -= MIN(total, freed);
 	}
@@ -160,8 +166,7 @@ static bool is_public(const char *path, const struct stat *status)
 	       permissions_let_all_read(real, "/");
 }
 
-static bool keep(int fd, const char *original, const char *path, enum copy_right right,
-		 const struct retention_limits *limits)
+static bool keep(const struct keeper *keeper, int fd, const char *original, const char *path)
 {
 	struct stat status, existing;
 	bool exists = !lstat(path, &existing);
@@ -179,39 +184,55 @@ static bool keep(int fd, const char *original, const char *path, enum copy_right
 	/* A stripped file has the build id of the one with debug info, which is the one to keep. */
 	if ((exists && existing.st_size >= status.st_size) ||
 	    file_range_is_hollow(fd, 0, status.st_size) ||
-	    right < right_needed(fd, original, &status))
+	    keeper->right < right_needed(fd, original, &status))
 		return true;
-	if (!make_room(status.st_size, limits))
+	if (!make_room(keeper->store, status.st_size, keeper->limits))
 		return false;
 
 	int error = copy(fd, status.st_size, exists ? existing.st_mode & mode : mode, path);
 
 	if (error)
-		log_warning("cannot keep a copy of %s: %s. Keep the file yourself, for `export`.",
-			    original, g_strerror(-error));
+		tell_warning(keeper->store->listener,
+			     "cannot keep a copy of %s: %s. Keep the file yourself, for `export`.",
+			     original, g_strerror(-error));
 	return true;
 }
 
-static bool keep_debug_file(const struct debug_file *file, const char *id, enum copy_right right,
-			    const struct retention_limits *limits)
+static bool keep_debug_file(const struct keeper *keeper, const struct debug_file *file,
+			    const char *id)
 {
 	if (file->fd < 0 || !id)
 		return true;
 
 	g_autofree char *name = debug_search_copy_name(id);
-	g_autofree char *path = g_build_filename(BINARY_COPIES, name, NULL);
+	g_autofree char *path = store_path(keeper->store, STORE_COPIES, name, NULL);
 
-	return keep(file->fd, file->path, path, right, limits);
+	return keep(keeper, file->fd, file->path, path);
 }
 
-bool binary_copy_keep(const struct binary *binary, enum copy_right right,
+bool binary_copy_keep(const struct store *store, const struct binary *binary, enum copy_right right,
 		      const struct retention_limits *limits)
 {
-	g_autofree char *path = binary_copy_path(binary->build_id, binary->path);
+	const struct keeper keeper = { store, right, limits };
+	g_autofree char *path = binary_copy_path(store, binary->build_id, binary->path);
 	auto_destroy(debug_links) struct debug_links *links =
 		debug_links_read(binary_dwarf_fd(binary));
 
-	return keep(binary->fd, binary->path, path, right, limits) &&
-	       keep_debug_file(&binary->debug, binary->build_id, right, limits) &&
-	       keep_debug_file(&binary->supplement, links->supplement_id, right, limits);
+	return keep(&keeper, binary->fd, binary->path, path) &&
+	       keep_debug_file(&keeper, &binary->debug, binary->build_id) &&
+	       keep_debug_file(&keeper, &binary->supplement, links->supplement_id);
+}
+
+struct binary *binary_copy_find(const GPtrArray *stores, const struct counts *counts)
+{
+	struct binary *best = NULL;
+
+	binary_consider(counts->path, counts->build_id, &best);
+	for (unsigned int i = 0; i < stores->len; i++) {
+		g_autofree char *copy =
+			binary_copy_path(stores->pdata[i], counts->build_id, counts->path);
+
+		binary_consider(copy, counts->build_id, &best);
+	}
+	return best;
 }

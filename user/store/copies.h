@@ -2,10 +2,8 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "counts/counts.h"
 #include "store/limits.h"
-
-/* In the output directory. It also serves as a directory to search for debug files. */
-#define BINARY_COPIES "binaries"
 
 /* Which files our user may have copies of. Each includes those before it. */
 enum copy_right {
@@ -18,8 +16,8 @@ enum copy_right {
 /* Call it before privilege is dropped. */
 enum copy_right binary_copy_right(void);
 
-/* The copy's path below the output directory. The caller frees it. */
-char *binary_copy_path(const char *build_id, const char *binary_path);
+/* The caller frees it. */
+char *binary_copy_path(const struct store *store, const char *build_id, const char *binary_path);
 
 /*
  * Copies the binary and its debug files, unless they are there. A copy is private unless every user
@@ -27,5 +25,8 @@ char *binary_copy_path(const char *build_id, const char *binary_path);
  * builds that none is counting make room, oldest first. Returns false if the cap kept a file out,
  * and warns of other failures.
  */
-bool binary_copy_keep(const struct binary *binary, enum copy_right right,
+bool binary_copy_keep(const struct store *store, const struct binary *binary, enum copy_right right,
 		      const struct retention_limits *limits);
+
+/* The file of these counts: at its recorded path, or a copy in one of the stores. Or NULL. */
+struct binary *binary_copy_find(const GPtrArray *stores, const struct counts *counts);

@@ -8,12 +8,11 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/read.h"
 #include "base/temporary.h"
 #include "binary/debug_search.h"
-#include "counts/file.h"
 #include "counts/validate.h"
-#include "format/recognize.h"
-#include "store/copies.h"
+#include "format/format.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -35,27 +34,9 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
-/* Matches the paths that the recorder and `merge` give to files, but for copies and temporaries. */
-static const GRegex *own_paths(void)
-{
-	static GRegex *regex;
-
-	if (!regex)
-		regex = g_regex_new("^(\\./status\\.json$|status/[0-9a-f]{32}\\.json$"
-				    "|counts/\\w+/([0-9a-f]{32}-[0-9]+|merged-[0-9a-f]{32})\\.spgo$"
-				    "|cache/\\w+/(refresh\\.lock|(sealed|week-[0-9]+)\\.sum)$"
-				    "|profiles/\\w+/.*" PROFILE_ENDING "|\\.names/|\\.runs/)",
-				    G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
-	return regex;
-}
-
 /* A copy has its binary's name. One that we may not read is the private one of another recorder. */
 static bool is_copy(const char *path)
 {
-	if (!g_str_has_prefix(path, BINARY_COPIES "/") ||
-	    !strchr(path + sizeof(BINARY_COPIES), '/'))
-		return false;
-
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
 	char magic[SELFMAG];
 
@@ -64,14 +45,35 @@ static bool is_copy(const char *path)
 	return read_fully(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
-static bool is_our_file(const char *path, const char *name)
+static bool is_our_file(enum store_place place, const char *build_id, const char *path,
+			const char *name)
 {
-	return g_str_has_prefix(name, TEMPORARY_PREFIX) ||
-	       g_regex_match(own_paths(), path, 0, NULL) || is_copy(path);
+	static const char *const patterns[STORE_PLACES] = {
+		[STORE_TOP] = "^status\\.json$",
+		[STORE_STATUSES] = "^[0-9a-f]{32}\\.json$",
+		[STORE_NAMES] = "",
+		[STORE_RUNS] = "",
+		[STORE_COUNTS] = "^([0-9a-f]{32}-[0-9]+|merged-[0-9a-f]{32})\\.spgo$",
+		[STORE_CACHE] = "^(refresh\\.lock|(sealed|week-[0-9]+)\\.sum)$",
+	};
+	static GRegex *compiled[STORE_PLACES];
+
+	if (g_str_has_prefix(name, TEMPORARY_PREFIX))
+		return true;
+	if (place >= STORE_COUNTS && !build_id)
+		return false;
+	if (!patterns[place])
+		return place == STORE_COPIES ? is_copy(path) : format_of_path(name) != NULL;
+	if (!compiled[place])
+		compiled[place] =
+			g_regex_new(patterns[place], G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+	return g_regex_match(compiled[place], name, 0, NULL);
 }
 
-GArray *inventory_list(const char *directory, uint64_t *bytes)
+GArray *inventory_list(const struct store *store, enum store_place place, const char *build_id,
+		       uint64_t *bytes)
 {
+	g_autofree char *directory = store_path(store, place, build_id, NULL);
 	GArray *files = g_array_new(false, false, sizeof(struct stored_file));
 	g_autoptr(DIR) listing = opendir(directory);
 	int fd = listing ? dirfd(listing) : -1;
@@ -82,10 +84,10 @@ GArray *inventory_list(const char *directory, uint64_t *bytes)
 		return files;
 	*bytes += room_taken(&status);
 	for (const struct dirent *item; (item = readdir(listing));) {
-		g_autofree char *path = g_strconcat(directory, "/", item->d_name, NULL);
+		g_autofree char *path = g_build_filename(directory, item->d_name, NULL);
 
 		if (fstatat(fd, item->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-		    !S_ISREG(status.st_mode) || !is_our_file(path, item->d_name))
+		    !S_ISREG(status.st_mode) || !is_our_file(place, build_id, path, item->d_name))
 			continue;
 
 		struct stored_file file = {
@@ -101,48 +103,58 @@ GArray *inventory_list(const char *directory, uint64_t *bytes)
 	return files;
 }
 
-/* The name alone proves nothing: a user's profiles/20240131 or cache/db is in hex too. */
-bool inventory_has_build(const char *id)
+uint64_t inventory_measure(const struct store *store, enum store_place place, const char *build_id)
 {
-	if (!build_id_is_valid(id))
+	uint64_t bytes = 0;
+
+	g_array_unref(inventory_list(store, place, build_id, &bytes));
+	return bytes;
+}
+
+/* The name alone proves nothing: a user's profiles/20240131 or cache/db is in hex too. */
+bool inventory_has_build(const struct store *store, const char *build_id)
+{
+	if (!build_id_is_valid(build_id))
 		return false;
 
-	g_autofree char *counts = g_build_filename("counts", id, NULL);
-	g_autofree char *lock = g_build_filename("cache", id, REFRESH_LOCK, NULL);
-	g_autofree char *debug_name = debug_search_copy_name(id);
-	g_autofree char *debug_copy = g_build_filename(BINARY_COPIES, debug_name, NULL);
+	g_autofree char *counts = store_path(store, STORE_COUNTS, build_id, NULL);
+	g_autofree char *lock = store_path(store, STORE_CACHE, build_id, REFRESH_LOCK);
+	g_autofree char *debug_name = debug_search_copy_name(build_id);
+	g_autofree char *debug_copy = store_path(store, STORE_COPIES, debug_name, NULL);
 
 	return !access(counts, F_OK) || !access(lock, F_OK) || !access(debug_copy, F_OK);
 }
 
-GPtrArray *inventory_builds(const char *parent)
+GPtrArray *inventory_builds(const struct store *store, enum store_place place)
 {
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(DIR) listing = opendir(parent);
-	int fd = listing ? dirfd(listing) : -1;
-	struct stat status;
+	GPtrArray *ids = store_list(store, place, NULL);
 
-	for (const struct dirent *item; fd >= 0 && (item = readdir(listing));) {
-		if (inventory_has_build(item->d_name) &&
-		    !fstatat(fd, item->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
-		    S_ISDIR(status.st_mode))
-			g_ptr_array_add(names, g_strdup(item->d_name));
+	for (unsigned int i = ids->len; i--;) {
+		g_autofree char *path = store_path(store, place, ids->pdata[i], NULL);
+		struct stat status;
+
+		if (!inventory_has_build(store, ids->pdata[i]) || lstat(path, &status) < 0 ||
+		    !S_ISDIR(status.st_mode))
+			g_ptr_array_remove_index_fast(ids, i);
 	}
-	return names;
+	return ids;
 }
 
-uint64_t inventory_remove(const char *directory)
+uint64_t inventory_remove(const struct store *store, enum store_place place, const char *build_id)
 {
-	uint64_t before = 0, after = 0;
+	g_autofree char *directory = store_path(store, place, build_id, NULL);
+	uint64_t before = 0;
 
 	if (g_file_test(directory, G_FILE_TEST_IS_SYMLINK))
 		return 0;
 
-	g_autoptr(GArray) files = inventory_list(directory, &before);
+	g_autoptr(GArray) files = inventory_list(store, place, build_id, &before);
 
 	array_for_each(const struct stored_file, file, files)
 		unlink(file->path);
 	temporary_remove_directory(directory);
-	g_array_unref(inventory_list(directory, &after));
+
+	uint64_t after = inventory_measure(store, place, build_id);
+
 	return before - MIN(before, after);
 }

@@ -1,12 +1,9 @@
-/* What is ours in the output directory, which is the current one, and how much room it takes. */
+/* What is ours in a store, and how much room it takes. `build_id` is NULL for the place itself. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
-/* In cache/BUILD-ID/, from before the build's first profile or copy is written. */
-#define REFRESH_LOCK "refresh.lock"
+#include "store/store.h"
 
 struct stored_file {
 	char *path;
@@ -15,17 +12,21 @@ struct stored_file {
 };
 
 /*
- * Our files directly in `directory`, as an array of struct stored_file in the order of their
+ * Our files directly in the directory, as an array of struct stored_file in the order of their
  * names. Links and the user's files are left out. Adds their size, and the directory's own, to
  * `*bytes`.
  */
-GArray *inventory_list(const char *directory, uint64_t *bytes);
+GArray *inventory_list(const struct store *store, enum store_place place, const char *build_id,
+		       uint64_t *bytes);
+
+/* Only that size. */
+uint64_t inventory_measure(const struct store *store, enum store_place place, const char *build_id);
 
 /* Whether a recorder or a merge has stored something for this build. */
-bool inventory_has_build(const char *id);
+bool inventory_has_build(const struct store *store, const char *build_id);
 
-/* The directories in `parent` that belong to a build of ours, as names that the array owns. */
-GPtrArray *inventory_builds(const char *parent);
+/* The builds of ours that have a directory in the place, as ids that the array owns. */
+GPtrArray *inventory_builds(const struct store *store, enum store_place place);
 
-/* Removes our files in `directory`, and then itself if it is empty. Returns the bytes freed. */
-uint64_t inventory_remove(const char *directory);
+/* Removes our files in the directory, and then itself if it is empty. Returns the bytes freed. */
+uint64_t inventory_remove(const struct store *store, enum store_place place, const char *build_id);

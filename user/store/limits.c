@@ -5,14 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/cleanup.h"
-#include "store/lock.h"
 #include "store/recovery.h"
-#include "store/store.h"
 
-bool limits_announce(const struct retention_limits *limits)
+bool limits_announce(const struct store *store, const struct retention_limits *limits)
 {
-	g_autofree char *path = g_build_filename(RUNS_DIRECTORY, limits->run_name, NULL);
+	g_autofree char *path = store_path(store, STORE_RUNS, limits->run_name, NULL);
 	auto_fd int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
 
 	return fd >= 0 &&
@@ -20,9 +17,9 @@ bool limits_announce(const struct retention_limits *limits)
 }
 
 /* A recorder that has not said, such as one of 0.1.0, may want everything kept. */
-static struct retention_limits read_announcement(const char *run_name)
+static struct retention_limits read_announcement(const struct store *store, const char *run_name)
 {
-	g_autofree char *path = g_build_filename(RUNS_DIRECTORY, run_name, NULL);
+	g_autofree char *path = store_path(store, STORE_RUNS, run_name, NULL);
 	g_autofree char *text = NULL;
 	struct retention_limits limits = { 0 };
 
@@ -35,19 +32,17 @@ static struct retention_limits read_announcement(const char *run_name)
 	return limits;
 }
 
-GArray *limits_in_force(const struct retention_limits *own)
+GArray *limits_in_force(const struct store *store, const struct retention_limits *own)
 {
 	GArray *all = g_array_new(false, false, sizeof(*own));
-	g_autoptr(GDir) listing = g_dir_open(RUNS_DIRECTORY, 0, NULL);
-	auto_fd int locks = lock_open();
+	g_autoptr(GPtrArray) running = recovery_list_runs(store, true);
 
 	g_array_append_vals(all, own, 1);
-	for (const char *name; listing && (name = g_dir_read_name(listing));) {
-		if (store_run_name_length(name) != strlen(name) ||
-		    !g_strcmp0(name, own->run_name) || !lock_is_claimed(locks, name))
+	for (unsigned int i = 0; i < running->len; i++) {
+		if (!g_strcmp0(running->pdata[i], own->run_name))
 			continue;
 
-		struct retention_limits theirs = read_announcement(name);
+		struct retention_limits theirs = read_announcement(store, running->pdata[i]);
 
 		g_array_append_val(all, theirs);
 	}

@@ -15,9 +15,9 @@ static struct flock byte_for(const char *name, short type)
 	};
 }
 
-int lock_open(void)
+int lock_open(const struct store *store)
 {
-	return open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return open(store->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 void lock_claim(int fd, const char *name)

@@ -1,13 +1,15 @@
 /*
- * How recorders that share the current directory tell each other what they are using: a run, a
+ * How recorders that share a store tell each other what they are using: a run, a
  * build or a file, each by its name. A claim takes no disk space, and ends with its process.
  */
 #pragma once
 
 #include <stdbool.h>
 
+#include "store/store.h"
+
 /* The descriptor for the calls below. Claims last until it is closed. With -1 they do nothing. */
-int lock_open(void);
+int lock_open(const struct store *store);
 
 void lock_claim(int fd, const char *name);
 void lock_release(int fd, const char *name);

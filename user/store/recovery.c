@@ -1,121 +1,124 @@
 #include "store/recovery.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/temporary.h"
 #include "store/catalog.h"
 #include "store/lock.h"
-#include "store/profiles.h"
-#include "store/store.h"
+#include "store/parts.h"
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(glob_t, globfree)
-
-bool recovery_note_run(const char *run_name)
+bool recovery_note_run(const struct store *store, const char *run_name)
 {
-	g_autofree char *path = g_build_filename(RUNS_DIRECTORY, run_name, NULL);
+	g_autofree char *directory = store_path(store, STORE_RUNS, NULL, NULL);
+	g_autofree char *path = store_path(store, STORE_RUNS, run_name, NULL);
 
-	mkdir(RUNS_DIRECTORY, 0777);
+	mkdir(directory, 0777);
 
 	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
 
 	return fd >= 0;
 }
 
-void recovery_forget_run(const char *run_name)
+void recovery_forget_run(const struct store *store, const char *run_name)
 {
-	g_autofree char *path = g_build_filename(RUNS_DIRECTORY, run_name, NULL);
+	g_autofree char *path = store_path(store, STORE_RUNS, run_name, NULL);
 
 	unlink(path);
 }
 
-static GPtrArray *dead_runs(void)
+GPtrArray *recovery_list_runs(const struct store *store, bool alive)
 {
 	GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GDir) listing = g_dir_open(RUNS_DIRECTORY, 0, NULL);
-	auto_fd int locks = lock_open();
+	g_autoptr(GPtrArray) names = store_list(store, STORE_RUNS, NULL);
+	auto_fd int locks = lock_open(store);
 
-	for (const char *name; listing && (name = g_dir_read_name(listing));) {
-		if (store_run_name_length(name) == strlen(name) && !lock_is_claimed(locks, name))
+	for (unsigned int i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+
+		if (store_run_name_length(name) == strlen(name) &&
+		    lock_is_claimed(locks, name) == alive)
 			g_ptr_array_add(runs, g_strdup(name));
 	}
 	return runs;
 }
 
-bool recovery_is_due(void)
+bool recovery_is_due(const struct store *store)
 {
-	g_autoptr(GPtrArray) runs = dead_runs();
+	g_autoptr(GPtrArray) runs = recovery_list_runs(store, false);
 
 	return runs->len;
 }
 
 /* False if it is worth another try. The generation stays, since the counts are the same. */
-static bool seal(const char *path, GHashTable *damaged)
+static bool seal(const struct store *store, const char *path)
 {
-	g_autoptr(GPtrArray) owner = catalog_create();
-	g_autofree char *problem = NULL;
-	struct catalog_entry *entry;
+	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
+	g_autoptr(GError) error = NULL;
 
-	if (catalog_entry_from_file(path, &entry, &problem) < 0)
-		return true;
-	g_ptr_array_add(owner, entry);
-	if (entry->part_count != 1 || entry->parts->sealed)
+	if (!catalog_entry_from_file(path, &entry, NULL) || entry->part_count != 1 ||
+	    entry->parts->sealed)
 		return true;
 
 	auto_destroy(counts) struct counts *counts = counts_create(entry->build_id, "");
-	int error = catalog_add(entry, counts, &problem);
 
-	if (error && error != -ESTALE)
-		g_hash_table_insert(damaged, g_strdup(path), g_steal_pointer(&problem));
-	if (error)
+	if (!catalog_add(entry, counts, &error)) {
+		if (!error_is(error, FAILURE_CHANGED))
+			store_note_damage(store, path, error->message);
 		return true;
+	}
 	g_array_index(counts->parts, struct part, 0).sealed = true;
-	return !store_save(".", counts);
+	if (store_save(store, counts, NULL, &error))
+		return true;
+	tell_warning(store->listener, "%s", error->message);
+	return false;
 }
 
-static bool seal_run(const char *run_name, GHashTable *damaged)
+static bool seal_run(const struct store *store, const char *run_name)
 {
-	g_autofree char *pattern = g_strdup_printf("counts/*/%s-*" COUNTS_SUFFIX, run_name);
-	g_auto(glob_t) files = { 0 };
+	g_autoptr(GPtrArray) builds = store_list(store, STORE_COUNTS, NULL);
 	bool done = true;
 
-	glob(pattern, 0, NULL, &files);
-	for (size_t i = 0; i < files.gl_pathc; i++) {
-		const char *path = files.gl_pathv[i], *next = files.gl_pathv[i + 1];
+	for (unsigned int i = 0; i < builds->len; i++) {
+		g_autoptr(GPtrArray) names = store_list(store, STORE_COUNTS, builds->pdata[i]);
+		g_autofree char *last = NULL;
 
 		/* Of each build, only the last part can be open. */
-		if (!next || strncmp(path, next, strrchr(path, '-') - path) != 0)
-			done &= seal(path, damaged);
+		for (unsigned int j = names->len; !last && j--;) {
+			if (g_str_has_prefix(names->pdata[j], run_name) &&
+			    g_str_has_suffix(names->pdata[j], COUNTS_SUFFIX))
+				last = store_path(store, STORE_COUNTS, builds->pdata[i],
+						  names->pdata[j]);
+		}
+		done &= !last || seal(store, last);
 	}
 	return done;
 }
 
-static bool remove_temporaries(void)
+static bool remove_temporaries(const struct store *store, enum store_place place)
 {
-	static const char *const places[] = {
-		".", "status", NAMES_DIRECTORY, "profiles/*", "binaries/*", "counts/*", "cache/*",
-	};
+	g_autoptr(GPtrArray) builds = place >= STORE_COUNTS ? store_list(store, place, NULL) : NULL;
 	bool done = true;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-		g_auto(glob_t) found = { 0 };
+	for (unsigned int i = 0; i < (builds ? builds->len : 1); i++) {
+		g_autofree char *directory =
+			store_path(store, place, builds ? builds->pdata[i] : NULL, NULL);
 
-		glob(places[i], GLOB_NOSORT, NULL, &found);
-		for (size_t j = 0; j < found.gl_pathc; j++)
-			done &= temporary_remove_stale(found.gl_pathv[j]);
+		done &= temporary_remove_stale(directory);
 	}
 	return done;
 }
 
-void recovery_run(GHashTable *damaged)
+void recovery_run(const struct store *store)
 {
-	g_autoptr(GPtrArray) runs = dead_runs();
-	bool is_tidy = !runs->len || remove_temporaries();
+	g_autoptr(GPtrArray) runs = recovery_list_runs(store, false);
+	bool is_tidy = true;
 
+	for (enum store_place place = 0; runs->len && place < STORE_PLACES; place++)
+		is_tidy &= remove_temporaries(store, place);
 	for (unsigned int i = 0; i < runs->len; i++) {
-		if (seal_run(runs->pdata[i], damaged) && is_tidy)
-			recovery_forget_run(runs->pdata[i]);
+		if (seal_run(store, runs->pdata[i]) && is_tidy)
+			recovery_forget_run(store, runs->pdata[i]);
 	}
 }

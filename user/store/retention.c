@@ -9,18 +9,15 @@
 #include "base/text.h"
 #include "binary/debug_link.h"
 #include "store/catalog.h"
-#include "store/copies.h"
 #include "store/inventory.h"
 #include "store/lock.h"
 #include "store/profiles.h"
-#include "store/recovery.h"
-#include "store/store.h"
 
 /*
  * Each has a directory for each build, which is of no use without the build's counts. The cache
  * goes last, since it marks the others as ours.
  */
-static const char *const derived_trees[] = { "profiles", BINARY_COPIES, "cache" };
+static const enum store_place derived_trees[] = { STORE_PROFILES, STORE_COPIES, STORE_CACHE };
 
 struct build {
 	char *id;
@@ -41,7 +38,7 @@ struct series {
 struct pruning {
 	const GArray *limits; /* of limits_in_force() */
 	struct retention_result result;
-	GHashTable *damaged;
+	const struct store *store;
 	GHashTable *builds;	 /* struct build, by id */
 	GHashTable *supplements; /* how many builds' copies use each dwz file, by its id */
 	GSequence *queue;	 /* struct series, oldest first */
@@ -73,19 +70,17 @@ static void note_freed(struct pruning *pruning, uint64_t bytes)
 static bool read_part(struct pruning *pruning, const char *path, enum extent extent,
 		      int64_t *end_unix_ns)
 {
-	g_autoptr(GPtrArray) owner = catalog_create();
-	g_autofree char *problem = NULL;
-	struct catalog_entry *entry;
-	int error = catalog_entry_from_file(path, &entry, &problem);
+	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
+	g_autoptr(GError) error = NULL;
 
-	if (!error) {
-		g_ptr_array_add(owner, entry);
+	if (catalog_entry_from_file(path, &entry, &error) &&
+	    (extent != EXTENT_WHOLE || catalog_add(entry, NULL, &error))) {
 		*end_unix_ns = entry->end_unix_ns;
-		error = extent == EXTENT_WHOLE ? catalog_add(entry, NULL, &problem) : 0;
+		return true;
 	}
-	if (error && error != -ENOENT && error != -ESTALE)
-		g_hash_table_insert(pruning->damaged, g_strdup(path), g_steal_pointer(&problem));
-	return !error;
+	if (!error_is(error, FAILURE_MISSING) && !error_is(error, FAILURE_CHANGED))
+		store_note_damage(pruning->store, path, error->message);
+	return false;
 }
 
 static void enqueue(struct pruning *pruning, struct series series)
@@ -151,10 +146,9 @@ static void enqueue_statuses(struct pruning *pruning, const GArray *files)
 }
 
 /* The id of the dwz file that the build's copies need, or NULL. The caller frees it. */
-static char *supplement_of(const char *id)
+static char *supplement_of(const struct store *store, const char *id)
 {
-	g_autofree char *directory = g_build_filename(BINARY_COPIES, id, NULL);
-	g_autoptr(GArray) files = inventory_list(directory, &(uint64_t){ 0 });
+	g_autoptr(GArray) files = inventory_list(store, STORE_COPIES, id, &(uint64_t){ 0 });
 
 	array_for_each(const struct stored_file, file, files) {
 		auto_fd int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -174,9 +168,9 @@ static void count_supplement_user(struct pruning *pruning, const char *id, int c
 }
 
 /* As a refresh would find them: now, and through links. In doubt it has. */
-static bool has_counts(const char *id)
+static bool has_counts(const struct store *store, const char *id)
 {
-	g_autofree char *directory = g_build_filename("counts", id, NULL);
+	g_autofree char *directory = store_path(store, STORE_COUNTS, id, NULL);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GDir) listing = g_dir_open(directory, 0, &error);
 
@@ -193,24 +187,22 @@ static bool is_needed(const struct pruning *pruning, const char *id)
 {
 	/* In this order, since a recorder saves before it lets go. */
 	return GPOINTER_TO_INT(g_hash_table_lookup(pruning->supplements, id)) > 0 ||
-	       lock_is_claimed(pruning->locks, id) || has_counts(id);
+	       lock_is_claimed(pruning->locks, id) || has_counts(pruning->store, id);
 }
 
 static void remove_derived(struct pruning *pruning, const char *id)
 {
-	g_autofree char *counts = g_build_filename("counts", id, NULL);
+	g_autofree char *counts = store_path(pruning->store, STORE_COUNTS, id, NULL);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(derived_trees); i++) {
-		g_autofree char *directory = g_build_filename(derived_trees[i], id, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(derived_trees); i++)
+		note_freed(pruning, inventory_remove(pruning->store, derived_trees[i], id));
 
-		note_freed(pruning, inventory_remove(directory));
-	}
+	uint64_t before = inventory_measure(pruning->store, STORE_COUNTS, id);
 
-	uint64_t before = 0, after = 0;
-
-	g_array_unref(inventory_list(counts, &before));
 	temporary_remove_directory(counts);
-	g_array_unref(inventory_list(counts, &after));
+
+	uint64_t after = inventory_measure(pruning->store, STORE_COUNTS, id);
+
 	note_freed(pruning, before - MIN(before, after));
 }
 
@@ -219,7 +211,7 @@ static void remove_if_unneeded(struct pruning *pruning, const char *id)
 	if (!limits_are_all_set(pruning->limits) || is_needed(pruning, id))
 		return;
 
-	g_autofree char *supplement = supplement_of(id);
+	g_autofree char *supplement = supplement_of(pruning->store, id);
 
 	remove_derived(pruning, id);
 	if (!supplement)
@@ -234,7 +226,7 @@ static void remove_first(struct pruning *pruning, const struct series *series)
 	const struct stored_file *file = series->first;
 
 	if (series->build &&
-	    (lock_is_claimed(pruning->locks, file->path) ||
+	    (lock_is_claimed(pruning->locks, store_relative(pruning->store, file->path)) ||
 	     !read_part(pruning, file->path, EXTENT_WHOLE, &(int64_t){ 0 })) &&
 	    !access(file->path, F_OK))
 		return;
@@ -309,38 +301,37 @@ static void remove_oldest(struct pruning *pruning)
 
 static void measure_counts(struct pruning *pruning)
 {
-	g_autoptr(GPtrArray) ids = inventory_builds("counts");
+	g_autoptr(GPtrArray) ids = inventory_builds(pruning->store, STORE_COUNTS);
 
 	for (unsigned int i = 0; i < ids->len; i++) {
-		g_autofree char *directory = g_build_filename("counts", ids->pdata[i], NULL);
 		struct build *build = g_new0(struct build, 1);
 
 		build->id = g_strdup(ids->pdata[i]);
-		build->files = inventory_list(directory, &pruning->result.bytes);
+		build->files = inventory_list(pruning->store, STORE_COUNTS, build->id,
+					      &pruning->result.bytes);
 		g_hash_table_insert(pruning->builds, build->id, build);
 	}
 }
 
 /* Adds to `ids` each build that has something in the tree. */
-static void measure_derived(struct pruning *pruning, const char *tree, GHashTable *ids)
+static void measure_derived(struct pruning *pruning, enum store_place tree, GHashTable *ids)
 {
-	g_autoptr(GPtrArray) names = inventory_builds(tree);
+	g_autoptr(GPtrArray) names = inventory_builds(pruning->store, tree);
 
-	g_array_unref(inventory_list(tree, &pruning->result.bytes));
+	pruning->result.bytes += inventory_measure(pruning->store, tree, NULL);
 	for (unsigned int i = 0; i < names->len; i++) {
-		g_autofree char *directory = g_build_filename(tree, names->pdata[i], NULL);
-
-		g_array_unref(inventory_list(directory, &pruning->result.bytes));
+		pruning->result.bytes += inventory_measure(pruning->store, tree, names->pdata[i]);
 		g_hash_table_add(ids, g_strdup(names->pdata[i]));
 	}
 }
 
 static void measure_top(struct pruning *pruning)
 {
-	static const char *const plain[] = { ".", "counts", NAMES_DIRECTORY, RUNS_DIRECTORY };
+	static const enum store_place plain[] = { STORE_TOP, STORE_COUNTS, STORE_NAMES,
+						  STORE_RUNS };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
-		g_array_unref(inventory_list(plain[i], &pruning->result.bytes));
+		pruning->result.bytes += inventory_measure(pruning->store, plain[i], NULL);
 }
 
 static void prune(struct pruning *pruning, GHashTable *derived_ids, const GArray *statuses)
@@ -351,7 +342,7 @@ static void prune(struct pruning *pruning, GHashTable *derived_ids, const GArray
 
 	for (g_hash_table_iter_init(&each, derived_ids);
 	     g_hash_table_iter_next(&each, (void **)&id, NULL);) {
-		g_autofree char *supplement = supplement_of(id);
+		g_autofree char *supplement = supplement_of(pruning->store, id);
 
 		if (supplement)
 			count_supplement_user(pruning, supplement, 1);
@@ -366,13 +357,15 @@ static void prune(struct pruning *pruning, GHashTable *derived_ids, const GArray
 	}
 	enqueue_statuses(pruning, statuses);
 	remove_oldest(pruning);
-	output_remove_dead_links();
+	profiles_remove_dead_links(pruning->store);
 }
 
-struct retention_result retention_apply(const struct retention_limits *limits, GHashTable *damaged)
+struct retention_result retention_apply(const struct store *store,
+					const struct retention_limits *limits)
 {
+	g_autofree char *counts_path = store_path(store, STORE_COUNTS, NULL, NULL);
 	/* A merge holds this lock. Until it ends, some counts take their room twice. */
-	auto_fd int counts = open("counts", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	auto_fd int counts = open(counts_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (counts >= 0 && flock(counts, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		return (struct retention_result){ 0 };
@@ -382,10 +375,11 @@ struct retention_result retention_apply(const struct retention_limits *limits, G
 	g_autoptr(GHashTable) supplements = string_set_create();
 	g_autoptr(GHashTable) derived_ids = string_set_create();
 	g_autoptr(GSequence) queue = g_sequence_new(g_free);
-	auto_fd int locks = lock_open();
-	g_autoptr(GArray) in_force = limits_in_force(limits);
-	struct pruning pruning = { in_force, { 0 }, damaged, builds, supplements, queue, locks };
-	g_autoptr(GArray) statuses = inventory_list("status", &pruning.result.bytes);
+	auto_fd int locks = lock_open(store);
+	g_autoptr(GArray) in_force = limits_in_force(store, limits);
+	struct pruning pruning = { in_force, { 0 }, store, builds, supplements, queue, locks };
+	g_autoptr(GArray) statuses =
+		inventory_list(store, STORE_STATUSES, NULL, &pruning.result.bytes);
 
 	/* Counts come last: they are written first, so nothing listed here lacks them by a race. */
 	for (size_t i = 0; i < G_N_ELEMENTS(derived_trees); i++)

@@ -1,4 +1,4 @@
-/* Keeping the output directory, which is the current one, within --keep and --max-size. */
+/* Keeping a store within --keep and --max-size. */
 #pragma once
 
 #include "store/limits.h"
@@ -12,7 +12,8 @@ struct retention_result {
 /*
  * Removes the oldest counts and status files, and with a build's last counts all that was derived
  * from them. Spares whatever a recorder has claimed or its limits would keep, and damaged counts,
- * which it adds to `damaged` as store_sum() does. Without limits it only measures. During a merge
+ * which it notes. Without limits it only measures. During a merge
  * it does nothing, and all in the result is 0.
  */
-struct retention_result retention_apply(const struct retention_limits *limits, GHashTable *damaged);
+struct retention_result retention_apply(const struct store *store,
+					const struct retention_limits *limits);

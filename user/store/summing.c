@@ -6,7 +6,6 @@
 #include "counts/ageing.h"
 #include "counts/edge_table.h"
 #include "counts/fixed_point.h"
-#include "counts/problem.h"
 #include "counts/validate.h"
 
 /* Each thread has a sum of its own, which costs memory, and time to add to the others. */
@@ -22,9 +21,8 @@ struct shares {
 static void add_to_share(void *context, size_t item, unsigned int thread)
 {
 	struct shares *shares = context;
-	g_autofree char *problem = NULL;
 
-	if (!shares->failed && catalog_add(shares->entries[item], shares->sums[thread], &problem))
+	if (!shares->failed && !catalog_add(shares->entries[item], shares->sums[thread], NULL))
 		shares->failed = true;
 }
 
@@ -42,26 +40,25 @@ static bool add_in_parallel(unsigned int threads, struct catalog_entry *const *e
 		struct counts *into = i ? shares.sums[0] : sum;
 
 		if (!shares.failed && share->parts->len)
-			shares.failed = counts_add_obstacle(into, share) || counts_add(into, share);
+			shares.failed = !counts_add(into, share, NULL);
 	}
 	return !shares.failed;
 }
 
-int summing_add_exactly(const struct summing *summing, struct catalog_entry *const *entries,
-			size_t count, struct counts *sum)
+bool summing_add_exactly(const struct summing *summing, struct catalog_entry *const *entries,
+			 size_t count, struct counts *sum, GError **error)
 {
 	size_t threads = MIN(summing->threads, MAX_SUMMING_THREADS);
-	int result = 0;
 
 	threads = MIN(threads, count / MIN_FILES_PER_THREAD);
 	/* After a failure, one thread finds the first file to blame. */
 	if (threads > 1 && add_in_parallel(threads, entries, count, sum))
-		return 0;
-	for (size_t i = 0; !result && i < count; i++) {
-		*summing->culprit = entries[i]->name;
-		result = catalog_add(entries[i], sum, summing->problem);
+		return true;
+	for (size_t i = 0; i < count; i++) {
+		if (!catalog_add(entries[i], sum, error))
+			return fail_about(error, entries[i]->name);
 	}
-	return result;
+	return true;
 }
 
 /* The samples stay: they tell how much is known, which no weight changes. */
@@ -90,23 +87,23 @@ static void scale_stratum(struct stratum *stratum, double factor)
 }
 
 /* Files of one age and weight are summed before they are scaled, as a merge would have. */
-static int add_scaled(const struct summing *summing, struct catalog_entry *const *entries,
-		      size_t count, double factor, struct counts *sum)
+static bool add_scaled(const struct summing *summing, struct catalog_entry *const *entries,
+		       size_t count, double factor, struct counts *sum, GError **error)
 {
 	auto_destroy(counts) struct counts *alike = counts_create(sum->build_id, "");
-	int result = summing_add_exactly(summing, entries, count, alike);
+
+	if (!summing_add_exactly(summing, entries, count, alike, error))
+		return false;
+
 	struct counts_totals totals = counts_totals(alike);
 
-	if (result < 0)
-		return result;
-	*summing->culprit = entries[0]->name;
 	if (factor * (double)MAX(totals.edge_counts, totals.cpu_time_wraps + 1) > (double)MAX_TOTAL)
-		return set_problem(
-			summing->problem, -ERANGE,
-			"would pass the limit of 2^62 at its weight; use smaller weights");
+		return fail_with(
+			error, "%s would pass the limit of 2^62 at its weight; use smaller weights",
+			entries[0]->name);
 	for (unsigned int i = 0; i < alike->strata->len; i++)
 		scale_stratum(alike->strata->pdata[i], factor);
-	return counts_try_add(sum, alike, summing->problem);
+	return counts_add(sum, alike, error) || fail_about(error, entries[0]->name);
 }
 
 static int compare_classes(const void *left, const void *right, void *half_life_ns)
@@ -118,36 +115,36 @@ static int compare_classes(const void *left, const void *right, void *half_life_
 		       ?: COMPARE(a->weight, b->weight);
 }
 
-static int check_entry(const struct summing *summing, const struct catalog_entry *entry)
+static bool check_entry(const struct summing *summing, const struct catalog_entry *entry,
+			GError **error)
 {
-	*summing->culprit = entry->name;
-	if (!entry->chosen) {
-		int result = catalog_add(entry, NULL, summing->problem);
+	g_autoptr(GError) cause = NULL;
 
-		if (result != -ESTALE)
-			return result;
-		g_clear_pointer(summing->problem, g_free);
-	} else if (ageing_step_start(summing->half_life_ns, ageing_earliest_end(entry)) !=
-		   ageing_step_start(summing->half_life_ns, entry->end_unix_ns)) {
-		return set_problem(
-			summing->problem, -EINVAL,
-			"is merged, and so has lost the time of day that so short a "
-			"half-life needs; give --half-life 1d or more, or only the files "
-			"that it was merged from");
-	}
-	return 0;
+	if (!entry->chosen)
+		return catalog_add(entry, NULL, &cause) || error_is(cause, FAILURE_CHANGED) ||
+		       fail_from(error, &cause) || fail_about(error, entry->name);
+	if (ageing_step_start(summing->half_life_ns, catalog_entry_earliest_end(entry)) !=
+	    ageing_step_start(summing->half_life_ns, entry->end_unix_ns))
+		return fail_with(
+			error,
+			"%s is merged, and so has lost the time of day that so short a "
+			"half-life needs; give --half-life 1d or more, or only the files that "
+			"it was merged from",
+			entry->name);
+	return true;
 }
 
-int summing_add_weighed(const struct summing *summing, const GPtrArray *entries, struct counts *sum)
+bool summing_add_weighed(const struct summing *summing, const GPtrArray *entries,
+			 struct counts *sum, GError **error)
 {
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
 	uint64_t half_life_ns = summing->half_life_ns;
-	int result = 0;
 
-	for (unsigned int i = 0; !result && i < entries->len; i++) {
+	for (unsigned int i = 0; i < entries->len; i++) {
 		struct catalog_entry *entry = entries->pdata[i];
 
-		result = check_entry(summing, entry);
+		if (!check_entry(summing, entry, error))
+			return false;
 		if (entry->chosen)
 			g_ptr_array_add(chosen, entry);
 		sum->is_imported |= entry->is_imported;
@@ -158,7 +155,7 @@ int summing_add_weighed(const struct summing *summing, const GPtrArray *entries,
 	struct catalog_entry **all = (struct catalog_entry **)chosen->pdata;
 	int64_t newest_unix_ns = catalog_newest_unix_ns(chosen);
 
-	for (size_t first = 0, end; !result && first < chosen->len; first = end) {
+	for (size_t first = 0, end; first < chosen->len; first = end) {
 		double factor =
 			all[first]->weight *
 			ageing_factor(half_life_ns, all[first]->end_unix_ns, newest_unix_ns);
@@ -167,8 +164,10 @@ int summing_add_weighed(const struct summing *summing, const GPtrArray *entries,
 			if (compare_classes(&all[first], &all[end], &half_life_ns))
 				break;
 		}
-		result = factor == 1 ? summing_add_exactly(summing, &all[first], end - first, sum)
-				     : add_scaled(summing, &all[first], end - first, factor, sum);
+		if (factor == 1
+			    ? !summing_add_exactly(summing, &all[first], end - first, sum, error)
+			    : !add_scaled(summing, &all[first], end - first, factor, sum, error))
+			return false;
 	}
-	return result;
+	return true;
 }

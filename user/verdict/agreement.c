@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/log.h"
 #include "counts/weigh.h"
 
 /*
@@ -83,10 +82,11 @@ static void compare_halves(struct cursor a, struct cursor b, struct agreement *a
 struct agreement agreement_measure(const struct counts *counts)
 {
 	/* Whoever makes a profile of these counts reports what weighing has to say. */
-	log_mute(true);
-	auto_destroy(weighted_edges) struct weighted_edges *a = counts_weigh(counts, WEIGH_HALF_A);
-	auto_destroy(weighted_edges) struct weighted_edges *b = counts_weigh(counts, WEIGH_HALF_B);
-	log_mute(false);
+
+	auto_destroy(weighted_edges) struct weighted_edges *a =
+		counts_weigh(counts, WEIGH_HALF_A, NULL);
+	auto_destroy(weighted_edges) struct weighted_edges *b =
+		counts_weigh(counts, WEIGH_HALF_B, NULL);
 
 	struct agreement agreement = { a->samples + b->samples, a->addresses_only, 1, 1 };
 

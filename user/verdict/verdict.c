@@ -5,8 +5,9 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/wording.h"
-#include "input/build.h"
-#include "store/store.h"
+#include "store/copies.h"
+#include "store/parts.h"
+#include "store/statuses.h"
 #include "verdict/agreement.h"
 
 /* A program is judged before a hotter library if it has this much of the library's samples. */
@@ -416,10 +417,9 @@ json_t *verdict_create(const struct counts *subject, struct correction correctio
 }
 
 /* The builds of the last run that can be the subject. */
-static GPtrArray *load_candidates(const char *directory)
+static GPtrArray *load_candidates(const struct store *store)
 {
-	g_autofree char *path = g_build_filename(directory, "status.json", NULL);
-	json_auto_t *status = json_load_file(path, 0, NULL);
+	json_auto_t *status = statuses_read_latest(store);
 	GPtrArray *sums = g_ptr_array_new_with_free_func(counts_free);
 	double most = 0;
 
@@ -430,20 +430,24 @@ static GPtrArray *load_candidates(const char *directory)
 		struct counts *counts;
 
 		if (build_id && heat_of(number_at(binary, "samples"), true) >= most &&
-		    !store_load(directory, build_id, &counts))
+		    store_sum(store, build_id, &counts, NULL))
 			g_ptr_array_add(sums, counts);
 	}
 	return sums;
 }
 
-char *verdict_line_of_output(const char *directory)
+char *verdict_line_of_store(const char *root)
 {
-	g_autoptr(GPtrArray) sums = load_candidates(directory);
-	const char *const inputs[] = { directory, NULL };
-	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(inputs, sums);
+	auto_destroy(store) struct store *store = store_create(root, NULL);
+	g_autoptr(GPtrArray) stores = g_ptr_array_new();
+	g_autoptr(GPtrArray) sums = load_candidates(store);
 	const struct counts *subject = verdict_subject(sums);
+
+	g_ptr_array_add(stores, store);
+
+	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(stores, sums);
 	auto_destroy(binary) struct binary *binary =
-		subject ? select_local_file(subject, inputs) : NULL;
+		subject ? binary_copy_find(stores, subject) : NULL;
 	json_auto_t *verdict = verdict_create(
 		subject, subject ? correction_foresee(subject, binary) : NO_CORRECTION, totals);
 

@@ -18,4 +18,4 @@ bool verdict_has_void_walks(const struct run_totals *totals);
  * The verdict's line for a recorder's output directory, as of its last status. Only the hottest
  * builds are read, through the store's cache. The caller frees it.
  */
-char *verdict_line_of_output(const char *directory);
+char *verdict_line_of_store(const char *root);

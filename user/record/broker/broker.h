@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
+#include "base/error.h"
 
 struct broker;
 
@@ -54,8 +55,8 @@ struct broker_mandate {
 	const char *program; /* the one whose processes it may list, or NULL */
 };
 
-/* Forks the broker. The caller may then drop its own privilege. Logs why it fails. */
-int broker_start(const struct broker_mandate *mandate, struct broker **broker);
+/* Forks the broker. The caller may then drop its own privilege.  */
+bool broker_start(const struct broker_mandate *mandate, struct broker **result, GError **error);
 void broker_destroy(struct broker *broker);
 DEFINE_AUTO_DESTROY(broker)
 

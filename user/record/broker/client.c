@@ -51,6 +51,7 @@ static void close_other_descriptors(int socket, const struct broker_mandate *man
 
 static G_NORETURN void become_broker(int socket, const struct broker_mandate *mandate)
 {
+	GError *error = NULL;
 	sigset_t all;
 
 	/* Ctrl-C reaches the whole group, and the last drain still needs us. */
@@ -58,26 +59,28 @@ static G_NORETURN void become_broker(int socket, const struct broker_mandate *ma
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	prctl(PR_SET_NAME, "spgo-broker");
 	close_other_descriptors(socket, mandate);
-	if (privilege_keep_for_broker(mandate->command_pidfd >= 0))
+	if (!privilege_keep_for_broker(mandate->command_pidfd >= 0, &error)) {
+		log_failure(error);
 		_exit(EXIT_FAILURE);
+	}
 	broker_serve(socket, mandate);
 	_exit(EXIT_SUCCESS);
 }
 
-int broker_start(const struct broker_mandate *mandate, struct broker **result)
+bool broker_start(const struct broker_mandate *mandate, struct broker **result, GError **error)
 {
 	int socket;
-	pid_t pid = fork_with_socket(&socket);
+	pid_t pid;
 
-	if (pid < 0)
-		return pid;
+	if (!fork_with_socket(&pid, &socket, error))
+		return false;
 	if (!pid)
 		become_broker(socket, mandate);
 	*result = g_new(struct broker, 1);
 	**result = (struct broker){ .pid = pid,
 				    .socket = socket,
 				    .command_pidfd = mandate->command_pidfd };
-	return 0;
+	return true;
 }
 
 void broker_lose_patience(struct broker *broker)

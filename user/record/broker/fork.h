@@ -3,5 +3,7 @@
 
 #include <sys/types.h>
 
-/* As fork(2), and each side gets its end of a packet socket. Logs why it fails, with -errno. */
-pid_t fork_with_socket(int *socket);
+#include "base/error.h"
+
+/* As fork(2), and each side gets its end of a packet socket.  */
+bool fork_with_socket(pid_t *child, int *socket, GError **error);

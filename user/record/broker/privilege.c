@@ -3,14 +3,17 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
-#include "base/log.h"
 #include "base/sysfs.h"
 #include "record/broker/fork.h"
+
+#define LONGEST_MESSAGE 1024
 
 static bool parse_id(const char *text, uint32_t *id)
 {
@@ -22,7 +25,7 @@ static bool parse_id(const char *text, uint32_t *id)
 	return true;
 }
 
-int user_init(struct user *user, const char *name)
+bool user_init(struct user *user, const char *name, GError **error)
 {
 	const struct passwd *account = name ? getpwnam(name) : NULL;
 	uid_t uid = geteuid();
@@ -30,8 +33,8 @@ int user_init(struct user *user, const char *name)
 
 	if (name) {
 		if (!account && !parse_id(name, &uid))
-			return log_error(
-				-ENOENT,
+			return fail_with(
+				error,
 				"there is no user '%s'. Give --user an account's name or number.",
 				name);
 		account = account ?: getpwuid(uid);
@@ -48,7 +51,7 @@ int user_init(struct user *user, const char *name)
 		.name = account ? g_strdup(account->pw_name) : NULL,
 		.home = account ? g_strdup(account->pw_dir) : NULL,
 	};
-	return 0;
+	return true;
 }
 
 void user_deinit(struct user *user)
@@ -57,31 +60,40 @@ void user_deinit(struct user *user)
 	g_free(user->home);
 }
 
-int user_become(const struct user *user)
+bool user_become(const struct user *user, GError **error)
 {
 	if (user->uid == geteuid())
-		return 0;
+		return true;
 	if ((user->name ? initgroups(user->name, user->gid) : setgroups(0, NULL)) < 0 ||
 	    setgid(user->gid) < 0 || setuid(user->uid) < 0)
-		return log_error(-errno,
+		return fail_with(error,
 				 "cannot become user %u: %m. Run as root, or leave out --user.",
 				 user->uid);
-	return 0;
+	return true;
 }
 
-int user_try(const struct user *user, int (*action)(const char *path), const char *path)
+bool user_try(const struct user *user, int (*action)(const char *path), const char *path,
+	      int *result, GError **error)
 {
+	g_autoptr(GError) cause = NULL;
 	auto_fd int socket = -1;
-	pid_t pid = fork_with_socket(&socket);
+	char message[LONGEST_MESSAGE + 1] = { 0 };
 	int status;
+	pid_t pid;
 
-	if (pid < 0)
-		return -ECANCELED;
-	if (!pid)
-		_exit(privilege_drop(user) ? ECANCELED : -action(path));
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status))
-		return -EINTR;
-	return -WEXITSTATUS(status);
+	if (!fork_with_socket(&pid, &socket, error))
+		return false;
+	if (!pid) {
+		if (privilege_drop(user, &cause))
+			_exit(-action(path));
+		send(socket, cause->message, strlen(cause->message), MSG_NOSIGNAL);
+		_exit(ECANCELED);
+	}
+	*result = TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || !WIFEXITED(status)
+			  ? -EINTR
+			  : -WEXITSTATUS(status);
+	return recv(socket, message, LONGEST_MESSAGE, MSG_DONTWAIT) <= 0 ||
+	       fail_with(error, "%s", message);
 }
 
 static bool has_capability(cap_value_t capability)
@@ -94,13 +106,13 @@ static bool has_capability(cap_value_t capability)
 	return held == CAP_SET;
 }
 
-int privilege_check(void)
+bool privilege_check(GError **error)
 {
 	if (has_capability(CAP_SYS_ADMIN) ||
 	    (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
-		return 0;
-	return log_error(-EPERM, "recording takes privilege that this process lacks. Run it with "
-				 "sudo, or give it the capabilities CAP_BPF and CAP_PERFMON.");
+		return true;
+	return fail_with(error, "recording takes privilege that this process lacks. Run it with "
+				"sudo, or give it the capabilities CAP_BPF and CAP_PERFMON.");
 }
 
 bool privilege_events_need_admin(void)
@@ -109,7 +121,7 @@ bool privilege_events_need_admin(void)
 	return sysfs_number(0, "/proc/sys/kernel/perf_event_paranoid") > 2;
 }
 
-static int keep_only(const cap_value_t *wanted, size_t count)
+static bool keep_only(const cap_value_t *wanted, size_t count, GError **error)
 {
 	cap_t kept = cap_init();
 
@@ -121,19 +133,17 @@ static int keep_only(const cap_value_t *wanted, size_t count)
 	}
 
 	/* Without no_new_privs, root would get everything back at its next exec. */
-	int error =
-		cap_set_proc(kept) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : 0;
+	bool ok =
+		(!cap_set_proc(kept) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) ||
+		fail_with(
+			error,
+			"cannot give up capabilities: %m. Let the sandbox allow capset and prctl.");
 
 	cap_free(kept);
-	if (error)
-		return log_error(
-			error,
-			"cannot give up capabilities: %s. Let the sandbox allow capset and prctl.",
-			g_strerror(-error));
-	return 0;
+	return ok;
 }
 
-int privilege_keep_for_broker(bool has_command)
+bool privilege_keep_for_broker(bool has_command, GError **error)
 {
 	cap_value_t wanted[6] = { CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH,
 				  CAP_CHECKPOINT_RESTORE };
@@ -143,14 +153,14 @@ int privilege_keep_for_broker(bool has_command)
 		wanted[count++] = CAP_KILL;
 	if (privilege_events_need_admin() || !has_capability(CAP_PERFMON))
 		wanted[count++] = CAP_SYS_ADMIN;
-	return keep_only(wanted, count);
+	return keep_only(wanted, count, error);
 }
 
-int privilege_drop(const struct user *user)
+bool privilege_drop(const struct user *user, GError **error)
 {
-	int error = user_become(user) ?: keep_only(NULL, 0);
+	bool ok = user_become(user, error) && keep_only(NULL, 0, error);
 
 	/* The user's other processes, and our child that reads DWARF, must not reach the broker. */
 	prctl(PR_SET_DUMPABLE, 0);
-	return error;
+	return ok;
 }

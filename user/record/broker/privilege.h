@@ -1,8 +1,10 @@
-/* Who we act for, and giving up what we do not need. Functions that can fail log why. */
+/* Who we act for, and giving up what we do not need.  */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
+
+#include "base/error.h"
 
 struct user {
 	uid_t uid;
@@ -12,26 +14,25 @@ struct user {
 };
 
 /* `name` is an account or a number. NULL means whoever ran sudo, or else ourselves. */
-int user_init(struct user *user, const char *name);
+bool user_init(struct user *user, const char *name, GError **error);
 void user_deinit(struct user *user);
 
 /* Takes the user's ids and groups. Does nothing if they are ours already. */
-int user_become(const struct user *user);
+bool user_become(const struct user *user, GError **error);
 
-/*
- * The result of `action`, 0 or -errno, in a child that is `user` and has no capabilities. Only
- * -ECANCELED has been logged: there could be no such child.
+/* Sets `*result` to that of `action`, 0 or -errno, in a child that is `user` without capabilities.
  */
-int user_try(const struct user *user, int (*action)(const char *path), const char *path);
+bool user_try(const struct user *user, int (*action)(const char *path), const char *path,
+	      int *result, GError **error);
 
 /* Fails unless we may load BPF programs and open perf events. */
-int privilege_check(void);
+bool privilege_check(GError **error);
 
 /* Whether kernel.perf_event_paranoid is so high that only CAP_SYS_ADMIN may open an event. */
 bool privilege_events_need_admin(void);
 
 /* Drops all capabilities but those that the broker uses. */
-int privilege_keep_for_broker(bool has_command);
+bool privilege_keep_for_broker(bool has_command, GError **error);
 
 /* Becomes `user`, with no capabilities and no way to regain any, even as root. */
-int privilege_drop(const struct user *user);
+bool privilege_drop(const struct user *user, GError **error);

@@ -24,8 +24,8 @@ static bool is_32_bit_program(const char *path)
 	       !memcmp(identity, ELFMAG, SELFMAG) && identity[EI_CLASS] == ELFCLASS32;
 }
 
-char *lookahead_find_obstacle(const GArray *pids, char *const *command, double frequency_hz,
-			      const struct walk_limits *limits)
+bool lookahead_check(const GArray *pids, char *const *command, double frequency_hz,
+		     const struct walk_limits *limits, GError **error)
 {
 	/* Any faster, and the next tick could be due before a walk has ended. */
 	double highest_hz = NS_PER_SECOND / (2.0 * limits->time_ns);
@@ -33,16 +33,18 @@ char *lookahead_find_obstacle(const GArray *pids, char *const *command, double f
 		pids->len || !command ? NULL : g_find_program_in_path(command[0]);
 
 	if (!IS_X86_64)
-		return g_strdup("it knows only x86-64");
+		return fail_as(error, FAILURE_UNSUPPORTED, "it knows only x86-64");
 	if (frequency_hz > highest_hz)
-		return g_strdup_printf("its walks leave time for at most -F %.0f", highest_hz);
+		return fail_as(error, FAILURE_UNSUPPORTED,
+			       "its walks leave time for at most -F %.0f", highest_hz);
 	if (is_32_bit_program(program))
-		return g_strdup_printf("%s is a 32-bit program", program);
+		return fail_as(error, FAILURE_UNSUPPORTED, "%s is a 32-bit program", program);
 	array_for_each(const pid_t, pid, pids) {
 		g_autofree char *path = g_strdup_printf("/proc/%d/exe", *pid);
 
 		if (is_32_bit_program(path))
-			return g_strdup_printf("process %d runs a 32-bit program", *pid);
+			return fail_as(error, FAILURE_UNSUPPORTED,
+				       "process %d runs a 32-bit program", *pid);
 	}
-	return NULL;
+	return true;
 }

@@ -93,20 +93,20 @@ static int open_on_cpus(struct events *events, const GArray *cpus)
 	return 0;
 }
 
-static int explain_failure(int error)
+static bool explain_failure(int result, GError **error)
 {
 	const char *remedy = "Run as root, on the host.";
 
-	if (error == -EMFILE || error == -ENFILE)
+	if (result == -EMFILE || result == -ENFILE)
 		remedy = "Each CPU takes a descriptor or two; raise `ulimit -Hn`.";
-	else if (error == -EINVAL)
+	else if (result == -EINVAL)
 		remedy = "Try another -c or -e, or leave them out.";
-	return log_error(error, "cannot open perf events on the CPUs: %s. %s", g_strerror(-error),
+	return fail_with(error, "cannot open perf events on the CPUs: %s. %s", g_strerror(-result),
 			 remedy);
 }
 
-int events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
-		  struct events **result)
+bool events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
+		   struct events **result, GError **error)
 {
 	auto_destroy(events) struct events *events = g_new(struct events, 1);
 	g_autoptr(GArray) cpus = online_cpus();
@@ -115,12 +115,12 @@ int events_create(struct broker *broker, const struct sampler *sampler, struct p
 		broker, sampler, pace, fd_array_create(), fd_array_create(), .due_ns = UINT64_MAX
 	};
 
-	int error = cpus ? open_on_cpus(events, cpus) : -ENOENT;
+	int outcome = cpus ? open_on_cpus(events, cpus) : -ENOENT;
 
-	if (error)
-		return explain_failure(error);
+	if (outcome)
+		return explain_failure(outcome, error);
 	*result = g_steal_pointer(&events);
-	return 0;
+	return true;
 }
 
 void events_destroy(struct events *events)
@@ -181,12 +181,13 @@ void events_follow_cpus(struct events *events)
 	if (!events->is_started || !cpus || signature_of(cpus) == events->cpus_signature)
 		return;
 
-	int error = open_on_cpus(events, cpus);
+	g_autoptr(GError) error = NULL;
+	int result = open_on_cpus(events, cpus);
 
-	if (error && !events->reopening_fails)
-		explain_failure(error);
-	events->reopening_fails = error;
-	if (!error)
+	if (result && !events->reopening_fails && !explain_failure(result, &error))
+		log_failure(error);
+	events->reopening_fails = result;
+	if (!result)
 		events_start(events, events->pace);
 }
 

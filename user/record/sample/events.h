@@ -8,14 +8,15 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "record/sample/pace.h"
 #include "record/sample/sampler.h"
 
 struct events;
 
-/* The broker's events are the sampler's. They start disabled. Logs why it fails. */
-int events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
-		  struct events **events);
+/* The broker's events are the sampler's. They start disabled. */
+bool events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
+		   struct events **events, GError **error);
 void events_destroy(struct events *events);
 DEFINE_AUTO_DESTROY(events)
 

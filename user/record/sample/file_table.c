@@ -142,8 +142,8 @@ static int on_request(void *context, void *request, size_t size)
 	return --table->requests_left ? 0 : -EAGAIN;
 }
 
-int file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
-		      struct file_table **result)
+bool file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
+		       struct file_table **result, GError **error)
 {
 	auto_destroy(file_table) struct file_table *table = g_new0(struct file_table, 1);
 
@@ -158,10 +158,10 @@ int file_table_create(struct bpf_object *object, struct broker *broker, struct p
 			ring_buffer__new(bpf_object__find_map_fd_by_name(object, "file_requests"),
 					 on_request, table, NULL);
 	if (!table->requests)
-		return log_error(-errno, "cannot map the kernel's table of files: %m. Check "
-					 "`ulimit -n` and our limit of memory.");
+		return fail_with(error, "cannot map the kernel's table of files: %m. Check "
+					"`ulimit -n` and our limit of memory.");
 	*result = g_steal_pointer(&table);
-	return 0;
+	return true;
 }
 
 void file_table_destroy(struct file_table *table)
@@ -258,16 +258,16 @@ static bool find_file_offset(const struct binary *binary, enum file_origin origi
 	return segments_find_offset(binary->segments, offset, file_offset);
 }
 
-struct location file_table_locate(const struct file_table *table, uint64_t place)
+struct file_place file_table_locate(const struct file_table *table, uint64_t place)
 {
 	uint64_t id = place >> PLACE_OFFSET_BITS;
 
 	if (!id)
-		return (struct location){ .stand_in = place };
+		return (struct file_place){ .stand_in = place };
 
 	const struct file_entry *entry = &table->entries[id - 1];
 	const struct known_id *known = &table->known[id - 1];
-	struct location location = { .stand_in = entry->stand_in };
+	struct file_place location = { .stand_in = entry->stand_in };
 
 	if (!known->file || !known->file->binary)
 		location.may_open_later =

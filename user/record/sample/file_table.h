@@ -5,6 +5,7 @@
 
 #include "bpf/table.h"
 
+#include "base/error.h"
 #include "record/sample/mapped_file.h"
 #include "record/sample/path_filter.h"
 
@@ -14,15 +15,15 @@
 struct file_table;
 
 /* What a place means. */
-struct location {
+struct file_place {
 	struct mapped_file *file; /* NULL unless it lies in a binary */
 	uint64_t file_offset;
 	enum stand_in stand_in; /* without a file; PLACE_NONE for one that we could not open */
 	bool may_open_later;	/* so its counts are worth keeping until the next drain */
 };
 
-int file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
-		      struct file_table **table);
+bool file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
+		       struct file_table **table, GError **error);
 void file_table_destroy(struct file_table *table);
 DEFINE_AUTO_DESTROY(file_table)
 
@@ -38,5 +39,5 @@ bool file_table_wants_drain(const struct file_table *table);
  * of use, so only the buffer that the flip closes can still hold them, and the sweep frees them.
  */
 void file_table_mark(struct file_table *table);
-struct location file_table_locate(const struct file_table *table, uint64_t place);
+struct file_place file_table_locate(const struct file_table *table, uint64_t place);
 void file_table_sweep(struct file_table *table);

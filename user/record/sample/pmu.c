@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "base/log.h"
 #include "base/sysfs.h"
 
 #define TAKEN_BRANCHES "taken-branches"
@@ -157,7 +156,8 @@ static bool apply_list(struct pmus *pmus, const struct cpu *cpu, const char *lis
 	return end && !list[end];
 }
 
-int pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray *specs, char **name)
+bool pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray *specs,
+		       char **name, GError **error)
 {
 	if (!specs->len) {
 		bool taken = apply_everywhere(pmus, cpu, TAKEN_BRANCHES);
@@ -166,7 +166,7 @@ int pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray 
 		if (!taken)
 			apply_everywhere(pmus, cpu, ALL_BRANCHES);
 		*name = g_strdup(taken ? TAKEN_BRANCHES : ALL_BRANCHES);
-		return 0;
+		return true;
 	}
 
 	g_autoptr(GString) list = g_string_new(NULL);
@@ -175,7 +175,7 @@ int pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray 
 	for (size_t i = 0; i < specs->len; i++)
 		g_string_append_printf(list, i ? ",%s" : "%s", (char *)specs->pdata[i]);
 	if (!apply_list(pmus, cpu, g_string_ascii_down(list)->str, chosen))
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "-e %s is no hardware event that we know on this processor. "
 				 "Use " TAKEN_BRANCHES ", " ALL_BRANCHES
 				 ", instructions, cycles, a raw number such as r20c4, or "
@@ -183,11 +183,11 @@ int pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray 
 				 list->str, pmus->pmus[0].name);
 	for (size_t i = 0; i < pmus->count; i++) {
 		if (chosen[i] != 1)
-			return log_error(-EINVAL,
+			return fail_with(error,
 					 "-e %s gives the PMU '%s' %u events. Name exactly one for "
 					 "each PMU.",
 					 list->str, pmus->pmus[i].name, chosen[i]);
 	}
 	*name = g_strdup(list->str);
-	return 0;
+	return true;
 }

@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "arch/cpu.h"
+#include "base/error.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define MAX_PMUS 3 /* a hybrid processor has one for each kind of core */
@@ -31,7 +32,7 @@ uint32_t pmus_depth(const struct pmus *pmus);
 
 /*
  * Gives each PMU its event: from `specs`, which are texts in perf's spelling, or else the best that
- * we know. `*name` says what is counted, and the caller frees it. Logs why it fails.
+ * we know. `*name` says what is counted, and the caller frees it.
  */
-int pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray *specs,
-		      char **name);
+bool pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray *specs,
+		       char **name, GError **error);

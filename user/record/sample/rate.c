@@ -83,7 +83,7 @@ static uint64_t harmless_period(const struct rate *rate, uint64_t period, double
 	return period;
 }
 
-void rate_init(struct rate *rate, const struct record_options *options,
+void rate_init(struct rate *rate, const struct sampling_options *options,
 	       const struct sampler *sampler)
 {
 	double events_per_ns = sampler->on_timer ? 1 : GUESSED_EVENTS_PER_NS;

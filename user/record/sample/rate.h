@@ -1,7 +1,7 @@
 /* The pace of sampling, and moving it to stay within the overhead budget. */
 #pragma once
 
-#include "record/options.h"
+#include "record/sample/options.h"
 #include "record/sample/pace.h"
 #include "record/sample/sampler.h"
 #include "record/sample/totals.h"
@@ -19,7 +19,7 @@ struct rate {
 	uint64_t start_ns;
 };
 
-void rate_init(struct rate *rate, const struct record_options *options,
+void rate_init(struct rate *rate, const struct sampling_options *options,
 	       const struct sampler *sampler);
 
 void rate_start(struct rate *rate, uint64_t now_ns);

@@ -2,17 +2,15 @@
 #pragma once
 
 #include "record/broker/broker.h"
-#include "record/lookahead/source.h"
-#include "record/options.h"
-#include "record/sample/pmu.h"
+#include "record/sample/source.h"
 #include "record/sample/table.h"
 
 struct sampler {
-	enum source source;
+	const struct source_ops *ops;
 	char *reason;	  /* why this source; NULL if the user named it */
 	bool is_fallback; /* the machine has what a better source takes, yet that failed */
 	char *event;
-	bool on_timer; /* periods are nanoseconds, rather than hardware events */
+	bool on_timer; /* as in `ops` */
 	uint32_t depth;
 	struct cpu cpu;
 
@@ -26,16 +24,15 @@ struct sampler {
 	uint64_t switch_ns;    /* what the enabled events add to a context switch */
 	struct bpf_object *object;
 	struct table *table;
-	struct lookahead *lookahead; /* NULL for other sources */
-	void *skeleton;
-	GDestroyNotify skeleton_destroy;
+	void *state; /* the source's own */
 };
 
 /*
  * Loads the source that `options` names or, for SOURCE_AUTO, the best that works. Takes privilege.
- * Logs why it fails.
+ * Fails with FAILURE_DENIED if it lacks that.
  */
-int sampler_create(const struct record_options *options, struct sampler **sampler);
+bool sampler_create(const struct sampling_options *options, const struct target_options *target,
+		    struct sampler **result, GError **error);
 void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO_DESTROY(sampler)
 

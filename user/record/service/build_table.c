@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "store/lock.h"
+#include "store/parts.h"
 #include "store/recovery.h"
-#include "store/store.h"
 
 #define HOUR_NS ((int64_t)(3600 * NS_PER_SECOND))
 #define SEAL_RETRY_NS (60 * NS_PER_SECOND)
@@ -31,7 +31,8 @@ static void build_destroy(void *pointer)
 	g_free(build);
 }
 
-struct build_table *build_table_create(const char *cpu_model, GTree *labels)
+struct build_table *build_table_create(const struct store *store, const char *cpu_model,
+				       GTree *labels)
 {
 	struct build_table *builds = g_new0(struct build_table, 1);
 
@@ -39,6 +40,7 @@ struct build_table *build_table_create(const char *cpu_model, GTree *labels)
 	builds->run_name = hex_encode(builds->run_id, RUN_ID_BYTES);
 	builds->all = g_ptr_array_new_with_free_func(build_destroy);
 	builds->by_build_id = g_hash_table_new(g_str_hash, g_str_equal);
+	builds->store = store;
 	builds->cpu_model = cpu_model;
 	builds->labels = labels;
 	builds->locks = -1;
@@ -61,26 +63,28 @@ void build_table_destroy(struct build_table *builds)
 static void note_run(struct build_table *builds)
 {
 	if (builds->locks >= 0 && !builds->run_is_noted)
-		builds->run_is_noted = recovery_note_run(builds->run_name);
+		builds->run_is_noted = recovery_note_run(builds->store, builds->run_name);
 }
 
 void build_table_join_directory(struct build_table *builds)
 {
-	builds->locks = lock_open();
+	builds->locks = lock_open(builds->store);
 	lock_claim(builds->locks, builds->run_name);
 	note_run(builds);
 }
 
-static char *part_path(const struct recorded_build *build)
+/* The name under which it is claimed. */
+static char *part_path(const struct build_table *builds, const struct recorded_build *build)
 {
 	g_autofree char *name = store_file_name(build->part);
+	g_autofree char *path = store_path(builds->store, STORE_COUNTS, build->build_id, name);
 
-	return g_build_filename("counts", build->build_id, name, NULL);
+	return g_strdup(store_relative(builds->store, path));
 }
 
 static void close_part(const struct build_table *builds, struct recorded_build *build)
 {
-	g_autofree char *path = part_path(build);
+	g_autofree char *path = part_path(builds, build);
 
 	lock_release(builds->locks, path);
 	counts_destroy(g_steal_pointer(&build->part));
@@ -143,7 +147,7 @@ static void open_part(const struct build_table *builds, struct recorded_build *b
 	build->seal_ns = end_of_hour_ns(since_unix_ns);
 	build->opened_ns = clock_ns(CLOCK_BOOTTIME);
 
-	g_autofree char *path = part_path(build);
+	g_autofree char *path = part_path(builds, build);
 
 	lock_claim(builds->locks, path);
 }
@@ -224,12 +228,13 @@ static bool has_lasted_enough(const struct build_table *builds, const struct rec
 	       (builds->longest_part_ns && now_ns - build->opened_ns >= builds->longest_part_ns);
 }
 
-static int save_build(const struct build_table *builds, struct recorded_build *build, bool seal)
+static bool save_build(const struct build_table *builds, struct recorded_build *build, bool seal,
+		       GError **error)
 {
 	if (!build->part) {
 		if (build->file && !needs_its_file(build))
 			close_file(builds, build);
-		return 0;
+		return true;
 	}
 
 	struct part *part = &g_array_index(build->part->parts, struct part, 0);
@@ -239,23 +244,22 @@ static int save_build(const struct build_table *builds, struct recorded_build *b
 	if (part->sealed && !build->entries)
 		close_part(builds, build);
 	if (!build->part || (!part->sealed && build->saved_entries == build->entries))
-		return 0;
+		return true;
 	part->generation++;
 
-	int error = store_save(".", build->part);
-
-	if (error && hour_is_over(build, clock_ns(CLOCK_BOOTTIME)))
-		build->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
-	if (error)
-		return error;
+	if (!store_save(builds->store, build->part, NULL, error)) {
+		if (hour_is_over(build, clock_ns(CLOCK_BOOTTIME)))
+			build->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
+		return false;
+	}
 	build->saved_samples = build->samples;
 	build->saved_entries = build->entries;
 	if (!part->sealed)
-		return 0;
+		return true;
 	close_part(builds, build);
 	/* Try again: debug info may have been installed, or the build become worth a copy. */
 	build->profile.lacks_debug_info = false;
-	return 0;
+	return true;
 }
 
 static void retire(struct build_table *builds, struct recorded_build *build)
@@ -306,7 +310,7 @@ static void retire_surplus(struct build_table *builds)
 
 		if (build->is_refreshing || (build->last_round == builds->round && !must_go))
 			continue;
-		if (!save_build(builds, build, true) || must_go)
+		if (save_build(builds, build, true, NULL) || must_go)
 			retire(builds, build);
 	}
 }
@@ -330,40 +334,32 @@ static void cool_hourly(struct build_table *builds)
 	}
 }
 
-static void note_outcome(struct build_table *builds, int error, bool last)
+static void note_outcome(struct build_table *builds, bool saved, bool last)
 {
-	if (builds->save_is_failing && !error)
+	if (builds->save_is_failing && saved)
 		log_info("saving works again%s.",
 			 builds->unsaved_entries ? "" : ", and no count was lost");
-	builds->save_is_failing = error;
-	builds->save_failures += builds->save_is_failing;
-	if (!error)
+	builds->save_is_failing = !saved;
+	builds->save_failures += !saved;
+	if (saved)
 		builds->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	if (!error && last && builds->run_is_noted)
-		recovery_forget_run(builds->run_name);
+	if (saved && last && builds->run_is_noted)
+		recovery_forget_run(builds->store, builds->run_name);
 }
 
-int build_table_save(struct build_table *builds, bool last)
+bool build_table_save(struct build_table *builds, bool last, GError **error)
 {
-	bool is_known = !last && (builds->save_is_failing || builds->failure_is_known);
-	int first_error = 0;
+	bool saved = true;
 
 	note_run(builds);
-	for (size_t i = 0; i < builds->all->len; i++) {
-		log_mute(first_error || is_known);
-
-		int error = save_build(builds, builds->all->pdata[i], last);
-
-		first_error = first_error ?: error;
-	}
-	log_mute(true);
+	for (size_t i = 0; i < builds->all->len; i++)
+		saved &= save_build(builds, builds->all->pdata[i], last, saved ? error : NULL);
 	if (!last)
 		retire_surplus(builds);
-	log_mute(false);
 	cool_hourly(builds);
 	builds->round++;
-	note_outcome(builds, first_error, last);
-	return first_error;
+	note_outcome(builds, saved, last);
+	return saved;
 }
 
 GPtrArray *build_table_by_heat(const struct build_table *builds)

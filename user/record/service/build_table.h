@@ -3,6 +3,7 @@
 
 #include "counts/counts.h"
 #include "record/sample/mapped_file.h"
+#include "store/store.h"
 
 /* Beyond this many builds, the longest quiet are retired. */
 #define BUILD_TABLE_MOST_BUILDS 512
@@ -21,9 +22,10 @@ struct profile_state {
 	char *link;	/* the name in the output directory that leads to it, or NULL */
 	char *compiler; /* these two are NULL if no compiler reads the format */
 	char *use_flag;
-	char *caveat;  /* if that compiler gains little; or NULL */
-	char *problem; /* what the latest refresh had to say, or NULL */
-	bool problem_shown;
+	bool is_for_tool; /* such as BOLT, which rewrites the program */
+	char *caveat;	  /* if that compiler gains little; or NULL */
+	char *problem;	  /* what the latest refresh had to say, or NULL */
+
 	bool lacks_debug_info;
 	bool is_of_packaged_library; /* one whose debug info is in a separate file */
 	bool io_failed;
@@ -57,6 +59,7 @@ struct recorded_build {
 };
 
 struct build_table {
+	const struct store *store;
 	uint8_t run_id[RUN_ID_BYTES];
 	char *run_name; /* run_id in hex */
 	GPtrArray *all; /* in order of their first count */
@@ -73,18 +76,19 @@ struct build_table {
 	bool run_is_noted;
 
 	bool save_is_failing;
-	bool failure_is_known; /* another file's has been reported, so a save's need not be */
+
 	uint64_t save_failures;
 	int64_t saved_unix_ns;	  /* when all counts were last on disk */
 	uint64_t unsaved_entries; /* dropped with their builds */
 };
 
-/* `cpu_model` and `labels` must outlive it. */
-struct build_table *build_table_create(const char *cpu_model, GTree *labels);
+/* Its arguments must outlive it. */
+struct build_table *build_table_create(const struct store *store, const char *cpu_model,
+				       GTree *labels);
 void build_table_destroy(struct build_table *builds);
 DEFINE_AUTO_DESTROY(build_table)
 
-/* Tells other recorders in the current directory, from now on, what this one is using. */
+/* Tells other recorders in the store, from now on, what this one is using. */
 void build_table_join_directory(struct build_table *builds);
 
 /* The file's build, with a part open that covers the time from `since_unix_ns` until now. */
@@ -98,11 +102,11 @@ bool build_table_clashes(struct build_table *builds, const struct binary *binary
 bool build_table_seal_is_due(const struct build_table *builds);
 
 /*
- * Writes what has changed to the store in the current directory. Seals parts whose hour is over,
- * or all if `last`. What cannot be written is kept for the next call; only a first failure logs.
+ * Writes what has changed to the store . Seals parts whose hour is over,
+ * or all if `last`. What cannot be written is kept for the next call.
  * Frees the builds that it retires.
  */
-int build_table_save(struct build_table *builds, bool last);
+bool build_table_save(struct build_table *builds, bool last, GError **error);
 
 /* The builds with the largest share first, in an array that the caller frees. */
 GPtrArray *build_table_by_heat(const struct build_table *builds);

@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/json.h"
 
 #define LONGEST_REPORT (1 << 20)
 
@@ -36,21 +37,19 @@ static void confine(void *parent)
 #endif
 }
 
-bool child_start(struct child *child, char **arguments, const int *fds, size_t fd_count,
-		 GError **error)
+bool child_start(struct child *child, const char *name, const json_t *job, const int *fds,
+		 size_t fd_count, GError **error)
 {
 	static const int theirs[CHILD_MAX_FDS] = { CHILD_FIRST_FD, CHILD_FIRST_FD + 1,
 						   CHILD_FIRST_FD + 2 };
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_autoptr(GString) text = json_write(job, JSON_COMPACTED);
+	const char *const command[] = { "/proc/self/exe", "spgo-bpf", name, g_strchomp(text->str),
+					NULL };
 
 	g_assert(child->report_fd < 0 && fd_count <= CHILD_MAX_FDS);
-	g_strv_builder_add_many(builder, "/proc/self/exe", "spgo-bpf", "internal-refresh", NULL);
-	g_strv_builder_addv(builder, (const char **)arguments);
-
-	g_auto(GStrv) command = g_strv_builder_end(builder);
 
 	if (!g_spawn_async_with_pipes_and_fds(
-		    NULL, (const char *const *)command, NULL,
+		    NULL, command, NULL,
 		    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_CLOEXEC_PIPES,
 		    confine, GINT_TO_POINTER(getpid()), -1, -1, -1, fds, theirs, fd_count,
 		    &child->pid, NULL, &child->report_fd, NULL, error))

@@ -28,9 +28,9 @@ struct child_result {
 	uint64_t cpu_time_ns;
 };
 
-/* Runs `spgo-bpf internal-refresh ARGUMENT...`. It ends when we do, however that is. */
-bool child_start(struct child *child, char **arguments, const int *fds, size_t fd_count,
-		 GError **error);
+/* Runs `spgo-bpf NAME JOB`. It ends when we do, however that is. */
+bool child_start(struct child *child, const char *name, const json_t *job, const int *fds,
+		 size_t fd_count, GError **error);
 
 /* Reads what has come, without waiting. True, and fills in `result`, once the child has ended. */
 bool child_step(struct child *child, struct child_result *result);

@@ -2,29 +2,23 @@
 
 #include <sys/stat.h>
 
+#include "base/json.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "store/store.h"
 
 #define MOST_FILES 1000
 
 json_t *corrupt_files_to_json(GHashTable *damaged)
 {
-	json_t *object = json_object();
+	json_t *list = json_array();
 	const char *path, *problem;
 	GHashTableIter each;
 
 	g_hash_table_iter_init(&each, damaged);
-	while (json_object_size(object) < MOST_FILES &&
-	       g_hash_table_iter_next(&each, (void **)&path, (void **)&problem)) {
-		/* JSON holds only UTF-8. */
-		g_autofree char *escaped =
-			g_strescape(g_str_has_prefix(path, "./") ? path + 2 : path, NULL);
-		g_autofree char *text = text_printable(problem);
-
-		json_object_set_new(object, escaped, json_string(text));
-	}
-	return object;
+	while (json_array_size(list) < MOST_FILES &&
+	       g_hash_table_iter_next(&each, (void **)&path, (void **)&problem))
+		json_array_append_new(list,
+				      json_pack("[o o]", json_bytes(path), json_text(problem)));
+	return list;
 }
 
 GHashTable *corrupt_files_known_create(void)
@@ -34,16 +28,16 @@ GHashTable *corrupt_files_known_create(void)
 
 void corrupt_files_take(GHashTable *known, json_t *reported)
 {
-	for (void *each = json_object_iter(reported); each;
-	     each = json_object_iter_next(reported, each)) {
-		g_autofree char *path = g_strcompress(json_object_iter_key(each));
+	for (size_t i = 0; i < json_array_size(reported); i++) {
+		const json_t *pair = json_array_get(reported, i);
+		g_autofree char *path = json_bytes_value(json_array_get(pair, 0));
 		struct stat status;
 
-		if (g_hash_table_size(known) >= MOST_FILES || g_hash_table_contains(known, path) ||
-		    lstat(path, &status) < 0)
+		if (!path || g_hash_table_size(known) >= MOST_FILES ||
+		    g_hash_table_contains(known, path) || lstat(path, &status) < 0)
 			continue;
-		store_warn_of_damage(path, json_string_value(json_object_iter_value(each))
-						   ?: "is damaged");
+		log_warning("%s is skipped: it %s", path,
+			    json_string_value(json_array_get(pair, 1)) ?: "is damaged");
 		g_hash_table_insert(known, g_steal_pointer(&path),
 				    g_memdup2(&status.st_ctim, sizeof(status.st_ctim)));
 	}

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 
-/* In a child: a table from store_sum(), for its report. */
+/* In a child: a store's table, for its report. */
 json_t *corrupt_files_to_json(GHashTable *damaged);
 
 /* In the recorder: the files that it has warned of. */

@@ -7,7 +7,6 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/log.h"
 
 /* One more ends the oldest, so idle clients cannot lock a health check out. */
 #define MOST_CONNECTIONS 32
@@ -70,17 +69,18 @@ static int open_listener(union socket_address *address)
 	return g_steal_fd(&fd);
 }
 
-static int explain_listen_failure(int error, const char *address)
+static bool explain_listen_failure(int result, const char *address, GError **error)
 {
 	const char *remedy = "Let the sandbox allow network sockets.";
 
-	if (error == -EADDRINUSE)
+	if (result == -EADDRINUSE)
 		remedy = "Give --listen another port, or 0 for any that is free.";
-	else if (error == -EADDRNOTAVAIL)
+	else if (result == -EADDRNOTAVAIL)
 		remedy = "Give --listen an address of this machine, or only a port.";
-	else if (error == -EACCES)
+	else if (result == -EACCES)
 		remedy = "Give --listen a port above 1023.";
-	return log_error(error, "cannot listen on %s: %s. %s", address, g_strerror(-error), remedy);
+	return fail_with(error, "cannot listen on %s: %s. %s", address, g_strerror(-result),
+			 remedy);
 }
 
 /* The library then sees the end of the connection, and closes it. */
@@ -156,15 +156,15 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 		       PLAIN_TEXT, body);
 }
 
-int http_server_create(const union socket_address *address, const struct http_page *pages,
-		       void *context, struct http_server **result)
+bool http_server_create(const union socket_address *address, const struct http_page *pages,
+			void *context, struct http_server **result, GError **error)
 {
 	union socket_address bound = *address;
 	auto_fd int fd = open_listener(&bound);
 	g_autofree char *name = describe_address(&bound);
 
 	if (fd < 0)
-		return explain_listen_failure(fd, name);
+		return explain_listen_failure(fd, name, error);
 
 	struct http_server *server = g_new0(struct http_server, 1);
 
@@ -178,11 +178,11 @@ int http_server_create(const union socket_address *address, const struct http_pa
 		MHD_OPTION_NOTIFY_CONNECTION, track_client, server, MHD_OPTION_END);
 	if (!server->daemon || server->timer_fd < 0) {
 		http_server_destroy(server);
-		return log_error(-EMFILE, "cannot serve on %s. Check `ulimit -n`.", name);
+		return fail_with(error, "cannot serve on %s. Check `ulimit -n`.", name);
 	}
 	server->address = g_steal_pointer(&name);
 	*result = server;
-	return 0;
+	return true;
 }
 
 void http_server_destroy(struct http_server *server)

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "base/error.h"
 #include "record/service/options.h"
 
 struct http_page {
@@ -15,9 +16,9 @@ struct http_page {
 
 struct http_server;
 
-/* `pages` ends with one that has no path, and must outlive the server. Logs why it fails. */
-int http_server_create(const union socket_address *address, const struct http_page *pages,
-		       void *context, struct http_server **server);
+/* `pages` ends with one that has no path, and must outlive the server. */
+bool http_server_create(const union socket_address *address, const struct http_page *pages,
+			void *context, struct http_server **server, GError **error);
 void http_server_destroy(struct http_server *server);
 
 /* HOST:PORT, with the port that was picked for 0. */

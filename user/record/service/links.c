@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "store/profiles.h"
 
 /* Before the run ends, a link leaves an older build only for one with this many samples. */
@@ -25,8 +26,9 @@ static bool is_superseded(const struct build_table *builds, const struct recorde
 void links_update(const struct build_table *builds, struct recorded_build *build, bool last)
 {
 	struct profile_state *profile = &build->profile;
-	g_autofree char *link = output_link_name(profile->file, build->path);
-	g_autofree char *target = g_file_read_link(link, NULL);
+	g_autofree char *link = profiles_link_name(builds->store, profile->file, build->path);
+	g_autofree char *target = profiles_link_target(builds->store, link);
+	g_autoptr(GError) error = NULL;
 
 	if (g_strcmp0(target, profile->file) != 0) {
 		if (target && !last && build->samples < SAMPLES_TO_MOVE_LINK)
@@ -34,11 +36,11 @@ void links_update(const struct build_table *builds, struct recorded_build *build
 		if (is_superseded(builds, build, link))
 			return;
 
-		int error = output_link(link, profile->file);
-
-		profile->io_failed |= error && error != -EEXIST;
-		if (error)
+		if (!profiles_link(builds->store, link, profile->file, &error)) {
+			log_failure(error);
+			profile->io_failed |= !error_is(error, FAILURE_OCCUPIED);
 			return;
+		}
 	}
 	for (size_t i = 0; i < builds->all->len; i++) {
 		struct recorded_build *other = builds->all->pdata[i];
@@ -50,6 +52,6 @@ void links_update(const struct build_table *builds, struct recorded_build *build
 	g_autofree char *plain = g_path_get_basename(profile->file);
 
 	if (!strcmp(link, plain))
-		output_unlink_hashed(profile->file, build->path);
+		profiles_unlink_hashed(builds->store, profile->file, build->path);
 	profile->link = g_steal_pointer(&link);
 }

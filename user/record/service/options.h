@@ -4,6 +4,8 @@
 #include <netinet/in.h>
 #include <stdint.h>
 
+#include "binary/debug_search.h"
+#include "export/options.h"
 #include "record/service/notifier.h"
 
 union socket_address {
@@ -18,4 +20,7 @@ struct service_options {
 	uint64_t max_bytes;	     /* 0 is no limit */
 	union socket_address listen; /* AF_UNSPEC is off */
 	struct notifier notifier;
+	GTree *labels;
+	struct export_options export;
+	struct debug_search debug;
 };

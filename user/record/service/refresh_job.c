@@ -1,30 +1,76 @@
-/* The recorder's child, which turns one binary's counts into its profile, or tidies the store. */
-#include <fcntl.h>
-#include <jansson.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
+#include "record/service/refresh_job.h"
 
-#include "base/log.h"
-#include "base/text.h"
-#include "cli/commands.h"
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "export/export.h"
 #include "record/service/corrupt_files.h"
-#include "record/service/refresher.h"
-#include "store/inventory.h"
+#include "store/parts.h"
 #include "store/profiles.h"
 #include "store/recovery.h"
 #include "store/retention.h"
-#include "store/store.h"
 
 /* Higher than any target's, so that a shortage of memory costs only this refresh. */
 #define OOM_SCORE "1000"
 
-static void collect_message(enum log_level level, const char *message, void *context)
+json_t *refresh_job_for_tidying(const struct retention_limits *limits)
 {
-	GString *messages = context;
+	return json_pack("{s:o, s:o, s:s}", "keep_ns", json_count(limits->keep_ns), "max_bytes",
+			 json_count(limits->max_bytes), "run", limits->run_name);
+}
 
-	g_string_append_printf(messages, "%s%s", messages->len ? " " : "", message);
+static json_t *describe_paths(const GPtrArray *paths)
+{
+	json_t *list = json_array();
+
+	for (unsigned int i = 0; i < paths->len; i++)
+		json_array_append_new(list, json_bytes(paths->pdata[i]));
+	return list;
+}
+
+json_t *refresh_job_for_profile(const struct retention_limits *limits,
+				const struct service_options *options, const struct binary *binary,
+				const char *path, enum copy_right right)
+{
+	json_t *job = refresh_job_for_tidying(limits);
+	const struct json_member members[] = {
+		{ "build_id", json_text(binary->build_id) },
+		{ "path", json_bytes(path) },
+		{ "format",
+		  json_text(options->export.format ? options->export.format->name : "auto") },
+		{ "gcc_version", json_count(options->export.gcc_version) },
+		{ "copy_right", json_count(right) },
+		{ "debug_path", json_bytes(binary->debug.path) },
+		{ "supplement_path", json_bytes(binary->supplement.path) },
+		{ "debug_files", describe_paths(options->debug.files) },
+		{ "debug_directories", describe_paths(options->debug.directories) },
+		{ 0 },
+	};
+
+	json_object_update_new(job, json_object_of(members));
+	return job;
+}
+
+static struct retention_limits read_limits(const json_t *job)
+{
+	return (struct retention_limits){ json_integer_value(json_object_get(job, "keep_ns")),
+					  json_integer_value(json_object_get(job, "max_bytes")),
+					  text_at(job, "run") };
+}
+
+static void tidy(const struct store *store, const json_t *job, json_t *report)
+{
+	struct retention_limits limits = read_limits(job);
+
+	recovery_run(store);
+
+	struct retention_result result = retention_apply(store, &limits);
+
+	json_object_set_new(report, "bytes", json_count(result.bytes));
+	json_object_set_new(report, "removed_parts", json_count(result.removed_parts));
+	json_object_set_new(report, "is_held_back", json_boolean(result.is_held_back));
 }
 
 static struct binary *open_build(int fd, const char *build_id, const char *path)
@@ -36,113 +82,87 @@ static struct binary *open_build(int fd, const char *build_id, const char *path)
 	return g_steal_pointer(&binary);
 }
 
-static int open_binary(const char *build_id, const char *path, struct binary **binary)
+static bool open_binary(const struct store *store, const json_t *job, struct binary **binary,
+			GError **error)
 {
-	g_autofree char *copy_path = binary_copy_path(build_id, path);
+	const char *build_id = text_at(job, "build_id");
+	g_autofree char *path = json_bytes_value(json_object_get(job, "path")) ?: g_strdup("");
+	g_autofree char *copy_path = binary_copy_path(store, build_id, path);
 	auto_fd int copy = open(copy_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	*binary = open_build(REFRESH_BINARY_FD, build_id, path) ?: open_build(copy, build_id, path);
-	if (*binary)
-		return 0;
-	return log_error(-ESTALE,
+	return *binary ||
+	       fail_with(error,
 			 "%s was overwritten while we recorded it. Its counts are kept; give "
 			 "`spgo-bpf export --binary` a copy of build %s.",
 			 path, build_id);
 }
 
-static void find_debug_files(char **arguments, struct binary *binary)
+static void find_debug_files(const struct store *store, const json_t *job, struct binary *binary)
 {
-	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	g_autoptr(GPtrArray) directories = g_ptr_array_new();
+	__attribute__((cleanup(debug_search_deinit))) struct debug_search search;
+	g_autofree char *debug = json_bytes_value(json_object_get(job, "debug_path"));
+	g_autofree char *supplement = json_bytes_value(json_object_get(job, "supplement_path"));
 
-	if (*arguments[REFRESH_DEBUG_PATH])
-		debug_file_set(&binary->debug, REFRESH_DEBUG_FD, arguments[REFRESH_DEBUG_PATH]);
-	if (*arguments[REFRESH_SUPPLEMENT_PATH])
-		debug_file_set(&binary->supplement, REFRESH_SUPPLEMENT_FD,
-			       arguments[REFRESH_SUPPLEMENT_PATH]);
-	for (char **pair = &arguments[REFRESH_ARGUMENTS]; pair[0] && pair[1]; pair += 2)
-		g_ptr_array_add(strcmp(pair[0], "--debug-file") ? directories : files, pair[1]);
-	g_ptr_array_add(directories, BINARY_COPIES);
-	debug_search_run(&(struct debug_search){ files, directories }, binary);
+	debug_search_init(&search);
+	if (debug)
+		debug_file_set(&binary->debug, REFRESH_DEBUG_FD, debug);
+	if (supplement)
+		debug_file_set(&binary->supplement, REFRESH_SUPPLEMENT_FD, supplement);
+	member_for_each(path, job, "debug_files")
+		g_ptr_array_add(search.files, json_bytes_value(path));
+	member_for_each(path, job, "debug_directories")
+		g_ptr_array_add(search.directories, json_bytes_value(path));
+	g_ptr_array_add(search.directories, store_path(store, STORE_COPIES, NULL, NULL));
+	debug_search_run(&search, binary, store->listener);
 }
 
-static struct retention_limits read_limits(char **arguments)
+static bool write_profile(const struct store *store, const json_t *job, struct build *build,
+			  json_t *report, GError **error)
 {
-	return (struct retention_limits){ strtoull(arguments[REFRESH_KEEP_NS], NULL, 10),
-					  strtoull(arguments[REFRESH_MAX_BYTES], NULL, 10),
-					  arguments[REFRESH_RUN_NAME] };
-}
+	struct export_options options = { .gcc_version =
+						  (unsigned int)number_at(job, "gcc_version") };
+	auto_destroy(export_result) struct export_result *result = NULL;
+	g_autoptr(GPtrArray) builds = g_ptr_array_new();
+	const struct binary *binary = build->binary;
 
-static void tidy(char **arguments, GHashTable *damaged, json_t *report)
-{
-	struct retention_limits limits = read_limits(arguments);
-
-	recovery_run(damaged);
-
-	struct retention_result result = retention_apply(&limits, damaged);
-
-	json_object_set_new(report, "bytes", json_integer((json_int_t)result.bytes));
-	json_object_set_new(report, "removed_parts",
-			    json_integer((json_int_t)result.removed_parts));
-	json_object_set_new(report, "is_held_back", json_boolean(result.is_held_back));
-}
-
-/* Of two recorders, the one that read the counts first must not write the profile last. */
-static int await_turn(const char *build_id)
-{
-	g_autofree char *directory = g_build_filename("cache", build_id, NULL);
-	g_autofree char *path = g_build_filename(directory, REFRESH_LOCK, NULL);
-
-	g_mkdir_with_parents(directory, 0777);
-
-	/* Whoever may read it could keep us waiting. */
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-
-	if (fd >= 0)
-		flock(fd, LOCK_EX);
-	return fd;
-}
-
-static int refresh(char **arguments, GHashTable *damaged, json_t *report)
-{
-	struct export_options options = {
-		.format = (enum format)strtoul(arguments[REFRESH_FORMAT], NULL, 10),
-		.gcc_version = strtoul(arguments[REFRESH_GCC_VERSION], NULL, 10),
-	};
-	enum copy_right right = strtoul(arguments[REFRESH_COPY_RIGHT], NULL, 10);
-	struct retention_limits limits = read_limits(arguments);
-	auto_destroy(binary) struct binary *binary = NULL;
-	auto_destroy(counts) struct counts *counts = NULL;
-	auto_destroy(exported) struct exported *exported = NULL;
-	int error =
-		open_binary(arguments[REFRESH_BUILD_ID], arguments[REFRESH_BINARY_PATH], &binary);
-
-	if (error)
-		return error;
-	find_debug_files(arguments, binary);
-	json_object_set_new(report, "has_debug_file", json_boolean(binary->debug.fd >= 0));
-
-	/* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): held until we return */
-	G_GNUC_UNUSED auto_fd int turn = await_turn(binary->build_id);
-
-	json_object_set_new(report, "copy_exceeds_cap",
-			    json_boolean(!binary_copy_keep(binary, right, &limits)));
-	error = store_sum(".", binary->build_id, damaged, &counts)
-			?: export_profile(counts, binary, &options, &exported);
-	if (error)
-		return error;
+	g_ptr_array_add(builds, build);
+	if (!parse_format(NULL, text_at(job, "format") ?: "", &options.format, error) ||
+	    !export_builds(builds, &options, store->listener, &result, error))
+		return false;
 
 	g_autofree char *path =
-		output_profile_path(binary->build_id, binary->path, exported->extension);
+		profiles_path(store, binary->build_id, binary->path, result->extension);
 
-	error = output_write_profile(path, binary->path, exported->bytes);
-	if (!error)
-		json_object_update_new(report,
-				       json_pack("{s:s, s:s*, s:s*, s:s*}", "extension",
-						 exported->extension, "compiler",
-						 exported->compiler, "use_flag", exported->use_flag,
-						 "caveat", exported->caveat));
-	return error;
+	if (!profiles_write(store, path, binary->path, result->files, error))
+		return false;
+	json_object_update_new(report,
+			       json_pack("{s:s, s:s*, s:s*, s:s*, s:b}", "extension",
+					 result->extension, "compiler", result->compiler,
+					 "use_flag", result->use_flag, "caveat", result->caveat,
+					 "is_for_tool", result->format->tool != NULL));
+	return true;
+}
+
+static bool refresh(const struct store *store, const json_t *job, json_t *report, GError **error)
+{
+	auto_destroy(build) struct build *build = build_create(NULL, NULL);
+	struct retention_limits limits = read_limits(job);
+
+	if (!open_binary(store, job, &build->binary, error))
+		return false;
+	find_debug_files(store, job, build->binary);
+	json_object_set_new(report, "has_debug_file", json_boolean(build->binary->debug.fd >= 0));
+
+	G_GNUC_UNUSED auto_fd int turn = profiles_await_turn(store, build->binary->build_id);
+	bool is_kept = binary_copy_keep(store, build->binary,
+					(enum copy_right)number_at(job, "copy_right"), &limits);
+
+	json_object_set_new(report, "copy_exceeds_cap", json_boolean(!is_kept));
+	if (!store_sum(store, build->binary->build_id, &build->own_counts, error))
+		return false;
+	build->counts = build->own_counts;
+	return write_profile(store, job, build, report, error);
 }
 
 static void be_first_to_be_killed(void)
@@ -153,33 +173,24 @@ static void be_first_to_be_killed(void)
 		dprintf(fd, OOM_SCORE);
 }
 
-int command_refresh(int argc, char **argv)
+json_t *refresh_job_run(const json_t *job)
 {
-	bool tidies = argc == REFRESH_BUILD_ID;
-
-	if (!tidies && argc < REFRESH_ARGUMENTS)
-		return log_error(EXIT_USAGE, "%s is the recorder's own. Use `spgo-bpf export`.",
-				 argv[0]);
-
-	g_autoptr(GString) messages = g_string_new(NULL);
-	json_auto_t *report = json_object();
-	g_autoptr(GHashTable) damaged = store_damaged_create();
-	int error = 0;
+	g_autoptr(GString) problem = g_string_new(NULL);
+	const struct listener listener = listener_into(problem);
+	auto_destroy(store) struct store *store = store_create(".", &listener);
+	g_autoptr(GError) error = NULL;
+	json_t *report = json_object();
 
 	be_first_to_be_killed();
-	log_set_handler(collect_message, messages);
-	if (tidies)
-		tidy(argv, damaged, report);
-	else
-		error = refresh(argv, damaged, report);
-
-	g_autofree char *problem = text_printable(messages->str);
-
-	log_set_handler(NULL, NULL);
-	if (*problem)
-		json_object_set_new(report, "problem", json_string(problem));
-	json_object_set_new(report, "damaged", corrupt_files_to_json(damaged));
-	json_object_set_new(report, "lacks_debug_info", json_boolean(error == -ENODATA));
-	json_object_set_new(report, "io_failed", json_boolean(error == -EIO));
-	return json_dumpfd(report, STDOUT_FILENO, 0) || error ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (!text_at(job, "build_id"))
+		tidy(store, job, report);
+	/* Counts that have been removed meanwhile need no profile. */
+	else if (!refresh(store, job, report, &error) && !error_is(error, FAILURE_MISSING))
+		tell_warning(&listener, "%s", error->message);
+	json_object_set_new(report, "problem", json_text(problem->len ? problem->str : NULL));
+	json_object_set_new(report, "damaged", corrupt_files_to_json(store->damaged));
+	json_object_set_new(report, "lacks_debug_info",
+			    json_boolean(error_is(error, FAILURE_NO_DEBUG_INFO)));
+	json_object_set_new(report, "io_failed", json_boolean(error_is(error, FAILURE_UNWRITABLE)));
+	return report;
 }

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "record/sample/file_table.h"
 #include "record/service/corrupt_files.h"
 #include "record/service/links.h"
+#include "record/service/refresh_job.h"
 #include "store/profiles.h"
 #include "store/recovery.h"
 
@@ -23,7 +25,7 @@
 
 struct refresher {
 	struct build_table *builds;
-	struct export_options options;
+	const struct service_options *options;
 	struct refresh_policy policy;
 	struct refresh_figures figures;
 	GHashTable *damaged;
@@ -32,8 +34,6 @@ struct refresher {
 	bool warned_of_cap;
 	bool warned_of_size;
 	bool warned_of_tidying;
-	void (*step_hook)(void *context);
-	void *step_context;
 
 	GQueue queue; /* build ids, since a waiting build may be retired */
 	bool tidying_is_queued;
@@ -50,12 +50,13 @@ struct refresher {
 	uint64_t tidying_due_ns;
 };
 
-struct refresher *refresher_create(struct build_table *builds, const struct export_options *options)
+struct refresher *refresher_create(struct build_table *builds,
+				   const struct service_options *options)
 {
 	struct refresher *refresher = g_new0(struct refresher, 1);
 
 	refresher->builds = builds;
-	refresher->options = *options;
+	refresher->options = options;
 	refresher->child = CHILD_NONE;
 	refresher->damaged = corrupt_files_known_create();
 	return refresher;
@@ -76,42 +77,6 @@ static bool is_hot(const struct refresher *refresher, const struct recorded_buil
 	return build_table_share(refresher->builds, build) >= HOT_SHARE;
 }
 
-static void add_number(GStrvBuilder *arguments, uint64_t number)
-{
-	g_autofree char *text = g_strdup_printf("%" PRIu64, number);
-
-	g_strv_builder_add(arguments, text);
-}
-
-static void add_paths(GStrvBuilder *arguments, const char *option, const GPtrArray *paths)
-{
-	for (unsigned int i = 0; paths && i < paths->len; i++)
-		g_strv_builder_add_many(arguments, option, paths->pdata[i], NULL);
-}
-
-/* Without a build and its binary, those for tidying. */
-static GStrv child_arguments(const struct refresher *refresher, const struct recorded_build *build,
-			     const struct binary *binary)
-{
-	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-
-	add_number(arguments, refresher->policy.limits.keep_ns);
-	add_number(arguments, refresher->policy.limits.max_bytes);
-	g_strv_builder_add(arguments, refresher->policy.limits.run_name);
-	if (!build)
-		return g_strv_builder_end(arguments);
-	g_strv_builder_add_many(arguments, build->build_id, build->path, NULL);
-	add_number(arguments, refresher->options.format);
-	add_number(arguments, refresher->options.gcc_version);
-	add_number(arguments,
-		   is_hot(refresher, build) ? refresher->policy.copy_right : COPY_NOTHING);
-	g_strv_builder_add_many(arguments, binary->debug.path ?: "", binary->supplement.path ?: "",
-				NULL);
-	add_paths(arguments, "--debug-file", refresher->options.debug.files);
-	add_paths(arguments, "--debug-dir", refresher->options.debug.directories);
-	return g_strv_builder_end(arguments);
-}
-
 static void set_problem(struct profile_state *profile, const char *problem)
 {
 	g_free(profile->problem);
@@ -121,13 +86,15 @@ static void set_problem(struct profile_state *profile, const char *problem)
 static void start_child(struct refresher *refresher, struct recorded_build *build,
 			const struct binary *binary)
 {
-	g_auto(GStrv) arguments = child_arguments(refresher, build, binary);
+	json_auto_t *job = refresh_job_for_profile(
+		&refresher->policy.limits, refresher->options, binary, build->path,
+		is_hot(refresher, build) ? refresher->policy.copy_right : COPY_NOTHING);
 	g_autoptr(GError) error = NULL;
-	/* The binary stands in for a file that is absent; its empty path tells the child. */
+	/* The binary stands in for a file that is absent; its missing path tells the child. */
 	const int fds[] = { binary->fd, binary_dwarf_fd(binary),
 			    binary->supplement.path ? binary->supplement.fd : binary->fd };
 
-	if (!child_start(&refresher->child, arguments, fds, G_N_ELEMENTS(fds), &error)) {
+	if (!child_start(&refresher->child, REFRESH_COMMAND, job, fds, G_N_ELEMENTS(fds), &error)) {
 		set_problem(&build->profile, error->message);
 		build->profile.io_failed = true;
 		refresher->figures.failures++;
@@ -148,7 +115,8 @@ static struct binary *open_build(const char *path, const char *build_id)
 /* For a file that is out of reach: our copy of it, or the same build at its path. */
 static void start_from_another_file(struct refresher *refresher, struct recorded_build *build)
 {
-	g_autofree char *copy_path = binary_copy_path(build->build_id, build->path);
+	g_autofree char *copy_path =
+		binary_copy_path(refresher->builds->store, build->build_id, build->path);
 	auto_destroy(binary) struct binary *binary =
 		open_build(copy_path, build->build_id) ?: open_build(build->path, build->build_id);
 
@@ -191,11 +159,11 @@ static void note_failed_tidying(struct refresher *refresher, const char *cause)
 
 static void start_tidying(struct refresher *refresher)
 {
-	g_auto(GStrv) arguments = child_arguments(refresher, NULL, NULL);
+	json_auto_t *job = refresh_job_for_tidying(&refresher->policy.limits);
 	g_autoptr(GError) error = NULL;
 
 	refresher->tidying_is_queued = false;
-	if (!child_start(&refresher->child, arguments, NULL, 0, &error))
+	if (!child_start(&refresher->child, REFRESH_COMMAND, job, NULL, 0, &error))
 		note_failed_tidying(refresher, error->message);
 }
 
@@ -214,7 +182,8 @@ static bool depends_on_its_file(const struct refresher *refresher,
 	    !is_hot(refresher, build))
 		return false;
 
-	g_autofree char *copy_path = binary_copy_path(build->build_id, build->path);
+	g_autofree char *copy_path =
+		binary_copy_path(refresher->builds->store, build->build_id, build->path);
 
 	return access(copy_path, R_OK) < 0;
 }
@@ -277,7 +246,7 @@ static void start_next(struct refresher *refresher)
 static void take_string(char **field, const json_t *report, const char *key)
 {
 	g_free(*field);
-	*field = g_strdup(json_string_value(json_object_get(report, key)));
+	*field = g_strdup(text_at(report, key));
 }
 
 static void warn_of_cap(struct refresher *refresher, const struct recorded_build *build)
@@ -311,23 +280,25 @@ static void take_profile(struct refresher *refresher, struct recorded_build *bui
 		return;
 	}
 	take_string(&profile->problem, report, "problem");
-	profile->io_failed = json_is_true(json_object_get(report, "io_failed"));
-	profile->lacks_debug_info = json_is_true(json_object_get(report, "lacks_debug_info"));
+	profile->io_failed = is_true_at(report, "io_failed");
+	profile->lacks_debug_info = is_true_at(report, "lacks_debug_info");
 	profile->is_of_packaged_library =
-		!build->is_program && json_is_true(json_object_get(report, "has_debug_file"));
+		!build->is_program && is_true_at(report, "has_debug_file");
 	refresher->figures.failures += profile->io_failed;
-	if (json_is_true(json_object_get(report, "copy_exceeds_cap")))
+	if (is_true_at(report, "copy_exceeds_cap"))
 		warn_of_cap(refresher, build);
 
-	const char *extension = json_string_value(json_object_get(report, "extension"));
+	const char *extension = text_at(report, "extension");
 
 	if (!extension || strchr(extension, '/'))
 		return;
 	take_string(&profile->compiler, report, "compiler");
 	take_string(&profile->use_flag, report, "use_flag");
 	take_string(&profile->caveat, report, "caveat");
+	profile->is_for_tool = is_true_at(report, "is_for_tool");
 	g_free(profile->file);
-	profile->file = output_profile_path(build->build_id, build->path, extension);
+	profile->file =
+		profiles_path(refresher->builds->store, build->build_id, build->path, extension);
 	refresher->figures.refreshes++;
 	refresher->figures.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
 	links_update(refresher->builds, build, refresher->last);
@@ -340,7 +311,7 @@ static void forget_removed_profiles(const struct build_table *builds)
 		struct recorded_build *build = builds->all->pdata[i];
 		struct profile_state *profile = &build->profile;
 
-		if (!profile->file || !access(profile->file, F_OK) || errno != ENOENT)
+		if (!profile->file || !profiles_is_missing(builds->store, profile->file))
 			continue;
 		g_clear_pointer(&profile->file, g_free);
 		g_clear_pointer(&profile->link, g_free);
@@ -370,7 +341,7 @@ static void take_tidying(struct refresher *refresher, const struct child_result 
 	figures->removed_parts +=
 		json_integer_value(json_object_get(result->report, "removed_parts"));
 	forget_removed_profiles(refresher->builds);
-	if (json_is_true(json_object_get(result->report, "is_held_back"))) {
+	if (is_true_at(result->report, "is_held_back")) {
 		warn_of_other_limits(refresher);
 		return;
 	}
@@ -397,18 +368,10 @@ static void charge(struct refresher *refresher, uint64_t cpu_time_ns)
 		refresher->tidying_due_ns = refresher->earned_ns + TIDYING_PARTS * cpu_time_ns;
 }
 
-void refresher_on_step(struct refresher *refresher, void (*hook)(void *context), void *context)
-{
-	refresher->step_hook = hook;
-	refresher->step_context = context;
-}
-
 void refresher_step(struct refresher *refresher)
 {
 	struct child_result result;
 
-	if (refresher->step_hook)
-		refresher->step_hook(refresher->step_context);
 	if (!child_step(&refresher->child, &result))
 		return;
 	charge(refresher, result.cpu_time_ns);
@@ -454,13 +417,14 @@ static bool wants_tidying(const struct refresher *refresher, enum refresh_occasi
 		return false;
 	return limits_are_set(&refresher->policy.limits) ||
 	       (refresher->policy.measures_store && occasion != REFRESH_AT_END) ||
-	       recovery_is_due();
+	       recovery_is_due(refresher->builds->store);
 }
 
 static void announce_limits(struct refresher *refresher)
 {
 	if (!refresher->limits_are_announced)
-		refresher->limits_are_announced = limits_announce(&refresher->policy.limits);
+		refresher->limits_are_announced =
+			limits_announce(refresher->builds->store, &refresher->policy.limits);
 }
 
 void refresher_begin(struct refresher *refresher, const struct refresh_policy *policy)
@@ -527,19 +491,15 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	start_next(refresher);
 }
 
-int refresher_check_written(struct refresher *refresher)
+const struct recorded_build *refresher_find_unwritten(const struct refresher *refresher)
 {
 	for (size_t i = 0; i < refresher->builds->all->len; i++) {
-		struct recorded_build *build = refresher->builds->all->pdata[i];
+		const struct recorded_build *build = refresher->builds->all->pdata[i];
 
-		if (!build->profile.io_failed)
-			continue;
-		build->profile.problem_shown = true;
-		return log_error(-EIO,
-				 "the counts of %s are saved, but its profile is not current. %s",
-				 build->path, build->profile.problem ?: "");
+		if (build->profile.io_failed)
+			return build;
 	}
-	return 0;
+	return NULL;
 }
 
 int refresher_fd(const struct refresher *refresher)

@@ -4,32 +4,9 @@
  */
 #pragma once
 
-#include "export/export.h"
 #include "record/service/build_table.h"
-#include "record/service/child.h"
+#include "record/service/options.h"
 #include "store/copies.h"
-
-enum {
-	REFRESH_BINARY_FD = CHILD_FIRST_FD,
-	/* These two are open if the files were found in the target's root. */
-	REFRESH_DEBUG_FD,
-	REFRESH_SUPPLEMENT_FD,
-};
-
-/* The child's arguments. One that tidies gets only the first three. */
-enum {
-	REFRESH_KEEP_NS = 1,
-	REFRESH_MAX_BYTES,
-	REFRESH_RUN_NAME,
-	REFRESH_BUILD_ID,
-	REFRESH_BINARY_PATH,
-	REFRESH_FORMAT,
-	REFRESH_GCC_VERSION,
-	REFRESH_COPY_RIGHT,
-	REFRESH_DEBUG_PATH,
-	REFRESH_SUPPLEMENT_PATH,
-	REFRESH_ARGUMENTS /* then pairs of --debug-file or --debug-dir, and a path */
-};
 
 struct refresh_policy {
 	struct retention_limits limits;
@@ -54,7 +31,7 @@ enum refresh_occasion {
 };
 
 struct refresher *refresher_create(struct build_table *builds,
-				   const struct export_options *options);
+				   const struct service_options *options);
 void refresher_destroy(struct refresher *refresher);
 
 /* Before any call below. Tidies for the first time, if there is cause. */
@@ -74,17 +51,14 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
  */
 bool refresher_release_files(struct refresher *refresher);
 
-/* Fails, and logs why, if a file error kept a profile from being brought up to date. */
-int refresher_check_written(struct refresher *refresher);
+/* The first build whose profile a file error has kept from being brought up to date, or NULL. */
+const struct recorded_build *refresher_find_unwritten(const struct refresher *refresher);
 
 /* To poll for input while a child runs; -1 when all is done. */
 int refresher_fd(const struct refresher *refresher);
 
 /* Call when that descriptor is readable, and now and then besides. */
 void refresher_step(struct refresher *refresher);
-
-/* From now on, each refresher_step() calls `hook`: the last refresh has no other loop. */
-void refresher_on_step(struct refresher *refresher, void (*hook)(void *context), void *context);
 
 /* Of the children that have ended. */
 uint64_t refresher_cpu_time_ns(const struct refresher *refresher);

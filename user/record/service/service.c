@@ -1,12 +1,15 @@
 #include "record/service/service.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "record/recorder.h"
+#include "base/text.h"
 #include "record/service/http_server.h"
 #include "record/service/status.h"
+#include "store/statuses.h"
 
 /* What each step of the last refresh asks the service manager for. */
 #define STOP_EXTENSION_US 30000000
@@ -24,37 +27,45 @@ enum {
 };
 
 struct service {
-	struct recorder *recorder;
+	const struct service_options *options;
+	struct sampling *sampling;
+	struct store *store;
+	char *directory; /* its absolute path, once the service has started */
+	struct build_table *builds;
+	struct refresher *refresher;
 	struct notifier notifier;
 	struct http_server *server; /* NULL without --listen */
 	enum copy_right copy_right;
+	uint64_t start_ns;
 	int64_t start_unix_ns;
-	int save_error;
+	GHashTable *shown; /* for struct status */
+	bool status_is_failing;
 };
 
-/* 0 at a fixed rate, where --max-overhead is ignored. */
-static double budget(const struct record_options *options)
+void service_count_cost(struct service *service)
 {
-	return options->period || options->frequency_hz ? 0 : options->max_overhead;
+	sampling_count_daemon_time(service->sampling, refresher_cpu_time_ns(service->refresher));
 }
 
-static struct status current_status(const struct service *service)
+static struct status current_status(struct service *service)
 {
-	struct recorder *recorder = service->recorder;
+	const struct sampling *sampling = service->sampling;
 
-	recorder_update_daemon_time(recorder);
+	service_count_cost(service);
 	return (struct status){
-		.sampler = recorder->sampler,
-		.builds = recorder->builds,
-		.totals = &recorder->totals,
-		.service = &recorder->options->service,
-		.refresh = refresher_figures(recorder->refresher),
+		.sampling = sampling,
+		.sampler = sampling->sampler,
+		.totals = &sampling->totals,
+		.builds = service->builds,
+		.service = service->options,
+		.refresh = refresher_figures(service->refresher),
 		.listen = service->server ? http_server_address(service->server) : NULL,
-		.budget = budget(recorder->options),
+		.budget = sampling_budget(sampling->options),
 		.start_unix_ns = service->start_unix_ns,
-		.directory = recorder->directory,
-		.pace = recorder->rate.pace,
-		.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - recorder->start_ns,
+		.directory = service->directory,
+		.pace = sampling->rate.pace,
+		.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - service->start_ns,
+		.shown = service->shown,
 	};
 }
 
@@ -70,52 +81,80 @@ static gboolean write_metrics(void *service, GString *body)
 static gboolean write_health(void *context, GString *body)
 {
 	const struct service *service = context;
-	bool is_failing = service->recorder->builds->save_is_failing;
+	bool is_failing = service->builds->save_is_failing;
 
 	g_string_assign(body, is_failing ? "saving fails; counts wait in memory\n" : "ok\n");
 	return !is_failing;
 }
 
-int service_create(struct recorder *recorder, struct service **result)
+bool service_create(const struct service_options *options, struct sampling *sampling,
+		    struct service **result, GError **error)
 {
 	static const struct http_page pages[] = {
 		{ "/metrics", "text/plain; version=0.0.4; charset=utf-8", write_metrics },
 		{ "/healthz", NULL, write_health },
 		{ 0 },
 	};
-	const struct service_options *options = &recorder->options->service;
-	g_autofree struct service *service = g_new0(struct service, 1);
-	int error =
-		options->listen.any.sa_family == AF_UNSPEC
-			? 0
-			: http_server_create(&options->listen, pages, service, &service->server);
+	g_autofree struct service *service = g_new(struct service, 1);
 
-	if (error)
-		return error;
-	service->recorder = recorder;
-	service->notifier = options->notifier;
-	service->copy_right = binary_copy_right();
+	*service = (struct service){ options, sampling, .notifier = options->notifier,
+				     .copy_right = binary_copy_right() };
+	if (options->listen.any.sa_family != AF_UNSPEC &&
+	    !http_server_create(&options->listen, pages, service, &service->server, error))
+		return false;
+	service->store = store_create(".", &log_listener);
+	service->builds =
+		build_table_create(service->store, sampling->sampler->cpu.name, options->labels);
+	service->refresher = refresher_create(service->builds, options);
+	service->shown = string_set_create();
 	*result = g_steal_pointer(&service);
-	return 0;
+	return true;
 }
 
 void service_destroy(struct service *service)
 {
-	if (service)
-		http_server_destroy(service->server);
+	if (!service)
+		return;
+	http_server_destroy(service->server);
+	refresher_destroy(service->refresher);
+	build_table_destroy(service->builds);
+	store_destroy(service->store);
+	g_hash_table_unref(service->shown);
+	g_free(service->directory);
 	g_free(service);
+}
+
+bool service_check_store(const struct service *service, const char *shown, GError **error)
+{
+	return store_check_writable(service->store, shown, error) &&
+	       statuses_check(service->store, shown, error);
+}
+
+struct build_table *service_builds(struct service *service)
+{
+	return service->builds;
+}
+
+const char *service_directory(const struct service *service)
+{
+	return service->directory;
+}
+
+/* A full disk is reported once: not at every interval, nor for every file. */
+static bool writing_is_failing(const struct service *service)
+{
+	return service->status_is_failing || service->builds->save_is_failing;
 }
 
 static void publish_status(struct service *service)
 {
 	struct status status = current_status(service);
-	struct build_table *builds = service->recorder->builds;
+	g_autoptr(GError) error = NULL;
 
-	/* A full disk is reported once: not at every interval, nor for every file. */
-	log_mute(builds->failure_is_known || builds->save_is_failing);
-	builds->failure_is_known = status_write(&status);
-	log_mute(false);
-	if (!builds->failure_is_known && !builds->save_is_failing)
+	if (!status_write(&status, &error) && !writing_is_failing(service))
+		log_failure(error);
+	service->status_is_failing = error;
+	if (!writing_is_failing(service))
 		status_show_problems(&status);
 	notifier_send(&service->notifier,
 		      "STATUS=%s%" PRIu64 " samples in %u binaries, at %.2f%% overhead",
@@ -126,18 +165,19 @@ static void publish_status(struct service *service)
 
 void service_start(struct service *service)
 {
-	struct recorder *recorder = service->recorder;
-	const struct service_options *options = &recorder->options->service;
+	const struct service_options *options = service->options;
 	const struct refresh_policy policy = {
 		.limits = { options->keep_ns, options->max_bytes },
 		.copy_right = service->copy_right,
 		.measures_store = service->server,
 	};
 
+	service->directory = g_get_current_dir();
+	service->start_ns = clock_ns(CLOCK_MONOTONIC);
 	service->start_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	recorder->builds->longest_part_ns = options->keep_ns / PARTS_PER_KEEP;
-	build_table_join_directory(recorder->builds);
-	refresher_begin(recorder->refresher, &policy);
+	service->builds->longest_part_ns = options->keep_ns / PARTS_PER_KEEP;
+	build_table_join_directory(service->builds);
+	refresher_begin(service->refresher, &policy);
 
 	struct status status = current_status(service);
 
@@ -149,7 +189,7 @@ void service_start(struct service *service)
 
 static void step_refresher(struct service *service)
 {
-	struct refresher *refresher = service->recorder->refresher;
+	struct refresher *refresher = service->refresher;
 
 	if (refresher_fd(refresher) < 0)
 		return;
@@ -160,8 +200,7 @@ static void step_refresher(struct service *service)
 
 void service_watch(const struct service *service, struct pollfd watched[SERVICE_FDS])
 {
-	watched[WATCH_REFRESHER] =
-		(struct pollfd){ refresher_fd(service->recorder->refresher), POLLIN };
+	watched[WATCH_REFRESHER] = (struct pollfd){ refresher_fd(service->refresher), POLLIN };
 	watched[WATCH_SERVER] =
 		(struct pollfd){ service->server ? http_server_fd(service->server) : -1, POLLIN };
 }
@@ -174,7 +213,16 @@ void service_react(struct service *service, const struct pollfd watched[SERVICE_
 		http_server_step(service->server);
 }
 
-void service_tick(struct service *service)
+/* Some file systems give every directory a link count of 0. */
+static bool directory_was_removed(void)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	return !stat(".", &status) && !status.st_nlink && !getcwd(path, sizeof(path));
+}
+
+bool service_tick(struct service *service, GError **error)
 {
 	struct status status = current_status(service);
 
@@ -183,65 +231,85 @@ void service_tick(struct service *service)
 		http_server_tick(service->server);
 	status_show_progress(&status);
 	step_refresher(service);
+	return !directory_was_removed() ||
+	       fail_with(error, "%s was removed, so nothing can be saved. Start spgo-bpf again.",
+			 service->directory);
 }
 
-static uint64_t earned_by_children_ns(const struct recorder *recorder)
+bool service_release_files(struct service *service)
 {
-	double share = CHILDREN_SHARE_OF_BUDGET * budget(recorder->options);
-	uint64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - recorder->start_ns;
+	return refresher_release_files(service->refresher);
+}
+
+static uint64_t earned_by_children_ns(const struct service *service)
+{
+	double share = CHILDREN_SHARE_OF_BUDGET * sampling_budget(service->sampling->options);
+	uint64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - service->start_ns;
 
 	if (!share)
 		return UINT64_MAX;
-	return (uint64_t)(share * (double)recorder->totals.target_cpu_ns +
+	return (uint64_t)(share * (double)service->sampling->totals.target_cpu_ns +
 			  CHILDREN_SHARE_OF_A_CORE * (double)elapsed_ns);
 }
 
 void service_end_interval(struct service *service, bool on_request)
 {
-	build_table_save(service->recorder->builds, false);
-	refresher_start(service->recorder->refresher,
-			on_request ? REFRESH_ON_REQUEST : REFRESH_AT_INTERVAL,
-			earned_by_children_ns(service->recorder));
+	bool is_known = writing_is_failing(service);
+	g_autoptr(GError) error = NULL;
+
+	if (!build_table_save(service->builds, false, &error) && !is_known)
+		log_failure(error);
+	refresher_start(service->refresher, on_request ? REFRESH_ON_REQUEST : REFRESH_AT_INTERVAL,
+			earned_by_children_ns(service));
 	publish_status(service);
 }
 
-static void stay_alive_while_stopping(void *context)
-{
-	struct service *service = context;
-
-	notifier_feed_watchdog(&service->notifier);
-	notifier_send(&service->notifier, "EXTEND_TIMEOUT_USEC=%d", STOP_EXTENSION_US);
-}
-
-/* A launched command may outlast the recording, and the service then lasts as long as it does. */
-static bool command_goes_on(const struct recorder *recorder)
-{
-	return recorder->launch && recorder->launch->exit_status < 0 &&
-	       !record_attaches(recorder->options);
-}
-
-void service_stop(struct service *service)
+bool service_stop(struct service *service, bool command_goes_on, GError **error)
 {
 	notifier_send(&service->notifier, "%sSTATUS=Writing profiles",
-		      command_goes_on(service->recorder) ? "" : "STOPPING=1\n");
+		      command_goes_on ? "" : "STOPPING=1\n");
 	/* Nothing polls it from here on, and a refusal is better than no answer. */
 	g_clear_pointer(&service->server, http_server_destroy);
-	refresher_on_step(service->recorder->refresher, stay_alive_while_stopping, service);
-	service->save_error = build_table_save(service->recorder->builds, true);
-	refresher_start(service->recorder->refresher, REFRESH_AT_END, UINT64_MAX);
+
+	bool saved = build_table_save(service->builds, true, error);
+
+	refresher_start(service->refresher, REFRESH_AT_END, UINT64_MAX);
+	return saved;
 }
 
-int service_finish(struct service *service)
+int service_continue_stopping(struct service *service)
+{
+	if (refresher_fd(service->refresher) < 0)
+		return -1;
+	notifier_feed_watchdog(&service->notifier);
+	notifier_send(&service->notifier, "EXTEND_TIMEOUT_USEC=%d", STOP_EXTENSION_US);
+	refresher_step(service->refresher);
+	return refresher_fd(service->refresher);
+}
+
+static bool check_profiles(struct service *service, GError **error)
+{
+	const struct recorded_build *build = refresher_find_unwritten(service->refresher);
+
+	if (!build)
+		return true;
+	g_hash_table_add(service->shown, g_strdup(build->build_id));
+	return fail_with(error, "the counts of %s are saved, but its profile is not current. %s",
+			 build->path, build->profile.problem ?: "");
+}
+
+bool service_finish(struct service *service, bool command_goes_on, GError **error)
 {
 	struct status status = current_status(service);
 
 	status.finished = true;
-	if (command_goes_on(service->recorder))
+	if (command_goes_on)
 		notifier_send(&service->notifier, "WATCHDOG_USEC=0\nSTATUS=The recording is over");
 
-	int error = service->save_error ?: status_write(&status) ?:
-				refresher_check_written(service->recorder->refresher);
+	/* service_stop() has reported a failure to save, and the rest would only repeat it. */
+	bool ok = service->builds->save_is_failing ||
+		  (status_write(&status, error) && check_profiles(service, error));
 
 	status_show_summary(&status);
-	return error;
+	return ok;
 }

@@ -3,15 +3,16 @@
 #pragma once
 
 #include "record/sample/pace.h"
-#include "record/sample/sampler.h"
+#include "record/sample/sampling.h"
 #include "record/sample/totals.h"
 #include "record/service/options.h"
 #include "record/service/refresher.h"
 
 struct status {
-	const struct sampler *sampler;
-	const struct build_table *builds;
+	const struct sampling *sampling;
+	const struct sampler *sampler; /* these two are the sampling's */
 	const struct totals *totals;
+	const struct build_table *builds;
 	const struct service_options *service;
 	struct refresh_figures refresh;
 	const char *listen; /* HOST:PORT, or NULL */
@@ -21,6 +22,7 @@ struct status {
 	struct pace pace;
 	uint64_t elapsed_ns;
 	bool finished;
+	GHashTable *shown; /* the ids of the builds whose problem has been told */
 };
 
 /* Those of enum loss, and then counts that could be neither saved nor kept. */
@@ -36,13 +38,11 @@ static inline uint64_t status_loss(const struct status *status, size_t reason)
 	return reason < LOSSES ? status->totals->lost[reason] : status->builds->unsaved_entries;
 }
 
-uint64_t status_branches(const struct status *status);
-
 /* Appends what /metrics serves. */
 void status_write_metrics(const struct status *status, GString *text);
 
-/* Replaces status.json and status/RUN.json in the current directory. Logs why it fails. */
-int status_write(const struct status *status);
+/* Replaces the run's status in the store. */
+bool status_write(const struct status *status, GError **error);
 
 void status_show_start(const struct status *status);
 void status_show_progress(const struct status *status);

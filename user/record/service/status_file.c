@@ -4,22 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "record/lookahead/statistics.h"
+#include "base/json.h"
 #include "record/service/status.h"
-#include "store/profiles.h"
-
-/* JSON holds only UTF-8, and a path may be any bytes. */
-static json_t *text(const char *bytes)
-{
-	g_autofree char *valid = bytes ? g_utf8_make_valid(bytes, -1) : NULL;
-
-	return valid ? json_string(valid) : json_null();
-}
-
-static json_t *count(uint64_t number)
-{
-	return json_integer((json_int_t)number);
-}
+#include "store/statuses.h"
 
 static json_t *rounded(double number)
 {
@@ -36,7 +23,7 @@ static json_t *counts_by_name(const char *const *names, const uint64_t *counts, 
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < length; i++)
-		json_object_set_new(object, names[i], count(counts[i]));
+		json_object_set_new(object, names[i], json_count(counts[i]));
 	return object;
 }
 
@@ -46,7 +33,7 @@ static json_t *describe_losses(const struct status *status)
 
 	for (size_t reason = 0; reason < STATUS_LOSSES; reason++)
 		json_object_set_new(object, status_loss_name(reason),
-				    count(status_loss(status, reason)));
+				    json_count(status_loss(status, reason)));
 	return object;
 }
 
@@ -60,25 +47,15 @@ static json_t *describe_binaries(const struct build_table *builds)
 		const struct profile_state *profile = &build->profile;
 		json_t *binary = json_object();
 
-		json_object_set_new(binary, "path", text(build->path));
-		json_object_set_new(binary, "build_id", text(build->build_id));
-		json_object_set_new(binary, "samples", count(build->samples));
-		json_object_set_new(binary, "saved_samples", count(build->saved_samples));
-		json_object_set_new(binary, "profile", text(profile->link ?: profile->file));
-		json_object_set_new(binary, "problem", text(profile->problem));
+		json_object_set_new(binary, "path", json_text(build->path));
+		json_object_set_new(binary, "build_id", json_text(build->build_id));
+		json_object_set_new(binary, "samples", json_count(build->samples));
+		json_object_set_new(binary, "saved_samples", json_count(build->saved_samples));
+		json_object_set_new(binary, "profile", json_text(profile->link ?: profile->file));
+		json_object_set_new(binary, "problem", json_text(profile->problem));
 		json_array_append_new(binaries, binary);
 	}
 	return binaries;
-}
-
-/* Look-ahead's entries are weighted, so it keeps a count of its own. */
-uint64_t status_branches(const struct status *status)
-{
-	const struct sampler *sampler = status->sampler;
-
-	if (sampler->lookahead)
-		return lookahead_statistics(sampler->lookahead).branches;
-	return sampler->source == SOURCE_IP ? 0 : status->totals->entries;
 }
 
 static json_t *describe(const struct status *status)
@@ -87,24 +64,21 @@ static json_t *describe(const struct status *status)
 	const struct totals *totals = status->totals;
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	g_autofree char *updated = g_date_time_format_iso8601(now);
-	const struct {
-		const char *key;
-		json_t *value;
-	} fields[] = {
-		/* output_check_status() knows the file by these two. */
-		{ "run", text(status->builds->run_name) },
-		{ "state", text(status->finished ? "finished" : "recording") },
-		{ "updated", text(updated) },
-		{ "source", text(source_name(sampler->source)) },
-		{ "source_reason", text(sampler->reason) },
-		{ "listen", text(status->listen) },
-		{ "event", text(sampler->event) },
-		{ "period", count(status->pace.period) },
+	const struct json_member members[] = {
+		/* statuses_check() knows the file by these two. */
+		{ "run", json_text(status->builds->run_name) },
+		{ "state", json_text(status->finished ? "finished" : "recording") },
+		{ "updated", json_text(updated) },
+		{ "source", json_text(source_name(sampler->ops->source)) },
+		{ "source_reason", json_text(sampler->reason) },
+		{ "listen", json_text(status->listen) },
+		{ "event", json_text(sampler->event) },
+		{ "period", json_count(status->pace.period) },
 		{ "enabled_share", json_real(1.0 / status->pace.thinning) },
-		{ "depth", count(sampler->depth) },
-		{ "samples", count(totals->samples) },
-		{ "branches", count(status_branches(status)) },
-		{ "drains", count(totals->drains) },
+		{ "depth", json_count(sampler->depth) },
+		{ "samples", json_count(totals->samples) },
+		{ "branches", json_count(sampling_branches(status->sampling)) },
+		{ "drains", json_count(totals->drains) },
 		{ "lost", describe_losses(status) },
 		{ "elsewhere", counts_by_name(elsewhere_names, totals->elsewhere, ELSEWHERES) },
 		{ "elapsed_seconds", seconds(status->elapsed_ns) },
@@ -116,26 +90,18 @@ static json_t *describe(const struct status *status)
 		{ "daemon_cpu_seconds", seconds(totals->daemon_ns) },
 		{ "overhead_percent", rounded(totals_overhead_percent(totals)) },
 		{ "binaries", describe_binaries(status->builds) },
+		{ 0 },
 	};
-	json_t *object = json_object();
+	json_t *object = json_object_of(members);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-		json_object_set_new(object, fields[i].key, fields[i].value);
-	if (sampler->lookahead) {
-		struct walk_statistics walks = lookahead_statistics(sampler->lookahead);
-
-		json_object_set_new(object, "walks", walk_statistics_to_json(&walks));
-	}
+	if (sampler->ops->add_to_status)
+		sampler->ops->add_to_status(sampler, object);
 	return object;
 }
 
-int status_write(const struct status *status)
+bool status_write(const struct status *status, GError **error)
 {
 	json_auto_t *object = describe(status);
-	g_autofree char *dumped = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-	g_autofree char *json = g_strconcat(dumped, "\n", NULL);
-	g_autofree char *own_path = g_strdup_printf("status/%s.json", status->builds->run_name);
 
-	return output_replace(own_path, LATEST_STATUS, json, strlen(json))
-		       ?: output_check_status(status->directory) ?: output_replace(LATEST_STATUS, NULL, json, strlen(json));
+	return statuses_write(status->builds->store, status->directory, object, error);
 }

@@ -82,7 +82,8 @@ static void add_counting(GString *text, const struct status *status)
 	const struct totals *totals = status->totals;
 	const struct metric metrics[] = {
 		{ PREFIX "samples_total", "Samples taken.", (double)totals->samples },
-		{ PREFIX "branches_total", "Branches counted.", (double)status_branches(status) },
+		{ PREFIX "branches_total", "Branches counted.",
+		  (double)sampling_branches(status->sampling) },
 		{ PREFIX "entries_total",
 		  "What was drained from the kernel, in the unit of most loss.",
 		  (double)totals->entries },
@@ -242,7 +243,7 @@ static void add_binaries(GString *text, const struct build_table *builds)
 void status_write_metrics(const struct status *status, GString *text)
 {
 	const char *labels[] = { "version", SPGO_VERSION,
-				 "source",  source_name(status->sampler->source),
+				 "source",  source_name(status->sampler->ops->source),
 				 "event",   status->sampler->event,
 				 NULL };
 

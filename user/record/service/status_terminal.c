@@ -16,15 +16,14 @@ void status_show_start(const struct status *status)
 {
 	const struct sampler *sampler = status->sampler;
 
-	log_message(sampler->is_fallback ? LOG_WARNING : LOG_INFO,
-		    "recording into %s with the %ssource %s%s%s.", status->directory,
-		    sampler->is_fallback ? "poorer " : "", source_name(sampler->source),
-		    sampler->reason ? ": " : "", sampler->reason ?: "");
+	tell(&log_listener, sampler->is_fallback ? LEVEL_WARNING : LEVEL_INFO,
+	     "recording into %s with the %ssource %s%s%s.", status->directory,
+	     sampler->is_fallback ? "poorer " : "", source_name(sampler->ops->source),
+	     sampler->reason ? ": " : "", sampler->reason ?: "");
 	if (status->listen)
 		log_info("serving http://%s/metrics and /healthz.", status->listen);
-	if (sampler->lookahead && !sampler->on_timer)
-		log_info("walks run in the PMU's interrupt, so the kernel may lower "
-			 "kernel.perf_event_max_sample_rate, for the whole machine.");
+	if (sampler->ops->remark_at_start)
+		sampler->ops->remark_at_start(sampler, &log_listener);
 }
 
 static uint64_t total_lost(const struct status *status)
@@ -53,17 +52,16 @@ void status_show_problems(const struct status *status)
 	g_autoptr(GPtrArray) ranked = build_table_by_heat(status->builds);
 
 	for (size_t i = 0; i < ranked->len; i++) {
-		struct recorded_build *build = ranked->pdata[i];
+		const struct recorded_build *build = ranked->pdata[i];
 		double notable = build->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
 
 		/* A full disk has been reported, and the next refresh mends this. */
 		if (build->profile.io_failed && status->builds->save_failures)
 			continue;
-		if (!build->profile.problem || build->profile.problem_shown ||
-		    (i && build_table_share(status->builds, build) < notable))
-			continue;
-		log_warning("%s", build->profile.problem);
-		build->profile.problem_shown = true;
+		if (build->profile.problem &&
+		    (!i || build_table_share(status->builds, build) >= notable) &&
+		    g_hash_table_add(status->shown, g_strdup(build->build_id)))
+			log_warning("%s", build->profile.problem);
 	}
 }
 
@@ -93,34 +91,24 @@ static void show_losses(const struct status *status)
 	show_nonzero("lost", names, counts, STATUS_LOSSES);
 }
 
-static void show_profile(const char *directory, const struct recorded_build *build)
+static void show_profile(const struct status *status, const struct recorded_build *build)
 {
 	const struct profile_state *profile = &build->profile;
-	g_autofree char *path = g_build_filename(directory, profile->link ?: profile->file, NULL);
+	g_autofree char *path =
+		g_build_filename(status->directory, profile->link ?: profile->file, NULL);
 	g_autofree char *word = shell_word(path);
 	g_autofree char *plain = g_path_get_basename(profile->file);
-	g_autofree char *holder = output_name_holder(build->path);
-	bool is_for_bolt = !g_strcmp0(profile->compiler, "llvm-bolt");
+	g_autofree char *holder = profiles_name_holder(status->builds->store, build->path);
 
 	if (holder && profile->link && strcmp(profile->link, plain) != 0)
 		log_warning("%s belongs to another path, %s. The profile of %s is %s.", plain,
 			    holder, build->path, profile->link);
 	if (profile->compiler && profile->use_flag)
 		log_info("%s (%" PRIu64 " samples): %s with %s %s%s", build->path, build->samples,
-			 is_for_bolt ? "rewrite the program" : "rebuild", profile->compiler,
-			 profile->use_flag, word);
+			 profile->is_for_tool ? "rewrite the program" : "rebuild",
+			 profile->compiler, profile->use_flag, word);
 	else
 		log_info("%s (%" PRIu64 " samples): wrote %s", build->path, build->samples, word);
-}
-
-static void show_unwalkable(const struct lookahead *lookahead)
-{
-	uint64_t samples = lookahead ? lookahead_statistics(lookahead).ends[WALK_NOT_64_BIT] : 0;
-
-	if (samples)
-		log_warning("%" PRIu64 " samples fell in 32-bit code, which look-ahead cannot "
-			    "follow. Use --source ip for such programs.",
-			    samples);
 }
 
 static double in_seconds(uint64_t ns)
@@ -167,7 +155,8 @@ void status_show_summary(const struct status *status)
 	show_cost(totals);
 	show_losses(status);
 	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
-	show_unwalkable(status->sampler->lookahead);
+	if (status->sampler->ops->remark_at_end)
+		status->sampler->ops->remark_at_end(status->sampler, &log_listener);
 	status_show_problems(status);
 	show_caveat(status->builds, ranked);
 	for (size_t i = 0; i < ranked->len; i++) {
@@ -177,20 +166,17 @@ void status_show_summary(const struct status *status)
 			build->profile.file && build_table_is_incidental(status->builds, build);
 		if (!build->profile.file || build_table_is_incidental(status->builds, build))
 			continue;
-		show_profile(status->directory, build);
+		show_profile(status, build);
 		has_profile = true;
 	}
 
-	/* A damaged file has been named already. */
-	log_mute(true);
+	g_autofree char *verdict = verdict_line_of_store(status->builds->store->root);
 
-	g_autofree char *verdict = verdict_line_of_output(".");
-
-	log_mute(false);
 	log_info("%s", verdict);
 	/* Last, since enough samples are no use without a profile. */
 	if (!has_profile)
-		log_warning("no profile was written%s. %s/status.json lists what ran, and why each "
+		log_warning("no profile was written%s. %s/" LATEST_STATUS
+			    " lists what ran, and why each "
 			    "has none.",
 			    incidental ? ", except of packaged libraries" : "", status->directory);
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/vfs.h>
 
-#include "base/log.h"
 #include "base/watch.h"
 
 /* Without a hint, as when there are no watches left. */
@@ -35,9 +34,9 @@ void cgroup_target_destroy(struct cgroup_target *target)
 	g_free(target);
 }
 
-static int explain_no_hierarchy(const char *option)
+static bool explain_no_hierarchy(const char *option, GError **error)
 {
-	return log_error(-ENOENT,
+	return fail_with(error,
 			 "%s needs cgroup v2, which is not mounted here. Mount it, or use --exe or "
 			 "--pid; in a container, --all.",
 			 option);
@@ -77,7 +76,7 @@ static char *without_repeats(const char *list)
 	return g_strdup(names[0]);
 }
 
-int cgroup_target_from_path(const char *typed, struct cgroup_target **target)
+bool cgroup_target_from_path(const char *typed, struct cgroup_target **target, GError **error)
 {
 	static const char usual_mount[] = "/sys/fs/cgroup/", line_start[] = "0::";
 	g_autofree char *text = g_strstrip(without_repeats(typed));
@@ -91,14 +90,14 @@ int cgroup_target_from_path(const char *typed, struct cgroup_target **target)
 	if (!directory && g_str_has_prefix(path, usual_mount))
 		directory = resolve_name(path + strlen(usual_mount));
 	if (!directory && !hierarchy)
-		return explain_no_hierarchy("--cgroup");
+		return explain_no_hierarchy("--cgroup", error);
 	if (!directory)
-		return log_error(-ENOENT,
+		return fail_with(error,
 				 "there is no cgroup %s in %s. Take its name from the 0:: line of "
 				 "/proc/PID/cgroup, or use --unit, which waits for a service.",
 				 path, hierarchy);
 	*target = create(directory, g_strconcat("cgroup ", directory, NULL), NULL);
-	return 0;
+	return true;
 }
 
 /* As systemctl reads a name; see systemd.unit(5). */
@@ -143,18 +142,18 @@ static char *resolve_alias(const char *unit)
 	return g_strdup(unit);
 }
 
-static int check_unit(const char *typed, const char *unit)
+static bool check_unit(const char *typed, const char *unit, GError **error)
 {
 	if (strpbrk(typed, "*?[") || typed[0] == '/')
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "--unit takes one unit's name, which %s is not. Name a slice for "
 				 "several, or use --cgroup for a path.",
 				 typed);
 	if (g_regex_match_simple("\\.(target|timer|path|device|automount|socket)$", unit, 0, 0))
-		return log_error(-EINVAL,
+		return fail_with(error,
 				 "%s runs no program of its own. Name the service that it starts.",
 				 unit);
-	return 0;
+	return true;
 }
 
 /* All instances of a template are in one slice, unless they ask for another. */
@@ -168,24 +167,25 @@ static char *slice_of_template(const char *unit)
 	return g_strdup_printf("system-%s.slice", escaped->str);
 }
 
-int cgroup_target_from_unit(const char *name, struct cgroup_target **target)
+bool cgroup_target_from_unit(const char *name, struct cgroup_target **target, GError **error)
 {
 	g_autofree char *hierarchy = cgroup_directory("/");
 	g_autofree char *root = resolve(hierarchy);
 	g_autofree char *stripped = g_strstrip(g_strdup(name));
 	g_autofree char *full = full_unit_name(stripped);
-	int error = check_unit(stripped, full) ?: root ? 0 : explain_no_hierarchy("--unit");
 
-	if (error)
-		return error;
+	if (!check_unit(stripped, full, error))
+		return false;
+	if (!root)
+		return explain_no_hierarchy("--unit", error);
 	if (!strcmp(full, "-.slice"))
-		return cgroup_target_from_path("/", target);
+		return cgroup_target_from_path("/", target, error);
 
 	char *unit =
 		g_str_has_suffix(full, "@.service") ? slice_of_template(full) : resolve_alias(full);
 
 	*target = create(root, g_strdup(unit), unit);
-	return 0;
+	return true;
 }
 
 /*

@@ -1,6 +1,7 @@
 /* The cgroup that --cgroup or --unit names, which may be removed and created anew at any time. */
 #pragma once
 
+#include "base/error.h"
 #include "record/target/cgroup.h"
 
 struct cgroup_target {
@@ -12,9 +13,8 @@ struct cgroup_target {
 	int watch_fd;		    /* becomes readable when it may have come or gone; may be -1 */
 };
 
-/* These log why they fail. */
-int cgroup_target_from_path(const char *path, struct cgroup_target **target);
-int cgroup_target_from_unit(const char *name, struct cgroup_target **target);
+bool cgroup_target_from_path(const char *path, struct cgroup_target **target, GError **error);
+bool cgroup_target_from_unit(const char *name, struct cgroup_target **target, GError **error);
 void cgroup_target_destroy(struct cgroup_target *target);
 
 /* Points `cgroup` at the present one, if any. Returns whether that is a change. */

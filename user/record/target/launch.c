@@ -14,10 +14,14 @@
 static G_NORETURN void become_command(int gate, char *const *command, const struct user *user)
 {
 	bool is_other_user = user->uid != geteuid();
+	GError *error = NULL;
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1 || user_become(user))
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1 || !user_become(user, &error)) {
+		if (error)
+			log_failure(error);
 		_exit(EXIT_RECORDER_FAILED);
+	}
 	if (is_other_user && user->name) {
 		setenv("HOME", user->home, true);
 		setenv("USER", user->name, true);
@@ -33,13 +37,14 @@ static G_NORETURN void become_command(int gate, char *const *command, const stru
 	_exit(reason == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-int launch_create(char *const *command, const struct user *user, struct launch **result)
+bool launch_create(char *const *command, const struct user *user, struct launch **result,
+		   GError **error)
 {
 	int gate;
-	pid_t pid = fork_with_socket(&gate);
+	pid_t pid;
 
-	if (pid < 0)
-		return pid;
+	if (!fork_with_socket(&pid, &gate, error))
+		return false;
 	if (!pid)
 		become_command(gate, command, user);
 
@@ -55,13 +60,13 @@ int launch_create(char *const *command, const struct user *user, struct launch *
 	if (user->uid != geteuid())
 		launch->other_user = g_strdup(user->name) ?: g_strdup_printf("%u", user->uid);
 	if (launch->pidfd < 0)
-		return log_error(-errno,
+		return fail_with(error,
 				 "cannot watch a process: %m. Let the sandbox allow pidfd_open.");
 	*result = g_steal_pointer(&launch);
-	return 0;
+	return true;
 }
 
-int launch_release(struct launch *launch)
+bool launch_release(struct launch *launch, GError **error)
 {
 	auto_fd int gate = g_steal_fd(&launch->gate);
 	int reason;
@@ -69,14 +74,14 @@ int launch_release(struct launch *launch)
 	/* A successful exec closes the other end. */
 	send(gate, "", 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(gate, &reason, sizeof(reason))) != sizeof(reason))
-		return 0;
+		return true;
 	launch_wait(launch);
 	if (reason == EACCES && launch->other_user)
-		return log_error(-reason,
+		return fail_with(error,
 				 "cannot run %s as user %s: %s. Let that user execute it, or name "
 				 "another, as in --user root.",
 				 launch->name, launch->other_user, g_strerror(reason));
-	return log_error(-reason, "cannot run %s: %s. %s", launch->name, g_strerror(reason),
+	return fail_with(error, "cannot run %s: %s. %s", launch->name, g_strerror(reason),
 			 reason == ENOENT ? "Give its path, such as ./NAME; sudo has its own PATH."
 					  : "Check that it is a program, and may be executed.");
 }

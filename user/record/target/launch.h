@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cleanup.h"
+#include "base/error.h"
 #include "record/broker/privilege.h"
 
 /* Exit statuses, as in a shell. */
@@ -18,11 +19,12 @@ struct launch {
 	int exit_status;  /* -1 until it has ended */
 };
 
-/* The command will run as `user`. Logs why it fails. */
-int launch_create(char *const *command, const struct user *user, struct launch **launch);
+/* The command will run as `user`. */
+bool launch_create(char *const *command, const struct user *user, struct launch **launch,
+		   GError **error);
 
-/* Lets it exec. If that fails, this logs why, and the command has ended with 126 or 127. */
-int launch_release(struct launch *launch);
+/* Lets it exec. If that fails, the command has ended with 126 or 127. */
+bool launch_release(struct launch *launch, GError **error);
 
 /* Waits for its end, and sets exit_status. */
 void launch_wait(struct launch *launch);

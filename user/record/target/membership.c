@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sys/pidfd.h>
 
-#include "base/log.h"
 #include "record/broker/procfs.h"
 #include "record/target/bpf_object.h"
 #include "record/target/kernel_path.h"
@@ -77,18 +76,19 @@ static int connect_to(struct membership *membership, struct bpf_object *object, 
 	return error;
 }
 
-int membership_create(struct bpf_object *object, pid_t command, struct membership **result)
+bool membership_create(struct bpf_object *object, pid_t command, struct membership **result,
+		       GError **error)
 {
 	auto_destroy(membership) struct membership *membership = g_new0(struct membership, 1);
-	int error = connect_to(membership, object, command);
+	int outcome = connect_to(membership, object, command);
 
-	if (error)
-		return log_error(error,
+	if (outcome)
+		return fail_with(error,
 				 "cannot follow processes in BPF: %s. Run as root on the host, and "
 				 "let the sandbox allow bpf.",
-				 g_strerror(-error));
+				 g_strerror(-outcome));
 	*result = g_steal_pointer(&membership);
-	return 0;
+	return true;
 }
 
 void membership_destroy(struct membership *membership)

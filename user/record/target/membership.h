@@ -6,6 +6,7 @@
 #include "bpf/target.h"
 
 #include "base/cleanup.h"
+#include "base/error.h"
 
 struct membership;
 
@@ -13,8 +14,9 @@ struct membership;
 int membership_prepare(struct bpf_object *object, volatile struct target_config *config,
 		       enum target_kind kind);
 
-/* For a loaded one. Takes privilege, and logs why it fails. `command` may be 0. */
-int membership_create(struct bpf_object *object, pid_t command, struct membership **membership);
+/* For a loaded one. Takes privilege. `command` may be 0. */
+bool membership_create(struct bpf_object *object, pid_t command, struct membership **membership,
+		       GError **error);
 void membership_destroy(struct membership *membership);
 DEFINE_AUTO_DESTROY(membership)
 

@@ -3,61 +3,57 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/log.h"
-
 enum {
 	PATH_AS_TYPED,
 	PATH_WITHOUT_LINKS
 };
 
-static int check_program(const char *path)
+static bool check_program(const char *path, GError **error)
 {
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	char start[2];
 
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
-		return log_error(-EISDIR, "--exe %s is a directory. Name the program in it.", path);
+		return fail_with(error, "--exe %s is a directory. Name the program in it.", path);
 	if (fd >= 0 && pread(fd, start, sizeof(start), 0) == sizeof(start) &&
 	    !memcmp(start, "#!", sizeof(start)))
-		return log_error(-ENOEXEC,
+		return fail_with(error,
 				 "--exe %s is a script, which no process runs as its program. Name "
 				 "its interpreter or the program that it starts, or use --unit.",
 				 path);
-	return 0;
+	return true;
 }
 
-static int locate_program(const char *typed, char **path)
+static bool locate_program(const char *typed, char **path, GError **error)
 {
 	bool is_bare = !strchr(typed, '/') && !g_file_test(typed, G_FILE_TEST_IS_REGULAR);
 	g_autofree char *found = is_bare ? g_find_program_in_path(typed) : g_strdup(typed);
 
 	if (!found)
-		return log_error(-ENOENT,
+		return fail_with(error,
 				 "there is no program %s here or in PATH. Give --exe its whole "
 				 "path; the file need not exist yet.",
 				 typed);
 
-	int error = check_program(found);
-
-	if (!error)
-		*path = g_canonicalize_filename(found, NULL);
-	return error;
+	if (!check_program(found, error))
+		return false;
+	*path = g_canonicalize_filename(found, NULL);
+	return true;
 }
 
-int program_target_create(const char *typed, struct program_target **target)
+bool program_target_create(const char *typed, struct program_target **target, GError **error)
 {
 	g_autofree char *path = NULL;
-	int error = locate_program(typed, &path);
 
-	if (error)
-		return error;
+	if (!locate_program(typed, &path, error))
+		return false;
 	if (strlen(path) >= KERNEL_PATH_BYTES)
-		return log_error(-ENAMETOOLONG,
+		return fail_with(error,
 				 "the path of --exe has %zu bytes, and may have %d. Use --pid.",
 				 strlen(path), KERNEL_PATH_BYTES - 1);
 	*target = g_new0(struct program_target, 1);
 	(*target)->path = g_steal_pointer(&path);
-	return 0;
+	return true;
 }
 
 void program_target_destroy(struct program_target *target)

@@ -1,6 +1,7 @@
 /* The program that --exe names. BPF knows it by its path, so its links must be followed for it. */
 #pragma once
 
+#include "base/error.h"
 #include "record/broker/broker.h"
 #include "record/target/membership.h"
 
@@ -9,8 +10,8 @@ struct program_target {
 	char *real_path; /* without links, when it last existed; or NULL */
 };
 
-/* `typed` is as the user gave it. Logs why it fails. */
-int program_target_create(const char *typed, struct program_target **target);
+/* `typed` is as the user gave it. */
+bool program_target_create(const char *typed, struct program_target **target, GError **error);
 void program_target_destroy(struct program_target *target);
 
 /* Makes members of the processes that run it, now and later. Returns whether any does now. */

@@ -20,88 +20,113 @@ static bool is_closed_to_us(pid_t pid)
 	return fd < 0 && (errno == EACCES || errno == EPERM);
 }
 
-/* Logs any failure but -ESRCH. */
-static int add_target(struct targets *targets, pid_t id)
+/* One that does not run is added to `dead`, a list for a message. */
+static bool add_target(struct targets *targets, pid_t id, GString *dead, GError **error)
 {
 	pid_t pid = procfs_thread_group(id);
 	struct process_state state;
 
 	if (pid < 0 || procfs_state(pid, &state) || !process_state_is_alive(&state) ||
-	    pid == getpid())
-		return -ESRCH;
+	    pid == getpid()) {
+		g_string_append_printf(dead, "%s%d", dead->len ? " or " : "", id);
+		return true;
+	}
 	if (state.is_kernel_thread)
-		return log_error(-EINVAL, "process %d is a kernel thread. Name a user program.",
-				 id);
+		return fail_with(error, "process %d is a kernel thread. Name a user program.", id);
 	if (is_closed_to_us(pid))
-		return log_error(
-			-EACCES,
+		return fail_with(
+			error,
 			"no permission to read the mappings of process %d. Run as root, or "
 			"add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
 			pid);
 	g_array_append_val(targets->pids, pid);
-	return 0;
+	return true;
 }
 
 /* `ids` may also name threads. */
-static int add_targets(struct targets *targets, const GArray *ids)
+static bool add_targets(struct targets *targets, const GArray *ids, GError **error)
 {
 	g_autoptr(GString) dead = g_string_new(NULL);
 
 	array_for_each(const pid_t, id, ids) {
-		int error = add_target(targets, *id);
-
-		if (error == -ESRCH)
-			g_string_append_printf(dead, "%s%d", dead->len ? " or " : "", *id);
-		else if (error)
-			return error;
+		if (!add_target(targets, *id, dead, error))
+			return false;
 	}
 	if (dead->len && !targets->pids->len)
-		return log_error(-ESRCH,
+		return fail_with(error,
 				 "no process %s is running. Look its pid up again, or start it "
 				 "with `spgo-bpf -- COMMAND`.",
 				 dead->str);
 	if (dead->len)
 		log_warning("no process %s is running. Recording the others.", dead->str);
-	return 0;
+	return true;
 }
 
-int targets_init(struct targets *targets, const struct record_options *options)
+static bool find_targets(struct targets *targets, GError **error)
 {
-	targets->pids = g_array_new(false, false, sizeof(pid_t));
+	const struct target_options *options = targets->options;
+
 	if (!procfs_is_ours())
-		return log_error(-ESRCH, "/proc does not show the PID namespace that we run in. "
-					 "Mount it anew, as `unshare --mount-proc` does.");
+		return fail_with(error,
+				 "/proc does not show the PID namespace that we run in. Mount it "
+				 "anew, as `unshare --mount-proc` does.");
 	if (options->cgroup)
-		return cgroup_target_from_path(options->cgroup, &targets->cgroup);
+		return cgroup_target_from_path(options->cgroup, &targets->cgroup, error);
 	if (options->unit)
-		return cgroup_target_from_unit(options->unit, &targets->cgroup);
+		return cgroup_target_from_unit(options->unit, &targets->cgroup, error);
 	if (options->exe)
-		return program_target_create(options->exe, &targets->program);
-	return add_targets(targets, options->pids);
+		return program_target_create(options->exe, &targets->program, error);
+	return add_targets(targets, options->pids, error);
 }
 
-void targets_deinit(struct targets *targets)
+bool targets_create(const struct target_options *options, const struct user *user,
+		    struct targets **result, GError **error)
 {
+	auto_destroy(targets) struct targets *targets = g_new(struct targets, 1);
+
+	*targets = (struct targets){ options, .pids = g_array_new(false, false, sizeof(pid_t)),
+				     .pidfd = -1 };
+	if ((options->command && !launch_create(options->command, user, &targets->launch, error)) ||
+	    !find_targets(targets, error))
+		return false;
+	*result = g_steal_pointer(&targets);
+	return true;
+}
+
+bool targets_connect(struct targets *targets, struct broker *broker, struct bpf_object *object,
+		     GError **error)
+{
+	targets->broker = broker;
+	return membership_create(object, targets->launch ? targets->launch->pid : 0,
+				 &targets->membership, error);
+}
+
+void targets_destroy(struct targets *targets)
+{
+	if (!targets)
+		return;
+	launch_destroy(targets->launch);
 	g_clear_pointer(&targets->cgroup, cgroup_target_destroy);
 	g_clear_pointer(&targets->program, program_target_destroy);
-	g_clear_pointer(&targets->membership, membership_destroy);
-	g_clear_pointer(&targets->pids, g_array_unref);
+	membership_destroy(targets->membership);
+	g_array_unref(targets->pids);
 	fd_close(&targets->pidfd);
+	g_free(targets);
 }
 
-static int follow_cgroup(struct targets *targets)
+static bool follow_cgroup(struct targets *targets, GError **error)
 {
 	const struct cgroup *cgroup = &targets->cgroup->cgroup;
-	int error = membership_set_cgroup(targets->membership, cgroup->fd);
+	int outcome = membership_set_cgroup(targets->membership, cgroup->fd);
 
-	if (error && !cgroup_was_removed(cgroup))
-		return log_error(error, "cannot follow %s: %s. Use --exe or --pid.",
-				 cgroup->directory, g_strerror(-error));
+	if (outcome && !cgroup_was_removed(cgroup))
+		return fail_with(error, "cannot follow %s: %s. Use --exe or --pid.",
+				 cgroup->directory, g_strerror(-outcome));
 	if (cgroup->directory && cgroup_has_hidden_processes(cgroup))
 		log_warning("%s has processes outside our PID namespace, which are not counted. "
 			    "Share the host's, as `docker run --pid host` does.",
 			    cgroup->directory);
-	return 0;
+	return true;
 }
 
 /* Children are targets too, so a daemon that forks and leaves is still recorded. */
@@ -116,21 +141,35 @@ static bool watch_a_survivor(struct targets *targets)
 	return alive->len;
 }
 
-int targets_start(struct targets *targets, struct broker *broker)
+bool targets_start(struct targets *targets, GError **error)
 {
+	if (!target_is_attached(targets->options))
+		membership_add(targets->membership, targets->launch->pid);
 	if (targets->cgroup) {
 		if (!cgroup_target_update(targets->cgroup))
 			log_info("%s is not running; waiting for it.", targets->cgroup->title);
-		return follow_cgroup(targets);
+		return follow_cgroup(targets, error);
 	}
 	if (targets->program &&
-	    !program_target_start(targets->program, broker, targets->membership))
+	    !program_target_start(targets->program, targets->broker, targets->membership))
 		log_info("no process runs %s; waiting for one.", targets->program->path);
 	if (targets->pids->len) {
 		membership_add_families(targets->membership, targets->pids);
 		watch_a_survivor(targets);
 	}
-	return 0;
+	return true;
+}
+
+void targets_stop(struct targets *targets)
+{
+	bool has_ended = !target_is_attached(targets->options) && !targets_command_runs(targets);
+	g_autoptr(GArray) alive = has_ended ? membership_list(targets->membership) : NULL;
+
+	if (alive && alive->len)
+		log_warning("%s has ended, and with it the recording, but it left children running "
+			    "(%u). To record those, use --pid, as in `spgo-bpf --pid %d`.",
+			    targets->launch->name, alive->len, g_array_index(alive, pid_t, 0));
+	g_clear_pointer(&targets->membership, membership_destroy);
 }
 
 int targets_fd(const struct targets *targets)
@@ -138,7 +177,7 @@ int targets_fd(const struct targets *targets)
 	return targets->cgroup ? targets->cgroup->watch_fd : targets->pidfd;
 }
 
-static void find_missed(struct targets *targets, struct broker *broker)
+static void find_missed(struct targets *targets)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -149,23 +188,25 @@ static void find_missed(struct targets *targets, struct broker *broker)
 
 	membership_add_families(targets->membership, members);
 	if (targets->program)
-		program_target_start(targets->program, broker, targets->membership);
+		program_target_start(targets->program, targets->broker, targets->membership);
 	targets->next_search_ns = now_ns + SEARCH_GAP_NS;
 }
 
-bool targets_update(struct targets *targets, struct broker *broker)
+bool targets_update(struct targets *targets)
 {
 	struct pollfd end = { targets->pidfd, POLLIN };
+	g_autoptr(GError) error = NULL;
 
 	if (targets->cgroup && cgroup_target_update(targets->cgroup)) {
 		log_info(targets->cgroup->cgroup.directory ? "%s has started."
 							   : "%s has ended; waiting for it.",
 			 targets->cgroup->title);
-		follow_cgroup(targets);
+		if (!follow_cgroup(targets, &error))
+			log_failure(error);
 	}
 	if (targets->program)
-		program_target_update(targets->program, broker, targets->membership);
-	find_missed(targets, broker);
+		program_target_update(targets->program, targets->broker, targets->membership);
+	find_missed(targets);
 	return !targets->pids->len || (end.fd >= 0 && !poll(&end, 1, 0)) ||
 	       watch_a_survivor(targets);
 }

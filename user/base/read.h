@@ -1,0 +1,38 @@
+/* Reading files and pipes. Failures read on from the file's name. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* The remedy for a file that was harmed on its way. */
+#define REMEDY_COPY_AGAIN "copy it again from its source, or delete it"
+
+/* Explains the errno of a failed call. A file that is not there is FAILURE_MISSING. */
+#define fail_reading(error, error_number)                  \
+	({                                                 \
+		error_set_unreadable(error, error_number); \
+		false;                                     \
+	})
+void error_set_unreadable(GError **error, int error_number);
+
+/* Opens what the user named, where "-" is standard input. It must not be a terminal. */
+bool operand_open_fd(const char *operand, int *fd, GError **error);
+
+/* What to call it in a message. */
+const char *operand_name(const char *operand);
+
+/* Gives less than `size` only at the end of the input, and -1 with errno if it fails. */
+ssize_t read_fully(int fd, void *bytes, size_t size);
+
+/* Appends the rest of the input. Past 1 GiB it fails with "the limit for " and `remedy`. */
+bool read_to_end(int fd, const char *remedy, GString *contents, GError **error);
+
+/* The names in a directory, in order, without "." and "..". */
+bool read_directory(const char *path, GPtrArray **names, GError **error);
+
+/*
+ * Reads a file whose path comes from a binary or a copied directory, and so may name anything.
+ * NULL, with errno, if it cannot be read, is no regular file (EINVAL) or is too large (EFBIG).
+ */
+GString *read_untrusted_file(const char *path, size_t max_bytes);

@@ -1,0 +1,220 @@
+#include "diff/operands.h"
+
+#include <string.h>
+
+#include "diff/diff.h"
+#include "diff/similarity.h"
+#include "export/builds.h"
+#include "export/request.h"
+#include "format/gcc_releases.h"
+#include "input/operand.h"
+
+struct side {
+	struct operand *operand; /* NULL on the new side, if there is only --binary */
+	/* For counts. Their profile becomes the operand's file. */
+	struct input *input;
+	GPtrArray *builds;
+};
+
+struct comparison {
+	struct input_options options;
+	struct diff_thresholds thresholds;
+	const struct listener *listener;
+	struct side old;
+	struct side new;
+	GPtrArray *opened;   /* struct binary: the new ones that are of no build */
+	GPtrArray *binaries; /* all the new ones */
+};
+
+static void side_deinit(struct side *side)
+{
+	g_clear_pointer(&side->builds, g_ptr_array_unref);
+	input_destroy(side->input);
+	operand_destroy(side->operand);
+}
+
+static bool is_kind(const struct side *side, enum operand_kind kind)
+{
+	return side->operand && side->operand->kind == kind;
+}
+
+static bool check_kinds(const struct comparison *comparison, GError **error)
+{
+	const struct side *old = &comparison->old, *new = &comparison->new;
+
+	if (is_kind(old, OPERAND_BINARY))
+		return fail_as(error, FAILURE_USAGE,
+			       "%s is a binary. The old profile comes first, as in spgo-bpf diff "
+			       "app.prof build/app",
+			       old->operand->name);
+	if (comparison->thresholds.min_similarity_percent &&
+	    (!new->operand || is_kind(new, OPERAND_BINARY)))
+		return fail_as(error, FAILURE_USAGE,
+			       "--min-similarity needs two profiles. For a profile and a binary, "
+			       "use --min-match.");
+	if (filter_is_set(&comparison->options.filter) && !is_kind(old, OPERAND_COUNTS) &&
+	    !is_kind(new, OPERAND_COUNTS))
+		return fail_as(error, FAILURE_USAGE,
+			       "neither input holds counts, and a profile has no times, labels or "
+			       "builds to select by. Give those options to export.");
+	return true;
+}
+
+/* For the oldest compiler that reads `like`, which may be NULL. */
+static struct export_options options_like(const struct profile_file *like)
+{
+	if (!like || like->format != &format_gcc)
+		return (struct export_options){ &format_llvm, .shares_files = true };
+
+	unsigned int version = gcc_nearest_reader(like->gcc_file_version, OLDEST_TESTED_GCC);
+
+	/* GCC 12 and 13 share a file version, but only 13 has discriminators. */
+	if (profile_has_discriminators(like->profile))
+		version = MAX(version, FIRST_GCC_WITH_LINE_DISCRIMINATORS);
+	return (struct export_options){ &format_gcc, version, .shares_files = true };
+}
+
+/* Counts become a profile as `export` makes it, in the format of the other side's file. */
+static bool load(const struct comparison *comparison, struct side *side, const struct side *other,
+		 GError **error)
+{
+	struct operand *operand = side->operand;
+	const struct export_options options = export_options_for(
+		&comparison->options, options_like(other->operand ? other->operand->file : NULL));
+
+	if (is_kind(side, OPERAND_COUNTS))
+		return input_open_one(&comparison->options, operand->path, comparison->listener,
+				      &side->input, error) &&
+		       export_choose_builds(side->input, &options, &side->builds, error) &&
+		       export_and_parse(side->builds, &options, comparison->listener,
+					&operand->file, error);
+	if (is_kind(side, OPERAND_PROFILE) && !sum_of_lines(operand->file->profile))
+		return fail_with(
+			error,
+			"%s has no counts, so there is nothing to compare. Export it again "
+			"from a recording that took samples.",
+			operand->name);
+	return true;
+}
+
+static bool has_build(const struct side *side, const struct binary *binary)
+{
+	for (unsigned int i = 0; side->builds && i < side->builds->len; i++) {
+		if (!strcmp(((const struct build *)side->builds->pdata[i])->binary->build_id,
+			    binary->build_id))
+			return true;
+	}
+	return false;
+}
+
+static void add_binary(struct comparison *comparison, struct binary *binary)
+{
+	for (unsigned int i = 0; i < comparison->binaries->len; i++) {
+		if (!strcmp(((const struct binary *)comparison->binaries->pdata[i])->build_id,
+			    binary->build_id))
+			return;
+	}
+	g_ptr_array_add(comparison->binaries, binary);
+}
+
+/* Unless `is_operand`, one that a side has counts for is left to that side. */
+static bool add_file(struct comparison *comparison, const char *path, bool is_operand,
+		     GError **error)
+{
+	auto_destroy(input) struct input *surroundings =
+		input_create(&comparison->options, comparison->listener);
+	const struct side *old = &comparison->old, *new = &comparison->new;
+	struct binary *binary;
+
+	if (!binary_open(path, &binary, error))
+		return false;
+	g_ptr_array_add(comparison->opened, binary);
+	if (!is_operand && new->operand && (has_build(old, binary) || has_build(new, binary)))
+		return true;
+	if (is_kind(new, OPERAND_COUNTS))
+		return fail_with(
+			error,
+			"%s has build id %s, for which neither input has counts. Name a build "
+			"that was recorded, or leave out --binary.",
+			path, binary->build_id);
+	build_find_debug_files(old->input ?: surroundings, binary);
+	add_binary(comparison, binary);
+	return true;
+}
+
+static bool find_new_binaries(struct comparison *comparison, GError **error)
+{
+	const GPtrArray *named = comparison->options.binaries;
+	const struct side *new = &comparison->new;
+
+	if (is_kind(new, OPERAND_BINARY) && !add_file(comparison, new->operand->path, true, error))
+		return false;
+	for (unsigned int i = 0; i < named->len; i++) {
+		if (!add_file(comparison, named->pdata[i], false, error))
+			return false;
+	}
+	for (unsigned int i = 0; new->builds &&i < new->builds->len; i++)
+		add_binary(comparison, ((struct build *)new->builds->pdata[i])->binary);
+	if (comparison->thresholds.min_match_percent && !comparison->binaries->len)
+		return fail_with(error,
+				 "--min-match needs the new binary. Name it with --binary ELF.");
+	return true;
+}
+
+static struct diff_side describe_side(const struct side *side)
+{
+	if (!side->operand)
+		return (struct diff_side){ 0 };
+	return (struct diff_side){ side->operand->name, is_kind(side, OPERAND_COUNTS),
+				   side->operand->file };
+}
+
+static bool compare(struct comparison *comparison, json_t **result, GError **error)
+{
+	struct side *old = &comparison->old, *new = &comparison->new;
+	const struct filter *filter = &comparison->options.filter;
+	auto_destroy(outline) struct outline *outline = outline_create();
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+	if (!check_kinds(comparison, error) || !load(comparison, old, new, error) ||
+	    !load(comparison, new, old, error))
+		return false;
+	filter_warn_of_idle_weights(filter, filter->applied_weights, comparison->listener);
+	if (!find_new_binaries(comparison, error))
+		return false;
+	for (unsigned int i = 0; i < comparison->binaries->len; i++) {
+		const struct binary *binary = comparison->binaries->pdata[i];
+
+		g_ptr_array_add(paths, binary->path);
+		if (!outline_add(outline, binary, old->operand->file->format == &format_gcc,
+				 comparison->options.threads, error))
+			return false;
+	}
+	*result = diff_to_json(&(struct diff){ describe_side(old), describe_side(new),
+					       paths->len ? outline : NULL, paths,
+					       comparison->thresholds.min_similarity_percent,
+					       comparison->thresholds.min_match_percent });
+	return true;
+}
+
+bool diff_operands(const struct input_options *options, struct diff_thresholds thresholds,
+		   const struct listener *listener, json_t **result, GError **error)
+{
+	g_autoptr(GHashTable) weights_of_either_side = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) opened = g_ptr_array_new_with_free_func(binary_free);
+	g_autoptr(GPtrArray) binaries = g_ptr_array_new();
+	struct comparison comparison = { *options, thresholds, listener, .opened = opened,
+					 .binaries = binaries };
+	const GPtrArray *names = options->names;
+
+	comparison.options.filter.applied_weights = weights_of_either_side;
+
+	bool ok =
+		operand_open(names->pdata[0], &comparison.old.operand, error) &&
+		(names->len < 2 || operand_open(names->pdata[1], &comparison.new.operand, error)) &&
+		compare(&comparison, result, error);
+
+	side_deinit(&comparison.old);
+	side_deinit(&comparison.new);
+	return ok;
+}

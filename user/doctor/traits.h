@@ -1,0 +1,40 @@
+/* How a binary was built, as far as the file and its debug info tell. */
+#pragma once
+
+#include "binary/binary.h"
+#include "export/recipe.h"
+
+struct traits {
+	struct compiler compiler; /* of most of the code */
+	struct compiler other;	  /* of much of the rest, if that needs another profile */
+	bool is_cxx;
+	bool is_stripped; /* of symbols, or with a link to a debug file */
+	bool has_unique_names;
+	bool is_flow_sensitive;
+	const char *instrumentation; /* the flag that added it, or NULL */
+
+	bool has_dwarf;
+	char *obstacle; /* why the DWARF cannot be read; NULL if it can */
+
+	/* These are known only if it can. Rust's standard library is left out. */
+	bool has_own_units;
+	unsigned int functions;
+	unsigned int undescribed_functions;
+	char *undescribed_example;
+	unsigned int missing_split_units;
+	unsigned int damaged_units;
+	bool is_unoptimized;
+	char *unit_without_profiling_info; /* the largest, if most of the code lacks it; or NULL */
+};
+
+/* The binary's debug files have been searched for.  */
+struct traits *traits_examine(const struct binary *binary, unsigned int threads);
+void traits_destroy(struct traits *traits);
+DEFINE_AUTO_DESTROY(traits)
+
+/* Whether its debug info gives names and lines as a profile has them. */
+static inline bool traits_is_described(const struct traits *traits)
+{
+	return traits->has_own_units && !traits->missing_split_units &&
+	       !traits->unit_without_profiling_info;
+}

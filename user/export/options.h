@@ -1,0 +1,21 @@
+/* How a profile is to be made. */
+#pragma once
+
+#include "format/format.h"
+
+struct export_options {
+	const struct format *format;   /* NULL: what the compiler that built the binary reads */
+	unsigned int gcc_version;      /* GCC's major version; 0 follows the binary */
+	unsigned int gcc_file_version; /* instead: the nearest GCC that reads this version; or 0 */
+	bool symbol_list;	       /* for llvm: also name the functions that never ran */
+	bool skip_missing;    /* among several binaries, leave out those without debug info */
+	bool shares_files;    /* a --binary or --debug-file may be meant for another input */
+	bool keep_raw;	      /* do not correct the bias of look-ahead */
+	unsigned int threads; /* 0 is as 1. The result does not depend on it. */
+};
+
+/* --format and --gcc-version, for a struct export_options. */
+extern const struct option_row export_format_options[];
+
+/* Whether they go together. Fails with FAILURE_USAGE. */
+bool export_options_check(const struct export_options *options, GError **error);

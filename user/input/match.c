@@ -1,0 +1,220 @@
+#include "input/match.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "binary/build_id.h"
+#include "counts/edge_table.h"
+
+#define MIN_FITTING_PER_STRAY 100
+
+/* Adds them to an error, and returns false. */
+static bool list_binaries(const GPtrArray *sums, GError **error)
+{
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *counts = sums->pdata[i];
+
+		error_add_line(error, "  %s (build id %s, %" PRIu64 " samples)", counts->path,
+			       counts->build_id, counts_samples(counts));
+	}
+	return false;
+}
+
+/* The recorded binary that the user probably took `binary` for, or NULL. */
+static const struct counts *find_lookalike(const GPtrArray *sums, const struct binary *binary)
+{
+	g_autofree char *name = g_path_get_basename(binary->path);
+	const struct counts *of_same_kind = NULL;
+	unsigned int same_kind = 0;
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		const struct counts *counts = sums->pdata[i];
+		g_autofree char *recorded_name = g_path_get_basename(counts->path);
+
+		if (sums->len == 1 || !strcmp(name, recorded_name))
+			return counts;
+		if (counts->is_program == binary->is_program) {
+			of_same_kind = counts;
+			same_kind++;
+		}
+	}
+	return same_kind == 1 ? of_same_kind : NULL;
+}
+
+static bool refuse_other_build(const GPtrArray *sums, const struct binary *binary, GError **error)
+{
+	const struct counts *meant = find_lookalike(sums, binary);
+
+	if (meant)
+		return fail_as(error, FAILURE_MISSING,
+			       "%s has build id %s, but the counts are for %s with build id %s. "
+			       "Name the very build that was recorded, or record this one.",
+			       binary->path, binary->build_id, meant->path, meant->build_id);
+	fail_as(error, FAILURE_MISSING,
+		"%s has build id %s, for which there are no counts. Record it, or name one "
+		"of these builds:",
+		binary->path, binary->build_id);
+	return list_binaries(sums, error);
+}
+
+/* Hardware reports a stray address now and then, but another build's code ends elsewhere. */
+static bool fits_code(const struct counts *counts, const struct binary *binary)
+{
+	uint64_t inside = 0, outside = 0, elf_vaddr;
+
+	for (unsigned int i = 0; i < counts->strata->len; i++) {
+		const struct stratum *stratum = counts->strata->pdata[i];
+
+		array_for_each(const struct edge_count, entry, stratum->edges->entries) {
+			uint64_t offset =
+				entry->edge.to == EDGE_OUTSIDE ? entry->edge.from : entry->edge.to;
+			bool fits = segments_find_vaddr(binary->segments, offset, &elf_vaddr);
+
+			*(fits ? &inside : &outside) += entry->count[0] + entry->count[1];
+		}
+	}
+	return outside <= inside / MIN_FITTING_PER_STRAY;
+}
+
+/* The counts without a build id that have the binary's path, or else its base name. */
+static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *binary)
+{
+	g_autoptr(GPtrArray) by_path = g_ptr_array_new();
+	g_autoptr(GPtrArray) by_name = g_ptr_array_new();
+	g_autofree char *real_path = realpath(binary->path, NULL);
+	g_autofree char *real_name = g_path_get_basename(real_path ?: binary->path);
+	g_autofree char *name = g_path_get_basename(binary->path);
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		struct counts *counts = sums->pdata[i];
+		g_autofree char *recorded_name = g_path_get_basename(counts->path);
+
+		if (!build_id_is_stand_in(counts->build_id))
+			continue;
+		if (!g_strcmp0(counts->path, real_path))
+			g_ptr_array_add(by_path, counts);
+		if (!strcmp(recorded_name, name) || !strcmp(recorded_name, real_name))
+			g_ptr_array_add(by_name, counts);
+	}
+	return g_ptr_array_ref(by_path->len ? by_path : by_name);
+}
+
+static bool come_from_different_recordings(const GPtrArray *namesakes)
+{
+	g_autoptr(GHashTable) seen = string_set_create();
+
+	for (unsigned int i = 0; i < namesakes->len; i++) {
+		const struct counts *counts = namesakes->pdata[i];
+
+		array_for_each(const struct part, part, counts->parts) {
+			if (!g_hash_table_add(seen, g_base64_encode(part->run_id, RUN_ID_BYTES)))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Each recording gave the file a stand-in of its own for a build id. */
+static bool sum_namesakes(const GPtrArray *namesakes, struct counts **result, GError **error)
+{
+	const struct counts *first = namesakes->pdata[0];
+	auto_destroy(counts) struct counts *sum = counts_create(first->build_id, "");
+
+	sum->half_life_ns = first->half_life_ns;
+	for (unsigned int i = 0; i < namesakes->len; i++) {
+		struct counts renamed = *(const struct counts *)namesakes->pdata[i];
+
+		renamed.build_id = sum->build_id;
+		sum->is_imported |= renamed.is_imported;
+		if (!counts_add(sum, &renamed, error))
+			return fail_about(error, renamed.path);
+	}
+	*result = g_steal_pointer(&sum);
+	return true;
+}
+
+static bool match_by_name(const struct input *input, GPtrArray *namesakes, struct build *build,
+			  GError **error)
+{
+	const struct binary *binary = build->binary;
+
+	if (!come_from_different_recordings(namesakes)) {
+		fail_with(error,
+			  "%s could be any of %u files that were recorded without a build id. "
+			  "Merge the "
+			  "input, and give only the right counts/BUILD-ID directory:",
+			  binary->path, namesakes->len);
+		return list_binaries(namesakes, error);
+	}
+	for (unsigned int i = 0; i < namesakes->len; i++) {
+		const struct counts *namesake = namesakes->pdata[i];
+
+		if (!fits_code(namesake, binary))
+			return fail_with(
+				error,
+				"%s is not the %s that was recorded: the counts lie outside "
+				"its code. Name the very build that was recorded.",
+				binary->path, namesake->path);
+	}
+	if (namesakes->len > 1 && !sum_namesakes(namesakes, &build->own_counts, error))
+		return false;
+	build->counts = build->own_counts ?: namesakes->pdata[0];
+	g_ptr_array_extend(build->sums, namesakes, NULL, NULL);
+	tell_warning(input->listener,
+		     "%s was recorded without a build id, and is matched to %s by name alone. The "
+		     "profile is wrong if that is another build.",
+		     build->counts->path, binary->path);
+	return true;
+}
+
+bool match_counts(const struct input *input, struct build *build, GError **error)
+{
+	const struct binary *binary = build->binary;
+	g_autoptr(GPtrArray) namesakes = find_namesakes(input->sums, binary);
+	struct counts *found = NULL;
+
+	for (unsigned int i = 0; i < input->sums->len; i++) {
+		struct counts *candidate = input->sums->pdata[i];
+
+		if (!strcmp(candidate->build_id, binary->build_id) ||
+		    (!found && build_id_matches(candidate->build_id, binary->build_id)))
+			found = candidate;
+	}
+	if (!found)
+		return namesakes->len ? match_by_name(input, namesakes, build, error)
+				      : refuse_other_build(input->sums, binary, error);
+	if (namesakes->len)
+		tell_warning(input->listener,
+			     "the counts that were recorded for %s without a build id are left "
+			     "out. To use them, export them on their own.",
+			     ((const struct counts *)namesakes->pdata[0])->path);
+	build->counts = found;
+	g_ptr_array_add(build->sums, found);
+	return true;
+}
+
+bool match_only_program(const struct input *input, const struct counts **counts, GError **error)
+{
+	const GPtrArray *sums = input->sums;
+	g_autoptr(GPtrArray) programs = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < sums->len; i++) {
+		if (((const struct counts *)sums->pdata[i])->is_program)
+			g_ptr_array_add(programs, sums->pdata[i]);
+	}
+
+	const GPtrArray *candidates = programs->len ? programs : sums;
+
+	if (candidates->len == 1) {
+		*counts = candidates->pdata[0];
+		return true;
+	}
+	fail_with(error,
+		  "the input holds counts for %u %s. Choose one with --binary ELF, or give "
+		  "only its counts/BUILD-ID directory; export --program NAME takes all builds of "
+		  "one:",
+		  candidates->len, programs->len ? "programs" : "shared libraries");
+	return list_binaries(candidates, error);
+}

@@ -1,0 +1,13 @@
+/* Which counts are those of a binary. Every command decides that here. */
+#pragma once
+
+#include "input/build.h"
+
+/*
+ * Fills in the counts of `build`: those with its binary's build id, or else those that were
+ * recorded without one, under its name. Fails with FAILURE_MISSING if there are neither.
+ */
+bool match_counts(const struct input *input, struct build *build, GError **error);
+
+/* The one program, whatever its libraries, or else the one binary. */
+bool match_only_program(const struct input *input, const struct counts **counts, GError **error);

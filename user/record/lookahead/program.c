@@ -1,0 +1,118 @@
+#include "record/lookahead/program.h"
+
+#include <bpf/bpf.h>
+
+#include "bpf/table.h"
+#include "bpf/target.h"
+
+#include "base/clock.h"
+#include "bpf/lookahead.skel.h"
+#include "record/lookahead/forms.h"
+#include "record/target/bpf_object.h"
+
+/* Generous: ordinary code takes a branch every five to fifteen steps. */
+#define STEPS_PER_BRANCH 48
+#define FEWEST_STEPS 1024
+
+struct lookahead {
+	struct lookahead_bpf *bpf;
+	uint32_t cpus;
+	struct walk_statistics *statistics; /* by CPU */
+};
+
+struct walk_limits lookahead_limits(struct walk_limits chosen)
+{
+	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
+	chosen.steps = chosen.steps ?: MAX(chosen.depth * STEPS_PER_BRANCH, FEWEST_STEPS);
+	chosen.time_ns = chosen.time_ns ?: LOOKAHEAD_DEFAULT_TIME_NS;
+	return chosen;
+}
+
+int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct lookahead **result)
+{
+	g_assert(limits->depth && limits->depth <= WALK_MAX_BRANCHES);
+
+	auto_destroy(lookahead) struct lookahead *lookahead = g_new0(struct lookahead, 1);
+
+	lookahead->cpus = cpus;
+	lookahead->bpf = lookahead_bpf__open();
+	if (!lookahead->bpf)
+		return -errno;
+	lookahead->bpf->rodata->limits = *limits;
+	bpf_map__set_max_entries(lookahead->bpf->maps.statistics, cpus);
+	bpf_map__set_max_entries(lookahead->bpf->maps.machines, cpus);
+	*result = g_steal_pointer(&lookahead);
+	return 0;
+}
+
+struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead)
+{
+	return lookahead->bpf->skeleton;
+}
+
+volatile struct table_config *lookahead_table_config(struct lookahead *lookahead)
+{
+	return &lookahead->bpf->rodata->config;
+}
+
+volatile struct target_config *lookahead_target_config(struct lookahead *lookahead)
+{
+	return &lookahead->bpf->rodata->target_config;
+}
+
+/* Frozen, so that not even the recorder can make a walk decode wrongly. */
+static int fill_forms(const struct bpf_map *map)
+{
+	struct form_table *table = object_map_array(map);
+
+	if (!table)
+		return -errno;
+	form_table_load(table);
+	object_unmap_array(map, table);
+	return bpf_map_freeze(bpf_map__fd(map));
+}
+
+int lookahead_connect(struct lookahead *lookahead)
+{
+	lookahead->statistics = object_map_array(lookahead->bpf->maps.statistics);
+	if (!lookahead->statistics)
+		return -errno;
+	lookahead_follow_clock(lookahead);
+	return fill_forms(lookahead->bpf->maps.form_table);
+}
+
+void lookahead_destroy(struct lookahead *lookahead)
+{
+	if (!lookahead)
+		return;
+	if (lookahead->bpf)
+		object_unmap_array(lookahead->bpf->maps.statistics, lookahead->statistics);
+	lookahead_bpf__destroy(lookahead->bpf);
+	g_free(lookahead);
+}
+
+void lookahead_follow_clock(struct lookahead *lookahead)
+{
+	int64_t realtime_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	int64_t ahead_ns = (int64_t)clock_ns(CLOCK_TAI) - realtime_ns;
+
+	/* The difference is whole seconds; the rest is the time between our two readings. */
+	lookahead->bpf->bss->leap_ns = ahead_ns - ahead_ns % (int64_t)NS_PER_SECOND;
+}
+
+struct walk_statistics lookahead_statistics(const struct lookahead *lookahead)
+{
+	struct walk_statistics sum = { 0 };
+
+	for (uint32_t cpu = 0; cpu < lookahead->cpus; cpu++) {
+		const volatile struct walk_statistics *part = &lookahead->statistics[cpu];
+
+		for (size_t end = 0; end < WALK_ENDS; end++)
+			sum.ends[end] += part->ends[end];
+		for (size_t bucket = 0; bucket < WALK_TIME_BUCKETS; bucket++)
+			sum.times[bucket] += part->times[bucket];
+		sum.branches += part->branches;
+		sum.busy_ns += part->busy_ns;
+	}
+	return sum;
+}

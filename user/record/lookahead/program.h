@@ -1,0 +1,36 @@
+/* Loading look-ahead's BPF program, and reading its statistics. */
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "base/cleanup.h"
+#include "bpf/walk.h"
+
+#define LOOKAHEAD_DEFAULT_DEPTH WALK_MAX_BRANCHES
+/* A walk overruns this by a few dozen steps, and then has its branches to count. */
+#define LOOKAHEAD_DEFAULT_TIME_NS 100000
+
+/* In hardware events. Any shorter, and a thread would spend most of its time being walked. */
+#define LOOKAHEAD_SHORTEST_PERIOD 50000
+
+struct lookahead;
+struct table_config;
+struct target_config;
+
+/* `chosen`, with defaults in place of its zeros. */
+struct walk_limits lookahead_limits(struct walk_limits chosen);
+
+/* Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. */
+int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct lookahead **lookahead);
+struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead);
+volatile struct table_config *lookahead_table_config(struct lookahead *lookahead);
+volatile struct target_config *lookahead_target_config(struct lookahead *lookahead);
+int lookahead_connect(struct lookahead *lookahead);
+void lookahead_destroy(struct lookahead *lookahead);
+DEFINE_AUTO_DESTROY(lookahead)
+
+/* Call it now and then, since a time service may tell the kernel of leap seconds at any moment. */
+void lookahead_follow_clock(struct lookahead *lookahead);
+
+/* Summed over all CPUs. */
+struct walk_statistics lookahead_statistics(const struct lookahead *lookahead);

@@ -1,0 +1,99 @@
+#include "record/sample/source.h"
+
+#include "record/sample/sampler.h"
+#include "record/target/bpf_object.h"
+#include "record/target/membership.h"
+
+/* The clock's period at a budget of 1%. It is the slowest that a sampling timer goes, too. */
+#define CLOCK_PERIOD_NS 253146739
+#define SHORTEST_CLOCK_PERIOD_NS 10000019
+
+static struct perf_event_attr *add_event(struct sampler *sampler, uint32_t type, uint64_t config)
+{
+	struct perf_event_attr *attr = &sampler->events[sampler->event_count++].attr;
+
+	*attr = (struct perf_event_attr){
+		.size = sizeof(*attr),
+		.type = type,
+		.config = config,
+		.disabled = true,
+		.exclude_kernel = true,
+		.exclude_hv = true,
+		.exclude_guest = true,
+	};
+	return attr;
+}
+
+static void add_timer(struct sampler *sampler)
+{
+	struct perf_event_attr *attr =
+		add_event(sampler, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+
+	/* The timer interrupts the kernel either way, so those ticks may as well be counted. */
+	attr->exclude_kernel = attr->exclude_guest = false;
+	/* An idle CPU has no scheduler tick, so the kernel would soon throttle these as too many.
+	 */
+	attr->exclude_idle = true;
+}
+
+bool source_describe_timer(const struct attempt *attempt, GError **error)
+{
+	add_timer(attempt->sampler);
+	attempt->sampler->event = g_strdup("cpu-clock");
+	attempt->sampler->depth = 1;
+	return true;
+}
+
+bool source_find_pmus(struct pmus *pmus, GError **error)
+{
+	pmus_find(pmus, PMU_DIRECTORY);
+	return pmus->count ||
+	       fail_as(error, FAILURE_UNSUPPORTED, "this machine has no PMU, as is usual in a VM");
+}
+
+bool source_describe_counters(const struct attempt *attempt, struct pmus *pmus, GError **error)
+{
+	struct sampler *sampler = attempt->sampler;
+
+	if (!pmus_choose_event(pmus, &sampler->cpu, attempt->options->events, &sampler->event,
+			       error))
+		return false;
+	for (size_t i = 0; i < pmus->count; i++)
+		add_event(sampler, pmus->pmus[i].event_type, pmus->pmus[i].event_config);
+	return true;
+}
+
+static void add_clock(struct sampler *sampler, const struct sampling_options *options)
+{
+	double percent = options->max_overhead ? 100 * options->max_overhead : 1;
+
+	add_timer(sampler);
+	sampler->events[sampler->event_count - 1].program_fd =
+		object_program_fd(sampler->object, "on_clock");
+	sampler->clock_period_ns = CLAMP((uint64_t)(CLOCK_PERIOD_NS / percent),
+					 SHORTEST_CLOCK_PERIOD_NS, CLOCK_PERIOD_NS);
+}
+
+int source_load(const struct attempt *attempt, struct bpf_object_skeleton *skeleton,
+		volatile struct table_config *table, volatile struct target_config *target)
+{
+	struct sampler *sampler = attempt->sampler;
+	struct bpf_object *object = sampler->object = *skeleton->obj;
+
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "on_clock"),
+				  !sampler->on_timer);
+
+	int result = table_prepare(sampler->table, object, table) ?:
+			    membership_prepare(object, target, target_kind_of(attempt->target)) ?:
+			    bpf_object__load_skeleton(skeleton) ?:
+			    object_seal_private_maps(object) ?:
+			    table_connect(sampler->table, object);
+
+	if (result)
+		return result;
+	for (size_t i = 0; i < sampler->event_count; i++)
+		sampler->events[i].program_fd = object_program_fd(object, "on_sample");
+	if (!sampler->on_timer)
+		add_clock(sampler, attempt->options);
+	return 0;
+}
