@@ -119,6 +119,12 @@ llvm_says() {
 	diff_is '.match.lines_percent == 100' app.prof <(cat app)
 }
 
+@test "any input may be redirected from a file" {
+	diff_is '.match.lines_percent == 100' app.prof - <app
+	cat out/counts/*/*.spgo >one.spgo
+	diff_is '.similarity_percent == 100' app.prof - <one.spgo
+}
+
 @test "a profile still matches after changes that keep its lines in place" {
 	rebuild '1i\\n\n\n' clang-19 -O2 $CLANG_PROFILING
 	diff_is '.new == null and .match.lines_percent == 100 and .match.stale == []' app.prof new

@@ -78,7 +78,7 @@ afdo_version() {
 
 @test "usage errors exit with 2" {
 	refuses 2 "needs an INPUT"
-	refuses 2 "llvm, llvm-text, gcc, counts" out --format afdo
+	refuses 2 "llvm, llvm-text, gcc, bolt" out --format afdo
 	refuses 2 "gcc -dumpversion" out --gcc-version 2
 	refuses 2 "gcc -dumpversion" out --gcc-version 12.x
 	refuses 2 "does not apply" out --gcc-version 12 --format llvm

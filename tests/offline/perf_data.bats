@@ -125,7 +125,12 @@ assert_samples_as_perf() {
 		assert_contains "$output" "$(printf '%x->%x:1' $((main + 1)) $main)"
 	done
 	assert_contains "$output" "by name alone"
+	run "$SPGO_BPF" doctor spin --profile id.data --json
+	assert_equal "$(jq -r '.findings[] | select(.check | test("match|wrong")) | .check + " " + .status' <<<"$output")" \
+		"profile-match warning"
 	cp /bin/bash spin
+	run -1 "$SPGO_BPF" doctor spin --profile id.data
+	assert_contains "$output" "is not the /gone/spin that was recorded"
 	run -1 "$SPGO_BPF" export id.data --binary spin --format counts
 	assert_contains "$output" "outside its code"
 }

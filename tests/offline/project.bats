@@ -109,3 +109,20 @@ anchors_of() {
 	assert_equal "$(awk '/^```/ { code = !code; if (code && $0 != "```sh") print } !code && /^    /' \
 		README.md docs/guides/*.md)" ""
 }
+
+# bats test_tags=quick
+@test "the check of the layout finds each kind of breach" {
+	cd "$BATS_TEST_TMPDIR"
+	cp -r "$SPGO_ROOT/user" "$SPGO_ROOT/CONTRIBUTING.md" .
+	"$SPGO_ROOT/scripts/layers" .
+	printf '#include "report/text.h"\n#include "base/log.h"\n' >>user/store/lock.c
+	install -D user/cli/main.c user/misc/main.c
+	for number in {1..21}; do echo >"user/api/$number.c"; done
+	# shellcheck disable=SC2016 # Markdown
+	sed -i '/^| `counts`/s/| |$/| cli |/' CONTRIBUTING.md
+	run -1 "$SPGO_ROOT/scripts/layers" .
+	for breach in "store may not use report" "only commands and the recorder print" "misc/main.c: its folder" \
+		"user/api has more than 20" "counts uses cli, which is not above it"; do
+		assert_contains "$output" "$breach"
+	done
+}

@@ -272,11 +272,27 @@ make_fleet() {
 	assert_equal "$(heads fleet --since 2026-03-01T09:00-05:00)" decide=14
 }
 
-@test "a list of inputs may be in UTF-16, as PowerShell saves it" {
-	calls 1 decide v1/app 'nœud 1' '2026-03-01 10:00'
-	calls 2 decide v1/app second '2026-03-01 10:00'
+@test "a list of inputs in UTF-16 is refused with its cause" {
 	for encoding in UTF-16LE UTF-16BE; do
-		printf '\xef\xbb\xbfnœud 1\r\nsecond\r\n' | iconv -f UTF-8 -t $encoding >list
-		assert_equal "$(heads --inputs-from list)" decide=3
+		printf '\xef\xbb\xbfout\r\n' | iconv -f UTF-8 -t $encoding >list
+		run -2 "$SPGO_BPF" export --inputs-from list
+		assert_contains "$output" "list is UTF-16 text. Convert it with iconv"
 	done
+}
+
+@test "every command finds the copies in a tree of output directories" {
+	calls 32 decide v1/app fleet/eu/host1 2026-03-01
+	calls 32 decide v1/app fleet/us/host2 2026-03-01
+	id=$(build_id v1/app)
+	mkdir -p "fleet/us/host2/binaries/$id"
+	objcopy --only-keep-debug v1/app "fleet/us/host2/binaries/$id/$id.debug"
+	strip v1/app -o "fleet/us/host2/binaries/$id/app"
+	strip v1/app -o stripped
+	rm v1/app
+	assert_equal "$(heads fleet)" decide=64
+	"$SPGO_BPF" report fleet --json >report.json
+	assert_equal "$(jq -r '.functions[0].name, .binaries[0].problem' report.json | xargs)" "decide null"
+	"$SPGO_BPF" diff fleet fleet --json >diff.json
+	assert_equal "$(jq '.similarity_percent == 100' diff.json)" true
+	run -0 "$SPGO_BPF" doctor stripped --profile fleet
 }

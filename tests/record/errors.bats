@@ -68,10 +68,18 @@ refused() {
 		--table-slots 1000 -- true|Try 1024
 		-c 100003 -F 99 -- true|Keep one
 		--source ip -c 100003 -- true|Use -F
+		--source ip --format bolt -- true|--format bolt needs branches
 		--source ip --depth 8 -- true|for look-ahead
 		--depth 257 -- true|256
 		--format llvm --gcc-version 12 -- true|--gcc-version
 	EOF
+}
+
+@test "a format that the only working source cannot serve is refused before the command runs" {
+	run -125 "$SPGO_BPF" -o never --format bolt -F 50000 -- touch ran
+	assert_contains "$output" "--format bolt needs branches"
+	assert_contains "$output" "lookahead cannot work because"
+	[[ ! -e never && ! -e ran ]]
 }
 
 @test "a dead pid" {

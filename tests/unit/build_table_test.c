@@ -125,9 +125,10 @@ static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
 	write_bytes("counts", "", 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
 		count(builds, i, i < BUILD_TABLE_MOST_UNSAVED_BUILDS ? 5 : 1);
-	for (int round = 0; round < 2; round++)
+	for (int round = 0; round < 2; round++) {
 		assert_false(attempt(build_table_save, builds->table, false));
-	assert_message(state, "*cannot be written*");
+		assert_message(state, "*cannot be written*");
+	}
 	assert_int_equal(builds->table->all->len, BUILD_TABLE_MOST_UNSAVED_BUILDS);
 	assert_int_equal(builds->table->unsaved_entries, 100);
 }
@@ -147,8 +148,8 @@ static void a_new_build_soon_outweighs_a_long_history(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_part_of_an_earlier_hour_is_due_at_once),
-		cmocka_unit_test(a_clock_that_stepped_back_cannot_stretch_a_part),
+		fixture_test(a_part_of_an_earlier_hour_is_due_at_once),
+		fixture_test(a_clock_that_stepped_back_cannot_stretch_a_part),
 		fixture_test(a_retired_build_that_returns_keeps_all_its_counts),
 		fixture_test(samples_without_counts_leave_no_file),
 		fixture_test(unsaved_counts_are_bounded_and_the_rest_is_loss),
