@@ -38,6 +38,13 @@ static inline void fd_close(int *fd)
 #define array_for_each(type, item, array)                \
 	for (type *item = (type *)(void *)(array)->data; \
 	     item && item < (type *)(void *)(array)->data + (array)->len; item++)
+
+/* Likewise, each element of a GPtrArray of `type *`. None may be NULL. */
+#define ptr_array_for_each(type, item, array)                                   \
+	for (type **item##_at = (type **)(array)->pdata, *item;                 \
+	     item##_at && item##_at < (type **)(array)->pdata + (array)->len && \
+	     (item = *item##_at);                                               \
+	     item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* -1, 0 or 1, for comparison functions. */

@@ -1,4 +1,4 @@
-/* Who may use a file, by its mode, its owners and its access control list. Nothing here logs. */
+/* Who may use a file, by its mode, its owners and its access control list. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* Putting a whole file in the place of another. Nothing here logs. */
+/* Putting a whole file in the place of another. */
 #pragma once
 
 #include <stddef.h>

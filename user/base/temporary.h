@@ -1,6 +1,6 @@
 /*
  * Writing and tidying in directories that other processes use too. A writer holds the directory
- * while its temporary exists. The kernel lets go for one that is killed. Nothing here logs.
+ * while its temporary exists. The kernel lets go for one that is killed.
  */
 #pragma once
 

@@ -12,9 +12,7 @@
 
 static bool has_walks(const struct counts *counts)
 {
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		const struct stratum *stratum = counts->strata->pdata[i];
-
+	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		if (stratum->source == SOURCE_LOOKAHEAD && stratum->edges->total)
 			return true;
 	}

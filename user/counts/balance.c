@@ -22,11 +22,8 @@ static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all,
 	GArray *shares = g_array_new(false, false, sizeof(struct share));
 	bool has_branches = false;
 
-	for (unsigned int i = 0; i < all->len; i++) {
-		const struct weighted_edges *weighed = all->pdata[i];
-
+	ptr_array_for_each(const struct weighted_edges, weighed, all)
 		has_branches |= weighed->edges->len && !weighed->addresses_only;
-	}
 	for (unsigned int i = 0; i < all->len; i++) {
 		struct share share = { builds->pdata[i], all->pdata[i],
 				       (double)weighted_edges_total(all->pdata[i]), 1 };

@@ -173,9 +173,7 @@ static void read_parts(struct reader *in, struct counts *counts)
 static void write_strata(GByteArray *out, const struct counts *counts)
 {
 	write_number(out, counts->strata->len);
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		const struct stratum *stratum = counts->strata->pdata[i];
-
+	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		write_number(out, stratum->source);
 		write_string(out, stratum->event);
 		write_number(out, stratum->period);
@@ -292,8 +290,7 @@ static void read_edges(struct reader *in, struct counts *counts)
 {
 	uint64_t allowed = MAX_EDGES;
 
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		struct stratum *stratum = counts->strata->pdata[i];
+	ptr_array_for_each(struct stratum, stratum, counts->strata) {
 		uint64_t length =
 			read_number_up_to(in, allowed, "there are more edges than the limit");
 		struct edge_count batch[EDGE_BATCH];

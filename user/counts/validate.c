@@ -8,9 +8,7 @@ struct counts_totals counts_totals(const struct counts *counts)
 {
 	struct counts_totals totals = { 0 };
 
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		const struct stratum *stratum = counts->strata->pdata[i];
-
+	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		for (int half = 0; half < HALVES; half++)
 			totals.samples = saturating_add(totals.samples, stratum->samples[half]);
 		totals.edge_counts = saturating_add(totals.edge_counts, stratum->edges->total);

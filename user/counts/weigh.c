@@ -25,9 +25,7 @@ struct term {
 
 static bool has_edges_from(const struct counts *counts, bool addresses)
 {
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		const struct stratum *stratum = counts->strata->pdata[i];
-
+	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		if ((stratum->source == SOURCE_IP) == addresses && stratum->edges->total)
 			return true;
 	}

@@ -1,5 +1,4 @@
 #include "base/json.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "diff/diff.h"
 

@@ -41,8 +41,7 @@ static struct profile *flatten(const struct profile *profile, bool for_gcc)
 	g_autoptr(GString) buffer = g_string_new(NULL);
 	struct profile *flat = profile_create();
 
-	for (unsigned int i = 0; i < instances->len; i++) {
-		const struct instance *instance = instances->pdata[i];
+	ptr_array_for_each(const struct instance, instance, instances) {
 		struct instance *function =
 			profile_function(flat, stem_of(instance->name, for_gcc, buffer));
 

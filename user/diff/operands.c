@@ -182,9 +182,7 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 	filter_warn_of_idle_weights(filter, filter->applied_weights, comparison->listener);
 	if (!find_new_binaries(comparison, error))
 		return false;
-	for (unsigned int i = 0; i < comparison->binaries->len; i++) {
-		const struct binary *binary = comparison->binaries->pdata[i];
-
+	ptr_array_for_each(const struct binary, binary, comparison->binaries) {
 		g_ptr_array_add(paths, binary->path);
 		if (!outline_add(outline, binary, old->operand->file->format == &format_gcc,
 				 comparison->options.threads, error))

@@ -164,8 +164,7 @@ bool outline_add(struct outline *outline, const struct binary *binary, bool for_
 	for (const GList *name = names; name; name = name->next) {
 		const GPtrArray *namesakes = dwarf_index_named(index, name->data);
 
-		for (unsigned int i = 0; i < namesakes->len; i++) {
-			const struct function *function = namesakes->pdata[i];
+		ptr_array_for_each(const struct function, function, namesakes) {
 			struct outlined *body = add_body(&survey, function);
 
 			body->has_body = true;

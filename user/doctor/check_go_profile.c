@@ -37,9 +37,7 @@ static void check_names(struct diagnosis *diagnosis, const struct subject *subje
 		return;
 	for (unsigned int i = 0; i < names->len; i++)
 		has_own |= tells_programs_apart(names->pdata[i]);
-	for (unsigned int i = 0; i < names->len; i++) {
-		const char *name = names->pdata[i];
-
+	ptr_array_for_each(const char, name, names) {
 		if (has_own && !tells_programs_apart(name))
 			continue;
 		judged++;

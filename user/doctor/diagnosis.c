@@ -81,11 +81,8 @@ enum finding_status diagnosis_status(const struct diagnosis *diagnosis)
 {
 	enum finding_status worst = FINDING_OK;
 
-	for (unsigned int i = 0; i < diagnosis->findings->len; i++) {
-		const struct finding *finding = diagnosis->findings->pdata[i];
-
+	ptr_array_for_each(const struct finding, finding, diagnosis->findings)
 		worst = MAX(worst, finding->status);
-	}
 	return worst;
 }
 
@@ -125,8 +122,7 @@ GString *diagnosis_to_text(const struct diagnosis *diagnosis)
 	GString *out = g_string_new(NULL);
 	const char *gap = "\n";
 
-	for (unsigned int i = 0; i < diagnosis->findings->len; i++) {
-		const struct finding *finding = diagnosis->findings->pdata[i];
+	ptr_array_for_each(const struct finding, finding, diagnosis->findings) {
 		const char *fix = finding->flags ?: finding->command;
 
 		g_string_append_printf(out, "%-*s", STATUS_COLUMN, status_names[finding->status]);

@@ -156,9 +156,7 @@ static void find_compilers(struct traits *traits, const struct survey *survey)
 {
 	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
 
-	for (unsigned int i = 0; i < survey->units->len; i++) {
-		const struct unit *unit = survey->units->pdata[i];
-
+	ptr_array_for_each(const struct unit, unit, survey->units) {
 		if (unit->is_precompiled || !unit->bytes)
 			continue;
 		traits->has_own_units = true;
@@ -246,9 +244,7 @@ static void find_flags(struct traits *traits, const struct survey *survey)
 	uint64_t all = 0, unoptimized = 0, lacking = 0;
 	const struct unit *largest_lacking = NULL;
 
-	for (unsigned int i = 0; i < survey->units->len; i++) {
-		struct unit *unit = survey->units->pdata[i];
-
+	ptr_array_for_each(struct unit, unit, survey->units) {
 		if (unit->is_precompiled || !unit->bytes ||
 		    unit->compiler.kind != traits->compiler.kind)
 			continue;

@@ -47,7 +47,7 @@ struct dwarf_findings {
 
 struct dwarf_index;
 
-/* Logs why it fails, with -ENODATA. All that the index returns lives as long as it does. */
+/* Fails with FAILURE_NO_DEBUG_INFO. All that the index returns lives as long as it does. */
 bool dwarf_index_open(const struct binary *binary, struct dwarf_index **index, GError **error);
 void dwarf_index_destroy(struct dwarf_index *index);
 DEFINE_AUTO_DESTROY(dwarf_index)

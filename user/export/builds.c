@@ -76,8 +76,7 @@ static bool add_all_builds(struct choice *choice, GError **error)
 {
 	const struct input *input = choice->input;
 
-	for (unsigned int i = 0; i < input->sums->len; i++) {
-		const struct counts *counts = input->sums->pdata[i];
+	ptr_array_for_each(const struct counts, counts, input->sums) {
 		struct build *build;
 
 		if (g_hash_table_contains(choice->taken, counts))

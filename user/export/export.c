@@ -218,9 +218,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 			     .stacks = stacks, .files = made->files },
 			   made };
 
-	for (unsigned int i = 0; i < builds->len; i++) {
-		const struct build *build = builds->pdata[i];
-
+	ptr_array_for_each(const struct build, build, builds) {
 		g_ptr_array_add(counts, (void *)build->counts);
 		g_ptr_array_add(edges, weigh(&job, build));
 	}

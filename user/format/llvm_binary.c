@@ -49,9 +49,7 @@ static uint64_t put_names(GString *out, const struct name_table *table)
 	uint64_t flags = 0;
 
 	put_number(out, table->names->len);
-	for (unsigned int i = 0; i < table->names->len; i++) {
-		const char *name = table->names->pdata[i];
-
+	ptr_array_for_each(const char, name, table->names) {
 		g_string_append_len(out, name, (gssize)strlen(name) + 1);
 		if (strstr(name, ".__uniq."))
 			flags = NAMES_HAVE_UNIQUE_SUFFIXES;

@@ -40,11 +40,8 @@ static void put_line(GString *out, int depth, const struct line *line)
 
 	put_location(out, depth, line->location);
 	g_string_append_printf(out, "%" PRIu64, line->count);
-	for (unsigned int i = 0; i < targets->len; i++) {
-		const struct call_target *target = targets->pdata[i];
-
+	ptr_array_for_each(const struct call_target, target, targets)
 		g_string_append_printf(out, " %s:%" PRIu64, target->name, target->count);
-	}
 	g_string_append_c(out, '\n');
 }
 
@@ -63,9 +60,7 @@ void encode_llvm_text(const struct profile *profile, GString *out)
 {
 	g_autoptr(GPtrArray) functions = hottest_first(profile->functions, compare_totals);
 
-	for (unsigned int i = 0; i < functions->len; i++) {
-		const struct instance *function = functions->pdata[i];
-
+	ptr_array_for_each(const struct instance, function, functions) {
 		g_string_append_printf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", function->name,
 				       function->total, function->head);
 		put_body(out, 1, function);

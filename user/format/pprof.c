@@ -187,9 +187,7 @@ static void choose_divisors(struct writer *writer, const GPtrArray *binaries)
 {
 	unsigned __int128 calls = 0, work = 0;
 
-	for (unsigned int i = 0; i < binaries->len; i++) {
-		const struct stacks *stacks = binaries->pdata[i];
-
+	ptr_array_for_each(const struct stacks, stacks, binaries) {
 		calls += total_of(stacks->calls);
 		work += total_of(stacks->work);
 	}

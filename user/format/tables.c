@@ -21,9 +21,7 @@ struct name_table *name_table_create(const struct profile *profile, bool with_ta
 
 	table->names = g_ptr_array_new();
 	table->indexes = g_hash_table_new(g_str_hash, g_str_equal);
-	for (unsigned int i = 0; i < instances->len; i++) {
-		const struct instance *instance = instances->pdata[i];
-
+	ptr_array_for_each(const struct instance, instance, instances) {
 		add_name(table, instance->name);
 		if (!with_targets)
 			continue;
@@ -87,9 +85,7 @@ struct summary summary_compute(const struct profile *profile)
 	g_autoptr(GArray) counts = g_array_new(false, false, sizeof(uint64_t));
 	struct summary summary = { .functions = g_tree_nnodes(profile->functions) };
 
-	for (unsigned int i = 0; i < instances->len; i++) {
-		const struct instance *instance = instances->pdata[i];
-
+	ptr_array_for_each(const struct instance, instance, instances) {
 		summary.largest_head = MAX(summary.largest_head, instance->head);
 		tree_for_each(const struct line, line, instance->lines) {
 			summary.sum += line->count;

@@ -32,8 +32,7 @@ void choices_add_to_error(const GPtrArray *entries, GError **error)
 	g_autoptr(GTree) cpu_models = labels_create();
 	int64_t oldest_unix_ns = INT64_MAX;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
 		g_auto(GStrv) lines = g_strsplit(entry->labels, "\n", 0);
 
 		g_tree_insert(binaries, g_path_get_basename(entry->path), NULL);

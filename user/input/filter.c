@@ -172,8 +172,7 @@ static int compare_namers(const struct filter *filter, const struct catalog_entr
 
 static void find_latest(const struct sieve *sieve, const GPtrArray *entries)
 {
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		const struct catalog_entry *other =
 			g_hash_table_lookup(sieve->latest, entry->build_id);
 
@@ -188,9 +187,7 @@ static void warn_of_straddling(const struct sieve *sieve, const GPtrArray *entri
 	const struct catalog_entry *first = NULL;
 	unsigned int count = 0;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
 		if (catalog_entry_earliest_end(entry) < bound_unix_ns &&
 		    bound_unix_ns <= entry->end_unix_ns && !count++)
 			first = entry;

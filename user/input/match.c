@@ -13,12 +13,9 @@
 /* Adds them to an error, and returns false. */
 static bool list_binaries(const GPtrArray *sums, GError **error)
 {
-	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *counts = sums->pdata[i];
-
+	ptr_array_for_each(const struct counts, counts, sums)
 		error_add_line(error, "  %s (build id %s, %" PRIu64 " samples)", counts->path,
 			       counts->build_id, counts_samples(counts));
-	}
 	return false;
 }
 
@@ -29,8 +26,7 @@ static const struct counts *find_lookalike(const GPtrArray *sums, const struct b
 	const struct counts *of_same_kind = NULL;
 	unsigned int same_kind = 0;
 
-	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *counts = sums->pdata[i];
+	ptr_array_for_each(const struct counts, counts, sums) {
 		g_autofree char *recorded_name = g_path_get_basename(counts->path);
 
 		if (sums->len == 1 || !strcmp(name, recorded_name))
@@ -64,9 +60,7 @@ static bool fits_code(const struct counts *counts, const struct binary *binary)
 {
 	uint64_t inside = 0, outside = 0, elf_vaddr;
 
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		const struct stratum *stratum = counts->strata->pdata[i];
-
+	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		array_for_each(const struct edge_count, entry, stratum->edges->entries) {
 			uint64_t offset =
 				entry->edge.to == EDGE_OUTSIDE ? entry->edge.from : entry->edge.to;
@@ -87,8 +81,7 @@ static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *bin
 	g_autofree char *real_name = g_path_get_basename(real_path ?: binary->path);
 	g_autofree char *name = g_path_get_basename(binary->path);
 
-	for (unsigned int i = 0; i < sums->len; i++) {
-		struct counts *counts = sums->pdata[i];
+	ptr_array_for_each(struct counts, counts, sums) {
 		g_autofree char *recorded_name = g_path_get_basename(counts->path);
 
 		if (!build_id_is_stand_in(counts->build_id))
@@ -105,9 +98,7 @@ static bool come_from_different_recordings(const GPtrArray *namesakes)
 {
 	g_autoptr(GHashTable) seen = string_set_create();
 
-	for (unsigned int i = 0; i < namesakes->len; i++) {
-		const struct counts *counts = namesakes->pdata[i];
-
+	ptr_array_for_each(const struct counts, counts, namesakes) {
 		array_for_each(const struct part, part, counts->parts) {
 			if (!g_hash_table_add(seen, g_base64_encode(part->run_id, RUN_ID_BYTES)))
 				return false;
@@ -148,9 +139,7 @@ static bool match_by_name(const struct input *input, GPtrArray *namesakes, struc
 			  binary->path, namesakes->len);
 		return list_binaries(namesakes, error);
 	}
-	for (unsigned int i = 0; i < namesakes->len; i++) {
-		const struct counts *namesake = namesakes->pdata[i];
-
+	ptr_array_for_each(const struct counts, namesake, namesakes) {
 		if (!fits_code(namesake, binary))
 			return fail_with(
 				error,
@@ -175,9 +164,7 @@ bool match_counts(const struct input *input, struct build *build, GError **error
 	g_autoptr(GPtrArray) namesakes = find_namesakes(input->sums, binary);
 	struct counts *found = NULL;
 
-	for (unsigned int i = 0; i < input->sums->len; i++) {
-		struct counts *candidate = input->sums->pdata[i];
-
+	ptr_array_for_each(struct counts, candidate, input->sums) {
 		if (!strcmp(candidate->build_id, binary->build_id) ||
 		    (!found && build_id_matches(candidate->build_id, binary->build_id)))
 			found = candidate;

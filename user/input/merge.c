@@ -60,8 +60,7 @@ static int compare_contents(const void *left, const void *right)
 
 static void find_residents(struct merged_build *build, const GPtrArray *entries, const char *home)
 {
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		g_autofree char *parent = g_path_get_dirname(entry->name);
 		g_autofree char *real_parent = entry->held ? NULL : realpath(parent, NULL);
 
@@ -79,9 +78,7 @@ static GPtrArray *list_chosen(const struct merged_build *build, const GPtrArray 
 {
 	GPtrArray *chosen = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		if (entry->chosen)
 			g_ptr_array_add(chosen, g_tree_lookup(build->residents, entry) ?: entry);
 	}

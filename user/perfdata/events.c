@@ -156,9 +156,7 @@ bool events_check(const struct events *events, GError **error)
 {
 	const char *objection = NULL;
 
-	for (unsigned int i = 0; i < events->all->len; i++) {
-		const struct event *event = events->all->pdata[i];
-
+	ptr_array_for_each(const struct event, event, events->all) {
 		if (!event->objection)
 			return true;
 		if (!objection && !is_dummy(&event->attr))

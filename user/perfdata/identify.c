@@ -72,9 +72,7 @@ static bool took_its_place(const struct binary *binary, const struct recorded_fi
 /* perf read the build id from whatever was at the path when it finished. */
 static bool was_mapped_last(const struct recorded_file *file, const GPtrArray *namesakes)
 {
-	for (unsigned int i = 0; i < namesakes->len; i++) {
-		const struct recorded_file *other = namesakes->pdata[i];
-
+	ptr_array_for_each(const struct recorded_file, other, namesakes) {
 		if (other != file && other->inode == file->inode &&
 		    other->last_mapped_ns >= file->last_mapped_ns)
 			return false;

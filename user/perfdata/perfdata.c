@@ -80,8 +80,7 @@ static void collect(struct import *import, GPtrArray *imported)
 	const GPtrArray *files = import->recording->files.all;
 	g_autoptr(GHashTable) builds = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (unsigned int i = 0; i < files->len; i++) {
-		const struct recorded_file *file = files->pdata[i];
+	ptr_array_for_each(const struct recorded_file, file, files) {
 		enum evidence evidence;
 
 		if (!file->shares->len)
@@ -175,9 +174,7 @@ static void report_losses(const struct import *import)
 	if (recording->guest_samples)
 		tell_info(import->listener, "%s: skipped %" PRIu64 " samples of virtual machines",
 			  import->name, recording->guest_samples);
-	for (unsigned int i = 0; i < recording->events.all->len; i++) {
-		const struct event *event = recording->events.all->pdata[i];
-
+	ptr_array_for_each(const struct event, event, recording->events.all) {
 		if (event->objection && event->samples)
 			tell_warning(import->listener,
 				     "%s: skipped %" PRIu64 " samples of the event %s, since it %s",

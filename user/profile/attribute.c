@@ -260,9 +260,7 @@ static void cover_functions(struct attribution *attribution, const struct flow *
 	while (g_hash_table_iter_next(&iterator, &name, NULL)) {
 		const GPtrArray *namesakes = dwarf_index_named(index, name);
 
-		for (unsigned int i = 0; i < namesakes->len; i++) {
-			const struct function *function = namesakes->pdata[i];
-
+		ptr_array_for_each(const struct function, function, namesakes) {
 			if (!g_hash_table_contains(profile_names, name_of(attribution, function)))
 				continue;
 			array_for_each(const struct span, range, function->ranges)

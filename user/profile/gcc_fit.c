@@ -115,9 +115,7 @@ void gcc_spell_out_cold_lines(struct profile *profile)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 
-	for (unsigned int i = 0; i < instances->len; i++) {
-		struct instance *instance = instances->pdata[i];
-
+	ptr_array_for_each(struct instance, instance, instances) {
 		instance->total = saturating_multiply(instance->total, COLD_FACTOR);
 		instance->head = saturating_multiply(instance->head, COLD_FACTOR);
 		tree_for_each(struct line, line, instance->lines) {

@@ -151,9 +151,7 @@ bool profile_has_discriminators(const struct profile *profile)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 
-	for (unsigned int i = 0; i < instances->len; i++) {
-		const struct instance *instance = instances->pdata[i];
-
+	ptr_array_for_each(const struct instance, instance, instances) {
 		tree_for_each(const struct line, line, instance->lines) {
 			if (line->location.discriminator)
 				return true;

@@ -285,8 +285,7 @@ static GHashTable *find_callers(GPtrArray *calls)
 	GHashTable *by_name = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
 	g_ptr_array_sort(calls, compare_heaviest_first);
-	for (unsigned int i = 0; i < calls->len; i++) {
-		const struct stack *call = calls->pdata[i];
+	ptr_array_for_each(const struct stack, call, calls) {
 		struct callers *callers = g_hash_table_lookup(by_name, call->leaf->name);
 
 		if (!callers) {
@@ -337,8 +336,7 @@ static GHashTable *find_wrapped(struct builder *builder, const GPtrArray *heavie
 {
 	GHashTable *wrapped = g_hash_table_new(NULL, NULL);
 
-	for (unsigned int i = 0; i < heaviest_first->len; i++) {
-		const struct stack *call = heaviest_first->pdata[i];
+	ptr_array_for_each(const struct stack, call, heaviest_first) {
 		void *caller = call->caller ? function_of(builder, call->caller) : NULL;
 
 		if (g_hash_table_contains(builder->wrappers, caller) &&

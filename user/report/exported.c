@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/log.h"
 #include "binary/elf_file.h"
 
 static int in_table_order(const void *left, const void *right)

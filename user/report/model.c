@@ -104,14 +104,12 @@ static void rank(struct model *model, const struct subject *subject)
 {
 	const struct analysis *analysis = subject->analysis;
 
-	for (unsigned int i = 0; i < analysis->routines->len; i++) {
-		struct routine *routine = analysis->routines->pdata[i];
+	ptr_array_for_each(struct routine, routine, analysis->routines) {
 		struct ranked ranked = { routine, subject, routine->weight * subject->scale };
 
 		g_array_append_val(model->routines, ranked);
 	}
-	for (unsigned int i = 0; i < analysis->sites->len; i++) {
-		struct branch_site *site = analysis->sites->pdata[i];
+	ptr_array_for_each(struct branch_site, site, analysis->sites) {
 		struct ranked ranked = { site, subject, (double)site->count * subject->scale };
 
 		g_array_append_val(model->sites, ranked);

@@ -4,7 +4,6 @@
 
 #include "base/cleanup.h"
 #include "base/json.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "base/wording.h"
 

@@ -49,9 +49,7 @@ static bool replay_build(void *context, GPtrArray *entries, GError **error)
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
 	auto_destroy(counts) struct counts *so_far = counts_create(replay->sum->build_id, "");
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		if (entry->chosen && !strcmp(entry->build_id, replay->sum->build_id) &&
 		    g_array_binary_search(replay->sum->parts, entry->parts, part_compare, NULL))
 			g_ptr_array_add(used, entry);

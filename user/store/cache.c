@@ -98,11 +98,8 @@ static char *fingerprint(const GPtrArray *entries)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(const struct catalog_entry, entry, entries)
 		g_checksum_update(checksum, entry->digest, DIGEST_BYTES);
-	}
 	return g_strdup(g_checksum_get_string(checksum));
 }
 
@@ -177,8 +174,7 @@ static GHashTable *group_by_week(const GPtrArray *entries)
 	GHashTable *weeks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						  (GDestroyNotify)g_ptr_array_unref);
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		g_autofree char *name = g_strdup_printf(WEEK_PREFIX "%" PRIu64 WEEK_SUFFIX,
 							(uint64_t)(entry->modified_ns / WEEK_NS));
 

@@ -46,11 +46,8 @@ int64_t catalog_newest_unix_ns(const GPtrArray *entries)
 {
 	int64_t newest_unix_ns = INT64_MIN;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(const struct catalog_entry, entry, entries)
 		newest_unix_ns = MAX(newest_unix_ns, entry->end_unix_ns);
-	}
 	return newest_unix_ns;
 }
 
@@ -152,9 +149,7 @@ static GArray *collect_claims(const GPtrArray *entries)
 	GArray *claims = g_array_new(false, false, sizeof(struct claim));
 	struct claim *last = NULL;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		for (unsigned int j = 0; j < entry->part_count; j++) {
 			struct claim claim = { &entry->parts[j], entry };
 
@@ -266,8 +261,7 @@ void catalog_drop_outdated(GPtrArray *entries)
 	g_autoptr(GTree) newest = g_tree_new_full(compare_copies, NULL, NULL, g_free);
 	int kept = 0;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
 		struct copy copy = { entry->build_id, entry->parts };
 
 		if (is_open_part(entry) && !g_tree_lookup(newest, &copy)) {
@@ -276,9 +270,7 @@ void catalog_drop_outdated(GPtrArray *entries)
 			g_tree_insert(newest, first, first);
 		}
 	}
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
 		for (unsigned int j = 0; j < entry->part_count; j++) {
 			struct copy copy = { entry->build_id, &entry->parts[j] };
 			struct copy *known = g_tree_lookup(newest, &copy);
@@ -287,8 +279,7 @@ void catalog_drop_outdated(GPtrArray *entries)
 				*known = copy;
 		}
 	}
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		struct copy copy = { entry->build_id, entry->parts };
 		const struct copy *known =
 			is_open_part(entry) ? g_tree_lookup(newest, &copy) : NULL;
@@ -303,9 +294,7 @@ bool catalog_find_weight_conflict(const GPtrArray *entries, struct overlap *conf
 {
 	g_autoptr(GArray) claims = collect_claims(entries);
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		for (unsigned int j = 0; j < entry->part_count; j++) {
 			struct catalog_entry *other =
 				find_claim(claims, &entry->parts[j])->newest_in;

@@ -157,9 +157,7 @@ static void split_chosen(const GPtrArray *entries, GPtrArray *settled, GPtrArray
 {
 	int64_t newest_unix_ns = catalog_newest_unix_ns(entries);
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		if (entry->chosen)
 			g_ptr_array_add(is_settled(entry, newest_unix_ns) ? settled : live, entry);
 	}
@@ -171,8 +169,7 @@ static bool add_all(void *context, const GPtrArray *entries, struct counts *sum)
 	struct load *load = context;
 	bool complete = true;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		const struct catalog_entry *entry = entries->pdata[i];
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
 		g_autoptr(GError) error = NULL;
 
 		if (!catalog_add(entry, sum, &error) && !error_is(error, FAILURE_CHANGED))

@@ -182,8 +182,7 @@ bool profiles_write(const struct store *store, const char *profile, const char *
 	g_autofree char *model =
 		is_profile_link(store, link) ? store_path(store, STORE_TOP, link, NULL) : NULL;
 
-	for (unsigned int i = 0; i < files->len; i++) {
-		const struct format_file *file = files->pdata[i];
+	ptr_array_for_each(const struct format_file, file, files) {
 		g_autofree char *name = g_strconcat(profile, file->suffix, NULL);
 		g_autofree char *path = store_path(store, STORE_TOP, name, NULL);
 
@@ -222,9 +221,7 @@ static char *find_only_go_link(const struct store *store)
 	g_autoptr(GPtrArray) listing = store_list(store, STORE_TOP, NULL);
 	g_autofree char *only = NULL;
 
-	for (unsigned int i = 0; i < listing->len; i++) {
-		const char *link = listing->pdata[i];
-
+	ptr_array_for_each(const char, link, listing) {
 		if (!g_str_has_suffix(link, GO_EXTENSION) || !is_profile_link(store, link))
 			continue;
 		if (only)
@@ -284,9 +281,7 @@ static void remove_links_to_nothing(const struct store *store, GHashTable *names
 {
 	g_autoptr(GPtrArray) listing = store_list(store, STORE_TOP, NULL);
 
-	for (unsigned int i = 0; i < listing->len; i++) {
-		const char *link = listing->pdata[i];
-
+	ptr_array_for_each(const char, link, listing) {
 		if (!is_profile_link(store, link))
 			continue;
 		if (profiles_is_missing(store, link))

@@ -34,9 +34,7 @@ GPtrArray *recovery_list_runs(const struct store *store, bool alive)
 	g_autoptr(GPtrArray) names = store_list(store, STORE_RUNS, NULL);
 	auto_fd int locks = lock_open(store);
 
-	for (unsigned int i = 0; i < names->len; i++) {
-		const char *name = names->pdata[i];
-
+	ptr_array_for_each(const char, name, names) {
 		if (store_run_name_length(name) == strlen(name) &&
 		    lock_is_claimed(locks, name) == alive)
 			g_ptr_array_add(runs, g_strdup(name));

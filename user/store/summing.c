@@ -140,9 +140,7 @@ bool summing_add_weighed(const struct summing *summing, const GPtrArray *entries
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
 	uint64_t half_life_ns = summing->half_life_ns;
 
-	for (unsigned int i = 0; i < entries->len; i++) {
-		struct catalog_entry *entry = entries->pdata[i];
-
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		if (!check_entry(summing, entry, error))
 			return false;
 		if (entry->chosen)

@@ -23,7 +23,7 @@ struct agreement {
 	double growth; /* how many times the samples would be enough; 1 or less if they are */
 };
 
-/* Logs nothing. docs/architecture.md gives the method. */
+/* docs/architecture.md gives the method. */
 struct agreement agreement_measure(const struct counts *counts);
 
 static inline bool agreement_is_enough(const struct agreement *agreement)

@@ -61,8 +61,7 @@ const struct counts *verdict_subject(const GPtrArray *sums)
 	const struct counts *subject = NULL;
 	double most = 0;
 
-	for (unsigned int i = 0; i < sums->len; i++) {
-		const struct counts *counts = sums->pdata[i];
+	ptr_array_for_each(const struct counts, counts, sums) {
 		double heat = heat_of((double)counts_samples(counts), counts->is_program);
 
 		if (!subject || heat > most ||

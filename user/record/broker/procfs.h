@@ -1,4 +1,4 @@
-/* What /proc tells anyone about a process. A process may vanish at any moment, so nothing logs. */
+/* What /proc tells anyone about a process. A process may vanish at any moment. */
 #pragma once
 
 #include <glib.h>

@@ -295,9 +295,7 @@ void file_table_sweep(struct file_table *table)
 		__atomic_store_n(&table->entries[i].tag, FILE_TAG_FREE, __ATOMIC_RELEASE);
 	}
 	/* A binary's build holds one of its files, and decides when to close that. */
-	for (unsigned int i = 0; i < table->open_files->len; i++) {
-		struct mapped_file *file = table->open_files->pdata[i];
-
+	ptr_array_for_each(struct mapped_file, file, table->open_files) {
 		if (!file->has_build && file->first_sample_ns < table->marked_ns)
 			mapped_file_close(file);
 	}

@@ -41,7 +41,7 @@ static inline bool mapped_file_is_open(const struct mapped_file *file)
 
 /*
  * Opens the very file that has the key, with its debug files. Fails with -ENOEXEC if that is not
- * ELF, and otherwise with the reason that it is out of reach. Logs nothing.
+ * ELF, and otherwise with the reason that it is out of reach.
  */
 int mapped_file_open(struct mapped_file *file);
 

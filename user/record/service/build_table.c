@@ -327,11 +327,8 @@ static void cool_hourly(struct build_table *builds)
 		return;
 	builds->cooled_ns = clock_ns(CLOCK_BOOTTIME);
 	cool(&builds->heat, builds->entries);
-	for (size_t i = 0; i < builds->all->len; i++) {
-		struct recorded_build *build = builds->all->pdata[i];
-
+	ptr_array_for_each(struct recorded_build, build, builds->all)
 		cool(&build->heat, build->entries);
-	}
 }
 
 static void note_outcome(struct build_table *builds, bool saved, bool last)

@@ -12,9 +12,7 @@
 static bool is_superseded(const struct build_table *builds, const struct recorded_build *build,
 			  const char *link)
 {
-	for (size_t i = 0; i < builds->all->len; i++) {
-		const struct recorded_build *other = builds->all->pdata[i];
-
+	ptr_array_for_each(const struct recorded_build, other, builds->all) {
 		if (!g_strcmp0(other->profile.link, link))
 			return (COMPARE(other->last_drain, build->last_drain)
 					?: COMPARE(other->newest_file_ns, build->newest_file_ns)) >
@@ -42,9 +40,7 @@ void links_update(const struct build_table *builds, struct recorded_build *build
 			return;
 		}
 	}
-	for (size_t i = 0; i < builds->all->len; i++) {
-		struct recorded_build *other = builds->all->pdata[i];
-
+	ptr_array_for_each(struct recorded_build, other, builds->all) {
 		if (other == build || !g_strcmp0(other->profile.link, link))
 			g_clear_pointer(&other->profile.link, g_free);
 	}

@@ -307,8 +307,7 @@ static void take_profile(struct refresher *refresher, struct recorded_build *bui
 /* A binary that has gone quiet may outlive its counts, and so its profile. */
 static void forget_removed_profiles(const struct build_table *builds)
 {
-	for (size_t i = 0; i < builds->all->len; i++) {
-		struct recorded_build *build = builds->all->pdata[i];
+	ptr_array_for_each(struct recorded_build, build, builds->all) {
 		struct profile_state *profile = &build->profile;
 
 		if (!profile->file || !profiles_is_missing(builds->store, profile->file))
@@ -477,9 +476,7 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	refresher->last = occasion == REFRESH_AT_END;
 	g_queue_clear_full(&refresher->queue, g_free);
 	corrupt_files_forget_mended(refresher->damaged);
-	for (size_t i = 0; i < ranked->len; i++) {
-		struct recorded_build *build = ranked->pdata[i];
-
+	ptr_array_for_each(struct recorded_build, build, ranked) {
 		if (!wants_refresh(refresher, build, occasion)) {
 			if (refresher->last && build->profile.file)
 				links_update(refresher->builds, build, true);
@@ -493,9 +490,7 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 
 const struct recorded_build *refresher_find_unwritten(const struct refresher *refresher)
 {
-	for (size_t i = 0; i < refresher->builds->all->len; i++) {
-		const struct recorded_build *build = refresher->builds->all->pdata[i];
-
+	ptr_array_for_each(const struct recorded_build, build, refresher->builds->all) {
 		if (build->profile.io_failed)
 			return build;
 	}

@@ -42,8 +42,7 @@ static json_t *describe_binaries(const struct build_table *builds)
 	g_autoptr(GPtrArray) ranked = build_table_by_heat(builds);
 	json_t *binaries = json_array();
 
-	for (size_t i = 0; i < ranked->len; i++) {
-		const struct recorded_build *build = ranked->pdata[i];
+	ptr_array_for_each(const struct recorded_build, build, ranked) {
 		const struct profile_state *profile = &build->profile;
 		json_t *binary = json_object();
 

@@ -128,9 +128,7 @@ static void show_cost(const struct totals *totals)
 /* Once, for the hottest profile that has one. */
 static void show_caveat(const struct build_table *builds, const GPtrArray *ranked)
 {
-	for (size_t i = 0; i < ranked->len; i++) {
-		const struct recorded_build *build = ranked->pdata[i];
-
+	ptr_array_for_each(const struct recorded_build, build, ranked) {
 		if (build->profile.caveat && !build_table_is_incidental(builds, build)) {
 			log_info("%s.", build->profile.caveat);
 			return;
@@ -159,9 +157,7 @@ void status_show_summary(const struct status *status)
 		status->sampler->ops->remark_at_end(status->sampler, &log_listener);
 	status_show_problems(status);
 	show_caveat(status->builds, ranked);
-	for (size_t i = 0; i < ranked->len; i++) {
-		const struct recorded_build *build = ranked->pdata[i];
-
+	ptr_array_for_each(const struct recorded_build, build, ranked) {
 		incidental |=
 			build->profile.file && build_table_is_incidental(status->builds, build);
 		if (!build->profile.file || build_table_is_incidental(status->builds, build))

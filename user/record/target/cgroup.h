@@ -1,4 +1,4 @@
-/* A cgroup of the v2 hierarchy. Nothing here logs. */
+/* A cgroup of the v2 hierarchy. */
 #pragma once
 
 #include <stdbool.h>
