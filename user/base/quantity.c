@@ -1,6 +1,5 @@
 #include "base/quantity.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "cli/perf_spelling.h"
 
-#include <errno.h>
 #include <string.h>
 
 bool check_branch_filter(const char *filters, GError **error)

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/read.h"
 #include "counts/edge_table.h"
 #include "counts/validate.h"
 

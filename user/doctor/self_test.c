@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "arch/known_loop.h"
-#include "base/clock.h"
 #include "binary/binary.h"
 #include "counts/weigh.h"
 #include "doctor/steps.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "counts/ageing.h"
 #include "input/choices.h"
 
 /* One filter_apply(). */

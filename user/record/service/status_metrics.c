@@ -5,7 +5,6 @@
 #include <sys/statvfs.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "record/service/status.h"
