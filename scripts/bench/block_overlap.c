@@ -74,7 +74,7 @@ static void mark_blocks(GArray *sites, const struct binary *binary)
 
 static GArray *read_sites(const char *path, const struct binary *binary)
 {
-	GArray *sites = g_array_new(false, false, sizeof(struct site));
+	GArray *sites = array_create(struct site);
 	FILE *file = fopen(path, "re");
 	char line[64];
 
@@ -129,7 +129,7 @@ static void count_sites(GArray *sites, const struct flow *flow)
 
 static double overlap_percent(const GArray *sites)
 {
-	g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(struct site));
+	g_autoptr(GArray) blocks = array_create(struct site);
 	double exact_sum = 0, sampled_sum = 0, overlap = 0, length = 0;
 
 	/* A block's count is the mean of its instructions'. */
@@ -165,7 +165,7 @@ static int compare_sampled(const void *a, const void *b)
 /* Their first instructions. A stub that only jumps through a pointer, as in the PLT, is none. */
 static GArray *find_functions(const GArray *sites)
 {
-	GArray *functions = g_array_new(false, false, sizeof(struct site));
+	GArray *functions = array_create(struct site);
 
 	array_for_each(const struct site, site, sites) {
 		if (site->is_called && site->kind != INSTRUCTION_INDIRECT_JUMP)
@@ -214,14 +214,14 @@ static double spread(const GArray *functions, unsigned int left_out)
 
 int main(int argc, char **argv)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	auto_ptr(binary) binary = NULL;
 
 	if (argc != 3)
 		errx(2, "usage: block_overlap BINARY EXACT <COUNTS");
 	must(binary_open, argv[1], &binary);
 
 	g_autoptr(GArray) sites = read_sites(argv[2], binary);
-	auto_destroy(flow) struct flow *flow = read_runs();
+	auto_ptr(flow) flow = read_runs();
 
 	count_sites(sites, flow);
 

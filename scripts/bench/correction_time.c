@@ -24,9 +24,8 @@
 
 static void measure(const struct counts *counts, const struct binary *binary)
 {
-	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
-	auto_destroy(sightings) struct sightings *sightings = sightings_create(raw, binary);
+	auto_ptr(weighted_edges) raw = counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
+	auto_ptr(sightings) sightings = sightings_create(raw, binary);
 	unsigned int block_count = 0;
 	double least = INFINITY;
 	struct rusage usage;
@@ -40,7 +39,7 @@ static void measure(const struct counts *counts, const struct binary *binary)
 			     binary->path);
 
 		g_autoptr(GArray) blocks = blocks_find(sightings, binary);
-		auto_destroy(network) struct network *network = network_create(blocks, sightings);
+		auto_ptr(network) network = network_create(blocks, sightings);
 
 		if (!fit_flow(network, correction.imbalance))
 			errx(EXIT_FAILURE, "no flow fits the counts of %s", binary->path);
@@ -55,7 +54,7 @@ static void measure(const struct counts *counts, const struct binary *binary)
 
 static int measure_recording(const char *path, const char *input)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	auto_ptr(binary) binary = NULL;
 	g_autoptr(GPtrArray) sums = NULL;
 
 	must(binary_open, path, &binary);
@@ -81,8 +80,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: correction_time BINARY COUNTS, or correction_time FUNCTIONS");
 
 	g_autoptr(GArray) steps = simulation_random_steps(functions, 1);
-	auto_destroy(simulation) struct simulation *simulation = simulation_create(
-		(void *)steps->data, steps->len, functions * STEPS_PER_FUNCTION, 1);
+	auto_ptr(simulation) simulation = simulation_create((void *)steps->data, steps->len,
+							    functions * STEPS_PER_FUNCTION, 1);
 
 	measure(simulation->counts, simulation->binary);
 	return EXIT_SUCCESS;

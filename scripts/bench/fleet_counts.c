@@ -62,7 +62,7 @@ static void encode(const struct counts *counts, GByteArray *metadata, GByteArray
 
 static GByteArray *variant_body(const struct counts *real, uint32_t seed)
 {
-	auto_destroy(counts) struct counts *variant = copy_description(real);
+	auto_ptr(counts) variant = copy_description(real);
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 	g_autoptr(GByteArray) metadata = g_byte_array_new();
 	GByteArray *body = g_byte_array_new();
@@ -111,7 +111,7 @@ int main(int argc, char **argv)
 	must(sum_inputs, ((const char *[]){ argv[1], NULL }), NULL, &log_listener, &sums);
 
 	const struct counts *real = busiest_program(sums);
-	auto_destroy(counts) struct counts *description = copy_description(real);
+	auto_ptr(counts) description = copy_description(real);
 	uint32_t files = strtoul(argv[2], NULL, 10), variants = strtoul(argv[3], NULL, 10);
 
 	for (uint32_t variant = 0; variant < variants; variant++) {

@@ -142,8 +142,8 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: table_designs TRACE");
 
-	auto_destroy(trace) struct trace *trace = trace_read(argv[1]);
-	auto_destroy(counts) struct counts *counts = counts_create("00", "");
+	auto_ptr(trace) trace = trace_read(argv[1]);
+	auto_ptr(counts) counts = counts_create("00", "");
 	struct bench bench = {
 		.bpf = table_designs_bpf__open(),
 		.stratum = counts_stratum(counts, SOURCE_LBR, "", 1, 1),

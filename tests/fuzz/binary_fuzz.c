@@ -78,8 +78,8 @@ static void export_as(const struct format *format, const struct counts *counts,
 		      struct binary *binary)
 {
 	const struct export_options options = { format, .symbol_list = format == &format_llvm };
-	auto_destroy(export_result) struct export_result *result = NULL;
-	auto_destroy(profile_file) struct profile_file *file = NULL;
+	auto_ptr(export_result) result = NULL;
+	auto_ptr(profile_file) file = NULL;
 	g_autoptr(GPtrArray) builds = g_ptr_array_new();
 	g_autoptr(GError) error = NULL;
 
@@ -99,7 +99,7 @@ static void export_as(const struct format *format, const struct counts *counts,
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	auto_ptr(binary) binary = NULL;
 	auto_fd int fd = memfd_create("binary", MFD_CLOEXEC);
 
 	g_assert_cmpint(write(fd, data, size), ==, (ssize_t)size);
@@ -107,9 +107,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	debug_search_root(open_nothing, NULL, binary);
 
-	auto_destroy(counts) struct counts *counts = make_counts(binary, SOURCE_LBR, data, size);
-	auto_destroy(counts) struct counts *walks =
-		make_counts(binary, SOURCE_LOOKAHEAD, data, size);
+	auto_ptr(counts) counts = make_counts(binary, SOURCE_LBR, data, size);
+	auto_ptr(counts) walks = make_counts(binary, SOURCE_LOOKAHEAD, data, size);
 
 	export_as(NULL, counts, binary);
 	export_as(&format_llvm, counts, binary);

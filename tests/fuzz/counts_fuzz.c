@@ -29,8 +29,8 @@ static struct counts *decode(GBytes *file, enum extent extent)
 
 static void check_file(GBytes *file)
 {
-	auto_destroy(counts) struct counts *metadata = decode(file, EXTENT_METADATA);
-	auto_destroy(counts) struct counts *counts = decode(file, EXTENT_WHOLE);
+	auto_ptr(counts) metadata = decode(file, EXTENT_METADATA);
+	auto_ptr(counts) counts = decode(file, EXTENT_WHOLE);
 	g_autoptr(GBytes) rewritten = NULL;
 	g_autoptr(GError) error = NULL;
 
@@ -39,15 +39,14 @@ static void check_file(GBytes *file)
 	g_assert(metadata && counts_samples(metadata) == counts_samples(counts));
 	g_assert_true(counts_encode(counts, &rewritten, &error));
 
-	auto_destroy(counts) struct counts *again = decode(rewritten, EXTENT_WHOLE);
+	auto_ptr(counts) again = decode(rewritten, EXTENT_WHOLE);
 	g_autofree char *text = counts_text(counts, false);
 	g_autofree char *text_again = counts_text(again, false);
 
 	g_assert_cmpstr(text, ==, text_again);
 	counts_add(counts, again, NULL);
 
-	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
+	auto_ptr(weighted_edges) weighed = counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	uint64_t total = 0;
 
 	array_for_each(const struct weighted_edge, edge, weighed->edges) {

@@ -19,7 +19,7 @@ static struct profile_file *parse(const void *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	auto_destroy(profile_file) struct profile_file *file = parse(data, size);
+	auto_ptr(profile_file) file = parse(data, size);
 
 	if (!file)
 		return 0;
@@ -29,14 +29,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	encode_llvm_binary(file->profile, first);
 
-	auto_destroy(profile_file) struct profile_file *copy = parse(first->str, first->len);
+	auto_ptr(profile_file) copy = parse(first->str, first->len);
 
 	g_assert(copy);
 	encode_llvm_binary(copy->profile, second);
 	g_assert(g_string_equal(first, second));
 
-	auto_destroy(similarity) struct similarity *similarity =
-		similarity_create(file->profile, copy->profile, size % 2);
+	auto_ptr(similarity) similarity = similarity_create(file->profile, copy->profile, size % 2);
 
 	g_assert(fabs(similarity->overall - (sum_of_lines(file->profile) > 0)) < 1e-9);
 	return 0;

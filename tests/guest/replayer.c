@@ -37,7 +37,7 @@ static uint64_t relocate(const struct trace *trace, const struct trace *self, ui
 
 static void relocate_stacks(struct trace *trace)
 {
-	auto_destroy(trace) struct trace *self = trace_create();
+	auto_ptr(trace) self = trace_create();
 
 	trace_add_mappings(self, getpid());
 	/* Code that has run is resident, which a look-ahead walk from there relies on. */

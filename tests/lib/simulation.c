@@ -49,7 +49,7 @@ static struct binary *assemble(const struct step *steps, size_t count)
 				   g_strdup("/simulation"),
 				   g_strdup("51"),
 				   .arch = &arch_x86_64,
-				   .segments = g_array_new(false, false, sizeof(segment)),
+				   .segments = array_create(segment),
 				   .debug.fd = -1,
 				   .supplement.fd = -1 };
 	g_array_append_val(binary->segments, segment);
@@ -164,8 +164,8 @@ struct simulation *simulation_create(const struct step *steps, size_t count, uin
 				     count, g_new0(uint64_t, count) };
 
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GArray) functions = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) stack = array_create(uint32_t);
+	g_autoptr(GArray) functions = array_create(uint32_t);
 	struct machine machine = { steps, random, stack, functions,
 				   counts_stratum(simulation->counts, SOURCE_LOOKAHEAD, "cpu-clock",
 						  1000003, WALK_DEPTH) };
@@ -224,7 +224,7 @@ static void add_statement(GArray *steps, unsigned int functions, GRand *random)
 GArray *simulation_random_steps(unsigned int functions, uint32_t seed)
 {
 	static const struct step loop[] = { { STEP_CALL_ANY }, { STEP_JUMP, 0 }, { STEP_RETURN } };
-	GArray *steps = g_array_new(false, false, sizeof(struct step));
+	GArray *steps = array_create(struct step);
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
 	g_array_append_vals(steps, loop, G_N_ELEMENTS(loop));

@@ -38,7 +38,7 @@ struct simulation {
 struct simulation *simulation_create(const struct step *steps, size_t count, uint64_t duration,
 				     uint32_t seed);
 void simulation_destroy(struct simulation *simulation);
-DEFINE_AUTO_DESTROY(simulation)
+DEFINE_AUTO_PTR(simulation)
 
 /* A GArray of struct step: a loop that calls functions, which branch, loop and call any other. */
 GArray *simulation_random_steps(unsigned int functions, uint32_t seed);

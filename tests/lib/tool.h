@@ -37,7 +37,7 @@ static inline bool read_counts_file(const char *path, struct counts **counts, GE
 
 static inline bool save_counts(const char *root, const struct counts *counts, GError **error)
 {
-	auto_destroy(store) struct store *store = store_create(root, NULL);
+	auto_ptr(store) store = store_create(root, NULL);
 
 	return store_save(store, counts, NULL, error);
 }
@@ -47,7 +47,7 @@ static inline bool sum_inputs(const char *const *names, const struct input_optio
 			      const struct listener *listener, GPtrArray **sums, GError **error)
 {
 	__attribute__((cleanup(input_options_deinit))) struct input_options defaults;
-	auto_destroy(input) struct input *input = NULL;
+	auto_ptr(input) input = NULL;
 
 	input_options_init(&defaults);
 	for (; *names; names++)

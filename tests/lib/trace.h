@@ -41,7 +41,7 @@ struct trace {
 
 struct trace *trace_create(void);
 void trace_destroy(struct trace *trace);
-DEFINE_AUTO_DESTROY(trace)
+DEFINE_AUTO_PTR(trace)
 
 struct trace *trace_read(const char *path);
 void trace_write(const struct trace *trace, const char *path);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "record/lookahead/generator/decoder.h"
 
 #define DRAWS 2000000
@@ -111,7 +112,7 @@ GPtrArray *encodings_draw(GRand *random, unsigned int limit, bool with_avx512)
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 
 	for (int i = 0; i < MNEMONICS * (1 + with_avx512); i++)
-		g_ptr_array_add(groups, g_array_new(false, false, sizeof(struct encoding)));
+		g_ptr_array_add(groups, array_create(struct encoding));
 	for (int i = 0; i < DRAWS * (1 + with_avx512); i++) {
 		ZydisDecodedInstruction instruction;
 		struct encoding encoding;

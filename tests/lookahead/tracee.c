@@ -48,7 +48,7 @@ void tracee_start(struct tracee *tracee, char **command)
 		g_printerr("cannot run %s: %s\n", command[0], g_strerror(errno));
 		_exit(127);
 	}
-	*tracee = (struct tracee){ .pid = pid, .frozen = g_array_new(false, false, sizeof(pid_t)) };
+	*tracee = (struct tracee){ .pid = pid, .frozen = array_create(pid_t) };
 
 	int status;
 

@@ -131,7 +131,9 @@ outside $from none 50 0"
 	done
 	run -0 "$USE" input=2.data input=3.data binary=app format=counts write=first write=second edges
 	"$SPGO_BPF" export 2.data 3.data --binary app --format counts | cmp - second
-	assert_equal "$(awk '/^\/gone\/app/ { print $3 }' <<<"$output")" 2
+	grep ':2$' second
+	# Exporting leaves the list of builds as it was read.
+	assert_equal "$(awk '/^\/gone\/app/ { print $3 }' <<<"$output" | xargs)" "1 1"
 }
 
 @test "merging gives the command's files" {

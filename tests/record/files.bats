@@ -33,7 +33,8 @@ assert_b_got_nothing() {
 @test "a program that has ended is still found by its path" {
 	cp "$A" app
 	record_unwatched './app spin 200'
-	assert_counted plain_work
+	# The shell may have got a sample too.
+	assert_contains "$(counted_functions --program app)" plain_work
 }
 
 @test "a program that has ended on an overlay is still found by its path" {

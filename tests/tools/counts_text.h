@@ -59,7 +59,7 @@ static inline int text_compare_parts(const void *a, const void *b)
 
 static inline void text_add_parts(GString *text, const struct counts *counts)
 {
-	g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct part));
+	g_autoptr(GArray) parts = array_create(struct part);
 
 	g_array_append_vals(parts, counts->parts->data, counts->parts->len);
 	g_array_sort(parts, text_compare_parts);

@@ -196,12 +196,12 @@ static bool read_edges(struct counts *counts, struct stratum *stratum,
 static bool make_counts(const char *elf, const char *output, const struct options *options,
 			GError **error)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	auto_ptr(binary) binary = NULL;
 	if (!binary_open(elf, &binary, error))
 		return false;
 
 	g_autofree char *path = g_canonicalize_filename(elf, NULL);
-	auto_destroy(counts) struct counts *counts = counts_create(binary->build_id, path);
+	auto_ptr(counts) counts = counts_create(binary->build_id, path);
 	struct stratum *stratum = add_stratum(counts, options);
 
 	if (!stratum)

@@ -155,7 +155,7 @@ static struct trace_stack parse_stack(char **words)
 
 static void write_trace(struct writer *writer, const char *path, uint64_t bytes)
 {
-	auto_destroy(trace) struct trace *trace = trace_read(path);
+	auto_ptr(trace) trace = trace_read(path);
 
 	write_exec(writer, 1, 100);
 	array_for_each(const struct trace_mapping, mapping, trace->mappings)

@@ -11,7 +11,7 @@
 
 int main(int argc, char **argv)
 {
-	auto_destroy(profile_file) struct profile_file *file = NULL;
+	auto_ptr(profile_file) file = NULL;
 	g_autoptr(GString) contents = g_string_new(NULL);
 	g_autoptr(GString) out = g_string_new(NULL);
 

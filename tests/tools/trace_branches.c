@@ -159,7 +159,7 @@ static bool tracee_step_stack(struct tracee *tracee, struct trace_stack *stack)
 
 static void trace_command(const struct options *options, char **command)
 {
-	auto_destroy(trace) struct trace *trace = trace_create();
+	auto_ptr(trace) trace = trace_create();
 	struct tracee tracee;
 
 	tracee_start(&tracee, command);

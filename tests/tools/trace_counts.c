@@ -115,7 +115,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		errx(2, "usage: trace_counts TRACE BINARY");
 
-	auto_destroy(trace) struct trace *trace = trace_read(argv[1]);
+	auto_ptr(trace) trace = trace_read(argv[1]);
 	g_autoptr(GTree) by_line = g_tree_new_full(compare_lines, NULL, g_free, g_free);
 	struct tallies tallies = { .trace = trace, .binary = argv[2], .by_line = by_line };
 

@@ -68,10 +68,10 @@ static struct depth deepest(const struct program *p, size_t function)
 
 static int load(struct lookahead *lookahead, struct table *table)
 {
-	struct bpf_object_skeleton *skeleton = lookahead_skeleton(lookahead);
+	struct bpf_object_skeleton *skeleton = lookahead->skeleton;
 
-	return table_prepare(table, *skeleton->obj, lookahead_table_config(lookahead)) ?:
-		       membership_prepare(*skeleton->obj, lookahead_target_config(lookahead), TARGET_FAMILY) ?:
+	return table_prepare(table, *skeleton->obj, lookahead->table_config) ?:
+		       membership_prepare(*skeleton->obj, lookahead->target_config, TARGET_FAMILY) ?:
 		       bpf_object__load_skeleton(skeleton);
 }
 
@@ -80,14 +80,14 @@ int main(void)
 	static char log[1 << 16];
 	static struct program p;
 	struct walk_limits limits = lookahead_limits((struct walk_limits){ .on_timer = true });
-	auto_destroy(lookahead) struct lookahead *lookahead = NULL;
-	auto_destroy(table) struct table *table = NULL;
+	auto_ptr(lookahead) lookahead = NULL;
+	auto_ptr(table) table = NULL;
 
 	if (table_create(0, &table) || lookahead_create(&limits, table_cpus(table), &lookahead))
 		g_error("cannot open the program");
 
 	struct bpf_program *program =
-		bpf_object__find_program_by_name(*lookahead_skeleton(lookahead)->obj, "on_sample");
+		bpf_object__find_program_by_name(*lookahead->skeleton->obj, "on_sample");
 
 	bpf_program__set_log_level(program, LOG_STATISTICS);
 	bpf_program__set_log_buf(program, log, sizeof(log));

@@ -8,12 +8,11 @@
 /* How long a part stays open whose counts began that far from now. */
 static int64_t lifetime_ns(int64_t offset_ns, bool *is_due)
 {
-	g_autoptr(GArray) segments = g_array_new(false, false, sizeof(struct segment));
+	g_autoptr(GArray) segments = array_create(struct segment);
 	g_autoptr(GTree) labels = g_tree_new((GCompareFunc)g_strcmp0);
 	struct binary binary = { .build_id = "aa", .path = "/app", .segments = segments };
 	struct mapped_file file = { .binary = &binary, .references = 1 };
-	auto_destroy(build_table) struct build_table *builds =
-		build_table_create(current_fixture->store, "cpu", labels);
+	auto_ptr(build_table) builds = build_table_create(current_fixture->store, "cpu", labels);
 	const struct recorded_build *build =
 		build_table_open(builds, &file, (int64_t)clock_ns(CLOCK_REALTIME) + offset_ns);
 
@@ -50,7 +49,7 @@ static struct builds *builds_create(void)
 {
 	struct builds *builds = g_new0(struct builds, 1);
 
-	builds->segments = g_array_new(false, false, sizeof(struct segment));
+	builds->segments = array_create(struct segment);
 	builds->labels = labels_create();
 	builds->table = build_table_create(current_fixture->store, "cpu", builds->labels);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++) {
@@ -73,7 +72,7 @@ static void builds_destroy(struct builds *builds)
 	g_free(builds);
 }
 
-DEFINE_AUTO_DESTROY(builds)
+DEFINE_AUTO_PTR(builds)
 
 static struct recorded_build *count(struct builds *builds, size_t index, uint64_t samples)
 {
@@ -89,8 +88,8 @@ static struct recorded_build *count(struct builds *builds, size_t index, uint64_
 
 static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
 {
-	auto_destroy(builds) struct builds *builds = builds_create();
-	auto_destroy(counts) struct counts *sum = NULL;
+	auto_ptr(builds) builds = builds_create();
+	auto_ptr(counts) sum = NULL;
 
 	count(builds, 0, 1);
 	assert_true(attempt(build_table_save, builds->table, false));
@@ -109,8 +108,8 @@ static void a_retired_build_that_returns_keeps_all_its_counts(void **state)
 
 static void samples_without_counts_leave_no_file(void **state)
 {
-	auto_destroy(builds) struct builds *builds = builds_create();
-	auto_destroy(counts) struct counts *sum = NULL;
+	auto_ptr(builds) builds = builds_create();
+	auto_ptr(counts) sum = NULL;
 	struct recorded_build *build = count(builds, 0, 0);
 
 	build->samples = usual_stratum(build->part)->samples[0] = 1;
@@ -120,7 +119,7 @@ static void samples_without_counts_leave_no_file(void **state)
 
 static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
 {
-	auto_destroy(builds) struct builds *builds = builds_create();
+	auto_ptr(builds) builds = builds_create();
 
 	write_bytes("counts", "", 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(builds->files); i++)
@@ -135,7 +134,7 @@ static void unsaved_counts_are_bounded_and_the_rest_is_loss(void **state)
 
 static void a_new_build_soon_outweighs_a_long_history(void **state)
 {
-	auto_destroy(builds) struct builds *builds = builds_create();
+	auto_ptr(builds) builds = builds_create();
 
 	count(builds, 0, 8760);
 	for (int hour = 0; hour < 14; hour++) {

@@ -39,9 +39,8 @@ static void assert_same_edges(const struct weighted_edges *a, const struct weigh
 
 static void assert_stays_raw(const struct simulation *simulation, enum correction_state expected)
 {
-	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
-	auto_destroy(weighted_edges) struct weighted_edges *result = correct(simulation, expected);
+	auto_ptr(weighted_edges) raw = counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
+	auto_ptr(weighted_edges) result = correct(simulation, expected);
 
 	assert_same_edges(raw, result);
 }
@@ -60,12 +59,9 @@ static void assert_well_formed(const struct weighted_edges *weighed)
 /* Each step's count must be within `factor` of its due, but not so without the correction. */
 static void assert_corrects(const struct step *steps, size_t count, double factor)
 {
-	auto_destroy(simulation) struct simulation *simulation =
-		simulation_create(steps, count, DURATION, 1);
-	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
-	auto_destroy(weighted_edges) struct weighted_edges *corrected =
-		correct(simulation, CORRECTION_APPLIED);
+	auto_ptr(simulation) simulation = simulation_create(steps, count, DURATION, 1);
+	auto_ptr(weighted_edges) raw = counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
+	auto_ptr(weighted_edges) corrected = correct(simulation, CORRECTION_APPLIED);
 	g_autofree double *counts = simulation_step_counts(simulation, corrected);
 
 	assert_true(simulation_overlap(simulation, raw) < 0.8);
@@ -80,11 +76,9 @@ static void assert_corrects(const struct step *steps, size_t count, double facto
 
 static void a_random_program_gains_and_keeps_its_total(void **state)
 {
-	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(2000000);
-	auto_destroy(weighted_edges) struct weighted_edges *raw =
-		counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
-	auto_destroy(weighted_edges) struct weighted_edges *corrected =
-		correct(simulation, CORRECTION_APPLIED);
+	auto_ptr(simulation) simulation = simulate_random_program(2000000);
+	auto_ptr(weighted_edges) raw = counts_weigh(simulation->counts, WEIGH_BOTH_HALVES, NULL);
+	auto_ptr(weighted_edges) corrected = correct(simulation, CORRECTION_APPLIED);
 
 	assert_true(simulation_overlap(simulation, raw) < 0.87);
 	assert_true(simulation_overlap(simulation, corrected) > 0.94);
@@ -142,7 +136,7 @@ static void counts_without_bias_stay_raw_however_few(void **state)
 			step->kind = STEP_WORK;
 	}
 	for (uint64_t duration = 50000; duration < 2000000; duration *= 3) {
-		auto_destroy(simulation) struct simulation *simulation =
+		auto_ptr(simulation) simulation =
 			simulation_create((void *)steps->data, steps->len, duration, 1);
 
 		assert_stays_raw(simulation, CORRECTION_NOT_NEEDED);
@@ -156,22 +150,20 @@ static struct stratum *walks_of(const struct simulation *simulation)
 
 static void only_look_ahead_is_corrected(void **state)
 {
-	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(DURATION);
+	auto_ptr(simulation) simulation = simulate_random_program(DURATION);
 	struct stratum *walks = walks_of(simulation);
 
 	walks->source = SOURCE_LBR;
 	assert_stays_raw(simulation, CORRECTION_NOT_APPLICABLE);
 	walks->source = SOURCE_LOOKAHEAD;
 
-	auto_destroy(weighted_edges) struct weighted_edges *alone =
-		correct(simulation, CORRECTION_APPLIED);
+	auto_ptr(weighted_edges) alone = correct(simulation, CORRECTION_APPLIED);
 	const struct edge_count recorded = { { EDGE_OUTSIDE, 1, 1 }, { 30, 40 }, 5 };
 	const struct weighted_edge expected = { recorded.edge, 70, 5 };
 	g_autoptr(GArray) edges = g_array_append_val(g_array_copy(alone->edges), expected);
 
 	stratum_add(counts_stratum(simulation->counts, SOURCE_LBR, "branches", 1, 1), &recorded);
-	auto_destroy(weighted_edges) struct weighted_edges *mixed =
-		correct(simulation, CORRECTION_APPLIED);
+	auto_ptr(weighted_edges) mixed = correct(simulation, CORRECTION_APPLIED);
 
 	weighted_edges_replace(alone, edges);
 	assert_same_edges(alone, mixed);
@@ -179,9 +171,8 @@ static void only_look_ahead_is_corrected(void **state)
 
 static void the_order_in_which_edges_came_has_no_say(void **state)
 {
-	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(DURATION);
-	auto_destroy(weighted_edges) struct weighted_edges *first =
-		correct(simulation, CORRECTION_APPLIED);
+	auto_ptr(simulation) simulation = simulate_random_program(DURATION);
+	auto_ptr(weighted_edges) first = correct(simulation, CORRECTION_APPLIED);
 	struct stratum *walks = walks_of(simulation);
 	g_autoptr(GArray) sorted = stratum_sorted_edges(walks);
 
@@ -189,15 +180,14 @@ static void the_order_in_which_edges_came_has_no_say(void **state)
 	walks->edges = edge_table_create();
 	edge_table_append_all(walks->edges, (void *)sorted->data, sorted->len);
 
-	auto_destroy(weighted_edges) struct weighted_edges *second =
-		correct(simulation, CORRECTION_APPLIED);
+	auto_ptr(weighted_edges) second = correct(simulation, CORRECTION_APPLIED);
 
 	assert_same_edges(first, second);
 }
 
 static void counts_stay_raw_without_the_code_that_ran(void **state)
 {
-	auto_destroy(simulation) struct simulation *simulation = simulate_random_program(DURATION);
+	auto_ptr(simulation) simulation = simulate_random_program(DURATION);
 
 	assert_int_equal(correction_foresee(simulation->counts, NULL).state, CORRECTION_UNCHECKED);
 	assert_int_equal(ftruncate(simulation->binary->fd, 10000), 0);
@@ -230,14 +220,13 @@ static void counts_that_no_run_could_give_make_valid_edges_or_stay_raw(void **st
 	unsigned int failures = 0;
 
 	for (uint32_t seed = 0; seed < 20; seed++) {
-		auto_destroy(simulation) struct simulation *simulation =
-			simulate_random_program(50000);
+		auto_ptr(simulation) simulation = simulate_random_program(50000);
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 		struct correction correction;
 
 		forge_counts(walks_of(simulation), random);
 
-		auto_destroy(weighted_edges) struct weighted_edges *weighed = correction_weigh(
+		auto_ptr(weighted_edges) weighed = correction_weigh(
 			simulation->counts, simulation->binary, false, NULL, &correction);
 
 		assert_true(correction.imbalance > MAX_IMBALANCE);
@@ -264,8 +253,8 @@ static void a_loop_is_left_more_often_if_its_exits_were_seen_less_than_its_entri
 	const struct arc arcs[] = {
 		{ 0, 2, 1 }, { 1, 0, 0 }, { 1, 2, 0 }, { 2, 1, 0 }, { 3, 1, 1 }
 	};
-	g_autoptr(GArray) node_array = g_array_new(false, false, sizeof(struct node));
-	g_autoptr(GArray) arc_array = g_array_new(false, false, sizeof(struct arc));
+	g_autoptr(GArray) node_array = array_create(struct node);
+	g_autoptr(GArray) arc_array = array_create(struct arc);
 
 	loops_even_out(
 		&(struct network){ g_array_append_vals(node_array, nodes, G_N_ELEMENTS(nodes)),
@@ -282,7 +271,7 @@ static void a_sparse_system_is_solved(void **state)
 		ENTRIES = 2500
 	};
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	auto_destroy(sparse) struct sparse *sparse = sparse_create(SIZE);
+	auto_ptr(sparse) sparse = sparse_create(SIZE);
 	uint32_t rows[ENTRIES], columns[ENTRIES], entries[ENTRIES];
 	double right_side[SIZE], solution[SIZE] = { 0 };
 

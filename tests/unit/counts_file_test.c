@@ -46,7 +46,7 @@ static void assert_refused(void **state, const void *bytes, size_t size, const c
 static void version_1_sample_reads_as_it_always_has(void **state)
 {
 	g_autofree char *path = sample_path(state);
-	auto_destroy(counts) struct counts *counts = NULL;
+	auto_ptr(counts) counts = NULL;
 
 	assert_true(attempt(read_counts_file, path, &counts));
 
@@ -84,8 +84,8 @@ static void random_counts_survive_and_give_the_same_bytes(void **state)
 {
 	for (int seed = 0; seed < 100; seed++) {
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-		auto_destroy(counts) struct counts *written = random_counts(random, 2);
-		auto_destroy(counts) struct counts *read = NULL;
+		auto_ptr(counts) written = random_counts(random, 2);
+		auto_ptr(counts) read = NULL;
 
 		add_part(written, 2, UINT32_MAX, 1, true);
 		add_part(written, 1, 0, UINT32_MAX, false);
@@ -172,7 +172,7 @@ static void decompression_bomb_is_refused_unread(void **state)
 static void metadata_is_read_and_verified_without_the_edges(void **state)
 {
 	g_autoptr(GBytes) bytes = NULL;
-	auto_destroy(counts) struct counts *counts = NULL;
+	auto_ptr(counts) counts = NULL;
 
 	write_merged("a.spgo", 7);
 	damage_edges("a.spgo");
@@ -240,7 +240,7 @@ static void write_crafted(int replaced, const char *hex, unsigned int further_ta
 
 static void later_sections_are_skipped(void **state)
 {
-	auto_destroy(counts) struct counts *counts = NULL;
+	auto_ptr(counts) counts = NULL;
 
 	write_crafted(ORIGIN, "00 00 00 00", 1000);
 	assert_true(attempt(read_counts_file, "a.spgo", &counts));
@@ -304,8 +304,8 @@ static void malformed_contents_are_refused(void **state)
 
 static void failed_write_leaves_the_earlier_file(void **state)
 {
-	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, true, 5);
-	auto_destroy(counts) struct counts *read = NULL;
+	auto_ptr(counts) counts = one_part(1, 0, 1, true, 5);
+	auto_ptr(counts) read = NULL;
 
 	assert_true(attempt(write_counts_file, counts, "a.spgo"));
 	assert_false(attempt(write_counts_file, counts, "none/a.spgo"));
@@ -329,7 +329,7 @@ static void a_million_samples_stay_small(void **state)
 	enum {
 		EDGES_SEEN = 50000
 	};
-	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, true, 1);
+	auto_ptr(counts) counts = one_part(1, 0, 1, true, 1);
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
 	for (int rank = 1; rank <= EDGES_SEEN; rank++) {

@@ -100,7 +100,7 @@ static inline void assert_message(void **state, const char *pattern)
 /* As store_sum(), with a message for each damaged file. Finding nothing gives none. */
 static inline bool load_store(const char *root, const char *build_id, struct counts **sum)
 {
-	auto_destroy(store) struct store *store = store_create(root, NULL);
+	auto_ptr(store) store = store_create(root, NULL);
 	g_autoptr(GError) error = NULL;
 	bool found = store_sum(store, build_id, sum, &error);
 	const char *path, *problem;
@@ -155,10 +155,10 @@ static inline struct counts *one_part(uint8_t run, uint32_t sequence, uint32_t g
 /* Writes a merged file. Each bit of `runs` is a sealed part, whose samples are that bit's value. */
 static inline void write_merged(const char *path, unsigned int runs)
 {
-	auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
+	auto_ptr(counts) sum = counts_create(BUILD_ID, "");
 
 	for (unsigned int run = 1; run <= runs; run <<= 1) {
-		auto_destroy(counts) struct counts *part = one_part(run, 0, 1, true, run);
+		auto_ptr(counts) part = one_part(run, 0, 1, true, run);
 
 		if (runs & run)
 			assert_true(attempt(counts_add, sum, part));
@@ -187,8 +187,7 @@ static inline void damage_edges(const char *path)
 /* Counts with something of everything, in a random order. */
 static inline struct counts *random_counts(GRand *random, uint8_t run)
 {
-	auto_destroy(counts) struct counts *counts =
-		counts_create(BUILD_ID, g_rand_boolean(random) ? "/a" : "/b\xff");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, g_rand_boolean(random) ? "/a" : "/b\xff");
 
 	add_part(counts, run, g_rand_int(random), g_rand_int(random), g_rand_boolean(random));
 	counts->start_unix_ns = g_rand_int_range(random, -3, 3);

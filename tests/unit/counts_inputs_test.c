@@ -9,7 +9,7 @@
 
 static void write_part(const char *path, uint8_t run, uint32_t generation, uint64_t samples)
 {
-	auto_destroy(counts) struct counts *counts = one_part(run, 0, generation, false, samples);
+	auto_ptr(counts) counts = one_part(run, 0, generation, false, samples);
 	g_autofree char *directory = g_path_get_dirname(path);
 
 	assert_int_equal(g_mkdir_with_parents(directory, 0777), 0);
@@ -39,7 +39,7 @@ static void part_counts_once_in_its_newest_generation(void **state)
 
 static void builds_are_summed_apart_and_in_order(void **state)
 {
-	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, true, 7);
+	auto_ptr(counts) counts = one_part(1, 0, 1, true, 7);
 	g_autoptr(GPtrArray) sums = NULL;
 
 	write_part("a.spgo", 1, 1, 10);
@@ -156,7 +156,7 @@ static bool has_changed(const struct catalog_entry *entry, struct counts *sum)
 
 static void file_may_change_between_the_passes(void **state)
 {
-	auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
+	auto_ptr(counts) sum = counts_create(BUILD_ID, "");
 	g_autoptr(GPtrArray) entries = catalog_create();
 	struct catalog_entry *entry;
 
@@ -179,8 +179,7 @@ static void file_may_change_between_the_passes(void **state)
 static void *record(void *finished)
 {
 	for (uint32_t generation = 2; generation <= GENERATIONS; generation++) {
-		auto_destroy(counts) struct counts *counts =
-			one_part(1, 0, generation, false, generation);
+		auto_ptr(counts) counts = one_part(1, 0, generation, false, generation);
 
 		save_counts("out", counts, NULL);
 	}
@@ -190,7 +189,7 @@ static void *record(void *finished)
 
 static void live_store_is_always_whole(void **state)
 {
-	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, false, 1);
+	auto_ptr(counts) counts = one_part(1, 0, 1, false, 1);
 	int finished = false;
 
 	assert_true(attempt(save_counts, "out", counts));

@@ -10,7 +10,7 @@
 
 static void write_random_part(GRand *random, uint8_t run, const char *path)
 {
-	auto_destroy(counts) struct counts *counts = random_counts(random, run);
+	auto_ptr(counts) counts = random_counts(random, run);
 	g_autoptr(GBytes) bytes = NULL;
 
 	g_array_index(counts->parts, struct part, 0).sealed = run % 16;

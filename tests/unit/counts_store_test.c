@@ -12,14 +12,14 @@
 
 static void save(uint8_t run, uint32_t generation, bool sealed, uint64_t samples)
 {
-	auto_destroy(counts) struct counts *counts = one_part(run, 0, generation, sealed, samples);
+	auto_ptr(counts) counts = one_part(run, 0, generation, sealed, samples);
 
 	assert_true(attempt(save_counts, "out", counts));
 }
 
 static uint64_t loaded_samples(void)
 {
-	auto_destroy(counts) struct counts *sum = NULL;
+	auto_ptr(counts) sum = NULL;
 
 	assert_true(load_store("out", BUILD_ID, &sum));
 	return counts_samples(sum);
@@ -60,7 +60,7 @@ static void files_follow_the_umask(void **state)
 
 static void bad_places_are_refused(void **state)
 {
-	auto_destroy(counts) struct counts *counts = one_part(1, 0, 1, true, 1);
+	auto_ptr(counts) counts = one_part(1, 0, 1, true, 1);
 
 	write_bytes("file", "", 0);
 	assert_false(attempt(save_counts, "file", counts));
@@ -103,7 +103,7 @@ static void damage_keeping_the_time(const char *path)
 
 static void sealed_and_abandoned_parts_are_read_once(void **state)
 {
-	auto_destroy(counts) struct counts *next_day = one_part(3, 0, 1, false, 4);
+	auto_ptr(counts) next_day = one_part(3, 0, 1, false, 4);
 
 	save(1, 1, true, 1);
 	save(2, 1, false, 2);
@@ -153,7 +153,7 @@ static void removing_the_oldest_part_rereads_only_its_week(void **state)
 
 	assert_int_equal(g_mkdir_with_parents(COUNTS, 0777), 0);
 	for (unsigned int day = 0; day < days; day++) {
-		auto_destroy(counts) struct counts *counts = one_part(1, day, 1, true, 1);
+		auto_ptr(counts) counts = one_part(1, day, 1, true, 1);
 		g_autofree char *path = daily_part(day);
 		g_autoptr(GBytes) bytes = NULL;
 
@@ -187,7 +187,7 @@ static void parts_stand_in_for_a_damaged_merged_file(void **state)
 
 static void misplaced_and_overlapping_files_are_skipped(void **state)
 {
-	auto_destroy(counts) struct counts *other = one_part(8, 0, 1, true, 8);
+	auto_ptr(counts) other = one_part(8, 0, 1, true, 8);
 
 	save(1, 1, true, 1);
 	write_merged(COUNTS "3.spgo", 1 | 2);
@@ -205,7 +205,7 @@ static void misplaced_and_overlapping_files_are_skipped(void **state)
 static void change_at_random(GRand *random)
 {
 	uint8_t run = g_rand_int_range(random, 1, 8);
-	auto_destroy(counts) struct counts *counts = random_counts(random, run);
+	auto_ptr(counts) counts = random_counts(random, run);
 	g_autofree char *path = g_strdup_printf(COUNTS "%02x%030d-000000.spgo", run, 0);
 
 	g_array_index(counts->parts, struct part, 0).sequence = 0;
@@ -228,7 +228,7 @@ static void cache_never_changes_the_result(void **state)
 
 	save(9, 1, true, 1);
 	for (int step = 0; step < 100; step++) {
-		auto_destroy(counts) struct counts *loaded = NULL;
+		auto_ptr(counts) loaded = NULL;
 		g_autoptr(GPtrArray) uncached = NULL;
 
 		change_at_random(random);

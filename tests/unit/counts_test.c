@@ -7,7 +7,7 @@ static void table_agrees_with_a_plain_array(void **state)
 	enum {
 		EDGES = 20000
 	};
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "");
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	g_autofree uint64_t *expected = g_new0(uint64_t, EDGES);
 	struct stratum *stratum = usual_stratum(counts);
@@ -42,7 +42,7 @@ static void table_agrees_with_a_plain_array(void **state)
 
 static void adding_nothing_makes_no_edge(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "");
 
 	add_edge(usual_stratum(counts), 1, 0, 0);
 	assert_int_equal(((struct stratum *)usual_stratum(counts))->edges->entries->len, 0);
@@ -50,7 +50,7 @@ static void adding_nothing_makes_no_edge(void **state)
 
 static void strata_differ_in_each_field(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "");
 	struct stratum *first = counts_stratum(counts, SOURCE_LOOKAHEAD, "b", 2, 2);
 
 	counts_stratum(counts, SOURCE_LBR, "b", 2, 2);
@@ -64,10 +64,10 @@ static void strata_differ_in_each_field(void **state)
 
 static void sum_keeps_what_is_shared(void **state)
 {
-	auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
+	auto_ptr(counts) sum = counts_create(BUILD_ID, "");
 
 	for (int i = 1; i <= 2; i++) {
-		auto_destroy(counts) struct counts *part = one_part(i, 0, 1, true, i);
+		auto_ptr(counts) part = one_part(i, 0, 1, true, i);
 
 		g_free(part->path);
 		g_free(part->cpu_model);
@@ -99,10 +99,10 @@ static void sum_ignores_order_and_grouping(void **state)
 {
 	for (int seed = 0; seed < 100; seed++) {
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-		auto_destroy(counts) struct counts *a = random_counts(random, 1);
-		auto_destroy(counts) struct counts *b = random_counts(random, 2);
-		auto_destroy(counts) struct counts *c = random_counts(random, 3);
-		auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
+		auto_ptr(counts) a = random_counts(random, 1);
+		auto_ptr(counts) b = random_counts(random, 2);
+		auto_ptr(counts) c = random_counts(random, 3);
+		auto_ptr(counts) sum = counts_create(BUILD_ID, "");
 
 		assert_true(attempt(counts_add, sum, a) && attempt(counts_add, sum, b) &&
 			    attempt(counts_add, sum, c));
@@ -113,10 +113,10 @@ static void sum_ignores_order_and_grouping(void **state)
 
 static void failed_sum_changes_nothing(void **state)
 {
-	auto_destroy(counts) struct counts *sum = one_part(1, 0, 1, true, MAX_TOTAL);
-	auto_destroy(counts) struct counts *before = one_part(1, 0, 1, true, MAX_TOTAL);
-	auto_destroy(counts) struct counts *addend = one_part(2, 0, 1, true, 1);
-	auto_destroy(counts) struct counts *other_build = counts_create("ff", "/other");
+	auto_ptr(counts) sum = one_part(1, 0, 1, true, MAX_TOTAL);
+	auto_ptr(counts) before = one_part(1, 0, 1, true, MAX_TOTAL);
+	auto_ptr(counts) addend = one_part(2, 0, 1, true, 1);
+	auto_ptr(counts) other_build = counts_create("ff", "/other");
 
 	assert_false(attempt(counts_add, sum, addend));
 	assert_message(state, "*limit of 2^62*");
@@ -127,9 +127,9 @@ static void failed_sum_changes_nothing(void **state)
 
 static void different_layouts_do_not_add(void **state)
 {
-	auto_destroy(counts) struct counts *a = one_part(1, 0, 1, true, 1);
-	auto_destroy(counts) struct counts *b = one_part(2, 0, 1, true, 1);
-	auto_destroy(counts) struct counts *unseen = one_part(3, 0, 1, true, 1);
+	auto_ptr(counts) a = one_part(1, 0, 1, true, 1);
+	auto_ptr(counts) b = one_part(2, 0, 1, true, 1);
+	auto_ptr(counts) unseen = one_part(3, 0, 1, true, 1);
 
 	g_array_append_vals(a->segments, &(struct segment){ 0x1000, 0x1000, 64 }, 1);
 	g_array_append_vals(b->segments, &(struct segment){ 0x2000, 0x1000, 64 }, 1);

@@ -16,8 +16,7 @@ static struct stratum *lookahead(struct counts *counts)
 static void assert_weighed(const struct counts *counts, enum weigh_halves halves,
 			   const char *expected)
 {
-	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		counts_weigh(counts, halves, &fixture_listener);
+	auto_ptr(weighted_edges) weighed = counts_weigh(counts, halves, &fixture_listener);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	array_for_each(const struct weighted_edge, edge, weighed->edges) {
@@ -30,7 +29,7 @@ static void assert_weighed(const struct counts *counts, enum weigh_halves halves
 
 static void single_stratum_keeps_its_counts(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 	struct stratum *stratum = lbr(counts, 100003, 31);
 
 	assert_weighed(counts, WEIGH_BOTH_HALVES, "");
@@ -45,7 +44,7 @@ static void single_stratum_keeps_its_counts(void **state)
 
 static void one_source_is_weighed_by_period_over_depth(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 
 	add_edge(lbr(counts, 1000, 6), 1, 1, 0);
 	add_edge(lbr(counts, 1000, 6), 2, 1, 0);
@@ -56,7 +55,7 @@ static void one_source_is_weighed_by_period_over_depth(void **state)
 
 static void rounding_does_not_inflate_small_counts(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 
 	add_edge(lbr(counts, 2000, 32), 0, 6, 0);
 	for (int i = 1; i <= 4; i++)
@@ -66,7 +65,7 @@ static void rounding_does_not_inflate_small_counts(void **state)
 
 static void sources_are_weighed_by_cpu_time(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 
 	add_edge(lbr(counts, 1000, 32), 1, 600, 0);
 	add_edge(lbr(counts, 4000, 32), 2, 0, 100);
@@ -88,7 +87,7 @@ static void sources_are_weighed_by_cpu_time(void **state)
 
 static void walks_that_end_early_weigh_the_same_at_any_depth(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 	struct stratum *deep = counts_stratum(counts, SOURCE_LOOKAHEAD, "cpu-clock", 1000000, 256);
 
 	add_edge(lookahead(counts), 1, 4000, 0);
@@ -99,22 +98,21 @@ static void walks_that_end_early_weigh_the_same_at_any_depth(void **state)
 
 static void branches_displace_addresses(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 	struct stratum *ip = counts_stratum(counts, SOURCE_IP, "cpu-clock", 1000, 1);
 
 	stratum_add(ip, &(struct edge_count){ { EDGE_NONE, 1, EDGE_NONE }, { 5, 0 } });
 	ip->samples[0] = 5;
 	lbr(counts, 1000, 32)->samples[1] = 2;
 
-	auto_destroy(weighted_edges) struct weighted_edges *before =
+	auto_ptr(weighted_edges) before =
 		counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
 
 	assert_true(before->addresses_only);
 	assert_int_equal(before->samples, 5);
 	add_edge(lbr(counts, 1000, 32), 1, 0, 64);
 
-	auto_destroy(weighted_edges) struct weighted_edges *after =
-		counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
+	auto_ptr(weighted_edges) after = counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
 
 	assert_message(state, "program has both branch counts and ip samples*");
 	assert_false(after->addresses_only);
@@ -124,13 +122,13 @@ static void branches_displace_addresses(void **state)
 
 static void extremes_neither_overflow_nor_vanish(void **state)
 {
-	auto_destroy(counts) struct counts *counts = counts_create(BUILD_ID, "program");
+	auto_ptr(counts) counts = counts_create(BUILD_ID, "program");
 
 	add_edge(lbr(counts, 1, UINT32_MAX), 1, 1, 0);
 	add_edge(lbr(counts, UINT64_MAX, 1), 2, 9ULL << 56, 0);
 	add_edge(lbr(counts, UINT64_MAX, 1), 3, 1ULL << 56, 0);
 
-	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+	auto_ptr(weighted_edges) weighed =
 		counts_weigh(counts, WEIGH_BOTH_HALVES, &fixture_listener);
 	const struct weighted_edge *edges = (void *)weighed->edges->data;
 

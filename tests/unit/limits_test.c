@@ -12,7 +12,7 @@
 
 static void save_part(uint32_t sequence, int days_ago)
 {
-	auto_destroy(counts) struct counts *counts = one_part(1, sequence, 1, true, 1);
+	auto_ptr(counts) counts = one_part(1, sequence, 1, true, 1);
 
 	counts->end_unix_ns = (int64_t)(clock_ns(CLOCK_REALTIME) - days_ago * DAY_NS);
 	counts->start_unix_ns = counts->end_unix_ns;

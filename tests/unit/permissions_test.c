@@ -126,11 +126,11 @@ static void it_keeps_its_owners_or_else_lets_no_other_group_in(void **state)
 static void a_merged_file_is_as_private_as_the_parts_that_it_replaces(void **state)
 {
 	g_autofree char *merged = NULL;
-	auto_destroy(counts) struct counts *sum = counts_create(BUILD_ID, "");
+	auto_ptr(counts) sum = counts_create(BUILD_ID, "");
 	__attribute__((cleanup(input_options_deinit))) struct input_options options;
 
 	for (uint32_t sequence = 0; sequence < 3; sequence++) {
-		auto_destroy(counts) struct counts *part = one_part(1, sequence, 1, true, 1);
+		auto_ptr(counts) part = one_part(1, sequence, 1, true, 1);
 		g_autofree char *name = store_file_name(part);
 		g_autofree char *path = g_build_filename("out/counts", BUILD_ID, name, NULL);
 

@@ -47,7 +47,7 @@ static int set_up(void **state)
 	fixture->binary = g_new0(struct binary, 1);
 	fixture->binary->arch = &arch_x86_64;
 	fixture->binary->fd = memfd_create("code", MFD_CLOEXEC);
-	fixture->binary->segments = g_array_new(false, false, sizeof(segment));
+	fixture->binary->segments = array_create(segment);
 	g_array_append_val(fixture->binary->segments, segment);
 	assert_int_equal(write(fixture->binary->fd, machine_code, END), END);
 	fixture->symbols = symbols_read(fixture->binary);
@@ -70,8 +70,8 @@ static int tear_down(void **state)
 /* `samples` is indexed by offset, and so is `counts`, which gets those of the blocks. */
 static void estimate(const struct fixture *fixture, const uint64_t *samples, uint64_t *counts)
 {
-	auto_destroy(flow) struct flow *sampled = flow_create();
-	auto_destroy(flow) struct flow *estimated = flow_create();
+	auto_ptr(flow) sampled = flow_create();
+	auto_ptr(flow) estimated = flow_create();
 	g_autoptr(GArray) ranges = spans_create();
 
 	spans_append(ranges, BASE, BASE + END, NULL);

@@ -70,7 +70,7 @@ static void scaling_bounds_counts_and_keeps_their_ratios(void **state)
 	g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
 
 	for (int trial = 0; trial < 500; trial++) {
-		auto_destroy(profile) struct profile *profile = profile_create();
+		auto_ptr(profile) profile = profile_create();
 		uint64_t before[16], largest = 0, largest_after = 0;
 
 		for (size_t i = 0; i < G_N_ELEMENTS(before); i++) {
@@ -99,7 +99,7 @@ static void scaling_bounds_counts_and_keeps_their_ratios(void **state)
 
 static void scaling_reaches_heads_targets_and_inlined_code(void **state)
 {
-	auto_destroy(profile) struct profile *profile = profile_create();
+	auto_ptr(profile) profile = profile_create();
 	struct instance *function = profile_function(profile, "f");
 	struct instance *callee = profile_callee(profile, function, (struct location){ 1 }, "g");
 	struct line *line = profile_line(callee, (struct location){ 2 });
@@ -118,7 +118,7 @@ static void scaling_reaches_heads_targets_and_inlined_code(void **state)
 
 static void the_summary_keeps_equal_counts_together(void **state)
 {
-	auto_destroy(profile) struct profile *profile = profile_create();
+	auto_ptr(profile) profile = profile_create();
 	const uint64_t counts[] = { 50, 450, 0, 450, 50 };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
@@ -150,12 +150,11 @@ static void edges_become_runs_and_branches(void **state)
 	const struct flow_count runs[] = { { 0x1120, 0x1130, 17 } };
 	const struct flow_count branches[] = { { 0x1110, 0x1120, 3 },
 					       { EDGE_OUTSIDE, 0x1120, 32 } };
-	g_autoptr(GArray) segments = g_array_new(false, false, sizeof(segment));
+	g_autoptr(GArray) segments = array_create(segment);
 	g_autoptr(GArray) items = g_array_new(false, false, sizeof(edges[0]));
 	const struct weighted_edges weighed = { .edges = g_array_append_vals(items, edges,
 									     G_N_ELEMENTS(edges)) };
-	auto_destroy(flow) struct flow *flow =
-		flow_from_edges(&weighed, g_array_append_val(segments, segment));
+	auto_ptr(flow) flow = flow_from_edges(&weighed, g_array_append_val(segments, segment));
 
 	assert_int_equal(flow->runs->len, G_N_ELEMENTS(runs));
 	assert_memory_equal(flow->runs->data, runs, sizeof(runs));

@@ -50,8 +50,7 @@ static void the_error_is_a_little_above_the_truth_however_many_branches_a_sample
 	for (unsigned int samples = 100; samples <= 100000; samples *= 10) {
 		for (unsigned int depth = 4; depth <= 256; depth *= 64) {
 			double truth;
-			auto_destroy(counts) struct counts *counts =
-				simulate(random, samples, depth, &truth);
+			auto_ptr(counts) counts = simulate(random, samples, depth, &truth);
 
 			assert_in_range(100 * agreement_measure(counts).error / truth, 110, 240);
 		}
@@ -62,11 +61,11 @@ static void the_advised_length_is_enough_and_a_third_of_it_is_not(void **state)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(2);
 	double truth;
-	auto_destroy(counts) struct counts *pilot = simulate(random, 2000, 32, &truth);
+	auto_ptr(counts) pilot = simulate(random, 2000, 32, &truth);
 	json_auto_t *verdict = verdict_create(pilot, NO_CORRECTION, &(struct run_totals){ 0 });
 	unsigned int advised = (unsigned int)(2000 * (1 + number_at(verdict, "more_factor")));
-	auto_destroy(counts) struct counts *third = simulate(random, advised / 3, 32, &truth);
-	auto_destroy(counts) struct counts *whole = simulate(random, advised, 32, &truth);
+	auto_ptr(counts) third = simulate(random, advised / 3, 32, &truth);
+	auto_ptr(counts) whole = simulate(random, advised, 32, &truth);
 
 	assert_true(json_is_false(json_object_get(verdict, "enough")));
 	assert_true(agreement_measure(third).growth > 1);
@@ -87,8 +86,8 @@ static struct counts *one_edge(uint64_t half_a, uint64_t half_b)
 
 static void halves_that_agree_by_luck_or_are_empty_are_not_enough(void **state)
 {
-	auto_destroy(counts) struct counts *few = one_edge(5, 5), *lopsided = one_edge(5000, 0);
-	auto_destroy(counts) struct counts *many = one_edge(500, 500);
+	auto_ptr(counts) few = one_edge(5, 5), *lopsided = one_edge(5000, 0);
+	auto_ptr(counts) many = one_edge(500, 500);
 
 	assert_true(agreement_measure(few).error == 0 && agreement_measure(few).growth == 100);
 	assert_true(agreement_measure(lopsided).error == 1);
@@ -97,7 +96,7 @@ static void halves_that_agree_by_luck_or_are_empty_are_not_enough(void **state)
 
 static void the_time_to_add_follows_the_time_so_far(void **state)
 {
-	auto_destroy(counts) struct counts *counts = one_edge(125, 125);
+	auto_ptr(counts) counts = one_edge(125, 125);
 	const struct run_totals totals = { 1, 250, 250, .elapsed_seconds = 60, .cpu_seconds = 30 };
 	json_auto_t *verdict = verdict_create(counts, NO_CORRECTION, &totals);
 
@@ -107,8 +106,8 @@ static void the_time_to_add_follows_the_time_so_far(void **state)
 
 static void a_program_is_judged_before_its_libraries_unless_it_hardly_ran(void **state)
 {
-	auto_destroy(counts) struct counts *library = one_edge(500, 500);
-	auto_destroy(counts) struct counts *busy = one_edge(100, 100), *idle = one_edge(10, 10);
+	auto_ptr(counts) library = one_edge(500, 500);
+	auto_ptr(counts) busy = one_edge(100, 100), *idle = one_edge(10, 10);
 	g_autoptr(GPtrArray) sums = g_ptr_array_new();
 
 	busy->is_program = idle->is_program = true;

@@ -10,7 +10,7 @@
 
 static void save_part(const char *directory, uint32_t sequence, int days_ago)
 {
-	auto_destroy(counts) struct counts *counts = one_part(1, sequence, 1, true, 1 << sequence);
+	auto_ptr(counts) counts = one_part(1, sequence, 1, true, 1 << sequence);
 
 	counts->end_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME) - days_ago * DAY_NS;
 	counts->start_unix_ns = counts->end_unix_ns;
@@ -73,7 +73,7 @@ static void counts_behind_a_link_keep_their_profile(void **state)
 
 static void a_part_from_the_future_does_not_shield_later_ones(void **state)
 {
-	auto_destroy(counts) struct counts *sum = NULL;
+	auto_ptr(counts) sum = NULL;
 
 	save_part(".", 0, -365);
 	save_part(".", 1, 8);

@@ -1,6 +1,6 @@
 #include <netdb.h>
 
-#include "cli/service_options.h"
+#include "cli/record_options.h"
 #include "counts_fixture.h"
 
 static bool take(struct service_options *options, const char *name, const char *value)

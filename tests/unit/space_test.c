@@ -33,7 +33,7 @@ static int find(const struct space *space, uint64_t page, uint64_t time_ns)
 
 static void a_replaced_address_resolves_by_its_time(void **state)
 {
-	auto_destroy(space) struct space *space = space_create(NULL);
+	auto_ptr(space) space = space_create(NULL);
 
 	assert_false(map(space, 1, 9, 0, 10));
 	assert_true(map(space, 4, 6, 1, 50));
@@ -52,7 +52,7 @@ static void a_replaced_address_resolves_by_its_time(void **state)
 
 static void a_jit_that_keeps_remapping_takes_no_room(void **state)
 {
-	auto_destroy(space) struct space *space = space_create(NULL);
+	auto_ptr(space) space = space_create(NULL);
 
 	for (uint64_t i = 0; i < 10000; i++)
 		assert_false(map(space, 1 + i % 100, 3 + i % 100, GENERATED, i));
@@ -63,7 +63,7 @@ static void a_jit_that_keeps_remapping_takes_no_room(void **state)
 /* Against a model that keeps each page's owner at each time. */
 static void check_random_history(GRand *random, int steps)
 {
-	auto_destroy(space) struct space *space = space_create(NULL);
+	auto_ptr(space) space = space_create(NULL);
 	g_autofree int(*owners)[PAGES] = g_malloc_n(steps + 1, sizeof(*owners));
 
 	for (int page = 0; page < PAGES; page++)

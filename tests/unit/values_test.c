@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quantity.h"
-#include "cli/target_options.h"
+#include "cli/record_options.h"
 #include "counts/counts.h"
 #include "unit.h"
 
@@ -64,7 +64,7 @@ static void numbers(void **state)
 
 static void pids(void **state)
 {
-	g_autoptr(GArray) found = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) found = array_create(pid_t);
 	const pid_t expected[] = { 1, 22, 333, 4444 };
 
 	assert_true(try_call(parse_pids, "--option", " 1, 22\r\n333\t4444,\n", &found));

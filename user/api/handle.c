@@ -76,11 +76,10 @@ static bool check_change(const struct spgo *spgo, const char *what, bool affects
 	if (spgo->walks)
 		return fail_with(error, "'%s' comes during a walk. Give it before or after.", what);
 	if (affects_sums && spgo->input)
-		return fail_with(
-			error,
-			"'%s' comes after the inputs were read. Give it before spgo_open(), or "
-			"to a new handle.",
-			what);
+		return fail_with(error,
+				 "'%s' comes after the inputs were read. Give it before "
+				 "spgo_open(), or to a new handle.",
+				 what);
 	return true;
 }
 
@@ -125,16 +124,14 @@ static bool set(struct spgo *spgo, const char *name, const char *value, GError *
 		}
 	}
 	if (value)
-		return fail_with(
-			error,
-			"'%s' is no option that takes a value. See spgo-bpf export --help, and "
-			"leave out the dashes.",
-			name);
-	return fail_with(
-		error,
-		"'%s' is no flag. Give it a value, or see spgo-bpf export --help, and leave "
-		"out the dashes.",
-		name);
+		return fail_with(error,
+				 "'%s' is no option that takes a value. See spgo-bpf export "
+				 "--help, and leave out the dashes.",
+				 name);
+	return fail_with(error,
+			 "'%s' is no flag. Give it a value, or see spgo-bpf export --help, and "
+			 "leave out the dashes.",
+			 name);
 }
 
 enum spgo_status spgo_set(struct spgo *spgo, const char *option, const char *value)

@@ -73,9 +73,8 @@ static enum spgo_status walk_edges(const struct walk *walk, const struct counts 
 {
 	const struct input *input = walk->spgo->input;
 	bool keep_raw = input->options->keep_raw;
-	auto_destroy(binary) struct binary *binary =
-		keep_raw ? NULL : build_find_binary(input, counts);
-	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+	auto_ptr(binary) binary = keep_raw ? NULL : build_find_binary(input, counts);
+	auto_ptr(weighted_edges) weighed =
 		correction_weigh(counts, binary, keep_raw, input->listener, NULL);
 
 	return walk_array(walk, weighed->edges);

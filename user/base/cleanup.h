@@ -19,11 +19,11 @@ static inline void fd_close(int *fd)
 #define auto_fd __attribute__((cleanup(fd_close)))
 
 /*
- * `auto_destroy(counts) struct counts *c` calls counts_destroy() at the end of its scope.
+ * `auto_ptr(counts) c` is a struct counts * that calls counts_destroy() at the end of its scope.
  * counts_free() does the same for GLib's containers.
  */
-#define auto_destroy(type) __attribute__((cleanup(type##_cleanup)))
-#define DEFINE_AUTO_DESTROY(type)                                \
+#define auto_ptr(type) __attribute__((cleanup(type##_cleanup))) struct type *
+#define DEFINE_AUTO_PTR(type)                                    \
 	static inline void type##_cleanup(struct type **pointer) \
 	{                                                        \
 		type##_destroy(*pointer);                        \
@@ -32,6 +32,8 @@ static inline void fd_close(int *fd)
 	{                                                        \
 		type##_destroy(pointer);                         \
 	}
+
+#define array_create(type) g_array_new(false, false, sizeof(type))
 
 /* Points `item` at each element of a GArray of `type`, which must not grow meanwhile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -49,3 +51,20 @@ static inline void fd_close(int *fd)
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* These define a comparison function for one member of a type, in a GArray or a GPtrArray. */
+#define DEFINE_ORDER(name, direction, first, second)         \
+	static int name(const void *left, const void *right) \
+	{                                                    \
+		return (direction) * COMPARE(first, second); \
+	}
+#define ORDER_VALUES(name, type, member, direction) \
+	DEFINE_ORDER(name, direction, ((const type *)left)->member, ((const type *)right)->member)
+#define ORDER_POINTERS(name, type, member, direction)                       \
+	DEFINE_ORDER(name, direction, (*(const type *const *)left)->member, \
+		     (*(const type *const *)right)->member)
+
+enum {
+	RISING = 1,
+	FALLING = -1
+};

@@ -5,7 +5,7 @@
 
 static inline GArray *fd_array_create(void)
 {
-	GArray *fds = g_array_new(false, false, sizeof(int));
+	GArray *fds = array_create(int);
 
 	g_array_set_clear_func(fds, (GDestroyNotify)fd_close);
 	return fds;

@@ -9,6 +9,14 @@ extern const struct listener log_listener;
 #define log_warning(...) tell_warning(&log_listener, __VA_ARGS__)
 #define log_info(...) tell_info(&log_listener, __VA_ARGS__)
 
+/* Unless the bool `*told` is set, which it is afterwards. */
+#define log_warning_once(told, ...)               \
+	({                                        \
+		if (!*(told))                     \
+			log_warning(__VA_ARGS__); \
+		*(told) = true;                   \
+	})
+
 void log_failure(const GError *error);
 
 /* Replaces the live line at the bottom of a terminal. Does nothing on a file or pipe. */

@@ -94,10 +94,10 @@ bool parse_age_ns(const char *option, const char *text, void *age_ns, GError **e
 	g_autofree char *unit = take_quantity(&rest, &number);
 
 	if (unit && !*unit && !*rest)
-		return fail_with(error,
-				 "%s needs a unit. Write %gd for days, %gh for hours or %gs for "
-				 "seconds.",
-				 option, number, number, number);
+		return fail_with(
+			error,
+			"%s needs a unit. Write %gd for days, %gh for hours or %gs for seconds.",
+			option, number, number, number);
 	return parse_duration_ns(option, text, age_ns, error);
 }
 

@@ -3,39 +3,30 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "base/cleanup.h"
+#include "base/text.h"
+
 #define MAX_LISTED_NUMBER 65535
 
-static G_GNUC_PRINTF(1, 0) char *read_text(const char *format, va_list arguments)
+char *sysfs_text(const char *format, ...)
 {
-	g_autofree char *path = g_strdup_vprintf(format, arguments);
+	g_autofree char *path = FORMAT_ARGUMENTS(format);
 	char *text;
 
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
 }
 
-char *sysfs_text(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = read_text(format, arguments);
-	va_end(arguments);
-	return text;
-}
-
 int64_t sysfs_number(int64_t if_absent, const char *format, ...)
 {
-	va_list arguments;
+	g_autofree char *path = FORMAT_ARGUMENTS(format);
+	g_autofree char *text = sysfs_text("%s", path);
 
-	va_start(arguments, format);
-	g_autofree char *text = read_text(format, arguments);
-	va_end(arguments);
 	return text ? g_ascii_strtoll(text, NULL, 10) : if_absent;
 }
 
 GArray *sysfs_parse_list(const char *list)
 {
-	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
+	g_autoptr(GArray) numbers = array_create(int);
 
 	while (*list) {
 		char *end;

@@ -7,14 +7,20 @@
 /* `text` with everything escaped that a terminal would not show as text. */
 char *text_printable(const char *text);
 
-/* In a function whose `format` is followed by `...`: the formatted text, printable. */
-#define PRINTABLE_ARGUMENTS(format)                                               \
-	({                                                                        \
-		va_list arguments;                                                \
-		va_start(arguments, format);                                      \
-		g_autofree char *formatted = g_strdup_vprintf(format, arguments); \
-		va_end(arguments);                                                \
-		text_printable(formatted);                                        \
+/* In a function whose `format` is followed by `...`: the formatted text. */
+#define FORMAT_ARGUMENTS(format)                                       \
+	({                                                             \
+		va_list arguments;                                     \
+		va_start(arguments, format);                           \
+		char *formatted = g_strdup_vprintf(format, arguments); \
+		va_end(arguments);                                     \
+		formatted;                                             \
+	})
+
+#define PRINTABLE_ARGUMENTS(format)                                    \
+	({                                                             \
+		g_autofree char *unescaped = FORMAT_ARGUMENTS(format); \
+		text_printable(unescaped);                             \
 	})
 
 /* Two lower-case digits for each byte. */

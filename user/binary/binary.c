@@ -154,11 +154,11 @@ int binary_open_fd(int fd, const char *path, struct binary **result)
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return -ENOEXEC;
 
-	auto_destroy(binary) struct binary *binary = g_new0(struct binary, 1);
+	auto_ptr(binary) binary = g_new0(struct binary, 1);
 
 	binary->path = g_strdup(path);
 	binary->debug.fd = binary->supplement.fd = -1;
-	binary->segments = g_array_new(false, false, sizeof(struct segment));
+	binary->segments = array_create(struct segment);
 	binary->arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_find(header.e_machine) : NULL;
 	binary->is_program = header.e_type == ET_EXEC;
 	binary->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
@@ -196,8 +196,8 @@ bool binary_check_code(const struct binary *binary, GError **error)
 {
 	return binary->segments->len ||
 	       fail_with(error,
-			 "%s holds no code; it may be only debug info. Name "
-			 "the program itself, and this file with --debug-file.",
+			 "%s holds no code; it may be only debug info. Name the program itself, "
+			 "and this file with --debug-file.",
 			 binary->path);
 }
 

@@ -49,7 +49,7 @@ bool binary_check_code(const struct binary *binary, GError **error);
 struct binary *binary_open_quietly(const char *path);
 
 void binary_destroy(struct binary *binary);
-DEFINE_AUTO_DESTROY(binary)
+DEFINE_AUTO_PTR(binary)
 
 /*
  * Reads exactly `size` bytes. Files are read rather than mapped, because a target's file can be

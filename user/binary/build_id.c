@@ -45,7 +45,7 @@ void binary_consider(const char *path, const char *build_id, struct binary **bes
 	    (*best && !fstat((*best)->fd, &best_status) && status.st_size <= best_status.st_size))
 		return;
 
-	auto_destroy(binary) struct binary *binary = binary_open_quietly(path);
+	auto_ptr(binary) binary = binary_open_quietly(path);
 
 	if (binary && binary->segments->len && build_id_matches(build_id, binary->build_id)) {
 		binary_destroy(*best);

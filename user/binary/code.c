@@ -50,7 +50,7 @@ void code_destroy(struct code *code)
 
 static GArray *decode_piece(const struct binary *binary, const struct span *piece)
 {
-	GArray *instructions = g_array_new(false, false, sizeof(struct instruction));
+	GArray *instructions = array_create(struct instruction);
 	uint64_t size = piece->end - piece->start;
 	uint64_t file_offset;
 

@@ -7,7 +7,7 @@
 /* NULL if the binary has no `arch`. It and `symbols` outlive the result. */
 struct code *code_create(const struct binary *binary, const struct symbols *symbols);
 void code_destroy(struct code *code);
-DEFINE_AUTO_DESTROY(code)
+DEFINE_AUTO_PTR(code)
 
 /* Decodes the code around `addresses`, an ordered GArray of uint64_t, ahead of need. */
 void code_prepare(struct code *code, const GArray *addresses, unsigned int threads);

@@ -127,8 +127,7 @@ static bool has_unchecked_link(const struct debug_info *debug_info)
 
 bool debug_info_open(const struct binary *binary, struct debug_info **result, GError **error)
 {
-	auto_destroy(debug_links) struct debug_links *links =
-		debug_links_read(binary_dwarf_fd(binary));
+	auto_ptr(debug_links) links = debug_links_read(binary_dwarf_fd(binary));
 	const char *path = binary->debug.path ?: binary->path;
 
 	if (!links->has_dwarf)
@@ -136,7 +135,7 @@ bool debug_info_open(const struct binary *binary, struct debug_info **result, GE
 	if (links->supplement_id && binary->supplement.fd < 0)
 		return explain_missing_supplement(binary, links, error);
 
-	auto_destroy(debug_info) struct debug_info *debug_info = g_new0(struct debug_info, 1);
+	auto_ptr(debug_info) debug_info = g_new0(struct debug_info, 1);
 
 	debug_info->handles = g_ptr_array_new_with_free_func(end_handle);
 	/* Mapped, because only a small part of a large program's DWARF is ever read. */
@@ -178,11 +177,11 @@ char *debug_info_split_remedy(const struct binary *binary)
 	const char *version = dwfl_version(NULL);
 
 	if (strverscmp(version, FIRST_LIBDW_WITH_DWP) < 0)
-		return g_strdup_printf("Put them where they were built or beside the program, or "
-				       "build without -gsplit-dwarf. "
-				       "Reading %s instead takes elfutils " FIRST_LIBDW_WITH_DWP
-				       " or later, and this is %s.",
-				       package, version);
+		return g_strdup_printf(
+			"Put them where they were built or beside the program, or build without "
+			"-gsplit-dwarf. Reading %s instead takes elfutils " FIRST_LIBDW_WITH_DWP
+			" or later, and this is %s.",
+			package, version);
 	return g_strdup_printf(
 		"Put them where they were built or beside the program, or their package at %s.",
 		package);

@@ -22,7 +22,7 @@ struct debug_info {
 /* Fails with FAILURE_NO_DEBUG_INFO. */
 bool debug_info_open(const struct binary *binary, struct debug_info **debug_info, GError **error);
 void debug_info_destroy(struct debug_info *debug_info);
-DEFINE_AUTO_DESTROY(debug_info)
+DEFINE_AUTO_PTR(debug_info)
 
 /*
  * One more handle on the same sections, or NULL. libdw fills its caches without locks, so each

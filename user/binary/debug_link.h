@@ -25,7 +25,7 @@ struct debug_links {
 /* Never NULL: what is not an ELF file has no links. */
 struct debug_links *debug_links_read(int fd);
 void debug_links_destroy(struct debug_links *links);
-DEFINE_AUTO_DESTROY(debug_links)
+DEFINE_AUTO_PTR(debug_links)
 
 /* Whether the whole file has this checksum, as .gnu_debuglink computes it. */
 bool debug_link_crc_matches(int fd, uint32_t crc);

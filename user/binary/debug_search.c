@@ -35,7 +35,7 @@ static int open_regular(void *unused, const char *path)
 /* Why the file is not the one, or NULL. */
 static const char *objection(const struct hunt *hunt, int fd)
 {
-	auto_destroy(debug_links) struct debug_links *candidate = debug_links_read(fd);
+	auto_ptr(debug_links) candidate = debug_links_read(fd);
 	const struct debug_links *links = hunt->binary_links;
 
 	if (links && !candidate->has_dwarf)
@@ -172,7 +172,7 @@ static bool try_debug_link(const struct hunt *hunt, const char *binary_path)
 
 static void find_debug_file(struct hunt hunt, struct binary *binary)
 {
-	auto_destroy(debug_links) struct debug_links *links = debug_links_read(binary->fd);
+	auto_ptr(debug_links) links = debug_links_read(binary->fd);
 
 	hunt.id = binary->build_id;
 	hunt.binary_links = links;
@@ -186,8 +186,7 @@ static void find_debug_file(struct hunt hunt, struct binary *binary)
 
 static void find_supplement(struct hunt hunt, struct binary *binary)
 {
-	auto_destroy(debug_links) struct debug_links *links =
-		debug_links_read(binary_dwarf_fd(binary));
+	auto_ptr(debug_links) links = debug_links_read(binary_dwarf_fd(binary));
 
 	if (!links->supplement_id) {
 		debug_file_set(&binary->supplement, -1, NULL);
@@ -241,13 +240,13 @@ static bool append_absolute(const char *path, GPtrArray **paths)
 	return true;
 }
 
-static bool add_file(const char *option, const char *path, void *files, GError **error)
+bool parse_debug_file(const char *option, const char *path, void *files, GError **error)
 {
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return fail_with(
-			error,
-			"%s %s is not a file. Check the path, or use --debug-dir for a directory.",
-			option, path);
+		return fail_with(error,
+				 "--debug-file %s is not a file. Check the path, or use "
+				 "--debug-dir for a directory.",
+				 path);
 	return append_absolute(path, files);
 }
 
@@ -262,7 +261,7 @@ static bool add_directory(const char *option, const char *path, void *directorie
 }
 
 const struct option_row debug_search_options[] = {
-	{ "debug-file", "FILE", "a separate debug file; may be repeated", add_file,
+	{ "debug-file", "FILE", "a separate debug file; may be repeated", parse_debug_file,
 	  offsetof(struct debug_search, files) },
 	{ "debug-dir", "DIR", "a directory to search for debug files; may be repeated",
 	  add_directory, offsetof(struct debug_search, directories) },

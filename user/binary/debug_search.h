@@ -14,6 +14,9 @@ struct debug_search {
 void debug_search_init(struct debug_search *search);
 void debug_search_deinit(struct debug_search *search);
 
+/* Appends to a GPtrArray * like `files`. */
+option_setter parse_debug_file;
+
 /* --debug-file and --debug-dir, for a struct debug_search. */
 extern const struct option_row debug_search_options[];
 

@@ -24,7 +24,7 @@ unsigned int address_lower_bound(const GArray *array, uint64_t address)
 
 GArray *spans_create(void)
 {
-	return g_array_new(false, false, sizeof(struct span));
+	return array_create(struct span);
 }
 
 void spans_append(GArray *spans, uint64_t start, uint64_t end, void *owner)

@@ -83,8 +83,8 @@ struct symbols *symbols_read(const struct binary *binary)
 {
 	struct symbols *symbols = g_new0(struct symbols, 1);
 
-	symbols->defined = g_array_new(false, false, sizeof(struct symbol));
-	symbols->section_starts = g_array_new(false, false, sizeof(uint64_t));
+	symbols->defined = array_create(struct symbol);
+	symbols->section_starts = array_create(uint64_t);
 	symbols->names = g_string_chunk_new(1);
 	/* The debug file's table comes first: strip may have left only a part in the binary. */
 	if (binary->debug.fd >= 0)

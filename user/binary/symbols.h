@@ -18,7 +18,7 @@ struct symbols {
 /* A table that is missing or damaged gives no symbols. */
 struct symbols *symbols_read(const struct binary *binary);
 void symbols_destroy(struct symbols *symbols);
-DEFINE_AUTO_DESTROY(symbols)
+DEFINE_AUTO_PTR(symbols)
 
 /* The first symbol at exactly this address, and then the others; NULL when there are no more. */
 const struct symbol *symbols_first_at(const struct symbols *symbols, uint64_t elf_vaddr);

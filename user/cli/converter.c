@@ -66,7 +66,7 @@ static bool take_flag(const struct converter *converter, char ***next,
 	if (!value || !*value)
 		return fail_with(error, "--%s needs %s. See %s --help.", name,
 				 flag->takes_value ? "a value" : "true or false", converter->name);
-	return flag->action(conversion, name, value, error);
+	return flag->action(name, value, (char *)conversion + flag->offset, error);
 }
 
 static void print_flags(const struct flag *flag)
@@ -106,7 +106,8 @@ static void apply_presets(const struct flag *flag, struct conversion *conversion
 {
 	for (; flag && flag->name; flag++) {
 		if (flag->preset)
-			flag->action(conversion, flag->name, flag->preset, NULL);
+			flag->action(flag->name, flag->preset, (char *)conversion + flag->offset,
+				     NULL);
 	}
 }
 
@@ -127,7 +128,7 @@ static bool parse_flags(const struct converter *converter, char **words,
 
 int converter_run(const struct converter *converter, int argc, char **argv, GError **error)
 {
-	struct conversion conversion = { 0 };
+	struct conversion conversion = { .uses_offsets = true };
 	struct export_request *request = &conversion.request;
 	struct input *input = NULL;
 

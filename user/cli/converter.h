@@ -14,19 +14,16 @@ struct conversion {
 	const char *output;
 
 	bool skips_symbolization;
-	bool wants_addresses; /* rather than offsets, which are llvm-profgen's default */
+	bool uses_offsets; /* rather than addresses */
 };
-
-/* `name` is the flag's; a switch's `value` is "true" or "false". */
-typedef bool flag_action(struct conversion *conversion, const char *name, const char *value,
-			 GError **error);
 
 struct flag {
 	const char *name;
 	bool takes_value;
-	flag_action *action;
-	const char *preset; /* the value if the flag is not given, or NULL */
-	const char *help;   /* NULL hides it; without an action, why it is refused */
+	option_setter *action; /* it gets "true" or "false" for a switch */
+	size_t offset;	       /* of its field in struct conversion */
+	const char *preset;    /* the value if the flag is not given, or NULL */
+	const char *help;      /* NULL hides it; without an action, why it is refused */
 };
 
 struct converter {

@@ -6,46 +6,22 @@
 
 #define SWITCH false
 #define VALUE true
+#define FIELD(member) offsetof(struct conversion, member)
 
 static bool is_true(const char *value)
 {
 	return !strcmp(value, "true");
 }
 
-static bool set_binary(struct conversion *conversion, const char *name, const char *value,
-		       GError **error)
+static bool set_switch(const char *name, const char *value, void *field, GError **error)
 {
-	conversion->binary = value;
+	*(bool *)field = is_true(value);
 	return true;
 }
 
-static bool set_input(struct conversion *conversion, const char *name, const char *value,
-		      GError **error)
+static bool set_llvm_format(const char *name, const char *value, void *field, GError **error)
 {
-	conversion->input = value;
-	return true;
-}
-
-static bool set_output(struct conversion *conversion, const char *name, const char *value,
-		       GError **error)
-{
-	conversion->output = value;
-	return true;
-}
-
-static bool set_debug_file(struct conversion *conversion, const char *name, const char *value,
-			   GError **error)
-{
-	const struct option_group debug = { NULL, debug_search_options,
-					    &conversion->request.input.debug };
-
-	return option_set(&debug, &debug_search_options[0], value, error);
-}
-
-static bool set_llvm_format(struct conversion *conversion, const char *name, const char *value,
-			    GError **error)
-{
-	const struct format **format = &conversion->request.options.format;
+	const struct format **format = field;
 
 	/* Every reader of the plain binary format also reads the extensible one. */
 	if (!strcmp(value, "extbinary") || !strcmp(value, "binary"))
@@ -59,45 +35,21 @@ static bool set_llvm_format(struct conversion *conversion, const char *name, con
 	return true;
 }
 
-static bool set_gcov_version(struct conversion *conversion, const char *name, const char *value,
-			     GError **error)
+static bool set_gcov_version(const char *name, const char *value, void *field, GError **error)
 {
 	char *end;
 	uint64_t version = g_ascii_strtoull(value, &end, 0);
 
 	if (*end || !version || version > NEWEST_GCOV_VERSION)
-		return fail_with(
-			error,
-			"spgo-bpf does not implement --%s=%s. Use 1 for GCC 11, 2 for GCC 12 "
-			"to 15 or 3 for GCC 16, or leave it out to follow the binary.",
-			name, value);
-	conversion->request.options.gcc_file_version = version;
+		return fail_with(error,
+				 "spgo-bpf does not implement --%s=%s. Use 1 for GCC 11, 2 for GCC "
+				 "12 to 15 or 3 for GCC 16, or leave it out to follow the binary.",
+				 name, value);
+	*(unsigned int *)field = version;
 	return true;
 }
 
-static bool set_symbol_list(struct conversion *conversion, const char *name, const char *value,
-			    GError **error)
-{
-	conversion->request.options.symbol_list = is_true(value);
-	return true;
-}
-
-static bool set_skip_symbolization(struct conversion *conversion, const char *name,
-				   const char *value, GError **error)
-{
-	conversion->skips_symbolization = is_true(value);
-	return true;
-}
-
-static bool set_use_offset(struct conversion *conversion, const char *name, const char *value,
-			   GError **error)
-{
-	conversion->wants_addresses = !is_true(value);
-	return true;
-}
-
-static bool require_perf(struct conversion *conversion, const char *name, const char *value,
-			 GError **error)
+static bool require_perf(const char *name, const char *value, void *field, GError **error)
 {
 	if (!strcmp(value, "perf"))
 		return true;
@@ -107,8 +59,7 @@ static bool require_perf(struct conversion *conversion, const char *name, const 
 			 name, value);
 }
 
-static bool require_off(struct conversion *conversion, const char *name, const char *value,
-			GError **error)
+static bool require_off(const char *name, const char *value, void *field, GError **error)
 {
 	if (!is_true(value))
 		return true;
@@ -116,16 +67,16 @@ static bool require_off(struct conversion *conversion, const char *name, const c
 }
 
 /* For flags about logging, and those that ask for what we do anyway. */
-static bool ignore(struct conversion *conversion, const char *name, const char *value,
-		   GError **error)
+static bool ignore(const char *name, const char *value, void *field, GError **error)
 {
 	return true;
 }
 
 static const struct flag autofdo_flags[] = {
-	{ "profile", VALUE, set_input, "perf.data", "a perf.data file, or stored counts" },
-	{ "profiler", VALUE, require_perf, NULL, "only perf" },
-	{ "use_lbr", SWITCH, ignore, NULL, "no effect: branches are used if there are any" },
+	{ "profile", VALUE, set_text, FIELD(input), "perf.data",
+	  "a perf.data file, or stored counts" },
+	{ "profiler", VALUE, require_perf, 0, NULL, "only perf" },
+	{ "use_lbr", SWITCH, ignore, 0, NULL, "no effect: branches are used if there are any" },
 	{ "ignore_build_id", SWITCH, require_off },
 	{ "logtostderr", SWITCH, ignore },
 	{ "alsologtostderr", SWITCH, ignore },
@@ -136,37 +87,44 @@ static const struct flag autofdo_flags[] = {
 };
 
 static const struct flag create_gcov_flags[] = {
-	{ "binary", VALUE, set_binary, "data.binary", "the recorded program" },
-	{ "gcov", VALUE, set_output, "fbdata.afdo", "where to write" },
-	{ "gcov_version", VALUE, set_gcov_version, NULL,
+	{ "binary", VALUE, set_text, FIELD(binary), "data.binary", "the recorded program" },
+	{ "gcov", VALUE, set_text, FIELD(output), "fbdata.afdo", "where to write" },
+	{ "gcov_version", VALUE, set_gcov_version, FIELD(request.options.gcc_file_version), NULL,
 	  "1, 2 or 3 (what the binary's GCC reads)" },
 	{ 0 },
 };
 
 static const struct flag create_llvm_prof_flags[] = {
-	{ "binary", VALUE, set_binary, "a.out", "the recorded program" },
-	{ "out", VALUE, set_output, NULL, "where to write" },
-	{ "gcov", VALUE, set_output, NULL, "the same" },
-	{ "format", VALUE, set_llvm_format, "text", "text, binary or extbinary" },
-	{ "prof_sym_list", SWITCH, set_symbol_list, NULL, "name the functions that never ran" },
+	{ "binary", VALUE, set_text, FIELD(binary), "a.out", "the recorded program" },
+	{ "out", VALUE, set_text, FIELD(output), NULL, "where to write" },
+	{ "gcov", VALUE, set_text, FIELD(output), NULL, "the same" },
+	{ "format", VALUE, set_llvm_format, FIELD(request.options.format), "text",
+	  "text, binary or extbinary" },
+	{ "prof_sym_list", SWITCH, set_switch, FIELD(request.options.symbol_list), NULL,
+	  "name the functions that never ran" },
 	{ 0 },
 };
 
 #define USE_PERFDATA "Give --perfdata the recording itself."
 
 static const struct flag llvm_profgen_flags[] = {
-	{ "binary", VALUE, set_binary, NULL, "the recorded program" },
-	{ "debug-binary", VALUE, set_debug_file, NULL, "its separate debug file" },
-	{ "perfdata", VALUE, set_input, NULL, "a perf.data file, or stored counts" },
-	{ "pd", VALUE, set_input },
-	{ "output", VALUE, set_output, NULL, "where to write" },
-	{ "o", VALUE, set_output },
-	{ "format", VALUE, set_llvm_format, "extbinary", "text, binary or extbinary" },
-	{ "populate-profile-symbol-list", SWITCH, set_symbol_list, NULL,
-	  "name the functions that never ran" },
-	{ "skip-symbolization", SWITCH, set_skip_symbolization, NULL, "write runs and branches" },
-	{ "use-offset", SWITCH, set_use_offset, NULL, "must be false with --skip-symbolization" },
-	{ "ignore-stack-samples", SWITCH, ignore, NULL, "no effect: call stacks are never used" },
+	{ "binary", VALUE, set_text, FIELD(binary), NULL, "the recorded program" },
+	{ "debug-binary", VALUE, parse_debug_file, FIELD(request.input.debug.files), NULL,
+	  "its separate debug file" },
+	{ "perfdata", VALUE, set_text, FIELD(input), NULL, "a perf.data file, or stored counts" },
+	{ "pd", VALUE, set_text, FIELD(input) },
+	{ "output", VALUE, set_text, FIELD(output), NULL, "where to write" },
+	{ "o", VALUE, set_text, FIELD(output) },
+	{ "format", VALUE, set_llvm_format, FIELD(request.options.format), "extbinary",
+	  "text, binary or extbinary" },
+	{ "populate-profile-symbol-list", SWITCH, set_switch, FIELD(request.options.symbol_list),
+	  NULL, "name the functions that never ran" },
+	{ "skip-symbolization", SWITCH, set_switch, FIELD(skips_symbolization), NULL,
+	  "write runs and branches" },
+	{ "use-offset", SWITCH, set_switch, FIELD(uses_offsets), NULL,
+	  "must be false with --skip-symbolization" },
+	{ "ignore-stack-samples", SWITCH, ignore, 0, NULL,
+	  "no effect: call stacks are never used" },
 	{ "show-detailed-warning", SWITCH, ignore },
 	{ "fill-zero-for-all-funcs", SWITCH, require_off },
 	{ "trim-cold-profile", SWITCH, require_off },
@@ -192,10 +150,10 @@ static bool finish_create_llvm_prof(struct conversion *conversion, GError **erro
 
 static bool finish_llvm_profgen(struct conversion *conversion, GError **error)
 {
-	if (conversion->skips_symbolization && !conversion->wants_addresses)
-		return fail_with(
-			error, "spgo-bpf does not implement --skip-symbolization with offsets. Add "
-			       "--use-offset=false, here and where the file is read.");
+	if (conversion->skips_symbolization && conversion->uses_offsets)
+		return fail_with(error,
+				 "spgo-bpf does not implement --skip-symbolization with offsets. "
+				 "Add --use-offset=false, here and where the file is read.");
 	if (conversion->skips_symbolization)
 		conversion->request.options.format = &format_counts;
 	/* llvm-profgen writes text without the list, rather than refusing. */

@@ -52,11 +52,10 @@ static bool set_profile(const char *option, const char *text, void *names, GErro
 static bool set_binary(const char *option, const char *text, void *binary, GError **error)
 {
 	if (*(const char **)binary)
-		return fail_with(
-			error,
-			"doctor checks one binary at a time. If %s is a profile, put --profile "
-			"before it.",
-			text);
+		return fail_with(error,
+				 "doctor checks one binary at a time. If %s is a profile, put "
+				 "--profile before it.",
+				 text);
 	return set_text(option, text, binary, error);
 }
 
@@ -120,7 +119,7 @@ static void examine_machine(struct diagnosis *diagnosis, const struct request *r
 
 static int run(const struct request *request, GError **error)
 {
-	auto_destroy(diagnosis) struct diagnosis *diagnosis = diagnosis_create();
+	auto_ptr(diagnosis) diagnosis = diagnosis_create();
 
 	if (!request->binary)
 		examine_machine(diagnosis, request);

@@ -30,7 +30,7 @@ int command_export(int argc, char **argv, GError **error)
 		{ 0 },
 	};
 	__attribute__((cleanup(export_request_deinit))) struct export_request request;
-	auto_destroy(input) struct input *input = NULL;
+	auto_ptr(input) input = NULL;
 	const char *output = NULL;
 	const struct option_group groups[] = {
 		EXPORT_INPUT_GROUPS(&request),

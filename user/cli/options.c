@@ -166,7 +166,7 @@ static bool take(const struct parser *parser, int code, const char *word, GError
 
 static bool parse(const struct command_line *line, int argc, char **argv, GError **error)
 {
-	g_autoptr(GArray) known = g_array_new(false, false, sizeof(struct known_option));
+	g_autoptr(GArray) known = array_create(struct known_option);
 	g_autoptr(GArray) long_options = g_array_new(true, true, sizeof(struct option));
 	g_autoptr(GString) letters = g_string_new("-:");
 	struct parser parser = { line, known, letters };

@@ -8,9 +8,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/sampling_options.h"
-#include "cli/service_options.h"
-#include "cli/target_options.h"
+#include "cli/record_options.h"
 #include "record/recorder.h"
 #include "record/service/refresh_job.h"
 
@@ -65,11 +63,10 @@ static bool take_operand(const char *option, const char *text, void *pids, GErro
 		return fail_with(error, "there is no command '%s'. Did you mean %s?", text, meant);
 	if (meant)
 		return fail_with(error, "the command comes first: spgo-bpf %s OPTION...", text);
-	return fail_with(
-		error,
-		"'%s' is neither a command of ours nor an option. Put -- before a command to "
-		"run, and --pid before a pid.",
-		text);
+	return fail_with(error,
+			 "'%s' is neither a command of ours nor an option. Put -- before a command "
+			 "to run, and --pid before a pid.",
+			 text);
 }
 
 static bool parse_arguments(struct record_options *options, int argc, char **argv, GError **error)
@@ -110,7 +107,7 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 
 int command_record(int argc, char **argv, GError **error)
 {
-	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) pids = array_create(pid_t);
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) include = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) exclude = g_ptr_array_new_with_free_func(g_free);

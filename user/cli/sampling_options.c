@@ -1,4 +1,5 @@
-#include "cli/sampling_options.h"
+/* The options of `record` that choose the source and the rate. */
+#include "cli/record_options.h"
 
 #include "base/clock.h"
 #include "base/quantity.h"
@@ -127,7 +128,7 @@ bool sampling_options_check(const struct sampling_options *options, GError **err
 			"-b is for branch hardware, which --source %s does not use. Leave one out.",
 			source_name(options->source));
 	if (sampling_wants_counter(options) && options->source == SOURCE_IP)
-		return fail_with(error, "-c and -e are for hardware events, which --source ip "
-					"does not use. Use -F HZ for a fixed rate.");
+		return fail_with(error, "-c and -e are for hardware events, which --source ip does "
+					"not use. Use -F HZ for a fixed rate.");
 	return true;
 }

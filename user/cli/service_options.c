@@ -1,4 +1,5 @@
-#include "cli/service_options.h"
+/* The options of `record` that matter to a service. */
+#include "cli/record_options.h"
 
 #include <math.h>
 #include <netdb.h>
@@ -40,11 +41,10 @@ static bool parse_size(const char *option, const char *text, void *bytes, GError
 	double size = read_size(text);
 
 	if (!(size >= SMALLEST_SIZE && size <= LARGEST_SIZE))
-		return fail_with(
-			error,
-			"%s '%s' is not a size of 1K or more, or lacks a unit. Give a unit: "
-			"500M, 1.5G, 2GiB, 10GB.",
-			option, text);
+		return fail_with(error,
+				 "%s '%s' is not a size of 1K or more, or lacks a unit. Give a "
+				 "unit: 500M, 1.5G, 2GiB, 10GB.",
+				 option, text);
 	*(uint64_t *)bytes = (uint64_t)llround(size);
 	return true;
 }
@@ -81,8 +81,8 @@ static bool parse_address(const char *option, const char *text, void *address, G
 	if (!groups || !g_ascii_string_to_unsigned(groups[3], 10, 0, UINT16_MAX, NULL, NULL))
 		return fail_with(
 			error,
-			"--listen '%s' is not an address with a port up to 65535. Use 9464 "
-			"for loopback, :9464 for every interface, HOST:9464 or [::1]:9464.",
+			"--listen '%s' is not an address with a port up to 65535. Use 9464 for "
+			"loopback, :9464 for every interface, HOST:9464 or [::1]:9464.",
 			text);
 
 	const char *unnamed = *groups[2] ? "::" : "127.0.0.1";

@@ -1,4 +1,5 @@
-#include "cli/target_options.h"
+/* The options of `record` that say what to record. */
+#include "cli/record_options.h"
 
 #include <string.h>
 
@@ -44,11 +45,10 @@ static bool set_name(const char *option, const char *text, void *field, GError *
 	const char *earlier = *(const char **)field;
 
 	if (earlier && strcmp(earlier, text) != 0)
-		return fail_with(
-			error,
-			"%s names both %s and %s. Run one recorder for each; they may share an "
-			"output directory.",
-			option, earlier, text);
+		return fail_with(error,
+				 "%s names both %s and %s. Run one recorder for each; they may "
+				 "share an output directory.",
+				 option, earlier, text);
 	return set_text(option, text, field, error);
 }
 
@@ -82,17 +82,16 @@ bool target_options_check(const struct target_options *options, GError **error)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
 		if (first && given[i])
-			return fail_with(
-				error,
-				"%s and %s are two targets. Keep one; --include narrows it "
-				"to some binaries.",
-				first, given[i]);
+			return fail_with(error,
+					 "%s and %s are two targets. Keep one; --include narrows "
+					 "it to some binaries.",
+					 first, given[i]);
 		first = first ?: given[i];
 	}
 	if (options->command && !options->command[0])
 		return fail_with(error, "there is no command after --. Name the program to run.");
 	if (!options->command && !target_is_attached(options))
-		return fail_with(error, "there is nothing to record. Use --pid PID, --unit NAME "
-					"or -- COMMAND; see spgo-bpf --help.");
+		return fail_with(error, "there is nothing to record. Use --pid PID, --unit NAME or "
+					"-- COMMAND; see spgo-bpf --help.");
 	return true;
 }

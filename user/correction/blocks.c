@@ -261,11 +261,11 @@ static void measure_distances(GArray *blocks)
 
 GArray *blocks_find(const struct sightings *sightings, const struct binary *binary)
 {
-	auto_destroy(reader) struct reader *reader = reader_create(binary);
+	auto_ptr(reader) reader = reader_create(binary);
 	g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) runtime = runtime_find_functions(binary);
-	g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint64_t));
-	GArray *blocks = g_array_new(false, false, sizeof(struct basic_block));
+	g_autoptr(GArray) queue = array_create(uint64_t);
+	GArray *blocks = array_create(struct basic_block);
 	struct search search = { sightings, reader, starts, runtime, queue, blocks };
 
 	enqueue_seen(&search);

@@ -22,8 +22,7 @@ static bool has_walks(const struct counts *counts)
 static struct sightings *read_walks(const struct counts *counts, enum weigh_halves halves,
 				    const struct binary *binary)
 {
-	auto_destroy(weighted_edges) struct weighted_edges *walks =
-		counts_weigh_sources(counts, halves, WALKS);
+	auto_ptr(weighted_edges) walks = counts_weigh_sources(counts, halves, WALKS);
 
 	return sightings_create(walks, binary);
 }
@@ -37,13 +36,12 @@ static struct correction check(const struct counts *counts, const struct binary 
 	if (!binary || !binary->arch)
 		return (struct correction){ CORRECTION_UNCHECKED, NAN };
 
-	auto_destroy(sightings) struct sightings *all =
-		read_walks(counts, WEIGH_BOTH_HALVES, binary);
+	auto_ptr(sightings) all = read_walks(counts, WEIGH_BOTH_HALVES, binary);
 
 	if (all->misfit_share > MAX_MISFIT_SHARE)
 		return (struct correction){ CORRECTION_UNCHECKED, NAN };
 
-	auto_destroy(sightings) struct sightings *half = read_walks(counts, WEIGH_HALF_A, binary);
+	auto_ptr(sightings) half = read_walks(counts, WEIGH_HALF_A, binary);
 	double imbalance = imbalance_measure(all, half);
 
 	if (imbalance <= MAX_IMBALANCE)
@@ -57,7 +55,7 @@ static GArray *solve(const struct sightings *sightings, double imbalance,
 		     const struct binary *binary)
 {
 	g_autoptr(GArray) blocks = blocks_find(sightings, binary);
-	auto_destroy(network) struct network *network = network_create(blocks, sightings);
+	auto_ptr(network) network = network_create(blocks, sightings);
 
 	return fit_flow(network, imbalance)
 		       ? edges_of_network(network, blocks, binary->segments, sightings->total)
@@ -68,14 +66,14 @@ struct weighted_edges *correction_weigh(const struct counts *counts, const struc
 					bool keep_raw, const struct listener *listener,
 					struct correction *result)
 {
-	auto_destroy(sightings) struct sightings *sightings = NULL;
+	auto_ptr(sightings) sightings = NULL;
 	struct correction correction = check(counts, binary, &sightings);
 	g_autoptr(GArray) edges =
 		sightings && !keep_raw ? solve(sightings, correction.imbalance, binary) : NULL;
 	struct weighted_edges *weighed = counts_weigh(counts, WEIGH_BOTH_HALVES, listener);
 
 	if (edges) {
-		auto_destroy(weighted_edges) struct weighted_edges *others =
+		auto_ptr(weighted_edges) others =
 			counts_weigh_sources(counts, WEIGH_BOTH_HALVES, ~WALKS);
 
 		g_array_append_vals(edges, others->edges->data, others->edges->len);
@@ -90,7 +88,7 @@ struct weighted_edges *correction_weigh(const struct counts *counts, const struc
 
 struct correction correction_foresee(const struct counts *counts, const struct binary *binary)
 {
-	auto_destroy(sightings) struct sightings *sightings = NULL;
+	auto_ptr(sightings) sightings = NULL;
 
 	return check(counts, binary, &sightings);
 }

@@ -115,9 +115,9 @@ static double flow_of_edges(const struct network *network, const GArray *blocks)
 GArray *edges_of_network(struct network *network, const GArray *blocks, const GArray *segments,
 			 uint64_t total)
 {
-	g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct weighted_edge));
+	g_autoptr(GArray) open = array_create(struct weighted_edge);
 	struct sweep sweep = { segments, (double)total / flow_of_edges(network, blocks),
-			       g_array_new(false, false, sizeof(struct weighted_edge)), open };
+			       array_create(struct weighted_edge), open };
 	GArray *transfers = network->transfers;
 	unsigned int done = 0;
 

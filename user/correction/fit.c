@@ -219,8 +219,8 @@ bool fit_flow(struct network *network, double imbalance)
 	g_autofree struct state *states = g_new(struct state, nodes->len);
 	g_autofree double *right_side = g_new(double, nodes->len);
 	g_autofree double *prices = g_new0(double, nodes->len);
-	auto_destroy(sparse) struct sparse *sparse = sparse_create(nodes->len);
-	auto_destroy(mixing) struct mixing *mixing = mixing_create(network);
+	auto_ptr(sparse) sparse = sparse_create(nodes->len);
+	auto_ptr(mixing) mixing = mixing_create(network);
 	struct fit fit = { (void *)nodes->data,
 			   nodes->len,
 			   states,

@@ -26,7 +26,7 @@ static void add_entries(GArray *entries, const struct sightings *sightings, bool
 
 double imbalance_measure(const struct sightings *all, const struct sightings *half)
 {
-	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+	g_autoptr(GArray) entries = array_create(struct entry);
 	struct entry gap = { 0 };
 	double total = 0, unmatched = 0;
 

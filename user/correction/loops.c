@@ -161,8 +161,8 @@ void loops_even_out(struct network *network)
 {
 	uint32_t count = network->nodes->len;
 	g_autofree struct place *places = g_new0(struct place, count);
-	g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GArray) body = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) order = array_create(uint32_t);
+	g_autoptr(GArray) body = array_create(uint32_t);
 	struct nest nest = { (void *)network->nodes->data, network->arcs, places, order, body };
 
 	search(&nest, count);

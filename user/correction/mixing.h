@@ -9,7 +9,7 @@
 /* `network` outlives the result. */
 struct mixing *mixing_create(const struct network *network);
 void mixing_destroy(struct mixing *mixing);
-DEFINE_AUTO_DESTROY(mixing)
+DEFINE_AUTO_PTR(mixing)
 
 /* Follows a change of the nodes' flows. */
 void mixing_update(struct mixing *mixing);

@@ -212,14 +212,11 @@ static void connect_arrival(struct builder *builder, const struct jump *jump)
 	lead_to_targets(builder, add_node(builder, raw, raw), 1, jump, 1);
 }
 
-static int compare_heads(const void *a, const void *b)
-{
-	return COMPARE(((const struct arc *)a)->head, ((const struct arc *)b)->head);
-}
+ORDER_VALUES(compare_heads, struct arc, head, RISING)
 
 static GArray *list_arcs(const GArray *nodes)
 {
-	GArray *arcs = g_array_new(false, false, sizeof(struct arc));
+	GArray *arcs = array_create(struct arc);
 
 	for (uint32_t tail = 0; tail < nodes->len; tail++) {
 		for (uint32_t arm = 0; arm < 2; arm++) {
@@ -245,13 +242,13 @@ static uint32_t *create_indices(size_t count)
 
 struct network *network_create(const GArray *blocks, const struct sightings *sightings)
 {
-	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) pending = array_create(uint32_t);
 	g_autofree uint32_t *callers = create_indices(blocks->len);
 	struct network *network = g_new(struct network, 1);
 	struct builder builder = { network, blocks, sightings, pending, callers };
 
-	network->nodes = g_array_new(false, false, sizeof(struct node));
-	network->transfers = g_array_new(false, false, sizeof(struct transfer));
+	network->nodes = array_create(struct node);
+	network->transfers = array_create(struct transfer);
 	network->block_nodes = create_indices(blocks->len);
 	for (uint32_t i = 0; i < blocks->len; i++) {
 		if (block_at(&builder, i)->count > 0)

@@ -51,7 +51,7 @@ struct network {
 
 struct network *network_create(const GArray *blocks, const struct sightings *sightings);
 void network_destroy(struct network *network);
-DEFINE_AUTO_DESTROY(network)
+DEFINE_AUTO_PTR(network)
 
 static inline bool node_is_choice(const struct node *node)
 {

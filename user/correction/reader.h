@@ -7,7 +7,7 @@
 /* `binary` is for x86-64, and outlives the result. */
 struct reader *reader_create(const struct binary *binary);
 void reader_destroy(struct reader *reader);
-DEFINE_AUTO_DESTROY(reader)
+DEFINE_AUTO_PTR(reader)
 
 /* False if no valid instruction starts there, or if the file lacks its bytes. */
 bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction *instruction);

@@ -98,7 +98,7 @@ static void match_jumps(struct sightings *sightings, const GArray *branches, str
 /* Counts may have been weighed, so the unit has to be found from them. */
 static double find_unit(const struct weighted_edges *weighed)
 {
-	g_autoptr(GArray) counts = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) counts = array_create(uint64_t);
 
 	array_for_each(const struct weighted_edge, item, weighed->edges)
 		g_array_append_val(counts, item->count);
@@ -112,13 +112,13 @@ struct sightings *sightings_create(const struct weighted_edges *weighed,
 				   const struct binary *binary)
 {
 	const GArray *segments = binary->segments;
-	auto_destroy(reader) struct reader *reader = reader_create(binary);
-	auto_destroy(flow) struct flow *flow = flow_from_edges(weighed, segments);
+	auto_ptr(reader) reader = reader_create(binary);
+	auto_ptr(flow) flow = flow_from_edges(weighed, segments);
 	struct sightings *sightings = g_new0(struct sightings, 1);
 
-	sightings->jumps = g_array_new(false, false, sizeof(struct jump));
-	sightings->starts = g_array_new(false, false, sizeof(struct run_bound));
-	sightings->ends = g_array_new(false, false, sizeof(struct run_bound));
+	sightings->jumps = array_create(struct jump);
+	sightings->starts = array_create(struct run_bound);
+	sightings->ends = array_create(struct run_bound);
 	sightings->total = weighted_edges_total(weighed);
 	sightings->unit = find_unit(weighed);
 	array_for_each(const struct weighted_edge, item, weighed->edges) {

@@ -33,7 +33,7 @@ struct sightings {
 struct sightings *sightings_create(const struct weighted_edges *weighed,
 				   const struct binary *binary);
 void sightings_destroy(struct sightings *sightings);
-DEFINE_AUTO_DESTROY(sightings)
+DEFINE_AUTO_PTR(sightings)
 
 /* The count of the runs that include the instruction at this address. */
 uint64_t sightings_runs_at(const struct sightings *sightings, uint64_t elf_vaddr);

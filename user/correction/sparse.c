@@ -76,13 +76,13 @@ struct sparse *sparse_create(uint32_t size)
 	sparse->rows = g_new(struct row, size);
 	for (uint32_t i = 0; i < size; i++)
 		sparse->rows[i] = (struct row){ END_OF_LIST };
-	sparse->links = g_array_new(false, false, sizeof(struct link));
+	sparse->links = array_create(struct link);
 	sparse->entries = g_hash_table_new(hash_pair, NULL);
-	sparse->pivots = g_array_new(false, false, sizeof(struct pivot));
-	sparse->neighbours = g_array_new(false, false, sizeof(struct neighbour));
-	sparse->updates = g_array_new(false, false, sizeof(uint32_t));
-	sparse->core = g_array_new(false, false, sizeof(uint32_t));
-	sparse->core_entries = g_array_new(false, false, sizeof(struct core_entry));
+	sparse->pivots = array_create(struct pivot);
+	sparse->neighbours = array_create(struct neighbour);
+	sparse->updates = array_create(uint32_t);
+	sparse->core = array_create(uint32_t);
+	sparse->core_entries = array_create(struct core_entry);
 	return sparse;
 }
 
@@ -168,7 +168,7 @@ static void plan_pivot(struct sparse *sparse, uint32_t row, GArray *candidates)
 
 static void plan_pivots(struct sparse *sparse, uint32_t max_degree)
 {
-	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) candidates = array_create(uint32_t);
 
 	for (uint32_t first = 0; first < sparse->size; first++) {
 		if (sparse->rows[first].is_eliminated)

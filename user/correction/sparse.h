@@ -7,7 +7,7 @@
 
 struct sparse *sparse_create(uint32_t size);
 void sparse_destroy(struct sparse *sparse);
-DEFINE_AUTO_DESTROY(sparse)
+DEFINE_AUTO_PTR(sparse)
 
 /*
  * Adds an entry and its mirror image to the pattern, and returns its index among the values. That

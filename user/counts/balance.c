@@ -19,7 +19,7 @@ struct share {
 static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all,
 			   const struct listener *listener)
 {
-	GArray *shares = g_array_new(false, false, sizeof(struct share));
+	GArray *shares = array_create(struct share);
 	bool has_branches = false;
 
 	ptr_array_for_each(const struct weighted_edges, weighed, all)
@@ -49,12 +49,11 @@ static void follow_cpu_time(GArray *shares, const struct listener *listener)
 
 	array_for_each(const struct share, share, shares) {
 		if (share->weighed->cpu_time_ns <= 0) {
-			tell_warning(
-				listener,
-				"the CPU time of %s (build id %s) is not known, so the binaries' "
-				"counts are added as they are. Record them at one rate to avoid "
-				"a skew.",
-				share->counts->path, share->counts->build_id);
+			tell_warning(listener,
+				     "the CPU time of %s (build id %s) is not known, so the "
+				     "binaries' counts are added as they are. Record them at one "
+				     "rate to avoid a skew.",
+				     share->counts->path, share->counts->build_id);
 			return;
 		}
 		least = MIN(least, share->weighed->cpu_time_ns / share->total);

@@ -52,10 +52,10 @@ struct counts *counts_create(const char *build_id, const char *path)
 
 	counts->build_id = g_strdup(build_id);
 	counts->path = g_strdup(path);
-	counts->segments = g_array_new(false, false, sizeof(struct segment));
+	counts->segments = array_create(struct segment);
 	counts->cpu_model = g_strdup("");
 	counts->labels = labels_create();
-	counts->parts = g_array_new(false, false, sizeof(struct part));
+	counts->parts = array_create(struct part);
 	counts->strata = g_ptr_array_new_with_free_func(stratum_destroy);
 	return counts;
 }

@@ -112,7 +112,7 @@ option_setter parse_label;
 /* Everything else starts empty, and cpu_model as "". */
 struct counts *counts_create(const char *build_id, const char *path);
 void counts_destroy(struct counts *counts);
-DEFINE_AUTO_DESTROY(counts)
+DEFINE_AUTO_PTR(counts)
 
 /* Finds or adds the stratum, which `counts` owns. */
 struct stratum *counts_stratum(struct counts *counts, enum source source, const char *event,

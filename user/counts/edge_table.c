@@ -8,7 +8,7 @@ struct edge_table *edge_table_create(void)
 {
 	struct edge_table *table = g_new0(struct edge_table, 1);
 
-	table->entries = g_array_new(false, false, sizeof(struct edge_count));
+	table->entries = array_create(struct edge_count);
 	/* So that no file or target can choose addresses that collide. No output depends on it. */
 	table->seed = (uint64_t)g_random_int() << 32 | g_random_int();
 	return table;

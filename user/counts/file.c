@@ -15,10 +15,10 @@ bool counts_encode(const struct counts *counts, GBytes **bytes, GError **error)
 	const char *flaw = sections_encode(counts, metadata, body);
 
 	if (flaw)
-		return fail_with(error,
-				 "cannot be written: %s; docs/formats.md lists what a .spgo file "
-				 "can hold",
-				 flaw);
+		return fail_with(
+			error,
+			"cannot be written: %s; docs/formats.md lists what a .spgo file can hold",
+			flaw);
 	return file_header_wrap(metadata, body, bytes, error);
 }
 
@@ -109,7 +109,7 @@ bool counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, GE
 	    (is_whole && !file_header_unwrap(&header, file, BLOCK_BODY, &body, error)))
 		return false;
 
-	auto_destroy(counts) struct counts *decoded = counts_create("", "");
+	auto_ptr(counts) decoded = counts_create("", "");
 	const char *flaw = sections_decode(metadata, body, decoded);
 
 	if (flaw)

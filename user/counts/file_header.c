@@ -102,10 +102,9 @@ bool file_header_parse(const void *start, size_t size, struct file_header *resul
 	uint32_t version = GUINT32_FROM_LE(header.version);
 
 	if (!has_magic && !has_digest)
-		return fail_with(error,
-				 "is not a .spgo file; name the output directory of a recording, "
-				 "a file from its counts/, or a perf.data file as perf wrote it, "
-				 "not compressed again or as text");
+		return fail_with(error, "is not a .spgo file; name the output directory of a "
+					"recording, a file from its counts/, or a perf.data file "
+					"as perf wrote it, not compressed again or as text");
 	if (size < sizeof(header))
 		return fail_with(error, "is truncated: it ends within its header; %s",
 				 REMEDY_COPY_AGAIN);
@@ -113,14 +112,14 @@ bool file_header_parse(const void *start, size_t size, struct file_header *resul
 		return altered(error);
 	if (version > FORMAT_VERSION)
 		return fail_with(error,
-				 "has a newer format (version %" PRIu32 ", and this spgo-bpf "
-				 "reads up to %d); upgrade spgo-bpf",
+				 "has a newer format (version %" PRIu32
+				 ", and this spgo-bpf reads up to %d); upgrade spgo-bpf",
 				 version, FORMAT_VERSION);
 	if (file_header_block_end(&header, BLOCK_BODY) > MAX_FILE_BYTES)
-		return fail_with(error,
-				 "is larger than the limit of %u MiB; use the files that it was "
-				 "made from",
-				 MAX_FILE_BYTES >> 20);
+		return fail_with(
+			error,
+			"is larger than the limit of %u MiB; use the files that it was made from",
+			MAX_FILE_BYTES >> 20);
 	*result = header;
 	return true;
 }
@@ -153,16 +152,16 @@ bool file_header_unwrap(const struct file_header *header, const uint8_t *file, e
 
 	if (size < ZSTD_CONTENTSIZE_ERROR && size > block_limit[block])
 		return fail_with(error,
-				 "expands to more than the limit of %zu MiB; use the files that "
-				 "it was made from",
+				 "expands to more than the limit of %zu MiB; use the files that it "
+				 "was made from",
 				 block_limit[block] >> 20);
 
 	g_autofree uint8_t *bytes = size < ZSTD_CONTENTSIZE_ERROR ? g_malloc(size + 1) : NULL;
 
 	if (!bytes || ZSTD_decompress(bytes, size, stored, stored_size) != size)
-		return fail_with(error,
-				 "is malformed: a block does not decompress; record or merge it "
-				 "again");
+		return fail_with(
+			error,
+			"is malformed: a block does not decompress; record or merge it again");
 	*contents = g_bytes_new_take(g_steal_pointer(&bytes), size);
 	return true;
 }

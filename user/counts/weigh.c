@@ -140,7 +140,7 @@ static int compare_terms(const void *a, const void *b)
 
 static GArray *sorted_terms(const GArray *weights, enum weigh_halves halves, unsigned int sources)
 {
-	GArray *terms = g_array_new(false, false, sizeof(struct term));
+	GArray *terms = array_create(struct term);
 
 	array_for_each(const struct weight, weight, weights) {
 		if (!(sources & SOURCE_BIT(weight->stratum->source)))
@@ -203,12 +203,12 @@ static double whole_cpu_time_ns(const GArray *weights)
 static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halves halves,
 				    unsigned int sources, const struct listener *listener)
 {
-	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct weight));
+	g_autoptr(GArray) weights = array_create(struct weight);
 	struct weighted_edges *weighed = g_new0(struct weighted_edges, 1);
 	bool has_addresses = has_edges_from(counts, true);
 
 	weighed->addresses_only = has_addresses && !has_edges_from(counts, false);
-	weighed->edges = g_array_new(false, false, sizeof(struct weighted_edge));
+	weighed->edges = array_create(struct weighted_edge);
 	if (has_addresses && !weighed->addresses_only)
 		tell_info(listener,
 			  "%s has both branch counts and ip samples; using the branch counts",

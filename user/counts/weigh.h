@@ -48,4 +48,4 @@ void weighted_edges_scale(struct weighted_edges *weighed, double factor);
 uint64_t weighted_edges_total(const struct weighted_edges *weighed);
 
 void weighted_edges_destroy(struct weighted_edges *weighed);
-DEFINE_AUTO_DESTROY(weighted_edges)
+DEFINE_AUTO_PTR(weighted_edges)

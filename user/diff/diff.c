@@ -48,8 +48,7 @@ static bool discriminators_agree(const struct profile_file *a, const struct prof
 static json_t *comparison_to_json(const struct profile_file *old, const struct profile_file *new)
 {
 	bool by_line = !discriminators_agree(old, new);
-	auto_destroy(similarity) struct similarity *similarity =
-		similarity_create(old->profile, new->profile, by_line);
+	auto_ptr(similarity) similarity = similarity_create(old->profile, new->profile, by_line);
 	json_t *functions = json_array();
 
 	array_for_each(const struct function_change, change, similarity->functions) {
@@ -67,8 +66,8 @@ static json_t *comparison_to_json(const struct profile_file *old, const struct p
 
 static json_t *match_to_json(const struct diff *diff)
 {
-	auto_destroy(match) struct match *match = match_create(
-		diff->old.file->profile, diff->outline, diff->old.file->format == &format_gcc);
+	auto_ptr(match) match = match_create(diff->old.file->profile, diff->outline,
+					     diff->old.file->format == &format_gcc);
 	json_t *binaries = json_array(), *stale = json_array();
 
 	for (unsigned int i = 0; i < diff->binary_paths->len; i++)
@@ -92,8 +91,7 @@ static void restore_names(struct profile_file *file, const struct profile_file *
 		return;
 
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	auto_destroy(name_table) struct name_table *table =
-		other ? name_table_create(other->profile, true) : NULL;
+	auto_ptr(name_table) table = other ? name_table_create(other->profile, true) : NULL;
 
 	if (table)
 		g_ptr_array_extend(names, table->names, NULL, NULL);

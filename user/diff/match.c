@@ -153,11 +153,7 @@ static double whole_count(const struct instance *profiled)
 	return count;
 }
 
-static int compare_shares(const void *a, const void *b)
-{
-	return COMPARE(((const struct stale_function *)b)->share,
-		       ((const struct stale_function *)a)->share);
-}
+ORDER_VALUES(compare_shares, struct stale_function, share, FALLING)
 
 static void stale_function_deinit(void *stale)
 {
@@ -167,11 +163,11 @@ static void stale_function_deinit(void *stale)
 struct match *match_create(const struct profile *profile, const struct outline *outline,
 			   bool for_gcc)
 {
-	auto_destroy(profile) struct profile *flat = flatten(profile, for_gcc);
+	auto_ptr(profile) flat = flatten(profile, for_gcc);
 	struct match *match = g_new0(struct match, 1);
 	double sum = 0;
 
-	match->stale = g_array_new(false, false, sizeof(struct stale_function));
+	match->stale = array_create(struct stale_function);
 	g_array_set_clear_func(match->stale, stale_function_deinit);
 	tree_for_each(const struct instance, profiled, flat->functions) {
 		const struct outlined *function = outline_find(outline, profiled->name);

@@ -21,4 +21,4 @@ struct match {
 struct match *match_create(const struct profile *profile, const struct outline *outline,
 			   bool for_gcc);
 void match_destroy(struct match *match);
-DEFINE_AUTO_DESTROY(match)
+DEFINE_AUTO_PTR(match)

@@ -89,11 +89,10 @@ static bool load(const struct comparison *comparison, struct side *side, const s
 		       export_and_parse(side->builds, &options, comparison->listener,
 					&operand->file, error);
 	if (is_kind(side, OPERAND_PROFILE) && !sum_of_lines(operand->file->profile))
-		return fail_with(
-			error,
-			"%s has no counts, so there is nothing to compare. Export it again "
-			"from a recording that took samples.",
-			operand->name);
+		return fail_with(error,
+				 "%s has no counts, so there is nothing to compare. Export it "
+				 "again from a recording that took samples.",
+				 operand->name);
 	return true;
 }
 
@@ -121,8 +120,7 @@ static void add_binary(struct comparison *comparison, struct binary *binary)
 static bool add_file(struct comparison *comparison, const char *path, bool is_operand,
 		     GError **error)
 {
-	auto_destroy(input) struct input *surroundings =
-		input_create(&comparison->options, comparison->listener);
+	auto_ptr(input) surroundings = input_create(&comparison->options, comparison->listener);
 	const struct side *old = &comparison->old, *new = &comparison->new;
 	struct binary *binary;
 
@@ -132,11 +130,10 @@ static bool add_file(struct comparison *comparison, const char *path, bool is_op
 	if (!is_operand && new->operand && (has_build(old, binary) || has_build(new, binary)))
 		return true;
 	if (is_kind(new, OPERAND_COUNTS))
-		return fail_with(
-			error,
-			"%s has build id %s, for which neither input has counts. Name a build "
-			"that was recorded, or leave out --binary.",
-			path, binary->build_id);
+		return fail_with(error,
+				 "%s has build id %s, for which neither input has counts. Name a "
+				 "build that was recorded, or leave out --binary.",
+				 path, binary->build_id);
 	build_find_debug_files(old->input ?: surroundings, binary);
 	add_binary(comparison, binary);
 	return true;
@@ -173,7 +170,7 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 {
 	struct side *old = &comparison->old, *new = &comparison->new;
 	const struct filter *filter = &comparison->options.filter;
-	auto_destroy(outline) struct outline *outline = outline_create();
+	auto_ptr(outline) outline = outline_create();
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 
 	if (!check_kinds(comparison, error) || !load(comparison, old, new, error) ||

@@ -151,13 +151,13 @@ static void add_range(const struct survey *survey, struct outlined *body, const 
 bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
 		 unsigned int threads, GError **error)
 {
-	auto_destroy(dwarf_index) struct dwarf_index *index = NULL;
+	auto_ptr(dwarf_index) index = NULL;
 
 	if (!dwarf_index_open(binary, &index, error))
 		return false;
 
-	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
-	auto_destroy(code) struct code *code = code_create(binary, symbols);
+	auto_ptr(symbols) symbols = symbols_read(binary);
+	auto_ptr(code) code = code_create(binary, symbols);
 	const struct survey survey = { outline, index, symbols, code, for_gcc };
 	g_autoptr(GList) names = dwarf_index_all_names(index, threads);
 

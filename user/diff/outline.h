@@ -13,7 +13,7 @@
 
 struct outline *outline_create(void);
 void outline_destroy(struct outline *outline);
-DEFINE_AUTO_DESTROY(outline)
+DEFINE_AUTO_PTR(outline)
 
 /* Reads all of the debug info, with names as GCC or else LLVM looks them up. */
 bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,

@@ -95,11 +95,7 @@ static struct profile *fold_discriminators(const struct profile *profile)
 	return folded;
 }
 
-static int compare_moves(const void *a, const void *b)
-{
-	return COMPARE(((const struct function_change *)b)->moved,
-		       ((const struct function_change *)a)->moved);
-}
+ORDER_VALUES(compare_moves, struct function_change, moved, FALLING)
 
 static void function_change_deinit(void *change)
 {
@@ -110,8 +106,8 @@ struct similarity *similarity_create(const struct profile *old, const struct pro
 				     bool by_line)
 {
 	if (by_line) {
-		auto_destroy(profile) struct profile *old_folded = fold_discriminators(old);
-		auto_destroy(profile) struct profile *new_folded = fold_discriminators(new);
+		auto_ptr(profile) old_folded = fold_discriminators(old);
+		auto_ptr(profile) new_folded = fold_discriminators(new);
 
 		return similarity_create(old_folded, new_folded, false);
 	}
@@ -119,7 +115,7 @@ struct similarity *similarity_create(const struct profile *old, const struct pro
 	struct similarity *similarity = g_new0(struct similarity, 1);
 	struct sums sums = { fmax(sum_of_lines(old), 1), fmax(sum_of_lines(new), 1) };
 
-	similarity->functions = g_array_new(false, false, sizeof(struct function_change));
+	similarity->functions = array_create(struct function_change);
 	g_array_set_clear_func(similarity->functions, function_change_deinit);
 	tree_for_each(const struct instance, function, old->functions)
 		add_function(similarity, function, g_tree_lookup(new->functions, function), sums);

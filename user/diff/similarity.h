@@ -22,7 +22,7 @@ struct similarity {
 struct similarity *similarity_create(const struct profile *old, const struct profile *new,
 				     bool by_line);
 void similarity_destroy(struct similarity *similarity);
-DEFINE_AUTO_DESTROY(similarity)
+DEFINE_AUTO_PTR(similarity)
 
 /* Of all lines, inlined ones too. */
 double sum_of_lines(const struct profile *profile);

@@ -15,12 +15,11 @@ static void check_build_id(struct diagnosis *diagnosis, const struct subject *su
 			      binary->path, binary->build_id);
 		return;
 	}
-	finding_fix_by_flags(
-		diagnosis_add(diagnosis, "build-id", FINDING_WARNING,
-			      "%s has no build id. A hash of its code stands in, by which neither "
-			      "perf nor a debug server knows it.",
-			      binary->path),
-		"Link it with", recipe_for(subject->traits->compiler)->build_id);
+	finding_fix_by_flags(diagnosis_add(diagnosis, "build-id", FINDING_WARNING,
+					   "%s has no build id. A hash of its code stands in, by "
+					   "which neither perf nor a debug server knows it.",
+					   binary->path),
+			     "Link it with", recipe_for(subject->traits->compiler)->build_id);
 }
 
 static void check_compiler(struct diagnosis *diagnosis, const struct subject *subject)
@@ -117,9 +116,9 @@ static bool check_debug_info(struct diagnosis *diagnosis, const struct subject *
 				     "Or build it again with", "-gno-split-dwarf");
 	} else if (!traits->has_own_units) {
 		finding_fix_by_flags(
-			diagnosis_add(diagnosis, "debug-info", FINDING_ERROR,
-				      "Its code has no debug info, so counts cannot be "
-				      "tied to lines."),
+			diagnosis_add(
+				diagnosis, "debug-info", FINDING_ERROR,
+				"Its code has no debug info, so counts cannot be tied to lines."),
 			ADD_FLAGS, flags);
 	} else {
 		diagnosis_add(diagnosis, "debug-info", FINDING_OK, "Its debug info is in %s.",
@@ -160,11 +159,10 @@ static void check_flags(struct diagnosis *diagnosis, const struct traits *traits
 
 	if (traits->unit_without_profiling_info)
 		finding_fix_by_flags(
-			diagnosis_add(
-				diagnosis, "profiling-info", FINDING_ERROR,
-				"Most of it, such as %s, lacks debug info for profiling, so the "
-				"compiler would misplace or ignore counts.",
-				traits->unit_without_profiling_info),
+			diagnosis_add(diagnosis, "profiling-info", FINDING_ERROR,
+				      "Most of it, such as %s, lacks debug info for profiling, so "
+				      "the compiler would misplace or ignore counts.",
+				      traits->unit_without_profiling_info),
 			ADD_FLAGS,
 			recipe->kind == COMPILER_CLANG ? "-fdebug-info-for-profiling"
 						       : recipe->debug);
@@ -175,8 +173,8 @@ static void check_flags(struct diagnosis *diagnosis, const struct traits *traits
 	if (traits->is_unoptimized)
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "optimization", FINDING_WARNING,
-				      "Most of it is not optimized, so its profile would "
-				      "not show what an optimized build inlines."),
+				      "Most of it is not optimized, so its profile would not show "
+				      "what an optimized build inlines."),
 			is_go ? "Build it again without -gcflags=-N, or with" : ADD_FLAGS,
 			is_go ? "-gcflags=all=" : recipe->optimize);
 	else

@@ -28,7 +28,7 @@ static bool tells_programs_apart(const char *name)
 static void check_names(struct diagnosis *diagnosis, const struct subject *subject,
 			const char *path, const GPtrArray *names)
 {
-	auto_destroy(outline) struct outline *outline = outline_create();
+	auto_ptr(outline) outline = outline_create();
 	unsigned int judged = 0, known = 0;
 	bool has_own = false;
 

@@ -77,15 +77,13 @@ static bool check_privileges(struct diagnosis *diagnosis)
 	bool may_record = privilege_check(NULL);
 
 	if (!may_record)
-		fix_by_privilege(
-			diagnosis_add(diagnosis, "privileges", FINDING_ERROR,
-				      "Recording takes CAP_BPF and CAP_PERFMON, which this "
-				      "process lacks, so no source was tried."));
+		fix_by_privilege(diagnosis_add(diagnosis, "privileges", FINDING_ERROR,
+					       "Recording takes CAP_BPF and CAP_PERFMON, which "
+					       "this process lacks, so no source was tried."));
 	else if (!may_read_other_users())
-		fix_by_privilege(
-			diagnosis_add(diagnosis, "privileges", FINDING_WARNING,
-				      "Without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, only "
-				      "this user's processes can be recorded."));
+		fix_by_privilege(diagnosis_add(diagnosis, "privileges", FINDING_WARNING,
+					       "Without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, "
+					       "only this user's processes can be recorded."));
 	else
 		diagnosis_add(diagnosis, "privileges", FINDING_OK,
 			      "This process has the capabilities to record.");
@@ -159,11 +157,11 @@ static void check_branch_hardware(struct diagnosis *diagnosis)
 
 static void check_source(struct diagnosis *diagnosis, enum source source)
 {
-	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) pids = array_create(pid_t);
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
 	const struct target_options target = { pids };
 	const struct sampling_options options = { source, events };
-	auto_destroy(sampler) struct sampler *sampler = NULL;
+	auto_ptr(sampler) sampler = NULL;
 	g_autoptr(GError) error = NULL;
 
 	if (!sampler_create(&options, &target, &sampler, &error)) {
@@ -191,11 +189,10 @@ static void check_source(struct diagnosis *diagnosis, enum source source)
 		sampler->reason ?: "");
 
 	if (is_last_resort)
-		finding_fix_by_command(
-			finding,
-			"It sees no branches, so its profiles are estimates. See what "
-			"stops a better one",
-			"%senv SPGO_BPF_DEBUG=1 spgo-bpf doctor", steps_sudo());
+		finding_fix_by_command(finding,
+				       "It sees no branches, so its profiles are estimates. See "
+				       "what stops a better one",
+				       "%senv SPGO_BPF_DEBUG=1 spgo-bpf doctor", steps_sudo());
 	json_object_set_new(diagnosis->facts, "source",
 			    json_string(source_name(sampler->ops->source)));
 }

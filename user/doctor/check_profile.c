@@ -80,11 +80,10 @@ static void check_format(struct diagnosis *diagnosis, const struct subject *subj
 			      subject, path, file);
 	else if (file->is_untidy)
 		finding_fix_by_command(
-			diagnosis_add(
-				diagnosis, "profile-format", FINDING_ERROR,
-				"%s would misread or refuse %s, which has a byte-order mark or "
-				"blanks at the ends of lines.",
-				reader, path),
+			diagnosis_add(diagnosis, "profile-format", FINDING_ERROR,
+				      "%s would misread or refuse %s, which has a byte-order mark "
+				      "or blanks at the ends of lines.",
+				      reader, path),
 			"Remove them",
 			"LC_ALL=C sed -i '1s/^\\xef\\xbb\\xbf//; s/[[:space:]]*$//' %s", word);
 	else
@@ -161,8 +160,7 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct subject *su
 	struct finding *finding = diagnosis_add(
 		diagnosis, "profile-names", FINDING_ERROR,
 		"%.0f%% of the counts are for functions whose symbols this build spells "
-		"differently, "
-		"as happens when %s.",
+		"differently, as happens when %s.",
 		100 * share,
 		is_rust ? "the release of rustc, RUSTC_BOOTSTRAP or -Cmetadata differs"
 			: "-funique-internal-linkage-names or the source's path differs");
@@ -192,18 +190,17 @@ static void judge_match(struct diagnosis *diagnosis, const struct subject *subje
 		return;
 	}
 	if (match->functions < FUNCTIONS_OF_SAME_PROGRAM)
-		finding = diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR,
-					"%s is mostly for another binary: only %.0f%% of its "
-					"counts are in functions "
-					"that %s has. It lacks %s, for one.",
-					path, 100 * match->functions, subject->binary->path, worst);
+		finding =
+			diagnosis_add(diagnosis, "wrong-binary", FINDING_ERROR,
+				      "%s is mostly for another binary: only %.0f%% of its counts "
+				      "are in functions that %s has. It lacks %s, for one.",
+				      path, 100 * match->functions, subject->binary->path, worst);
 	else
 		finding = diagnosis_add(diagnosis, "profile-match",
 					match->lines < MATCH_OF_USEFUL_PROFILE ? FINDING_ERROR
 									       : FINDING_WARNING,
 					"%s is stale: only %.0f%% of its counts are on lines that "
-					"this source still "
-					"has in place. Most has changed in %s.",
+					"this source still has in place. Most has changed in %s.",
 					path, 100 * match->lines, worst);
 	finding_fix_by_recording(finding, subject);
 }
@@ -211,7 +208,7 @@ static void judge_match(struct diagnosis *diagnosis, const struct subject *subje
 void check_profile(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
 		   struct profile_file *file)
 {
-	auto_destroy(outline) struct outline *outline = outline_create();
+	auto_ptr(outline) outline = outline_create();
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	bool for_gcc = file->format == &format_gcc;
 
@@ -234,7 +231,7 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 	outline_list_names(outline, names);
 	profile_file_restore_names(file, names);
 
-	auto_destroy(match) struct match *match = match_create(file->profile, outline, for_gcc);
+	auto_ptr(match) match = match_create(file->profile, outline, for_gcc);
 
 	if (1 - match->functions < NOTABLY_MISNAMED ||
 	    !check_spelling(diagnosis, subject, match, names))
@@ -244,8 +241,7 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 static void check_samples(struct diagnosis *diagnosis, const struct subject *subject,
 			  const struct input *input, const struct counts *counts)
 {
-	auto_destroy(run_totals) struct run_totals *totals =
-		run_totals_read(input->stores, input->sums);
+	auto_ptr(run_totals) totals = run_totals_read(input->stores, input->sums);
 	json_auto_t *verdict =
 		verdict_create(counts, correction_foresee(counts, subject->binary), totals);
 	g_autofree char *command = steps_record(subject);

@@ -52,11 +52,8 @@ struct finding *diagnosis_add(struct diagnosis *diagnosis, const char *check,
 			      enum finding_status status, const char *format, ...)
 {
 	struct finding *finding = g_new(struct finding, 1);
-	va_list arguments;
 
-	va_start(arguments, format);
-	*finding = (struct finding){ check, status, g_strdup_vprintf(format, arguments) };
-	va_end(arguments);
+	*finding = (struct finding){ check, status, FORMAT_ARGUMENTS(format) };
 	g_ptr_array_add(diagnosis->findings, finding);
 	return finding;
 }
@@ -69,12 +66,8 @@ void finding_fix_by_flags(struct finding *finding, const char *remedy, const cha
 
 void finding_fix_by_command(struct finding *finding, const char *remedy, const char *format, ...)
 {
-	va_list arguments;
-
 	finding->remedy = g_strdup(remedy);
-	va_start(arguments, format);
-	finding->command = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	finding->command = FORMAT_ARGUMENTS(format);
 }
 
 enum finding_status diagnosis_status(const struct diagnosis *diagnosis)

@@ -37,7 +37,7 @@ struct diagnosis {
 
 struct diagnosis *diagnosis_create(void);
 void diagnosis_destroy(struct diagnosis *diagnosis);
-DEFINE_AUTO_DESTROY(diagnosis)
+DEFINE_AUTO_PTR(diagnosis)
 
 struct finding *diagnosis_add(struct diagnosis *diagnosis, const char *check,
 			      enum finding_status status, const char *format, ...)

@@ -62,8 +62,8 @@ static char *find_binary(const char *name)
 /* Whether it is something that --profile takes. A pipe is left unread. */
 static bool is_profile(const char *path)
 {
-	auto_destroy(operand) struct operand *operand = NULL;
-	auto_destroy(store) struct store *store = store_create(path, NULL);
+	auto_ptr(operand) operand = NULL;
+	auto_ptr(store) store = store_create(path, NULL);
 
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return store_has(store, STORE_COUNTS);
@@ -96,8 +96,8 @@ bool examine_binary(struct diagnosis *diagnosis, const char *name,
 	__attribute__((cleanup(given_deinit))) struct given given = {
 		options->names->len ? options->names->pdata[0] : NULL
 	};
-	auto_destroy(input) struct input *surroundings = input_create(options, listener);
-	auto_destroy(build) struct build *build = build_create(NULL, NULL);
+	auto_ptr(input) surroundings = input_create(options, listener);
+	auto_ptr(build) build = build_create(NULL, NULL);
 
 	if (!open_binary(name, &build->binary, error))
 		return false;
@@ -106,8 +106,7 @@ bool examine_binary(struct diagnosis *diagnosis, const char *name,
 		input_open_one(options, given.operand->path, NULL, &given.input, &given.error);
 	build_find_debug_files(given.input ?: surroundings, build->binary);
 
-	auto_destroy(traits) struct traits *traits =
-		traits_examine(build->binary, options->threads);
+	auto_ptr(traits) traits = traits_examine(build->binary, options->threads);
 	g_autofree char *output = steps_output(given.path);
 	struct subject subject = { build->binary,   traits,	      traits->compiler,
 				   &options->debug, options->threads, output };

@@ -128,8 +128,8 @@ static void compare_all(struct diagnosis *diagnosis, const struct binary *self,
 
 static void judge(struct diagnosis *diagnosis, const struct binary *self, const char *directory)
 {
-	auto_destroy(store) struct store *store = store_create(directory, NULL);
-	auto_destroy(counts) struct counts *counts = NULL;
+	auto_ptr(store) store = store_create(directory, NULL);
+	auto_ptr(counts) counts = NULL;
 	/* Having no counts at all is the extreme of having too few. */
 	uint64_t samples =
 		store_sum(store, self->build_id, &counts, NULL) ? counts_samples(counts) : 0;
@@ -144,8 +144,7 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 		return;
 	}
 
-	auto_destroy(weighted_edges) struct weighted_edges *weighed =
-		counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
+	auto_ptr(weighted_edges) weighed = counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	enum source source = ((const struct stratum *)counts->strata->pdata[0])->source;
 	struct finding *verdict;
 
@@ -204,7 +203,7 @@ void self_test_run(struct diagnosis *diagnosis, enum source source, uint64_t dur
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *program = g_file_read_link("/proc/self/exe", &error);
-	auto_destroy(binary) struct binary *self = program ? binary_open_quietly(program) : NULL;
+	auto_ptr(binary) self = program ? binary_open_quietly(program) : NULL;
 	g_autofree char *directory = self ? g_dir_make_tmp("spgo-bpf-XXXXXX", &error) : NULL;
 
 	if (!directory) {

@@ -28,8 +28,8 @@ char *steps_output(const char *profile)
 
 	g_autofree char *parent = g_path_get_dirname(profile);
 
-	auto_destroy(store) struct store *itself = store_create(profile, NULL);
-	auto_destroy(store) struct store *around = store_create(parent, NULL);
+	auto_ptr(store) itself = store_create(profile, NULL);
+	auto_ptr(store) around = store_create(parent, NULL);
 
 	if (store_has(itself, STORE_COUNTS))
 		return g_strdup(profile);

@@ -52,9 +52,8 @@ static void examine_symbols(struct traits *traits, const struct symbols *symbols
 
 struct traits *traits_examine(const struct binary *binary, unsigned int threads)
 {
-	auto_destroy(debug_links) struct debug_links *links =
-		debug_links_read(binary_dwarf_fd(binary));
-	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
+	auto_ptr(debug_links) links = debug_links_read(binary_dwarf_fd(binary));
+	auto_ptr(symbols) symbols = symbols_read(binary);
 	struct traits *traits = g_new0(struct traits, 1);
 	g_autoptr(GError) error = NULL;
 	Elf *elf = elf_begin(binary->fd, ELF_C_READ, NULL);

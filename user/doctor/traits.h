@@ -30,7 +30,7 @@ struct traits {
 /* The binary's debug files have been searched for.  */
 struct traits *traits_examine(const struct binary *binary, unsigned int threads);
 void traits_destroy(struct traits *traits);
-DEFINE_AUTO_DESTROY(traits)
+DEFINE_AUTO_PTR(traits)
 
 /* Whether its debug info gives names and lines as a profile has them. */
 static inline bool traits_is_described(const struct traits *traits)

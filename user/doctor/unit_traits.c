@@ -137,10 +137,7 @@ struct share {
 	uint64_t bytes;
 };
 
-static int compare_shares(const void *a, const void *b)
-{
-	return COMPARE(((const struct share *)b)->bytes, ((const struct share *)a)->bytes);
-}
+ORDER_VALUES(compare_shares, struct share, bytes, FALLING)
 
 static struct share *find_share(GArray *shares, struct compiler compiler)
 {
@@ -154,7 +151,7 @@ static struct share *find_share(GArray *shares, struct compiler compiler)
 
 static void find_compilers(struct traits *traits, const struct survey *survey)
 {
-	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
+	g_autoptr(GArray) shares = array_create(struct share);
 
 	ptr_array_for_each(const struct unit, unit, survey->units) {
 		if (unit->is_precompiled || !unit->bytes)
@@ -272,14 +269,14 @@ static void find_flags(struct traits *traits, const struct survey *survey)
 bool traits_examine_units(struct traits *traits, const struct binary *binary,
 			  const struct symbols *symbols, unsigned int threads, GError **error)
 {
-	auto_destroy(debug_info) struct debug_info *debug_info = NULL;
-	auto_destroy(dwarf_index) struct dwarf_index *index = NULL;
+	auto_ptr(debug_info) debug_info = NULL;
+	auto_ptr(dwarf_index) index = NULL;
 
 	if (!dwarf_index_open(binary, &index, error) ||
 	    !debug_info_open(binary, &debug_info, error))
 		return false;
 
-	auto_destroy(code) struct code *code = code_create(binary, symbols);
+	auto_ptr(code) code = code_create(binary, symbols);
 	g_autoptr(GPtrArray) units = g_ptr_array_new_with_free_func(unit_free);
 	g_autoptr(GArray) spans = spans_create();
 	struct survey survey = { binary, debug_info, index, code, units, spans };

@@ -118,7 +118,7 @@ void dwarf_index_prepare(struct dwarf_index *index, const GArray *addresses, uns
 		if (!unit || unit->bodies)
 			continue;
 		if (!unit->wanted) {
-			unit->wanted = g_array_new(false, false, sizeof(uint64_t));
+			unit->wanted = array_create(uint64_t);
 			g_ptr_array_add(units, unit);
 		}
 		g_array_append_val(unit->wanted, *address);
@@ -130,9 +130,9 @@ GList *dwarf_index_all_names(struct dwarf_index *index, unsigned int threads)
 {
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < index->units->len; i++) {
-		if (!((struct unit *)index->units->pdata[i])->bodies)
-			g_ptr_array_add(units, index->units->pdata[i]);
+	ptr_array_for_each(struct unit, unit, index->units) {
+		if (!unit->bodies)
+			g_ptr_array_add(units, unit);
 	}
 	index_batch(index, units, threads);
 	return g_hash_table_get_keys(index->by_name);
@@ -277,11 +277,11 @@ bool dwarf_index_open(const struct binary *binary, struct dwarf_index **result, 
 	if (is_go_without_dwarf(binary))
 		return fail_as(error, FAILURE_NO_DEBUG_INFO,
 			       "%s is a Go binary without debug info. Build it with go build, "
-			       "without -s or -w in -ldflags, and record again. If it was "
-			       "stripped later, name the original with --debug-file.",
+			       "without -s or -w in -ldflags, and record again. If it was stripped "
+			       "later, name the original with --debug-file.",
 			       binary->path);
 
-	auto_destroy(debug_info) struct debug_info *debug_info = NULL;
+	auto_ptr(debug_info) debug_info = NULL;
 
 	if (!debug_info_open(binary, &debug_info, error))
 		return false;

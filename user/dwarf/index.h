@@ -50,7 +50,7 @@ struct dwarf_index;
 /* Fails with FAILURE_NO_DEBUG_INFO. All that the index returns lives as long as it does. */
 bool dwarf_index_open(const struct binary *binary, struct dwarf_index **index, GError **error);
 void dwarf_index_destroy(struct dwarf_index *index);
-DEFINE_AUTO_DESTROY(dwarf_index)
+DEFINE_AUTO_PTR(dwarf_index)
 
 /* Indexes all that `addresses`, a GArray of uint64_t, will need. Look-ups take one thread. */
 void dwarf_index_prepare(struct dwarf_index *index, const GArray *addresses, unsigned int threads);

@@ -228,8 +228,8 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 	if (!data || dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
 		return NULL;
 
-	g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(struct sequence));
-	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct line_row));
+	g_autoptr(GArray) sequences = array_create(struct sequence);
+	g_autoptr(GArray) rows = array_create(struct line_row);
 	struct machine machine = {
 		.row = FIRST_ROW, .code = code, .sequences = sequences, .rows = rows
 	};

@@ -209,7 +209,7 @@ static struct scope *add_scope(struct unit_source *source, struct unit *unit, Dw
 /* Cuts overlapping ranges into pieces, each of which belongs to the last range that covers it. */
 static GArray *overlay(const GArray *ranges)
 {
-	g_autoptr(GArray) boundaries = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) boundaries = array_create(uint64_t);
 
 	array_for_each(const struct span, range, ranges) {
 		g_array_append_val(boundaries, range->start);

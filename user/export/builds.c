@@ -88,18 +88,16 @@ static bool add_all_builds(struct choice *choice, GError **error)
 				     "build %s of %s is left out: its file was not found",
 				     counts->build_id, counts->path);
 		else
-			return fail_with(
-				error,
-				"cannot find build %s of %s at that path, beside the counts or "
-				"through DEBUGINFOD_URLS. Name it with --binary ELF, or add "
-				"--skip-missing.",
-				counts->build_id, counts->path);
+			return fail_with(error,
+					 "cannot find build %s of %s at that path, beside the "
+					 "counts or through DEBUGINFOD_URLS. Name it with --binary "
+					 "ELF, or add --skip-missing.",
+					 counts->build_id, counts->path);
 	}
 	g_ptr_array_sort(choice->builds, compare_newest_first);
 	return choice->builds->len ||
-	       fail_with(error,
-			 "no build is left. Name one with --binary ELF, or set DEBUGINFOD_URLS "
-			 "to a server that has them.");
+	       fail_with(error, "no build is left. Name one with --binary ELF, or set "
+				"DEBUGINFOD_URLS to a server that has them.");
 }
 
 static bool is_debug_file(const struct binary *binary, const char *path)
@@ -110,8 +108,8 @@ static bool is_debug_file(const struct binary *binary, const char *path)
 
 static bool find_file(const GPtrArray *builds, const char *path, bool only_debug_files)
 {
-	for (unsigned int i = 0; i < builds->len; i++) {
-		const struct binary *binary = ((const struct build *)builds->pdata[i])->binary;
+	ptr_array_for_each(const struct build, build, builds) {
+		const struct binary *binary = build->binary;
 
 		if (binary && (is_debug_file(binary, path) ||
 			       (!only_debug_files && output_is_same_file(path, binary->path))))
@@ -148,11 +146,10 @@ bool export_choose_builds(const struct input *input, const struct export_options
 	bool takes_one = format_holds_addresses(options->format);
 
 	if (by_name && takes_one && input->sums->len > 1)
-		return fail_with(
-			error,
-			"--format %s holds the addresses of one build, and --program finds %u. "
-			"Choose one with --binary ELF instead.",
-			options->format->name, input->sums->len);
+		return fail_with(error,
+				 "--format %s holds the addresses of one build, and --program "
+				 "finds %u. Choose one with --binary ELF instead.",
+				 options->format->name, input->sums->len);
 	if (!add_named_binaries(&choice, error))
 		return false;
 	if (by_name && !takes_one ? !add_all_builds(&choice, error)

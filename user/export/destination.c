@@ -30,8 +30,8 @@ bool destination_check(const struct export_request *request, const char *output,
 			       "-o is empty. Name a file, or - for standard output.");
 	if (!(format && format->is_text) && !output && isatty(STDOUT_FILENO))
 		return fail_as(error, FAILURE_USAGE,
-			       "the profile is binary, and standard output is a terminal. "
-			       "Add -o FILE, or --format llvm-text to read it.");
+			       "the profile is binary, and standard output is a terminal. Add -o "
+			       "FILE, or --format llvm-text to read it.");
 	return true;
 }
 

@@ -88,7 +88,7 @@ static void choose_reader(struct job *job, struct compiler built_with)
 static bool add_lines(struct job *job, struct symbolizer *symbolizer, const struct binary *binary,
 		      GError **error)
 {
-	auto_destroy(profile) struct profile *profile = NULL;
+	auto_ptr(profile) profile = NULL;
 	struct draft *draft = &job->draft;
 
 	if (!symbolizer_profile(symbolizer, draft->reader, &profile, error))
@@ -111,7 +111,7 @@ static bool add_lines(struct job *job, struct symbolizer *symbolizer, const stru
 static bool symbolize(struct job *job, const struct binary *binary,
 		      const struct weighted_edges *edges, GError **error)
 {
-	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
+	auto_ptr(symbolizer) symbolizer = NULL;
 	struct stacks *stacks;
 
 	if (!symbolizer_create(binary, edges, job->options->threads, job->draft.listener,
@@ -165,11 +165,10 @@ static bool take_addresses(struct job *job, const struct build *build,
 	const struct format *format = job->result->format;
 
 	if (format->needs_branches && edges->addresses_only)
-		return fail_with(
-			error,
-			"--format %s needs branches, but %s has only ip samples. Record it "
-			"with a source of branches, or export for its compiler.",
-			format->name, job->draft.path);
+		return fail_with(error,
+				 "--format %s needs branches, but %s has only ip samples. Record "
+				 "it with a source of branches, or export for its compiler.",
+				 format->name, job->draft.path);
 	job->draft.edges = edges;
 	job->draft.binary = build->binary;
 	g_ptr_array_add(job->result->used, (void *)build->counts);
@@ -205,7 +204,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 		   const struct listener *listener, struct export_result **result, GError **error)
 {
 	const struct build *first = builds->pdata[0];
-	auto_destroy(export_result) struct export_result *made = g_new(struct export_result, 1);
+	auto_ptr(export_result) made = g_new(struct export_result, 1);
 	g_autoptr(GPtrArray) counts = g_ptr_array_new();
 	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
@@ -241,7 +240,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 bool export_and_parse(const GPtrArray *builds, const struct export_options *options,
 		      const struct listener *listener, struct profile_file **file, GError **error)
 {
-	auto_destroy(export_result) struct export_result *result = NULL;
+	auto_ptr(export_result) result = NULL;
 
 	if (!export_builds(builds, options, listener, &result, error))
 		return false;

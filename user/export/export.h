@@ -24,7 +24,7 @@ struct export_result {
 bool export_builds(const GPtrArray *builds, const struct export_options *options,
 		   const struct listener *listener, struct export_result **result, GError **error);
 void export_result_destroy(struct export_result *result);
-DEFINE_AUTO_DESTROY(export_result)
+DEFINE_AUTO_PTR(export_result)
 
 /* The first of its files. */
 static inline const GString *export_result_profile(const struct export_result *result)

@@ -16,7 +16,7 @@
 	.build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .extension = "afdo"
 
 /*
- * In rising order of release within each compiler. A row holds until the next. docs/gains.md has
+ * In rising order of release within each compiler. A row holds until the next. docs/results.md has
  * the measurements behind `tuning` and `caveat`.
  */
 static const struct recipe recipes[] = {

@@ -76,7 +76,7 @@ bool export_request_run(const struct export_request *request, const char *output
 {
 	const struct export_options options = export_options_for(&request->input, request->options);
 	g_autoptr(GPtrArray) builds = NULL;
-	auto_destroy(export_result) struct export_result *result = NULL;
+	auto_ptr(export_result) result = NULL;
 
 	return export_request_check(request, error) && destination_check(request, output, error) &&
 	       (*input ||

@@ -65,8 +65,8 @@ static void put_runs(GString *out, char kind, struct flow *flow, struct code *co
 static void put_profile(const struct weighted_edges *weighed, const GArray *segments,
 			struct code *code, GString *out)
 {
-	auto_destroy(flow) struct flow *local = flow_create();
-	auto_destroy(flow) struct flow *resumed = flow_create();
+	auto_ptr(flow) local = flow_create();
+	auto_ptr(flow) resumed = flow_create();
 
 	put_branches(out, weighed, segments);
 	array_for_each(const struct weighted_edge, item, weighed->edges) {
@@ -89,7 +89,7 @@ static void put_profile(const struct weighted_edges *weighed, const GArray *segm
 
 static bool write_bolt(struct draft *draft, GError **error)
 {
-	auto_destroy(symbols) struct symbols *symbols = symbols_read(draft->binary);
+	auto_ptr(symbols) symbols = symbols_read(draft->binary);
 
 	if (!draft->binary->arch || !symbols->defined->len)
 		return fail_as(error, FAILURE_NO_DEBUG_INFO,
@@ -98,15 +98,14 @@ static bool write_bolt(struct draft *draft, GError **error)
 			       "build with --binary ELF.",
 			       draft->path);
 
-	auto_destroy(code) struct code *code = code_create(draft->binary, symbols);
+	auto_ptr(code) code = code_create(draft->binary, symbols);
 	GString *out = draft_add_file(draft, "");
 
 	put_profile(draft->edges, draft->binary->segments, code, out);
-	return out->len ||
-	       fail_with(error,
-			 "the profile of %s would be empty: no samples fall in its code. "
-			 "Record for longer, while it is busy.",
-			 draft->path);
+	return out->len || fail_with(error,
+				     "the profile of %s would be empty: no samples fall in its "
+				     "code. Record for longer, while it is busy.",
+				     draft->path);
 }
 
 static bool starts_like(GBytes *start)

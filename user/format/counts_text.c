@@ -19,24 +19,22 @@ static void put_list(GString *out, const GArray *counts, const char *separator)
 static bool write_counts(struct draft *draft, GError **error)
 {
 	const struct binary *binary = draft->binary;
-	auto_destroy(flow) struct flow *flow =
-		flow_from_edges(draft->edges, binary ? binary->segments : NULL);
+	auto_ptr(flow) flow = flow_from_edges(draft->edges, binary ? binary->segments : NULL);
 	GString *out = draft_add_file(draft, "");
 
 	if (binary && binary->arch) {
-		auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
-		auto_destroy(code) struct code *code = code_create(binary, symbols);
+		auto_ptr(symbols) symbols = symbols_read(binary);
+		auto_ptr(code) code = code_create(binary, symbols);
 
 		/* Without symbols, nothing says where instructions start. */
 		if (symbols->defined->len)
 			flow_drop_impossible_runs(flow, code);
 	}
 	if (!flow->runs->len && !flow->branches->len)
-		return fail_with(
-			error,
-			"the counts of %s would be empty: no samples fall in its code. Record "
-			"for longer, while it is busy.",
-			draft->path);
+		return fail_with(error,
+				 "the counts of %s would be empty: no samples fall in its code. "
+				 "Record for longer, while it is busy.",
+				 draft->path);
 	put_list(out, flow->runs, "-");
 	put_list(out, flow->branches, "->");
 	return true;

@@ -55,11 +55,10 @@ bool format_check_source(const struct format *format, enum source source, GError
 {
 	if (!format || !format->needs_branches || source != SOURCE_IP)
 		return true;
-	return fail_with(
-		error,
-		"--format %s needs branches, which the source ip does not see. Record with lbr "
-		"or lookahead, or choose another format.",
-		format->name);
+	return fail_with(error,
+			 "--format %s needs branches, which the source ip does not see. Record "
+			 "with lbr or lookahead, or choose another format.",
+			 format->name);
 }
 
 static void file_free(void *file)

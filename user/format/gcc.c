@@ -124,8 +124,7 @@ static void put_instance(const struct writer *writer, const struct instance *ins
 void encode_gcc(const struct profile *profile, unsigned int gcc_version, GString *out)
 {
 	enum file_version version = gcc_file_version(gcc_version);
-	auto_destroy(name_table) struct name_table *names =
-		name_table_create(profile, has_call_targets(version));
+	auto_ptr(name_table) names = name_table_create(profile, has_call_targets(version));
 	const struct writer writer = { out, version, names };
 
 	put_u32(&writer, GCC_MAGIC);
@@ -154,12 +153,11 @@ static bool remove_what_misleads(struct draft *draft, GError **error)
 	double percent = 100 * gcc_remove_blurred_functions(draft->profile);
 
 	if (!profile_has_counts(draft->profile))
-		return fail_with(
-			error,
-			"the profile of %s would be empty: GCC %u cannot tell apart the "
-			"branches within a line, and would misread every function that ran. "
-			"Build with GCC 16 or clang.",
-			draft->path, draft->reader.major);
+		return fail_with(error,
+				 "the profile of %s would be empty: GCC %u cannot tell apart the "
+				 "branches within a line, and would misread every function that "
+				 "ran. Build with GCC 16 or clang.",
+				 draft->path, draft->reader.major);
 	if (percent >= NOTABLE_PERCENT)
 		draft->caveat = g_strdup_printf("Functions with %.0f%% of the counts are left out, "
 						"since GCC %u would misread their branches",
@@ -172,11 +170,10 @@ static bool write_gcc(struct draft *draft, GError **error)
 	unsigned int version = draft->reader.major;
 
 	if (!version)
-		return fail_with(
-			error,
-			"GCC did not build %s, so the GCC version that is to read the profile "
-			"is unknown. Name it: spgo-bpf export --gcc-version N.",
-			draft->path);
+		return fail_with(error,
+				 "GCC did not build %s, so the GCC version that is to read the "
+				 "profile is unknown. Name it: spgo-bpf export --gcc-version N.",
+				 draft->path);
 	if (version < OLDEST_TESTED_GCC || version > NEWEST_TESTED_GCC)
 		tell_warning(draft->listener,
 			     "only GCC %u to %u are known to read these profiles. GCC %u gets the "

@@ -141,15 +141,14 @@ bool read_gcc(struct reader *reader, struct profile_file *file, GError **error)
 	read_fixed(reader, 4);
 
 	uint32_t version = read_fixed(reader, 4);
-	auto_destroy(name_list) struct name_list *names = name_list_create();
+	auto_ptr(name_list) names = name_list_create();
 	struct parser parser = { reader, file->profile, names, version == VERSION_WITH_SUMMARY,
 				 version == VERSION_PADDED_STRINGS || version == VERSION_GOOGLE };
 
 	read_fixed(reader, 4);
 	if (version > VERSION_WITH_SUMMARY && !is_sample_profile(*reader))
-		return fail_with(error,
-				 "is a .gcda file from an instrumented build, for -fprofile-use "
-				 "rather than -fauto-profile; " REMEDY_EXPORT);
+		return fail_with(error, "is a .gcda file from an instrumented build, for "
+					"-fprofile-use rather than -fauto-profile; " REMEDY_EXPORT);
 	if (!reader->flaw && version != VERSION_GOOGLE &&
 	    (!version || version > VERSION_WITH_SUMMARY))
 		return fail_with(error,

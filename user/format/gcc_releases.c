@@ -33,11 +33,10 @@ bool parse_gcc_version(const char *option, const char *text, void *version, GErr
 	if (text[strspn(text, "0123456789.")] ||
 	    !g_ascii_string_to_unsigned(major, 10, OLDEST_TESTED_GCC, MAX_GCC_VERSION, &value,
 					NULL))
-		return fail_with(
-			error,
-			"--gcc-version takes the release of GCC that will read the profile, "
-			"%u or later, not \"%s\". gcc -dumpversion prints it.",
-			OLDEST_TESTED_GCC, text);
+		return fail_with(error,
+				 "--gcc-version takes the release of GCC that will read the "
+				 "profile, %u or later, not \"%s\". gcc -dumpversion prints it.",
+				 OLDEST_TESTED_GCC, text);
 	*(unsigned int *)version = (unsigned int)value;
 	return true;
 }

@@ -107,7 +107,7 @@ static void put_file(GString *out, const struct section *sections, size_t count)
 
 void encode_llvm_binary(const struct profile *profile, GString *out)
 {
-	auto_destroy(name_table) struct name_table *table = name_table_create(profile, true);
+	auto_ptr(name_table) table = name_table_create(profile, true);
 	g_autoptr(GString) summary = g_string_new(NULL);
 	g_autoptr(GString) names = g_string_new(NULL);
 	g_autoptr(GString) offsets = g_string_new(NULL);

@@ -183,13 +183,14 @@ bool read_llvm_binary(struct reader *reader, struct profile_file *file, GError *
 	const struct reader whole = *reader;
 	uint64_t magic = read_number(reader);
 	uint64_t version = read_number(reader);
-	auto_destroy(name_list) struct name_list *names = name_list_create();
+	auto_ptr(name_list) names = name_list_create();
 	struct parser parser = { file, names };
 
 	if (!reader->flaw && version != LLVM_VERSION)
 		return fail_with(error,
-				 "is an LLVM profile of version %" PRIu64 ", but only %d is "
-				 "known; convert it with llvm-profdata merge --sample --text",
+				 "is an LLVM profile of version %" PRIu64
+				 ", but only %d is known; convert it with llvm-profdata merge "
+				 "--sample --text",
 				 version, LLVM_VERSION);
 	if (magic == LLVM_MAGIC(LAYOUT_EXTENSIBLE)) {
 		read_sections(&parser, reader, whole);

@@ -3,17 +3,9 @@
 
 #include "format/profile_file.h"
 
-static int compare_totals(const void *a, const void *b)
-{
-	return COMPARE((*(const struct instance *const *)b)->total,
-		       (*(const struct instance *const *)a)->total);
-}
+ORDER_POINTERS(compare_totals, struct instance, total, FALLING)
 
-static int compare_calls(const void *a, const void *b)
-{
-	return COMPARE((*(const struct call_target *const *)b)->count,
-		       (*(const struct call_target *const *)a)->count);
-}
+ORDER_POINTERS(compare_calls, struct call_target, count, FALLING)
 
 /* The sort is stable, so equals stay in the order of their names. */
 static GPtrArray *hottest_first(GTree *tree, GCompareFunc compare)

@@ -223,8 +223,8 @@ static void append_gzip(const GByteArray *plain, GString *out)
 
 static void find_go(struct draft *draft)
 {
-	for (unsigned int i = 0; i < draft->stacks->len; i++) {
-		if (((const struct stacks *)draft->stacks->pdata[i])->has_go)
+	ptr_array_for_each(const struct stacks, stacks, draft->stacks) {
+		if (stacks->has_go)
 			draft->reader.kind = COMPILER_GO;
 	}
 	if (draft->reader.kind && ((const struct stacks *)draft->stacks->pdata[0])->is_estimate)

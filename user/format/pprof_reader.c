@@ -91,7 +91,7 @@ GPtrArray *pprof_read_names(GBytes *bytes, bool *has_start_lines)
 	g_autoptr(GBytes) plain = expand(bytes, PROFILE_FILE_MAX_BYTES, &is_whole);
 	struct reader reader = { g_bytes_get_data(plain, NULL), g_bytes_get_size(plain) };
 	g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GArray) name_indexes = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) name_indexes = array_create(uint64_t);
 
 	*has_start_lines = false;
 	while (is_whole && reader.left) {

@@ -70,7 +70,7 @@ static bool parse(struct reader *reader, struct profile_file *file, GError **err
 
 bool profile_file_parse(GBytes *bytes, struct profile_file **result, GError **error)
 {
-	auto_destroy(profile_file) struct profile_file *file = g_new0(struct profile_file, 1);
+	auto_ptr(profile_file) file = g_new0(struct profile_file, 1);
 	struct reader reader = { g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
 
 	file->profile = profile_create();
@@ -82,9 +82,8 @@ bool profile_file_parse(GBytes *bytes, struct profile_file **result, GError **er
 	if (!pprof_is_likely(bytes))
 		return false;
 	g_clear_error(error);
-	return fail_with(error,
-			 "is a pprof profile, for Go and go tool pprof; use the counts that it "
-			 "came from, or a profile for clang or GCC");
+	return fail_with(error, "is a pprof profile, for Go and go tool pprof; use the counts that "
+				"it came from, or a profile for clang or GCC");
 }
 
 /* LLVM's GUID: the first half of the MD5 sum, little-endian. */

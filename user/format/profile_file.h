@@ -28,7 +28,7 @@ struct profile_file {
 bool profile_file_parse(GBytes *bytes, struct profile_file **file, GError **error);
 
 void profile_file_destroy(struct profile_file *file);
-DEFINE_AUTO_DESTROY(profile_file)
+DEFINE_AUTO_PTR(profile_file)
 
 /* Replaces each hashed name with the one among `names` that has this hash, if there is one. */
 void profile_file_restore_names(struct profile_file *file, const GPtrArray *names);

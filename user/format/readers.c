@@ -33,8 +33,8 @@ bool check_flaw(const struct reader *reader, const char *kind, GError **error)
 {
 	if (!reader->flaw)
 		return true;
-	return fail_with(error,
-			 "is a damaged %s profile: %s; copy it again as a binary file, or export "
-			 "it again",
-			 kind, reader->flaw);
+	return fail_with(
+		error,
+		"is a damaged %s profile: %s; copy it again as a binary file, or export it again",
+		kind, reader->flaw);
 }

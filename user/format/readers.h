@@ -29,7 +29,7 @@ struct name_list {
 
 struct name_list *name_list_create(void);
 void name_list_destroy(struct name_list *list);
-DEFINE_AUTO_DESTROY(name_list)
+DEFINE_AUTO_PTR(name_list)
 
 /* On failure this is "", and `reader` has the flaw. */
 const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader);

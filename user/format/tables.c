@@ -82,7 +82,7 @@ static void find_cutoffs(struct summary *summary, const GArray *descending)
 struct summary summary_compute(const struct profile *profile)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
-	g_autoptr(GArray) counts = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) counts = array_create(uint64_t);
 	struct summary summary = { .functions = g_tree_nnodes(profile->functions) };
 
 	ptr_array_for_each(const struct instance, instance, instances) {

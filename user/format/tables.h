@@ -11,7 +11,7 @@ struct name_table {
 /* `profile` outlives the result. `with_targets` adds the names that are only called. */
 struct name_table *name_table_create(const struct profile *profile, bool with_targets);
 void name_table_destroy(struct name_table *table);
-DEFINE_AUTO_DESTROY(name_table)
+DEFINE_AUTO_PTR(name_table)
 
 uint32_t name_table_index(const struct name_table *table, const char *name);
 

@@ -43,7 +43,7 @@ void build_find_debug_files(const struct input *input, struct binary *binary)
 bool build_from_file(const struct input *input, const char *path, struct build **result,
 		     GError **error)
 {
-	auto_destroy(build) struct build *build = build_create(NULL, NULL);
+	auto_ptr(build) build = build_create(NULL, NULL);
 
 	if (!binary_open(path, &build->binary, error) || !binary_check_code(build->binary, error) ||
 	    !match_counts(input, build, error))
@@ -66,25 +66,22 @@ struct binary *build_find_binary(const struct input *input, const struct counts 
 static bool explain_absence(const struct counts *counts, GError **error)
 {
 	if (build_id_is_stand_in(counts->build_id))
-		return fail_with(
-			error,
-			"%s was recorded without a build id, so its file is not known. Name "
-			"the recorded build with --binary ELF.",
-			counts->path);
+		return fail_with(error,
+				 "%s was recorded without a build id, so its file is not known. "
+				 "Name the recorded build with --binary ELF.",
+				 counts->path);
 
-	auto_destroy(binary) struct binary *successor = binary_open_quietly(counts->path);
+	auto_ptr(binary) successor = binary_open_quietly(counts->path);
 
 	if (successor)
-		return fail_with(
-			error,
-			"%s now has build id %s, but the counts are for build id %s. Name the "
-			"recorded build with --binary ELF, or record again.",
-			counts->path, successor->build_id, counts->build_id);
-	return fail_with(
-		error,
-		"cannot read %s (build id %s), and there is no copy beside the counts. Name "
-		"the recorded build with --binary ELF.",
-		counts->path, counts->build_id);
+		return fail_with(error,
+				 "%s now has build id %s, but the counts are for build id %s. Name "
+				 "the recorded build with --binary ELF, or record again.",
+				 counts->path, successor->build_id, counts->build_id);
+	return fail_with(error,
+			 "cannot read %s (build id %s), and there is no copy beside the counts. "
+			 "Name the recorded build with --binary ELF.",
+			 counts->path, counts->build_id);
 }
 
 bool build_from_counts(const struct input *input, const struct counts *counts,

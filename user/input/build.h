@@ -14,7 +14,7 @@ struct build {
 /* Takes `binary`. Either may be NULL for now. */
 struct build *build_create(const struct counts *counts, struct binary *binary);
 void build_destroy(struct build *build);
-DEFINE_AUTO_DESTROY(build)
+DEFINE_AUTO_PTR(build)
 
 /* From a --binary. Fails with FAILURE_MISSING if the input has no counts for it. */
 bool build_from_file(const struct input *input, const char *path, struct build **result,

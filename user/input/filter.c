@@ -51,17 +51,6 @@ bool filter_has_weights(const struct filter *filter)
 	return g_tree_nnodes(filter->path_weights) || g_tree_nnodes(filter->label_weights);
 }
 
-static void keep_if(const struct sieve *sieve, entry_test *test, GPtrArray *entries)
-{
-	int kept = 0;
-
-	for (unsigned int i = 0; i < entries->len; i++) {
-		if (test(sieve, entries->pdata[i]))
-			entries->pdata[kept++] = entries->pdata[i];
-	}
-	g_ptr_array_set_size(entries, kept);
-}
-
 static bool has_name(const struct catalog_entry *entry, const char *name)
 {
 	const char *slash = strrchr(entry->path, '/');
@@ -267,11 +256,10 @@ static void warn_of_idle_weights(GTree *weights, GHashTable *applied, char *(*sh
 		g_autofree char *subject = show(g_tree_node_key(node));
 
 		if (!g_hash_table_contains(applied, node))
-			tell_warning(
-				listener,
-				"the weight of %s applies to none of the selected counts. Check "
-				"that they are among the inputs.",
-				subject);
+			tell_warning(listener,
+				     "the weight of %s applies to none of the selected counts. "
+				     "Check that they are among the inputs.",
+				     subject);
 	}
 }
 
@@ -297,11 +285,15 @@ static void set_weights(const struct filter *filter, const GPtrArray *entries,
 static bool sift(const struct sieve *sieve, entry_test *test, const char *options,
 		 GPtrArray *entries, GError **error)
 {
-	for (unsigned int i = 0; i < entries->len; i++) {
-		if (test(sieve, entries->pdata[i])) {
-			keep_if(sieve, test, entries);
-			return true;
-		}
+	int kept = 0;
+
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
+		if (test(sieve, entry))
+			entries->pdata[kept++] = entry;
+	}
+	if (kept) {
+		g_ptr_array_set_size(entries, kept);
+		return true;
 	}
 	fail_with(error, "no counts match %s. Choose among what there is:", options);
 	choices_add_to_error(entries, error);

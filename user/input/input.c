@@ -42,7 +42,7 @@ static bool sum_build(void *context, GPtrArray *entries, GError **error)
 bool input_open(const struct input_options *options, const GPtrArray *names,
 		const struct listener *listener, struct input **result, GError **error)
 {
-	auto_destroy(input) struct input *input = input_create(options, listener);
+	auto_ptr(input) input = input_create(options, listener);
 	g_autoptr(GPtrArray) below = g_ptr_array_new_with_free_func(store_free);
 	const struct search search = { names,		&options->filter,     listener,
 				       .stores = below, .start = forget_sums, .visit = sum_build,

@@ -25,4 +25,4 @@ bool input_open_one(const struct input_options *options, const char *name,
 struct input *input_create(const struct input_options *options, const struct listener *listener);
 
 void input_destroy(struct input *input);
-DEFINE_AUTO_DESTROY(input)
+DEFINE_AUTO_PTR(input)

@@ -49,8 +49,8 @@ static bool refuse_other_build(const GPtrArray *sums, const struct binary *binar
 			       "Name the very build that was recorded, or record this one.",
 			       binary->path, binary->build_id, meant->path, meant->build_id);
 	fail_as(error, FAILURE_MISSING,
-		"%s has build id %s, for which there are no counts. Record it, or name one "
-		"of these builds:",
+		"%s has build id %s, for which there are no counts. Record it, or name one of "
+		"these builds:",
 		binary->path, binary->build_id);
 	return list_binaries(sums, error);
 }
@@ -111,7 +111,7 @@ static bool come_from_different_recordings(const GPtrArray *namesakes)
 static bool sum_namesakes(const GPtrArray *namesakes, struct counts **result, GError **error)
 {
 	const struct counts *first = namesakes->pdata[0];
-	auto_destroy(counts) struct counts *sum = counts_create(first->build_id, "");
+	auto_ptr(counts) sum = counts_create(first->build_id, "");
 
 	sum->half_life_ns = first->half_life_ns;
 	for (unsigned int i = 0; i < namesakes->len; i++) {
@@ -134,18 +134,16 @@ static bool match_by_name(const struct input *input, GPtrArray *namesakes, struc
 	if (!come_from_different_recordings(namesakes)) {
 		fail_with(error,
 			  "%s could be any of %u files that were recorded without a build id. "
-			  "Merge the "
-			  "input, and give only the right counts/BUILD-ID directory:",
+			  "Merge the input, and give only the right counts/BUILD-ID directory:",
 			  binary->path, namesakes->len);
 		return list_binaries(namesakes, error);
 	}
 	ptr_array_for_each(const struct counts, namesake, namesakes) {
 		if (!fits_code(namesake, binary))
-			return fail_with(
-				error,
-				"%s is not the %s that was recorded: the counts lie outside "
-				"its code. Name the very build that was recorded.",
-				binary->path, namesake->path);
+			return fail_with(error,
+					 "%s is not the %s that was recorded: the counts lie "
+					 "outside its code. Name the very build that was recorded.",
+					 binary->path, namesake->path);
 	}
 	if (namesakes->len > 1 && !sum_namesakes(namesakes, &build->own_counts, error))
 		return false;
@@ -199,9 +197,8 @@ bool match_only_program(const struct input *input, const struct counts **counts,
 		return true;
 	}
 	fail_with(error,
-		  "the input holds counts for %u %s. Choose one with --binary ELF, or give "
-		  "only its counts/BUILD-ID directory; export --program NAME takes all builds of "
-		  "one:",
+		  "the input holds counts for %u %s. Choose one with --binary ELF, or give only "
+		  "its counts/BUILD-ID directory; export --program NAME takes all builds of one:",
 		  candidates->len, programs->len ? "programs" : "shared libraries");
 	return list_binaries(candidates, error);
 }

@@ -113,7 +113,7 @@ static const char *most_private_resident(const struct merged_build *build,
 static bool store_group(struct merged_build *build, struct catalog_entry **group, size_t size,
 			GError **error)
 {
-	auto_destroy(counts) struct counts *sum = counts_create(group[0]->build_id, "");
+	auto_ptr(counts) sum = counts_create(group[0]->build_id, "");
 	bool stays = size == 1 && g_tree_lookup(build->residents, group[0]) == group[0];
 	if (!summing_add_exactly(&build->merge->summing, group, size, sum, error))
 		return false;
@@ -192,18 +192,16 @@ static bool check_request(const struct input_options *options, const char *direc
 {
 	if (!options->names->len)
 		return fail_as(error, FAILURE_USAGE,
-			       "merge needs an INPUT, as in spgo-bpf merge perf.data -o "
-			       "spgo-out");
+			       "merge needs an INPUT, as in spgo-bpf merge perf.data -o spgo-out");
 	if (!directory || !*directory || !strcmp(directory, "-"))
 		return fail_as(error, FAILURE_USAGE,
 			       "merge writes a directory. Name it with -o DIR.");
 	if (options->filter.half_life_ns || filter_has_weights(&options->filter))
-		return fail_as(
-			error, FAILURE_USAGE,
+		return fail_as(error, FAILURE_USAGE,
 
-			"merge keeps counts exact, and so neither ages nor weighs them. Give "
-			"--half-life and weights to export, report or diff: merged files "
-			"keep their days and labels.");
+			       "merge keeps counts exact, and so neither ages nor weighs them. "
+			       "Give --half-life and weights to export, report or diff: merged "
+			       "files keep their days and labels.");
 	return true;
 }
 
@@ -213,7 +211,7 @@ bool merge_run(const struct input_options *options, const char *directory,
 	if (!check_request(options, directory, error))
 		return false;
 
-	auto_destroy(store) struct store *store = store_create(directory, listener);
+	auto_ptr(store) store = store_create(directory, listener);
 	g_autofree char *counts = store_path(store, STORE_COUNTS, NULL, NULL);
 	struct merge merge = { store, { options->threads } };
 	const struct merge_totals *totals = &merge.totals;

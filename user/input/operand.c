@@ -79,7 +79,7 @@ static bool examine(struct operand *operand, GError **error)
 
 bool operand_open(const char *typed, struct operand **result, GError **error)
 {
-	auto_destroy(operand) struct operand *operand = g_new(struct operand, 1);
+	auto_ptr(operand) operand = g_new(struct operand, 1);
 
 	*operand = (struct operand){ operand_name(typed), OPERAND_COUNTS, g_strdup(typed), -1 };
 	if (!operand_open_fd(typed, &operand->fd, error) || !examine(operand, error))

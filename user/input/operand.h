@@ -20,4 +20,4 @@ struct operand {
 /* Finds out what it is, and reads it if it is a profile. */
 bool operand_open(const char *typed, struct operand **result, GError **error);
 void operand_destroy(struct operand *operand);
-DEFINE_AUTO_DESTROY(operand)
+DEFINE_AUTO_PTR(operand)

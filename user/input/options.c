@@ -110,11 +110,10 @@ static bool read_weight(const char *option, const char *example, const char *tex
 	g_autofree char *number = g_strndup(text, strcspn(text, ","));
 
 	if (!comma || !comma[1])
-		return fail_with(
-			error,
-			"%s '%s' is not a number, a comma and what it applies to. Write it "
-			"like %s.",
-			option, text, example);
+		return fail_with(error,
+				 "%s '%s' is not a number, a comma and what it applies to. Write "
+				 "it like %s.",
+				 option, text, example);
 	*subject = comma + 1;
 	return parse_number(option, number, "x", LEAST_WEIGHT, MOST_WEIGHT, weight, error);
 }
@@ -142,11 +141,10 @@ static bool add_path_weight(const char *option, const char *text, void *weights,
 	g_autofree char *real = realpath(path, NULL);
 
 	if (!real)
-		return fail_with(
-			error,
-			"%s '%s' names %s: %m. Name an input, or a file or directory in one, "
-			"and use a dot for decimals.",
-			option, text, path);
+		return fail_with(error,
+				 "%s '%s' names %s: %m. Name an input, or a file or directory in "
+				 "one, and use a dot for decimals.",
+				 option, text, path);
 	return set_weight(weights, real, weight, path, error);
 }
 

@@ -82,7 +82,7 @@ static bool walk_item(struct walk *walk, const char *path, GError **error)
 
 static bool walk_directory(struct walk *walk, const char *directory, GError **error)
 {
-	auto_destroy(store) struct store *store = store_create(directory, NULL);
+	auto_ptr(store) store = store_create(directory, NULL);
 	g_autofree char *counts = store_path(store, STORE_COUNTS, NULL, NULL);
 	enum store_kind kind = store_recognize(store);
 	g_autoptr(GPtrArray) names = NULL;
@@ -241,12 +241,11 @@ static bool visit_build(const struct search *search, GPtrArray *entries, GError 
 	struct overlap overlap;
 
 	if (!catalog_choose(entries, &overlap))
-		return fail_with(
-			error,
-			"%s and %s overlap: some of their counts are the same, and cannot be "
-			"taken out of a merged file; leave one out, or add the files that they "
-			"were merged from",
-			overlap.left_out->name, overlap.other->name);
+		return fail_with(error,
+				 "%s and %s overlap: some of their counts are the same, and cannot "
+				 "be taken out of a merged file; leave one out, or add the files "
+				 "that they were merged from",
+				 overlap.left_out->name, overlap.other->name);
 	if (search->filter && filter_has_weights(search->filter) &&
 	    catalog_find_weight_conflict(entries, &overlap))
 		return fail_with(error,

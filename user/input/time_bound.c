@@ -164,8 +164,8 @@ static bool read_date(const char *option, const GMatchInfo *match, bool is_end, 
 	if (!agrees_with_text(time, match))
 		return fail_with(
 			error,
-			"%s '%s' is not a moment: that date has another weekday, or its zone "
-			"skips that time. Check it, and write it as in 2026-03-01 14:00.",
+			"%s '%s' is not a moment: that date has another weekday, or its zone skips "
+			"that time. Check it, and write it as in 2026-03-01 14:00.",
 			option, text);
 
 	g_autoptr(GDateTime) bound = g_date_time_add_days(time, is_end && !*hour);

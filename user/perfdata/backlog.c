@@ -13,7 +13,7 @@ void backlog_init(struct backlog *backlog)
 {
 	*backlog = (struct backlog){
 		.spill_fd = -1,
-		.spilled_sizes = g_array_new(false, false, sizeof(size_t)),
+		.spilled_sizes = array_create(size_t),
 	};
 }
 

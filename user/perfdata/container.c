@@ -171,8 +171,8 @@ static bool read_stream(struct reading *reading)
 				 "supported; record on a little-endian one");
 	if (memcmp(bytes, PERF_MAGIC, sizeof(reading->header.magic)) != 0)
 		return fail_with(reading->error,
-				 "has the first perf.data format (" PERF_MAGIC_OBSOLETE "), which "
-				 "is not supported; record it with a newer perf");
+				 "has the first perf.data format (" PERF_MAGIC_OBSOLETE
+				 "), which is not supported; record it with a newer perf");
 	if (reading->header.size != PIPE_HEADER_BYTES)
 		return read_file(reading);
 	stream_read(reading->stream, NULL, PIPE_HEADER_BYTES);
@@ -191,8 +191,7 @@ static bool check_reads(const struct stream *stream, bool ok, GError **error)
 
 static bool read_thread_file(const struct reading *reading, int fd)
 {
-	auto_destroy(stream) struct stream *stream =
-		stream_create(fd, "", 0, reading->stream->hash);
+	auto_ptr(stream) stream = stream_create(fd, "", 0, reading->stream->hash);
 	bool ok = records_read(stream, RECORDS_UNTIL_END, reading->recording,
 			       &reading->container->truncated, reading->error);
 
@@ -224,8 +223,7 @@ bool container_read(int fd, const char *path, const uint8_t *magic, struct recor
 
 	XXH3_128bits_reset(hash);
 
-	auto_destroy(stream) struct stream *stream =
-		stream_create(fd, magic, strlen(PERF_MAGIC), hash);
+	auto_ptr(stream) stream = stream_create(fd, magic, strlen(PERF_MAGIC), hash);
 	struct reading reading = { stream, recording, container, error, .front = front };
 	bool ok = read_stream(&reading);
 

@@ -112,8 +112,8 @@ static char *object_to_event(const struct perf_event_attr *attr)
 	if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
 	    (attr->type == PERF_TYPE_SOFTWARE && !is_clock(attr)))
 		return g_strdup(
-			"samples a tracepoint, breakpoint or software event, which does not "
-			"follow where code runs; record with perf record -b, or -e cpu-clock");
+			"samples a tracepoint, breakpoint or software event, which does not follow "
+			"where code runs; record with perf record -b, or -e cpu-clock");
 	if (counts_misses(attr))
 		return g_strdup("samples caches, misses or stalls, which do not tell how often "
 				"code runs; record with perf record -b, or -e cycles");

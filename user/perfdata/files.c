@@ -45,7 +45,7 @@ static struct recorded_file *add_file(struct recorded_files *files,
 		.path = g_strdup(identity->path),
 		.build_id = g_strdup(identity->build_id),
 		.inode = identity->inode,
-		.shares = g_array_new(false, false, sizeof(struct file_share)),
+		.shares = array_create(struct file_share),
 	};
 	g_array_set_clear_func(file->shares, share_clear);
 	g_ptr_array_add(files->all, file);

@@ -54,7 +54,7 @@ struct history *history_create(void)
 	struct history *history = g_new0(struct history, 1);
 
 	history->processes = g_hash_table_new_full(NULL, NULL, NULL, process_destroy);
-	history->pending = g_array_new(false, false, sizeof(struct change));
+	history->pending = array_create(struct change);
 	return history;
 }
 
@@ -78,7 +78,7 @@ static struct process *get_process(struct history *history, uint32_t pid)
 
 	if (!process) {
 		process = g_new0(struct process, 1);
-		process->views = g_array_new(false, false, sizeof(struct view));
+		process->views = array_create(struct view);
 		process->threads = g_hash_table_new(NULL, NULL);
 		g_hash_table_insert(history->processes, GUINT_TO_POINTER(pid), process);
 	}
@@ -154,10 +154,7 @@ bool history_note(struct history *history, const struct change *change, GError *
 	return true;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(((const struct change *)a)->time_ns, ((const struct change *)b)->time_ns);
-}
+ORDER_VALUES(compare_times, struct change, time_ns, RISING)
 
 bool history_advance(struct history *history, uint64_t time_ns, GError **error)
 {

@@ -118,7 +118,7 @@ struct counts *identify_file(const struct recording *recording, const struct rec
 			     const uint8_t hash[RUN_ID_BYTES], int64_t end_unix_ns,
 			     enum evidence *evidence)
 {
-	auto_destroy(binary) struct binary *present = binary_open_quietly(file->path);
+	auto_ptr(binary) present = binary_open_quietly(file->path);
 	g_autofree char *path = g_strndup(file->path, mapped_path_length(file->path));
 	const char *build_id;
 

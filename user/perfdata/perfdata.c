@@ -86,7 +86,7 @@ static void collect(struct import *import, GPtrArray *imported)
 		if (!file->shares->len)
 			continue;
 
-		auto_destroy(counts) struct counts *found =
+		auto_ptr(counts) found =
 			identify_file(import->recording, file, import->container.hash,
 				      import->end_unix_ns, &evidence);
 		struct counts *counts = g_hash_table_lookup(builds, found->build_id);
@@ -141,12 +141,11 @@ static void report_evidence(const struct import *import)
 			     "avoids this.",
 			     import->name, unknown);
 	if (*contested)
-		tell_warning(
-			import->listener,
-			"%s maps different files as %s, or it was replaced meanwhile, so their "
-			"counts are kept apart, without "
-			"a build id. perf record --buildid-mmap avoids this.",
-			import->name, contested);
+		tell_warning(import->listener,
+			     "%s maps different files as %s, or it was replaced meanwhile, so "
+			     "their counts are kept apart, without a build id. perf record "
+			     "--buildid-mmap avoids this.",
+			     import->name, contested);
 }
 
 static void report_losses(const struct import *import)
@@ -154,22 +153,21 @@ static void report_losses(const struct import *import)
 	const struct recording *recording = import->recording;
 
 	if (import->container.truncated)
-		tell_warning(
-			import->listener,
-			"%s is truncated, as when perf is killed or the disk is full; using the "
-			"%" PRIu64 " samples that it holds. Merging it beside the whole file would "
-			"count them twice.",
-			import->name, recording->samples);
+		tell_warning(import->listener,
+			     "%s is truncated, as when perf is killed or the disk is full; using "
+			     "the %" PRIu64 " samples that it holds. Merging it beside the whole "
+					    "file would count them twice.",
+			     import->name, recording->samples);
 	if (recording->lost_records)
 		tell_warning(import->listener,
 			     "perf lost %" PRIu64 " records of %s, and mappings may be among them; "
-			     "record with a larger -m, or less often",
+						  "record with a larger -m, or less often",
 			     recording->lost_records, import->name);
 	if (recording->late_changes)
 		tell_warning(import->listener,
 			     "%s has %" PRIu64
-			     " records of processes and mappings later than perf's "
-			     "order allows, so samples near them may be misplaced; record it again",
+			     " records of processes and mappings later than perf's order allows, "
+			     "so samples near them may be misplaced; record it again",
 			     import->name, recording->late_changes);
 	if (recording->guest_samples)
 		tell_info(import->listener, "%s: skipped %" PRIu64 " samples of virtual machines",
@@ -187,9 +185,9 @@ static void report_totals(const struct import *import)
 	const struct tally_totals *totals = &import->recording->totals;
 
 	tell_info(import->listener,
-		  "%s: %" PRIu64 " samples, with %" PRIu64 " branches or addresses in binaries; "
-		  "skipped %" PRIu64 " in the kernel, %" PRIu64 " in generated code or the vDSO, "
-		  "%" PRIu64 " in no known mapping",
+		  "%s: %" PRIu64 " samples, with %" PRIu64
+		  " branches or addresses in binaries; skipped %" PRIu64 " in the kernel, %" PRIu64
+		  " in generated code or the vDSO, %" PRIu64 " in no known mapping",
 		  import->name, import->recording->samples, totals->in_files, totals->kernel,
 		  totals->generated, totals->unmapped);
 }
@@ -205,15 +203,15 @@ static bool explain_emptiness(const struct import *import, GError **error)
 	if (import->container.is_directory)
 		return fail_with(
 			error,
-			"has no samples, and is part of a directory (perf record "
-			"--threads); give that directory, with data.0 and all its other files");
+			"has no samples, and is part of a directory (perf record --threads); give "
+			"that directory, with data.0 and all its other files");
 	return fail_with(error, "has no samples; record for longer, while the program is busy");
 }
 
 bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGIC_BYTES],
 		     const struct listener *listener, GPtrArray *imported, GError **error)
 {
-	auto_destroy(recording) struct recording *recording = recording_create();
+	auto_ptr(recording) recording = recording_create();
 	struct import import = { name, listener, recording };
 
 	if (!container_read(fd, name, magic, recording, &import.container, error) ||

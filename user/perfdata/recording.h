@@ -35,7 +35,7 @@ struct recording {
 
 struct recording *recording_create(void);
 void recording_destroy(struct recording *recording);
-DEFINE_AUTO_DESTROY(recording)
+DEFINE_AUTO_PTR(recording)
 
 /* Takes any record but a compressed one. */
 bool recording_add(struct recording *recording, struct record record, GError **error);

@@ -9,9 +9,8 @@ struct space *space_create(const struct space *parent)
 {
 	struct space *space = g_new(struct space, 1);
 
-	space->current = parent ? g_array_copy(parent->current)
-				: g_array_new(false, false, sizeof(struct mapping));
-	space->replaced = g_array_new(false, false, sizeof(struct mapping));
+	space->current = parent ? g_array_copy(parent->current) : array_create(struct mapping);
+	space->replaced = array_create(struct mapping);
 	return space;
 }
 

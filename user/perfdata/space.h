@@ -26,7 +26,7 @@ struct space {
 /* Starts with the current mappings of `parent`, which may be NULL. */
 struct space *space_create(const struct space *parent);
 void space_destroy(struct space *space);
-DEFINE_AUTO_DESTROY(space)
+DEFINE_AUTO_PTR(space)
 
 /* Mappings must be added in order of time. Returns whether it replaces something else. */
 bool space_map_at(struct space *space, const struct mapping *mapping, uint64_t time_ns);

@@ -20,7 +20,7 @@ struct stream {
 /* `head` has been read from `fd` already. Neither `fd` nor `hash` becomes the stream's. */
 struct stream *stream_create(int fd, const void *head, size_t head_size, XXH3_state_t *hash);
 void stream_destroy(struct stream *stream);
-DEFINE_AUTO_DESTROY(stream)
+DEFINE_AUTO_PTR(stream)
 
 /* The next `size` bytes, at most STREAM_BUFFER_BYTES, until the next call. NULL if it ends first.
  */

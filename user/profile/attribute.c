@@ -271,7 +271,7 @@ static void cover_functions(struct attribution *attribution, const struct flow *
 
 static void count_runs(struct attribution *attribution, const struct flow *flow)
 {
-	g_autoptr(GArray) cold = g_array_new(false, false, sizeof(struct flow_count));
+	g_autoptr(GArray) cold = array_create(struct flow_count);
 
 	cover_functions(attribution, flow, cold);
 	flow_visit_instructions(flow, cold, attribution->program->code, count_instruction,
@@ -362,7 +362,7 @@ struct profile *attribute_flow(const struct program *program, const struct flow 
 {
 	g_autoptr(GHashTable) gcc_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GTree) copies = g_tree_new_full(compare_copies, NULL, g_free, NULL);
-	g_autoptr(GArray) code = g_array_new(false, false, sizeof(struct attributed));
+	g_autoptr(GArray) code = array_create(struct attributed);
 	struct profile *profile = profile_create();
 	struct attribution attribution = { program, reader, profile, gcc_names, copies, code };
 

@@ -60,7 +60,7 @@ static const void *find_exactly(const GArray *array, uint64_t address)
 
 static GArray *find_jump_targets(struct code *code, const GArray *ranges)
 {
-	GArray *targets = g_array_new(false, false, sizeof(uint64_t));
+	GArray *targets = array_create(uint64_t);
 
 	array_for_each(const struct span, range, ranges) {
 		code_for_each(instruction, code, range->start, range->end) {
@@ -117,7 +117,7 @@ static void add_arc(GArray *arcs, struct block *source, struct block *sink)
 
 static GArray *find_arcs(const GArray *blocks, const struct block *entry)
 {
-	GArray *arcs = g_array_new(false, false, sizeof(struct arc));
+	GArray *arcs = array_create(struct arc);
 	bool has_jump_table = false;
 
 	array_for_each(struct block, block, blocks) {

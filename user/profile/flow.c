@@ -7,8 +7,8 @@ struct flow *flow_create(void)
 {
 	struct flow *flow = g_new(struct flow, 1);
 
-	flow->runs = g_array_new(false, false, sizeof(struct flow_count));
-	flow->branches = g_array_new(false, false, sizeof(struct flow_count));
+	flow->runs = array_create(struct flow_count);
+	flow->branches = array_create(struct flow_count);
 	return flow;
 }
 
@@ -121,7 +121,7 @@ static void add_steps(GArray *steps, const GArray *runs)
 void flow_visit_instructions(const struct flow *flow, const GArray *cold, struct code *code,
 			     instruction_visitor *visit, void *context)
 {
-	g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct step));
+	g_autoptr(GArray) steps = array_create(struct step);
 	uint64_t start = 0, count = 0;
 	int runs = 0;
 

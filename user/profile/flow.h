@@ -19,7 +19,7 @@ struct flow {
 
 struct flow *flow_create(void);
 void flow_destroy(struct flow *flow);
-DEFINE_AUTO_DESTROY(flow)
+DEFINE_AUTO_PTR(flow)
 
 /* At ELF virtual addresses, or at file offsets if `segments` is NULL. */
 struct flow *flow_from_edges(const struct weighted_edges *weighed, const GArray *segments);

@@ -82,7 +82,7 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 	g_autoptr(GHashTable) declaration_lines = g_hash_table_new(g_str_hash, g_str_equal);
-	auto_destroy(profile) struct profile *outlined = profile_create();
+	auto_ptr(profile) outlined = profile_create();
 	struct fitting fitting = { program, declaration_lines, outlined };
 	unsigned int first_inlined = g_tree_nnodes(profile->functions);
 

@@ -58,7 +58,7 @@ struct profile {
 
 struct profile *profile_create(void);
 void profile_destroy(struct profile *profile);
-DEFINE_AUTO_DESTROY(profile)
+DEFINE_AUTO_PTR(profile)
 
 /* These find or add an element, which the profile owns. They copy the name. */
 struct instance *profile_function(struct profile *profile, const char *name);

@@ -266,12 +266,7 @@ static void count_samples(struct builder *builder, const struct flow *samples)
 	}
 }
 
-static int compare_heaviest_first(const void *left, const void *right)
-{
-	const struct stack *const *a = left, *const *b = right;
-
-	return COMPARE((*b)->count, (*a)->count);
-}
+ORDER_POINTERS(compare_heaviest_first, struct stack, count, FALLING)
 
 struct callers {
 	uint64_t calls; /* from anywhere */
@@ -397,8 +392,8 @@ struct stacks *stacks_create(const struct binary *binary, const struct program *
 	*stacks = (struct stacks){
 		.binary = binary,
 		.is_estimate = samples != NULL,
-		.work = g_array_new(false, false, sizeof(struct stack)),
-		.calls = g_array_new(false, false, sizeof(struct stack)),
+		.work = array_create(struct stack),
+		.calls = array_create(struct stack),
 		.sites = g_hash_table_new_full(hash_site, sites_are_equal, g_free, NULL),
 		.texts = g_string_chunk_new(1 << 16),
 	};

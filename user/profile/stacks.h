@@ -36,4 +36,4 @@ struct stacks {
 struct stacks *stacks_create(const struct binary *binary, const struct program *program,
 			     const struct flow *flow, const struct flow *samples);
 void stacks_destroy(struct stacks *stacks);
-DEFINE_AUTO_DESTROY(stacks)
+DEFINE_AUTO_PTR(stacks)

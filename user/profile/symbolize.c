@@ -57,7 +57,7 @@ static uint64_t add_weight(GArray *weights, struct compiler compiler, uint64_t c
 
 static void survey(struct symbolizer *symbolizer)
 {
-	g_autoptr(GArray) weights = g_array_new(false, false, sizeof(struct compiler_weight));
+	g_autoptr(GArray) weights = array_create(struct compiler_weight);
 	uint64_t heaviest = 0;
 
 	array_for_each(const struct flow_count, run, symbolizer->flow->runs) {
@@ -88,7 +88,7 @@ static void survey(struct symbolizer *symbolizer)
 /* Does the bulk of decoding and of reading DWARF up front, where threads can share it. */
 static void prepare(struct symbolizer *symbolizer)
 {
-	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) addresses = array_create(uint64_t);
 
 	array_for_each(const struct flow_count, run, symbolizer->flow->runs)
 		g_array_append_val(addresses, run->from);
@@ -119,11 +119,12 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 {
 	if (!binary->arch)
 		return fail_with(error,
-				 "%s is not an " ARCH_NAMES " binary, and no other machine code is "
-				 "supported. Only --format counts works for it.",
+				 "%s is not an " ARCH_NAMES
+				 " binary, and no other machine code is supported. Only --format "
+				 "counts works for it.",
 				 binary->path);
 
-	auto_destroy(symbolizer) struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
+	auto_ptr(symbolizer) symbolizer = g_new0(struct symbolizer, 1);
 	struct program *program = &symbolizer->program;
 
 	if (!dwarf_index_open(binary, &program->index, error))
@@ -216,8 +217,8 @@ static void warn_of_poor_debug_info(const struct symbolizer *symbolizer)
 	    (lacks_discriminators ||
 	     symbolizer->without_declaration_lines > symbolizer->described / 2))
 		tell_warning(symbolizer->listener,
-			     "%s seems to be built without %s, so the compiler will "
-			     "misplace or ignore counts. Add that and record again.",
+			     "%s seems to be built without %s, so the compiler will misplace or "
+			     "ignore counts. Add that and record again.",
 			     path,
 			     symbolizer->main_compiler.kind == COMPILER_RUSTC
 				     ? "-Cdebuginfo=1 -Zdebug-info-for-profiling"
@@ -244,16 +245,15 @@ static void give_every_function_a_head(struct profile *profile)
 static bool explain_exhaustion(const struct symbolizer *symbolizer, GError **error)
 {
 	return fail_with(error,
-			 "the debug info of %s lists over %d address ranges for the code that "
-			 "ran, so it must be damaged. Build it again.",
+			 "the debug info of %s lists over %d address ranges for the code that ran, "
+			 "so it must be damaged. Build it again.",
 			 symbolizer->binary->path, MAX_DWARF_RANGES);
 }
 
 bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 			struct profile **result, GError **error)
 {
-	auto_destroy(profile) struct profile *profile =
-		attribute_flow(&symbolizer->program, symbolizer->flow, reader);
+	auto_ptr(profile) profile = attribute_flow(&symbolizer->program, symbolizer->flow, reader);
 
 	if (dwarf_index_is_exhausted(symbolizer->program.index))
 		return explain_exhaustion(symbolizer, error);
@@ -270,8 +270,8 @@ bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 
 bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **result, GError **error)
 {
-	auto_destroy(stacks) struct stacks *stacks = stacks_create(
-		symbolizer->binary, &symbolizer->program, symbolizer->flow, symbolizer->samples);
+	auto_ptr(stacks) stacks = stacks_create(symbolizer->binary, &symbolizer->program,
+						symbolizer->flow, symbolizer->samples);
 
 	if (dwarf_index_is_exhausted(symbolizer->program.index))
 		return explain_exhaustion(symbolizer, error);

@@ -16,7 +16,7 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 		       unsigned int threads, const struct listener *listener,
 		       struct symbolizer **symbolizer, GError **error);
 void symbolizer_destroy(struct symbolizer *symbolizer);
-DEFINE_AUTO_DESTROY(symbolizer)
+DEFINE_AUTO_PTR(symbolizer)
 
 /* The binary as the symbolizer has opened it, with the code that ran decoded and indexed. */
 const struct program *symbolizer_program(const struct symbolizer *symbolizer);

@@ -43,7 +43,7 @@ static int check_usable(const char *path)
 static int create(const char *path, const struct user *owner)
 {
 	g_auto(GStrv) names = g_strsplit(path, "/", 0);
-	g_autoptr(GArray) created = g_array_new(false, false, sizeof(struct created));
+	g_autoptr(GArray) created = array_create(struct created);
 	auto_fd int fd = open(*path == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	int error = fd < 0 ? -errno : 0;
 
@@ -79,12 +79,11 @@ bool directory_enter(const char *path, struct user *owner, bool owner_was_named,
 	if (result == -EACCES)
 		result = create(path, owner);
 	if (result)
-		return fail_with(
-			error,
-			"user %u cannot use %s as the output directory: %s. Name another with "
-			"-o%s.",
-			owner->uid, path, g_strerror(-result),
-			result == -EACCES ? ", or another user with --user" : "");
+		return fail_with(error,
+				 "user %u cannot use %s as the output directory: %s. Name another "
+				 "with -o%s.",
+				 owner->uid, path, g_strerror(-result),
+				 result == -EACCES ? ", or another user with --user" : "");
 	if (chdir(path) < 0 || stat(".", &status) < 0)
 		return fail_with(error,
 				 "cannot use %s as the output directory: %m. Name another with -o.",

@@ -194,7 +194,7 @@ static void count_waiting_slots(struct pass *pass)
 {
 	g_autoptr(GArray) waited = pass->drain->waiting;
 
-	pass->drain->waiting = g_array_new(false, false, sizeof(struct waiting_slot));
+	pass->drain->waiting = array_create(struct waiting_slot);
 	array_for_each(const struct waiting_slot, waiting, waited) {
 		pass->period = waiting->period;
 		count_slot(&waiting->slot, pass);

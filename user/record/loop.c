@@ -114,9 +114,8 @@ static void check_targets(struct loop *loop)
 static bool check_broker(const struct broker *broker, GError **error)
 {
 	return !broker_has_died(broker) ||
-	       fail_with(error,
-			 "the process spgo-broker was killed, and recording cannot go on without "
-			 "it. Start spgo-bpf again.");
+	       fail_with(error, "the process spgo-broker was killed, and recording cannot go on "
+				"without it. Start spgo-bpf again.");
 }
 
 static void do_what_is_due(struct loop *loop)

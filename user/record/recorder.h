@@ -2,9 +2,17 @@
 #pragma once
 
 #include "record/drain.h"
-#include "record/options.h"
 #include "record/service/service.h"
 #include "record/target/targets.h"
+
+struct record_options {
+	struct target_options target;
+	struct sampling_options sampling;
+	struct service_options service;
+	const char *directory;
+	const char *user;
+	uint64_t duration_ns; /* 0 is no limit */
+};
 
 /* Only setup.c and loop.c see this. Each part keeps its own state. */
 struct recorder {

@@ -64,11 +64,11 @@ static bool check_own_executable(const struct user *user, GError **error)
 
 	if (!user_try(user, may_execute, "/proc/self/exe", &result, error))
 		return false;
-	return !result || fail_with(error,
-				    "user %u may not execute spgo-bpf itself, and so could write "
-				    "no profile: %s. "
-				    "Run chmod a+x on it, or name another user with --user.",
-				    user->uid, g_strerror(-result));
+	return !result ||
+	       fail_with(error,
+			 "user %u may not execute spgo-bpf itself, and so could write no profile: "
+			 "%s. Run chmod a+x on it, or name another user with --user.",
+			 user->uid, g_strerror(-result));
 }
 
 static bool enter_output(const struct record_options *options, struct user *user, GError **error)
@@ -117,7 +117,7 @@ bool recorder_init(struct recorder *recorder, const struct record_options *optio
 	recorder->drain = (struct drain){
 		.sampling = recorder->sampling,
 		.builds = service_builds(recorder->service),
-		.waiting = g_array_new(false, false, sizeof(struct waiting_slot)),
+		.waiting = array_create(struct waiting_slot),
 		.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME),
 	};
 	return targets_start(recorder->targets, error) &&

@@ -175,7 +175,7 @@ static void count_flow(struct analyser *analyser, const GArray *segments,
 		       const struct weighted_edges *weighed)
 {
 	struct locator *locator = &analyser->locator;
-	auto_destroy(flow) struct flow *flow = flow_from_edges(weighed, segments);
+	auto_ptr(flow) flow = flow_from_edges(weighed, segments);
 
 	flow_drop_impossible_runs(flow, locator->program->code);
 	flow_visit_instructions(flow, NULL, locator->program->code, visit_instruction, analyser);
@@ -215,11 +215,7 @@ static void add_destination(struct locator *locator, struct branch_site *site, u
 	g_array_append_val(site->destinations, added);
 }
 
-static int hottest_destination_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct destination *)b)->count,
-		       ((const struct destination *)a)->count);
-}
+ORDER_VALUES(hottest_destination_first, struct destination, count, FALLING)
 
 /* The site that `edge`, the first from its address, leaves; NULL if that is of no interest. */
 static struct branch_site *site_left_by(struct analyser *analyser, uint64_t from, uint64_t to)
@@ -241,7 +237,7 @@ static struct branch_site *site_left_by(struct analyser *analyser, uint64_t from
 
 	struct branch_site *site = add_site(&analyser->locator, instruction);
 
-	site->destinations = g_array_new(false, false, sizeof(struct destination));
+	site->destinations = array_create(struct destination);
 	return site;
 }
 

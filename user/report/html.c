@@ -73,11 +73,10 @@ bool html_check_path(const struct input_options *input, const char *path, GError
 
 	if (!path || (*path && !g_file_test(path, G_FILE_TEST_IS_DIR)))
 		return overwrite_check(&page, input, path, error);
-	return fail_with(
-		error,
-		"--html takes the page to write, and \"%s\" is something else. Name one, as "
-		"in --html report.html.",
-		path);
+	return fail_with(error,
+			 "--html takes the page to write, and \"%s\" is something else. Name one, "
+			 "as in --html report.html.",
+			 path);
 }
 
 GString *report_as_html(const json_t *report)

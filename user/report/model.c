@@ -44,10 +44,10 @@ struct model {
 static struct analysis *analyse(struct subject *subject, const struct binary *binary,
 				const struct input *input, GError **error)
 {
-	auto_destroy(weighted_edges) struct weighted_edges *weighed =
+	auto_ptr(weighted_edges) weighed =
 		correction_weigh(subject->counts, binary, input->options->keep_raw, input->listener,
 				 &subject->correction);
-	auto_destroy(symbolizer) struct symbolizer *symbolizer = NULL;
+	auto_ptr(symbolizer) symbolizer = NULL;
 
 	if (symbolizer_create(binary, weighed, input->options->threads, input->listener,
 			      &symbolizer, error)) {
@@ -55,14 +55,14 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 		return analysis_create(symbolizer_program(symbolizer), binary->segments, weighed);
 	}
 
-	auto_destroy(symbols) struct symbols *symbols = symbols_read(binary);
+	auto_ptr(symbols) symbols = symbols_read(binary);
 
 	if (!symbols->defined->len)
 		exported_add_functions(symbols, binary);
 	if (!binary->arch || !symbols->defined->len)
 		return NULL;
 
-	auto_destroy(code) struct code *code = code_create(binary, symbols);
+	auto_ptr(code) code = code_create(binary, symbols);
 
 	return analysis_create(&(struct program){ symbols, code }, binary->segments, weighed);
 }
@@ -71,7 +71,7 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 static void study(struct subject *subject, struct input input)
 {
 	const struct listener problems = listener_into(subject->problem);
-	auto_destroy(build) struct build *found = NULL;
+	auto_ptr(build) found = NULL;
 	g_autoptr(GError) error = NULL;
 
 	input.listener = &problems;
@@ -90,15 +90,9 @@ static void study(struct subject *subject, struct input input)
 		subject->scale = subject->share / subject->analysis->weight;
 }
 
-static int hottest_subject_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct subject *)b)->share, ((const struct subject *)a)->share);
-}
+ORDER_VALUES(hottest_subject_first, struct subject, share, FALLING)
 
-static int hottest_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct ranked *)b)->share, ((const struct ranked *)a)->share);
-}
+ORDER_VALUES(hottest_first, struct ranked, share, FALLING)
 
 static void rank(struct model *model, const struct subject *subject)
 {
@@ -122,9 +116,9 @@ struct model *model_create(const struct input *input, const GPtrArray *sums, con
 	double samples = 0;
 	size_t id = 0;
 
-	model->subjects = g_array_new(false, false, sizeof(struct subject));
-	model->routines = g_array_new(false, false, sizeof(struct ranked));
-	model->sites = g_array_new(false, false, sizeof(struct ranked));
+	model->subjects = array_create(struct subject);
+	model->routines = array_create(struct ranked);
+	model->sites = array_create(struct ranked);
 	for (unsigned int i = 0; i < sums->len; i++)
 		samples += (double)counts_samples(sums->pdata[i]);
 	for (unsigned int i = 0; i < sums->len; i++) {
@@ -201,10 +195,10 @@ static bool refuse_name(const struct model *model, const char *typed, GError **e
 			return fail_with(error, "no function named %s is known: %s", typed,
 					 subject->problem->str);
 	}
-	return fail_with(error,
-			 "no function named %s has counts. Leave out --function to list those "
-			 "that have.",
-			 typed);
+	return fail_with(
+		error,
+		"no function named %s has counts. Leave out --function to list those that have.",
+		typed);
 }
 
 bool model_choose_function(struct model *model, const char *typed, GError **error)
@@ -228,8 +222,8 @@ static json_t *describe_sources(const struct counts *counts)
 	json_t *names = json_array();
 	enum source last = 0;
 
-	for (unsigned int i = 0; i < counts->strata->len; i++) {
-		enum source source = ((const struct stratum *)counts->strata->pdata[i])->source;
+	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
+		enum source source = stratum->source;
 
 		if (source != last)
 			json_array_append_new(names, json_string(source_name(source)));
@@ -392,7 +386,7 @@ static void describe_sites(const struct model *model, size_t max_sites, json_t *
 
 void model_describe(const struct model *model, const struct model_options *options, json_t *report)
 {
-	auto_destroy(sources) struct sources *sources = sources_create(options->source_directories);
+	auto_ptr(sources) sources = sources_create(options->source_directories);
 	json_t *binaries = json_array(), *functions = json_array(), *chosen = json_array();
 
 	array_for_each(const struct subject, subject, model->subjects)

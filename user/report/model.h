@@ -16,7 +16,7 @@ struct model;
 struct model *model_create(const struct input *input, const GPtrArray *sums,
 			   const GPtrArray *named);
 void model_destroy(struct model *model);
-DEFINE_AUTO_DESTROY(model)
+DEFINE_AUTO_PTR(model)
 
 /* What was done about the bias of one of those sums. */
 struct correction model_correction(const struct model *model, const struct counts *counts);

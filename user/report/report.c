@@ -34,7 +34,7 @@ static bool choose_sums(const struct input *input, GPtrArray *sums, GPtrArray *n
 	if (!paths->len)
 		g_ptr_array_extend(sums, input->sums, NULL, NULL);
 	for (unsigned int i = 0; input->sums->len && i < paths->len; i++) {
-		auto_destroy(build) struct build *build = NULL;
+		auto_ptr(build) build = NULL;
 
 		if (!build_from_file(input, paths->pdata[i], &build, error))
 			return false;
@@ -49,7 +49,7 @@ static bool choose_sums(const struct input *input, GPtrArray *sums, GPtrArray *n
 bool report_create(const struct input_options *input_options, const struct report_options *options,
 		   const struct listener *listener, json_t *report, GError **error)
 {
-	auto_destroy(input) struct input *input = NULL;
+	auto_ptr(input) input = NULL;
 	g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(build_free);
 	g_autoptr(GPtrArray) sums = g_ptr_array_new();
 
@@ -58,8 +58,8 @@ bool report_create(const struct input_options *input_options, const struct repor
 		return false;
 
 	const struct counts *subject = verdict_subject(sums);
-	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(input->stores, sums);
-	auto_destroy(model) struct model *model = model_create(input, sums, named);
+	auto_ptr(run_totals) totals = run_totals_read(input->stores, sums);
+	auto_ptr(model) model = model_create(input, sums, named);
 	const struct model_options described = { options->is_for_page ? PAGE_LISTINGS : 0,
 						 options->is_for_page ? PAGE_SITES : SIZE_MAX,
 						 options->no_source ? NULL

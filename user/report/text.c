@@ -25,11 +25,7 @@ struct page {
 /* All output goes through here, one line at a time. */
 static G_GNUC_PRINTF(2, 3) void put(struct page *page, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *line = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *line = FORMAT_ARGUMENTS(format);
 
 	g_autofree char *shown = text_printable(line);
 
@@ -474,8 +470,7 @@ GString *report_as_text(const json_t *report, const struct text_options *options
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		put_table(&page, &tables[i]);
 	if (json_is_false(json_object_get(hottest, "has_branches")))
-		put_heading(&page,
-			    "The source ip sees no branches or calls. To see them, record with "
-			    "--source lookahead.");
+		put_heading(&page, "The source ip sees no branches or calls. To see them, record "
+				   "with --source lookahead.");
 	return page.out;
 }

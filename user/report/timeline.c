@@ -37,17 +37,13 @@ static void start_anew(void *context)
 	replay->samples = 0;
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-	return COMPARE((*(struct catalog_entry *const *)a)->end_unix_ns,
-		       (*(struct catalog_entry *const *)b)->end_unix_ns);
-}
+ORDER_POINTERS(earliest_first, struct catalog_entry, end_unix_ns, RISING)
 
 static bool replay_build(void *context, GPtrArray *entries, GError **error)
 {
 	struct replay *replay = context;
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
-	auto_destroy(counts) struct counts *so_far = counts_create(replay->sum->build_id, "");
+	auto_ptr(counts) so_far = counts_create(replay->sum->build_id, "");
 
 	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		if (entry->chosen && !strcmp(entry->build_id, replay->sum->build_id) &&

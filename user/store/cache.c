@@ -29,7 +29,7 @@ static const struct part *find_part(const struct catalog_entry *cache, const str
 static struct catalog_entry *peek(const char *directory, const char *name, const char *build_id)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
-	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
+	auto_ptr(catalog_entry) entry = NULL;
 
 	return catalog_entry_from_file(path, &entry, NULL) && entry->part_count &&
 			       !strcmp(entry->build_id, build_id)
@@ -107,10 +107,9 @@ static char *fingerprint(const GPtrArray *entries)
 static struct counts *read_sum(const struct store_cache *cache, const char *name,
 			       const GPtrArray *entries, GPtrArray *missing)
 {
-	auto_destroy(counts) struct counts *sum = counts_create(cache->build_id, "");
+	auto_ptr(counts) sum = counts_create(cache->build_id, "");
 	g_autoptr(GPtrArray) members = g_ptr_array_new();
-	auto_destroy(catalog_entry) struct catalog_entry *cached =
-		peek(cache->directory, name, cache->build_id);
+	auto_ptr(catalog_entry) cached = peek(cache->directory, name, cache->build_id);
 
 	for (unsigned int i = 0; cached && i < entries->len; i++) {
 		struct catalog_entry *entry = entries->pdata[i];
@@ -213,7 +212,7 @@ static bool rebuild_from_weeks(const struct store_cache *cache, const GPtrArray 
 		return rebuild_from_files(cache, entries, sum);
 	g_hash_table_iter_init(&each, weeks);
 	while (g_hash_table_iter_next(&each, (void **)&name, (void **)&members)) {
-		auto_destroy(counts) struct counts *week = NULL;
+		auto_ptr(counts) week = NULL;
 
 		complete &= sum_through(cache, name, members, rebuild_from_files, &week);
 		if (!week->parts->len)

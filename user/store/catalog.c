@@ -67,7 +67,7 @@ static char *intern_labels(GTree *labels)
 static bool entry_create(const char *name, GBytes *bytes, struct catalog_entry **entry,
 			 GError **error)
 {
-	auto_destroy(counts) struct counts *counts = NULL;
+	auto_ptr(counts) counts = NULL;
 
 	if (!counts_decode(bytes, EXTENT_METADATA, &counts, error))
 		return false;
@@ -146,7 +146,7 @@ static int compare_generations(const struct part *a, const struct part *b)
 /* One claim for each distinct part, in order. */
 static GArray *collect_claims(const GPtrArray *entries)
 {
-	GArray *claims = g_array_new(false, false, sizeof(struct claim));
+	GArray *claims = array_create(struct claim);
 	struct claim *last = NULL;
 
 	ptr_array_for_each(struct catalog_entry, entry, entries) {
@@ -325,7 +325,7 @@ static bool still_holds_its_parts(const struct catalog_entry *entry, const struc
 bool catalog_add(const struct catalog_entry *entry, struct counts *sum, GError **error)
 {
 	g_autoptr(GBytes) bytes = entry->held ? g_bytes_ref(entry->held) : NULL;
-	auto_destroy(counts) struct counts *counts = NULL;
+	auto_ptr(counts) counts = NULL;
 	struct stat status;
 
 	if (!bytes && !read_regular_file(entry->name, EXTENT_WHOLE, &bytes, &status, error)) {

@@ -35,7 +35,7 @@ bool catalog_entry_from_bytes(GBytes *bytes, const char *name, struct catalog_en
 			      GError **error);
 
 void catalog_entry_destroy(struct catalog_entry *entry);
-DEFINE_AUTO_DESTROY(catalog_entry)
+DEFINE_AUTO_PTR(catalog_entry)
 
 bool catalog_entry_is_sealed(const struct catalog_entry *entry);
 

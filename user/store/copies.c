@@ -50,12 +50,7 @@ char *binary_copy_path(const struct store *store, const char *build_id, const ch
 	return store_path(store, STORE_COPIES, build_id, is_usable ? name : "_");
 }
 
-static int compare_ages(const void *left, const void *right)
-{
-	const struct shelf *a = left, *b = right;
-
-	return COMPARE(a->modified_unix_ns, b->modified_unix_ns);
-}
+ORDER_VALUES(compare_ages, struct shelf, modified_unix_ns, RISING)
 
 /* The largest that any of the recorders allows. */
 static uint64_t total_cap(const GArray *in_force)
@@ -73,7 +68,7 @@ static bool make_room(const struct store *store, uint64_t needed,
 	g_autoptr(GArray) in_force = limits_in_force(store, limits);
 	uint64_t cap = total_cap(in_force);
 	g_autoptr(GPtrArray) ids = inventory_builds(store, STORE_COPIES);
-	g_autoptr(GArray) spare = g_array_new(false, false, sizeof(struct shelf));
+	g_autoptr(GArray) spare = array_create(struct shelf);
 	auto_fd int locks = lock_open(store);
 	uint64_t total = needed, spare_bytes = 0;
 
@@ -215,8 +210,7 @@ bool binary_copy_keep(const struct store *store, const struct binary *binary, en
 {
 	const struct keeper keeper = { store, right, limits };
 	g_autofree char *path = binary_copy_path(store, binary->build_id, binary->path);
-	auto_destroy(debug_links) struct debug_links *links =
-		debug_links_read(binary_dwarf_fd(binary));
+	auto_ptr(debug_links) links = debug_links_read(binary_dwarf_fd(binary));
 
 	return keep(&keeper, binary->fd, binary->path, path) &&
 	       keep_debug_file(&keeper, &binary->debug, binary->build_id) &&

@@ -74,7 +74,7 @@ GArray *inventory_list(const struct store *store, enum store_place place, const 
 		       uint64_t *bytes)
 {
 	g_autofree char *directory = store_path(store, place, build_id, NULL);
-	GArray *files = g_array_new(false, false, sizeof(struct stored_file));
+	GArray *files = array_create(struct stored_file);
 	g_autoptr(DIR) listing = opendir(directory);
 	int fd = listing ? dirfd(listing) : -1;
 	struct stat status;

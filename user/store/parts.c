@@ -98,7 +98,7 @@ struct load {
 static void scan_file(struct load *load, const char *path, const struct catalog_entry *cache,
 		      GPtrArray *entries)
 {
-	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
+	auto_ptr(catalog_entry) entry = NULL;
 	g_autoptr(GError) error = NULL;
 
 	if (!store_cache_describe(cache, path, &entry, &error)) {
@@ -115,7 +115,7 @@ static void scan_file(struct load *load, const char *path, const struct catalog_
 
 static bool scan_directory(struct load *load, bool trust_cache, GPtrArray *entries, GError **error)
 {
-	auto_destroy(catalog_entry) struct catalog_entry *cache =
+	auto_ptr(catalog_entry) cache =
 		trust_cache ? store_cache_peek(load->cache_directory, load->build_id) : NULL;
 	g_autoptr(GPtrArray) names = NULL;
 
@@ -202,7 +202,7 @@ bool store_sum(const struct store *store, const char *build_id, struct counts **
 
 	for (int attempt = 1; build_id_is_valid(build_id); attempt++) {
 		g_autoptr(GPtrArray) entries = catalog_create();
-		auto_destroy(counts) struct counts *summed = NULL;
+		auto_ptr(counts) summed = NULL;
 
 		if (!scan_directory(&load, attempt == 1, entries, error))
 			return false;

@@ -52,14 +52,14 @@ bool recovery_is_due(const struct store *store)
 /* False if it is worth another try. The generation stays, since the counts are the same. */
 static bool seal(const struct store *store, const char *path)
 {
-	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
+	auto_ptr(catalog_entry) entry = NULL;
 	g_autoptr(GError) error = NULL;
 
 	if (!catalog_entry_from_file(path, &entry, NULL) || entry->part_count != 1 ||
 	    entry->parts->sealed)
 		return true;
 
-	auto_destroy(counts) struct counts *counts = counts_create(entry->build_id, "");
+	auto_ptr(counts) counts = counts_create(entry->build_id, "");
 
 	if (!catalog_add(entry, counts, &error)) {
 		if (!error_is(error, FAILURE_CHANGED))

@@ -70,7 +70,7 @@ static void note_freed(struct pruning *pruning, uint64_t bytes)
 static bool read_part(struct pruning *pruning, const char *path, enum extent extent,
 		      int64_t *end_unix_ns)
 {
-	auto_destroy(catalog_entry) struct catalog_entry *entry = NULL;
+	auto_ptr(catalog_entry) entry = NULL;
 	g_autoptr(GError) error = NULL;
 
 	if (catalog_entry_from_file(path, &entry, &error) &&
@@ -152,7 +152,7 @@ static char *supplement_of(const struct store *store, const char *id)
 
 	array_for_each(const struct stored_file, file, files) {
 		auto_fd int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		auto_destroy(debug_links) struct debug_links *links = debug_links_read(fd);
+		auto_ptr(debug_links) links = debug_links_read(fd);
 
 		if (links->supplement_id)
 			return g_steal_pointer(&links->supplement_id);

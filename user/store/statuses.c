@@ -24,11 +24,10 @@ bool statuses_check(const struct store *store, const char *shown, GError **error
 	    (!read_fully(fd, start, STATUS_START_BYTES) ||
 	     g_regex_match_simple(STATUS_START, start, G_REGEX_RAW, 0)))
 		return true;
-	return fail_with(
-		error,
-		"%s/%s is not a recorder's, or cannot be read, so it stays as it is. Move it "
-		"away, or name another directory with -o.",
-		shown, LATEST_STATUS);
+	return fail_with(error,
+			 "%s/%s is not a recorder's, or cannot be read, so it stays as it is. Move "
+			 "it away, or name another directory with -o.",
+			 shown, LATEST_STATUS);
 }
 
 bool statuses_write(const struct store *store, const char *shown, const json_t *status,

@@ -106,7 +106,7 @@ GPtrArray *store_find_around(const char *const *paths, size_t count)
 		g_autofree char *path = strcmp(paths[i], "-") ? realpath(paths[i], NULL) : NULL;
 
 		for (int level = 0; path && level <= MAX_LEVELS_BELOW_ROOT; level++) {
-			auto_destroy(store) struct store *store = store_create(path, NULL);
+			auto_ptr(store) store = store_create(path, NULL);
 			bool is_new = g_hash_table_add(examined, g_steal_pointer(&path));
 
 			path = g_path_get_dirname(store->root);

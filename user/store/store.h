@@ -32,7 +32,7 @@ enum store_place {
 /* Touches nothing on disk. */
 struct store *store_create(const char *root, const struct listener *listener);
 void store_destroy(struct store *store);
-DEFINE_AUTO_DESTROY(store)
+DEFINE_AUTO_PTR(store)
 
 /* Of the place, or of up to two levels in it; NULL ends them. The caller frees it. */
 char *store_path(const struct store *store, enum store_place place, const char *first,

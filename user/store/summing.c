@@ -36,7 +36,7 @@ static bool add_in_parallel(unsigned int threads, struct catalog_entry *const *e
 		shares.sums[i] = counts_create(sum->build_id, "");
 	parallel_for(count, threads, add_to_share, &shares);
 	for (unsigned int i = threads; i--;) {
-		auto_destroy(counts) struct counts *share = shares.sums[i];
+		auto_ptr(counts) share = shares.sums[i];
 		struct counts *into = i ? shares.sums[0] : sum;
 
 		if (!shares.failed && share->parts->len)
@@ -90,7 +90,7 @@ static void scale_stratum(struct stratum *stratum, double factor)
 static bool add_scaled(const struct summing *summing, struct catalog_entry *const *entries,
 		       size_t count, double factor, struct counts *sum, GError **error)
 {
-	auto_destroy(counts) struct counts *alike = counts_create(sum->build_id, "");
+	auto_ptr(counts) alike = counts_create(sum->build_id, "");
 
 	if (!summing_add_exactly(summing, entries, count, alike, error))
 		return false;
@@ -125,12 +125,11 @@ static bool check_entry(const struct summing *summing, const struct catalog_entr
 		       fail_from(error, &cause) || fail_about(error, entry->name);
 	if (ageing_step_start(summing->half_life_ns, catalog_entry_earliest_end(entry)) !=
 	    ageing_step_start(summing->half_life_ns, entry->end_unix_ns))
-		return fail_with(
-			error,
-			"%s is merged, and so has lost the time of day that so short a "
-			"half-life needs; give --half-life 1d or more, or only the files that "
-			"it was merged from",
-			entry->name);
+		return fail_with(error,
+				 "%s is merged, and so has lost the time of day that so short a "
+				 "half-life needs; give --half-life 1d or more, or only the files "
+				 "that it was merged from",
+				 entry->name);
 	return true;
 }
 

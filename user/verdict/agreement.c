@@ -83,10 +83,8 @@ struct agreement agreement_measure(const struct counts *counts)
 {
 	/* Whoever makes a profile of these counts reports what weighing has to say. */
 
-	auto_destroy(weighted_edges) struct weighted_edges *a =
-		counts_weigh(counts, WEIGH_HALF_A, NULL);
-	auto_destroy(weighted_edges) struct weighted_edges *b =
-		counts_weigh(counts, WEIGH_HALF_B, NULL);
+	auto_ptr(weighted_edges) a = counts_weigh(counts, WEIGH_HALF_A, NULL);
+	auto_ptr(weighted_edges) b = counts_weigh(counts, WEIGH_HALF_B, NULL);
 
 	struct agreement agreement = { a->samples + b->samples, a->addresses_only, 1, 1 };
 

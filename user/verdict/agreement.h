@@ -5,7 +5,7 @@
 
 /*
  * Counts are enough once no more than this share of them is expected to be misplaced, since a
- * smaller error gains little or nothing (docs/gains.md)...
+ * smaller error gains little or nothing (docs/results.md)...
  */
 #define TARGET_ERROR 0.05
 /* ...and luck is unlikely: two phases of a program agree well by chance in fewer samples. */

@@ -104,7 +104,7 @@ void run_totals_destroy(struct run_totals *totals)
 
 bool runs_counted_nothing(const char *input)
 {
-	auto_destroy(store) struct store *store = store_create(input, NULL);
+	auto_ptr(store) store = store_create(input, NULL);
 	g_autoptr(GPtrArray) stores = g_ptr_array_new();
 	g_autoptr(GPtrArray) no_sums = g_ptr_array_new();
 
@@ -112,7 +112,7 @@ bool runs_counted_nothing(const char *input)
 		return false;
 	g_ptr_array_add(stores, store);
 
-	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(stores, no_sums);
+	auto_ptr(run_totals) totals = run_totals_read(stores, no_sums);
 
 	return totals->runs;
 }

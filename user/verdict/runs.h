@@ -26,7 +26,7 @@ struct run_totals {
  */
 struct run_totals *run_totals_read(const GPtrArray *stores, const GPtrArray *sums);
 void run_totals_destroy(struct run_totals *totals);
-DEFINE_AUTO_DESTROY(run_totals)
+DEFINE_AUTO_PTR(run_totals)
 
 /* Whether `input` is the output directory of recorders that have counted nothing. */
 bool runs_counted_nothing(const char *input);

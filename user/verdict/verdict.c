@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "base/wording.h"
 #include "store/copies.h"
 #include "store/parts.h"
@@ -119,11 +120,7 @@ static double find_largest(json_t *counts, const char **largest)
 static G_GNUC_PRINTF(3, 4) void add_problem(struct judgement *judgement, const char *id,
 					    const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *message = FORMAT_ARGUMENTS(format);
 
 	json_array_append_new(judgement->problems,
 			      json_pack("{ss so}", "id", id, "message", json_text(message)));
@@ -196,10 +193,9 @@ static bool check_idleness(struct judgement *judgement)
 	bool is_idle = totals->runs && totals->cpu_seconds < IDLE_LOAD * totals->elapsed_seconds;
 
 	if (!judgement->subject && totals->awaits_first_save) {
-		add_problem(
-			judgement, "not_saved_yet",
-			"The recorder has saved nothing yet. Wait for its --interval, or send it "
-			"SIGUSR1 to save now.");
+		add_problem(judgement, "not_saved_yet",
+			    "The recorder has saved nothing yet. Wait for its --interval, or send "
+			    "it SIGUSR1 to save now.");
 		return true;
 	}
 	if (judgement->subject ? !is_idle || has_enough_samples(judgement)
@@ -250,23 +246,22 @@ static void check_generated_code(struct judgement *judgement)
 static void check_void_walks(struct judgement *judgement)
 {
 	if (verdict_has_void_walks(judgement->totals))
-		add_problem(
-			judgement, "void_walks",
-			"%s of the samples gave no branches, so the code in which they fell counts "
-			"too little. Record again into a new directory, and if that does not help, "
-			"with --source ip.",
-			words_for_share(void_share(judgement->totals)).text);
+		add_problem(judgement, "void_walks",
+			    "%s of the samples gave no branches, so the code in which they fell "
+			    "counts too little. Record again into a new directory, and if that "
+			    "does not help, with --source ip.",
+			    words_for_share(void_share(judgement->totals)).text);
 }
 
 static void check_bias(struct judgement *judgement)
 {
 	if (correction_leaves_bias(&judgement->correction))
-		add_problem(
-			judgement, "imbalance", "Look-ahead saw some code more than its due. %s",
-			judgement->correction.state == CORRECTION_DECLINED
-				? "Leave out --no-correction."
-				: "No flow through the code fits the counts. Record for longer, or "
-				  "with another --source.");
+		add_problem(judgement, "imbalance",
+			    "Look-ahead saw some code more than its due. %s",
+			    judgement->correction.state == CORRECTION_DECLINED
+				    ? "Leave out --no-correction."
+				    : "No flow through the code fits the counts. Record for "
+				      "longer, or with another --source.");
 }
 
 static void check_loss(struct judgement *judgement)
@@ -437,16 +432,15 @@ static GPtrArray *load_candidates(const struct store *store)
 
 char *verdict_line_of_store(const char *root)
 {
-	auto_destroy(store) struct store *store = store_create(root, NULL);
+	auto_ptr(store) store = store_create(root, NULL);
 	g_autoptr(GPtrArray) stores = g_ptr_array_new();
 	g_autoptr(GPtrArray) sums = load_candidates(store);
 	const struct counts *subject = verdict_subject(sums);
 
 	g_ptr_array_add(stores, store);
 
-	auto_destroy(run_totals) struct run_totals *totals = run_totals_read(stores, sums);
-	auto_destroy(binary) struct binary *binary =
-		subject ? binary_copy_find(stores, subject) : NULL;
+	auto_ptr(run_totals) totals = run_totals_read(stores, sums);
+	auto_ptr(binary) binary = subject ? binary_copy_find(stores, subject) : NULL;
 	json_auto_t *verdict = verdict_create(
 		subject, subject ? correction_foresee(subject, binary) : NO_CORRECTION, totals);
 

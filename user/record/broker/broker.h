@@ -58,7 +58,7 @@ struct broker_mandate {
 /* Forks the broker. The caller may then drop its own privilege.  */
 bool broker_start(const struct broker_mandate *mandate, struct broker **result, GError **error);
 void broker_destroy(struct broker *broker);
-DEFINE_AUTO_DESTROY(broker)
+DEFINE_AUTO_PTR(broker)
 
 /*
  * A stalled file system can hang the broker. After this call, or while a signal to stop is pending,

@@ -33,7 +33,7 @@ static int compare_descriptors(const void *a, const void *b)
 /* The fork has copied all of the recorder's, such as those of its maps. */
 static void close_other_descriptors(int socket, const struct broker_mandate *mandate)
 {
-	g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int));
+	g_autoptr(GArray) kept = array_create(int);
 	int first = STDERR_FILENO + 1;
 
 	g_array_append_val(kept, socket);
@@ -112,9 +112,8 @@ static bool await_answer(struct broker *broker)
 	while (!broker->abandoned && TEMP_FAILURE_RETRY(poll(&answer, 1, PATIENCE_MS)) == 0) {
 		if (!broker->impatient && !stop_is_pending())
 			continue;
-		log_warning(
-			"the broker does not answer, perhaps because a file system has stalled. "
-			"Ending without it.");
+		log_warning("the broker does not answer, perhaps because a file system has "
+			    "stalled. Ending without it.");
 		kill(broker->pid, SIGKILL);
 		broker->abandoned = true;
 	}
@@ -174,7 +173,7 @@ char *broker_resolve_program(struct broker *broker)
 GArray *broker_find_program(struct broker *broker)
 {
 	auto_fd int fd = ask(broker, &(struct request){ .operation = OPERATION_FIND_PROGRAM });
-	GArray *pids = g_array_new(false, false, sizeof(pid_t));
+	GArray *pids = array_create(pid_t);
 
 	for (pid_t pid;
 	     fd >= 0 && pread(fd, &pid, sizeof(pid), (off_t)(pids->len * sizeof(pid))) > 0;)

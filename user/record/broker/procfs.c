@@ -97,7 +97,7 @@ static void append_numbered_entries(const char *path, GArray *numbers)
 
 GArray *procfs_processes(void)
 {
-	GArray *pids = g_array_new(false, false, sizeof(pid_t));
+	GArray *pids = array_create(pid_t);
 
 	append_numbered_entries("/proc", pids);
 	return pids;
@@ -126,7 +126,7 @@ static GHashTable *read_children(void)
 		GArray *siblings = g_hash_table_lookup(children, GINT_TO_POINTER(state.parent));
 
 		if (!siblings) {
-			siblings = g_array_new(false, false, sizeof(pid_t));
+			siblings = array_create(pid_t);
 			g_hash_table_insert(children, GINT_TO_POINTER(state.parent), siblings);
 		}
 		g_array_append_val(siblings, *pid);
@@ -146,7 +146,7 @@ GArray *procfs_family(const GArray *roots)
 {
 	g_autoptr(GHashTable) children = read_children();
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	GArray *family = g_array_new(false, false, sizeof(pid_t));
+	GArray *family = array_create(pid_t);
 
 	g_hash_table_add(seen, GINT_TO_POINTER(getpid()));
 	append_unseen(family, seen, roots);

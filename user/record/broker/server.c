@@ -77,7 +77,7 @@ static char *program_of_thread(pid_t tid)
 static char *program_of_process(pid_t pid)
 {
 	char *path = program_of_thread(pid);
-	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) tids = array_create(pid_t);
 
 	if (!path)
 		procfs_threads(pid, tids);
@@ -90,7 +90,7 @@ static char *program_of_process(pid_t pid)
 static int find_program(const char *program)
 {
 	g_autoptr(GArray) everyone = procfs_processes();
-	g_autoptr(GArray) found = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GArray) found = array_create(pid_t);
 	char real[PATH_MAX];
 	const char *const names[] = { program, realpath(program, real), NULL };
 

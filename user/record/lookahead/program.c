@@ -14,12 +14,6 @@
 #define STEPS_PER_BRANCH 48
 #define FEWEST_STEPS 1024
 
-struct lookahead {
-	struct lookahead_bpf *bpf;
-	uint32_t cpus;
-	struct walk_statistics *statistics; /* by CPU */
-};
-
 struct walk_limits lookahead_limits(struct walk_limits chosen)
 {
 	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
@@ -32,32 +26,20 @@ int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct loo
 {
 	g_assert(limits->depth && limits->depth <= WALK_MAX_BRANCHES);
 
-	auto_destroy(lookahead) struct lookahead *lookahead = g_new0(struct lookahead, 1);
+	auto_ptr(lookahead) lookahead = g_new0(struct lookahead, 1);
 
 	lookahead->cpus = cpus;
 	lookahead->bpf = lookahead_bpf__open();
 	if (!lookahead->bpf)
 		return -errno;
 	lookahead->bpf->rodata->limits = *limits;
+	lookahead->skeleton = lookahead->bpf->skeleton;
+	lookahead->table_config = &lookahead->bpf->rodata->config;
+	lookahead->target_config = &lookahead->bpf->rodata->target_config;
 	bpf_map__set_max_entries(lookahead->bpf->maps.statistics, cpus);
 	bpf_map__set_max_entries(lookahead->bpf->maps.machines, cpus);
 	*result = g_steal_pointer(&lookahead);
 	return 0;
-}
-
-struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead)
-{
-	return lookahead->bpf->skeleton;
-}
-
-volatile struct table_config *lookahead_table_config(struct lookahead *lookahead)
-{
-	return &lookahead->bpf->rodata->config;
-}
-
-volatile struct target_config *lookahead_target_config(struct lookahead *lookahead)
-{
-	return &lookahead->bpf->rodata->target_config;
 }
 
 /* Frozen, so that not even the recorder can make a walk decode wrongly. */

@@ -13,21 +13,25 @@
 /* In hardware events. Any shorter, and a thread would spend most of its time being walked. */
 #define LOOKAHEAD_SHORTEST_PERIOD 50000
 
-struct lookahead;
-struct table_config;
-struct target_config;
+struct lookahead {
+	struct lookahead_bpf *bpf;
+	/* These three are in that, for loading it. */
+	struct bpf_object_skeleton *skeleton;
+	volatile struct table_config *table_config;
+	volatile struct target_config *target_config;
+	uint32_t cpus;
+	struct walk_statistics *statistics; /* by CPU */
+};
 
 /* `chosen`, with defaults in place of its zeros. */
 struct walk_limits lookahead_limits(struct walk_limits chosen);
 
 /* Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. */
 int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct lookahead **lookahead);
-struct bpf_object_skeleton *lookahead_skeleton(struct lookahead *lookahead);
-volatile struct table_config *lookahead_table_config(struct lookahead *lookahead);
-volatile struct target_config *lookahead_target_config(struct lookahead *lookahead);
+
 int lookahead_connect(struct lookahead *lookahead);
 void lookahead_destroy(struct lookahead *lookahead);
-DEFINE_AUTO_DESTROY(lookahead)
+DEFINE_AUTO_PTR(lookahead)
 
 /* Call it now and then, since a time service may tell the kernel of leap seconds at any moment. */
 void lookahead_follow_clock(struct lookahead *lookahead);

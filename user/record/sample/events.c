@@ -108,7 +108,7 @@ static bool explain_failure(int result, GError **error)
 bool events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
 		   struct events **result, GError **error)
 {
-	auto_destroy(events) struct events *events = g_new(struct events, 1);
+	auto_ptr(events) events = g_new(struct events, 1);
 	g_autoptr(GArray) cpus = online_cpus();
 
 	*events = (struct events){

@@ -18,7 +18,7 @@ struct events;
 bool events_create(struct broker *broker, const struct sampler *sampler, struct pace pace,
 		   struct events **events, GError **error);
 void events_destroy(struct events *events);
-DEFINE_AUTO_DESTROY(events)
+DEFINE_AUTO_PTR(events)
 
 /* Enables them, at that pace. */
 void events_start(struct events *events, struct pace pace);

@@ -80,12 +80,11 @@ static enum stand_in stand_in_by_path(struct path_filter *filter, const char *pa
 
 static void warn_of_denial(struct file_table *table, const struct mapped_file *file)
 {
-	if (!table->warned_of_denial)
-		log_warning("no permission to read %s of process %u, so its samples are lost. Run "
-			    "as root, or add CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and "
-			    "CAP_CHECKPOINT_RESTORE.",
-			    file->path, file->user.pid);
-	table->warned_of_denial = true;
+	log_warning_once(
+		&table->warned_of_denial,
+		"no permission to read %s of process %u, so its samples are lost. Run as root, or "
+		"add CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH and CAP_CHECKPOINT_RESTORE.",
+		file->path, file->user.pid);
 }
 
 static int look_at(struct file_table *table, const struct file_request *request)
@@ -145,7 +144,7 @@ static int on_request(void *context, void *request, size_t size)
 bool file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
 		       struct file_table **result, GError **error)
 {
-	auto_destroy(file_table) struct file_table *table = g_new0(struct file_table, 1);
+	auto_ptr(file_table) table = g_new0(struct file_table, 1);
 
 	table->access = (struct file_access){ broker, object_program_fd(object, "check_file") };
 	table->filter = filter;
@@ -158,8 +157,8 @@ bool file_table_create(struct bpf_object *object, struct broker *broker, struct 
 			ring_buffer__new(bpf_object__find_map_fd_by_name(object, "file_requests"),
 					 on_request, table, NULL);
 	if (!table->requests)
-		return fail_with(error, "cannot map the kernel's table of files: %m. Check "
-					"`ulimit -n` and our limit of memory.");
+		return fail_with(error, "cannot map the kernel's table of files: %m. Check `ulimit "
+					"-n` and our limit of memory.");
 	*result = g_steal_pointer(&table);
 	return true;
 }

@@ -25,7 +25,7 @@ struct file_place {
 bool file_table_create(struct bpf_object *object, struct broker *broker, struct path_filter *filter,
 		       struct file_table **table, GError **error);
 void file_table_destroy(struct file_table *table);
-DEFINE_AUTO_DESTROY(file_table)
+DEFINE_AUTO_PTR(file_table)
 
 /* Becomes readable when BPF asks for a file. file_table_answer() then opens it. */
 int file_table_fd(const struct file_table *table);

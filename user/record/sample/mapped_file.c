@@ -63,7 +63,7 @@ static bool shares_mount(int fd, const char *directory)
 
 static int take(struct mapped_file *file, int fd)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	auto_ptr(binary) binary = NULL;
 
 	if (!has_key(file, fd))
 		return -ESTALE;

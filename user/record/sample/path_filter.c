@@ -58,7 +58,7 @@ static struct rule make_rule(const char *glob)
 
 static GArray *make_rules(const GPtrArray *globs)
 {
-	GArray *rules = g_array_new(false, false, sizeof(struct rule));
+	GArray *rules = array_create(struct rule);
 
 	g_array_set_clear_func(rules, rule_clear);
 	for (size_t i = 0; globs && i < globs->len; i++) {

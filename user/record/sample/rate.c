@@ -77,8 +77,7 @@ static uint64_t harmless_period(const struct rate *rate, uint64_t period, double
 		return period;
 	period = MAX(ladder_at_least(cost_ns / most_share), period);
 	log_warning("at -F %g, ticks of %.0f µs would leave the machine too little time, so the "
-		    "rate is "
-		    "%.0f. Ask for no more than that.",
+		    "rate is %.0f. Ask for no more than that.",
 		    rate->frequency_hz, cost_ns / NS_PER_US, NS_PER_SECOND / (double)period);
 	return period;
 }

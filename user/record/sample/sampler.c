@@ -131,7 +131,7 @@ bool sampler_create(const struct sampling_options *options, const struct target_
 		if (!is_wanted(sources[i], options))
 			continue;
 
-		auto_destroy(sampler) struct sampler *sampler = g_new(struct sampler, 1);
+		auto_ptr(sampler) sampler = g_new(struct sampler, 1);
 		const struct attempt attempt = { sampler, options, target };
 		g_autoptr(GError) cause = NULL;
 

@@ -34,7 +34,7 @@ struct sampler {
 bool sampler_create(const struct sampling_options *options, const struct target_options *target,
 		    struct sampler **result, GError **error);
 void sampler_destroy(struct sampler *sampler);
-DEFINE_AUTO_DESTROY(sampler)
+DEFINE_AUTO_PTR(sampler)
 
 static inline bool sampler_event_is_clock(const struct sampler *sampler, size_t index)
 {

@@ -41,8 +41,8 @@ static int load(const struct attempt *attempt)
 		return result;
 	sampler->state = lookahead;
 	sampler->program_ns = MIN(limits.depth * NS_PER_US, limits.time_ns);
-	result = source_load(attempt, lookahead_skeleton(lookahead),
-			     lookahead_table_config(lookahead), lookahead_target_config(lookahead));
+	result = source_load(attempt, lookahead->skeleton, lookahead->table_config,
+			     lookahead->target_config);
 	return result ?: lookahead_connect(lookahead);
 }
 

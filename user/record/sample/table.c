@@ -64,7 +64,7 @@ int table_create(uint32_t slots_or_zero, struct table **result)
 		return -ENOENT;
 
 	int cpus = g_array_index(present, int, present->len - 1) + 1;
-	auto_destroy(table) struct table *table = g_new0(struct table, 1);
+	auto_ptr(table) table = g_new0(struct table, 1);
 
 	table->cpus = cpus;
 	table->slots = slots_or_zero ?: default_slots(cpus);

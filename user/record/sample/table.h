@@ -17,7 +17,7 @@ int table_prepare(struct table *table, struct bpf_object *object,
 		  volatile struct table_config *config);
 int table_connect(struct table *table, struct bpf_object *object);
 void table_destroy(struct table *table);
-DEFINE_AUTO_DESTROY(table)
+DEFINE_AUTO_PTR(table)
 
 /* One more than the highest CPU that has a slice. */
 uint32_t table_cpus(const struct table *table);

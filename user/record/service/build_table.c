@@ -161,11 +161,10 @@ bool build_table_clashes(struct build_table *builds, const struct binary *binary
 		       (!segments->len || !memcmp(build->segments->data, segments->data,
 						  segments->len * sizeof(struct segment)))))
 		return false;
-	if (!build->warned_of_clash)
-		log_warning("%s has the build id of %s but other code, so it is not counted. Link "
-			    "with -Wl,--build-id=sha1, or record it into another directory.",
-			    binary->path, build->path);
-	build->warned_of_clash = true;
+	log_warning_once(&build->warned_of_clash,
+			 "%s has the build id of %s but other code, so it is not counted. Link "
+			 "with -Wl,--build-id=sha1, or record it into another directory.",
+			 binary->path, build->path);
 	return true;
 }
 

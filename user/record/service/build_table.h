@@ -86,7 +86,7 @@ struct build_table {
 struct build_table *build_table_create(const struct store *store, const char *cpu_model,
 				       GTree *labels);
 void build_table_destroy(struct build_table *builds);
-DEFINE_AUTO_DESTROY(build_table)
+DEFINE_AUTO_PTR(build_table)
 
 /* Tells other recorders in the store, from now on, what this one is using. */
 void build_table_join_directory(struct build_table *builds);

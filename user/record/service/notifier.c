@@ -5,6 +5,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #define SOCKET_VARIABLE "NOTIFY_SOCKET"
 
@@ -21,15 +22,11 @@ void notifier_init(struct notifier *notifier)
 
 void notifier_send(const struct notifier *notifier, const char *format, ...)
 {
-	va_list arguments;
-
 	if (!*notifier->socket)
 		return;
-	va_start(arguments, format);
 
-	g_autofree char *state = g_strdup_vprintf(format, arguments);
+	g_autofree char *state = FORMAT_ARGUMENTS(format);
 
-	va_end(arguments);
 	/* sd_notify() takes the address only from there, and removes it again. */
 	setenv(SOCKET_VARIABLE, notifier->socket, true);
 	sd_notify(true, state);

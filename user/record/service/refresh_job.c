@@ -75,7 +75,7 @@ static void tidy(const struct store *store, const json_t *job, json_t *report)
 
 static struct binary *open_build(int fd, const char *build_id, const char *path)
 {
-	auto_destroy(binary) struct binary *binary = NULL;
+	auto_ptr(binary) binary = NULL;
 
 	if (binary_open_fd(fd, path, &binary) || strcmp(binary->build_id, build_id) != 0)
 		return NULL;
@@ -91,11 +91,10 @@ static bool open_binary(const struct store *store, const json_t *job, struct bin
 	auto_fd int copy = open(copy_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	*binary = open_build(REFRESH_BINARY_FD, build_id, path) ?: open_build(copy, build_id, path);
-	return *binary ||
-	       fail_with(error,
-			 "%s was overwritten while we recorded it. Its counts are kept; give "
-			 "`spgo-bpf export --binary` a copy of build %s.",
-			 path, build_id);
+	return *binary || fail_with(error,
+				    "%s was overwritten while we recorded it. Its counts are kept; "
+				    "give `spgo-bpf export --binary` a copy of build %s.",
+				    path, build_id);
 }
 
 static void find_debug_files(const struct store *store, const json_t *job, struct binary *binary)
@@ -122,7 +121,7 @@ static bool write_profile(const struct store *store, const json_t *job, struct b
 {
 	struct export_options options = { .gcc_version =
 						  (unsigned int)number_at(job, "gcc_version") };
-	auto_destroy(export_result) struct export_result *result = NULL;
+	auto_ptr(export_result) result = NULL;
 	g_autoptr(GPtrArray) builds = g_ptr_array_new();
 	const struct binary *binary = build->binary;
 
@@ -146,7 +145,7 @@ static bool write_profile(const struct store *store, const json_t *job, struct b
 
 static bool refresh(const struct store *store, const json_t *job, json_t *report, GError **error)
 {
-	auto_destroy(build) struct build *build = build_create(NULL, NULL);
+	auto_ptr(build) build = build_create(NULL, NULL);
 	struct retention_limits limits = read_limits(job);
 
 	if (!open_binary(store, job, &build->binary, error))
@@ -177,7 +176,7 @@ json_t *refresh_job_run(const json_t *job)
 {
 	g_autoptr(GString) problem = g_string_new(NULL);
 	const struct listener listener = listener_into(problem);
-	auto_destroy(store) struct store *store = store_create(".", &listener);
+	auto_ptr(store) store = store_create(".", &listener);
 	g_autoptr(GError) error = NULL;
 	json_t *report = json_object();
 

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "binary/build_id.h"
 #include "record/sample/file_table.h"
 #include "record/service/corrupt_files.h"
 #include "record/service/links.h"
@@ -105,21 +106,15 @@ static void start_child(struct refresher *refresher, struct recorded_build *buil
 	build->profile.entries = build->saved_entries;
 }
 
-static struct binary *open_build(const char *path, const char *build_id)
-{
-	auto_destroy(binary) struct binary *binary = binary_open_quietly(path);
-
-	return binary && !strcmp(binary->build_id, build_id) ? g_steal_pointer(&binary) : NULL;
-}
-
 /* For a file that is out of reach: our copy of it, or the same build at its path. */
 static void start_from_another_file(struct refresher *refresher, struct recorded_build *build)
 {
 	g_autofree char *copy_path =
 		binary_copy_path(refresher->builds->store, build->build_id, build->path);
-	auto_destroy(binary) struct binary *binary =
-		open_build(copy_path, build->build_id) ?: open_build(build->path, build->build_id);
+	auto_ptr(binary) binary = NULL;
 
+	binary_consider(copy_path, build->build_id, &binary);
+	binary_consider(build->path, build->build_id, &binary);
 	if (binary) {
 		start_child(refresher, build, binary);
 		return;
@@ -149,12 +144,10 @@ static void start_refresh(struct refresher *refresher, struct recorded_build *bu
 static void note_failed_tidying(struct refresher *refresher, const char *cause)
 {
 	refresher->figures.failures++;
-	if (!refresher->warned_of_tidying)
-		log_warning(
-			"tidying the output directory failed (%s), so it may outgrow --keep and "
-			"--max-size. Check our limits of memory and processes.",
-			cause);
-	refresher->warned_of_tidying = true;
+	log_warning_once(&refresher->warned_of_tidying,
+			 "tidying the output directory failed (%s), so it may outgrow --keep and "
+			 "--max-size. Check our limits of memory and processes.",
+			 cause);
 }
 
 static void start_tidying(struct refresher *refresher)
@@ -249,18 +242,6 @@ static void take_string(char **field, const json_t *report, const char *key)
 	*field = g_strdup(text_at(report, key));
 }
 
-static void warn_of_cap(struct refresher *refresher, const struct recorded_build *build)
-{
-	if (!refresher->warned_of_cap)
-		log_warning("binaries/ in the output directory has reached its cap, so %s is not "
-			    "copied there. %s",
-			    build->path,
-			    refresher->policy.limits.max_bytes
-				    ? "The cap is half of --max-size, and at most 2 GiB."
-				    : "Delete the copies of old builds, or let --keep do so.");
-	refresher->warned_of_cap = true;
-}
-
 static void take_profile(struct refresher *refresher, struct recorded_build *build,
 			 const struct child_result *result)
 {
@@ -286,7 +267,13 @@ static void take_profile(struct refresher *refresher, struct recorded_build *bui
 		!build->is_program && is_true_at(report, "has_debug_file");
 	refresher->figures.failures += profile->io_failed;
 	if (is_true_at(report, "copy_exceeds_cap"))
-		warn_of_cap(refresher, build);
+		log_warning_once(&refresher->warned_of_cap,
+				 "binaries/ in the output directory has reached its cap, so %s is "
+				 "not copied there. %s",
+				 build->path,
+				 refresher->policy.limits.max_bytes
+					 ? "The cap is half of --max-size, and at most 2 GiB."
+					 : "Delete the copies of old builds, or let --keep do so.");
 
 	const char *extension = text_at(report, "extension");
 
@@ -317,16 +304,6 @@ static void forget_removed_profiles(const struct build_table *builds)
 	}
 }
 
-static void warn_of_other_limits(struct refresher *refresher)
-{
-	if (!refresher->warned_of_other_limits)
-		log_warning("another recorder in the output directory has a wider --keep or "
-			    "--max-size, "
-			    "or none, so more stays than ours allow. Give both the same limits, or "
-			    "each its own directory.");
-	refresher->warned_of_other_limits = true;
-}
-
 static void take_tidying(struct refresher *refresher, const struct child_result *result)
 {
 	struct refresh_figures *figures = &refresher->figures;
@@ -341,7 +318,11 @@ static void take_tidying(struct refresher *refresher, const struct child_result 
 		json_integer_value(json_object_get(result->report, "removed_parts"));
 	forget_removed_profiles(refresher->builds);
 	if (is_true_at(result->report, "is_held_back")) {
-		warn_of_other_limits(refresher);
+		log_warning_once(&refresher->warned_of_other_limits,
+				 "another recorder in the output directory has a wider --keep or "
+				 "--max-size, or none, so more stays than ours allow. Give both "
+				 "the same limits, or each its own directory.");
+
 		return;
 	}
 	if (!max_bytes || figures->store_bytes <= max_bytes || refresher->warned_of_size)

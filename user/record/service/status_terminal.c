@@ -118,8 +118,8 @@ static double in_seconds(uint64_t ns)
 
 static void show_cost(const struct totals *totals)
 {
-	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: "
-		 "%.2f s to sample, and %.2f s to start, save and write profiles.",
+	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: %.2f s to "
+			    "sample, and %.2f s to start, save and write profiles.",
 		 totals->samples, in_seconds(totals->target_cpu_ns),
 		 totals_overhead_percent(totals), in_seconds(totals_kernel_ns(totals)),
 		 in_seconds(totals->daemon_ns));
@@ -172,7 +172,6 @@ void status_show_summary(const struct status *status)
 	/* Last, since enough samples are no use without a profile. */
 	if (!has_profile)
 		log_warning("no profile was written%s. %s/" LATEST_STATUS
-			    " lists what ran, and why each "
-			    "has none.",
+			    " lists what ran, and why each has none.",
 			    incidental ? ", except of packaged libraries" : "", status->directory);
 }

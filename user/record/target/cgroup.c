@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/permissions.h"
 #include "base/sysfs.h"
 
 /* Fields of /proc/PID/mountinfo. */
@@ -17,7 +18,7 @@ static const char *below(const char *ancestor, const char *name)
 {
 	size_t length = strcmp(ancestor, "/") != 0 ? strlen(ancestor) : 0;
 
-	if (strncmp(name, ancestor, length) != 0 || (name[length] && name[length] != '/'))
+	if (!path_is_within(name, ancestor))
 		return NULL;
 	/* That is how a cgroup outside our cgroup namespace is named. */
 	return g_str_has_prefix(name + length, "/..") ? NULL : name + length;

@@ -48,7 +48,7 @@ bool launch_create(char *const *command, const struct user *user, struct launch 
 	if (!pid)
 		become_command(gate, command, user);
 
-	auto_destroy(launch) struct launch *launch = g_new(struct launch, 1);
+	auto_ptr(launch) launch = g_new(struct launch, 1);
 
 	*launch = (struct launch){
 		.pid = pid,

@@ -31,4 +31,4 @@ void launch_wait(struct launch *launch);
 
 /* A command that was never released does not run. One that runs is left running. */
 void launch_destroy(struct launch *launch);
-DEFINE_AUTO_DESTROY(launch)
+DEFINE_AUTO_PTR(launch)

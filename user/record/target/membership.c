@@ -79,7 +79,7 @@ static int connect_to(struct membership *membership, struct bpf_object *object, 
 bool membership_create(struct bpf_object *object, pid_t command, struct membership **result,
 		       GError **error)
 {
-	auto_destroy(membership) struct membership *membership = g_new0(struct membership, 1);
+	auto_ptr(membership) membership = g_new0(struct membership, 1);
 	int outcome = connect_to(membership, object, command);
 
 	if (outcome)
@@ -169,7 +169,7 @@ static void append_members(const struct membership *membership, GArray *pids)
 
 GArray *membership_list(const struct membership *membership)
 {
-	GArray *pids = g_array_new(false, false, sizeof(pid_t));
+	GArray *pids = array_create(pid_t);
 
 	/* A member may fork and leave while we look, and its child get a pid that we have passed.
 	 */

@@ -18,7 +18,7 @@ int membership_prepare(struct bpf_object *object, volatile struct target_config 
 bool membership_create(struct bpf_object *object, pid_t command, struct membership **membership,
 		       GError **error);
 void membership_destroy(struct membership *membership);
-DEFINE_AUTO_DESTROY(membership)
+DEFINE_AUTO_PTR(membership)
 
 /* Makes a process a member. All that it starts from now on becomes one too. */
 void membership_add(struct membership *membership, pid_t pid);

@@ -34,11 +34,10 @@ static bool add_target(struct targets *targets, pid_t id, GString *dead, GError 
 	if (state.is_kernel_thread)
 		return fail_with(error, "process %d is a kernel thread. Name a user program.", id);
 	if (is_closed_to_us(pid))
-		return fail_with(
-			error,
-			"no permission to read the mappings of process %d. Run as root, or "
-			"add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
-			pid);
+		return fail_with(error,
+				 "no permission to read the mappings of process %d. Run as root, "
+				 "or add CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.",
+				 pid);
 	g_array_append_val(targets->pids, pid);
 	return true;
 }
@@ -67,9 +66,8 @@ static bool find_targets(struct targets *targets, GError **error)
 	const struct target_options *options = targets->options;
 
 	if (!procfs_is_ours())
-		return fail_with(error,
-				 "/proc does not show the PID namespace that we run in. Mount it "
-				 "anew, as `unshare --mount-proc` does.");
+		return fail_with(error, "/proc does not show the PID namespace that we run in. "
+					"Mount it anew, as `unshare --mount-proc` does.");
 	if (options->cgroup)
 		return cgroup_target_from_path(options->cgroup, &targets->cgroup, error);
 	if (options->unit)
@@ -82,10 +80,9 @@ static bool find_targets(struct targets *targets, GError **error)
 bool targets_create(const struct target_options *options, const struct user *user,
 		    struct targets **result, GError **error)
 {
-	auto_destroy(targets) struct targets *targets = g_new(struct targets, 1);
+	auto_ptr(targets) targets = g_new(struct targets, 1);
 
-	*targets = (struct targets){ options, .pids = g_array_new(false, false, sizeof(pid_t)),
-				     .pidfd = -1 };
+	*targets = (struct targets){ options, .pids = array_create(pid_t), .pidfd = -1 };
 	if ((options->command && !launch_create(options->command, user, &targets->launch, error)) ||
 	    !find_targets(targets, error))
 		return false;

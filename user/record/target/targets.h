@@ -28,7 +28,7 @@ bool targets_connect(struct targets *targets, struct broker *broker, struct bpf_
 
 /* A command that runs is left running. */
 void targets_destroy(struct targets *targets);
-DEFINE_AUTO_DESTROY(targets)
+DEFINE_AUTO_PTR(targets)
 
 /* Makes those that exist so far known to BPF. */
 bool targets_start(struct targets *targets, GError **error);
