@@ -178,7 +178,7 @@ static void the_order_in_which_edges_came_has_no_say(void **state)
 
 	edge_table_destroy(walks->edges);
 	walks->edges = edge_table_create();
-	edge_table_append_all(walks->edges, (void *)sorted->data, sorted->len);
+	edge_table_append(walks->edges, (void *)sorted->data, sorted->len);
 
 	auto_ptr(weighted_edges) second = correct(simulation, CORRECTION_APPLIED);
 

@@ -8,8 +8,7 @@
 
 struct arch {
 	uint16_t elf_machine;
-	/* False if `bytes`, which lie at `elf_vaddr`, do not start with a whole, valid instruction.
-	 */
+	/* False unless `bytes`, which lie at `elf_vaddr`, start with a valid instruction. */
 	bool (*decode)(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
 		       struct instruction *instruction);
 	/* Likewise: the address of its operand in memory, if that is relative to the code. Or 0. */

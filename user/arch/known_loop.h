@@ -31,5 +31,4 @@ struct known_loop {
 
 extern const struct known_loop known_loops[KNOWN_LOOP_COPIES];
 
-/* Runs for this much CPU time. */
 void known_loop_run(uint64_t cpu_time_ns);

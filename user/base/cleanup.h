@@ -1,4 +1,4 @@
-/* Scope guards and loops that GLib 2.74 lacks. */
+/* Scope guards, containers and loops that GLib 2.74 lacks. */
 #pragma once
 
 #include <errno.h>
@@ -34,6 +34,31 @@ static inline void fd_close(int *fd)
 	}
 
 #define array_create(type) g_array_new(false, false, sizeof(type))
+
+/* It frees its elements with g_free(). */
+static inline GPtrArray *owning_list_create(void)
+{
+	return g_ptr_array_new_with_free_func(g_free);
+}
+
+/* These own their keys. */
+static inline GHashTable *string_map_create(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+/* For a string map whose values are GPtrArrays. */
+static inline void string_map_append(GHashTable *map, const char *key, void *item)
+{
+	if (!g_hash_table_contains(map, key))
+		g_hash_table_insert(map, g_strdup(key), g_ptr_array_new());
+	g_ptr_array_add(g_hash_table_lookup(map, key), item);
+}
+
+static inline GHashTable *string_set_create(void)
+{
+	return string_map_create(NULL);
+}
 
 /* Points `item` at each element of a GArray of `type`, which must not grow meanwhile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

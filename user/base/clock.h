@@ -21,3 +21,18 @@ static inline uint64_t clock_ns(clockid_t clock)
 	clock_gettime(clock, &now);
 	return (uint64_t)timespec_ns(now);
 }
+
+static inline uint64_t monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline int64_t unix_now_ns(void)
+{
+	return (int64_t)clock_ns(CLOCK_REALTIME);
+}
+
+static inline double in_seconds(uint64_t ns)
+{
+	return (double)ns / NS_PER_SECOND;
+}

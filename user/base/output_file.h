@@ -1,9 +1,6 @@
 /* The FILE of -o. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
 #include "base/error.h"
 
 /* Whether `path` is NULL, "-", or another name of the file that standard output goes to. */
@@ -15,8 +12,7 @@ bool output_is_plain_file(const char *path);
 /* Whether both paths exist and lead to one file. */
 bool output_is_same_file(const char *path, const char *other);
 
-/* Unlike realpath(), this also follows a link to a file that does not exist. The caller frees it.
- */
+/* Unlike realpath(), this follows a link to a missing file too. The caller frees it. */
 char *output_follow_links(const char *path);
 
 /*

@@ -36,6 +36,16 @@ const char *operand_name(const char *operand)
 	return strcmp(operand, "-") ? operand : "standard input";
 }
 
+int open_regular_file(const char *path)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return -ENOENT;
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+	return fd < 0 ? -errno : fd;
+}
+
 ssize_t read_fully(int fd, void *bytes, size_t size)
 {
 	size_t done = 0;
@@ -68,7 +78,7 @@ bool read_to_end(int fd, const char *remedy, GString *contents, GError **error)
 
 bool read_directory(const char *path, GPtrArray **names, GError **error)
 {
-	g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) listed = owning_list_create();
 	DIR *directory = opendir(path);
 
 	if (!directory)

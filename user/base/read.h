@@ -22,6 +22,9 @@ bool operand_open_fd(const char *operand, int *fd, GError **error);
 /* What to call it in a message. */
 const char *operand_name(const char *operand);
 
+/* A descriptor or -errno. Opening a device or a pipe could act or block, so those are missing. */
+int open_regular_file(const char *path);
+
 /* Gives less than `size` only at the end of the input, and -1 with errno if it fails. */
 ssize_t read_fully(int fd, void *bytes, size_t size);
 

@@ -1,7 +1,7 @@
 /* The one way to take apart bytes that anyone may have written. */
 #pragma once
 
-#include <stddef.h>
+#include <glib.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -17,6 +17,11 @@ struct reader {
 	size_t left;
 	const char *flaw; /* a clause that says what is wrong; NULL while all is well */
 };
+
+static inline struct reader reader_of(GBytes *bytes)
+{
+	return (struct reader){ g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
+}
 
 static inline void reader_fail(struct reader *reader, const char *flaw)
 {

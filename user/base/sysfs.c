@@ -1,6 +1,5 @@
 #include "base/sysfs.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/cleanup.h"

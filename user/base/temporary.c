@@ -46,7 +46,7 @@ int temporary_hold_directory(const char *directory)
 
 bool temporary_remove_stale(const char *directory)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) names = owning_list_create();
 	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
 	auto_fd int fd = open_directory(directory);
 

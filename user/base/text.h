@@ -1,4 +1,4 @@
-/* Text that comes from anywhere, and collections of it. The caller frees each result. */
+/* Text that comes from anywhere. The caller frees each result. */
 #pragma once
 
 #include <glib.h>
@@ -33,9 +33,3 @@ static inline const char *plural(size_t count)
 
 /* Orders an array of strings. */
 int strings_compare(const void *a, const void *b);
-
-/* It owns its keys. */
-static inline GHashTable *string_set_create(void)
-{
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}

@@ -3,8 +3,8 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <string.h>
 
+#include "base/read.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 
@@ -204,11 +204,7 @@ bool binary_check_code(const struct binary *binary, GError **error)
 struct binary *binary_open_quietly(const char *path)
 {
 	struct binary *binary = NULL;
-
-	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return NULL;
-
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	auto_fd int fd = open_regular_file(path);
 
 	return fd < 0 || binary_open_fd(fd, path, &binary) ? NULL : binary;
 }

@@ -1,12 +1,7 @@
 /* An ELF executable or shared library: its identity and where its code lies. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "arch/arch.h"
-#include "base/cleanup.h"
 #include "base/error.h"
 #include "base/segment.h"
 
@@ -36,10 +31,7 @@ struct binary {
 
 bool binary_open(const char *path, struct binary **binary, GError **error);
 
-/*
- * Keeps a duplicate of `fd`; `path` only names the file. Fails with -ENOEXEC for
- * anything but an ELF executable or shared library.
- */
+/* Keeps a duplicate of `fd`; `path` only names it. Gives -ENOEXEC unless it is such a binary. */
 int binary_open_fd(int fd, const char *path, struct binary **binary);
 
 /* Refuses a file of mere debug info. */

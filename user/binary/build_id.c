@@ -1,6 +1,5 @@
 #include "binary/build_id.h"
 
-#include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -1,8 +1,6 @@
 /* Build ids as perf.data has them: cut or padded to 20 bytes, or missing. All are in hex. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "binary/binary.h"
 
 /* Whether `recorded` is `actual`, or what perf makes of it. */

@@ -3,7 +3,6 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/error.h"
 #include "binary/binary.h"
 
 /* Ends every message whose remedy is to build with debug info. */

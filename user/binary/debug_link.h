@@ -16,8 +16,7 @@ struct debug_links {
 	char *debug_name;
 	uint32_t debug_crc;
 
-	/* From .gnu_debugaltlink or .debug_sup: the file that dwz moved shared entries to, or NULL.
-	 */
+	/* From .gnu_debugaltlink or .debug_sup: where dwz moved shared entries to, or NULL. */
 	char *supplement_path;
 	char *supplement_id;
 };

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/read.h"
 #include "binary/debug_link.h"
 #include "binary/debuginfod.h"
 
@@ -12,7 +13,7 @@
 /* The search for one file. */
 struct hunt {
 	const struct debug_search *search; /* NULL in another root */
-	debug_opener *open_path;
+	debug_opener *open_path;	   /* only there */
 	void *context;
 	const struct listener *listener;
 
@@ -21,27 +22,14 @@ struct hunt {
 	struct debug_file *found;
 };
 
-/* Paths come from untrusted files, and opening a device or a pipe could act or block. */
-static int open_regular(void *unused, const char *path)
-{
-	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return -ENOENT;
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-
-	return fd < 0 ? -errno : fd;
-}
-
 /* Why the file is not the one, or NULL. */
 static const char *objection(const struct hunt *hunt, int fd)
 {
 	auto_ptr(debug_links) candidate = debug_links_read(fd);
 	const struct debug_links *links = hunt->binary_links;
 
-	if (links && !candidate->has_dwarf)
-		return "holds no debug info";
 	/* A target chooses both a supplement's path and its id, so it could name any file. */
-	if (!links && !candidate->has_debug_section)
+	if (links ? !candidate->has_dwarf : !candidate->has_debug_section)
 		return "holds no debug info";
 	if (!links || (links->id && candidate->id))
 		return g_strcmp0(candidate->id, hunt->id) ? "has another build id" : NULL;
@@ -62,7 +50,9 @@ static void reject(struct debug_file *file, const char *path, const char *reason
 static bool try_path(const struct hunt *hunt, char *path)
 {
 	g_autofree char *owned = path;
-	auto_fd int fd = path ? hunt->open_path(hunt->context, path) : -ENOENT;
+	auto_fd int fd = !path		? -ENOENT
+			 : hunt->search ? open_regular_file(path)
+					: hunt->open_path(hunt->context, path);
 
 	if (fd == -EACCES)
 		reject(hunt->found, path, "is not readable");
@@ -207,7 +197,7 @@ static void find_supplement(struct hunt hunt, struct binary *binary)
 void debug_search_run(const struct debug_search *search, struct binary *binary,
 		      const struct listener *listener)
 {
-	const struct hunt hunt = { search, open_regular, .listener = listener };
+	const struct hunt hunt = { search, .listener = listener };
 
 	find_debug_file(hunt, binary);
 	find_supplement(hunt, binary);
@@ -223,8 +213,7 @@ void debug_search_root(debug_opener *open_path, void *context, struct binary *bi
 
 void debug_search_init(struct debug_search *search)
 {
-	*search = (struct debug_search){ g_ptr_array_new_with_free_func(g_free),
-					 g_ptr_array_new_with_free_func(g_free) };
+	*search = (struct debug_search){ owning_list_create(), owning_list_create() };
 }
 
 void debug_search_deinit(struct debug_search *search)

@@ -176,8 +176,7 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name)
 
 	if (elf_getshdrstrndx(elf, &names) < 0)
 		return NULL;
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section)) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
 		    !g_strcmp0(elf_strptr(elf, names, header.sh_name), name))
 			return section;

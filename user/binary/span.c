@@ -5,21 +5,25 @@ int address_compare(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-unsigned int address_lower_bound(const GArray *array, uint64_t address)
+unsigned int array_count_up_to(const GArray *array, size_t key_offset, uint64_t limit)
 {
 	size_t element_size = g_array_get_element_size((GArray *)array);
 	unsigned int low = 0;
-	unsigned int high = array->len;
 
-	while (low < high) {
+	for (unsigned int high = array->len; low < high;) {
 		unsigned int middle = low + (high - low) / 2;
 
-		if (address_compare(array->data + middle * element_size, &address) < 0)
-			low = middle + 1;
-		else
+		if (address_compare(array->data + middle * element_size + key_offset, &limit) > 0)
 			high = middle;
+		else
+			low = middle + 1;
 	}
 	return low;
+}
+
+unsigned int address_lower_bound(const GArray *array, uint64_t address)
+{
+	return address ? array_count_up_to(array, 0, address - 1) : 0;
 }
 
 GArray *spans_create(void)

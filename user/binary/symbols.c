@@ -62,8 +62,7 @@ static void read_file(struct symbols *symbols, int fd)
 	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	bool table_seen = symbols->defined->len;
 
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
-	     section = elf_nextscn(elf, section)) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 
 		if (!gelf_getshdr(section, &header))
@@ -91,6 +90,31 @@ struct symbols *symbols_read(const struct binary *binary)
 		read_file(symbols, binary->debug.fd);
 	read_file(symbols, binary->fd);
 	return symbols;
+}
+
+void symbols_add_exported(struct symbols *symbols, const struct binary *binary)
+{
+	g_autoptr(Elf) elf = elf_file_begin(binary->fd, ELF_C_READ);
+	Elf_Data *table = elf_file_table(elf, ".dynsym"), *text = elf_file_table(elf, ".dynstr");
+	GElf_Sym entry;
+
+	if (!table || !text)
+		return;
+
+	const char *names =
+		g_string_chunk_insert_len(symbols->names, text->d_buf, (gssize)text->d_size);
+
+	for (int i = 0; gelf_getsym(table, i, &entry); i++) {
+		if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF ||
+		    !entry.st_size || entry.st_name >= text->d_size)
+			continue;
+
+		const struct symbol ends[] = { { entry.st_value, names + entry.st_name, true },
+					       { entry.st_value + entry.st_size, "" } };
+
+		g_array_append_vals(symbols->defined, ends, G_N_ELEMENTS(ends));
+	}
+	g_array_sort(symbols->defined, compare_symbols);
 }
 
 static const struct symbol *symbol_if_at(const struct symbols *symbols, size_t index,

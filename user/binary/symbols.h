@@ -20,6 +20,9 @@ struct symbols *symbols_read(const struct binary *binary);
 void symbols_destroy(struct symbols *symbols);
 DEFINE_AUTO_PTR(symbols)
 
+/* Adds the exported functions, each with a nameless symbol at its end. */
+void symbols_add_exported(struct symbols *symbols, const struct binary *binary);
+
 /* The first symbol at exactly this address, and then the others; NULL when there are no more. */
 const struct symbol *symbols_first_at(const struct symbols *symbols, uint64_t elf_vaddr);
 const struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);

@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 
-#include <glib.h>
 #include <string.h>
 
 #include "base/log.h"

@@ -1,8 +1,5 @@
-/* Standing in for create_gcov, create_llvm_prof and llvm-profgen. docs/guides/perf.md lists flags.
- */
+/* Standing in for create_gcov, create_llvm_prof and llvm-profgen: see docs/guides/perf.md. */
 #pragma once
-
-#include <stdbool.h>
 
 #include "export/request.h"
 

@@ -51,19 +51,16 @@ static bool set_gcov_version(const char *name, const char *value, void *field, G
 
 static bool require_perf(const char *name, const char *value, void *field, GError **error)
 {
-	if (!strcmp(value, "perf"))
-		return true;
-	return fail_with(error,
-			 "spgo-bpf does not implement --%s=%s. Give --profile a perf.data file or "
-			 "stored counts.",
-			 name, value);
+	return !strcmp(value, "perf") || fail_with(error,
+						   "spgo-bpf does not implement --%s=%s. Give "
+						   "--profile a perf.data file or stored counts.",
+						   name, value);
 }
 
 static bool require_off(const char *name, const char *value, void *field, GError **error)
 {
-	if (!is_true(value))
-		return true;
-	return fail_with(error, "spgo-bpf does not implement --%s. Leave it out.", name);
+	return !is_true(value) ||
+	       fail_with(error, "spgo-bpf does not implement --%s. Leave it out.", name);
 }
 
 /* For flags about logging, and those that ask for what we do anyway. */

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/view.h"
-#include "diff/operands.h"
 #include "report/html.h"
 
 #define DEFAULT_TOP 15
@@ -83,20 +83,16 @@ static bool check_operands(const struct input_options *input, GError **error)
 
 static int judge(const json_t *diff)
 {
-	const json_t *failed = json_object_get(diff, "failed");
+	member_for_each(failure, diff, "failed") {
+		const char *name = text_at(failure, "threshold");
 
-	for (size_t i = 0; i < json_array_size(failed); i++) {
-		const char *name;
-		double least, actual;
-
-		json_unpack(json_array_get(failed, i), "{s:s, s:f, s:f}", "threshold", &name,
-			    "min_percent", &least, "percent", &actual);
-		log_warning("%g%% is below --%s %g: %s", actual, name, least,
+		log_warning("%g%% is below --%s %g: %s", number_at(failure, "percent"), name,
+			    number_at(failure, "min_percent"),
 			    strcmp(name, "min-match")
 				    ? "the profile has changed. Take the new one."
 				    : "the old profile is stale. Record the new build.");
 	}
-	return json_array_size(failed) ? EXIT_THRESHOLD : EXIT_SUCCESS;
+	return json_array_size(json_object_get(diff, "failed")) ? EXIT_THRESHOLD : EXIT_SUCCESS;
 }
 
 int command_diff(int argc, char **argv, GError **error)

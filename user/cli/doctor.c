@@ -9,7 +9,6 @@
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "doctor/examine.h"
 #include "doctor/self_test.h"
 #include "doctor/steps.h"
 #include "format/gcc_releases.h"

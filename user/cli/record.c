@@ -108,9 +108,9 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 int command_record(int argc, char **argv, GError **error)
 {
 	g_autoptr(GArray) pids = array_create(pid_t);
-	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) include = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) exclude = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) events = owning_list_create();
+	g_autoptr(GPtrArray) include = owning_list_create();
+	g_autoptr(GPtrArray) exclude = owning_list_create();
 	g_autoptr(GTree) labels = labels_create();
 	struct record_options options = {
 		.target.pids = pids,

@@ -113,7 +113,7 @@ static bool run(struct request *request, const struct input_options *input, GErr
 int command_report(int argc, char **argv, GError **error)
 {
 	__attribute__((cleanup(input_options_deinit))) struct input_options input;
-	g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) directories = owning_list_create();
 	struct request request = { .options.source_directories = directories,
 				   .view.rows = DEFAULT_ROWS };
 	const struct option_group groups[] = {

@@ -261,7 +261,7 @@ static void measure_distances(GArray *blocks)
 
 GArray *blocks_find(const struct sightings *sightings, const struct binary *binary)
 {
-	auto_ptr(reader) reader = reader_create(binary);
+	g_autofree struct reader *reader = reader_create(binary);
 	g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) runtime = runtime_find_functions(binary);
 	g_autoptr(GArray) queue = array_create(uint64_t);

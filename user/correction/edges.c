@@ -96,8 +96,7 @@ static double flow_falling_on(const struct network *network, const GArray *block
 	return MIN(node_arm_flow(node, 0), node_of_block(network, index + 1)->flow);
 }
 
-/* The flow that the edges will stand for: that of the branches, and of runs that start without one.
- */
+/* The flow that the edges will stand for: of branches, and of runs that start without one. */
 static double flow_of_edges(const struct network *network, const GArray *blocks)
 {
 	double branched = 0, entered = 0;

@@ -82,8 +82,7 @@ static void search(struct nest *nest, uint32_t count)
 	}
 }
 
-/* Adds the node's predecessors below the header to the body. Returns the sightings from the others.
- */
+/* Adds the node's predecessors below the header to the body. Returns the others' sightings. */
 static double take_predecessors(struct nest *nest, const struct place *header, uint32_t index)
 {
 	double entries = 0;

@@ -25,11 +25,6 @@ struct reader *reader_create(const struct binary *binary)
 	return reader;
 }
 
-void reader_destroy(struct reader *reader)
-{
-	g_free(reader);
-}
-
 static bool fill_window(const struct binary *binary, uint64_t elf_vaddr, struct window *window)
 {
 	array_for_each(const struct segment, segment, binary->segments) {

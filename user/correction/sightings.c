@@ -112,7 +112,7 @@ struct sightings *sightings_create(const struct weighted_edges *weighed,
 				   const struct binary *binary)
 {
 	const GArray *segments = binary->segments;
-	auto_ptr(reader) reader = reader_create(binary);
+	g_autofree struct reader *reader = reader_create(binary);
 	auto_ptr(flow) flow = flow_from_edges(weighed, segments);
 	struct sightings *sightings = g_new0(struct sightings, 1);
 

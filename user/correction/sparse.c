@@ -54,8 +54,7 @@ struct sparse {
 	GArray *links;
 	GHashTable *entries; /* from a pair of rows */
 
-	/* From then on. For each pivot in turn: its neighbours, and the entries between each two.
-	 */
+	/* From then on. For each pivot in turn: its neighbours, and the entries between them. */
 	GArray *pivots;
 	GArray *neighbours;
 	GArray *updates;

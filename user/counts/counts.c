@@ -22,9 +22,16 @@ const char *source_name(enum source source)
 int part_compare(const void *left, const void *right)
 {
 	const struct part *a = left, *b = right;
-	int order = memcmp(a->run_id, b->run_id, RUN_ID_BYTES);
 
-	return order ? order : COMPARE(a->sequence, b->sequence);
+	return memcmp(a->run_id, b->run_id, RUN_ID_BYTES) ?: COMPARE(a->sequence, b->sequence);
+}
+
+GArray *counts_sorted_parts(const struct counts *counts)
+{
+	GArray *parts = g_array_copy(counts->parts);
+
+	g_array_sort(parts, part_compare);
+	return parts;
 }
 
 static void stratum_destroy(void *pointer)
@@ -76,14 +83,9 @@ void counts_destroy(struct counts *counts)
 
 static int stratum_compare(const struct stratum *a, const struct stratum *b)
 {
-	if (a->source != b->source)
-		return COMPARE(a->source, b->source);
+	int order = COMPARE(a->source, b->source) ?: strcmp(a->event, b->event);
 
-	int order = strcmp(a->event, b->event);
-
-	if (order)
-		return order;
-	return a->period != b->period ? COMPARE(a->period, b->period) : COMPARE(a->depth, b->depth);
+	return order ?: COMPARE(a->period, b->period) ?: COMPARE(a->depth, b->depth);
 }
 
 /* Sets `position` to where the stratum that is like `key` is, or belongs. */
@@ -123,19 +125,11 @@ void stratum_add(struct stratum *stratum, const struct edge_count *addend)
 	edge_table_add(stratum->edges, addend);
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-	return edge_compare(&((const struct edge_count *)a)->edge,
-			    &((const struct edge_count *)b)->edge);
-}
-
 GArray *stratum_sorted_edges(const struct stratum *stratum)
 {
-	const GArray *entries = stratum->edges->entries;
-	GArray *sorted = g_array_sized_new(false, false, sizeof(struct edge_count), entries->len);
+	GArray *sorted = g_array_copy(stratum->edges->entries);
 
-	g_array_append_vals(sorted, entries->data, entries->len);
-	g_array_sort(sorted, compare_entries);
+	g_array_sort(sorted, (GCompareFunc)edge_compare);
 	return sorted;
 }
 

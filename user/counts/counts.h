@@ -1,11 +1,6 @@
 /* One binary's raw counts, at file offsets: what a .spgo file holds. Counts add up exactly. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/cleanup.h"
-#include "base/error.h"
 #include "base/option.h"
 #include "base/segment.h"
 
@@ -30,7 +25,7 @@ struct edge {
 	uint64_t next;
 };
 
-/* Orders by (from, to, next). */
+/* Orders by (from, to, next), and likewise anything that starts with an edge. */
 static inline int edge_compare(const struct edge *a, const struct edge *b)
 {
 	if (a->from != b->from)
@@ -126,6 +121,9 @@ GArray *stratum_sorted_edges(const struct stratum *stratum);
 
 /* Both words of it. */
 double stratum_cpu_time_ns(const struct stratum *stratum);
+
+/* A copy, which the caller frees. */
+GArray *counts_sorted_parts(const struct counts *counts);
 
 uint64_t counts_samples(const struct counts *counts);
 

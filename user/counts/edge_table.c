@@ -67,14 +67,14 @@ static void build_index(struct edge_table *table)
 static void add_to_total(struct edge_table *table, const struct edge_count *addend)
 {
 	for (int half = 0; half < HALVES; half++)
-		table->total = saturating_add(table->total, addend->count[half]);
+		add_count(&table->total, addend->count[half]);
 }
 
 static void add_to_entry(struct edge_count *entry, const struct edge_count *addend)
 {
 	for (int half = 0; half < HALVES; half++)
-		entry->count[half] = saturating_add(entry->count[half], addend->count[half]);
-	entry->mispredicts = saturating_add(entry->mispredicts, addend->mispredicts);
+		add_count(&entry->count[half], addend->count[half]);
+	add_count(&entry->mispredicts, addend->mispredicts);
 }
 
 /* Leaves the total alone. Returns the edge's slot if it was there already, or else 0. */
@@ -111,7 +111,7 @@ void edge_table_add_all(struct edge_table *table, const struct edge_table *adden
 {
 	uint32_t last = 0; /* the slot of the latest match */
 
-	table->total = saturating_add(table->total, addend->total);
+	add_count(&table->total, addend->total);
 	array_for_each(const struct edge_count, entry, addend->entries) {
 		if (last < table->entries->len &&
 		    edge_equals(&slot_entry(table, last + 1)->edge, &entry->edge)) {
@@ -127,12 +127,7 @@ void edge_table_add_all(struct edge_table *table, const struct edge_table *adden
 	}
 }
 
-void edge_table_append(struct edge_table *table, const struct edge_count *entry)
-{
-	edge_table_append_all(table, entry, 1);
-}
-
-void edge_table_append_all(struct edge_table *table, const struct edge_count *entries, size_t count)
+void edge_table_append(struct edge_table *table, const struct edge_count *entries, size_t count)
 {
 	g_clear_pointer(&table->slots, g_free);
 	for (size_t i = 0; i < count; i++)

@@ -21,7 +21,5 @@ void edge_table_add(struct edge_table *table, const struct edge_count *addend);
 /* Adds all of another table. It is fastest if most edges are there, and came in the same order. */
 void edge_table_add_all(struct edge_table *table, const struct edge_table *addend);
 
-/* These add edges that the table does not hold, without the cost of an index. */
-void edge_table_append(struct edge_table *table, const struct edge_count *entry);
-void edge_table_append_all(struct edge_table *table, const struct edge_count *entries,
-			   size_t count);
+/* Adds edges that the table does not hold, without the cost of an index. */
+void edge_table_append(struct edge_table *table, const struct edge_count *entries, size_t count);

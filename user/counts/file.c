@@ -1,6 +1,5 @@
 #include "counts/file.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -32,7 +31,6 @@ bool counts_write_file(const struct counts *counts, const char *path, const char
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return fail_with(
 			error, "cannot be written: it is not a regular file; choose another name");
-
 	if (!counts_encode(counts, &bytes, error))
 		return false;
 
@@ -61,8 +59,8 @@ static bool read_blocks(int fd, const struct file_header *header, enum extent ex
 	return true;
 }
 
-static bool read_after(int fd, const void *head, size_t head_size, enum extent extent,
-		       GBytes **bytes, GError **error)
+bool counts_read_rest(int fd, const void *head, size_t head_size, enum extent extent,
+		      GBytes **bytes, GError **error)
 {
 	uint8_t start[sizeof(struct file_header)];
 	struct file_header header;
@@ -72,7 +70,6 @@ static bool read_after(int fd, const void *head, size_t head_size, enum extent e
 	if (length < 0 || fstat(fd, &status) < 0)
 		return fail_reading(error, errno);
 	length += (ssize_t)head_size;
-
 	if (!file_header_parse(start, length, &header, error))
 		return false;
 	if (extent == EXTENT_WHOLE || !S_ISREG(status.st_mode))
@@ -84,13 +81,7 @@ static bool read_after(int fd, const void *head, size_t head_size, enum extent e
 
 bool counts_read_bytes(int fd, enum extent extent, GBytes **bytes, GError **error)
 {
-	return read_after(fd, "", 0, extent, bytes, error);
-}
-
-bool counts_read_rest(int fd, const void *head, size_t head_size, GBytes **bytes, GError **error)
-{
-	g_assert(head_size <= sizeof(struct file_header));
-	return read_after(fd, head, head_size, EXTENT_WHOLE, bytes, error);
+	return counts_read_rest(fd, "", 0, extent, bytes, error);
 }
 
 bool counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, GError **error)

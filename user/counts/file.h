@@ -1,7 +1,6 @@
 /* The .spgo file. docs/formats.md specifies it. Failures read on from the file's name. */
 #pragma once
 
-#include "base/error.h"
 #include "counts/counts.h"
 #include "counts/file_header.h"
 
@@ -25,8 +24,9 @@ bool counts_write_file(const struct counts *counts, const char *path, const char
  */
 bool counts_read_bytes(int fd, enum extent extent, GBytes **bytes, GError **error);
 
-/* The same for a whole file, whose first few bytes have been read into `head`. */
-bool counts_read_rest(int fd, const void *head, size_t head_size, GBytes **bytes, GError **error);
+/* The same after the first few bytes, less than a header, have been read into `head`. */
+bool counts_read_rest(int fd, const void *head, size_t head_size, enum extent extent,
+		      GBytes **bytes, GError **error);
 
 /* `bytes` is a whole file, or what counts_read_bytes() gave for the same extent. */
 bool counts_decode(GBytes *bytes, enum extent extent, struct counts **counts, GError **error);

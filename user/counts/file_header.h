@@ -1,7 +1,6 @@
 /* The outside of a .spgo file: a header that checks itself and two compressed blocks. */
 #pragma once
 
-#include <glib.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -33,11 +32,9 @@ void file_header_digest(const void *bytes, size_t size, uint8_t digest[DIGEST_BY
 bool file_header_wrap(const GByteArray *metadata, const GByteArray *body, GBytes **file,
 		      GError **error);
 
-/* Checks the header in the first `size` bytes of a file. Fewer bytes mean that the file ends there.
- */
+/* Checks the header in the first `size` bytes of a file. Too few mean that it ends there. */
 bool file_header_parse(const void *start, size_t size, struct file_header *header, GError **error);
 
-/* The offset at which a block ends. */
 size_t file_header_block_end(const struct file_header *header, enum block block);
 
 bool file_header_check_size(const struct file_header *header, uint64_t file_size, GError **error);

@@ -107,18 +107,9 @@ static void read_origin(struct reader *in, struct counts *counts)
 	}
 }
 
-static GArray *sorted_parts(const struct counts *counts)
-{
-	GArray *parts = g_array_sized_new(false, false, sizeof(struct part), counts->parts->len);
-
-	g_array_append_vals(parts, counts->parts->data, counts->parts->len);
-	g_array_sort(parts, part_compare);
-	return parts;
-}
-
 static bool repeats_a_part(const struct counts *counts)
 {
-	g_autoptr(GArray) parts = sorted_parts(counts);
+	g_autoptr(GArray) parts = counts_sorted_parts(counts);
 
 	for (unsigned int i = 1; i < parts->len; i++) {
 		const struct part *part = &g_array_index(parts, struct part, i);
@@ -131,7 +122,7 @@ static bool repeats_a_part(const struct counts *counts)
 
 static void write_parts(GByteArray *out, const struct counts *counts)
 {
-	g_autoptr(GArray) parts = sorted_parts(counts);
+	g_autoptr(GArray) parts = counts_sorted_parts(counts);
 	const struct part *previous = NULL;
 
 	write_number(out, parts->len);
@@ -305,7 +296,7 @@ static void read_edges(struct reader *in, struct counts *counts)
 				reader_fail(in, "edges are repeated or out of order");
 			previous = entry->edge;
 			if ((j + 1) % EDGE_BATCH == 0 || j + 1 == length)
-				edge_table_append_all(stratum->edges, batch, j % EDGE_BATCH + 1);
+				edge_table_append(stratum->edges, batch, j % EDGE_BATCH + 1);
 		}
 	}
 }
@@ -339,7 +330,7 @@ static void write_block(GByteArray *block, const struct section *section,
 /* Sections that a later release adds come after the known ones, and are skipped. */
 static const char *read_block(GBytes *block, const struct section *section, struct counts *counts)
 {
-	struct reader in = { g_bytes_get_data(block, NULL), g_bytes_get_size(block) };
+	struct reader in = reader_of(block);
 
 	for (uint64_t previous = 0; in.left;) {
 		uint64_t tag = read_number(&in);
@@ -380,5 +371,5 @@ const char *sections_decode(GBytes *metadata, GBytes *body, struct counts *count
 
 	if (!flaw && body)
 		flaw = read_block(body, body_sections, counts);
-	return flaw ? flaw : counts_flaw(counts);
+	return flaw ?: counts_flaw(counts);
 }

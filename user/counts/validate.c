@@ -10,10 +10,9 @@ struct counts_totals counts_totals(const struct counts *counts)
 
 	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		for (int half = 0; half < HALVES; half++)
-			totals.samples = saturating_add(totals.samples, stratum->samples[half]);
-		totals.edge_counts = saturating_add(totals.edge_counts, stratum->edges->total);
-		totals.cpu_time_wraps =
-			saturating_add(totals.cpu_time_wraps, stratum->cpu_time_wraps);
+			add_count(&totals.samples, stratum->samples[half]);
+		add_count(&totals.edge_counts, stratum->edges->total);
+		add_count(&totals.cpu_time_wraps, stratum->cpu_time_wraps);
 		totals.edges += stratum->edges->entries->len;
 	}
 	return totals;

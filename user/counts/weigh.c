@@ -218,8 +218,7 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 
 		if ((weight.stratum->source == SOURCE_IP) != weighed->addresses_only)
 			continue;
-		weighed->samples = saturating_add(weighed->samples,
-						  sum_halves(weight.stratum->samples, halves));
+		add_count(&weighed->samples, sum_halves(weight.stratum->samples, halves));
 		if (weight.stratum->edges->total)
 			g_array_append_val(weights, weight);
 	}
@@ -244,20 +243,14 @@ struct weighted_edges *counts_weigh_sources(const struct counts *counts, enum we
 	return weigh(counts, halves, sources, NULL);
 }
 
-static int compare_edges(const void *a, const void *b)
-{
-	return edge_compare(&((const struct weighted_edge *)a)->edge,
-			    &((const struct weighted_edge *)b)->edge);
-}
-
 void weighted_edges_replace(struct weighted_edges *weighed, GArray *edges)
 {
 	struct weighted_edge *last = NULL;
 
-	g_array_sort(edges, compare_edges);
+	g_array_sort(edges, (GCompareFunc)edge_compare);
 	g_array_set_size(weighed->edges, 0);
 	array_for_each(const struct weighted_edge, edge, edges) {
-		if (last && !compare_edges(last, edge)) {
+		if (last && !edge_compare(&last->edge, &edge->edge)) {
 			last->count += edge->count;
 			last->mispredicts += edge->mispredicts;
 		} else {
@@ -291,7 +284,7 @@ uint64_t weighted_edges_total(const struct weighted_edges *weighed)
 	uint64_t total = 0;
 
 	array_for_each(const struct weighted_edge, edge, weighed->edges)
-		total = saturating_add(total, edge->count);
+		add_count(&total, edge->count);
 	return total;
 }
 

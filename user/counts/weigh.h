@@ -34,7 +34,7 @@ struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halv
 
 #define SOURCE_BIT(source) (1U << (source))
 
-/* The part of those edges that some sources gave. `sources` is of SOURCE_BIT().  */
+/* The part of those edges that some sources gave. `sources` is of SOURCE_BIT(). */
 struct weighted_edges *counts_weigh_sources(const struct counts *counts, enum weigh_halves halves,
 					    unsigned int sources);
 
@@ -44,7 +44,6 @@ void weighted_edges_replace(struct weighted_edges *weighed, GArray *edges);
 /* Multiplies the counts, and drops the edges that come to 0. Their total must stay below 2^63. */
 void weighted_edges_scale(struct weighted_edges *weighed, double factor);
 
-/* The sum of the counts. */
 uint64_t weighted_edges_total(const struct weighted_edges *weighed);
 
 void weighted_edges_destroy(struct weighted_edges *weighed);

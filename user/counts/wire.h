@@ -1,9 +1,7 @@
 /* The numbers, strings and sections that a .spgo file is made of. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/reader.h"
 

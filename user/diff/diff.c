@@ -122,9 +122,9 @@ json_t *diff_to_json(const struct diff *diff)
 		json_object_update_new(root, comparison_to_json(diff->old.file, diff->new.file));
 	if (diff->outline)
 		json_object_set_new(root, "match", match_to_json(diff));
-	check_threshold(failed, "min-similarity", diff->min_similarity_percent,
+	check_threshold(failed, "min-similarity", diff->thresholds.min_similarity_percent,
 			json_object_get(root, "similarity_percent"));
-	check_threshold(failed, "min-match", diff->min_match_percent,
+	check_threshold(failed, "min-match", diff->thresholds.min_match_percent,
 			json_object_get(json_object_get(root, "match"), "lines_percent"));
 	return root;
 }

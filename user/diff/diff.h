@@ -5,6 +5,16 @@
 
 #include "diff/outline.h"
 #include "format/profile_file.h"
+#include "input/options.h"
+
+struct diff_thresholds {
+	double min_similarity_percent; /* 0 asks for nothing */
+	double min_match_percent;
+};
+
+/* `options` name one or two operands. The caller releases the result, which is diff_to_json()'s. */
+bool diff_operands(const struct input_options *options, struct diff_thresholds thresholds,
+		   const struct listener *listener, json_t **result, GError **error);
 
 struct diff_side {
 	const char *path;
@@ -17,8 +27,7 @@ struct diff {
 	struct diff_side new;
 	const struct outline *outline; /* of the new binaries; NULL if there are none */
 	const GPtrArray *binary_paths;
-	double min_similarity_percent; /* 0 asks for nothing */
-	double min_match_percent;
+	struct diff_thresholds thresholds;
 };
 
 /* Restores hashed names in both files. The caller releases the result. */

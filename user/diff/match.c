@@ -5,8 +5,6 @@
  */
 #include "diff/match.h"
 
-#include <string.h>
-
 #include "profile/naming.h"
 
 #define MAX_SHIFT 48
@@ -49,7 +47,7 @@ static struct profile *flatten(const struct profile *profile, bool for_gcc)
 			struct line *sum = profile_line(
 				function, (struct location){ line->location.line_offset });
 
-			sum->count = saturating_add(sum->count, line->count);
+			add_count(&sum->count, line->count);
 			tree_for_each(const struct call_target, target, line->targets)
 				profile_target(flat, sum, stem_of(target->name, for_gcc, buffer));
 		}
@@ -102,8 +100,7 @@ static struct path cheapest(const struct path paths[STATES])
 	return best;
 }
 
-/* The first and last lines are usually those of the prologue and the return, which inlining drops.
- */
+/* The first and last lines are usually the prologue's and the return's, which inlining drops. */
 static bool is_outermost(const struct instance *profiled, const struct line *line)
 {
 	GTreeNode *node = g_tree_lookup_node(profiled->lines, line);

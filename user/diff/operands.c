@@ -1,5 +1,4 @@
-#include "diff/operands.h"
-
+/* From the two operands of `diff` to what is compared: profiles, and the new binaries. */
 #include <string.h>
 
 #include "diff/diff.h"
@@ -108,9 +107,8 @@ static bool has_build(const struct side *side, const struct binary *binary)
 
 static void add_binary(struct comparison *comparison, struct binary *binary)
 {
-	for (unsigned int i = 0; i < comparison->binaries->len; i++) {
-		if (!strcmp(((const struct binary *)comparison->binaries->pdata[i])->build_id,
-			    binary->build_id))
+	ptr_array_for_each(const struct binary, known, comparison->binaries) {
+		if (!strcmp(known->build_id, binary->build_id))
 			return;
 	}
 	g_ptr_array_add(comparison->binaries, binary);
@@ -187,8 +185,7 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 	}
 	*result = diff_to_json(&(struct diff){ describe_side(old), describe_side(new),
 					       paths->len ? outline : NULL, paths,
-					       comparison->thresholds.min_similarity_percent,
-					       comparison->thresholds.min_match_percent });
+					       comparison->thresholds });
 	return true;
 }
 

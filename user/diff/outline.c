@@ -40,7 +40,7 @@ struct outline *outline_create(void)
 {
 	struct outline *outline = g_new(struct outline, 1);
 
-	outline->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, outlined_free);
+	outline->functions = string_map_create(outlined_free);
 	return outline;
 }
 
@@ -96,7 +96,7 @@ static void add_calls(const struct survey *survey, struct outlined *caller,
 		uint64_t target = instruction_target(instruction);
 		const struct function *callee = dwarf_index_function(survey->index, target);
 
-		if (callee && target == g_array_index(callee->ranges, struct span, 0).start)
+		if (callee && target == function_entry(callee))
 			add_line(caller, frame, add_body(survey, callee));
 	}
 }

@@ -1,8 +1,6 @@
-/* What a binary tells of its source: functions, inlined or not, their lines, and whom those call.
- */
+/* What a binary tells of its source: functions, inlined or not, their lines and their calls. */
 #pragma once
 
-#include "base/error.h"
 #include "binary/binary.h"
 
 /*

@@ -1,7 +1,6 @@
 /* The last check is the recorder's own set-up. Those before it only explain its result. */
 #include <fcntl.h>
 #include <string.h>
-#include <sys/capability.h>
 #include <sys/utsname.h>
 
 #include "base/sysfs.h"
@@ -61,17 +60,6 @@ static void fix_by_privilege(struct finding *finding)
 				       "docker run " CONTAINER_FLAGS " IMAGE");
 }
 
-static bool may_read_other_users(void)
-{
-	cap_t ours = cap_get_proc();
-	cap_flag_value_t traces = CAP_CLEAR, reads = CAP_CLEAR;
-
-	cap_get_flag(ours, CAP_SYS_PTRACE, CAP_EFFECTIVE, &traces);
-	cap_get_flag(ours, CAP_DAC_READ_SEARCH, CAP_EFFECTIVE, &reads);
-	cap_free(ours);
-	return traces && reads;
-}
-
 static bool check_privileges(struct diagnosis *diagnosis)
 {
 	bool may_record = privilege_check(NULL);
@@ -80,7 +68,7 @@ static bool check_privileges(struct diagnosis *diagnosis)
 		fix_by_privilege(diagnosis_add(diagnosis, "privileges", FINDING_ERROR,
 					       "Recording takes CAP_BPF and CAP_PERFMON, which "
 					       "this process lacks, so no source was tried."));
-	else if (!may_read_other_users())
+	else if (!has_capability(CAP_SYS_PTRACE) || !has_capability(CAP_DAC_READ_SEARCH))
 		fix_by_privilege(diagnosis_add(diagnosis, "privileges", FINDING_WARNING,
 					       "Without CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, "
 					       "only this user's processes can be recorded."));
@@ -138,14 +126,13 @@ static void check_lockdown(struct diagnosis *diagnosis)
 /* Having none is no fault: it is what look-ahead is for. */
 static void check_branch_hardware(struct diagnosis *diagnosis)
 {
+	uint32_t depth;
 	struct pmus pmus;
 	struct cpu cpu;
 
 	cpu_identify(&cpu);
 	pmus_find(&pmus, PMU_DIRECTORY);
-
-	uint32_t depth = pmus_depth(&pmus);
-
+	depth = pmus_depth(&pmus);
 	if (depth)
 		diagnosis_add(diagnosis, "branch-hardware", FINDING_OK,
 			      "The processor (%s) records its last %u branches.", cpu.name, depth);

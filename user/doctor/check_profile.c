@@ -2,7 +2,6 @@
 
 #include "base/demangle.h"
 #include "base/json.h"
-#include "base/text.h"
 #include "base/wording.h"
 #include "binary/build_id.h"
 #include "diff/match.h"
@@ -264,9 +263,9 @@ static void explain_mismatch(struct diagnosis *diagnosis, const struct subject *
 {
 	const struct counts *busiest = input->sums->pdata[0];
 
-	for (unsigned int i = 1; i < input->sums->len; i++) {
-		if (counts_samples(input->sums->pdata[i]) > counts_samples(busiest))
-			busiest = input->sums->pdata[i];
+	ptr_array_for_each(const struct counts, counts, input->sums) {
+		if (counts_samples(counts) > counts_samples(busiest))
+			busiest = counts;
 	}
 	finding_fix_by_recording(
 		error_is(error, FAILURE_MISSING)

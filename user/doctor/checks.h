@@ -18,6 +18,14 @@ struct subject {
 	const char *counts; /* counts of this build that were given as its profile, or NULL */
 };
 
+/*
+ * The only operand in `options`, if there is one, is the profile. `gcc_version` is that of the next
+ * build, or 0. It fails only if there is no such binary.
+ */
+bool examine_binary(struct diagnosis *diagnosis, const char *name,
+		    const struct input_options *options, unsigned int gcc_version,
+		    const struct listener *listener, GError **error);
+
 /* Tries the recorder's own set-up, with `source` or, if that is 0, the best. */
 void check_machine(struct diagnosis *diagnosis, enum source source);
 

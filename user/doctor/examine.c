@@ -1,5 +1,4 @@
-#include "doctor/examine.h"
-
+/* All the checks of one binary, and of its profile. */
 #include <string.h>
 
 #include "base/shell.h"

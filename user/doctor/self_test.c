@@ -5,7 +5,6 @@
 #include <link.h>
 #include <math.h>
 #include <signal.h>
-#include <string.h>
 
 #include "arch/known_loop.h"
 #include "binary/binary.h"
@@ -146,7 +145,6 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 
 	auto_ptr(weighted_edges) weighed = counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	enum source source = ((const struct stratum *)counts->strata->pdata[0])->source;
-	struct finding *verdict;
 
 	diagnosis_add(diagnosis, "self-test", FINDING_OK,
 		      "The source %s took %" PRIu64 " samples of a loop with known counts.",
@@ -157,10 +155,10 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 			      source_name(source));
 		return;
 	}
-	verdict = diagnosis_add(diagnosis, "self-test", FINDING_ERROR,
-				"The source %s miscounts on this machine.", source_name(source));
 	finding_fix_by_command(
-		verdict, "Report this output as a bug, and try another source",
+		diagnosis_add(diagnosis, "self-test", FINDING_ERROR,
+			      "The source %s miscounts on this machine.", source_name(source)),
+		"Report this output as a bug, and try another source",
 		"%sspgo-bpf doctor --self-test --source %s", steps_sudo(),
 		source_name(source == SOURCE_LOOKAHEAD ? SOURCE_IP : SOURCE_LOOKAHEAD));
 }

@@ -27,7 +27,6 @@ char *steps_output(const char *profile)
 		return g_strdup(OUTPUT);
 
 	g_autofree char *parent = g_path_get_dirname(profile);
-
 	auto_ptr(store) itself = store_create(profile, NULL);
 	auto_ptr(store) around = store_create(parent, NULL);
 
@@ -45,27 +44,20 @@ static void append_options(GString *command, const char *option, const GPtrArray
 	}
 }
 
-char *steps_debug_options(const struct subject *subject)
+static char *profile_options(const struct subject *subject)
 {
+	struct compiler built_with = subject->traits->compiler, reader = subject->reader;
 	GString *options = g_string_new(NULL);
 
 	append_options(options, "--debug-file", subject->debug->files);
 	append_options(options, "--debug-dir", subject->debug->directories);
-	return g_string_free(options, false);
-}
-
-static char *profile_options(const struct subject *subject)
-{
-	g_autofree char *debug = steps_debug_options(subject);
-	struct compiler built_with = subject->traits->compiler, reader = subject->reader;
-
 	if (reader.kind == COMPILER_GCC &&
 	    (built_with.kind != reader.kind || built_with.major != reader.major))
-		return g_strdup_printf("%s --gcc-version %u", debug, reader.major);
+		g_string_append_printf(options, " --gcc-version %u", reader.major);
 	/* With cgo, the default would follow whichever language ran more. */
 	if (reader.kind == COMPILER_GO && subject->traits->other.kind)
-		return g_strconcat(debug, " --format pprof", NULL);
-	return g_steal_pointer(&debug);
+		g_string_append(options, " --format pprof");
+	return g_string_free(options, false);
 }
 
 char *steps_record(const struct subject *subject)

@@ -6,9 +6,6 @@
 /* A path as a word that is taken neither for an option nor for a command to look up. */
 char *steps_path(const char *path);
 
-/* --debug-file and --debug-dir as they were given, each after a space. */
-char *steps_debug_options(const struct subject *subject);
-
 /* The output directory that `profile` is, or lies in; else the default. `profile` may be NULL. */
 char *steps_output(const char *profile);
 

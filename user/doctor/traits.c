@@ -4,7 +4,6 @@
 
 #include "binary/debug_link.h"
 #include "binary/elf_file.h"
-#include "doctor/unit_traits.h"
 
 /* The start-up code of nearly every program is GCC's, so any other compiler counts for more. */
 static struct compiler read_comments(Elf *elf)
@@ -56,14 +55,12 @@ struct traits *traits_examine(const struct binary *binary, unsigned int threads)
 	auto_ptr(symbols) symbols = symbols_read(binary);
 	struct traits *traits = g_new0(struct traits, 1);
 	g_autoptr(GError) error = NULL;
-	Elf *elf = elf_begin(binary->fd, ELF_C_READ, NULL);
+	g_autoptr(Elf) elf = elf_begin(binary->fd, ELF_C_READ, NULL);
 
 	traits->compiler = read_comments(elf);
 	traits->is_stripped = links->debug_name || !elf_section_named(elf, ".symtab");
 	traits->has_dwarf = links->has_dwarf;
-	elf_end(elf);
 	examine_symbols(traits, symbols);
-
 	if (!traits_examine_units(traits, binary, symbols, threads, &error))
 		traits->obstacle = g_strdup(error->message);
 	return traits;

@@ -1,7 +1,7 @@
 /* How a binary was built, as far as the file and its debug info tell. */
 #pragma once
 
-#include "binary/binary.h"
+#include "binary/symbols.h"
 #include "export/recipe.h"
 
 struct traits {
@@ -27,10 +27,14 @@ struct traits {
 	char *unit_without_profiling_info; /* the largest, if most of the code lacks it; or NULL */
 };
 
-/* The binary's debug files have been searched for.  */
+/* The binary's debug files have been searched for. */
 struct traits *traits_examine(const struct binary *binary, unsigned int threads);
 void traits_destroy(struct traits *traits);
 DEFINE_AUTO_PTR(traits)
+
+/* The part of that which reads DWARF. */
+bool traits_examine_units(struct traits *traits, const struct binary *binary,
+			  const struct symbols *symbols, unsigned int threads, GError **error);
 
 /* Whether its debug info gives names and lines as a profile has them. */
 static inline bool traits_is_described(const struct traits *traits)

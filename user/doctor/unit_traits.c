@@ -1,5 +1,5 @@
 /* Only GCC and Go record their flags, so those of clang and rustc are told from their effects. */
-#include "doctor/unit_traits.h"
+#include "doctor/traits.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -171,12 +171,12 @@ static void find_compilers(struct traits *traits, const struct survey *survey)
 	const struct share *ranked = (const void *)shares->data;
 
 	/* Some toolchains' start-up code has debug info, which says nothing of the program. */
-	if (traits->functions && traits->undescribed_functions == traits->functions)
-		traits->has_own_units = false;
-	if (traits->has_own_units && shares->len)
-		traits->compiler = ranked[0].compiler;
-	if (traits->has_own_units && shares->len > 1 &&
-	    ranked[1].bytes > ranked[0].bytes / OTHER_COMPILER_DIVISOR)
+	traits->has_own_units &=
+		!traits->functions || traits->undescribed_functions != traits->functions;
+	if (!traits->has_own_units || !shares->len)
+		return;
+	traits->compiler = ranked[0].compiler;
+	if (shares->len > 1 && ranked[1].bytes > ranked[0].bytes / OTHER_COMPILER_DIVISOR)
 		traits->other = ranked[1].compiler;
 }
 
@@ -219,7 +219,7 @@ static uint32_t no_declaration_line(void *context, uint64_t elf_vaddr)
 
 static bool lacks_profiling_info(const struct survey *survey, struct unit *unit)
 {
-	if (unit->compiler.kind != COMPILER_CLANG && unit->compiler.kind != COMPILER_RUSTC)
+	if (!compiler_is_llvm(unit->compiler))
 		return false;
 	if (!unit->has_declaration_lines)
 		return true;

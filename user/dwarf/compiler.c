@@ -1,7 +1,6 @@
 #include "dwarf/compiler.h"
 
 #include <glib.h>
-#include <string.h>
 
 #define FIRST_GCC_WITH_PACKED_DISCRIMINATORS 16
 

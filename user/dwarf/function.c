@@ -6,7 +6,6 @@
 
 #include <dwarf.h>
 #include <glib.h>
-#include <stdbool.h>
 
 #define MAX_NAME_BYTES (1 << 20)
 #define MAX_REFERENCES 16

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "binary/debug_info.h"
 #include "binary/span.h"
 #include "dwarf/compiler.h"
@@ -22,6 +21,11 @@ struct function {
 	GArray *ranges; /* struct span, never empty, in DWARF's order: the entry's comes first */
 	struct compiler compiler;
 };
+
+static inline uint64_t function_entry(const struct function *function)
+{
+	return g_array_index(function->ranges, struct span, 0).start;
+}
 
 struct frame {
 	const char *name;

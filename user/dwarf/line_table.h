@@ -29,6 +29,5 @@ GArray *line_table_read(const struct debug_info *debug_info, const struct unit_c
 /* Among rows that share an address, the last one wins. */
 struct line_row line_table_find(const GArray *rows, uint64_t elf_vaddr, uint64_t *row_end);
 
-/* Those of the others that start a statement, if the unit has markers. Returns how many there are.
- */
+/* Those of the others that start a statement, if the unit has markers. Returns how many. */
 size_t line_table_hidden(const GArray *rows, uint64_t elf_vaddr, const struct line_row **first);

@@ -153,7 +153,7 @@ void unit_index(struct unit_source *source, struct unit *unit)
 
 	unit->bodies = spans_create();
 	unit->owned_bodies = g_ptr_array_new_with_free_func(body_free);
-	unit->owned_scopes = g_ptr_array_new_with_free_func(g_free);
+	unit->owned_scopes = owning_list_create();
 	dwarf_cu_info(unit->die.cu, NULL, &unit_type, NULL,
 		      names_special_file(source->binary, &unit->die) ? NULL : &split, NULL, NULL,
 		      NULL);

@@ -27,13 +27,11 @@ static void add_build(struct choice *choice, struct build *build)
 
 static bool add_named_binaries(struct choice *choice, GError **error)
 {
-	const GPtrArray *paths = choice->input->options->binaries;
-
-	for (unsigned int i = 0; i < paths->len; i++) {
+	ptr_array_for_each(const char, path, choice->input->options->binaries) {
 		g_autoptr(GError) cause = NULL;
 		struct build *build;
 
-		if (build_from_file(choice->input, paths->pdata[i], &build, &cause))
+		if (build_from_file(choice->input, path, &build, &cause))
 			add_build(choice, build);
 		else if (!choice->options->shares_files || !error_is(cause, FAILURE_MISSING))
 			return fail_from(error, &cause);
@@ -125,14 +123,12 @@ bool builds_use_file(const GPtrArray *builds, const char *path)
 
 static void warn_of_unused_debug_files(const struct choice *choice)
 {
-	const GPtrArray *named = choice->input->options->debug.files;
-
-	for (unsigned int i = 0; i < named->len; i++) {
-		if (!find_file(choice->builds, named->pdata[i], true))
+	ptr_array_for_each(const char, path, choice->input->options->debug.files) {
+		if (!find_file(choice->builds, path, true))
 			tell_warning(choice->input->listener,
 				     "%s is not used: by build id or CRC, it is not debug info of "
 				     "what is being exported. Name the recorded build's.",
-				     (const char *)named->pdata[i]);
+				     path);
 	}
 }
 

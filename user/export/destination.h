@@ -1,7 +1,6 @@
 /* Where a profile and its manifest go. `output` is as for spgo_write().  */
 #pragma once
 
-#include "base/error.h"
 #include "export/request.h"
 
 /* What can be told before anything is read. */

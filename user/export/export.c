@@ -134,7 +134,7 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 	uint64_t total = 0;
 
 	for (unsigned int i = 0; i < all->len; i++)
-		total = saturating_add(total, weighted_edges_total(all->pdata[i]));
+		add_count(&total, weighted_edges_total(all->pdata[i]));
 	for (unsigned int i = 0; i < all->len; i++) {
 		const struct build *build = builds->pdata[i];
 		const struct weighted_edges *edges = all->pdata[i];

@@ -26,7 +26,6 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 void export_result_destroy(struct export_result *result);
 DEFINE_AUTO_PTR(export_result)
 
-/* The first of its files. */
 static inline const GString *export_result_profile(const struct export_result *result)
 {
 	return ((const struct format_file *)result->files->pdata[0])->contents;

@@ -1,7 +1,6 @@
 #include "export/manifest.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -26,7 +25,7 @@ static json_t *text_value(const char *text)
 /* In order, so that the order of options does not show. */
 static json_t *text_list(const GPtrArray *texts, char *(*show)(const char *))
 {
-	g_autoptr(GPtrArray) shown = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) shown = owning_list_create();
 	json_t *list = json_array();
 
 	for (unsigned int i = 0; i < texts->len; i++)
@@ -39,7 +38,7 @@ static json_t *text_list(const GPtrArray *texts, char *(*show)(const char *))
 
 static json_t *weight_list(GTree *weights, char *(*show)(const char *))
 {
-	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) texts = owning_list_create();
 
 	for (GTreeNode *item = g_tree_node_first(weights); item; item = g_tree_node_next(item)) {
 		g_autofree char *subject = show(g_tree_node_key(item));
@@ -59,9 +58,8 @@ static json_t *describe_selection(const struct filter *filter)
 			 text_value(filter->since.text), "until", text_value(filter->until.text),
 			 "labels", text_list(filter->labels, catalog_label_text), "cpu_models",
 			 text_list(filter->cpu_models, g_strdup), "half_life_ms",
-			 filter->half_life_ns
-				 ? json_integer((json_int_t)(filter->half_life_ns / NS_PER_MS))
-				 : json_null(),
+			 filter->half_life_ns ? json_count(filter->half_life_ns / NS_PER_MS)
+					      : json_null(),
 			 "weights", weight_list(filter->path_weights, g_path_get_basename),
 			 "label_weights", weight_list(filter->label_weights, catalog_label_text));
 }
@@ -69,10 +67,9 @@ static json_t *describe_selection(const struct filter *filter)
 /* Parts name the counts, whichever files hold them. */
 static char *parts_sha256(const struct counts *counts)
 {
-	g_autoptr(GArray) parts = g_array_copy(counts->parts);
+	g_autoptr(GArray) parts = counts_sorted_parts(counts);
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 
-	g_array_sort(parts, part_compare);
 	array_for_each(const struct part, part, parts) {
 		uint32_t numbers[] = { GUINT32_TO_LE(part->sequence),
 				       GUINT32_TO_LE(part->generation) };

@@ -13,9 +13,8 @@
 
 static bool is_among(const char *path, const GPtrArray *others)
 {
-	for (unsigned int i = 0; i < others->len; i++) {
-		if (output_is_same_file(path, strcmp(others->pdata[i], "-") ? others->pdata[i]
-									    : "/dev/stdin"))
+	ptr_array_for_each(const char, other, others) {
+		if (output_is_same_file(path, strcmp(other, "-") ? other : "/dev/stdin"))
 			return true;
 	}
 	return false;

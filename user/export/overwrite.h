@@ -1,15 +1,13 @@
 /* Whether a file that the user names for an output is ours to replace. */
 #pragma once
 
-#include "base/error.h"
 #include "input/options.h"
 
 struct output_kind {
 	const char *noun;   /* such as "a profile" */
 	const char *remedy; /* a sentence without its full stop */
 	bool (*starts_like_one)(GBytes *start);
-	/* Under such a name, plain text such as a Git LFS pointer stands in for one. May be NULL.
-	 */
+	/* Under such a name, text like a Git LFS pointer stands in for one. May be NULL. */
 	bool (*is_named_like_one)(const char *path);
 };
 

@@ -1,8 +1,6 @@
 /* The compilers that take our profiles, and the flags that we recommend for each. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "dwarf/compiler.h"
 
 #define FLOW_SENSITIVE_FLAGS "-mllvm -enable-fs-discriminator"

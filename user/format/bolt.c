@@ -28,8 +28,8 @@ static void put_branches(GString *out, const struct weighted_edges *weighed, con
 	uint64_t count = 0, mispredicts = 0;
 
 	array_for_each(const struct weighted_edge, item, weighed->edges) {
-		count = saturating_add(count, item->count);
-		mispredicts = saturating_add(mispredicts, item->mispredicts);
+		add_count(&count, item->count);
+		add_count(&mispredicts, item->mispredicts);
 		if (item + 1 < end && item[1].edge.from == item->edge.from &&
 		    item[1].edge.to == item->edge.to)
 			continue;
@@ -45,12 +45,10 @@ static void put_branches(GString *out, const struct weighted_edges *weighed, con
 
 static bool comes_from_other_function(struct code *code, uint64_t from)
 {
-	if (from == EDGE_OUTSIDE)
-		return true;
+	const struct instruction *branch =
+		from == EDGE_OUTSIDE ? NULL : code_first_in(code, from, from + 1);
 
-	const struct instruction *branch = code_first_in(code, from, from + 1);
-
-	return branch && branch->kind == INSTRUCTION_RETURN;
+	return from == EDGE_OUTSIDE || (branch && branch->kind == INSTRUCTION_RETURN);
 }
 
 static void put_runs(GString *out, char kind, struct flow *flow, struct code *code)

@@ -189,7 +189,7 @@ static bool write_gcc(struct draft *draft, GError **error)
 
 static bool starts_like(GBytes *start)
 {
-	struct reader reader = { g_bytes_get_data(start, NULL), g_bytes_get_size(start) };
+	struct reader reader = reader_of(start);
 
 	return read_fixed(&reader, 4) == GCC_MAGIC;
 }

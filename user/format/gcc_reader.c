@@ -1,5 +1,4 @@
 /* Reads what gcc.c and create_gcov write. */
-#include <string.h>
 
 #include "format/gcc_layout.h"
 #include "format/readers.h"
@@ -141,8 +140,9 @@ bool read_gcc(struct reader *reader, struct profile_file *file, GError **error)
 	read_fixed(reader, 4);
 
 	uint32_t version = read_fixed(reader, 4);
-	auto_ptr(name_list) names = name_list_create();
-	struct parser parser = { reader, file->profile, names, version == VERSION_WITH_SUMMARY,
+	g_autoptr(GPtrArray) names = owning_list_create();
+	struct parser parser = { reader, file->profile, &(struct name_list){ names },
+				 version == VERSION_WITH_SUMMARY,
 				 version == VERSION_PADDED_STRINGS || version == VERSION_GOOGLE };
 
 	read_fixed(reader, 4);
@@ -164,7 +164,7 @@ bool read_gcc(struct reader *reader, struct profile_file *file, GError **error)
 	/* create_gcov 0.19 writes any version that it is told to, but always pads. */
 	if (reader->flaw && version == VERSION_PLAIN_STRINGS) {
 		*reader = at_names;
-		g_ptr_array_set_size(names->names, 0);
+		g_ptr_array_set_size(names, 0);
 		parser.is_padded = file->has_misencoded_names = true;
 		read_names(&parser);
 	}

@@ -148,7 +148,7 @@ static bool write_llvm(struct draft *draft, GError **error)
 
 static bool starts_like(GBytes *start)
 {
-	struct reader reader = { g_bytes_get_data(start, NULL), g_bytes_get_size(start) };
+	struct reader reader = reader_of(start);
 
 	return read_number(&reader) >> 8 == LLVM_MAGIC(0) >> 8;
 }

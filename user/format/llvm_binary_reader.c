@@ -183,8 +183,8 @@ bool read_llvm_binary(struct reader *reader, struct profile_file *file, GError *
 	const struct reader whole = *reader;
 	uint64_t magic = read_number(reader);
 	uint64_t version = read_number(reader);
-	auto_ptr(name_list) names = name_list_create();
-	struct parser parser = { file, names };
+	g_autoptr(GPtrArray) names = owning_list_create();
+	struct parser parser = { file, &(struct name_list){ names } };
 
 	if (!reader->flaw && version != LLVM_VERSION)
 		return fail_with(error,

@@ -1,5 +1,4 @@
-/* Reads LLVM's text format. Names may hold colons and blanks, so numbers are found from the right.
- */
+/* Reads LLVM's text format. Names may hold colons and blanks, so numbers are found from the end. */
 #include <string.h>
 
 #include "format/readers.h"

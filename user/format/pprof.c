@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 #include "base/demangle.h"
-#include "base/text.h"
 #include "counts/wire.h"
 #include "format/format.h"
 #include "format/pprof_layout.h"

@@ -61,7 +61,7 @@ static GBytes *expand(GBytes *bytes, size_t limit, bool *is_whole)
 bool pprof_is_likely(GBytes *bytes)
 {
 	g_autoptr(GBytes) plain = expand(bytes, START_BYTES, &(bool){ false });
-	struct reader reader = { g_bytes_get_data(plain, NULL), g_bytes_get_size(plain) };
+	struct reader reader = reader_of(plain);
 
 	for (int i = 0; i < FIELDS_TO_KNOW_PPROF; i++) {
 		struct field field = read_field(&reader);
@@ -89,8 +89,8 @@ GPtrArray *pprof_read_names(GBytes *bytes, bool *has_start_lines)
 {
 	bool is_whole;
 	g_autoptr(GBytes) plain = expand(bytes, PROFILE_FILE_MAX_BYTES, &is_whole);
-	struct reader reader = { g_bytes_get_data(plain, NULL), g_bytes_get_size(plain) };
-	g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+	struct reader reader = reader_of(plain);
+	g_autoptr(GPtrArray) strings = owning_list_create();
 	g_autoptr(GArray) name_indexes = array_create(uint64_t);
 
 	*has_start_lines = false;
@@ -106,7 +106,7 @@ GPtrArray *pprof_read_names(GBytes *bytes, bool *has_start_lines)
 	if (reader.flaw || !name_indexes->len)
 		return NULL;
 
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *names = owning_list_create();
 
 	array_for_each(const uint64_t, index, name_indexes) {
 		if (*index < strings->len && strings->pdata[*index])

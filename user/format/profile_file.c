@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "format/gcc_layout.h"
 #include "format/llvm_layout.h"
 #include "format/pprof_reader.h"
@@ -71,10 +70,9 @@ static bool parse(struct reader *reader, struct profile_file *file, GError **err
 bool profile_file_parse(GBytes *bytes, struct profile_file **result, GError **error)
 {
 	auto_ptr(profile_file) file = g_new0(struct profile_file, 1);
-	struct reader reader = { g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
+	struct reader reader = reader_of(bytes);
 
 	file->profile = profile_create();
-
 	if (parse(&reader, file, error)) {
 		*result = g_steal_pointer(&file);
 		return true;

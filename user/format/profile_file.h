@@ -1,13 +1,10 @@
 /* Reading the profiles that compilers read, whoever wrote them. */
 #pragma once
 
-#include "base/error.h"
 #include "format/format.h"
 #include "profile/profile.h"
 
-/* Of a file, and of its sections once they are expanded. */
-
-/* Of what a compressed profile expands to. */
+/* Of a file, and of what its compressed parts expand to. */
 #define PROFILE_FILE_MAX_BYTES (1 << 30)
 
 struct profile_file {

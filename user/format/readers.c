@@ -4,22 +4,6 @@
 
 #define MAX_NAME_BYTES_USED (UINT64_C(1) << 32)
 
-struct name_list *name_list_create(void)
-{
-	struct name_list *list = g_new0(struct name_list, 1);
-
-	list->names = g_ptr_array_new_with_free_func(g_free);
-	return list;
-}
-
-void name_list_destroy(struct name_list *list)
-{
-	if (!list)
-		return;
-	g_ptr_array_unref(list->names);
-	g_free(list);
-}
-
 const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader)
 {
 	if (index >= list->names->len)

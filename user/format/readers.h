@@ -1,7 +1,6 @@
 /* The readers behind profile_file_parse(), one to a file. Each fills in an empty `file`. */
 #pragma once
 
-#include "base/error.h"
 #include "counts/wire.h"
 #include "format/profile_file.h"
 
@@ -23,21 +22,10 @@ bool read_gcc(struct reader *reader, struct profile_file *file, GError **error);
 /* The numbered names of a binary file. */
 struct name_list {
 	GPtrArray *names;
-	uint64_t bytes_used; /* one long name can be used many times, so the file does not bound
-				this */
+	uint64_t bytes_used; /* a long name can be used often, so the file does not bound this */
 };
-
-struct name_list *name_list_create(void);
-void name_list_destroy(struct name_list *list);
-DEFINE_AUTO_PTR(name_list)
 
 /* On failure this is "", and `reader` has the flaw. */
 const char *name_list_get(struct name_list *list, uint64_t index, struct reader *reader);
 
-/* Fails if the reader has a flaw. */
 bool check_flaw(const struct reader *reader, const char *kind, GError **error);
-
-static inline void add_count(uint64_t *sum, uint64_t count)
-{
-	*sum = saturating_add(*sum, count);
-}

@@ -1,7 +1,6 @@
 #include "format/tables.h"
-#include "base/text.h"
 
-#include <string.h>
+#include "base/text.h"
 
 static const uint32_t cutoff_millionths[SUMMARY_CUTOFFS] = {
 	10000,	100000, 200000, 300000, 400000, 500000, 600000, 700000,

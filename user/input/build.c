@@ -27,14 +27,13 @@ void build_destroy(struct build *build)
 void build_find_debug_files(const struct input *input, struct binary *binary)
 {
 	const struct debug_search *named = &input->options->debug;
-	g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) directories = owning_list_create();
 
-	for (unsigned int i = 0; i < named->directories->len; i++)
-		g_ptr_array_add(directories, g_strdup(named->directories->pdata[i]));
-	for (unsigned int i = 0; i < input->stores->len; i++) {
-		if (store_has(input->stores->pdata[i], STORE_COPIES))
-			g_ptr_array_add(directories, store_path(input->stores->pdata[i],
-								STORE_COPIES, NULL, NULL));
+	ptr_array_for_each(const char, directory, named->directories)
+		g_ptr_array_add(directories, g_strdup(directory));
+	ptr_array_for_each(const struct store, store, input->stores) {
+		if (store_has(store, STORE_COPIES))
+			g_ptr_array_add(directories, store_path(store, STORE_COPIES, NULL, NULL));
 	}
 	debug_search_run(&(struct debug_search){ named->files, directories }, binary,
 			 input->listener);
@@ -55,11 +54,10 @@ bool build_from_file(const struct input *input, const char *path, struct build *
 
 struct binary *build_find_binary(const struct input *input, const struct counts *counts)
 {
-	const GPtrArray *named = input->options->binaries;
 	struct binary *best = NULL;
 
-	for (unsigned int i = 0; i < named->len; i++)
-		binary_consider(named->pdata[i], counts->build_id, &best);
+	ptr_array_for_each(const char, path, input->options->binaries)
+		binary_consider(path, counts->build_id, &best);
 	return best ?: binary_copy_find(input->stores, counts);
 }
 

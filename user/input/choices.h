@@ -1,7 +1,6 @@
 /* What a set of files holds, for a user whose selection matched none of it. */
 #pragma once
 
-#include "base/error.h"
 #include "store/catalog.h"
 
 /* Lists the times, binaries, labels and CPU models of at least one struct catalog_entry. */

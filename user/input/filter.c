@@ -20,9 +20,9 @@ typedef bool entry_test(const struct sieve *sieve, const struct catalog_entry *e
 void filter_init(struct filter *filter)
 {
 	*filter = (struct filter){
-		.labels = g_ptr_array_new_with_free_func(g_free),
-		.cpu_models = g_ptr_array_new_with_free_func(g_free),
-		.programs = g_ptr_array_new_with_free_func(g_free),
+		.labels = owning_list_create(),
+		.cpu_models = owning_list_create(),
+		.programs = owning_list_create(),
 		.path_weights = labels_create(),
 		.label_weights = labels_create(),
 	};
@@ -53,51 +53,41 @@ bool filter_has_weights(const struct filter *filter)
 
 static bool has_name(const struct catalog_entry *entry, const char *name)
 {
-	const char *slash = strrchr(entry->path, '/');
-
-	return !strcmp(name, entry->path) || (slash && !strcmp(name, slash + 1));
+	return !strcmp(name, entry->path) || !strcmp(name, basename(entry->path));
 }
 
 static bool is_of_program(const struct sieve *sieve, const struct catalog_entry *entry)
 {
-	const GPtrArray *programs = sieve->filter->programs;
-
-	for (unsigned int i = 0; i < programs->len; i++) {
-		if (has_name(g_hash_table_lookup(sieve->latest, entry->build_id),
-			     programs->pdata[i]))
+	ptr_array_for_each(const char, program, sieve->filter->programs) {
+		if (has_name(g_hash_table_lookup(sieve->latest, entry->build_id), program))
 			return true;
 	}
-	return !programs->len;
+	return !sieve->filter->programs->len;
 }
 
 static void warn_of_idle_programs(const struct sieve *sieve, const GPtrArray *entries)
 {
-	const GPtrArray *programs = sieve->filter->programs;
-
-	for (unsigned int i = 0; i < programs->len; i++) {
+	ptr_array_for_each(const char, program, sieve->filter->programs) {
 		bool found = false;
 
-		for (unsigned int j = 0; !found && j < entries->len; j++)
-			found = has_name(entries->pdata[j], programs->pdata[i]);
+		for (unsigned int i = 0; !found && i < entries->len; i++)
+			found = has_name(entries->pdata[i], program);
 		if (!found)
 			tell_warning(sieve->listener,
 				     "none of the selected counts is of %s. Check its spelling.",
-				     (const char *)programs->pdata[i]);
+				     program);
 	}
 }
 
 /* Each key must have one of the values that were given for it. */
 static bool has_labels(const struct sieve *sieve, const struct catalog_entry *entry)
 {
-	const GPtrArray *labels = sieve->filter->labels;
-
-	for (unsigned int i = 0; i < labels->len; i++) {
-		size_t key_length = strcspn(labels->pdata[i], "=") + 1;
+	ptr_array_for_each(const char, label, sieve->filter->labels) {
+		size_t key_length = strcspn(label, "=") + 1;
 		bool found = false;
 
-		for (unsigned int j = 0; !found && j < labels->len; j++)
-			found = !strncmp(labels->pdata[i], labels->pdata[j], key_length) &&
-				strstr(entry->labels, labels->pdata[j]);
+		ptr_array_for_each(const char, other, sieve->filter->labels)
+			found |= !strncmp(label, other, key_length) && strstr(entry->labels, other);
 		if (!found)
 			return false;
 	}
@@ -118,16 +108,14 @@ static char *plain_cpu_model(const char *model)
 
 static bool has_cpu_model(const struct sieve *sieve, const struct catalog_entry *entry)
 {
-	const GPtrArray *models = sieve->filter->cpu_models;
-
-	for (unsigned int i = 0; i < models->len; i++) {
+	ptr_array_for_each(const char, model, sieve->filter->cpu_models) {
 		g_autofree char *recorded = plain_cpu_model(entry->cpu_model);
-		g_autofree char *wanted = plain_cpu_model(models->pdata[i]);
+		g_autofree char *wanted = plain_cpu_model(model);
 
 		if (strstr(recorded, wanted))
 			return true;
 	}
-	return !models->len;
+	return !sieve->filter->cpu_models->len;
 }
 
 static bool is_in_time(const struct sieve *sieve, const struct catalog_entry *entry)

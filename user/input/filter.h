@@ -1,11 +1,9 @@
 /* Which stored counts a command uses, and how much each weighs. docs/exporting.md has the rules. */
 #pragma once
 
-#include "base/error.h"
 #include "base/listener.h"
 #include "store/catalog.h"
 
-/* A bound in time. */
 struct time_bound {
 	char *text;	  /* as it was typed; NULL if there is no bound */
 	bool is_relative; /* `ns` counts back from the newest data, and not on from 1970 */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "binary/build_id.h"
 #include "counts/edge_table.h"
 
@@ -185,9 +184,9 @@ bool match_only_program(const struct input *input, const struct counts **counts,
 	const GPtrArray *sums = input->sums;
 	g_autoptr(GPtrArray) programs = g_ptr_array_new();
 
-	for (unsigned int i = 0; i < sums->len; i++) {
-		if (((const struct counts *)sums->pdata[i])->is_program)
-			g_ptr_array_add(programs, sums->pdata[i]);
+	ptr_array_for_each(struct counts, sum, sums) {
+		if (sum->is_program)
+			g_ptr_array_add(programs, sum);
 	}
 
 	const GPtrArray *candidates = programs->len ? programs : sums;

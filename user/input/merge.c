@@ -23,7 +23,6 @@ struct merge {
 	struct merge_totals totals;
 };
 
-/* The merging of one build. */
 struct merged_build {
 	struct merge *merge;
 	GTree *residents; /* the entries that lie in its directory of the store, by their parts */
@@ -115,16 +114,15 @@ static bool store_group(struct merged_build *build, struct catalog_entry **group
 {
 	auto_ptr(counts) sum = counts_create(group[0]->build_id, "");
 	bool stays = size == 1 && g_tree_lookup(build->residents, group[0]) == group[0];
+
 	if (!summing_add_exactly(&build->merge->summing, group, size, sum, error))
 		return false;
 	build->merge->totals.files++;
 	build->merge->totals.parts += sum->parts->len;
 	g_hash_table_add(build->kept,
 			 stays ? g_path_get_basename(group[0]->name) : store_file_name(sum));
-	if (stays)
-		return true;
-	return store_save(build->merge->store, sum, most_private_resident(build, group, size),
-			  error);
+	return stays || store_save(build->merge->store, sum,
+				   most_private_resident(build, group, size), error);
 }
 
 static bool store_groups(struct merged_build *build, const GPtrArray *entries, GError **error)
@@ -153,14 +151,13 @@ static bool remove_superseded(const struct merged_build *build, const char *home
 	g_hash_table_iter_init(&each, build->resident_names);
 	while (g_hash_table_iter_next(&each, NULL, (void **)&name)) {
 		g_autofree char *path = g_build_filename(home, name, NULL);
-		int error_number =
-			!g_hash_table_contains(build->kept, name) && unlink(path) < 0 ? errno : 0;
 
-		if (error_number && error_number != ENOENT)
+		if (!g_hash_table_contains(build->kept, name) && unlink(path) < 0 &&
+		    errno != ENOENT)
 			return fail_with(error,
-					 "%s has been merged, but cannot be removed: %s; remove it "
+					 "%s has been merged, but cannot be removed: %m; remove it "
 					 "as its owner",
-					 path, g_strerror(error_number));
+					 path);
 	}
 	return true;
 }
@@ -198,7 +195,6 @@ static bool check_request(const struct input_options *options, const char *direc
 			       "merge writes a directory. Name it with -o DIR.");
 	if (options->filter.half_life_ns || filter_has_weights(&options->filter))
 		return fail_as(error, FAILURE_USAGE,
-
 			       "merge keeps counts exact, and so neither ages nor weighs them. "
 			       "Give --half-life and weights to export, report or diff: merged "
 			       "files keep their days and labels.");

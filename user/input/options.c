@@ -17,9 +17,9 @@
 void input_options_init(struct input_options *options)
 {
 	*options = (struct input_options){
-		.names = g_ptr_array_new_with_free_func(g_free),
-		.lists = g_ptr_array_new_with_free_func(g_free),
-		.binaries = g_ptr_array_new_with_free_func(g_free),
+		.names = owning_list_create(),
+		.lists = owning_list_create(),
+		.binaries = owning_list_create(),
 		.threads = g_get_num_processors(),
 	};
 	filter_init(&options->filter);

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/read.h"
-#include "base/text.h"
 #include "perfdata/perfdata.h"
 #include "store/store.h"
 
@@ -176,7 +175,7 @@ static bool read_stream(struct scan *scan, int fd, const char *name, GError **er
 		return fail_reading(error, errno);
 	if (length == sizeof(magic) && perfdata_recognizes(magic))
 		return import(scan, fd, name, magic, error);
-	return counts_read_rest(fd, magic, length, &bytes, error) &&
+	return counts_read_rest(fd, magic, length, EXTENT_WHOLE, &bytes, error) &&
 	       hold_bytes(scan, bytes, name, false, error);
 }
 
@@ -196,9 +195,7 @@ static bool scan_stream(struct scan *scan, const char *input, GError **error)
 static bool is_perfdata(const char *path)
 {
 	uint8_t magic[PERFDATA_MAGIC_BYTES];
-	auto_fd int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR)
-				 ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
-				 : -1;
+	auto_fd int fd = open_regular_file(path);
 
 	return fd >= 0 && read_fully(fd, magic, sizeof(magic)) == sizeof(magic) &&
 	       perfdata_recognizes(magic);

@@ -16,8 +16,7 @@ struct search {
 
 	/* Called first, and again whenever files have changed and everything starts anew. */
 	void (*start)(void *context);
-	/* Gets a build's struct catalog_entry, after catalog_choose(). FAILURE_CHANGED starts anew.
-	 */
+	/* Gets a build's struct catalog_entry, after catalog_choose(). FAILURE_CHANGED restarts. */
 	bool (*visit)(void *context, GPtrArray *entries, GError **error);
 	void *context;
 };

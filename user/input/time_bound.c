@@ -118,8 +118,7 @@ static bool has_attached_minus(const GMatchInfo *match)
 	       text[start] == '-' && g_ascii_isdigit(text[start - 1]);
 }
 
-/* GLib moves a time that a zone skips in spring, and knows nothing of the weekday that was typed.
- */
+/* GLib moves a time that a zone skips in spring, and ignores the weekday that was typed. */
 static bool agrees_with_text(GDateTime *time, const GMatchInfo *match)
 {
 	static const char weekdays[] = "montuewedthufrisatsun";
@@ -160,7 +159,6 @@ static bool read_date(const char *option, const GMatchInfo *match, bool is_end, 
 				 "%s '%s' is not a moment of the years %d to %d. Write year, month "
 				 "and day, as in 2026-03-01 14:00.",
 				 option, text, FIRST_YEAR, LAST_YEAR);
-
 	if (!agrees_with_text(time, match))
 		return fail_with(
 			error,
@@ -201,10 +199,8 @@ static bool read_moment(const char *option, const char *text, bool is_end,
 				 "before the newest data. Write 2026-03-01, '2026-03-01 14:00 "
 				 "+01:00' or 7d; the clock is never consulted.",
 				 option, text);
-
 	if (!parse_duration_ns(option, all, &duration_ns, error))
 		return false;
-
 	moment->is_relative = true;
 	moment->ns = (int64_t)duration_ns;
 	return true;

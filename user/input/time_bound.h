@@ -1,7 +1,6 @@
 /* The values of --since and --until. docs/exporting.md lists the forms. */
 #pragma once
 
-#include "base/error.h"
 #include "input/filter.h"
 
 /*

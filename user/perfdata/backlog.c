@@ -1,8 +1,9 @@
 #include "perfdata/backlog.h"
 
-#include "bpf/table.h"
 #include <fcntl.h>
 #include <stdlib.h>
+
+#include "bpf/table.h"
 
 /* A round of perf's default buffers on 64 busy CPUs. */
 #define BUFFER_BYTES (12U << 20)
@@ -11,10 +12,7 @@ _Static_assert(MAX_EVENTS <= UINT16_MAX, "an event's index fits a held sample");
 
 void backlog_init(struct backlog *backlog)
 {
-	*backlog = (struct backlog){
-		.spill_fd = -1,
-		.spilled_sizes = array_create(size_t),
-	};
+	*backlog = (struct backlog){ .spill_fd = -1, .spilled_sizes = array_create(size_t) };
 }
 
 void backlog_deinit(struct backlog *backlog)
@@ -95,10 +93,8 @@ bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned 
 		backlog->capacity = MIN(2 * needed, BUFFER_BYTES);
 		backlog->buffer = g_realloc(backlog->buffer, backlog->capacity);
 	}
-	if (needed > backlog->capacity) {
-		if (!spill(backlog, error))
-			return false;
-	}
+	if (needed > backlog->capacity && !spill(backlog, error))
+		return false;
 
 	struct held_sample *held = (void *)(backlog->buffer + backlog->used);
 	size_t depth = 1;

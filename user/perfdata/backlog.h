@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "perfdata/events.h"
 
 #define BRANCH_MISPREDICTED (1ULL << 63)

@@ -1,7 +1,6 @@
 /* The three ways in which perf wraps its records: a file, a pipe and a directory. */
 #pragma once
 
-#include "base/error.h"
 #include "perfdata/recording.h"
 
 struct container {

@@ -169,11 +169,7 @@ bool events_check(const struct events *events, GError **error)
 
 static unsigned int count_fields(uint64_t present, uint64_t fields)
 {
-	unsigned int count = 0;
-
-	for (uint64_t rest = present & fields; rest; rest &= rest - 1)
-		count++;
-	return count;
+	return __builtin_popcountll(present & fields);
 }
 
 /* perf lays its events out so that the first one tells where every record has its id. */
@@ -213,16 +209,10 @@ static void read_branches(const struct perf_event_attr *attr, struct reader *bod
 {
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		skip_counter_values(body, attr->read_format);
-	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		uint64_t frames = read_as(body, uint64_t);
-
-		read_array(body, frames, WORD);
-	}
-	if (attr->sample_type & PERF_SAMPLE_RAW) {
-		uint32_t size = read_as(body, uint32_t);
-
-		read_array(body, size, 1);
-	}
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		read_array(body, read_as(body, uint64_t), WORD);
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		read_array(body, read_as(body, uint32_t), 1);
 	sample->depth = read_as(body, uint64_t);
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		read_array(body, 1, WORD);

@@ -1,7 +1,6 @@
 /* The events of a recording, whose attributes say how its records are laid out. */
 #pragma once
 
-#include "base/error.h"
 #include "counts/counts.h"
 #include "perfdata/layout.h"
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "counts/edge_table.h"
 
 static void share_clear(void *share)
@@ -25,8 +24,7 @@ void recorded_files_init(struct recorded_files *files)
 {
 	files->all = g_ptr_array_new_with_free_func(file_destroy);
 	files->by_key = string_set_create();
-	files->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-					       (GDestroyNotify)g_ptr_array_unref);
+	files->by_path = string_map_create((GDestroyNotify)g_ptr_array_unref);
 }
 
 void recorded_files_deinit(struct recorded_files *files)
@@ -49,11 +47,8 @@ static struct recorded_file *add_file(struct recorded_files *files,
 	};
 	g_array_set_clear_func(file->shares, share_clear);
 	g_ptr_array_add(files->all, file);
-	if (file->build_id)
-		return file;
-	if (!g_hash_table_contains(files->by_path, file->path))
-		g_hash_table_insert(files->by_path, file->path, g_ptr_array_new());
-	g_ptr_array_add(g_hash_table_lookup(files->by_path, file->path), file);
+	if (!file->build_id)
+		string_map_append(files->by_path, file->path, file);
 	return file;
 }
 

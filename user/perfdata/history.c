@@ -1,5 +1,7 @@
 #include "perfdata/history.h"
 
+#include "binary/span.h"
+
 #define FACTS_WORTH_FORGETTING (1U << 15)
 
 /* A pid, which outlives execs and may be reused. */
@@ -35,8 +37,7 @@ static void drop_oldest_views(struct process *process, size_t count)
 		if (i + 1 == process->views->len || view_at(process, i + 1)->space != space)
 			space_destroy((struct space *)space);
 	}
-	if (count)
-		g_array_remove_range(process->views, 0, count);
+	g_array_remove_range(process->views, 0, count);
 }
 
 static void process_destroy(void *pointer)
@@ -169,24 +170,13 @@ bool history_advance(struct history *history, uint64_t time_ns, GError **error)
 		ok = apply(history, change, error);
 		applied++;
 	}
-	if (applied)
-		g_array_remove_range(history->pending, 0, applied);
+	g_array_remove_range(history->pending, 0, applied);
 	return ok;
 }
 
 static size_t count_views_until(const struct process *process, uint64_t time_ns)
 {
-	size_t low = 0;
-
-	for (size_t high = process->views->len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (view_at(process, middle)->since_ns > time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return array_count_up_to(process->views, offsetof(struct view, since_ns), time_ns);
 }
 
 bool history_find(const struct history *history, uint32_t pid, uint64_t time_ns, struct view *view)

@@ -1,7 +1,6 @@
 /* The recorded processes over time: from (pid, time) to an address space. */
 #pragma once
 
-#include "base/error.h"
 #include "perfdata/layout.h"
 #include "perfdata/space.h"
 

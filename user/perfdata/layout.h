@@ -5,8 +5,6 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "base/cleanup.h"

@@ -5,7 +5,7 @@
 void origin_init(struct origin *origin)
 {
 	*origin = (struct origin){
-		.build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.build_ids = string_map_create(g_free),
 	};
 }
 

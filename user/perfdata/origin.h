@@ -1,7 +1,6 @@
 /* Where and when a recording was made, and the build ids that perf found there. */
 #pragma once
 
-#include "base/error.h"
 #include "perfdata/layout.h"
 
 struct origin {

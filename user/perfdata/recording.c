@@ -63,6 +63,7 @@ static unsigned int choose_half(uint64_t sample_number)
 static bool add_sample(struct recording *recording, const struct record *record, GError **error)
 {
 	struct sample sample;
+
 	if (!events_parse_sample(&recording->events, record->body, &sample, error))
 		return false;
 
@@ -95,11 +96,9 @@ static bool add_change(struct recording *recording, const struct record *record,
 		return damaged(error, "a record about a process is shorter than its fields");
 	change->time_ns =
 		place_in_time(recording, events_record_time(&recording->events, record->body));
-	if (change->kind == CHANGE_MAP && change->mapping.file) {
-		struct recorded_file *file = change->mapping.file;
-
-		file->last_mapped_ns = MAX(file->last_mapped_ns, change->time_ns);
-	}
+	if (change->mapping.file)
+		change->mapping.file->last_mapped_ns =
+			MAX(change->mapping.file->last_mapped_ns, change->time_ns);
 	recording->late_changes += change->time_ns < recording->counted_ns &&
 				   change->kind != CHANGE_THREAD_START &&
 				   change->kind != CHANGE_THREAD_EXIT;
@@ -155,11 +154,9 @@ static bool add_mapping(struct recording *recording, struct record *record, GErr
 	change.mapping.end = saturating_add(start, size);
 	change.mapping.bias = start - file_offset;
 	if (names_a_file(identity.path) && saturating_add(file_offset, size) <= INT64_MAX) {
-		struct recorded_file *file = recorded_files_get(&recording->files, &identity);
-
-		if (!file)
+		change.mapping.file = recorded_files_get(&recording->files, &identity);
+		if (!change.mapping.file)
 			return past_limit(error, MAX_FILES, "mapped files");
-		change.mapping.file = file;
 	}
 	return add_change(recording, record, &change, error);
 }
@@ -253,7 +250,7 @@ bool recording_add(struct recording *recording, struct record record, GError **e
 	case PERF_RECORD_LOST:
 		read_array(&record.body, 1, sizeof(uint64_t)); /* the event's id */
 		number = read_as(&record.body, uint64_t);
-		recording->lost_records = saturating_add(recording->lost_records, number);
+		add_count(&recording->lost_records, number);
 		return true;
 	case RECORD_FINISHED_ROUND:
 		if (recording->rounds_mean_nothing || recording->events.any_runs_backward)

@@ -1,7 +1,6 @@
 /* What the records of one recording add up to, whichever file or pipe they come from. */
 #pragma once
 
-#include "base/error.h"
 #include "perfdata/files.h"
 #include "perfdata/origin.h"
 #include "perfdata/tally.h"

@@ -1,5 +1,7 @@
 #include "perfdata/space.h"
 
+#include "binary/span.h"
+
 static struct mapping *mapping_at(const GArray *mappings, size_t index)
 {
 	return &g_array_index(mappings, struct mapping, index);
@@ -25,17 +27,7 @@ void space_destroy(struct space *space)
 
 static size_t first_ending_after(const GArray *mappings, uint64_t address)
 {
-	size_t low = 0;
-
-	for (size_t high = mappings->len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (mapping_at(mappings, middle)->end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return array_count_up_to(mappings, offsetof(struct mapping, end), address);
 }
 
 /* Whether an address means the same under both. */
@@ -110,17 +102,7 @@ static bool holds(const struct mapping *mapping, uint64_t address, uint64_t time
 
 static size_t count_replaced_by(const struct space *space, uint64_t time_ns)
 {
-	size_t low = 0;
-
-	for (size_t high = space->replaced->len; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (mapping_at(space->replaced, middle)->replaced_ns > time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return array_count_up_to(space->replaced, offsetof(struct mapping, replaced_ns), time_ns);
 }
 
 const struct mapping *space_find_at(const struct space *space, uint64_t address, uint64_t time_ns)
@@ -143,8 +125,5 @@ const struct mapping *space_find_at(const struct space *space, uint64_t address,
 
 void space_forget(struct space *space, uint64_t time_ns)
 {
-	size_t count = count_replaced_by(space, time_ns);
-
-	if (count)
-		g_array_remove_range(space->replaced, 0, count);
+	g_array_remove_range(space->replaced, 0, count_replaced_by(space, time_ns));
 }

@@ -153,7 +153,7 @@ static void count_latest_line(struct attribution *attribution, uint64_t count)
 	}
 	count *= place->discriminator.factor;
 	if (count > copy->count) {
-		place->line->count = saturating_add(place->line->count, count - copy->count);
+		add_count(&place->line->count, count - copy->count);
 		copy->count = count;
 	}
 }
@@ -194,6 +194,7 @@ static void count_instruction(void *context, const struct instruction *instructi
 			      uint64_t ending)
 {
 	struct attribution *attribution = context;
+
 	if (for_gcc(attribution))
 		count_markers(attribution, instruction, count);
 
@@ -210,7 +211,7 @@ static void count_instruction(void *context, const struct instruction *instructi
 	for (size_t level = 0; count && level < place->depth; level++) {
 		uint64_t *total = &place->instances[level]->total;
 
-		*total = saturating_add(*total, count * instruction->size);
+		add_count(total, count * instruction->size);
 	}
 	count_latest_line(attribution, count);
 }
@@ -269,15 +270,6 @@ static void cover_functions(struct attribution *attribution, const struct flow *
 	}
 }
 
-static void count_runs(struct attribution *attribution, const struct flow *flow)
-{
-	g_autoptr(GArray) cold = array_create(struct flow_count);
-
-	cover_functions(attribution, flow, cold);
-	flow_visit_instructions(flow, cold, attribution->program->code, count_instruction,
-				attribution);
-}
-
 /* The function that the branch calls, by a tail call too, or NULL. */
 static const struct function *find_callee(struct attribution *attribution,
 					  const struct flow_count *branch)
@@ -291,7 +283,7 @@ static const struct function *find_callee(struct attribution *attribution,
 		return naming_is_llvm_entry(program->symbols, program->index, callee, branch->to)
 			       ? callee
 			       : NULL;
-	if (branch->to != g_array_index(callee->ranges, struct span, 0).start)
+	if (branch->to != function_entry(callee))
 		return NULL;
 
 	const struct function *caller = dwarf_index_function(program->index, branch->from);
@@ -320,8 +312,7 @@ static void count_calls(struct attribution *attribution, const struct flow *flow
 	}
 }
 
-/* The oldest branch of a stack has no run before it. Like llvm-profgen, this skips inlined lines.
- */
+/* A stack's oldest branch has no run before it. Like llvm-profgen, this skips inlined lines. */
 static void raise_lines_to_their_calls(struct profile *profile)
 {
 	tree_for_each(struct instance, function, profile->functions) {
@@ -363,11 +354,13 @@ struct profile *attribute_flow(const struct program *program, const struct flow 
 	g_autoptr(GHashTable) gcc_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GTree) copies = g_tree_new_full(compare_copies, NULL, g_free, NULL);
 	g_autoptr(GArray) code = array_create(struct attributed);
+	g_autoptr(GArray) cold = array_create(struct flow_count);
 	struct profile *profile = profile_create();
 	struct attribution attribution = { program, reader, profile, gcc_names, copies, code };
 
 	profile->flow_sensitive = symbols_have(program->symbols, "__llvm_fs_discriminator__");
-	count_runs(&attribution, flow);
+	cover_functions(&attribution, flow, cold);
+	flow_visit_instructions(flow, cold, program->code, count_instruction, &attribution);
 	gcc_measure_ambiguous_lines(profile, code);
 	count_calls(&attribution, flow);
 	raise_lines_to_their_calls(profile);

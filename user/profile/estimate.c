@@ -46,14 +46,14 @@ static bool stays_in_block(const struct instruction *instruction)
 	       instruction->kind == INSTRUCTION_CALL;
 }
 
-static const void *find_exactly(const GArray *array, uint64_t address)
+static void *find_exactly(const GArray *array, uint64_t address)
 {
 	size_t index = address_lower_bound(array, address);
 
 	if (index == array->len)
 		return NULL;
 
-	const void *element = array->data + index * g_array_get_element_size((GArray *)array);
+	void *element = array->data + index * g_array_get_element_size((GArray *)array);
 
 	return address_compare(element, &address) ? NULL : element;
 }
@@ -101,11 +101,6 @@ static GArray *find_blocks(struct code *code, const GArray *ranges, const struct
 	return blocks;
 }
 
-static struct block *block_at(const GArray *blocks, uint64_t address)
-{
-	return (struct block *)find_exactly(blocks, address);
-}
-
 static void add_arc(GArray *arcs, struct block *source, struct block *sink)
 {
 	struct arc arc = { source, sink };
@@ -122,14 +117,14 @@ static GArray *find_arcs(const GArray *blocks, const struct block *entry)
 
 	array_for_each(struct block, block, blocks) {
 		const struct instruction *last = block->last;
-		struct block *next = block_at(blocks, instruction_end(last));
+		struct block *next = find_exactly(blocks, instruction_end(last));
 
 		/* The padding after a jump is never run, and leads nowhere. */
 		if (!block->instructions && !block->samples && !block->has_predecessor)
 			continue;
 		has_jump_table |= last->kind == INSTRUCTION_INDIRECT_JUMP;
 		if (jumps_directly(last))
-			add_arc(arcs, block, block_at(blocks, instruction_target(last)));
+			add_arc(arcs, block, find_exactly(blocks, instruction_target(last)));
 		if (instruction_goes_on(last)) {
 			add_arc(arcs, block, next);
 			if (next)
@@ -155,9 +150,9 @@ static void sum_flows(GArray *blocks, const GArray *arcs)
 	}
 	array_for_each(const struct arc, arc, arcs) {
 		if (arc->source)
-			arc->source->outflow = saturating_add(arc->source->outflow, arc->flow);
+			add_count(&arc->source->outflow, arc->flow);
 		if (arc->sink)
-			arc->sink->inflow = saturating_add(arc->sink->inflow, arc->flow);
+			add_count(&arc->sink->inflow, arc->flow);
 	}
 }
 
@@ -217,7 +212,8 @@ void estimate_function(struct code *code, const GArray *ranges, const struct flo
 		       struct flow *estimate)
 {
 	g_autoptr(GArray) blocks = find_blocks(code, ranges, samples);
-	const struct block *entry = block_at(blocks, g_array_index(ranges, struct span, 0).start);
+	const struct block *entry =
+		find_exactly(blocks, g_array_index(ranges, struct span, 0).start);
 	g_autoptr(GArray) arcs = find_arcs(blocks, entry);
 
 	smooth(blocks, arcs);

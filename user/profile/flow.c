@@ -43,7 +43,7 @@ static void order_and_sum(GArray *counts)
 	g_array_sort(counts, compare_ends);
 	array_for_each(const struct flow_count, item, counts) {
 		if (last && !compare_ends(last, item)) {
-			last->count = saturating_add(last->count, item->count);
+			add_count(&last->count, item->count);
 		} else {
 			last = &g_array_index(counts, struct flow_count, kept++);
 			*last = *item;

@@ -31,7 +31,6 @@ uint64_t flow_address(const GArray *segments, uint64_t file_offset);
 void flow_append(GArray *counts, uint64_t from, uint64_t to, uint64_t count);
 void flow_order(struct flow *flow);
 
-/* Drops the runs that the code cannot have made. */
 void flow_drop_impossible_runs(struct flow *flow, struct code *code);
 
 /* `count` runs hold the instruction, and `ending` of them end with it. */

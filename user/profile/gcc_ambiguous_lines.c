@@ -41,9 +41,8 @@ static void add_callees(struct instance *instance)
 {
 	tree_for_each(struct instance, callee, instance->callees) {
 		add_callees(callee);
-		instance->decisions = saturating_add(instance->decisions, callee->decisions);
-		instance->blurred_decisions =
-			saturating_add(instance->blurred_decisions, callee->blurred_decisions);
+		add_count(&instance->decisions, callee->decisions);
+		add_count(&instance->blurred_decisions, callee->blurred_decisions);
 	}
 }
 
@@ -67,10 +66,9 @@ void gcc_measure_ambiguous_lines(struct profile *profile, const GArray *code)
 
 		if (!is_decision(item))
 			continue;
-		instance->decisions = saturating_add(instance->decisions, item->count);
+		add_count(&instance->decisions, item->count);
 		if (g_hash_table_contains(blurred, item->line))
-			instance->blurred_decisions =
-				saturating_add(instance->blurred_decisions, item->count);
+			add_count(&instance->blurred_decisions, item->count);
 	}
 	tree_for_each(struct instance, function, profile->functions)
 		add_callees(function);

@@ -75,7 +75,7 @@ static void outline(struct fitting *fitting, const struct instance *inlined)
 	struct instance *function = profile_function(fitting->outlined, name);
 
 	profile_add_instance(fitting->outlined, function, inlined, MAX_COPIED_DEPTH);
-	function->head = saturating_add(function->head, estimate_entries(inlined));
+	add_count(&function->head, estimate_entries(inlined));
 }
 
 void gcc_outline_inlined_calls(struct profile *profile, const struct program *program)

@@ -7,11 +7,6 @@ char *naming_stem(const char *name)
 	return g_strndup(name, strcspn(name, "."));
 }
 
-static uint64_t entry_of(const struct function *function)
-{
-	return g_array_index(function->ranges, struct span, 0).start;
-}
-
 /*
  * GCC gives no linkage name to C++ functions that are local to a file, lambdas among them, but
  * looks them up by their symbol.
@@ -20,8 +15,8 @@ char *naming_for_gcc(const struct symbols *symbols, const struct function *funct
 {
 	const char *name = function->name;
 
-	for (const struct symbol *symbol = symbols_first_at(symbols, entry_of(function)); symbol;
-	     symbol = symbols_next_alias(symbols, symbol)) {
+	for (const struct symbol *symbol = symbols_first_at(symbols, function_entry(function));
+	     symbol; symbol = symbols_next_alias(symbols, symbol)) {
 		g_autofree char *stem = naming_stem(symbol->name);
 
 		if (!strcmp(stem, function->name))
@@ -35,7 +30,7 @@ char *naming_for_gcc(const struct symbols *symbols, const struct function *funct
 
 bool naming_is_gcc_part(const struct symbols *symbols, const struct function *function)
 {
-	const struct symbol *symbol = symbols_first_at(symbols, entry_of(function));
+	const struct symbol *symbol = symbols_first_at(symbols, function_entry(function));
 
 	return symbol && strstr(symbol->name, ".part.");
 }
@@ -64,7 +59,7 @@ static bool llvm_symbol_names(const char *symbol, const char *function)
 bool naming_is_llvm_entry(const struct symbols *symbols, const struct dwarf_index *index,
 			  const struct function *function, uint64_t elf_vaddr)
 {
-	if (elf_vaddr == entry_of(function)) {
+	if (elf_vaddr == function_entry(function)) {
 		bool is_only_range = function->ranges->len == 1 &&
 				     dwarf_index_named(index, function->name)->len == 1;
 

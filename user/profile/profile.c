@@ -163,18 +163,18 @@ bool profile_has_discriminators(const struct profile *profile)
 void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth)
 {
-	sum->decisions = saturating_add(sum->decisions, addend->decisions);
-	sum->blurred_decisions = saturating_add(sum->blurred_decisions, addend->blurred_decisions);
-	sum->total = saturating_add(sum->total, addend->total);
-	sum->head = saturating_add(sum->head, addend->head);
+	add_count(&sum->decisions, addend->decisions);
+	add_count(&sum->blurred_decisions, addend->blurred_decisions);
+	add_count(&sum->total, addend->total);
+	add_count(&sum->head, addend->head);
 	tree_for_each(const struct line, line, addend->lines) {
 		struct line *line_sum = profile_line(sum, line->location);
 
-		line_sum->count = saturating_add(line_sum->count, line->count);
+		add_count(&line_sum->count, line->count);
 		tree_for_each(const struct call_target, target, line->targets) {
 			uint64_t *count = &profile_target(profile, line_sum, target->name)->count;
 
-			*count = saturating_add(*count, target->count);
+			add_count(count, target->count);
 		}
 	}
 	if (!depth)
@@ -193,18 +193,6 @@ void profile_add(struct profile *sum, const struct profile *addend)
 				     UINT_MAX);
 }
 
-static uint64_t largest_count(const struct instance *instance)
-{
-	uint64_t largest = instance->head;
-
-	tree_for_each(const struct line, line, instance->lines) {
-		largest = MAX(largest, line->count);
-		tree_for_each(const struct call_target, target, line->targets)
-			largest = MAX(largest, target->count);
-	}
-	return largest;
-}
-
 static void divide_instance(struct instance *instance, uint64_t divisor)
 {
 	instance->total = count_divide(instance->total, divisor);
@@ -221,10 +209,13 @@ void profile_scale(struct profile *profile)
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 	uint64_t largest = 0;
 
-	for (unsigned int i = 0; i < instances->len; i++) {
-		uint64_t count = largest_count(instances->pdata[i]);
-
-		largest = MAX(largest, count);
+	ptr_array_for_each(const struct instance, instance, instances) {
+		largest = MAX(largest, instance->head);
+		tree_for_each(const struct line, line, instance->lines) {
+			largest = MAX(largest, line->count);
+			tree_for_each(const struct call_target, target, line->targets)
+				largest = MAX(largest, target->count);
+		}
 	}
 	if (largest <= PROFILE_MAX_COUNT)
 		return;

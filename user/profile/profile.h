@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/cleanup.h"
 #include "base/saturating.h"
@@ -78,7 +77,6 @@ bool profile_has_discriminators(const struct profile *profile);
 void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth);
 
-/* Adds all counts of `addend` to `sum`. */
 void profile_add(struct profile *sum, const struct profile *addend);
 
 /*

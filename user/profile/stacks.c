@@ -61,7 +61,7 @@ static gboolean stacks_are_equal(const void *left, const void *right)
 
 static struct tally tally_make(void)
 {
-	return (struct tally){ g_ptr_array_new_with_free_func(g_free),
+	return (struct tally){ owning_list_create(),
 			       g_hash_table_new(hash_stack, stacks_are_equal) };
 }
 
@@ -89,7 +89,7 @@ static void tally_add(struct tally *tally, struct stack addend)
 {
 	struct stack *stack = tally_find(tally, addend.leaf, addend.caller);
 
-	stack->count = saturating_add(stack->count, addend.count);
+	add_count(&stack->count, addend.count);
 }
 
 static const struct site *intern(struct builder *builder, struct site key)
@@ -135,8 +135,7 @@ static const struct site *outermost(const struct site *site)
 	return site;
 }
 
-/* Go's linker tells a function's two calling conventions apart by a suffix. Its compiler does not.
- */
+/* Go's linker, unlike its compiler, tells a function's two calling conventions by a suffix. */
 static char *go_name(const char *name)
 {
 	bool has_suffix = g_str_has_suffix(name, ".abi0") || g_str_has_suffix(name, ".abiinternal");
@@ -194,7 +193,7 @@ static void count_call(struct builder *builder, const struct flow_count *branch)
 	struct dwarf_index *index = builder->program->index;
 	const struct function *callee = dwarf_index_function(index, branch->to);
 
-	if (!callee || branch->to != g_array_index(callee->ranges, struct span, 0).start)
+	if (!callee || branch->to != function_entry(callee))
 		return;
 
 	/* A loop can start at the entry, and Go goes back there once it has grown the stack. */
@@ -228,8 +227,7 @@ static void count_inlined_calls(struct builder *builder, uint64_t elf_vaddr, uin
 	}
 }
 
-/* The estimate gives some count even to blocks that never ran, so the callee must have been seen.
- */
+/* The estimate counts even blocks that never ran, so the callee must have been seen. */
 static void estimate_call(struct builder *builder, const struct instruction *instruction,
 			  uint64_t count)
 {
@@ -287,7 +285,7 @@ static GHashTable *find_callers(GPtrArray *calls)
 			callers = g_new0(struct callers, 1);
 			g_hash_table_insert(by_name, (char *)call->leaf->name, callers);
 		}
-		callers->calls = saturating_add(callers->calls, call->count);
+		add_count(&callers->calls, call->count);
 		if (call->caller && call->count && callers->count < MAX_CALLERS)
 			callers->heaviest[callers->count++] = call;
 	}
@@ -375,8 +373,8 @@ static void list_calls(struct builder *builder)
 		}
 		tally_add(&edges, call);
 	}
-	for (unsigned int i = 0; i < edges.stacks->len; i++)
-		append_stack(builder->stacks->calls, *(struct stack *)edges.stacks->pdata[i]);
+	ptr_array_for_each(const struct stack, edge, edges.stacks)
+		append_stack(builder->stacks->calls, *edge);
 	tally_deinit(&edges);
 }
 

@@ -13,7 +13,6 @@ struct symbolizer {
 	struct program program;
 	struct flow *flow;
 	struct flow *samples; /* from which `flow` was estimated; or NULL */
-	bool is_estimate;
 	unsigned int threads;
 	const struct listener *listener;
 
@@ -132,16 +131,15 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 	program->symbols = symbols_read(binary);
 	program->code = code_create(binary, program->symbols);
 	symbolizer->binary = binary;
-	symbolizer->is_estimate = weighed->addresses_only;
 	symbolizer->flow = flow_from_edges(weighed, binary->segments);
 	symbolizer->threads = threads;
 	symbolizer->listener = listener;
 	prepare(symbolizer);
 	flow_drop_impossible_runs(symbolizer->flow, program->code);
 	flow_limit_sum(symbolizer->flow,
-		       symbolizer->is_estimate ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
+		       weighed->addresses_only ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
 	survey(symbolizer);
-	if (symbolizer->is_estimate) {
+	if (weighed->addresses_only) {
 		symbolizer->samples = symbolizer->flow;
 		symbolizer->flow = estimate_flow(program, symbolizer->samples);
 	}
@@ -262,7 +260,7 @@ bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 	warn_of_poor_debug_info(symbolizer);
 	if (gcc_needs_fitting(reader))
 		gcc_outline_inlined_calls(profile, &symbolizer->program);
-	if (symbolizer->is_estimate || reader.kind == COMPILER_GCC)
+	if (symbolizer->samples || reader.kind == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
 	return true;

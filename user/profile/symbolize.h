@@ -1,7 +1,6 @@
 /* From one binary's counts to a source-level profile. docs/architecture.md gives the rules. */
 #pragma once
 
-#include "base/error.h"
 #include "base/listener.h"
 #include "counts/weigh.h"
 #include "dwarf/index.h"

@@ -68,7 +68,7 @@ static struct place locate(struct pass *pass, uint64_t number)
 	return place;
 }
 
-/* Accounts for an entry that leads somewhere other than into a binary. */
+/* Counts an entry that leads somewhere other than into a binary. */
 static void count_stray(struct totals *totals, const struct file_place *target, uint64_t entries,
 			uint64_t samples)
 {
@@ -134,8 +134,7 @@ static bool let_wait(struct pass *pass, struct table_slot slot, const struct fil
 	if (!pass->counts_may_wait || !to->may_open_later ||
 	    pass->drain->waiting->len == MOST_WAITING_SLOTS)
 		return false;
-	/* Another file's part is counted now, and its id may not last. Any place outside will do.
-	 */
+	/* Another file's part is counted now, and its id may not last. Any outside place does. */
 	if (slot.from >= PLACE_STAND_INS && (slot.from ^ slot.to) >> PLACE_OFFSET_BITS)
 		slot.from = PLACE_GENERATED;
 	g_array_append_vals(pass->drain->waiting, &(struct waiting_slot){ slot, pass->period }, 1);
@@ -235,6 +234,6 @@ bool drain_table(struct drain *drain, bool is_last, GError **error)
 	totals->entries += pass.entries;
 	totals->lost[LOSS_TABLE_FULL] += header.lost;
 	totals->lost[LOSS_NEW_CPU] = table_sliceless_samples(table);
-	drain->last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	drain->last_unix_ns = unix_now_ns();
 	return true;
 }

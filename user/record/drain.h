@@ -1,5 +1,4 @@
-/* Emptying the kernel table into the table of builds: from (file id, offset) to (build id, offset).
- */
+/* Emptying the kernel table into that of builds, from (file id, offset) to (build id, offset). */
 #pragma once
 
 #include "record/sample/sampling.h"

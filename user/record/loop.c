@@ -27,11 +27,6 @@ struct loop {
 	uint64_t end_ns;
 };
 
-static uint64_t now(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
-
 /* Takes the error. Only a new start mends these, so a service must fail rather than run on. */
 static void stop_for(struct loop *loop, GError **error)
 {
@@ -51,32 +46,32 @@ static void drain(struct loop *loop, bool is_last)
 /* Each count belongs to one pace, so the events stand still for a drain between the two. */
 static void change_pace(struct loop *loop, struct pace pace)
 {
-	struct recorder *recorder = loop->recorder;
+	struct sampling *sampling = loop->recorder->sampling;
 
-	events_stop(recorder->sampling->events);
+	events_stop(sampling->events);
 	drain(loop, false);
-	recorder->sampling->rate.pace = pace;
-	events_start(recorder->sampling->events, pace);
+	sampling->rate.pace = pace;
+	events_start(sampling->events, pace);
 }
 
 static void drain_and_adjust(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
+	struct sampling *sampling = recorder->sampling;
 
 	drain(loop, false);
 	service_count_cost(recorder->service);
 
-	struct pace pace =
-		rate_decide(&recorder->sampling->rate, &recorder->sampling->totals, now());
+	struct pace pace = rate_decide(&sampling->rate, &sampling->totals, monotonic_ns());
 
-	if (pace.period != recorder->sampling->rate.pace.period ||
-	    pace.thinning != recorder->sampling->rate.pace.thinning)
+	if (pace.period != sampling->rate.pace.period ||
+	    pace.thinning != sampling->rate.pace.thinning)
 		change_pace(loop, pace);
-	events_follow_cpus(recorder->sampling->events);
+	events_follow_cpus(sampling->events);
 	/* A binary that waits for its last refresh keeps a file system busy meanwhile. */
 	if (!service_release_files(recorder->service))
-		loop->interval_ns = now();
-	loop->drain_ns = now() + loop->drain_gap_ns;
+		loop->interval_ns = monotonic_ns();
+	loop->drain_ns = monotonic_ns() + loop->drain_gap_ns;
 	loop->drain_gap_ns = MIN(2 * loop->drain_gap_ns, LONGEST_DRAIN_GAP_NS);
 }
 
@@ -87,7 +82,7 @@ static void finish_interval(struct loop *loop)
 	drain_and_adjust(loop);
 	service_end_interval(recorder->service, loop->interval_is_requested);
 	loop->interval_is_requested = false;
-	loop->interval_ns = now() + recorder->options->service.interval_ns;
+	loop->interval_ns = monotonic_ns() + recorder->options->service.interval_ns;
 }
 
 /* The next signal, or 0. One that asks us to stop is passed on to the command. */
@@ -122,7 +117,7 @@ static void do_what_is_due(struct loop *loop)
 {
 	struct recorder *recorder = loop->recorder;
 	GError *error = NULL;
-	uint64_t time_ns = now();
+	uint64_t time_ns = monotonic_ns();
 
 	if (time_ns >= loop->end_ns) {
 		loop->stopping = true;
@@ -169,7 +164,7 @@ static void wait_and_react(struct loop *loop)
 		SERVICE,
 	};
 	struct recorder *recorder = loop->recorder;
-	struct timespec timeout = time_to_wait(loop, now());
+	struct timespec timeout = time_to_wait(loop, monotonic_ns());
 	struct pollfd watched[SERVICE + SERVICE_FDS] = {
 		[SIGNAL] = { recorder->signal_fd, POLLIN },
 		[TABLE] = { table_request_fd(recorder->sampling->sampler->table), POLLIN },
@@ -212,16 +207,15 @@ static bool wait_for(struct recorder *recorder, int fd, bool *interrupted)
 
 static void await_last_refresh(struct recorder *recorder)
 {
-	uint64_t start_ns = now();
+	uint64_t start_ns = monotonic_ns();
 
 	for (int fd; (fd = service_continue_stopping(recorder->service)) >= 0;) {
 		bool interrupted = false;
 
 		log_progress("writing profiles...");
 		wait_for(recorder, fd, &interrupted);
-		/* timeout(1) and sudo deliver one request twice, so an early second one is an echo.
-		 */
-		if (interrupted && now() - start_ns > TICK_NS) {
+		/* timeout(1) and sudo send one request twice: an early second is an echo. */
+		if (interrupted && monotonic_ns() - start_ns > TICK_NS) {
 			log_warning("interrupted. The counts are saved; `spgo-bpf export %s` makes "
 				    "profiles of them.",
 				    service_directory(recorder->service));
@@ -255,7 +249,7 @@ static void finish(struct loop *loop)
 static bool run(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	uint64_t start_ns = now();
+	uint64_t start_ns = monotonic_ns();
 	struct loop loop = {
 		.recorder = recorder,
 		.drain_gap_ns = TICK_NS,
@@ -279,20 +273,19 @@ static bool run(struct recorder *recorder)
 /* A command that is the target runs to its own end. One that only sets the duration is over. */
 static int outlast_command(struct recorder *recorder)
 {
-	bool is_spent = targets_command_runs(recorder->targets) &&
-			target_is_attached(&recorder->options->target);
+	struct targets *targets = recorder->targets;
+	bool is_spent = targets_command_runs(targets) && target_is_attached(targets->options);
 	bool interrupted = false;
 
 	if (is_spent)
 		broker_signal_command(recorder->broker, SIGTERM);
-	else if (targets_command_runs(recorder->targets) && recorder->options->duration_ns)
-		log_info("the recording is over; waiting for %s to end.",
-			 recorder->targets->launch->name);
-	while (targets_command_runs(recorder->targets)) {
-		if (wait_for(recorder, recorder->targets->launch->pidfd, &interrupted))
-			launch_wait(recorder->targets->launch);
+	else if (targets_command_runs(targets) && recorder->options->duration_ns)
+		log_info("the recording is over; waiting for %s to end.", targets->launch->name);
+	while (targets_command_runs(targets)) {
+		if (wait_for(recorder, targets->launch->pidfd, &interrupted))
+			launch_wait(targets->launch);
 	}
-	return is_spent ? EXIT_SUCCESS : recorder->targets->launch->exit_status;
+	return is_spent ? EXIT_SUCCESS : targets->launch->exit_status;
 }
 
 int record(const struct record_options *options)

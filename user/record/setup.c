@@ -34,9 +34,8 @@ static bool catch_signals(struct recorder *recorder, GError **error)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	recorder->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (recorder->signal_fd < 0)
-		return fail_with(error, "cannot catch signals: %m. Check `ulimit -n`.");
-	return true;
+	return recorder->signal_fd >= 0 ||
+	       fail_with(error, "cannot catch signals: %m. Check `ulimit -n`.");
 }
 
 static bool start_broker(struct recorder *recorder, GError **error)
@@ -118,7 +117,7 @@ bool recorder_init(struct recorder *recorder, const struct record_options *optio
 		.sampling = recorder->sampling,
 		.builds = service_builds(recorder->service),
 		.waiting = array_create(struct waiting_slot),
-		.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME),
+		.last_unix_ns = unix_now_ns(),
 	};
 	return targets_start(recorder->targets, error) &&
 	       sampling_start(recorder->sampling, recorder->targets->membership, error);

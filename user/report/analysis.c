@@ -1,7 +1,5 @@
 #include "report/analysis.h"
 
-#include <string.h>
-
 #include "report/locator.h"
 
 /* How far to look for the line that a branch is on, or leads to. */
@@ -245,7 +243,7 @@ static void count_departures(struct analyser *analyser, const GArray *segments,
 			     const struct weighted_edges *weighed)
 {
 	struct analysis *analysis = analyser->locator.analysis;
-	struct branch_site *site = NULL;
+	struct branch_site *left = NULL;
 	uint64_t previous = EDGE_OUTSIDE;
 
 	array_for_each(const struct weighted_edge, item, weighed->edges) {
@@ -255,18 +253,17 @@ static void count_departures(struct analyser *analyser, const GArray *segments,
 		if (from == EDGE_OUTSIDE)
 			continue;
 		if (from != previous)
-			site = site_left_by(analyser, from, to);
+			left = site_left_by(analyser, from, to);
 		previous = from;
 		analysis->has_mispredicts |= item->mispredicts > 0;
-		if (!site)
+		if (!left)
 			continue;
-		site->mispredicts += item->mispredicts;
-		site->departures += item->count;
-		if (site->destinations)
-			add_destination(&analyser->locator, site, to, item->count);
+		left->mispredicts += item->mispredicts;
+		left->departures += item->count;
+		if (left->destinations)
+			add_destination(&analyser->locator, left, to, item->count);
 	}
-	for (unsigned int i = 0; i < analysis->sites->len; i++) {
-		site = analysis->sites->pdata[i];
+	ptr_array_for_each(const struct branch_site, site, analysis->sites) {
 		if (site->destinations)
 			g_array_sort(site->destinations, hottest_destination_first);
 	}

@@ -1,10 +1,8 @@
 /* Pages that need nothing but themselves. Their scripts make them of the JSON that they hold. */
 #pragma once
 
-#include <glib.h>
 #include <jansson.h>
 
-#include "base/error.h"
 #include "input/options.h"
 
 /* Refuses, with the remedy, a FILE for --html that is not ours to replace. NULL passes. */

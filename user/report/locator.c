@@ -1,7 +1,5 @@
 #include "report/locator.h"
 
-#include <string.h>
-
 #include "profile/naming.h"
 
 enum record_kind {
@@ -132,10 +130,10 @@ static struct copy *reach_inlined(struct locator *locator, const struct level *c
 			   (uint64_t)call->discriminator << 32 | call->line };
 	struct record *record;
 
-	if (!find_or_add(locator, key, &record))
-		return &record->copy;
-	record->copy = (struct copy){ routine, call->line, .inlined = g_ptr_array_new() };
-	g_ptr_array_add(caller->copy->inlined, &record->copy);
+	if (find_or_add(locator, key, &record)) {
+		record->copy = (struct copy){ routine, call->line, .inlined = g_ptr_array_new() };
+		g_ptr_array_add(caller->copy->inlined, &record->copy);
+	}
 	return &record->copy;
 }
 
@@ -265,7 +263,7 @@ bool locator_is_entry(const struct locator *locator, uint64_t elf_vaddr)
 	const struct function *function = index ? dwarf_index_function(index, elf_vaddr) : NULL;
 
 	if (function)
-		return g_array_index(function->ranges, struct span, 0).start == elf_vaddr;
+		return function_entry(function) == elf_vaddr;
 
 	const struct symbol *symbol = symbol_before(locator->program->symbols, elf_vaddr);
 

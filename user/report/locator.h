@@ -39,5 +39,4 @@ struct line_part {
 
 struct line_part *locator_line_part(struct locator *locator, const struct level *level);
 
-/* Whether a function starts at the address. */
 bool locator_is_entry(const struct locator *locator, uint64_t elf_vaddr);

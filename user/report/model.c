@@ -1,12 +1,10 @@
 #include "report/model.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "base/suggest.h"
 #include "profile/symbolize.h"
-#include "report/exported.h"
 #include "report/listing.h"
 #include "report/names.h"
 #include "verdict/agreement.h"
@@ -58,7 +56,7 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 	auto_ptr(symbols) symbols = symbols_read(binary);
 
 	if (!symbols->defined->len)
-		exported_add_functions(symbols, binary);
+		symbols_add_exported(symbols, binary);
 	if (!binary->arch || !symbols->defined->len)
 		return NULL;
 
@@ -91,7 +89,6 @@ static void study(struct subject *subject, struct input input)
 }
 
 ORDER_VALUES(hottest_subject_first, struct subject, share, FALLING)
-
 ORDER_VALUES(hottest_first, struct ranked, share, FALLING)
 
 static void rank(struct model *model, const struct subject *subject)
@@ -172,7 +169,7 @@ struct correction model_correction(const struct model *model, const struct count
 
 static bool refuse_name(const struct model *model, const char *typed, GError **error)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) names = owning_list_create();
 	g_autoptr(GString) near = g_string_new(NULL);
 	struct suggestion suggestion = { .typed = typed };
 	size_t listed = 0;
@@ -223,11 +220,9 @@ static json_t *describe_sources(const struct counts *counts)
 	enum source last = 0;
 
 	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
-		enum source source = stratum->source;
-
-		if (source != last)
-			json_array_append_new(names, json_string(source_name(source)));
-		last = source;
+		if (stratum->source != last)
+			json_array_append_new(names, json_string(source_name(stratum->source)));
+		last = stratum->source;
 	}
 	return names;
 }

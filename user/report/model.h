@@ -3,7 +3,6 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
 #include "correction/correction.h"
 #include "input/build.h"
 

@@ -25,9 +25,7 @@ struct page {
 /* All output goes through here, one line at a time. */
 static G_GNUC_PRINTF(2, 3) void put(struct page *page, const char *format, ...)
 {
-	g_autofree char *line = FORMAT_ARGUMENTS(format);
-
-	g_autofree char *shown = text_printable(line);
+	g_autofree char *shown = PRINTABLE_ARGUMENTS(format);
 
 	g_string_append_printf(page->out, "%s\n", g_strchomp(shown));
 }
@@ -69,11 +67,6 @@ static const json_t *binary_of(const struct page *page, const json_t *function)
 {
 	return json_array_get(json_object_get(page->report, "binaries"),
 			      (size_t)number_at(function, "binary"));
-}
-
-static const char *base_name(const char *path)
-{
-	return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
 static struct words share_at(const json_t *object, const char *key)
@@ -205,10 +198,10 @@ static char *name_with_place(const struct page *page, const json_t *function)
 	if (strlen(name) > MAX_NAME_COLUMNS)
 		name = text_at(function, "short_name");
 	if (file && number_at(function, "line") > 0)
-		return g_strdup_printf("%s  %s:%.0f", name, base_name(file),
+		return g_strdup_printf("%s  %s:%.0f", name, basename(file),
 				       number_at(function, "line"));
 	return g_strdup_printf("%s  %s", name,
-			       base_name(file ?: text_at(binary_of(page, function), "path")));
+			       basename(file ?: text_at(binary_of(page, function), "path")));
 }
 
 static void put_function(struct page *page, const json_t *function)
@@ -233,7 +226,7 @@ static char *place_of_site(const struct page *page, const json_t *site)
 	GString *place = g_string_new(short_name_at(page, site, "function"));
 
 	if (text_at(site, "file"))
-		g_string_append_printf(place, "  %s:%.0f", base_name(text_at(site, "file")),
+		g_string_append_printf(place, "  %s:%.0f", basename(text_at(site, "file")),
 				       number_at(site, "line"));
 	else
 		g_string_append_printf(place, "  %s", text_at(site, "address"));
@@ -364,8 +357,7 @@ static char *site_key(const char *file, double line)
 static GHashTable *sites_by_line(const struct page *page, const json_t *id)
 {
 	static const char *const lists[] = { "indirect", "branches" };
-	GHashTable *lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						  (GDestroyNotify)g_ptr_array_unref);
+	GHashTable *lines = string_map_create((GDestroyNotify)g_ptr_array_unref);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
 		member_for_each(site, page->report, lists[i]) {
@@ -375,9 +367,7 @@ static GHashTable *sites_by_line(const struct page *page, const json_t *id)
 			g_autofree char *key =
 				site_key(text_at(site, "file"), number_at(site, "line"));
 
-			if (!g_hash_table_contains(lines, key))
-				g_hash_table_insert(lines, g_strdup(key), g_ptr_array_new());
-			g_ptr_array_add(g_hash_table_lookup(lines, key), site);
+			string_map_append(lines, key, site);
 		}
 	}
 	return lines;

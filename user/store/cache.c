@@ -1,5 +1,4 @@
 #include "store/cache.h"
-#include "base/temporary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/read.h"
+#include "base/temporary.h"
 #include "store/store.h"
 
 /* Not *.spgo, so that no search for counts finds them. */
@@ -170,16 +170,13 @@ static bool rebuild_from_files(const struct store_cache *cache, const GPtrArray 
 /* Arrays of entries, by the name of their week's sum. */
 static GHashTable *group_by_week(const GPtrArray *entries)
 {
-	GHashTable *weeks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						  (GDestroyNotify)g_ptr_array_unref);
+	GHashTable *weeks = string_map_create((GDestroyNotify)g_ptr_array_unref);
 
 	ptr_array_for_each(struct catalog_entry, entry, entries) {
 		g_autofree char *name = g_strdup_printf(WEEK_PREFIX "%" PRIu64 WEEK_SUFFIX,
 							(uint64_t)(entry->modified_ns / WEEK_NS));
 
-		if (!g_hash_table_contains(weeks, name))
-			g_hash_table_insert(weeks, g_strdup(name), g_ptr_array_new());
-		g_ptr_array_add(g_hash_table_lookup(weeks, name), entry);
+		string_map_append(weeks, name, entry);
 	}
 	return weeks;
 }

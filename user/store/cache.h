@@ -1,7 +1,6 @@
 /* Sums of one build's settled files, below cache/BUILD-ID/. Only speed depends on them. */
 #pragma once
 
-#include "base/error.h"
 #include "store/catalog.h"
 
 struct store_cache {

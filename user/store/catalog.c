@@ -139,8 +139,7 @@ static int compare_claims(const void *a, const void *b)
 
 static int compare_generations(const struct part *a, const struct part *b)
 {
-	return a->generation != b->generation ? COMPARE(a->generation, b->generation)
-					      : COMPARE(a->sealed, b->sealed);
+	return COMPARE(a->generation, b->generation) ?: COMPARE(a->sealed, b->sealed);
 }
 
 /* One claim for each distinct part, in order. */
@@ -212,13 +211,9 @@ static const struct claim *choose_greedily(const GPtrArray *entries, GArray *cla
 static int compare_largest_first(const void *left, const void *right)
 {
 	const struct catalog_entry *a = *(void *const *)left, *b = *(void *const *)right;
-	int order = COMPARE(b->part_count, a->part_count);
+	int order = COMPARE(b->part_count, a->part_count) ?: part_compare(a->parts, b->parts);
 
-	if (!order)
-		order = part_compare(a->parts, b->parts);
-	if (!order)
-		order = memcmp(a->digest, b->digest, DIGEST_BYTES);
-	return order ? order : strcmp(a->name, b->name);
+	return order ?: memcmp(a->digest, b->digest, DIGEST_BYTES) ?: strcmp(a->name, b->name);
 }
 
 bool catalog_choose(GPtrArray *entries, struct overlap *overlap)
@@ -227,8 +222,7 @@ bool catalog_choose(GPtrArray *entries, struct overlap *overlap)
 
 	g_autoptr(GArray) claims = collect_claims(entries);
 
-	/* Merged files are the cheapest to read. Where they overlap, their sources may be here too.
-	 */
+	/* Merged files are cheapest to read. Where they overlap, their sources may be here. */
 	if (!choose_greedily(entries, claims, false) || !choose_greedily(entries, claims, true))
 		return true;
 

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "counts/file.h"
 
 struct catalog_entry {
@@ -42,8 +41,7 @@ bool catalog_entry_is_sealed(const struct catalog_entry *entry);
 /* No part of the entry ended before this. */
 int64_t catalog_entry_earliest_end(const struct catalog_entry *entry);
 
-/* A label in a form that strstr() finds among an entry's, and back to K=V. The caller frees both.
- */
+/* A label as strstr() finds it among an entry's, and back to K=V. The caller frees both. */
 char *catalog_label(const char *key, const char *value);
 char *catalog_label_text(const char *label);
 

@@ -222,9 +222,8 @@ struct binary *binary_copy_find(const GPtrArray *stores, const struct counts *co
 	struct binary *best = NULL;
 
 	binary_consider(counts->path, counts->build_id, &best);
-	for (unsigned int i = 0; i < stores->len; i++) {
-		g_autofree char *copy =
-			binary_copy_path(stores->pdata[i], counts->build_id, counts->path);
+	ptr_array_for_each(const struct store, store, stores) {
+		g_autofree char *copy = binary_copy_path(store, counts->build_id, counts->path);
 
 		binary_consider(copy, counts->build_id, &best);
 	}

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "store/recovery.h"
 
@@ -38,11 +37,11 @@ GArray *limits_in_force(const struct store *store, const struct retention_limits
 	g_autoptr(GPtrArray) running = recovery_list_runs(store, true);
 
 	g_array_append_vals(all, own, 1);
-	for (unsigned int i = 0; i < running->len; i++) {
-		if (!g_strcmp0(running->pdata[i], own->run_name))
+	ptr_array_for_each(const char, run_name, running) {
+		if (!g_strcmp0(run_name, own->run_name))
 			continue;
 
-		struct retention_limits theirs = read_announcement(store, running->pdata[i]);
+		struct retention_limits theirs = read_announcement(store, run_name);
 
 		g_array_append_val(all, theirs);
 	}

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "store/store.h"

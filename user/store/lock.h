@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "store/store.h"
 
 /* The descriptor for the calls below. Claims last until it is closed. With -1 they do nothing. */

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -21,11 +20,10 @@
 
 char *store_file_name(const struct counts *counts)
 {
-	g_autoptr(GArray) parts = g_array_copy(counts->parts);
+	g_autoptr(GArray) parts = counts_sorted_parts(counts);
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_autoptr(GString) name = g_string_new(NULL);
 
-	g_array_sort(parts, part_compare);
 	array_for_each(const struct part, part, parts) {
 		g_autofree char *run = hex_encode(part->run_id, RUN_ID_BYTES);
 
@@ -121,9 +119,8 @@ static bool scan_directory(struct load *load, bool trust_cache, GPtrArray *entri
 
 	if (!read_directory(load->counts_directory, &names, error))
 		return fail_about(error, load->counts_directory);
-	for (unsigned int i = 0; i < names->len; i++) {
-		g_autofree char *path =
-			g_build_filename(load->counts_directory, names->pdata[i], NULL);
+	ptr_array_for_each(const char, name, names) {
+		g_autofree char *path = g_build_filename(load->counts_directory, name, NULL);
 
 		if (g_str_has_suffix(path, COUNTS_SUFFIX) &&
 		    !g_hash_table_contains(load->store->damaged, path))

@@ -8,7 +8,6 @@
 
 #include "base/replace.h"
 #include "base/temporary.h"
-#include "base/text.h"
 #include "format/format.h"
 #include "store/inventory.h"
 

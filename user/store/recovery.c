@@ -30,7 +30,7 @@ void recovery_forget_run(const struct store *store, const char *run_name)
 
 GPtrArray *recovery_list_runs(const struct store *store, bool alive)
 {
-	GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *runs = owning_list_create();
 	g_autoptr(GPtrArray) names = store_list(store, STORE_RUNS, NULL);
 	auto_fd int locks = lock_open(store);
 
@@ -78,16 +78,15 @@ static bool seal_run(const struct store *store, const char *run_name)
 	g_autoptr(GPtrArray) builds = store_list(store, STORE_COUNTS, NULL);
 	bool done = true;
 
-	for (unsigned int i = 0; i < builds->len; i++) {
-		g_autoptr(GPtrArray) names = store_list(store, STORE_COUNTS, builds->pdata[i]);
+	ptr_array_for_each(const char, build_id, builds) {
+		g_autoptr(GPtrArray) names = store_list(store, STORE_COUNTS, build_id);
 		g_autofree char *last = NULL;
 
 		/* Of each build, only the last part can be open. */
-		for (unsigned int j = names->len; !last && j--;) {
-			if (g_str_has_prefix(names->pdata[j], run_name) &&
-			    g_str_has_suffix(names->pdata[j], COUNTS_SUFFIX))
-				last = store_path(store, STORE_COUNTS, builds->pdata[i],
-						  names->pdata[j]);
+		for (unsigned int i = names->len; !last && i--;) {
+			if (g_str_has_prefix(names->pdata[i], run_name) &&
+			    g_str_has_suffix(names->pdata[i], COUNTS_SUFFIX))
+				last = store_path(store, STORE_COUNTS, build_id, names->pdata[i]);
 		}
 		done &= !last || seal(store, last);
 	}
@@ -115,8 +114,8 @@ void recovery_run(const struct store *store)
 
 	for (enum store_place place = 0; runs->len && place < STORE_PLACES; place++)
 		is_tidy &= remove_temporaries(store, place);
-	for (unsigned int i = 0; i < runs->len; i++) {
-		if (seal_run(store, runs->pdata[i]) && is_tidy)
-			recovery_forget_run(store, runs->pdata[i]);
+	ptr_array_for_each(const char, run_name, runs) {
+		if (seal_run(store, run_name) && is_tidy)
+			recovery_forget_run(store, run_name);
 	}
 }

@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/temporary.h"
-#include "base/text.h"
 #include "binary/debug_link.h"
 #include "store/catalog.h"
 #include "store/inventory.h"
@@ -93,7 +92,7 @@ static void enqueue(struct pruning *pruning, struct series series)
 		struct series *queued = g_memdup2(&series, sizeof(series));
 
 		g_sequence_insert_sorted(pruning->queue, queued, compare_ages, NULL);
-		if (series.unix_ns <= (int64_t)clock_ns(CLOCK_REALTIME))
+		if (series.unix_ns <= unix_now_ns())
 			return;
 		/* The clock was wrong, and the run's later parts must not wait for this one. */
 		queued->end = queued->first + 1;
@@ -102,12 +101,7 @@ static void enqueue(struct pruning *pruning, struct series series)
 
 static const char *name_of(const struct stored_file *file)
 {
-	return strrchr(file->path, '/') + 1;
-}
-
-static bool is_part(const struct stored_file *file)
-{
-	return g_str_has_suffix(file->path, COUNTS_SUFFIX);
+	return basename(file->path);
 }
 
 static void enqueue_parts(struct pruning *pruning, struct build *build)
@@ -117,7 +111,7 @@ static void enqueue_parts(struct pruning *pruning, struct build *build)
 	array_for_each(const struct stored_file, file, build->files) {
 		size_t run_length = store_run_name_length(name_of(file));
 
-		if (!is_part(file))
+		if (!g_str_has_suffix(file->path, COUNTS_SUFFIX))
 			continue;
 		if (file != series.end || !run_length ||
 		    strncmp(name_of(file), name_of(series.first), run_length) != 0) {
@@ -303,12 +297,12 @@ static void measure_counts(struct pruning *pruning)
 {
 	g_autoptr(GPtrArray) ids = inventory_builds(pruning->store, STORE_COUNTS);
 
-	for (unsigned int i = 0; i < ids->len; i++) {
+	ptr_array_for_each(const char, id, ids) {
 		struct build *build = g_new0(struct build, 1);
 
-		build->id = g_strdup(ids->pdata[i]);
-		build->files = inventory_list(pruning->store, STORE_COUNTS, build->id,
-					      &pruning->result.bytes);
+		build->id = g_strdup(id);
+		build->files =
+			inventory_list(pruning->store, STORE_COUNTS, id, &pruning->result.bytes);
 		g_hash_table_insert(pruning->builds, build->id, build);
 	}
 }
@@ -319,9 +313,9 @@ static void measure_derived(struct pruning *pruning, enum store_place tree, GHas
 	g_autoptr(GPtrArray) names = inventory_builds(pruning->store, tree);
 
 	pruning->result.bytes += inventory_measure(pruning->store, tree, NULL);
-	for (unsigned int i = 0; i < names->len; i++) {
-		pruning->result.bytes += inventory_measure(pruning->store, tree, names->pdata[i]);
-		g_hash_table_add(ids, g_strdup(names->pdata[i]));
+	ptr_array_for_each(const char, id, names) {
+		pruning->result.bytes += inventory_measure(pruning->store, tree, id);
+		g_hash_table_add(ids, g_strdup(id));
 	}
 }
 

@@ -6,7 +6,6 @@
 #include "base/read.h"
 #include "base/replace.h"
 #include "base/temporary.h"
-#include "base/text.h"
 #include "counts/counts.h"
 
 /* An input is DIR, DIR/counts, DIR/counts/BUILD-ID or a file in that. */
@@ -25,8 +24,7 @@ static const char *const place_names[] = {
 
 struct store *store_create(const char *root, const struct listener *listener)
 {
-	struct store store = { g_strdup(root), listener,
-			       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
+	struct store store = { g_strdup(root), listener, string_map_create(g_free) };
 
 	return g_memdup2(&store, sizeof(store));
 }

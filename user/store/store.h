@@ -52,7 +52,6 @@ enum store_kind {
 
 enum store_kind store_recognize(const struct store *store);
 
-/* Whether the place exists. */
 bool store_has(const struct store *store, enum store_place place);
 
 /* Whether it is certain that nothing at all lies among its counts. */

@@ -82,7 +82,7 @@ static void scale_stratum(struct stratum *stratum, double factor)
 		entry->mispredicts = take_whole_part(&mispredicts);
 		entry->mispredicts = MIN(entry->mispredicts, entry->count[0] + entry->count[1]);
 		if (entry->count[0] | entry->count[1])
-			edge_table_append(stratum->edges, entry);
+			edge_table_append(stratum->edges, entry, 1);
 	}
 }
 

@@ -1,7 +1,6 @@
 /* Reading chosen files into one sum.  */
 #pragma once
 
-#include "base/error.h"
 #include "store/catalog.h"
 
 struct summing {

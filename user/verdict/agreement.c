@@ -29,10 +29,15 @@ struct cursor {
 	double total;
 };
 
+static bool has_more(const struct cursor *cursor)
+{
+	return cursor->index < cursor->half->edges->len;
+}
+
 /* What the next edge is compared as. Past the end, it follows every edge. */
 static struct edge next_key(const struct cursor *cursor)
 {
-	if (cursor->index == cursor->half->edges->len)
+	if (!has_more(cursor))
 		return (struct edge){ UINT64_MAX, UINT64_MAX, UINT64_MAX };
 
 	struct edge key =
@@ -41,11 +46,6 @@ static struct edge next_key(const struct cursor *cursor)
 	if (cursor->half->addresses_only)
 		key.to /= BLOCK_BYTES;
 	return key;
-}
-
-static bool has_more(const struct cursor *cursor)
-{
-	return cursor->index < cursor->half->edges->len;
 }
 
 static double take_share(struct cursor *cursor, const struct edge *key)
@@ -82,10 +82,8 @@ static void compare_halves(struct cursor a, struct cursor b, struct agreement *a
 struct agreement agreement_measure(const struct counts *counts)
 {
 	/* Whoever makes a profile of these counts reports what weighing has to say. */
-
 	auto_ptr(weighted_edges) a = counts_weigh(counts, WEIGH_HALF_A, NULL);
 	auto_ptr(weighted_edges) b = counts_weigh(counts, WEIGH_HALF_B, NULL);
-
 	struct agreement agreement = { a->samples + b->samples, a->addresses_only, 1, 1 };
 
 	if (a->edges->len && b->edges->len)

@@ -21,8 +21,8 @@ struct run_totals {
 
 /*
  * Sums the runs that `sums`, a list of struct counts, have parts of; or, if it is empty, those that
- * counted nothing. `stores` holds the struct store to look in. A status that is
- * missing or damaged is left out, since counts are often copied without it.
+ * counted nothing. `stores` holds the struct store to look in. A status that is missing or damaged
+ * is left out, since counts are often copied without it.
  */
 struct run_totals *run_totals_read(const GPtrArray *stores, const GPtrArray *sums);
 void run_totals_destroy(struct run_totals *totals);

@@ -133,8 +133,7 @@ static void measure_time(struct judgement *judgement)
 	double cpu_ns = 0;
 
 	if (totals->runs || !subject) {
-		/* The counts may be a selection from those runs, or from more than have a status.
-		 */
+		/* The counts may be some of those runs', or of more runs than have a status. */
 		double noted = subject ? number_at(totals->by_build, subject->build_id) : 0;
 		double part = noted > 0 ? (double)counts_samples(subject) / noted : 1;
 
@@ -310,8 +309,7 @@ static void describe_balance(const struct correction *correction, GString *out)
 				       outcomes[correction->state]);
 }
 
-/* If the target slept or `ran_elsewhere`, a few samples are of its start, and more time adds none.
- */
+/* If the target slept or `ran_elsewhere`, its few samples are of its start; time adds none. */
 static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 {
 	const struct agreement *agreement = &judgement->agreement;
@@ -321,7 +319,6 @@ static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 
 	g_autofree char *name = g_path_get_basename(judgement->subject->path);
 	GString *out = g_string_new(NULL);
-
 	const char *quality = is_biased(judgement) ? "Biased" : "Enough";
 
 	g_string_printf(out, "%s samples of %s: %s",

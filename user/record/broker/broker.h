@@ -8,7 +8,6 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/cleanup.h"
@@ -33,8 +32,7 @@ struct event_request {
 
 /* The ways from a process to a file that it has mapped. */
 enum file_route {
-	ROUTE_MAPPING, /* also finds a file that has been deleted, but takes CAP_CHECKPOINT_RESTORE
-			*/
+	ROUTE_MAPPING, /* finds a deleted file too, but takes CAP_CHECKPOINT_RESTORE */
 	ROUTE_PATH,    /* in the process's root directory */
 	ROUTE_PROGRAM, /* the file that the process executed */
 };
@@ -55,7 +53,7 @@ struct broker_mandate {
 	const char *program; /* the one whose processes it may list, or NULL */
 };
 
-/* Forks the broker. The caller may then drop its own privilege.  */
+/* Forks the broker. The caller may then drop its own privilege. */
 bool broker_start(const struct broker_mandate *mandate, struct broker **result, GError **error);
 void broker_destroy(struct broker *broker);
 DEFINE_AUTO_PTR(broker)
@@ -81,8 +79,7 @@ int broker_open_file(struct broker *broker, const struct file_location *location
 /* By its path in the process's root directory. */
 int broker_open_debug_file(struct broker *broker, pid_t pid, const char *path);
 
-/* The mandate's program without links in its path; NULL if it does not exist. The caller frees it.
- */
+/* The mandate's program without links in its path, or NULL if it is gone. The caller frees it. */
 char *broker_resolve_program(struct broker *broker);
 
 /* The processes that run the mandate's program, as a GArray of pid_t. */

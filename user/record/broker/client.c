@@ -2,7 +2,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -77,9 +76,7 @@ bool broker_start(const struct broker_mandate *mandate, struct broker **result, 
 	if (!pid)
 		become_broker(socket, mandate);
 	*result = g_new(struct broker, 1);
-	**result = (struct broker){ .pid = pid,
-				    .socket = socket,
-				    .command_pidfd = mandate->command_pidfd };
+	**result = (struct broker){ pid, socket, mandate->command_pidfd };
 	return true;
 }
 

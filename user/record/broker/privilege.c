@@ -4,7 +4,6 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -96,7 +95,7 @@ bool user_try(const struct user *user, int (*action)(const char *path), const ch
 	       fail_with(error, "%s", message);
 }
 
-static bool has_capability(cap_value_t capability)
+bool has_capability(cap_value_t capability)
 {
 	cap_t ours = cap_get_proc();
 	cap_flag_value_t held = CAP_CLEAR;

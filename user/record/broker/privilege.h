@@ -1,8 +1,7 @@
-/* Who we act for, and giving up what we do not need.  */
+/* Who we act for, and giving up what we do not need. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include <sys/capability.h>
 
 #include "base/error.h"
 
@@ -20,10 +19,11 @@ void user_deinit(struct user *user);
 /* Takes the user's ids and groups. Does nothing if they are ours already. */
 bool user_become(const struct user *user, GError **error);
 
-/* Sets `*result` to that of `action`, 0 or -errno, in a child that is `user` without capabilities.
- */
+/* Sets `*result` to that of `action`, 0 or -errno, run as `user` in a powerless child. */
 bool user_try(const struct user *user, int (*action)(const char *path), const char *path,
 	      int *result, GError **error);
+
+bool has_capability(cap_value_t capability);
 
 /* Fails unless we may load BPF programs and open perf events. */
 bool privilege_check(GError **error);

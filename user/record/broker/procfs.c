@@ -35,13 +35,19 @@ uint32_t procfs_pid_namespace(void)
 	return stat("/proc/self/ns/pid", &status) < 0 ? 0 : status.st_ino;
 }
 
-uint64_t procfs_context_switches(void)
+/* The number that follows `key` in `text`, which may be NULL. */
+static int64_t number_after(const char *text, const char *key, int64_t if_absent)
 {
-	static const char key[] = "\nctxt ";
-	g_autofree char *text = sysfs_text("/proc/stat");
 	const char *line = text ? strstr(text, key) : NULL;
 
-	return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+	return line ? strtoll(line + strlen(key), NULL, 10) : if_absent;
+}
+
+uint64_t procfs_context_switches(void)
+{
+	g_autofree char *text = sysfs_text("/proc/stat");
+
+	return number_after(text, "\nctxt ", 0);
 }
 
 int procfs_state(pid_t pid, struct process_state *state)
@@ -76,11 +82,9 @@ bool process_state_is_alive(const struct process_state *state)
 
 pid_t procfs_thread_group(pid_t tid)
 {
-	static const char key[] = "\nTgid:";
 	g_autofree char *text = sysfs_text("/proc/%d/status", tid);
-	const char *line = text ? strstr(text, key) : NULL;
 
-	return line ? (pid_t)strtol(line + strlen(key), NULL, 10) : -ESRCH;
+	return (pid_t)number_after(text, "\nTgid:", -ESRCH);
 }
 
 static void append_numbered_entries(const char *path, GArray *numbers)

@@ -111,20 +111,6 @@ static int open_proc(pid_t pid, const char *name, int flags)
 	return or_errno(open(path, flags | O_CLOEXEC));
 }
 
-/*
- * Opens what an O_PATH descriptor names, if it is a regular file. Opening a device or a pipe could
- * act or block.
- */
-static int open_if_regular(int location, const struct stat *status)
-{
-	char name[PROC_PATH_BYTES];
-
-	if (!S_ISREG(status->st_mode))
-		return -ENOEXEC;
-	snprintf(name, sizeof(name), "/proc/self/fd/%d", location);
-	return or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-}
-
 static bool is_elf(int fd)
 {
 	char magic[SELFMAG];
@@ -132,15 +118,24 @@ static bool is_elf(int fd)
 	return pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
-/* Takes the O_PATH descriptor, or passes on the error in its place. */
+/*
+ * Takes the O_PATH descriptor, or passes on the error in its place. Opening a device or a pipe
+ * could act or block.
+ */
 static int open_if_elf(int located, struct stat *status)
 {
 	auto_fd int location = located;
+	char name[PROC_PATH_BYTES];
 
 	if (location < 0)
 		return location;
+	if (fstat(location, status) < 0)
+		return -errno;
+	if (!S_ISREG(status->st_mode))
+		return -ENOEXEC;
+	snprintf(name, sizeof(name), "/proc/self/fd/%d", location);
 
-	auto_fd int fd = fstat(location, status) < 0 ? -errno : open_if_regular(location, status);
+	auto_fd int fd = or_errno(open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 
 	return fd >= 0 && !is_elf(fd) ? -ENOEXEC : g_steal_fd(&fd);
 }

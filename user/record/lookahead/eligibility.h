@@ -1,8 +1,6 @@
 /* Whether look-ahead can serve a recording. */
 #pragma once
 
-#include <glib.h>
-
 #include "base/error.h"
 #include "bpf/walk.h"
 

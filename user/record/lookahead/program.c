@@ -75,7 +75,7 @@ void lookahead_destroy(struct lookahead *lookahead)
 
 void lookahead_follow_clock(struct lookahead *lookahead)
 {
-	int64_t realtime_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	int64_t realtime_ns = unix_now_ns();
 	int64_t ahead_ns = (int64_t)clock_ns(CLOCK_TAI) - realtime_ns;
 
 	/* The difference is whole seconds; the rest is the time between our two readings. */

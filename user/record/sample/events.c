@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/fd_array.h"
 #include "base/log.h"
 #include "base/sysfs.h"
 
@@ -26,6 +25,15 @@ struct events {
 	uint64_t opened_ns;  /* of the window */
 	uint64_t enabled_ns; /* in earlier ones */
 };
+
+/* It closes the descriptors that leave it. */
+static GArray *fd_array_create(void)
+{
+	GArray *fds = array_create(int);
+
+	g_array_set_clear_func(fds, (GDestroyNotify)fd_close);
+	return fds;
+}
 
 static GArray *online_cpus(void)
 {
@@ -147,7 +155,7 @@ static void set_window(struct events *events, bool is_open)
 
 	enable_each(events->samplers, is_open);
 	events->enabled_ns = events_enabled_ns(events);
-	events->opened_ns = clock_ns(CLOCK_MONOTONIC);
+	events->opened_ns = monotonic_ns();
 	events->is_in_window = is_open;
 	events->due_ns =
 		events->pace.thinning > 1 ? events->opened_ns + (uint64_t)length_ns : UINT64_MAX;
@@ -198,8 +206,7 @@ unsigned int events_cpus(const struct events *events)
 
 uint64_t events_enabled_ns(const struct events *events)
 {
-	return events->enabled_ns +
-	       (events->is_in_window ? clock_ns(CLOCK_MONOTONIC) - events->opened_ns : 0);
+	return events->enabled_ns + (events->is_in_window ? monotonic_ns() - events->opened_ns : 0);
 }
 
 uint64_t events_due_ns(const struct events *events)
@@ -209,6 +216,6 @@ uint64_t events_due_ns(const struct events *events)
 
 void events_step(struct events *events)
 {
-	if (clock_ns(CLOCK_MONOTONIC) >= events->due_ns)
+	if (monotonic_ns() >= events->due_ns)
 		set_window(events, !events->is_in_window);
 }

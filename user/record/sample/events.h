@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "record/sample/pace.h"
 #include "record/sample/sampler.h"
 

@@ -130,7 +130,7 @@ static void answer(struct file_table *table, const struct file_request *request)
 		return;
 	}
 	known->retry_ns = CLAMP(2 * known->retry_ns, FIRST_RETRY_NS, LONGEST_RETRY_NS);
-	entry->ask_after_ns = clock_ns(CLOCK_MONOTONIC) + known->retry_ns;
+	entry->ask_after_ns = monotonic_ns() + known->retry_ns;
 }
 
 static int on_request(void *context, void *request, size_t size)
@@ -219,7 +219,7 @@ static void note_use(struct mapped_file *file, struct file_entry *entry, uint64_
 
 void file_table_mark(struct file_table *table)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = monotonic_ns();
 	unsigned int ids = 0;
 
 	for (size_t i = 0; i < FILE_CAPACITY; i++)

@@ -5,7 +5,6 @@
 
 #include "bpf/table.h"
 
-#include "base/error.h"
 #include "record/sample/mapped_file.h"
 #include "record/sample/path_filter.h"
 

@@ -14,10 +14,7 @@ struct mapped_file *mapped_file_create(const struct file_access *access,
 	struct mapped_file *file = g_new(struct mapped_file, 1);
 
 	*file = (struct mapped_file){
-		.access = access,
-		.key = *key,
-		.path = g_strdup(path),
-		.references = 1,
+		.access = access, .key = *key, .path = g_strdup(path), .references = 1
 	};
 	return file;
 }

@@ -12,7 +12,7 @@ static uint64_t context_switches(const struct meter *meter)
 void meter_start(struct meter *meter)
 {
 	meter->context_switches = context_switches(meter);
-	meter->time_ns = clock_ns(CLOCK_MONOTONIC);
+	meter->time_ns = monotonic_ns();
 }
 
 /* How far `total` has grown past `*taken`, which then catches up. */
@@ -30,7 +30,7 @@ uint64_t meter_read(struct meter *meter, struct pace pace, const struct table_he
 	const struct sampler *sampler = meter->sampler;
 	const struct target_tally before = meter->tally;
 	const struct target_tally now = meter->tally = membership_tally(meter->membership);
-	uint64_t elapsed_ns = take_growth(clock_ns(CLOCK_MONOTONIC), &meter->time_ns);
+	uint64_t elapsed_ns = take_growth(monotonic_ns(), &meter->time_ns);
 	uint64_t enabled_ns = take_growth(events_enabled_ns(meter->events), &meter->enabled_ns);
 	uint64_t switches = take_growth(context_switches(meter), &meter->context_switches);
 	uint64_t outsider_ticks = now.outsider_ticks - before.outsider_ticks;

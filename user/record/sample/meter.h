@@ -1,5 +1,4 @@
-/* The targets' CPU time, and what recording costs in the kernel. Both follow from counts of ticks.
- */
+/* The targets' CPU time, and what recording costs in the kernel, from counts of ticks. */
 #pragma once
 
 #include "record/sample/events.h"

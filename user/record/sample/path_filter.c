@@ -41,7 +41,7 @@ static void add_without_links(GPtrArray *patterns, const char *glob)
 
 static struct rule make_rule(const char *glob)
 {
-	GPtrArray *patterns = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *patterns = owning_list_create();
 	size_t length = strlen(glob);
 	g_autofree char *path = g_strndup(glob, length - g_str_has_suffix(glob, "/"));
 
@@ -88,11 +88,10 @@ void path_filter_destroy(struct path_filter *filter)
 
 static bool rule_matches(const struct rule *rule, const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	const char *subject = strchr(rule->glob, '/') || !slash ? path : slash + 1;
+	const char *subject = strchr(rule->glob, '/') ? path : basename(path);
 
-	for (size_t i = 0; i < rule->patterns->len; i++) {
-		if (!fnmatch(rule->patterns->pdata[i], subject, FNM_LEADING_DIR))
+	ptr_array_for_each(const char, pattern, rule->patterns) {
+		if (!fnmatch(pattern, subject, FNM_LEADING_DIR))
 			return true;
 	}
 	return false;

@@ -11,5 +11,4 @@ void path_filter_destroy(struct path_filter *filter);
 /* `path` is the one that its process sees. */
 bool path_filter_admits(struct path_filter *filter, const char *path);
 
-/* Warns of each --include that has matched nothing. */
 void path_filter_warn_of_unmatched(const struct path_filter *filter);

@@ -1,8 +1,6 @@
 /* The processor's core PMUs, and the event to sample on each. */
 #pragma once
 
-#include <glib.h>
-
 #include "arch/cpu.h"
 #include "base/error.h"
 

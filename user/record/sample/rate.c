@@ -115,8 +115,7 @@ void rate_start(struct rate *rate, uint64_t now_ns)
 	rate->start_ns = rate->last_decision_ns = now_ns;
 }
 
-/* The daemon's cost comes in lumps, at start-up and each interval, so it is averaged over the whole
- * run. */
+/* The daemon's cost comes in lumps, so it is averaged over the whole run. */
 static double budget_for_samples(const struct rate *rate, const struct totals *totals,
 				 uint64_t now_ns)
 {
@@ -204,26 +203,22 @@ static uint64_t choose_period(const struct rate *rate, double excess)
 	if (excess > 1)
 		return ladder_at_least(period * excess);
 
-	/* Few samples may only mean a spell in the kernel, so past the first period go two steps at
-	 * most. */
+	/* Few samples may be a mere spell in the kernel: past the first period, go two steps. */
 	double shortest = fmin(period * 0.2, (double)rate->first_period);
 	uint64_t faster = ladder_at_least(fmax(period * excess * SPEED_UP_MARGIN, shortest));
 
 	return CLAMP(faster, rate->shortest_period, rate->pace.period);
 }
 
-static struct pace keep_harmless(struct rate *rate, const struct totals *totals)
+static struct pace keep_harmless(struct rate *rate, const struct totals *totals,
+				 const struct evidence *seen)
 {
-	const struct totals *before = &rate->at_last_decision;
-	double samples = (double)(totals->samples - before->samples);
-	double sampling_ns = (double)(totals->sampling_ns - before->sampling_ns);
-
-	if (!rate->on_timer || samples < ENOUGH_SAMPLES)
+	if (!rate->on_timer || seen->samples < ENOUGH_SAMPLES)
 		return rate->pace;
 	rate->at_last_decision = *totals;
-	return (struct pace){
-		harmless_period(rate, rate->pace.period, sampling_ns / samples, MOST_FOR_SAMPLES), 1
-	};
+	return (struct pace){ harmless_period(rate, rate->pace.period,
+					      seen->sampling_ns / seen->samples, MOST_FOR_SAMPLES),
+			      1 };
 }
 
 struct pace rate_decide(struct rate *rate, const struct totals *totals, uint64_t now_ns)
@@ -233,7 +228,7 @@ struct pace rate_decide(struct rate *rate, const struct totals *totals, uint64_t
 		seen.cpu_ns && (seen.samples >= ENOUGH_SAMPLES || seen.cpu_ns >= ENOUGH_CPU_NS);
 
 	if (rate->fixed)
-		return keep_harmless(rate, totals);
+		return keep_harmless(rate, totals, &seen);
 	if (!is_enough && !is_wasteful(rate, &seen))
 		return rate->pace;
 	rate->at_last_decision = *totals;

@@ -4,8 +4,7 @@
 
 #include "base/sysfs.h"
 #include "record/broker/privilege.h"
-#include "record/sample/interrupt_cost.h"
-#include "record/sample/switch_cost.h"
+#include "record/sample/cost.h"
 
 /* Best first. */
 static const struct source_ops *const sources[] = {

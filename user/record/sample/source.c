@@ -31,8 +31,7 @@ static void add_timer(struct sampler *sampler)
 
 	/* The timer interrupts the kernel either way, so those ticks may as well be counted. */
 	attr->exclude_kernel = attr->exclude_guest = false;
-	/* An idle CPU has no scheduler tick, so the kernel would soon throttle these as too many.
-	 */
+	/* An idle CPU has no scheduler tick, so the kernel would soon throttle these. */
 	attr->exclude_idle = true;
 }
 

@@ -77,7 +77,7 @@ static void tell_of_32_bit_code(const struct sampler *sampler, const struct list
 	if (samples)
 		tell_warning(listener,
 			     "%" PRIu64 " samples fell in 32-bit code, which look-ahead cannot "
-					"follow. Use --source ip for such programs.",
+			     "follow. Use --source ip for such programs.",
 			     samples);
 }
 

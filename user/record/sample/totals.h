@@ -12,6 +12,7 @@ enum loss {
 	LOSS_UNREADABLE_FILE, /* entries */
 	LOSS_NEW_CPU,	      /* samples */
 	LOSS_BUILD_ID_CLASH,  /* entries */
+	LOSS_NOT_SAVED,	      /* entries that could be neither saved nor kept */
 	LOSSES,
 };
 

@@ -1,6 +1,5 @@
 #include "record/service/build_table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -45,7 +44,7 @@ struct build_table *build_table_create(const struct store *store, const char *cp
 	builds->labels = labels;
 	builds->locks = -1;
 	builds->cooled_ns = clock_ns(CLOCK_BOOTTIME);
-	builds->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	builds->saved_unix_ns = unix_now_ns();
 	return builds;
 }
 
@@ -119,11 +118,10 @@ static gboolean copy_label(void *key, void *value, void *labels)
 	return false;
 }
 
-/* When the clock hour ends. It is fixed now, so no step of the clock can stretch it past an hour.
- */
+/* When the clock hour ends. Fixed now, so no step of the clock can stretch it past an hour. */
 static uint64_t end_of_hour_ns(int64_t unix_ns)
 {
-	int64_t left_ns = unix_ns - unix_ns % HOUR_NS + HOUR_NS - (int64_t)clock_ns(CLOCK_REALTIME);
+	int64_t left_ns = unix_ns - unix_ns % HOUR_NS + HOUR_NS - unix_now_ns();
 
 	return clock_ns(CLOCK_BOOTTIME) + CLAMP(left_ns, 0, HOUR_NS);
 }
@@ -177,8 +175,8 @@ bool build_table_seal_is_due(const struct build_table *builds)
 {
 	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
 
-	for (size_t i = 0; i < builds->all->len; i++) {
-		if (hour_is_over(builds->all->pdata[i], now_ns))
+	ptr_array_for_each(const struct recorded_build, build, builds->all) {
+		if (hour_is_over(build, now_ns))
 			return true;
 	}
 	return false;
@@ -207,7 +205,7 @@ struct recorded_build *build_table_open(struct build_table *builds, struct mappe
 		hold_file(build, file);
 	if (!build->part)
 		open_part(builds, build, since_unix_ns);
-	build->part->end_unix_ns = MAX(build->part->end_unix_ns, (int64_t)clock_ns(CLOCK_REALTIME));
+	build->part->end_unix_ns = MAX(build->part->end_unix_ns, unix_now_ns());
 	return build;
 }
 
@@ -245,7 +243,6 @@ static bool save_build(const struct build_table *builds, struct recorded_build *
 	if (!build->part || (!part->sealed && build->saved_entries == build->entries))
 		return true;
 	part->generation++;
-
 	if (!store_save(builds->store, build->part, NULL, error)) {
 		if (hour_is_over(build, clock_ns(CLOCK_BOOTTIME)))
 			build->seal_ns = clock_ns(CLOCK_BOOTTIME) + SEAL_RETRY_NS;
@@ -338,7 +335,7 @@ static void note_outcome(struct build_table *builds, bool saved, bool last)
 	builds->save_is_failing = !saved;
 	builds->save_failures += !saved;
 	if (saved)
-		builds->saved_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+		builds->saved_unix_ns = unix_now_ns();
 	if (saved && last && builds->run_is_noted)
 		recovery_forget_run(builds->store, builds->run_name);
 }
@@ -348,8 +345,8 @@ bool build_table_save(struct build_table *builds, bool last, GError **error)
 	bool saved = true;
 
 	note_run(builds);
-	for (size_t i = 0; i < builds->all->len; i++)
-		saved &= save_build(builds, builds->all->pdata[i], last, saved ? error : NULL);
+	ptr_array_for_each(struct recorded_build, build, builds->all)
+		saved &= save_build(builds, build, last, saved ? error : NULL);
 	if (!last)
 		retire_surplus(builds);
 	cool_hourly(builds);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -47,7 +46,6 @@ bool child_start(struct child *child, const char *name, const json_t *job, const
 					NULL };
 
 	g_assert(child->report_fd < 0 && fd_count <= CHILD_MAX_FDS);
-
 	if (!g_spawn_async_with_pipes_and_fds(
 		    NULL, command, NULL,
 		    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_CLOEXEC_PIPES,
@@ -56,7 +54,7 @@ bool child_start(struct child *child, const char *name, const json_t *job, const
 		return false;
 	fcntl(child->report_fd, F_SETFL, O_NONBLOCK);
 	child->report = g_string_new(NULL);
-	child->deadline_ns = clock_ns(CLOCK_MONOTONIC) + CHILD_TIME_LIMIT_SECONDS * NS_PER_SECOND;
+	child->deadline_ns = monotonic_ns() + CHILD_TIME_LIMIT_SECONDS * NS_PER_SECOND;
 	return true;
 }
 
@@ -92,7 +90,7 @@ bool child_step(struct child *child, struct child_result *result)
 	       (size = read(child->report_fd, chunk, sizeof(chunk))) > 0)
 		g_string_append_len(child->report, chunk, size);
 	/* Its output ends only with the child itself, unless it is out of bounds. */
-	if (size < 0 && clock_ns(CLOCK_MONOTONIC) < child->deadline_ns)
+	if (size < 0 && monotonic_ns() < child->deadline_ns)
 		return false;
 	*result = end(child);
 	return true;

@@ -21,11 +21,6 @@ json_t *corrupt_files_to_json(GHashTable *damaged)
 	return list;
 }
 
-GHashTable *corrupt_files_known_create(void)
-{
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-}
-
 void corrupt_files_take(GHashTable *known, json_t *reported)
 {
 	for (size_t i = 0; i < json_array_size(reported); i++) {

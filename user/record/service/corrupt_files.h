@@ -7,10 +7,7 @@
 /* In a child: a store's table, for its report. */
 json_t *corrupt_files_to_json(GHashTable *damaged);
 
-/* In the recorder: the files that it has warned of. */
-GHashTable *corrupt_files_known_create(void);
-
-/* Warns of each file in a child's report that is not yet known. */
+/* In the recorder. Warns of each file in a child's report that is not yet `known`. */
 void corrupt_files_take(GHashTable *known, json_t *reported);
 
 /* Forgets the files that have since been moved or replaced. */

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/timerfd.h>
 
-#include "base/cleanup.h"
 #include "base/clock.h"
 
 /* One more ends the oldest, so idle clients cannot lock a health check out. */
@@ -109,7 +108,7 @@ static void track_client(void *context, struct MHD_Connection *connection, void 
 		.link.data = client,
 		.fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
 			      ->connect_fd,
-		.deadline_ns = clock_ns(CLOCK_MONOTONIC) + CONNECTION_LIFETIME_NS,
+		.deadline_ns = monotonic_ns() + CONNECTION_LIFETIME_NS,
 	};
 	g_queue_push_tail_link(&server->clients, &client->link);
 	if (server->clients.length > MOST_CONNECTIONS)
@@ -237,6 +236,6 @@ void http_server_step(struct http_server *server)
 void http_server_tick(struct http_server *server)
 {
 	for (const struct client *oldest; (oldest = g_queue_peek_head(&server->clients)) &&
-					  oldest->deadline_ns <= clock_ns(CLOCK_MONOTONIC);)
+					  oldest->deadline_ns <= monotonic_ns();)
 		hang_up_on_oldest(server);
 }

@@ -1,10 +1,6 @@
 /* A read-only HTTP server inside the caller's poll loop. No client can make that loop wait. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-
-#include "base/error.h"
 #include "record/service/options.h"
 
 struct http_page {

@@ -1,6 +1,5 @@
 #include "record/service/notifier.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
@@ -34,7 +33,7 @@ void notifier_send(const struct notifier *notifier, const char *format, ...)
 
 void notifier_feed_watchdog(struct notifier *notifier)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = monotonic_ns();
 
 	if (!notifier->watchdog_ns ||
 	    (notifier->fed_ns && now_ns - notifier->fed_ns < notifier->watchdog_ns / 4))

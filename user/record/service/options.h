@@ -2,7 +2,6 @@
 #pragma once
 
 #include <netinet/in.h>
-#include <stdint.h>
 
 #include "binary/debug_search.h"
 #include "export/options.h"

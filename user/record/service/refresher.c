@@ -1,6 +1,5 @@
 #include "record/service/refresher.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -9,10 +8,12 @@
 #include "binary/build_id.h"
 #include "record/sample/file_table.h"
 #include "record/service/corrupt_files.h"
-#include "record/service/links.h"
 #include "record/service/refresh_job.h"
 #include "store/profiles.h"
 #include "store/recovery.h"
+
+/* Before the run ends, a link leaves an older build only for one with this many samples. */
+#define SAMPLES_TO_MOVE_LINK 1000
 
 /* A binary with this share of the recent counts is worth a copy; and a first profile at once. */
 #define HOT_SHARE 0.01
@@ -43,7 +44,6 @@ struct refresher {
 	struct child child;
 	struct recorded_build *build; /* whose child runs; NULL while tidying */
 
-	uint64_t cpu_time_ns;
 	uint64_t round_limit_ns; /* the `cpu_time_ns` from which the rest of the queue is put off */
 	/* On the scale of what the budget has granted: how far that is, and has to be. */
 	uint64_t earned_ns;
@@ -59,7 +59,7 @@ struct refresher *refresher_create(struct build_table *builds,
 	refresher->builds = builds;
 	refresher->options = options;
 	refresher->child = CHILD_NONE;
-	refresher->damaged = corrupt_files_known_create();
+	refresher->damaged = string_map_create(g_free);
 	return refresher;
 }
 
@@ -215,7 +215,7 @@ static bool is_affordable(struct refresher *refresher, const struct recorded_bui
 	bool is_urgent = !build->profile.entries &&
 			 build_table_share(refresher->builds, build) >= URGENT_SHARE;
 
-	if (is_urgent || refresher->cpu_time_ns < refresher->round_limit_ns ||
+	if (is_urgent || refresher->figures.cpu_time_ns < refresher->round_limit_ns ||
 	    needs_parting_refresh(refresher, build))
 		return true;
 	refresher->figures.deferred++;
@@ -234,6 +234,49 @@ static void start_next(struct refresher *refresher)
 	}
 	if (is_idle(refresher) && refresher->tidying_is_queued)
 		start_tidying(refresher);
+}
+
+/* Whether a build that was sampled later has the link. */
+static bool is_superseded(const struct build_table *builds, const struct recorded_build *build,
+			  const char *link)
+{
+	ptr_array_for_each(const struct recorded_build, other, builds->all) {
+		if (!g_strcmp0(other->profile.link, link))
+			return (COMPARE(other->last_drain, build->last_drain)
+					?: COMPARE(other->newest_file_ns, build->newest_file_ns)) >
+			       0;
+	}
+	return false;
+}
+
+/* Points the link at the build's profile, if that is now the one to use. `last` ends the run. */
+static void update_link(const struct build_table *builds, struct recorded_build *build, bool last)
+{
+	struct profile_state *profile = &build->profile;
+	g_autofree char *link = profiles_link_name(builds->store, profile->file, build->path);
+	g_autofree char *target = profiles_link_target(builds->store, link);
+	g_autoptr(GError) error = NULL;
+
+	if (g_strcmp0(target, profile->file) != 0) {
+		if ((target && !last && build->samples < SAMPLES_TO_MOVE_LINK) ||
+		    is_superseded(builds, build, link))
+			return;
+		if (!profiles_link(builds->store, link, profile->file, &error)) {
+			log_failure(error);
+			profile->io_failed |= !error_is(error, FAILURE_OCCUPIED);
+			return;
+		}
+	}
+	ptr_array_for_each(struct recorded_build, other, builds->all) {
+		if (other == build || !g_strcmp0(other->profile.link, link))
+			g_clear_pointer(&other->profile.link, g_free);
+	}
+
+	g_autofree char *plain = g_path_get_basename(profile->file);
+
+	if (!strcmp(link, plain))
+		profiles_unlink_hashed(builds->store, profile->file, build->path);
+	profile->link = g_steal_pointer(&link);
 }
 
 static void take_string(char **field, const json_t *report, const char *key)
@@ -287,8 +330,8 @@ static void take_profile(struct refresher *refresher, struct recorded_build *bui
 	profile->file =
 		profiles_path(refresher->builds->store, build->build_id, build->path, extension);
 	refresher->figures.refreshes++;
-	refresher->figures.last_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
-	links_update(refresher->builds, build, refresher->last);
+	refresher->figures.last_unix_ns = unix_now_ns();
+	update_link(refresher->builds, build, refresher->last);
 }
 
 /* A binary that has gone quiet may outlive its counts, and so its profile. */
@@ -322,7 +365,6 @@ static void take_tidying(struct refresher *refresher, const struct child_result 
 				 "another recorder in the output directory has a wider --keep or "
 				 "--max-size, or none, so more stays than ours allow. Give both "
 				 "the same limits, or each its own directory.");
-
 		return;
 	}
 	if (!max_bytes || figures->store_bytes <= max_bytes || refresher->warned_of_size)
@@ -338,7 +380,7 @@ static void take_tidying(struct refresher *refresher, const struct child_result 
 
 static void charge(struct refresher *refresher, uint64_t cpu_time_ns)
 {
-	refresher->cpu_time_ns += cpu_time_ns;
+	refresher->figures.cpu_time_ns += cpu_time_ns;
 	if (refresher->earned_ns == UINT64_MAX)
 		return;
 	/* What was earned and not used is not saved up, so there are no bursts. */
@@ -424,7 +466,7 @@ static uint64_t round_limit_ns(const struct refresher *refresher, enum refresh_o
 		return UINT64_MAX;
 	if (earned_ns < refresher->refresh_due_ns)
 		return 0;
-	return refresher->cpu_time_ns + earned_ns - refresher->earned_ns + 1;
+	return refresher->figures.cpu_time_ns + earned_ns - refresher->earned_ns + 1;
 }
 
 /* By the counts that the profile lacks: the hottest come most often, and none starves. */
@@ -460,7 +502,7 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	ptr_array_for_each(struct recorded_build, build, ranked) {
 		if (!wants_refresh(refresher, build, occasion)) {
 			if (refresher->last && build->profile.file)
-				links_update(refresher->builds, build, true);
+				update_link(refresher->builds, build, true);
 		} else if (is_affordable(refresher, build)) {
 			g_queue_push_tail(&refresher->queue, g_strdup(build->build_id));
 		}
@@ -469,23 +511,9 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	start_next(refresher);
 }
 
-const struct recorded_build *refresher_find_unwritten(const struct refresher *refresher)
-{
-	ptr_array_for_each(const struct recorded_build, build, refresher->builds->all) {
-		if (build->profile.io_failed)
-			return build;
-	}
-	return NULL;
-}
-
 int refresher_fd(const struct refresher *refresher)
 {
 	return refresher->child.report_fd;
-}
-
-uint64_t refresher_cpu_time_ns(const struct refresher *refresher)
-{
-	return refresher->cpu_time_ns;
 }
 
 struct refresh_figures refresher_figures(const struct refresher *refresher)

@@ -15,6 +15,7 @@ struct refresh_policy {
 };
 
 struct refresh_figures {
+	uint64_t cpu_time_ns; /* of the children that have ended */
 	uint64_t refreshes;
 	uint64_t failures;    /* children that crashed, or could not write */
 	uint64_t deferred;    /* profiles that had to wait for the budget, at each interval */
@@ -51,16 +52,10 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
  */
 bool refresher_release_files(struct refresher *refresher);
 
-/* The first build whose profile a file error has kept from being brought up to date, or NULL. */
-const struct recorded_build *refresher_find_unwritten(const struct refresher *refresher);
-
 /* To poll for input while a child runs; -1 when all is done. */
 int refresher_fd(const struct refresher *refresher);
 
 /* Call when that descriptor is readable, and now and then besides. */
 void refresher_step(struct refresher *refresher);
-
-/* Of the children that have ended. */
-uint64_t refresher_cpu_time_ns(const struct refresher *refresher);
 
 struct refresh_figures refresher_figures(const struct refresher *refresher);

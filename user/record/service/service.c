@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "record/service/http_server.h"
 #include "record/service/status.h"
 #include "store/statuses.h"
@@ -44,13 +43,15 @@ struct service {
 
 void service_count_cost(struct service *service)
 {
-	sampling_count_daemon_time(service->sampling, refresher_cpu_time_ns(service->refresher));
+	sampling_count_daemon_time(service->sampling,
+				   refresher_figures(service->refresher).cpu_time_ns);
 }
 
 static struct status current_status(struct service *service)
 {
-	const struct sampling *sampling = service->sampling;
+	struct sampling *sampling = service->sampling;
 
+	sampling->totals.lost[LOSS_NOT_SAVED] = service->builds->unsaved_entries;
 	service_count_cost(service);
 	return (struct status){
 		.sampling = sampling,
@@ -60,11 +61,9 @@ static struct status current_status(struct service *service)
 		.service = service->options,
 		.refresh = refresher_figures(service->refresher),
 		.listen = service->server ? http_server_address(service->server) : NULL,
-		.budget = sampling_budget(sampling->options),
 		.start_unix_ns = service->start_unix_ns,
 		.directory = service->directory,
-		.pace = sampling->rate.pace,
-		.elapsed_ns = clock_ns(CLOCK_MONOTONIC) - service->start_ns,
+		.elapsed_ns = monotonic_ns() - service->start_ns,
 		.shown = service->shown,
 	};
 }
@@ -173,8 +172,8 @@ void service_start(struct service *service)
 	};
 
 	service->directory = g_get_current_dir();
-	service->start_ns = clock_ns(CLOCK_MONOTONIC);
-	service->start_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
+	service->start_ns = monotonic_ns();
+	service->start_unix_ns = unix_now_ns();
 	service->builds->longest_part_ns = options->keep_ns / PARTS_PER_KEEP;
 	build_table_join_directory(service->builds);
 	refresher_begin(service->refresher, &policy);
@@ -244,7 +243,7 @@ bool service_release_files(struct service *service)
 static uint64_t earned_by_children_ns(const struct service *service)
 {
 	double share = CHILDREN_SHARE_OF_BUDGET * sampling_budget(service->sampling->options);
-	uint64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - service->start_ns;
+	uint64_t elapsed_ns = monotonic_ns() - service->start_ns;
 
 	if (!share)
 		return UINT64_MAX;
@@ -289,13 +288,15 @@ int service_continue_stopping(struct service *service)
 
 static bool check_profiles(struct service *service, GError **error)
 {
-	const struct recorded_build *build = refresher_find_unwritten(service->refresher);
-
-	if (!build)
-		return true;
-	g_hash_table_add(service->shown, g_strdup(build->build_id));
-	return fail_with(error, "the counts of %s are saved, but its profile is not current. %s",
-			 build->path, build->profile.problem ?: "");
+	ptr_array_for_each(const struct recorded_build, build, service->builds->all) {
+		if (!build->profile.io_failed)
+			continue;
+		g_hash_table_add(service->shown, g_strdup(build->build_id));
+		return fail_with(error,
+				 "the counts of %s are saved, but its profile is not current. %s",
+				 build->path, build->profile.problem ?: "");
+	}
+	return true;
 }
 
 bool service_finish(struct service *service, bool command_goes_on, GError **error)

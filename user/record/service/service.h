@@ -47,8 +47,7 @@ void service_end_interval(struct service *service, bool on_request);
  */
 bool service_stop(struct service *service, bool command_goes_on, GError **error);
 
-/* Takes that refresh a step further. Returns what to poll before the next step, or -1 at its end.
- */
+/* Takes that refresh a step further. Returns what to poll before the next, or -1 at its end. */
 int service_continue_stopping(struct service *service);
 
 /* After that refresh. Fails if anything else of the run has not been written. */

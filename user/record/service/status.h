@@ -1,10 +1,7 @@
-/* The state of a run: status.json and metrics for programs, and lines on the terminal for people.
- */
+/* The state of a run: status.json and metrics for programs, and terminal lines for people. */
 #pragma once
 
-#include "record/sample/pace.h"
 #include "record/sample/sampling.h"
-#include "record/sample/totals.h"
 #include "record/service/options.h"
 #include "record/service/refresher.h"
 
@@ -16,27 +13,12 @@ struct status {
 	const struct service_options *service;
 	struct refresh_figures refresh;
 	const char *listen; /* HOST:PORT, or NULL */
-	double budget;	    /* 0 at a fixed rate */
 	int64_t start_unix_ns;
 	const char *directory; /* absolute */
-	struct pace pace;
 	uint64_t elapsed_ns;
 	bool finished;
 	GHashTable *shown; /* the ids of the builds whose problem has been told */
 };
-
-/* Those of enum loss, and then counts that could be neither saved nor kept. */
-#define STATUS_LOSSES (LOSSES + 1)
-
-static inline const char *status_loss_name(size_t reason)
-{
-	return reason < LOSSES ? loss_names[reason] : "not_saved";
-}
-
-static inline uint64_t status_loss(const struct status *status, size_t reason)
-{
-	return reason < LOSSES ? status->totals->lost[reason] : status->builds->unsaved_entries;
-}
 
 /* Appends what /metrics serves. */
 void status_write_metrics(const struct status *status, GString *text);

@@ -1,7 +1,5 @@
 #include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/json.h"
@@ -15,7 +13,7 @@ static json_t *rounded(double number)
 
 static json_t *seconds(uint64_t ns)
 {
-	return rounded((double)ns / NS_PER_SECOND);
+	return rounded(in_seconds(ns));
 }
 
 static json_t *counts_by_name(const char *const *names, const uint64_t *counts, size_t length)
@@ -24,16 +22,6 @@ static json_t *counts_by_name(const char *const *names, const uint64_t *counts, 
 
 	for (size_t i = 0; i < length; i++)
 		json_object_set_new(object, names[i], json_count(counts[i]));
-	return object;
-}
-
-static json_t *describe_losses(const struct status *status)
-{
-	json_t *object = json_object();
-
-	for (size_t reason = 0; reason < STATUS_LOSSES; reason++)
-		json_object_set_new(object, status_loss_name(reason),
-				    json_count(status_loss(status, reason)));
 	return object;
 }
 
@@ -72,13 +60,13 @@ static json_t *describe(const struct status *status)
 		{ "source_reason", json_text(sampler->reason) },
 		{ "listen", json_text(status->listen) },
 		{ "event", json_text(sampler->event) },
-		{ "period", json_count(status->pace.period) },
-		{ "enabled_share", json_real(1.0 / status->pace.thinning) },
+		{ "period", json_count(status->sampling->rate.pace.period) },
+		{ "enabled_share", json_real(1.0 / status->sampling->rate.pace.thinning) },
 		{ "depth", json_count(sampler->depth) },
 		{ "samples", json_count(totals->samples) },
 		{ "branches", json_count(sampling_branches(status->sampling)) },
 		{ "drains", json_count(totals->drains) },
-		{ "lost", describe_losses(status) },
+		{ "lost", counts_by_name(loss_names, totals->lost, LOSSES) },
 		{ "elsewhere", counts_by_name(elsewhere_names, totals->elsewhere, ELSEWHERES) },
 		{ "elapsed_seconds", seconds(status->elapsed_ns) },
 		{ "target_cpu_seconds", seconds(totals->target_cpu_ns) },

@@ -1,6 +1,5 @@
 /* The status in Prometheus's text format, version 0.0.4. docs/operations.md lists the metrics. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
@@ -66,11 +65,6 @@ static void add_metrics(GString *text, const struct metric *metrics, size_t coun
 	}
 }
 
-static double seconds(uint64_t ns)
-{
-	return (double)ns / NS_PER_SECOND;
-}
-
 static double unless_zero(double value)
 {
 	return value ? value : NAN;
@@ -89,19 +83,19 @@ static void add_counting(GString *text, const struct status *status)
 		{ PREFIX "drains_total", "Times that the kernel's table was read.",
 		  (double)totals->drains },
 		{ PREFIX "sampling_period", "Events from one sample to the next.",
-		  (double)status->pace.period },
+		  (double)status->sampling->rate.pace.period },
 		{ PREFIX "enabled_ratio", "The share of the time for which the events are enabled.",
-		  1.0 / status->pace.thinning },
+		  1.0 / status->sampling->rate.pace.thinning },
 		{ PREFIX "binaries", "Binaries counted lately.", status->builds->all->len },
 	};
 
 	add_metrics(text, metrics, G_N_ELEMENTS(metrics));
 	add_header(text, PREFIX "lost_total",
 		   "What was dropped, by reason. Units differ by reason.");
-	for (size_t i = 0; i < STATUS_LOSSES; i++)
+	for (size_t i = 0; i < LOSSES; i++)
 		add_sample(text, PREFIX "lost_total",
-			   (const char *[]){ "reason", status_loss_name(i), NULL },
-			   (double)status_loss(status, i));
+			   (const char *[]){ "reason", loss_names[i], NULL },
+			   (double)totals->lost[i]);
 	add_header(text, PREFIX "elsewhere_samples_total",
 		   "Samples that no profile can use. This is not loss.");
 	for (size_t i = 0; i < ELSEWHERES; i++)
@@ -123,30 +117,30 @@ static void add_cost(GString *text, const struct status *status)
 	const struct totals *totals = status->totals;
 	const struct metric metrics[] = {
 		{ PREFIX "target_cpu_seconds_total", "The targets' CPU time, sampling included.",
-		  seconds(totals->target_cpu_ns) },
+		  in_seconds(totals->target_cpu_ns) },
 		{ PREFIX "sampling_cpu_seconds_total",
 		  "CPU time that any program spends on us in the kernel.",
-		  seconds(totals_kernel_ns(totals)) },
+		  in_seconds(totals_kernel_ns(totals)) },
 		{ PREFIX "outsider_cpu_seconds_total",
 		  "The part of it in ticks of programs that are no targets.",
-		  seconds(totals->outsider_ns) },
+		  in_seconds(totals->outsider_ns) },
 		{ PREFIX "switch_cpu_seconds_total",
 		  "The part of it in context switches, for branch hardware.",
-		  seconds(totals->switching_ns) },
+		  in_seconds(totals->switching_ns) },
 		{ PREFIX "idle_cpu_seconds_total",
 		  "Time for which our ticks woke idle CPUs. No program pays it.",
-		  seconds(totals->idle_ns) },
+		  in_seconds(totals->idle_ns) },
 		{ PREFIX "daemon_cpu_seconds_total", "CPU time of the recorder and its children.",
-		  seconds(totals->daemon_ns) },
+		  in_seconds(totals->daemon_ns) },
 		{ PREFIX "overhead_ratio",
 		  "All that we cost over the targets' own CPU time, since the start.",
 		  totals_overhead_percent(totals) / 100 },
 		{ PREFIX "overhead_budget_ratio", "--max-overhead. Absent at a fixed rate.",
-		  unless_zero(status->budget) },
+		  unless_zero(sampling_budget(status->sampling->options)) },
 		{ "process_resident_memory_bytes", "The recorder's resident memory.",
 		  resident_bytes() },
 		{ "process_start_time_seconds", "When the recording began, as Unix time.",
-		  seconds(status->start_unix_ns) },
+		  in_seconds(status->start_unix_ns) },
 	};
 
 	add_metrics(text, metrics, G_N_ELEMENTS(metrics));
@@ -164,17 +158,18 @@ static void add_store(GString *text, const struct status *status)
 	const struct build_table *builds = status->builds;
 	const struct refresh_figures *refresh = &status->refresh;
 	const struct metric metrics[] = {
-		{ PREFIX "interval_seconds", "--interval.", seconds(status->service->interval_ns) },
+		{ PREFIX "interval_seconds", "--interval.",
+		  in_seconds(status->service->interval_ns) },
 		{ PREFIX "intervals_total", "Intervals that have ended.", (double)builds->round },
 		{ PREFIX "last_save_timestamp_seconds", "When all counts were last on disk.",
-		  seconds(builds->saved_unix_ns) },
+		  in_seconds(builds->saved_unix_ns) },
 		{ PREFIX "save_failing", "1 while counts cannot be written, and wait in memory.",
 		  builds->save_is_failing },
 		{ PREFIX "save_failures_total", "Intervals at which counts could not be written.",
 		  (double)builds->save_failures },
 		{ PREFIX "last_refresh_timestamp_seconds",
 		  "When a profile was last written; 0 before the first.",
-		  seconds(refresh->last_unix_ns) },
+		  in_seconds(refresh->last_unix_ns) },
 		{ PREFIX "refreshes_total", "Profiles written.", (double)refresh->refreshes },
 		{ PREFIX "refresh_failures_total",
 		  "Children that crashed, hit a limit or could not write.",

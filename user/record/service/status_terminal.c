@@ -30,8 +30,8 @@ static uint64_t total_lost(const struct status *status)
 {
 	uint64_t lost = 0;
 
-	for (size_t reason = 0; reason < STATUS_LOSSES; reason++)
-		lost += status_loss(status, reason);
+	for (size_t reason = 0; reason < LOSSES; reason++)
+		lost += status->totals->lost[reason];
 	return lost;
 }
 
@@ -79,18 +79,6 @@ static void show_nonzero(const char *title, const char *const *names, const uint
 		log_info("%s: %s.", title, list->str);
 }
 
-static void show_losses(const struct status *status)
-{
-	const char *names[STATUS_LOSSES];
-	uint64_t counts[STATUS_LOSSES];
-
-	for (size_t reason = 0; reason < STATUS_LOSSES; reason++) {
-		names[reason] = status_loss_name(reason);
-		counts[reason] = status_loss(status, reason);
-	}
-	show_nonzero("lost", names, counts, STATUS_LOSSES);
-}
-
 static void show_profile(const struct status *status, const struct recorded_build *build)
 {
 	const struct profile_state *profile = &build->profile;
@@ -111,15 +99,10 @@ static void show_profile(const struct status *status, const struct recorded_buil
 		log_info("%s (%" PRIu64 " samples): wrote %s", build->path, build->samples, word);
 }
 
-static double in_seconds(uint64_t ns)
-{
-	return (double)ns / NS_PER_SECOND;
-}
-
 static void show_cost(const struct totals *totals)
 {
 	log_info("%" PRIu64 " samples from %.1f s of CPU time, at %.1f%% overhead: %.2f s to "
-			    "sample, and %.2f s to start, save and write profiles.",
+		 "sample, and %.2f s to start, save and write profiles.",
 		 totals->samples, in_seconds(totals->target_cpu_ns),
 		 totals_overhead_percent(totals), in_seconds(totals_kernel_ns(totals)),
 		 in_seconds(totals->daemon_ns));
@@ -151,7 +134,7 @@ void status_show_summary(const struct status *status)
 		return;
 	}
 	show_cost(totals);
-	show_losses(status);
+	show_nonzero("lost", loss_names, totals->lost, LOSSES);
 	show_nonzero("samples in no profile", elsewhere_names, totals->elsewhere, ELSEWHERES);
 	if (status->sampler->ops->remark_at_end)
 		status->sampler->ops->remark_at_end(status->sampler, &log_listener);

@@ -62,7 +62,7 @@ bool cgroup_was_removed(const struct cgroup *cgroup)
 
 bool cgroup_has_hidden_processes(const struct cgroup *cgroup)
 {
-	g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) pending = owning_list_create();
 
 	g_ptr_array_add(pending, g_strdup(cgroup->directory));
 	for (size_t i = 0; i < pending->len; i++) {

@@ -4,21 +4,27 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/vfs.h>
 
-#include "base/watch.h"
-
-/* Without a hint, as when there are no watches left. */
+/* inotify is only a hint to look again, since a user may run out of instances or watches. */
 #define UPDATES_PER_SEARCH 10
 #define COMES_OR_GOES (IN_CREATE | IN_DELETE | IN_ONLYDIR)
+
+/* Discards the waiting events. Returns whether there were any. */
+static bool watch_take(int fd)
+{
+	char events[16 * (sizeof(struct inotify_event) + NAME_MAX + 1)];
+
+	return read(fd, events, sizeof(events)) > 0;
+}
 
 static struct cgroup_target *create(const char *start, char *title, char *unit)
 {
 	struct cgroup_target *target = g_new(struct cgroup_target, 1);
 
-	*target = (struct cgroup_target){
-		{ NULL, -1 }, title, g_strdup(start), unit, .watch_fd = watch_create()
-	};
+	*target = (struct cgroup_target){ { NULL, -1 }, title, g_strdup(start), unit };
+	target->watch_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	return target;
 }
 
@@ -194,7 +200,7 @@ bool cgroup_target_from_unit(const char *name, struct cgroup_target **target, GE
  */
 static char *find_unit(const struct cgroup_target *target)
 {
-	g_autoptr(GPtrArray) slices = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) slices = owning_list_create();
 
 	g_ptr_array_add(slices, g_strdup(target->start));
 	for (size_t i = 0; i < slices->len; i++) {

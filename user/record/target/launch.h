@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "base/error.h"
 #include "record/broker/privilege.h"
 
 /* Exit statuses, as in a shell. */
@@ -19,7 +18,6 @@ struct launch {
 	int exit_status;  /* -1 until it has ended */
 };
 
-/* The command will run as `user`. */
 bool launch_create(char *const *command, const struct user *user, struct launch **launch,
 		   GError **error);
 

@@ -111,8 +111,7 @@ static bool is_running(pid_t pid)
 	return poll(&(struct pollfd){ pidfd, POLLIN }, 1, 0) <= 0;
 }
 
-/* Returns whether it was no member before. */
-static bool admit(struct membership *membership, pid_t pid)
+bool membership_add(struct membership *membership, pid_t pid)
 {
 	__u64 *word = &membership->state->members[pid / 64];
 	uint64_t bit = 1ULL << pid % 64;
@@ -126,30 +125,19 @@ static bool admit(struct membership *membership, pid_t pid)
 	return false;
 }
 
-void membership_add(struct membership *membership, pid_t pid)
+void membership_add_families(struct membership *membership, const GArray *pids)
 {
-	admit(membership, pid);
-}
+	bool found_new = pids->len;
 
-static void admit_descendants(struct membership *membership, const GArray *pids)
-{
-	bool found_new = true;
-
+	array_for_each(const pid_t, pid, pids)
+		membership_add(membership, *pid);
 	for (int search = 0; found_new && search < MOST_SEARCHES; search++) {
 		g_autoptr(GArray) family = procfs_family(pids);
 
 		found_new = false;
 		array_for_each(const pid_t, pid, family)
-			found_new |= admit(membership, *pid);
+			found_new |= membership_add(membership, *pid);
 	}
-}
-
-void membership_add_families(struct membership *membership, const GArray *pids)
-{
-	array_for_each(const pid_t, pid, pids)
-		admit(membership, *pid);
-	if (pids->len)
-		admit_descendants(membership, pids);
 }
 
 static void append_members(const struct membership *membership, GArray *pids)
@@ -171,8 +159,7 @@ GArray *membership_list(const struct membership *membership)
 {
 	GArray *pids = array_create(pid_t);
 
-	/* A member may fork and leave while we look, and its child get a pid that we have passed.
-	 */
+	/* A member may fork and leave while we look, and its child get a pid we have passed. */
 	for (int search = 0; !pids->len && search < MOST_SEARCHES; search++)
 		append_members(membership, pids);
 	return pids;

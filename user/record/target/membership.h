@@ -20,8 +20,8 @@ bool membership_create(struct bpf_object *object, pid_t command, struct membersh
 void membership_destroy(struct membership *membership);
 DEFINE_AUTO_PTR(membership)
 
-/* Makes a process a member. All that it starts from now on becomes one too. */
-void membership_add(struct membership *membership, pid_t pid);
+/* Makes a process a member, with all that it starts from now on. Returns whether it is new. */
+bool membership_add(struct membership *membership, pid_t pid);
 
 /* The same for `pids`, a GArray of pid_t, and for the descendants that they already have. */
 void membership_add_families(struct membership *membership, const GArray *pids);

@@ -24,7 +24,7 @@ static bool check_program(const char *path, GError **error)
 	return true;
 }
 
-static bool locate_program(const char *typed, char **path, GError **error)
+bool program_target_create(const char *typed, struct program_target **target, GError **error)
 {
 	bool is_bare = !strchr(typed, '/') && !g_file_test(typed, G_FILE_TEST_IS_REGULAR);
 	g_autofree char *found = is_bare ? g_find_program_in_path(typed) : g_strdup(typed);
@@ -34,19 +34,11 @@ static bool locate_program(const char *typed, char **path, GError **error)
 				 "there is no program %s here or in PATH. Give --exe its whole "
 				 "path; the file need not exist yet.",
 				 typed);
-
 	if (!check_program(found, error))
 		return false;
-	*path = g_canonicalize_filename(found, NULL);
-	return true;
-}
 
-bool program_target_create(const char *typed, struct program_target **target, GError **error)
-{
-	g_autofree char *path = NULL;
+	g_autofree char *path = g_canonicalize_filename(found, NULL);
 
-	if (!locate_program(typed, &path, error))
-		return false;
 	if (strlen(path) >= KERNEL_PATH_BYTES)
 		return fail_with(error,
 				 "the path of --exe has %zu bytes, and may have %d. Use --pid.",

@@ -1,7 +1,6 @@
 /* The program that --exe names. BPF knows it by its path, so its links must be followed for it. */
 #pragma once
 
-#include "base/error.h"
 #include "record/broker/broker.h"
 #include "record/target/membership.h"
 

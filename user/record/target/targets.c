@@ -103,8 +103,8 @@ void targets_destroy(struct targets *targets)
 	if (!targets)
 		return;
 	launch_destroy(targets->launch);
-	g_clear_pointer(&targets->cgroup, cgroup_target_destroy);
-	g_clear_pointer(&targets->program, program_target_destroy);
+	cgroup_target_destroy(targets->cgroup);
+	program_target_destroy(targets->program);
 	membership_destroy(targets->membership);
 	g_array_unref(targets->pids);
 	fd_close(&targets->pidfd);
@@ -176,7 +176,7 @@ int targets_fd(const struct targets *targets)
 
 static void find_missed(struct targets *targets)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = monotonic_ns();
 
 	if (now_ns < targets->next_search_ns || !membership_may_have_missed(targets->membership))
 		return;

@@ -61,8 +61,7 @@ static bool is_sibling(const struct specimen *s, const struct specimen *other)
 	return specimen_slot(other) == specimen_slot(s);
 }
 
-/* Gathers and a few others are invalid if two of their registers are the same. No compiler errs so.
- */
+/* Gathers and a few others are invalid with two equal registers. No compiler errs so. */
 static bool repeats_register_in_vain(const struct specimen *s)
 {
 	unsigned int reg = s->fields[FIELD_REG], vvvv = s->fields[FIELD_VVVV];

@@ -1,6 +1,5 @@
 #include "record/lookahead/generator/decoder.h"
 
-#include <glib.h>
 #include <string.h>
 
 #include "record/lookahead/generator/translation.h"
@@ -11,8 +10,7 @@ const ZydisDecoder *decoder_zydis(void)
 
 	if (!zydis.stack_width) {
 		ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-		/* No kernel enables MPX any more, so its instructions are the NOPs that they
-		 * overlay. */
+		/* No kernel enables MPX any more, so its instructions are NOPs. */
 		ZydisDecoderEnableMode(&zydis, ZYDIS_DECODER_MODE_MPX, false);
 	}
 	return &zydis;

@@ -195,8 +195,7 @@ static bool compare(struct translation *t, const struct rule *rule)
 	return compare_into_mask(t, comparison_of(t, rule));
 }
 
-/* The rule's operation is "greater" for signed numbers. For unsigned ones it is 0 if not greater.
- */
+/* The rule's operation is signed "greater". For unsigned numbers it is 0 if not greater. */
 static bool compare_by_predicate(struct translation *t, const struct rule *rule)
 {
 	enum {

@@ -66,8 +66,7 @@ static bool unpack(struct translation *t, const struct rule *rule)
 	return true;
 }
 
-/* The zero flag tells of a OP b. The carry is for all ones after OR, or for b within a after AND.
- */
+/* The zero flag tells of a OP b; the carry of all ones after OR, or b within a after AND. */
 static bool test(struct translation *t, const struct rule *rule)
 {
 	emit_with_constant(t, OP_OR, LANE_DISCARD, LANE_ZERO, 1, 8)->flags = FLAGS_ALL;

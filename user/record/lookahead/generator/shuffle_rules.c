@@ -2,7 +2,6 @@
  * Vector instructions that only move bytes. A pattern says where each element of the result comes
  * from; the machine then needs just two micro-operations for all of them.
  */
-#include <glib.h>
 #include <string.h>
 
 #include "record/lookahead/generator/translation.h"

@@ -9,8 +9,7 @@ struct translation {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 
-	/* The visible operands as registers: LANE_MEMORY and LANE_IMMEDIATE stand for those kinds.
-	 */
+	/* The visible operands as registers, or as LANE_MEMORY and LANE_IMMEDIATE. */
 	__u8 regs[ZYDIS_MAX_OPERAND_COUNT_VISIBLE];
 	__s64 immediate;
 	__u8 mask; /* of an EVEX instruction, which `regs` leaves out. LANE_K0 means none */

@@ -1,5 +1,4 @@
 /* Instructions without a rule. The walk goes on past them, with their outputs unknown. */
-#include <glib.h>
 
 #include "record/lookahead/generator/translation.h"
 

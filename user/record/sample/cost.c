@@ -1,4 +1,4 @@
-#include "record/sample/switch_cost.h"
+#include "record/sample/cost.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -6,15 +6,47 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "binary/span.h"
 #include "record/broker/broker.h"
+
+#define GAPS 31
+#define LONGEST_SPIN_NS (8 * NS_PER_MS)
+#define SHORTEST_GAP_NS 500
 
 #define ROUND_TRIPS 50
 #define TRIES 9
 #define NEVER_DUE_PERIOD (1U << 30)
-
 #define LEAST_COST_NS 200
-/* If it cannot be measured: that of the 96 registers which Intel's drivers clear up to Ice Lake. */
+
+/* For either, if unmeasured. A switch has Intel's drivers clear 96 registers, up to Ice Lake. */
 #define ASSUMED_COST_NS (5 * NS_PER_US)
+
+/* A thread that does nothing but read the clock sees each interrupt as a gap. */
+uint64_t interrupt_cost_ns(int event_fd)
+{
+	uint64_t gaps[GAPS];
+	size_t count = 0;
+
+	ioctl(event_fd, PERF_EVENT_IOC_ENABLE, 0);
+
+	uint64_t start = monotonic_ns();
+	uint64_t shortest_step = UINT64_MAX / 8;
+
+	for (uint64_t last = start; count < GAPS && last - start < LONGEST_SPIN_NS;) {
+		uint64_t step = monotonic_ns() - last;
+
+		shortest_step = MIN(shortest_step, step);
+		if (step > MAX(SHORTEST_GAP_NS, 4 * shortest_step))
+			gaps[count++] = step;
+		last += step;
+	}
+	ioctl(event_fd, PERF_EVENT_IOC_DISABLE, 0);
+
+	if (count < GAPS / 2)
+		return ASSUMED_COST_NS;
+	qsort(gaps, count, sizeof(*gaps), address_compare);
+	return gaps[count / 2];
+}
 
 static void *echo(void *socket)
 {
@@ -31,12 +63,12 @@ static uint64_t time_round_trips(int socket, int event_fd, bool enabled)
 
 	ioctl(event_fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 
-	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t start_ns = monotonic_ns();
 
 	for (int i = 0;
 	     i < ROUND_TRIPS && write(socket, &byte, 1) == 1 && read(socket, &byte, 1) == 1; i++)
 		;
-	return clock_ns(CLOCK_MONOTONIC) - start_ns;
+	return monotonic_ns() - start_ns;
 }
 
 /* The quickest of several tries is the one that nothing else disturbed. */
