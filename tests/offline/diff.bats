@@ -125,6 +125,28 @@ llvm_says() {
 	diff_is '.similarity_percent == 100' app.prof - <one.spgo
 }
 
+@test "a new binary that is the recorded build serves the counts too, and has its typed name" {
+	mv app moved
+	cp moved recorded
+	store_counts recorded gone <edges
+	rm recorded
+	diff_is '.match.lines_percent == 100' gone moved
+	run -0 "$SPGO_BPF" diff app.prof - <moved
+	assert_contains "$output" 'standard input'
+	objcopy --only-keep-debug moved moved.debug
+	run -1 "$SPGO_BPF" diff app.prof moved.debug
+	assert_contains "$output" 'holds no code'
+}
+
+@test "a link to a store's counts leads to that store's copies" {
+	cp app recorded
+	store_counts recorded store <edges
+	mkdir -p "store/binaries/$(ls store/counts)" hosts
+	mv recorded "store/binaries/$(ls store/counts)"
+	ln -s ../store/counts hosts/one
+	"$SPGO_BPF" export hosts | cmp - app.prof
+}
+
 @test "a profile still matches after changes that keep its lines in place" {
 	rebuild '1i\\n\n\n' clang-19 -O2 $CLANG_PROFILING
 	diff_is '.new == null and .match.lines_percent == 100 and .match.stale == []' app.prof new

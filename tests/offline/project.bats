@@ -82,7 +82,7 @@ anchors_of() {
 @test "every relative link leads to a file, and to a heading in it" {
 	local page link file broken=() links=0
 	cd "$SPGO_ROOT"
-	for page in README.md $(find docs -name '*.md'); do
+	for page in README.md CONTRIBUTING.md $(find docs -name '*.md'); do
 		while read -r link; do
 			file=${link%%#*} links=$((links + 1))
 			file=$(dirname "$page")/${file:-${page##*/}}

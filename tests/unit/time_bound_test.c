@@ -89,6 +89,7 @@ static void what_is_ambiguous_is_refused(void **state)
 		{ "2026-03-01 25:00", "*not a moment*" },
 		{ "2026-03-01 13:00 am", "*not a moment*" },
 		{ "Mon, 01 Mar 2026 14:00:00 GMT", "*weekday*" },
+		{ "Sunburn 1 March 2026", "*neither*" },
 		{ "2026-03-01 14:60", "*not a moment*" },
 		{ "9999-01-01", "*not a moment*" },
 		{ "1 Marz 2026", "*not a moment*" },

@@ -2,13 +2,11 @@
 
 #include "base/text.h"
 
-#define DOMAIN g_quark_from_static_string("spgo-bpf")
-
 void error_set(GError **error, enum failure failure, const char *format, ...)
 {
 	g_autofree char *message = PRINTABLE_ARGUMENTS(format);
 
-	g_set_error_literal(error, DOMAIN, (int)failure, message);
+	g_set_error_literal(error, FAILURE_DOMAIN, (int)failure, message);
 }
 
 void error_change(GError **error, enum failure failure)
@@ -33,9 +31,4 @@ void error_add_line(GError **error, const char *format, ...)
 	g_autofree char *before = (*error)->message;
 
 	(*error)->message = g_strconcat(before, "\n", line, NULL);
-}
-
-bool error_is(const GError *error, enum failure failure)
-{
-	return g_error_matches(error, DOMAIN, (int)failure);
 }

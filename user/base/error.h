@@ -27,6 +27,8 @@ enum failure {
 	FAILURE_UNSUPPORTED, /* by this machine */
 };
 
+#define FAILURE_DOMAIN g_quark_from_static_string("spgo-bpf")
+
 /* These yield false. */
 #define fail_as(error, failure, ...)                    \
 	({                                              \
@@ -60,4 +62,7 @@ void error_prefix(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The lines after a message's first list the choices that there are. */
 void error_add_line(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-bool error_is(const GError *error, enum failure failure);
+static inline bool error_is(const GError *error, enum failure failure)
+{
+	return error && error->domain == FAILURE_DOMAIN && error->code == (int)failure;
+}

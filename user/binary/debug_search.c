@@ -120,15 +120,23 @@ static bool try_named_directory(const struct hunt *hunt, const char *directory, 
 	       (name && try_path(hunt, g_build_filename(directory, name, NULL)));
 }
 
-static bool try_directories(const struct hunt *hunt, const char *link)
+static bool try_each(const struct hunt *hunt, const GPtrArray *directories, const char *link)
 {
-	const GPtrArray *directories = hunt->search ? hunt->search->directories : NULL;
-
 	for (unsigned int i = 0; directories && i < directories->len; i++) {
 		if (try_named_directory(hunt, directories->pdata[i], link))
 			return true;
 	}
-	return try_directory(hunt, SYSTEM_DIRECTORY, link);
+	return false;
+}
+
+static bool try_directories(const struct hunt *hunt, const char *link)
+{
+	const struct debug_search *search = hunt->search;
+
+	return (search && try_each(hunt, search->directories, link)) ||
+	       (search && search->copies &&
+		try_each(hunt, g_hash_table_lookup(search->copies, hunt->id), link)) ||
+	       try_directory(hunt, SYSTEM_DIRECTORY, link);
 }
 
 static bool try_servers(const struct hunt *hunt)

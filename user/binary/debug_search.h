@@ -5,10 +5,11 @@
 #include "base/option.h"
 #include "binary/binary.h"
 
-/* What the user named. Each holds paths, and may be NULL. */
+/* Where else to look. Each holds paths, and may be NULL. */
 struct debug_search {
 	GPtrArray *files;
 	GPtrArray *directories;
+	GHashTable *copies; /* from an id to a list of further directories, for that id alone */
 };
 
 void debug_search_init(struct debug_search *search);

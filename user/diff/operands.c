@@ -73,6 +73,20 @@ static struct export_options options_like(const struct profile_file *like)
 	return (struct export_options){ &format_gcc, version, .shares_files = true };
 }
 
+/* The new binary may be the very build that was recorded, and its only copy. */
+static bool offer_new_binary(const struct comparison *comparison, const struct input *input)
+{
+	auto_ptr(binary) binary = is_kind(&comparison->new, OPERAND_BINARY)
+					  ? binary_open_quietly(comparison->new.operand->path)
+					  : NULL;
+
+	ptr_array_for_each(const struct counts, counts, input->sums) {
+		if (binary && !strcmp(counts->build_id, binary->build_id))
+			g_ptr_array_add(comparison->options.binaries, g_strdup(binary->path));
+	}
+	return true;
+}
+
 /* Counts become a profile as `export` makes it, in the format of the other side's file. */
 static bool load(const struct comparison *comparison, struct side *side, const struct side *other,
 		 GError **error)
@@ -84,6 +98,7 @@ static bool load(const struct comparison *comparison, struct side *side, const s
 	if (is_kind(side, OPERAND_COUNTS))
 		return input_open_one(&comparison->options, operand->path, comparison->listener,
 				      &side->input, error) &&
+		       offer_new_binary(comparison, side->input) &&
 		       export_choose_builds(side->input, &options, &side->builds, error) &&
 		       export_and_parse(side->builds, &options, comparison->listener,
 					&operand->file, error);
@@ -125,6 +140,8 @@ static bool add_file(struct comparison *comparison, const char *path, bool is_op
 	if (!binary_open(path, &binary, error))
 		return false;
 	g_ptr_array_add(comparison->opened, binary);
+	if (!binary_check_code(binary, error))
+		return false;
 	if (!is_operand && new->operand && (has_build(old, binary) || has_build(new, binary)))
 		return true;
 	if (is_kind(new, OPERAND_COUNTS))
@@ -178,7 +195,10 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 	if (!find_new_binaries(comparison, error))
 		return false;
 	ptr_array_for_each(const struct binary, binary, comparison->binaries) {
-		g_ptr_array_add(paths, binary->path);
+		g_ptr_array_add(paths, is_kind(new, OPERAND_BINARY) &&
+						       !strcmp(binary->path, new->operand->path)
+					       ? (char *)new->operand->name
+					       : binary->path);
 		if (!outline_add(outline, binary, old->operand->file->format == &format_gcc,
 				 comparison->options.threads, error))
 			return false;
@@ -198,8 +218,11 @@ bool diff_operands(const struct input_options *options, struct diff_thresholds t
 	struct comparison comparison = { *options, thresholds, listener, .opened = opened,
 					 .binaries = binaries };
 	const GPtrArray *names = options->names;
+	g_autoptr(GPtrArray) named =
+		g_ptr_array_copy(options->binaries, (GCopyFunc)(void *)g_strdup, NULL);
 
 	comparison.options.filter.applied_weights = weights_of_either_side;
+	comparison.options.binaries = named;
 
 	bool ok =
 		operand_open(names->pdata[0], &comparison.old.operand, error) &&

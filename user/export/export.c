@@ -193,8 +193,8 @@ static void describe_use(struct export_result *result, const struct draft *draft
 		result->extension = recipe->extension;
 	result->gcc_version = compiler_gcc_version(draft->reader);
 	result->compiler = recipe->driver;
-	result->use_flag =
-		recipe_use_flags(recipe, format == &format_llvm && draft->profile->flow_sensitive);
+	result->use_flag = recipe_use_flags(recipe, format == &format_llvm && draft->profile &&
+							    draft->profile->flow_sensitive);
 	result->caveat = recipe->caveat && draft->caveat
 				 ? g_strjoin(". ", recipe->caveat, draft->caveat, NULL)
 				 : g_strdup(recipe->caveat ?: draft->caveat);

@@ -26,17 +26,10 @@ void build_destroy(struct build *build)
 
 void build_find_debug_files(const struct input *input, struct binary *binary)
 {
-	const struct debug_search *named = &input->options->debug;
-	g_autoptr(GPtrArray) directories = owning_list_create();
+	struct debug_search search = input->options->debug;
 
-	ptr_array_for_each(const char, directory, named->directories)
-		g_ptr_array_add(directories, g_strdup(directory));
-	ptr_array_for_each(const struct store, store, input->stores) {
-		if (store_has(store, STORE_COPIES))
-			g_ptr_array_add(directories, store_path(store, STORE_COPIES, NULL, NULL));
-	}
-	debug_search_run(&(struct debug_search){ named->files, directories }, binary,
-			 input->listener);
+	search.copies = input->copies;
+	debug_search_run(&search, binary, input->listener);
 }
 
 bool build_from_file(const struct input *input, const char *path, struct build **result,
@@ -58,7 +51,7 @@ struct binary *build_find_binary(const struct input *input, const struct counts 
 
 	ptr_array_for_each(const char, path, input->options->binaries)
 		binary_consider(path, counts->build_id, &best);
-	return best ?: binary_copy_find(input->stores, counts);
+	return best ?: binary_copy_find(input->copies, counts);
 }
 
 static bool explain_absence(const struct counts *counts, GError **error)

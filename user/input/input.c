@@ -1,7 +1,7 @@
 #include "input/input.h"
 
 #include "input/search.h"
-#include "store/store.h"
+#include "store/copies.h"
 #include "store/summing.h"
 
 struct input *input_create(const struct input_options *options, const struct listener *listener)
@@ -10,6 +10,7 @@ struct input *input_create(const struct input_options *options, const struct lis
 			       store_find_around((const char *const *)options->names->pdata,
 						 options->names->len) };
 
+	input.copies = binary_copies_list(input.stores);
 	return g_memdup2(&input, sizeof(input));
 }
 
@@ -19,6 +20,7 @@ void input_destroy(struct input *input)
 		return;
 	g_ptr_array_unref(input->sums);
 	g_ptr_array_unref(input->stores);
+	g_hash_table_unref(input->copies);
 	g_free(input);
 }
 
@@ -51,6 +53,8 @@ bool input_open(const struct input_options *options, const GPtrArray *names,
 	if (!search_run(&search, error))
 		return false;
 	g_ptr_array_extend_and_steal(input->stores, g_steal_pointer(&below));
+	g_hash_table_unref(input->copies);
+	input->copies = binary_copies_list(input->stores);
 	*result = g_steal_pointer(&input);
 	return true;
 }

@@ -88,8 +88,13 @@ static bool walk_directory(struct walk *walk, const char *directory, GError **er
 	g_autoptr(GError) cause = NULL;
 
 	/* Only those below the operand, which is the first directory of a walk. */
-	if (kind && walk->scan->search->stores && g_hash_table_size(walk->visited) > 1)
-		g_ptr_array_add(walk->scan->search->stores, g_steal_pointer(&store));
+	if (walk->scan->search->stores && g_hash_table_size(walk->visited) > 1) {
+		if (g_file_test(directory, G_FILE_TEST_IS_SYMLINK))
+			g_ptr_array_extend_and_steal(walk->scan->search->stores,
+						     store_find_around(&directory, 1));
+		else if (kind)
+			g_ptr_array_add(walk->scan->search->stores, g_steal_pointer(&store));
+	}
 	if (kind == STORE_WHOLE)
 		return walk_item(walk, counts, error);
 	if (!read_directory(directory, &names, &cause))

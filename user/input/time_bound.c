@@ -10,7 +10,7 @@
 #define LAST_YEAR 2261
 
 /* Spaces are single by the time that these apply. */
-#define WEEKDAY "(?:(?<weekday>mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+#define WEEKDAY "(?:(?<weekday>mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|(?:s|nes|rs|ur)?day)?,? )?"
 #define YEAR "(?<year>\\d{4})"
 #define MONTH_NAME "(?<month>[a-z]{3,9})\\.?"
 #define DAY "(?<day>\\d{1,2})"
@@ -127,6 +127,7 @@ static bool agrees_with_text(GDateTime *time, const GMatchInfo *match)
 
 	return !g_ascii_strncasecmp(weekday, &weekdays[3 * (g_date_time_get_day_of_week(time) - 1)],
 				    strlen(weekday)) &&
+	       g_date_time_get_day_of_month(time) == number_field(match, "day") &&
 	       (!*hour || (g_date_time_get_hour(time) == read_hour(match) &&
 			   g_date_time_get_minute(time) == number_field(match, "minute")));
 }
@@ -144,6 +145,10 @@ static bool read_date(const char *option, const GMatchInfo *match, bool is_end, 
 				 "%s '%s' may end in a time of day or a zone. Write it like "
 				 "2026-03-01T14:00, or put a space before the zone.",
 				 option, text);
+	if (read_hour(match) < 0)
+		return fail_with(
+			error, "%s '%s' is not a moment: no hour after 12 is am. Leave out the am.",
+			option, text);
 	if (!zone)
 		return fail_with(error,
 				 "%s '%s' has a time zone that is unknown or ambiguous. Write an "

@@ -156,12 +156,12 @@ static void report_losses(const struct import *import)
 		tell_warning(import->listener,
 			     "%s is truncated, as when perf is killed or the disk is full; using "
 			     "the %" PRIu64 " samples that it holds. Merging it beside the whole "
-					    "file would count them twice.",
+			     "file would count them twice.",
 			     import->name, recording->samples);
 	if (recording->lost_records)
 		tell_warning(import->listener,
 			     "perf lost %" PRIu64 " records of %s, and mappings may be among them; "
-						  "record with a larger -m, or less often",
+			     "record with a larger -m, or less often",
 			     recording->lost_records, import->name);
 	if (recording->late_changes)
 		tell_warning(import->listener,

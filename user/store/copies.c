@@ -41,13 +41,20 @@ enum copy_right binary_copy_right(void)
 	return geteuid() ? COPY_ANY : COPY_READABLE;
 }
 
-char *binary_copy_path(const struct store *store, const char *build_id, const char *binary_path)
+static char *copy_name(const char *binary_path)
 {
 	g_autofree char *name = g_path_get_basename(binary_path);
 	/* A memfd has any name that its maker likes. */
 	bool is_usable = name[strspn(name, "./")] && !g_str_has_prefix(name, TEMPORARY_PREFIX);
 
-	return store_path(store, STORE_COPIES, build_id, is_usable ? name : "_");
+	return g_strdup(is_usable ? name : "_");
+}
+
+char *binary_copy_path(const struct store *store, const char *build_id, const char *binary_path)
+{
+	g_autofree char *name = copy_name(binary_path);
+
+	return store_path(store, STORE_COPIES, build_id, name);
 }
 
 ORDER_VALUES(compare_ages, struct shelf, modified_unix_ns, RISING)
@@ -217,13 +224,33 @@ bool binary_copy_keep(const struct store *store, const struct binary *binary, en
 	       keep_debug_file(&keeper, &binary->supplement, links->supplement_id);
 }
 
-struct binary *binary_copy_find(const GPtrArray *stores, const struct counts *counts)
+GHashTable *binary_copies_list(const GPtrArray *stores)
 {
+	GHashTable *copies = string_map_create((GDestroyNotify)g_ptr_array_unref);
+
+	ptr_array_for_each(const struct store, store, stores) {
+		g_autoptr(GPtrArray) ids = store_list(store, STORE_COPIES, NULL);
+
+		ptr_array_for_each(const char, id, ids) {
+			if (!g_hash_table_contains(copies, id))
+				g_hash_table_insert(copies, g_strdup(id), owning_list_create());
+			g_ptr_array_add(g_hash_table_lookup(copies, id),
+					store_path(store, STORE_COPIES, NULL, NULL));
+		}
+	}
+	return copies;
+}
+
+struct binary *binary_copy_find(GHashTable *copies, const struct counts *counts)
+{
+	const GPtrArray *directories = g_hash_table_lookup(copies, counts->build_id);
+	g_autofree char *name = copy_name(counts->path);
 	struct binary *best = NULL;
 
 	binary_consider(counts->path, counts->build_id, &best);
-	ptr_array_for_each(const struct store, store, stores) {
-		g_autofree char *copy = binary_copy_path(store, counts->build_id, counts->path);
+	for (unsigned int i = 0; directories && i < directories->len; i++) {
+		g_autofree char *copy =
+			g_build_filename(directories->pdata[i], counts->build_id, name, NULL);
 
 		binary_consider(copy, counts->build_id, &best);
 	}

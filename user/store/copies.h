@@ -28,5 +28,8 @@ char *binary_copy_path(const struct store *store, const char *build_id, const ch
 bool binary_copy_keep(const struct store *store, const struct binary *binary, enum copy_right right,
 		      const struct retention_limits *limits);
 
-/* The file of these counts: at its recorded path, or a copy in one of the stores. Or NULL. */
-struct binary *binary_copy_find(const GPtrArray *stores, const struct counts *counts);
+/* From each id that the stores have copies for, to a list of their STORE_COPIES directories. */
+GHashTable *binary_copies_list(const GPtrArray *stores);
+
+/* The file of these counts: at its recorded path, or among those copies. Or NULL. */
+struct binary *binary_copy_find(GHashTable *copies, const struct counts *counts);

@@ -437,7 +437,8 @@ char *verdict_line_of_store(const char *root)
 	g_ptr_array_add(stores, store);
 
 	auto_ptr(run_totals) totals = run_totals_read(stores, sums);
-	auto_ptr(binary) binary = subject ? binary_copy_find(stores, subject) : NULL;
+	g_autoptr(GHashTable) copies = binary_copies_list(stores);
+	auto_ptr(binary) binary = subject ? binary_copy_find(copies, subject) : NULL;
 	json_auto_t *verdict = verdict_create(
 		subject, subject ? correction_foresee(subject, binary) : NO_CORRECTION, totals);
 
