@@ -1,28 +1,10 @@
 #include "diff/diff.h"
 
-#include <math.h>
-
-#include "base/demangle.h"
 #include "base/json.h"
-#include "diff/match.h"
+#include "diff/match_view.h"
+#include "diff/rows.h"
 #include "diff/similarity.h"
 #include "format/tables.h"
-
-/* Rounded, so that a threshold of 100 is met by equal profiles, whatever the order of the sums. */
-static double percent(double share)
-{
-	return round(share * 1e6) / 1e4;
-}
-
-static json_t *function_to_json(const char *symbol, json_t *figures)
-{
-	g_autofree char *name = demangle(symbol);
-	json_t *function =
-		json_pack("{s:o, s:o}", "name", json_text(name), "symbol", json_text(symbol));
-
-	json_object_update_new(function, figures);
-	return function;
-}
 
 static json_t *side_to_json(const struct diff_side *side)
 {
@@ -52,36 +34,18 @@ static json_t *comparison_to_json(const struct profile_file *old, const struct p
 	json_t *functions = json_array();
 
 	array_for_each(const struct function_change, change, similarity->functions) {
-		json_t *figures = json_pack(
-			"{s:f, s:f, s:f, s:f}", "old_percent", percent(change->old_share),
-			"new_percent", percent(change->new_share), "similarity_percent",
-			percent(change->similarity), "moved_percent", percent(change->moved));
+		json_t *figures = json_pack("{s:f, s:f, s:f, s:f}", "old_percent",
+					    diff_percent(change->old_share), "new_percent",
+					    diff_percent(change->new_share), "similarity_percent",
+					    diff_percent(change->similarity), "moved_percent",
+					    diff_percent(change->moved));
 
-		json_array_append_new(functions, function_to_json(change->name, figures));
+		json_array_append_new(functions, diff_function_to_json(change->name, figures));
 	}
-	return json_pack("{s:f, s:f, s:b, s:o}", "similarity_percent", percent(similarity->overall),
-			 "llvm_similarity_percent", percent(similarity->as_llvm), "by_line",
-			 by_line, "functions", functions);
-}
-
-static json_t *match_to_json(const struct diff *diff)
-{
-	auto_ptr(match) match = match_create(diff->old.file->profile, diff->outline,
-					     diff->old.file->format == &format_gcc);
-	json_t *binaries = json_array(), *stale = json_array();
-
-	for (unsigned int i = 0; i < diff->binary_paths->len; i++)
-		json_array_append_new(binaries, json_text(diff->binary_paths->pdata[i]));
-	array_for_each(const struct stale_function, function, match->stale) {
-		json_t *figures = json_pack("{s:s, s:f}", "reason",
-					    function->is_missing ? "missing" : "changed",
-					    "stale_percent", percent(function->share));
-
-		json_array_append_new(stale, function_to_json(function->name, figures));
-	}
-	return json_pack("{s:o, s:f, s:f, s:o}", "binaries", binaries, "functions_percent",
-			 percent(match->functions), "lines_percent", percent(match->lines), "stale",
-			 stale);
+	return json_pack("{s:f, s:f, s:b, s:o}", "similarity_percent",
+			 diff_percent(similarity->overall), "llvm_similarity_percent",
+			 diff_percent(similarity->as_llvm), "by_line", by_line, "functions",
+			 functions);
 }
 
 static void restore_names(struct profile_file *file, const struct profile_file *other,

@@ -20,6 +20,8 @@ struct diff_side {
 	const char *path;
 	bool is_counts;		   /* `file` was made from counts */
 	struct profile_file *file; /* NULL on the new side, if there is only a binary */
+	const GPtrArray *builds;   /* struct build, if `is_counts` */
+	const json_t *manifest;	   /* of a profile file, if it has one; or NULL */
 };
 
 struct diff {

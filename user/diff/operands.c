@@ -4,6 +4,7 @@
 #include "diff/diff.h"
 #include "diff/similarity.h"
 #include "export/builds.h"
+#include "export/manifest.h"
 #include "export/request.h"
 #include "format/gcc_releases.h"
 #include "input/operand.h"
@@ -13,6 +14,7 @@ struct side {
 	/* For counts. Their profile becomes the operand's file. */
 	struct input *input;
 	GPtrArray *builds;
+	json_t *manifest; /* of a profile file; or NULL */
 };
 
 struct comparison {
@@ -28,6 +30,7 @@ struct comparison {
 static void side_deinit(struct side *side)
 {
 	g_clear_pointer(&side->builds, g_ptr_array_unref);
+	json_decref(side->manifest);
 	input_destroy(side->input);
 	operand_destroy(side->operand);
 }
@@ -107,6 +110,8 @@ static bool load(const struct comparison *comparison, struct side *side, const s
 				 "%s has no counts, so there is nothing to compare. Export it "
 				 "again from a recording that took samples.",
 				 operand->name);
+	if (is_kind(side, OPERAND_PROFILE))
+		side->manifest = manifest_find(operand->name);
 	return true;
 }
 
@@ -178,7 +183,7 @@ static struct diff_side describe_side(const struct side *side)
 	if (!side->operand)
 		return (struct diff_side){ 0 };
 	return (struct diff_side){ side->operand->name, is_kind(side, OPERAND_COUNTS),
-				   side->operand->file };
+				   side->operand->file, side->builds, side->manifest };
 }
 
 static bool compare(struct comparison *comparison, json_t **result, GError **error)

@@ -166,11 +166,15 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 
 	*same_until = MIN(*same_until, span->end);
 	for (; scope; scope = scope->caller) {
-		frames[scope->depth] =
-			(struct frame){ scope->declaration.name, scope->declaration.line, row.line,
-					row.discriminator, row.file };
+		frames[scope->depth] = (struct frame){ scope->declaration.name,
+						       scope->declaration.line,
+						       row.line,
+						       row.discriminator,
+						       row.file,
+						       row.column };
 		row.file = scope->call_file;
 		row.line = scope->call_line;
+		row.column = scope->call_column;
 		row.discriminator = scope->call_discriminator;
 		/* Code without a name counts for the line that called it. */
 		if (!scope->declaration.name)

@@ -33,6 +33,7 @@ struct frame {
 	uint32_t line;		   /* of the instruction, or of the call of the next frame */
 	uint32_t discriminator;	   /* raw */
 	uint32_t file;		   /* of that line, by its number in the unit */
+	uint32_t column;	   /* in that line; 0 if unknown */
 };
 
 /* Paths as the compiler saw them, which may name anything; NULL if unknown. Equal ones are one. */

@@ -164,6 +164,9 @@ static void run_standard(struct machine *machine, unsigned int opcode)
 	case DW_LNS_set_file:
 		machine->row.file = read_number(reader);
 		break;
+	case DW_LNS_set_column:
+		machine->row.column = read_number(reader);
+		break;
 	case DW_LNS_negate_stmt:
 		machine->is_statement = !machine->is_statement;
 		break;

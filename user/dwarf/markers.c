@@ -46,6 +46,7 @@ void markers_visit(struct dwarf_index *index, uint64_t elf_vaddr, bool is_fallen
 		struct frame original = *owner.frame;
 
 		owner.frame->line = row->line;
+		owner.frame->column = row->column;
 		owner.frame->discriminator = row->discriminator;
 		visit(context, owner.stack->frames, owner.frame - owner.stack->frames + 1);
 		*owner.frame = original;

@@ -199,6 +199,7 @@ static struct scope *add_scope(struct unit_source *source, struct unit *unit, Dw
 	scope->declaration = dwarf_function_declaration(die);
 	scope->call_file = number_or_zero(dwarf_attr(die, DW_AT_call_file, &attribute));
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
+	scope->call_column = number_or_zero(dwarf_attr(die, DW_AT_call_column, &attribute));
 	scope->call_discriminator =
 		number_or_zero(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
 	g_ptr_array_add(unit->owned_scopes, scope);

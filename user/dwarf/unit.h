@@ -34,6 +34,7 @@ struct scope {
 	struct declaration declaration;
 	uint32_t call_file;
 	uint32_t call_line;
+	uint32_t call_column;
 	uint32_t call_discriminator;
 	Dwarf_Die die;
 };

@@ -1,10 +1,12 @@
 #include "export/manifest.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/read.h"
 #include "base/text.h"
 #include "input/choices.h"
 
@@ -144,4 +146,31 @@ bool starts_like_manifest(GBytes *start)
 
 	return json_object_get(manifest, "manifest_version") &&
 	       json_object_get(manifest, "spgo_bpf_version");
+}
+
+static json_t *load_if_of(const char *profile_path, const char *sha256)
+{
+	g_autofree char *path = g_strconcat(profile_path, MANIFEST_SUFFIX, NULL);
+	auto_fd int fd = open_regular_file(path);
+	json_auto_t *manifest = NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (fd >= 0 && read_to_end(fd, "a manifest", text, NULL))
+		manifest = json_loadb(text->str, text->len, 0, NULL);
+	return g_strcmp0(text_at(manifest, "sha256"), sha256) ? NULL : json_incref(manifest);
+}
+
+json_t *manifest_find(const char *profile_path)
+{
+	g_autofree char *real_path = realpath(profile_path, NULL);
+	auto_fd int fd = open_regular_file(profile_path);
+	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
+
+	if (!file || !real_path)
+		return NULL;
+
+	g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+	g_autofree char *sha256 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+
+	return load_if_of(profile_path, sha256) ?: load_if_of(real_path, sha256);
 }

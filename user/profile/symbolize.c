@@ -152,6 +152,19 @@ const struct program *symbolizer_program(const struct symbolizer *symbolizer)
 	return &symbolizer->program;
 }
 
+double symbolizer_share_without_split_units(const struct symbolizer *symbolizer)
+{
+	if (!symbolizer->all ||
+	    !dwarf_index_findings(symbolizer->program.index)->missing_split_units)
+		return 0;
+	return 1 - (double)symbolizer->described / (double)symbolizer->all;
+}
+
+const struct flow *symbolizer_flow(const struct symbolizer *symbolizer)
+{
+	return symbolizer->flow;
+}
+
 struct compiler symbolizer_compiler(const struct symbolizer *symbolizer)
 {
 	return symbolizer->main_compiler;

@@ -6,6 +6,7 @@
 #include "dwarf/index.h"
 #include "profile/profile.h"
 
+struct flow;
 struct program;
 struct stacks;
 struct symbolizer;
@@ -22,6 +23,12 @@ const struct program *symbolizer_program(const struct symbolizer *symbolizer);
 
 /* Says what symbolizer_profile() would say of the debug info, without making a profile. */
 bool symbolizer_check(const struct symbolizer *symbolizer, GError **error);
+
+/* The share of the counts, from 0 to 1, that no profile can hold because .dwo files are missing. */
+double symbolizer_share_without_split_units(const struct symbolizer *symbolizer);
+
+/* The counts at the binary's addresses; estimated, if they are instruction pointers. */
+const struct flow *symbolizer_flow(const struct symbolizer *symbolizer);
 
 /* The compiler that built most of the code that ran. */
 struct compiler symbolizer_compiler(const struct symbolizer *symbolizer);

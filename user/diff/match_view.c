@@ -1,0 +1,46 @@
+#include "diff/match_view.h"
+
+#include "diff/match.h"
+#include "diff/rows.h"
+
+json_t *match_to_json(const struct diff *diff)
+{
+	auto_ptr(match) match = match_create(diff->old.file->profile, diff->outline,
+					     diff->old.file->format == &format_gcc);
+	json_t *binaries = json_array(), *stale = json_array();
+
+	for (unsigned int i = 0; i < diff->binary_paths->len; i++)
+		json_array_append_new(binaries, json_text(diff->binary_paths->pdata[i]));
+	array_for_each(const struct stale_function, function, match->stale) {
+		json_t *figures = json_pack("{s:s, s:f}", "reason",
+					    function->is_missing ? "missing" : "changed",
+					    "stale_percent", diff_percent(function->share));
+
+		json_array_append_new(stale, diff_function_to_json(function->name, figures));
+	}
+	return json_pack("{s:o, s:f, s:f, s:o}", "binaries", binaries, "functions_percent",
+			 diff_percent(match->functions), "lines_percent",
+			 diff_percent(match->lines), "stale", stale);
+}
+
+static void print_stale(GString *out, const json_t *function)
+{
+	g_string_append_printf(out, "%7.2f%%  %-7s  ", number_at(function, "stale_percent"),
+			       text_at(function, "reason"));
+}
+
+void match_print(GString *out, const json_t *match, size_t top)
+{
+	const json_t *binaries = json_object_get(match, "binaries");
+
+	g_string_append_printf(
+		out, "\nMatch: %.2f%% of the old counts are on lines that are still in place in ",
+		number_at(match, "lines_percent"));
+	for (size_t i = 0, count = json_array_size(binaries); i < count; i++)
+		diff_print_text(out, json_string_value(json_array_get(binaries, i)),
+				i + 1 < count ? ", " : "\n");
+	g_string_append_printf(out, "       %.2f%% are in functions that still exist\n",
+			       number_at(match, "functions_percent"));
+	diff_print_table(out, "   Stale  Why      Function", json_object_get(match, "stale"),
+			 "stale_percent", top, print_stale);
+}

@@ -1,0 +1,7 @@
+/* The match of a profile with new binaries, as `diff` shows it. */
+#pragma once
+
+#include "diff/diff.h"
+
+json_t *match_to_json(const struct diff *diff);
+void match_print(GString *out, const json_t *match, size_t top);
