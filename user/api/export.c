@@ -43,9 +43,10 @@ enum spgo_status spgo_symbolize(struct spgo *spgo)
 	g_autoptr(GPtrArray) builds = NULL;
 	GError **error = call_begin(spgo);
 
-	return call_end(spgo, spgo->symbolized || (choose_builds(spgo, &options, &builds, error) &&
-						   export_and_parse(builds, &options, &spgo->relay,
-								    &spgo->symbolized, error)));
+	return call_end(spgo,
+			spgo->symbolized || (choose_builds(spgo, &options, &builds, error) &&
+					     export_and_parse(builds, &options, &spgo->relay,
+							      &spgo->symbolized, NULL, error)));
 }
 
 enum spgo_status spgo_export(struct spgo *spgo, const void **bytes, size_t *size)

@@ -61,6 +61,8 @@ static double imbalance_measure(const struct sightings *all, const struct sighti
 
 static bool has_walks(const struct counts *counts)
 {
+	if (counts_use_addresses(counts))
+		return false;
 	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		if (stratum->source == SOURCE_LOOKAHEAD && stratum->edges->total)
 			return true;

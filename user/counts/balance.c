@@ -2,11 +2,15 @@
 #include "counts/balance.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/saturating.h"
 #include "counts/ageing.h"
 
 /* Of one binary, unless its own counts are more. It leaves room for profiles to add up. */
 #define MAX_BALANCED_TOTAL 0x1p52
+
+#define SAMPLES_FOR_FULL_WEIGHT 1000
 
 struct share {
 	const struct counts *counts;
@@ -20,26 +24,48 @@ static GArray *list_shares(const GPtrArray *builds, const GPtrArray *all,
 			   const struct listener *listener)
 {
 	GArray *shares = array_create(struct share);
-	bool has_branches = false;
+	uint64_t ip_samples = 0, branch_samples = 0;
 
 	ptr_array_for_each(const struct weighted_edges, weighed, all)
-		has_branches |= weighed->edges->len && !weighed->addresses_only;
+		add_count(weighed->addresses_only ? &ip_samples : &branch_samples,
+			  weighed->edges->len ? MAX(weighed->samples, 1) : 0);
+
+	bool uses_addresses = weigh_prefers_addresses(ip_samples, branch_samples);
+
 	for (unsigned int i = 0; i < all->len; i++) {
 		struct share share = { builds->pdata[i], all->pdata[i],
 				       (double)weighted_edges_total(all->pdata[i]), 1 };
 
-		if (has_branches && share.weighed->addresses_only) {
-			tell_warning(
-				listener,
-				"%s (build id %s) is left out: it has only ip samples, which do "
-				"not add to the others' branch counts. Export it on its own.",
-				share.counts->path, share.counts->build_id);
+		if (share.total > 0 && share.weighed->addresses_only != uses_addresses) {
+			tell_warning(listener,
+				     "%s (build id %s) is left out: it has only %s. Export it on "
+				     "its own.",
+				     share.counts->path, share.counts->build_id,
+				     uses_addresses ? "a few branch counts, which do not add to "
+						      "the others' ip samples"
+						    : "ip samples, which do not add to the others' "
+						      "branch counts");
 			weighted_edges_scale(share.weighed, 0);
 		} else if (share.total > 0) {
 			g_array_append_val(shares, share);
 		}
 	}
 	return shares;
+}
+
+/* Then all were sampled at one rate. */
+static bool share_one_run(const GArray *shares)
+{
+	const void *run_id = NULL;
+
+	array_for_each(const struct share, share, shares) {
+		array_for_each(const struct part, part, share->counts->parts) {
+			if (run_id && memcmp(run_id, part->run_id, RUN_ID_BYTES) != 0)
+				return false;
+			run_id = part->run_id;
+		}
+	}
+	return true;
 }
 
 /* The most finely sampled one keeps its counts. */
@@ -49,7 +75,7 @@ static void follow_cpu_time(GArray *shares, const struct listener *listener)
 
 	array_for_each(const struct share, share, shares) {
 		if (share->weighed->cpu_time_ns <= 0) {
-			tell_warning(listener,
+			tell_warning(share_one_run(shares) ? NULL : listener,
 				     "the CPU time of %s (build id %s) is not known, so the "
 				     "binaries' counts are added as they are. Record them at one "
 				     "rate to avoid a skew.",
@@ -60,6 +86,31 @@ static void follow_cpu_time(GArray *shares, const struct listener *listener)
 	}
 	array_for_each(struct share, share, shares)
 		share->factor = share->weighed->cpu_time_ns / share->total / least;
+}
+
+/*
+ * Different builds have no edges in common by which pooling.h could compare them. So the fewer
+ * samples a build has, the nearer each one's weight comes to that in the best-sampled build.
+ */
+static void temper_thin_builds(GArray *shares)
+{
+	const struct share *best = &g_array_index(shares, struct share, 0);
+
+	array_for_each(const struct share, share, shares)
+		best = share->weighed->samples > best->weighed->samples ? share : best;
+	if (best->weighed->samples < SAMPLES_FOR_FULL_WEIGHT)
+		return;
+
+	double per_sample = best->factor * best->total / (double)best->weighed->samples;
+
+	array_for_each(struct share, share, shares) {
+		double samples = (double)MAX(share->weighed->samples, 1);
+		double by_samples = per_sample * samples / share->total;
+		double trust = samples / SAMPLES_FOR_FULL_WEIGHT;
+
+		if (trust < 1 && by_samples < share->factor)
+			share->factor = fma(share->factor - by_samples, trust * trust, by_samples);
+	}
 }
 
 static void scale_shares(GArray *shares)
@@ -85,6 +136,7 @@ void counts_balance(const GPtrArray *builds, const GPtrArray *all, const struct 
 
 	if (shares->len > 1) {
 		follow_cpu_time(shares, listener);
+		temper_thin_builds(shares);
 		scale_shares(shares);
 	}
 }

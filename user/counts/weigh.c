@@ -10,26 +10,41 @@
 
 #include "counts/edge_table.h"
 #include "counts/fixed_point.h"
+#include "counts/pooling.h"
 #include "counts/validate.h"
 
-struct weight {
-	const struct stratum *stratum;
-	double factor;
-	fixed_point fixed_factor;
-};
+/* An ip sample tells less than a sample of branches, but a good many tell more than a few. */
+#define IP_SAMPLES_PER_BRANCH_SAMPLE 10
+#define BRANCH_SAMPLES_BEYOND_IP 1000
 
 struct term {
 	const struct edge_count *entry;
 	const struct weight *weight;
 };
 
-static bool has_edges_from(const struct counts *counts, bool addresses)
+/* At least 1 if there are edges of that kind. */
+static uint64_t samples_of_kind(const struct counts *counts, bool addresses)
 {
+	uint64_t samples = 0;
+
 	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
 		if ((stratum->source == SOURCE_IP) == addresses && stratum->edges->total)
-			return true;
+			add_count(&samples,
+				  MAX(saturating_add(stratum->samples[0], stratum->samples[1]), 1));
 	}
-	return false;
+	return samples;
+}
+
+bool weigh_prefers_addresses(uint64_t ip_samples, uint64_t branch_samples)
+{
+	return branch_samples < BRANCH_SAMPLES_BEYOND_IP &&
+	       branch_samples * IP_SAMPLES_PER_BRANCH_SAMPLE < ip_samples;
+}
+
+bool counts_use_addresses(const struct counts *counts)
+{
+	return weigh_prefers_addresses(samples_of_kind(counts, true),
+				       samples_of_kind(counts, false));
 }
 
 /* Most look-ahead walks end before their depth, so between depths CPU time is the better guide. */
@@ -100,9 +115,10 @@ static bool weigh_between_groups(struct weight *weights, size_t count)
 }
 
 /* Factors come from both halves, so that one half's counts compare with the other's. */
-static void set_factors(const struct counts *counts, struct weight *weights, size_t count,
-			const struct listener *listener)
+static void set_factors(const struct counts *counts, GArray *all, const struct listener *listener)
 {
+	struct weight *weights = (struct weight *)(void *)all->data;
+	size_t count = all->len;
 	double total = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -117,6 +133,7 @@ static void set_factors(const struct counts *counts, struct weight *weights, siz
 			     "%s has counts of several sources or events, and some lack their CPU "
 			     "time, so they are added as they are; use one kind to avoid a skew",
 			     counts->path);
+	pooling_temper(all);
 	for (size_t i = 0; i < count; i++)
 		total = fma(weights[i].factor, (double)weights[i].stratum->edges->total, total);
 
@@ -205,14 +222,16 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 {
 	g_autoptr(GArray) weights = array_create(struct weight);
 	struct weighted_edges *weighed = g_new0(struct weighted_edges, 1);
-	bool has_addresses = has_edges_from(counts, true);
+	uint64_t addresses = samples_of_kind(counts, true),
+		 branches = samples_of_kind(counts, false);
 
-	weighed->addresses_only = has_addresses && !has_edges_from(counts, false);
+	weighed->addresses_only = weigh_prefers_addresses(addresses, branches);
 	weighed->edges = array_create(struct weighted_edge);
-	if (has_addresses && !weighed->addresses_only)
-		tell_info(listener,
-			  "%s has both branch counts and ip samples; using the branch counts",
-			  counts->path);
+	if (addresses && branches)
+		tell_info(listener, "%s has both branch counts and ip samples; using the %s",
+			  counts->path,
+			  weighed->addresses_only ? "ip samples, which are far more"
+						  : "branch counts");
 	for (unsigned int i = 0; i < counts->strata->len; i++) {
 		struct weight weight = { counts->strata->pdata[i] };
 
@@ -222,7 +241,7 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 		if (weight.stratum->edges->total)
 			g_array_append_val(weights, weight);
 	}
-	set_factors(counts, (struct weight *)(void *)weights->data, weights->len, listener);
+	set_factors(counts, weights, listener);
 	weighed->cpu_time_ns = whole_cpu_time_ns(weights);
 
 	g_autoptr(GArray) terms = sorted_terms(weights, halves, sources);

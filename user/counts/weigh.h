@@ -26,11 +26,16 @@ enum weigh_halves {
 
 /*
  * A single stratum keeps its counts. Several are weighed by period / depth within one source and
- * event, and by CPU time between those. SOURCE_IP is left out, with a message, wherever there are
- * branch counts. The result is the same on every machine.
+ * event, and by CPU time between those, and then tempered as pooling.h says. Branch counts and ip
+ * samples do not add, so one kind is left out, with a message. The result is the same on every
+ * machine.
  */
 struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves,
 				    const struct listener *listener);
+
+/* Which kind is used where there are both. */
+bool weigh_prefers_addresses(uint64_t ip_samples, uint64_t branch_samples);
+bool counts_use_addresses(const struct counts *counts);
 
 #define SOURCE_BIT(source) (1U << (source))
 

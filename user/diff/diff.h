@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "diff/outline.h"
+#include "profile/outline.h"
 #include "format/profile_file.h"
 #include "input/options.h"
 

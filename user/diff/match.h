@@ -1,24 +1,36 @@
-/* How much of a profile still fits the source that a binary was built from. */
+/* How much of a profile a compiler would still put on the statements that it was counted for. */
 #pragma once
 
-#include "diff/outline.h"
-#include "profile/profile.h"
+#include <jansson.h>
 
-/* All shares are of the sum of the profile's line counts, from 0 to 1. */
+#include "profile/outline.h"
+
+/* With more of the counts unchecked, the match is only an upper bound. */
+#define MAX_UNKNOWN_SHARE 0.1
+#define MATCH_REMEDY                                                                               \
+	"That takes the manifest that `export` writes beside a profile, or the counts, and debug " \
+	"info with columns."
+
+/* Shares are of the profile's line counts, less those of other binaries, from 0 to 1. */
 struct stale_function {
 	char *name;
 	bool is_missing; /* otherwise lines have moved, or are gone */
-	double share;	 /* that no longer fits */
+	double share;	 /* that no longer fits, with what is inlined there */
 };
 
 struct match {
 	double functions; /* in functions that the binary has */
-	double lines;	  /* on lines that are also still in their place */
+	double lines; /* on lines that are still in their place, as are the calls that lead there */
+	double unknown;	  /* the part of `lines` that could not be checked */
+	double elsewhere; /* of all counts, those in binaries that were not given */
 	GArray *stale;	  /* struct stale_function, the largest share first */
 };
 
-/* `for_gcc` is what the outline was read with. */
-struct match *match_create(const struct profile *profile, const struct outline *outline,
-			   bool for_gcc);
+/*
+ * `shapes` is the manifest's list of that name, or NULL. `outline` is of the new binaries, and
+ * `paths` names them.
+ */
+struct match *match_create(const struct profile *profile, const json_t *shapes,
+			   const struct outline *outline, const GPtrArray *paths);
 void match_destroy(struct match *match);
 DEFINE_AUTO_PTR(match)

@@ -1,7 +1,10 @@
 /* From the two operands of `diff` to what is compared: profiles, and the new binaries. */
 #include <string.h>
 
+#include "base/json.h"
 #include "diff/diff.h"
+#include "diff/match.h"
+#include "diff/match_view.h"
 #include "diff/similarity.h"
 #include "export/builds.h"
 #include "export/manifest.h"
@@ -14,7 +17,7 @@ struct side {
 	/* For counts. Their profile becomes the operand's file. */
 	struct input *input;
 	GPtrArray *builds;
-	json_t *manifest; /* of a profile file; or NULL */
+	json_t *manifest; /* of a profile file, or only the shapes of counts; or NULL */
 };
 
 struct comparison {
@@ -90,21 +93,32 @@ static bool offer_new_binary(const struct comparison *comparison, const struct i
 	return true;
 }
 
+static bool export_side(const struct comparison *comparison, struct side *side,
+			const struct export_options *options, GError **error)
+{
+	json_t *shapes = NULL;
+	bool ok = export_and_parse(side->builds, options, comparison->listener,
+				   &side->operand->file, &shapes, error);
+
+	side->manifest = json_pack("{s:o*}", "shapes", shapes);
+	return ok;
+}
+
 /* Counts become a profile as `export` makes it, in the format of the other side's file. */
 static bool load(const struct comparison *comparison, struct side *side, const struct side *other,
 		 GError **error)
 {
 	struct operand *operand = side->operand;
-	const struct export_options options = export_options_for(
+	struct export_options options = export_options_for(
 		&comparison->options, options_like(other->operand ? other->operand->file : NULL));
 
+	options.wants_shapes = side == &comparison->old;
 	if (is_kind(side, OPERAND_COUNTS))
 		return input_open_one(&comparison->options, operand->path, comparison->listener,
 				      &side->input, error) &&
 		       offer_new_binary(comparison, side->input) &&
 		       export_choose_builds(side->input, &options, &side->builds, error) &&
-		       export_and_parse(side->builds, &options, comparison->listener,
-					&operand->file, error);
+		       export_side(comparison, side, &options, error);
 	if (is_kind(side, OPERAND_PROFILE) && !sum_of_lines(operand->file->profile))
 		return fail_with(error,
 				 "%s has no counts, so there is nothing to compare. Export it "
@@ -186,6 +200,21 @@ static struct diff_side describe_side(const struct side *side)
 				   side->operand->file, side->builds, side->manifest };
 }
 
+/* An upper bound can fail a threshold, but not pass it. */
+static bool check_certainty(const struct comparison *comparison, json_t **result, GError **error)
+{
+	const json_t *match = json_object_get(*result, "match");
+	double least = comparison->thresholds.min_match_percent;
+
+	if (!least || !match_is_unknown(match) || number_at(match, "lines_percent") < least)
+		return true;
+	g_clear_pointer(result, json_decref);
+	return fail_with(error,
+			 "--min-match cannot be checked, because the old source of %s is not "
+			 "known. " MATCH_REMEDY,
+			 comparison->old.operand->name);
+}
+
 static bool compare(struct comparison *comparison, json_t **result, GError **error)
 {
 	struct side *old = &comparison->old, *new = &comparison->new;
@@ -211,7 +240,7 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 	*result = diff_to_json(&(struct diff){ describe_side(old), describe_side(new),
 					       paths->len ? outline : NULL, paths,
 					       comparison->thresholds });
-	return true;
+	return check_certainty(comparison, result, error);
 }
 
 bool diff_operands(const struct input_options *options, struct diff_thresholds thresholds,

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/read.h"
-#include "diff/outline.h"
+#include "profile/outline.h"
 #include "doctor/steps.h"
 #include "format/pprof_reader.h"
 

@@ -7,6 +7,7 @@
 #include "diff/match.h"
 #include "diff/similarity.h"
 #include "doctor/steps.h"
+#include "export/manifest.h"
 #include "format/gcc_layout.h"
 #include "format/gcc_releases.h"
 #include "input/match.h"
@@ -182,6 +183,13 @@ static void judge_match(struct diagnosis *diagnosis, const struct subject *subje
 	g_autofree char *worst = name_shortened(worst_in_full);
 	struct finding *finding;
 
+	if (match->lines >= MATCH_OF_FRESH_PROFILE && match->unknown > MAX_UNKNOWN_SHARE) {
+		diagnosis_add(diagnosis, "profile-match", FINDING_WARNING,
+			      "Whether %s is stale is unknown: %.0f%% of its counts cannot be "
+			      "checked. " MATCH_REMEDY,
+			      path, 100 * match->unknown);
+		return;
+	}
 	if (match->lines >= MATCH_OF_FRESH_PROFILE) {
 		diagnosis_add(diagnosis, "profile-match", FINDING_OK,
 			      "%.0f%% of its counts are on lines that this build has in place.",
@@ -230,7 +238,13 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 	outline_list_names(outline, names);
 	profile_file_restore_names(file, names);
 
-	auto_ptr(match) match = match_create(file->profile, outline, for_gcc);
+	json_auto_t *manifest = manifest_find(path);
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+	g_ptr_array_add(paths, subject->binary->path);
+
+	auto_ptr(match) match =
+		match_create(file->profile, json_object_get(manifest, "shapes"), outline, paths);
 
 	if (1 - match->functions < NOTABLY_MISNAMED ||
 	    !check_spelling(diagnosis, subject, match, names))

@@ -1,9 +1,15 @@
 #include "export/builds.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/output_file.h"
+#include "export/kinship.h"
+#include "export/libraries.h"
 #include "input/match.h"
+
+#define SAME_END_NS (3600 * (int64_t)NS_PER_SECOND)
 
 struct choice {
 	const struct input *input;
@@ -61,18 +67,75 @@ static bool add_only_program(struct choice *choice, GError **error)
 	return true;
 }
 
+/* Of releases that ran side by side until the end, the newer one started later. */
 static int compare_newest_first(const void *left, const void *right)
 {
 	const struct counts *a = (*(const struct build *const *)left)->counts;
 	const struct counts *b = (*(const struct build *const *)right)->counts;
 
-	return COMPARE(b->end_unix_ns, a->end_unix_ns) ?: strcmp(a->build_id, b->build_id);
+	return COMPARE(b->end_unix_ns / SAME_END_NS, a->end_unix_ns / SAME_END_NS) ?: COMPARE(b->start_unix_ns, a->start_unix_ns) ?: strcmp(a->build_id, b->build_id);
+}
+
+void builds_sort_from(GPtrArray *builds, unsigned int first)
+{
+	if (first < builds->len)
+		qsort(&builds->pdata[first], builds->len - first, sizeof(void *),
+		      compare_newest_first);
+}
+
+static bool ran_side_by_side(const struct counts *a, const struct counts *b)
+{
+	return a->start_unix_ns < b->end_unix_ns && b->start_unix_ns < a->end_unix_ns;
+}
+
+static bool refuse_namesakes(const struct counts *a, const struct counts *b, GError **error)
+{
+	fail_with(error, "--program finds different programs of one name. Choose one with --binary "
+			 "ELF, or with --label:");
+	error_add_line(error, "  %s (build id %s)", a->path, a->build_id);
+	error_add_line(error, "  %s (build id %s)", b->path, b->build_id);
+	return false;
+}
+
+/* The first build of each name says which program is meant. The first `named` are from --binary. */
+static bool drop_namesakes(struct choice *choice, unsigned int named, GError **error)
+{
+	g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) rosters = g_hash_table_new_full(NULL, NULL, NULL, roster_free);
+	GPtrArray *builds = choice->builds;
+
+	for (unsigned int i = 0; i < builds->len; i++) {
+		struct build *build = builds->pdata[i];
+		char *name = basename(build->counts->path);
+		struct build *first = g_hash_table_lookup(firsts, name);
+
+		if (!first)
+			g_hash_table_insert(firsts, name, build);
+		if (!first || i < named)
+			continue;
+		if (!g_hash_table_contains(rosters, first))
+			g_hash_table_insert(rosters, first, roster_create(first));
+
+		auto_ptr(roster) roster = roster_create(build);
+
+		if (rosters_are_akin(g_hash_table_lookup(rosters, first), roster))
+			continue;
+		if (!named && ran_side_by_side(first->counts, build->counts))
+			return refuse_namesakes(first->counts, build->counts, error);
+		tell_warning(choice->input->listener,
+			     "build %s of %s is left out: by its functions, it is another program "
+			     "than build %s",
+			     build->counts->build_id, build->counts->path, first->counts->build_id);
+		g_ptr_array_remove_index(builds, i--);
+	}
+	return true;
 }
 
 /* The newest build comes first, so that the format follows today's compiler. */
 static bool add_all_builds(struct choice *choice, GError **error)
 {
 	const struct input *input = choice->input;
+	unsigned int named = choice->builds->len;
 
 	ptr_array_for_each(const struct counts, counts, input->sums) {
 		struct build *build;
@@ -92,10 +155,60 @@ static bool add_all_builds(struct choice *choice, GError **error)
 					 "ELF, or add --skip-missing.",
 					 counts->build_id, counts->path);
 	}
-	g_ptr_array_sort(choice->builds, compare_newest_first);
+	builds_sort_from(choice->builds, named);
+	if (!drop_namesakes(choice, named, error))
+		return false;
+	builds_sort_from(choice->builds, 0);
 	return choice->builds->len ||
 	       fail_with(error, "no build is left. Name one with --binary ELF, or set "
 				"DEBUGINFOD_URLS to a server that has them.");
+}
+
+static GHashTable *list_runs(const GPtrArray *builds)
+{
+	GHashTable *runs = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+						 (GDestroyNotify)g_bytes_unref, NULL);
+
+	ptr_array_for_each(const struct build, build, builds) {
+		array_for_each(const struct part, part, build->counts->parts)
+			g_hash_table_add(runs, g_bytes_new_static(part->run_id, RUN_ID_BYTES));
+	}
+	return runs;
+}
+
+static bool ran_in(const struct counts *counts, GHashTable *runs)
+{
+	array_for_each(const struct part, part, counts->parts) {
+		g_autoptr(GBytes) run = g_bytes_new_static(part->run_id, RUN_ID_BYTES);
+
+		if (g_hash_table_contains(runs, run))
+			return true;
+	}
+	return false;
+}
+
+/* Those among `sums` that were recorded together with the program, and built with it. */
+static void add_libraries(struct choice *choice, const GPtrArray *sums)
+{
+	const struct build *program = choice->builds->pdata[0];
+	g_autoptr(GHashTable) runs = list_runs(choice->builds);
+	unsigned int first = choice->builds->len;
+
+	if (!program->counts->is_program)
+		return;
+	ptr_array_for_each(const struct counts, counts, sums) {
+		if (counts->is_program || !counts_samples(counts) || !ran_in(counts, runs))
+			continue;
+
+		auto_ptr(binary) library = build_find_binary(choice->input, counts);
+
+		if (!library || !library_may_belong(program->counts->path, counts->path, library))
+			continue;
+		build_find_debug_files(choice->input, library);
+		if (library_belongs(program->counts->path, program->binary, counts->path, library))
+			add_build(choice, build_create(counts, g_steal_pointer(&library)));
+	}
+	builds_sort_from(choice->builds, first);
 }
 
 static bool is_debug_file(const struct binary *binary, const char *path)
@@ -148,9 +261,14 @@ bool export_choose_builds(const struct input *input, const struct export_options
 				 options->format->name, input->sums->len);
 	if (!add_named_binaries(&choice, error))
 		return false;
+
+	unsigned int named = builds->len;
+
 	if (by_name && !takes_one ? !add_all_builds(&choice, error)
 				  : !builds->len && !add_only_program(&choice, error))
 		return false;
+	if (!takes_one && (by_name || !named))
+		add_libraries(&choice, input->sums);
 	if (!options->shares_files)
 		warn_of_unused_debug_files(&choice);
 	*result = g_steal_pointer(&builds);

@@ -10,3 +10,6 @@ bool export_choose_builds(const struct input *input, const struct export_options
 
 /* Whether `path` is the binary of one of them, or a debug file of that. */
 bool builds_use_file(const GPtrArray *builds, const char *path);
+
+/* Puts the newest first, among those from the index `first` on. */
+void builds_sort_from(GPtrArray *builds, unsigned int first);

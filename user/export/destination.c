@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/output_file.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "export/builds.h"
 #include "export/manifest.h"
@@ -43,6 +44,13 @@ static char *manifest_path(const struct export_request *request, const char *out
 	return g_strdup(request->manifest);
 }
 
+bool destination_has_manifest(const struct export_request *request, const char *output)
+{
+	g_autofree char *path = manifest_path(request, output);
+
+	return path;
+}
+
 static bool check_place(const struct output_kind *kind, const struct export_request *request,
 			const GPtrArray *builds, const char *path, GError **error)
 {
@@ -74,15 +82,18 @@ static void say_how_to_use(const struct export_result *result, const char *path,
 {
 	if (!result->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return;
+
+	g_autofree char *word = shell_word(path);
+
 	if (result->caveat)
 		tell_info(listener, "%s.", result->caveat);
 	if (result->format->tool)
 		tell_info(listener, "wrote %s. Use it with: %s %s%s", path, result->compiler,
-			  result->use_flag, path);
+			  result->use_flag, word);
 	else
 		tell_info(listener, "wrote %zu function%s to %s. Build with: %s %s%s",
 			  result->functions, plural(result->functions), path, result->compiler,
-			  result->use_flag, path);
+			  result->use_flag, word);
 }
 
 bool destination_check_clashes(const struct export_request *request, const GPtrArray *builds,

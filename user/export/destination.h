@@ -13,3 +13,5 @@ bool destination_check_clashes(const struct export_request *request, const GPtrA
 bool destination_write(const struct export_request *request, const GPtrArray *builds,
 		       const struct export_result *result, const char *output,
 		       const struct listener *listener, GError **error);
+
+bool destination_has_manifest(const struct export_request *request, const char *output);

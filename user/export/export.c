@@ -1,24 +1,43 @@
 #include "export/export.h"
 
+#include <string.h>
+
 #include "correction/correction.h"
 #include "counts/balance.h"
+#include "export/carry.h"
 #include "export/recipe.h"
+#include "export/shapes.h"
 #include "format/gcc_releases.h"
 #include "profile/symbolize.h"
 
 /* One binary with less than this share of the counts cannot make the whole profile fail. */
 #define NEGLIGIBLE_ONE_IN 1000
 
+/* With more of the counts in code whose .dwo files are gone, an earlier profile is the better one.
+ */
+#define MAX_SHARE_WITHOUT_SPLIT_UNITS 0.01
+
+/* The builds of one program or library. */
+struct series {
+	char *name;
+	const struct binary *first; /* whose lines the others' counts are carried to */
+	struct outline *outline;    /* of that; NULL until it is needed */
+	bool outline_is_whole;
+	struct profile *profile;
+};
+
 struct job {
 	const struct export_options *options;
 	struct draft draft;
 	struct export_result *result;
+	GPtrArray *series;
 };
 
 void export_result_destroy(struct export_result *result)
 {
 	if (!result)
 		return;
+	json_decref(result->shapes);
 	g_free(result->caveat);
 	g_ptr_array_unref(result->files);
 	g_ptr_array_unref(result->used);
@@ -85,42 +104,132 @@ static void choose_reader(struct job *job, struct compiler built_with)
 		job->draft.reader = built_with;
 }
 
-static bool add_lines(struct job *job, struct symbolizer *symbolizer, const struct binary *binary,
-		      GError **error)
+static void series_free(void *pointer)
 {
-	auto_ptr(profile) profile = NULL;
-	struct draft *draft = &job->draft;
+	struct series *series = pointer;
 
-	if (!symbolizer_profile(symbolizer, draft->reader, &profile, error))
-		return false;
-	if (draft->profile && draft->profile->flow_sensitive != profile->flow_sensitive)
-		tell_warning(draft->listener,
-			     "%s (build id %s) and the binaries before it differ in "
-			     "-enable-fs-discriminator, which blurs the counts within lines. Leave "
-			     "out one kind, as with --since.",
-			     binary->path, binary->build_id);
-	if (draft->profile)
-		profile_add(draft->profile, profile);
-	else
-		draft->profile = g_steal_pointer(&profile);
-	if (job->options->symbol_list)
-		symbolizer_list_symbols(symbolizer, draft->profile);
+	g_free(series->name);
+	outline_destroy(series->outline);
+	profile_destroy(series->profile);
+	g_free(series);
+}
+
+static struct series *find_series(const struct job *job, const char *name)
+{
+	ptr_array_for_each(struct series, series, job->series) {
+		if (!strcmp(series->name, name))
+			return series;
+	}
+	return NULL;
+}
+
+static struct outline *outline_what_ran(const struct job *job, const struct symbolizer *symbolizer)
+{
+	struct outline *outline = outline_create();
+
+	outline_add_sampled(outline, symbolizer_program(symbolizer), symbolizer_flow(symbolizer),
+			    job->draft.reader.kind == COMPILER_GCC);
+	return outline;
+}
+
+static bool add_to_series(const struct job *job, struct series *series,
+			  const struct symbolizer *symbolizer, struct profile *profile,
+			  GError **error)
+{
+	auto_ptr(outline) own = outline_what_ran(job, symbolizer);
+
+	/* An older build may have run functions that the first did not. */
+	if (!series->outline_is_whole) {
+		series->outline = series->outline ?: outline_create();
+		if (!outline_add(series->outline, series->first,
+				 job->draft.reader.kind == COMPILER_GCC, job->options->threads,
+				 error))
+			return false;
+		series->outline_is_whole = true;
+	}
+	carry_counts(profile, own, series->outline);
+	profile_add(series->profile, profile);
 	return true;
 }
 
-static bool symbolize(struct job *job, const struct binary *binary,
+static bool add_lines(struct job *job, struct symbolizer *symbolizer, const struct build *build,
+		      GError **error)
+{
+	auto_ptr(profile) profile = NULL;
+	g_autofree char *name = g_path_get_basename(build->counts->path);
+	struct series *series = find_series(job, name);
+	const struct series *first = job->series->len ? job->series->pdata[0] : NULL;
+
+	if (!symbolizer_profile(symbolizer, job->draft.reader, &profile, error))
+		return false;
+	if (first && first->profile->flow_sensitive != profile->flow_sensitive)
+		tell_warning(job->draft.listener,
+			     "%s (build id %s) and the binaries before it differ in "
+			     "-enable-fs-discriminator, which blurs the counts within lines. Leave "
+			     "out one kind, as with --since.",
+			     build->binary->path, build->binary->build_id);
+	if (!series) {
+		series = g_new(struct series, 1);
+		*series = (struct series){ g_steal_pointer(&name), build->binary,
+					   job->options->wants_shapes
+						   ? outline_what_ran(job, symbolizer)
+						   : NULL,
+					   false, g_steal_pointer(&profile) };
+		g_ptr_array_add(job->series, series);
+	} else if (!add_to_series(job, series, symbolizer, profile, error)) {
+		return false;
+	}
+	if (job->options->symbol_list)
+		symbolizer_list_symbols(symbolizer,
+					((struct series *)job->series->pdata[0])->profile);
+	return true;
+}
+
+static void sum_series(struct job *job)
+{
+	ptr_array_for_each(struct series, series, job->series) {
+		if (job->options->wants_shapes)
+			json_array_append_new(
+				job->result->shapes,
+				shapes_describe(series->name, series->profile, series->outline));
+		if (job->draft.profile)
+			profile_add(job->draft.profile, series->profile);
+		else
+			job->draft.profile = g_steal_pointer(&series->profile);
+	}
+}
+
+static bool check_split_units(const struct job *job, const struct symbolizer *symbolizer,
+			      const struct binary *binary, GError **error)
+{
+	double share = symbolizer_share_without_split_units(symbolizer);
+
+	/* If nothing is left, the symbolizer says so. */
+	if (share <= MAX_SHARE_WITHOUT_SPLIT_UNITS || share >= 1 || job->options->skip_missing)
+		return true;
+
+	g_autofree char *remedy = debug_info_split_remedy(binary);
+
+	return fail_with(error,
+			 "the profile would lack %.0f%% of the counts of %s, because some of its "
+			 ".dwo files are missing. %s `export --skip-missing` does without them.",
+			 100 * share, binary->path, remedy);
+}
+
+static bool symbolize(struct job *job, const struct build *build,
 		      const struct weighted_edges *edges, GError **error)
 {
 	auto_ptr(symbolizer) symbolizer = NULL;
 	struct stacks *stacks;
 
-	if (!symbolizer_create(binary, edges, job->options->threads, job->draft.listener,
-			       &symbolizer, error))
+	if (!symbolizer_create(build->binary, edges, job->options->threads, job->draft.listener,
+			       &symbolizer, error) ||
+	    !check_split_units(job, symbolizer, build->binary, error))
 		return false;
 	if (!job->result->used->len)
 		choose_reader(job, symbolizer_compiler(symbolizer));
 	if (job->result->format->material == MATERIAL_LINES)
-		return add_lines(job, symbolizer, binary, error);
+		return add_lines(job, symbolizer, build, error);
 	if (!symbolizer_stacks(symbolizer, &stacks, error))
 		return false;
 	g_ptr_array_add(job->draft.stacks, stacks);
@@ -145,7 +254,7 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 
 		if (total && !edges->edges->len)
 			continue;
-		if (symbolize(job, build->binary, edges, &cause)) {
+		if (symbolize(job, build, edges, &cause)) {
 			g_ptr_array_add(job->result->used, (void *)build->counts);
 			continue;
 		}
@@ -155,6 +264,7 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 		tell_warning(job->draft.listener, "build %s of %s is left out",
 			     build->binary->build_id, build->binary->path);
 	}
+	sum_series(job);
 	return job->result->used->len ||
 	       fail_with(error, "no build is left. Mend one of those above.");
 }
@@ -206,16 +316,18 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 	const struct build *first = builds->pdata[0];
 	auto_ptr(export_result) made = g_new(struct export_result, 1);
 	g_autoptr(GPtrArray) counts = g_ptr_array_new();
+	g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func(series_free);
 	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
 
 	*made = (struct export_result){ options->format, .files = format_files_create(),
-					.used = g_ptr_array_new() };
+					.used = g_ptr_array_new(), .shapes = json_array() };
 
 	struct job job = { options,
 			   { first->binary ? first->binary->path : first->counts->path, listener,
 			     .stacks = stacks, .files = made->files },
-			   made };
+			   made,
+			   series };
 
 	ptr_array_for_each(const struct build, build, builds) {
 		g_ptr_array_add(counts, (void *)build->counts);
@@ -238,7 +350,8 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 }
 
 bool export_and_parse(const GPtrArray *builds, const struct export_options *options,
-		      const struct listener *listener, struct profile_file **file, GError **error)
+		      const struct listener *listener, struct profile_file **file, json_t **shapes,
+		      GError **error)
 {
 	auto_ptr(export_result) result = NULL;
 
@@ -248,5 +361,7 @@ bool export_and_parse(const GPtrArray *builds, const struct export_options *opti
 	const GString *profile = export_result_profile(result);
 	g_autoptr(GBytes) bytes = g_bytes_new_static(profile->str, profile->len);
 
+	if (shapes)
+		*shapes = json_incref(result->shapes);
 	return profile_file_parse(bytes, file, error) || fail_about(error, "the profile");
 }

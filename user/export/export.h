@@ -1,6 +1,8 @@
 /* From builds to the files of a profile, in any format. */
 #pragma once
 
+#include <jansson.h>
+
 #include "export/options.h"
 #include "format/profile_file.h"
 #include "input/build.h"
@@ -15,11 +17,13 @@ struct export_result {
 	size_t functions;
 	GPtrArray *files; /* struct format_file */
 	GPtrArray *used;  /* the struct counts that went into it */
+	json_t *shapes;	  /* see shapes.h; an empty list unless they were asked for */
 };
 
 /*
  * Sums the profiles of different builds, function by function. Each weighs as counts_balance()
- * says. The defaults follow the first that is used. A format of addresses takes only one.
+ * says. The defaults follow the first that is used, and later builds of one name follow the lines
+ * of the first of that name. A format of addresses takes only one.
  */
 bool export_builds(const GPtrArray *builds, const struct export_options *options,
 		   const struct listener *listener, struct export_result **result, GError **error);
@@ -31,6 +35,8 @@ static inline const GString *export_result_profile(const struct export_result *r
 	return ((const struct format_file *)result->files->pdata[0])->contents;
 }
 
-/* The same profile read back, and so exactly what a compiler is given. The format holds lines. */
+/* The same profile read back, and so exactly what a compiler is given. The format holds lines.
+ * `shapes` may be NULL. */
 bool export_and_parse(const GPtrArray *builds, const struct export_options *options,
-		      const struct listener *listener, struct profile_file **file, GError **error);
+		      const struct listener *listener, struct profile_file **file, json_t **shapes,
+		      GError **error);

@@ -128,24 +128,27 @@ GString *manifest_create(const struct export_result *result, const struct export
 	g_autofree char *sha256 = g_compute_checksum_for_string(G_CHECKSUM_SHA256, profile->str,
 								(gssize)profile->len);
 	json_auto_t *manifest = json_pack(
-		"{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:o, s:o}", "manifest_version",
+		"{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:o, s:o, s:O}", "manifest_version",
 		MANIFEST_VERSION, "spgo_bpf_version", SPGO_VERSION, "sha256", sha256, "size",
 		(json_int_t)profile->len, "format", result->format->name, "gcc_version",
 		result->gcc_version ? json_integer(result->gcc_version) : json_null(),
 		"symbol_list", options->symbol_list, "no_correction", input->keep_raw, "selection",
-		describe_selection(&input->filter), "inputs", describe_inputs(result->used));
+		describe_selection(&input->filter), "inputs", describe_inputs(result->used),
+		"shapes", result->shapes);
 
 	return json_write(manifest, JSON_FOR_FILE);
 }
 
-/* Its lists are bounded, so the start of a manifest is all of it. */
+/* Its shapes may be longer than `start`. */
 bool starts_like_manifest(GBytes *start)
 {
-	json_auto_t *manifest =
+	json_auto_t *whole =
 		json_loadb(g_bytes_get_data(start, NULL), g_bytes_get_size(start), 0, NULL);
 
-	return json_object_get(manifest, "manifest_version") &&
-	       json_object_get(manifest, "spgo_bpf_version");
+	return (json_object_get(whole, "manifest_version") &&
+		json_object_get(whole, "spgo_bpf_version")) ||
+	       text_starts_like(start,
+				"\\{\\s*\"manifest_version\": *\\d+,\\s*\"spgo_bpf_version\":");
 }
 
 static json_t *load_if_of(const char *profile_path, const char *sha256)

@@ -5,8 +5,7 @@
 
 #include "export/export.h"
 #include "input/options.h"
-
-#define MANIFEST_SUFFIX ".manifest.json"
+#include "store/profiles.h"
 
 /* It holds nothing of the machine, the clock or the directory that the profile was made in. */
 GString *manifest_create(const struct export_result *result, const struct export_options *options,

@@ -27,7 +27,7 @@ static bool choose_manifest(const char *option, const char *path, void *field, G
 }
 
 const struct option_row export_release_options[] = {
-	{ "skip-missing", NULL, "leave out those whose file or debug info is not found", set_flag,
+	{ "skip-missing", NULL, "leave out builds and .dwo files that are not found", set_flag,
 	  offsetof(struct export_request, options.skip_missing) },
 	{ 0 },
 };
@@ -64,20 +64,18 @@ bool export_request_check(const struct export_request *request, GError **error)
 			error, FAILURE_USAGE,
 			"--format %s holds the addresses of one binary. Give --binary only once.",
 			format->name);
-	if (request->options.skip_missing && !request->input.filter.programs->len)
-		return fail_as(error, FAILURE_USAGE,
-			       "--skip-missing applies to the builds of --program NAME. Add that, "
-			       "or drop it.");
+
 	return true;
 }
 
 bool export_request_run(const struct export_request *request, const char *output,
 			const struct listener *listener, struct input **input, GError **error)
 {
-	const struct export_options options = export_options_for(&request->input, request->options);
+	struct export_options options = export_options_for(&request->input, request->options);
 	g_autoptr(GPtrArray) builds = NULL;
 	auto_ptr(export_result) result = NULL;
 
+	options.wants_shapes = destination_has_manifest(request, output);
 	return export_request_check(request, error) && destination_check(request, output, error) &&
 	       (*input ||
 		input_open(&request->input, request->input.names, listener, input, error)) &&

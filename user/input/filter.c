@@ -3,8 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "input/choices.h"
+
+/* Counts may lie ahead of our clock by this part of the span that is selected, or by this long. */
+#define HARMLESS_SKEW_ONE_IN 10
+#define HARMLESS_SKEW_NS (600 * (int64_t)NS_PER_SECOND)
 
 /* One filter_apply(). */
 struct sieve {
@@ -51,15 +56,24 @@ bool filter_has_weights(const struct filter *filter)
 	return g_tree_nnodes(filter->path_weights) || g_tree_nnodes(filter->label_weights);
 }
 
-static bool has_name(const struct catalog_entry *entry, const char *name)
+bool filter_names_program(const char *typed, const char *recorded_path)
 {
-	return !strcmp(name, entry->path) || !strcmp(name, basename(entry->path));
+	if (!strchr(typed, '/'))
+		return !strcmp(typed, basename(recorded_path));
+
+	g_autofree char *absolute = g_canonicalize_filename(typed, NULL);
+	g_autofree char *real = realpath(typed, NULL);
+
+	return !strcmp(typed, recorded_path) || !strcmp(absolute, recorded_path) ||
+	       !g_strcmp0(real, recorded_path);
 }
 
 static bool is_of_program(const struct sieve *sieve, const struct catalog_entry *entry)
 {
+	const struct catalog_entry *latest = g_hash_table_lookup(sieve->latest, entry->build_id);
+
 	ptr_array_for_each(const char, program, sieve->filter->programs) {
-		if (has_name(g_hash_table_lookup(sieve->latest, entry->build_id), program))
+		if (filter_names_program(program, latest->path))
 			return true;
 	}
 	return !sieve->filter->programs->len;
@@ -71,7 +85,8 @@ static void warn_of_idle_programs(const struct sieve *sieve, const GPtrArray *en
 		bool found = false;
 
 		for (unsigned int i = 0; !found && i < entries->len; i++)
-			found = has_name(entries->pdata[i], program);
+			found = filter_names_program(
+				program, ((const struct catalog_entry *)entries->pdata[i])->path);
 		if (!found)
 			tell_warning(sieve->listener,
 				     "none of the selected counts is of %s. Check its spelling.",
@@ -124,19 +139,61 @@ static bool is_in_time(const struct sieve *sieve, const struct catalog_entry *en
 	       (!sieve->filter->until.text || entry->end_unix_ns < sieve->until_unix_ns);
 }
 
-static int64_t resolve(const struct time_bound *moment, const GPtrArray *entries)
-{
-	if (!moment->text)
-		return INT64_MIN;
-	return moment->is_relative ? MAX(catalog_newest_unix_ns(entries), 0) - moment->ns
-				   : moment->ns;
-}
-
 /* A relative end is not known until the programs are chosen. */
 static bool is_before_fixed_end(const struct filter *filter, const struct catalog_entry *entry)
 {
 	return !filter->until.text || filter->until.is_relative ||
 	       entry->end_unix_ns < filter->until.ns;
+}
+
+static const struct catalog_entry *find_newest(const struct filter *filter,
+					       const GPtrArray *entries)
+{
+	const struct catalog_entry *newest = NULL;
+
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
+		if (is_before_fixed_end(filter, entry) &&
+		    (!newest || entry->end_unix_ns > newest->end_unix_ns))
+			newest = entry;
+	}
+	return newest;
+}
+
+static int64_t resolve(const struct filter *filter, const struct time_bound *moment,
+		       const GPtrArray *entries)
+{
+	if (!moment->text)
+		return INT64_MIN;
+
+	const struct catalog_entry *newest = find_newest(filter, entries);
+
+	return moment->is_relative ? MAX(newest ? newest->end_unix_ns : 0, 0) - moment->ns
+				   : moment->ns;
+}
+
+/* Our own clock can only refuse an export, so those that succeed can still be repeated. */
+static bool check_clocks(const struct filter *filter, const GPtrArray *entries, GError **error)
+{
+	const struct catalog_entry *newest = find_newest(filter, entries);
+	int64_t span_ns = filter->half_life_ns ? (int64_t)filter->half_life_ns : INT64_MAX;
+
+	span_ns = filter->since.is_relative ? MIN(span_ns, filter->since.ns) : span_ns;
+	span_ns = filter->until.is_relative ? MIN(span_ns, filter->until.ns) : span_ns;
+
+	int64_t now_unix_ns = unix_now_ns();
+
+	if (!newest || span_ns == INT64_MAX ||
+	    newest->end_unix_ns <=
+		    now_unix_ns + MAX(span_ns / HARMLESS_SKEW_ONE_IN, HARMLESS_SKEW_NS))
+		return true;
+
+	g_autofree char *end = unix_ns_text(newest->end_unix_ns), *now = unix_ns_text(now_unix_ns);
+
+	return fail_with(error,
+			 "%s is dated %s, which lies in the future and would make all other counts "
+			 "look old. Mend the clock of its machine or of this one, or leave it out "
+			 "with --until %.10s.",
+			 newest->name, end, now);
 }
 
 static int compare_namers(const struct filter *filter, const struct catalog_entry *a,
@@ -306,8 +363,10 @@ bool filter_apply(const struct filter *filter, GPtrArray *entries, const struct 
 	find_latest(&sieve, entries);
 	if (!sift(&sieve, is_of_program, "--program", entries, error))
 		return false;
-	sieve.since_unix_ns = resolve(&filter->since, entries);
-	sieve.until_unix_ns = resolve(&filter->until, entries);
+	if (!check_clocks(filter, entries, error))
+		return false;
+	sieve.since_unix_ns = resolve(filter, &filter->since, entries);
+	sieve.until_unix_ns = resolve(filter, &filter->until, entries);
 	warn_of_straddling(&sieve, entries, "--since", sieve.since_unix_ns, "is used whole");
 	warn_of_straddling(&sieve, entries, "--until", sieve.until_unix_ns, "is left out");
 	if (!sift(&sieve, is_in_time, bounds, entries, error))

@@ -16,7 +16,7 @@ struct filter {
 	struct time_bound until; /* the first moment that is left out */
 	GPtrArray *labels;
 	GPtrArray *cpu_models;
-	GPtrArray *programs; /* base names or whole paths, as recorded */
+	GPtrArray *programs; /* base names or paths */
 	uint64_t half_life_ns;
 	GTree *path_weights;  /* absolute path to double */
 	GTree *label_weights; /* label to double */
@@ -31,6 +31,9 @@ void filter_deinit(struct filter *filter);
 /* Whether it selects or weighs at all. */
 bool filter_is_set(const struct filter *filter);
 bool filter_has_weights(const struct filter *filter);
+
+/* Whether a value of --program is the base name of that path, or leads to it. */
+bool filter_names_program(const char *typed, const char *recorded_path);
 
 /*
  * Removes from `entries`, which does not own them, those that are not selected, and sets the weight

@@ -12,6 +12,7 @@
 #include "binary/debug_search.h"
 #include "counts/validate.h"
 #include "format/format.h"
+#include "store/profiles.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
@@ -44,6 +45,16 @@ static bool is_copy(const char *path)
 	return read_fully(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
+static bool is_of_profile(const char *name)
+{
+	g_autofree char *profile =
+		g_strndup(name, strlen(name) - (g_str_has_suffix(name, MANIFEST_SUFFIX)
+							? strlen(MANIFEST_SUFFIX)
+							: 0));
+
+	return format_of_path(profile);
+}
+
 static bool is_our_file(enum store_place place, const char *build_id, const char *path,
 			const char *name)
 {
@@ -62,7 +73,7 @@ static bool is_our_file(enum store_place place, const char *build_id, const char
 	if (place >= STORE_COUNTS && !build_id)
 		return false;
 	if (!patterns[place])
-		return place == STORE_COPIES ? is_copy(path) : format_of_path(name) != NULL;
+		return place == STORE_COPIES ? is_copy(path) : is_of_profile(name);
 	if (!compiled[place])
 		compiled[place] =
 			g_regex_new(patterns[place], G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);

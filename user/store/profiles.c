@@ -138,6 +138,18 @@ char *profiles_link_name(const struct store *store, const char *profile, const c
 	return hashed_link_name(profile, binary_path);
 }
 
+char *profiles_namesake_link(const struct store *store, const char *profile,
+			     const char *binary_path, unsigned int namesake)
+{
+	if (!namesake)
+		return profiles_link_name(store, profile, binary_path);
+
+	/* The base name stays, and no recorded path starts with a digit. */
+	g_autofree char *key = g_strdup_printf("%u/%s", namesake, binary_path);
+
+	return hashed_link_name(profile, key);
+}
+
 /* NAME.EXT or NAME-HASH.EXT, leading to profiles/BUILD-ID/NAME.EXT. The user's links differ. */
 static bool is_profile_link(const struct store *store, const char *link)
 {
@@ -151,6 +163,17 @@ static bool is_profile_link(const struct store *store, const char *link)
 
 	return strlen(names[1]) >= USUAL_BUILD_ID_DIGITS || inventory_has_build(store, names[1]) ||
 	       profiles_is_missing(store, link);
+}
+
+char *profiles_linked_build(const struct store *store, const char *link)
+{
+	if (!is_profile_link(store, link))
+		return NULL;
+
+	g_autofree char *target = profiles_link_target(store, link);
+	g_autofree char *directory = g_path_get_dirname(target ?: "");
+
+	return g_path_get_basename(directory);
 }
 
 static bool is_go_default_link(const struct store *store, const char *link)

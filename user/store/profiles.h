@@ -6,6 +6,9 @@
 
 #include "store/store.h"
 
+/* After the path of a profile, wherever that is. */
+#define MANIFEST_SUFFIX ".manifest.json"
+
 /* profiles/BUILD-ID/NAME.EXT, with a NAME that is safe on a command line. The caller frees it. */
 char *profiles_path(const struct store *store, const char *build_id, const char *binary_path,
 		    const char *extension);
@@ -28,6 +31,13 @@ bool profiles_is_missing(const struct store *store, const char *name);
  * path, had NAME first and still exists. The caller frees it.
  */
 char *profiles_link_name(const struct store *store, const char *profile, const char *binary_path);
+
+/* The same for the program that is number `namesake`, from 0, among those that ran at one path. */
+char *profiles_namesake_link(const struct store *store, const char *profile,
+			     const char *binary_path, unsigned int namesake);
+
+/* The id of the build whose profile the link leads to, or NULL. The caller frees it. */
+char *profiles_linked_build(const struct store *store, const char *link);
 
 /* NULL if there is no such link. The caller frees it. */
 char *profiles_link_target(const struct store *store, const char *link);

@@ -26,6 +26,9 @@ struct profile_state {
 	char *caveat;	  /* if that compiler gains little; or NULL */
 	char *problem;	  /* what the latest refresh had to say, or NULL */
 
+	unsigned int namesake; /* these two are of struct link_choice */
+	bool is_thin;
+	bool has_libraries;
 	bool lacks_debug_info;
 	bool is_of_packaged_library; /* one whose debug info is in a separate file */
 	bool io_failed;

@@ -5,8 +5,13 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "export/builds.h"
 #include "export/export.h"
+#include "export/libraries.h"
+#include "export/manifest.h"
 #include "record/service/corrupt_files.h"
+#include "record/service/link_choice.h"
+#include "record/service/stored_build.h"
 #include "store/parts.h"
 #include "store/profiles.h"
 #include "store/recovery.h"
@@ -45,12 +50,18 @@ json_t *refresh_job_for_profile(const struct retention_limits *limits,
 		{ "debug_path", json_bytes(binary->debug.path) },
 		{ "supplement_path", json_bytes(binary->supplement.path) },
 		{ "debug_files", describe_paths(options->debug.files) },
+		{ "libraries", json_array() },
 		{ "debug_directories", describe_paths(options->debug.directories) },
 		{ 0 },
 	};
 
 	json_object_update_new(job, json_object_of(members));
 	return job;
+}
+
+void refresh_job_offer_library(json_t *job, const char *build_id)
+{
+	json_array_append_new(json_object_get(job, "libraries"), json_text(build_id));
 }
 
 static struct retention_limits read_limits(const json_t *job)
@@ -100,20 +111,59 @@ static bool open_binary(const struct store *store, const json_t *job, struct bin
 static void find_debug_files(const struct store *store, const json_t *job, struct binary *binary)
 {
 	__attribute__((cleanup(debug_search_deinit))) struct debug_search search;
-	g_autofree char *debug = json_bytes_value(json_object_get(job, "debug_path"));
-	g_autofree char *supplement = json_bytes_value(json_object_get(job, "supplement_path"));
 
 	debug_search_init(&search);
-	if (debug)
-		debug_file_set(&binary->debug, REFRESH_DEBUG_FD, debug);
-	if (supplement)
-		debug_file_set(&binary->supplement, REFRESH_SUPPLEMENT_FD, supplement);
+
 	member_for_each(path, job, "debug_files")
 		g_ptr_array_add(search.files, json_bytes_value(path));
 	member_for_each(path, job, "debug_directories")
 		g_ptr_array_add(search.directories, json_bytes_value(path));
 	g_ptr_array_add(search.directories, store_path(store, STORE_COPIES, NULL, NULL));
 	debug_search_run(&search, binary, store->listener);
+}
+
+static void take_debug_files(const json_t *job, struct binary *binary)
+{
+	g_autofree char *debug = json_bytes_value(json_object_get(job, "debug_path"));
+	g_autofree char *supplement = json_bytes_value(json_object_get(job, "supplement_path"));
+
+	if (debug)
+		debug_file_set(&binary->debug, REFRESH_DEBUG_FD, debug);
+	if (supplement)
+		debug_file_set(&binary->supplement, REFRESH_SUPPLEMENT_FD, supplement);
+}
+
+/* Those of the job that were built with the program. The array owns them. */
+static GPtrArray *open_libraries(const struct store *store, const json_t *job,
+				 const struct binary *program)
+{
+	GPtrArray *libraries = g_ptr_array_new_with_free_func(build_free);
+
+	member_for_each(id, job, "libraries") {
+		auto_ptr(build) library = stored_build_open(store, json_string_value(id));
+
+		if (!library || !library->binary ||
+		    !library_may_belong(program->path, library->counts->path, library->binary))
+			continue;
+		find_debug_files(store, job, library->binary);
+		if (library_belongs(program->path, program, library->counts->path, library->binary))
+			g_ptr_array_add(libraries, g_steal_pointer(&library));
+	}
+	builds_sort_from(libraries, 0);
+	return libraries;
+}
+
+static void add_manifest(struct export_result *result, const struct export_options *options)
+{
+	struct draft draft = { .files = result->files };
+	struct input_options everything;
+
+	input_options_init(&everything);
+
+	g_autoptr(GString) manifest = manifest_create(result, options, &everything);
+
+	g_string_append(draft_add_file(&draft, MANIFEST_SUFFIX), manifest->str);
+	input_options_deinit(&everything);
 }
 
 static bool write_profile(const struct store *store, const json_t *job, struct build *build,
@@ -125,21 +175,34 @@ static bool write_profile(const struct store *store, const json_t *job, struct b
 	g_autoptr(GPtrArray) builds = g_ptr_array_new();
 	const struct binary *binary = build->binary;
 
-	g_ptr_array_add(builds, build);
-	if (!parse_format(NULL, text_at(job, "format") ?: "", &options.format, error) ||
-	    !export_builds(builds, &options, store->listener, &result, error))
+	if (!parse_format(NULL, text_at(job, "format") ?: "", &options.format, error))
 		return false;
+
+	g_autoptr(GPtrArray) libraries = format_holds_addresses(options.format)
+						 ? g_ptr_array_new()
+						 : open_libraries(store, job, binary);
+
+	g_ptr_array_add(builds, build);
+	g_ptr_array_extend(builds, libraries, NULL, NULL);
+	options.wants_shapes = !library_is_runtime(binary->path);
+	if (!export_builds(builds, &options, store->listener, &result, error))
+		return false;
+	add_manifest(result, &options);
 
 	g_autofree char *path =
 		profiles_path(store, binary->build_id, binary->path, result->extension);
 
 	if (!profiles_write(store, path, binary->path, result->files, error))
 		return false;
-	json_object_update_new(report,
-			       json_pack("{s:s, s:s*, s:s*, s:s*, s:b}", "extension",
-					 result->extension, "compiler", result->compiler,
-					 "use_flag", result->use_flag, "caveat", result->caveat,
-					 "is_for_tool", result->format->tool != NULL));
+
+	struct link_choice choice = link_choose(store, build, path);
+
+	json_object_update_new(
+		report, json_pack("{s:s, s:s*, s:s*, s:s*, s:b, s:i, s:b, s:b}", "extension",
+				  result->extension, "compiler", result->compiler, "use_flag",
+				  result->use_flag, "caveat", result->caveat, "is_for_tool",
+				  result->format->tool != NULL, "namesake", choice.namesake,
+				  "is_thin", choice.is_thin, "has_libraries", libraries->len > 0));
 	return true;
 }
 
@@ -150,6 +213,7 @@ static bool refresh(const struct store *store, const json_t *job, json_t *report
 
 	if (!open_binary(store, job, &build->binary, error))
 		return false;
+	take_debug_files(job, build->binary);
 	find_debug_files(store, job, build->binary);
 	json_object_set_new(report, "has_debug_file", json_boolean(build->binary->debug.fd >= 0));
 

@@ -23,5 +23,8 @@ json_t *refresh_job_for_profile(const struct retention_limits *limits,
 				const struct service_options *options, const struct binary *binary,
 				const char *path, enum copy_right right);
 
+/* A library of the store, which goes into the profile if it was built with the program. */
+void refresh_job_offer_library(json_t *job, const char *build_id);
+
 /* In the child, whose current directory is the store. The caller releases the report. */
 json_t *refresh_job_run(const json_t *job);

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "binary/build_id.h"
+#include "export/libraries.h"
 #include "record/sample/file_table.h"
 #include "record/service/corrupt_files.h"
 #include "record/service/refresh_job.h"
@@ -21,6 +22,9 @@
 
 /* The rest of MOST_OPEN_FILES is room for new ones. */
 #define MOST_OPEN_BUILDS (MOST_OPEN_FILES * 3 / 4)
+
+/* The hottest so many are considered for a program's profile. */
+#define MOST_LIBRARIES 256
 
 /* Tidying for its own sake gets one part in this many of the children's budget. */
 #define TIDYING_PARTS 4
@@ -39,6 +43,7 @@ struct refresher {
 
 	GQueue queue; /* build ids, since a waiting build may be retired */
 	bool tidying_is_queued;
+	bool libraries_have_changed; /* since the round before this one */
 	bool request_waits;
 	bool last;
 	struct child child;
@@ -84,6 +89,23 @@ static void set_problem(struct profile_state *profile, const char *problem)
 	profile->problem = g_strdup(problem);
 }
 
+static bool may_be_own_library(const struct recorded_build *build)
+{
+	return !build->is_program && build->saved_samples && !build->profile.lacks_debug_info &&
+	       !library_is_runtime(build->path);
+}
+
+static void offer_libraries(const struct refresher *refresher, json_t *job)
+{
+	g_autoptr(GPtrArray) ranked = build_table_by_heat(refresher->builds);
+	unsigned int offered = 0;
+
+	ptr_array_for_each(const struct recorded_build, build, ranked) {
+		if (may_be_own_library(build) && offered++ < MOST_LIBRARIES)
+			refresh_job_offer_library(job, build->build_id);
+	}
+}
+
 static void start_child(struct refresher *refresher, struct recorded_build *build,
 			const struct binary *binary)
 {
@@ -95,6 +117,8 @@ static void start_child(struct refresher *refresher, struct recorded_build *buil
 	const int fds[] = { binary->fd, binary_dwarf_fd(binary),
 			    binary->supplement.path ? binary->supplement.fd : binary->fd };
 
+	if (build->is_program)
+		offer_libraries(refresher, job);
 	if (!child_start(&refresher->child, REFRESH_COMMAND, job, fds, G_N_ELEMENTS(fds), &error)) {
 		set_problem(&build->profile, error->message);
 		build->profile.io_failed = true;
@@ -253,12 +277,14 @@ static bool is_superseded(const struct build_table *builds, const struct recorde
 static void update_link(const struct build_table *builds, struct recorded_build *build, bool last)
 {
 	struct profile_state *profile = &build->profile;
-	g_autofree char *link = profiles_link_name(builds->store, profile->file, build->path);
+	g_autofree char *link = profiles_namesake_link(builds->store, profile->file, build->path,
+						       profile->namesake);
 	g_autofree char *target = profiles_link_target(builds->store, link);
 	g_autoptr(GError) error = NULL;
 
 	if (g_strcmp0(target, profile->file) != 0) {
-		if ((target && !last && build->samples < SAMPLES_TO_MOVE_LINK) ||
+		if (profile->is_thin ||
+		    (target && !last && build->samples < SAMPLES_TO_MOVE_LINK) ||
 		    is_superseded(builds, build, link))
 			return;
 		if (!profiles_link(builds->store, link, profile->file, &error)) {
@@ -326,6 +352,9 @@ static void take_profile(struct refresher *refresher, struct recorded_build *bui
 	take_string(&profile->use_flag, report, "use_flag");
 	take_string(&profile->caveat, report, "caveat");
 	profile->is_for_tool = is_true_at(report, "is_for_tool");
+	profile->namesake = (unsigned int)number_at(report, "namesake");
+	profile->has_libraries = is_true_at(report, "has_libraries");
+	profile->is_thin = is_true_at(report, "is_thin");
 	g_free(profile->file);
 	profile->file =
 		profiles_path(refresher->builds->store, build->build_id, build->path, extension);
@@ -423,6 +452,10 @@ static bool wants_refresh(const struct refresher *refresher, const struct record
 {
 	const struct profile_state *profile = &build->profile;
 
+	if (build->is_program && build->file && profile->file &&
+	    refresher->libraries_have_changed &&
+	    (profile->has_libraries || occasion == REFRESH_AT_END))
+		return true;
 	if (!build->file || (profile->entries == build->saved_entries && !profile->io_failed))
 		return false;
 	return occasion == REFRESH_AT_END || needs_parting_refresh(refresher, build) ||
@@ -499,12 +532,20 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	refresher->last = occasion == REFRESH_AT_END;
 	g_queue_clear_full(&refresher->queue, g_free);
 	corrupt_files_forget_mended(refresher->damaged);
+	refresher->libraries_have_changed = false;
+	ptr_array_for_each(const struct recorded_build, build, ranked)
+		refresher->libraries_have_changed |=
+			may_be_own_library(build) && build->profile.entries != build->saved_entries;
 	ptr_array_for_each(struct recorded_build, build, ranked) {
 		if (!wants_refresh(refresher, build, occasion)) {
 			if (refresher->last && build->profile.file)
 				update_link(refresher->builds, build, true);
 		} else if (is_affordable(refresher, build)) {
-			g_queue_push_tail(&refresher->queue, g_strdup(build->build_id));
+			/* A library in a container is out of the program's reach until it is
+			 * copied. */
+			(may_be_own_library(build) && !build->profile.entries
+				 ? g_queue_push_head
+				 : g_queue_push_tail)(&refresher->queue, g_strdup(build->build_id));
 		}
 	}
 	refresher->tidying_is_queued |= wants_tidying(refresher, occasion);

@@ -1,0 +1,78 @@
+#include "export/carry.h"
+
+#include "profile/alignment.h"
+
+struct tally {
+	double all;
+	double kept;
+};
+
+/* The elements of `tree` start with a struct location. */
+static void move_all(GTree *tree, const struct alignment *alignment)
+{
+	g_autoptr(GPtrArray) moving = g_ptr_array_new();
+	g_autoptr(GPtrArray) gone = g_ptr_array_new();
+
+	tree_for_each(struct location, location, tree) {
+		int offset = alignment_find(alignment, location->line_offset);
+
+		if (offset != location->line_offset)
+			g_ptr_array_add(offset == LINE_IS_GONE ? gone : moving, location);
+	}
+	ptr_array_for_each(struct location, location, gone)
+		g_tree_remove(tree, location);
+	ptr_array_for_each(struct location, location, moving)
+		g_tree_steal(tree, location);
+	ptr_array_for_each(struct location, location, moving) {
+		location->line_offset = alignment_find(alignment, location->line_offset);
+		g_tree_replace(tree, location, location);
+	}
+}
+
+static double sum_own_lines(const struct instance *instance)
+{
+	double sum = 0;
+
+	tree_for_each(const struct line, line, instance->lines)
+		sum += (double)line->count;
+	return sum;
+}
+
+static struct tally carry_instance(struct aligner *aligner, struct instance *instance)
+{
+	const struct alignment *alignment = aligner_get(aligner, instance->name);
+	struct tally tally = { sum_own_lines(instance) };
+
+	tree_for_each(struct instance, callee, instance->callees) {
+		struct tally inner = carry_instance(aligner, callee);
+
+		tally.all += inner.all;
+		if (!alignment ||
+		    alignment_find(alignment, callee->call_site.line_offset) != LINE_IS_GONE)
+			tally.kept += inner.kept;
+	}
+	if (alignment) {
+		move_all(instance->lines, alignment);
+		move_all(instance->callees, alignment);
+	}
+	tally.kept += sum_own_lines(instance);
+	if (tally.kept < tally.all)
+		instance->total = (uint64_t)((double)instance->total * (tally.kept / tally.all));
+	return tally;
+}
+
+void carry_counts(struct profile *profile, const struct outline *old, const struct outline *new)
+{
+	__attribute__((cleanup(aligner_deinit))) struct aligner aligner = { old, new };
+	g_autoptr(GPtrArray) emptied = g_ptr_array_new();
+
+	tree_for_each(struct instance, function, profile->functions) {
+		struct tally tally = carry_instance(&aligner, function);
+
+		if (tally.all > 0 && tally.kept <= 0)
+			g_ptr_array_add(emptied, function);
+	}
+	/* A compiler would take them for cold. */
+	ptr_array_for_each(struct instance, function, emptied)
+		g_tree_remove(profile->functions, function);
+}

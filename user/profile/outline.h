@@ -1,0 +1,62 @@
+/* What a binary tells of its source: its functions, inlined or not, and the shape of each. */
+#pragma once
+
+#include "profile/attribute.h"
+
+/*
+ * Offsets from here on lie before the function's declaration, as line 0 does. They change whenever
+ * the function moves within its file, and so say nothing about it.
+ */
+#define FIRST_NEGATIVE_OFFSET 0x8000
+
+/*
+ * A mark is one thing that is known of a line: a column at which it has code, or a function that it
+ * calls. Marks tell a statement from its neighbours, and optimization changes few of them.
+ * Manifests hold these numbers.
+ */
+enum {
+	MARK_NO_COLUMN = 0,
+	MARK_GCC_COLUMN = 1 << 12, /* or'ed to it, since GCC and LLVM choose different columns */
+	MARK_CALL = 1 << 13,	   /* alone, a call out of the binary; or plus a hash of the name */
+	MARKS = 1 << 16,
+};
+
+struct mark {
+	uint16_t line_offset;
+	uint16_t value;
+};
+
+struct outlined {
+	GArray *marks;	      /* struct mark; ordered, and each once */
+	unsigned int ordered; /* how many are, while it is being read */
+};
+
+struct outline *outline_create(void);
+void outline_destroy(struct outline *outline);
+DEFINE_AUTO_PTR(outline)
+
+/* Reads all of the debug info, with names as GCC or else LLVM looks them up. */
+bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
+		 unsigned int threads, GError **error);
+
+/* Likewise, but only the functions in which a run of `flow` starts, and those inlined there. */
+void outline_add_sampled(struct outline *outline, const struct program *program,
+			 const struct flow *flow, bool for_gcc);
+
+/* The little that a profile itself tells: which lines have code, and some of their calls. */
+void outline_add_profile(struct outline *outline, const struct profile *profile);
+
+/* From outlined_to_text(). What is not such a text adds nothing. */
+void outline_add_text(struct outline *outline, const char *name, const char *text);
+
+/* As in "0:0 2:6,b,9f3a": for each line its offset in decimal, and its marks in hex. Free it. */
+char *outlined_to_text(const struct outlined *function);
+
+/* Appends names that live as long as the outline. */
+void outline_list_names(const struct outline *outline, GPtrArray *names);
+
+/* NULL if no code is left of a function of this name. */
+const struct outlined *outline_find(const struct outline *outline, const char *name);
+
+/* Likewise for a name from a profile, which may be that of a clone. */
+const struct outlined *outline_find_profiled(const struct outline *outline, const char *name);
