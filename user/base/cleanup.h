@@ -23,14 +23,14 @@ static inline void fd_close(int *fd)
  * counts_free() does the same for GLib's containers.
  */
 #define auto_ptr(type) __attribute__((cleanup(type##_cleanup))) struct type *
-#define DEFINE_AUTO_PTR(type)                                    \
-	static inline void type##_cleanup(struct type **pointer) \
-	{                                                        \
-		type##_destroy(*pointer);                        \
-	}                                                        \
-	static inline void type##_free(void *pointer)            \
-	{                                                        \
-		type##_destroy(pointer);                         \
+#define DEFINE_AUTO_PTR(type)                                       \
+	static inline void type##_cleanup(struct type **pointer)    \
+	{                                                           \
+		type##_destroy(*pointer);                           \
+	}                                                           \
+	G_GNUC_UNUSED static inline void type##_free(void *pointer) \
+	{                                                           \
+		type##_destroy(pointer);                            \
 	}
 
 #define array_create(type) g_array_new(false, false, sizeof(type))
