@@ -218,7 +218,7 @@ llvm_says() {
 	commands_under 'Diff in CI' docs/checking.md >job
 	export PATH=$BUILD:$PATH GIT_{AUTHOR,COMMITTER}_{NAME,EMAIL}=ci GIT_CONFIG_GLOBAL=/dev/null
 	mkdir build && cp shapes build/app
-	cp 1.prof app.prof
+	cp 1.prof app.prof && cp 1.prof.manifest.json app.prof.manifest.json
 	git init --quiet && git add app.prof && git commit --quiet -m first
 
 	ln -s out1 spgo-out

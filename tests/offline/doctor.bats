@@ -188,10 +188,17 @@ mends_by_flags() {
 	finds wrong-binary 'go-app has 0 of'
 }
 
+# reseal PROFILE CHANGED: gives the changed profile a manifest, so that its match is known.
+reseal() {
+	jq --arg sum "$(sha256sum <"$2" | cut -d ' ' -f 1)" '.sha256 = $sum' "$1.manifest.json" >resealed
+	mv resealed "$2.manifest.json"
+}
+
 @test "create_gcov's version 2, which crashes GCC" {
 	# It is version 1 under another number.
 	"$SPGO_BPF" export spgo-out --binary gcc-app --gcc-version 11 -o app.afdo
 	printf '\2' | dd of=app.afdo bs=1 seek=4 conv=notrunc status=none
+	reseal app.afdo app.afdo
 	examine 1 gcc-app --profile app.afdo
 	finds profile-format 'crashes the compiler'
 }
@@ -232,12 +239,14 @@ entry_counts() {
 @test "text is called untidy exactly when clang stumbles over it" {
 	"$SPGO_BPF" export spgo-out --binary app --format llvm-text -o clean
 	sed 's/$/\r/; 1i# a comment ' clean >crlf
+	reseal clean crlf
 	is_healthy app --profile crlf
 	assert_equal "$(entry_counts crlf)" "$(entry_counts clean)"
 	printf '\xef\xbb\xbf' | cat - clean >marked
 	sed 's/$/ /' clean >blanks
 	for file in marked blanks; do
 		[[ $(entry_counts $file) != "$(entry_counts clean)" ]]
+		reseal clean $file
 		examine 1 app --profile $file
 		finds profile-format 'would misread or refuse'
 		eval "$(advice command)"

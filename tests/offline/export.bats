@@ -147,10 +147,9 @@ afdo_version() {
 	done
 }
 
-@test "a program with libraries means the program, and --binary adds or picks a library" {
+@test "--binary picks a program or a library, or several" {
 	"$SPGO_BPF" export out --format llvm-text >alone
 	record libapp.so out
-	"$SPGO_BPF" export out --format llvm-text | cmp - alone
 	"$SPGO_BPF" export out --format llvm-text --binary app --binary ./app | cmp - alone
 	"$SPGO_BPF" export out --format llvm-text --binary libapp.so >library
 	"$SPGO_BPF" export out --format llvm-text --binary app --binary libapp.so >both

@@ -33,7 +33,7 @@ struct rate_class {
 
 static double samples_of(const struct stratum *stratum)
 {
-	return MAX((double)stratum->samples[0] + (double)stratum->samples[1], 1);
+	return (double)stratum->samples[0] + (double)stratum->samples[1];
 }
 
 static double mass_per_sample(const struct weight *weight)
@@ -176,8 +176,11 @@ void pooling_temper(GArray *weights)
 {
 	g_autoptr(GPtrArray) order = g_ptr_array_new();
 
-	array_for_each(struct weight, weight, weights)
-		g_ptr_array_add(order, weight);
+	array_for_each(struct weight, weight, weights) {
+		/* Branches can lead into a binary that no sample fell in. */
+		if (samples_of(weight->stratum) > 0)
+			g_ptr_array_add(order, weight);
+	}
 	g_ptr_array_sort(order, compare_densest_first);
 
 	unsigned int first = class_end(order, 0);

@@ -3,7 +3,6 @@
 
 #include "base/json.h"
 #include "diff/diff.h"
-#include "diff/match.h"
 #include "diff/match_view.h"
 #include "diff/similarity.h"
 #include "export/builds.h"
@@ -201,18 +200,17 @@ static struct diff_side describe_side(const struct side *side)
 }
 
 /* An upper bound can fail a threshold, but not pass it. */
-static bool check_certainty(const struct comparison *comparison, json_t **result, GError **error)
+static void fail_unknown_match(json_t *diff, double least)
 {
-	const json_t *match = json_object_get(*result, "match");
-	double least = comparison->thresholds.min_match_percent;
+	const json_t *match = json_object_get(diff, "match");
+	double most = number_at(match, "lines_percent"),
+	       known = most - number_at(match, "unknown_percent");
 
-	if (!least || !match_is_unknown(match) || number_at(match, "lines_percent") < least)
-		return true;
-	g_clear_pointer(result, json_decref);
-	return fail_with(error,
-			 "--min-match cannot be checked, because the old source of %s is not "
-			 "known. " MATCH_REMEDY,
-			 comparison->old.operand->name);
+	if (match_is_unknown(match) && known < least && least <= most)
+		json_array_append_new(json_object_get(diff, "failed"),
+				      json_pack("{s:s, s:f, s:f, s:b}", "threshold", "min-match",
+						"min_percent", least, "percent", known,
+						"is_unknown", true));
 }
 
 static bool compare(struct comparison *comparison, json_t **result, GError **error)
@@ -240,7 +238,8 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 	*result = diff_to_json(&(struct diff){ describe_side(old), describe_side(new),
 					       paths->len ? outline : NULL, paths,
 					       comparison->thresholds });
-	return check_certainty(comparison, result, error);
+	fail_unknown_match(*result, comparison->thresholds.min_match_percent);
+	return true;
 }
 
 bool diff_operands(const struct input_options *options, struct diff_thresholds thresholds,

@@ -54,6 +54,7 @@ struct pairing {
 	unsigned int new_length;
 	GHashTable *new_calls;
 	bool has_columns;
+	const struct outline *new_outline;
 };
 
 static GArray *split_into_lines(const struct outlined *function)
@@ -103,7 +104,15 @@ static unsigned int count_shared(const struct mark *a, unsigned int a_length, co
 	return shared;
 }
 
-static struct likeness compare_by_columns(const struct marks *old, const struct marks *new)
+static bool callee_is_renamed(const struct pairing *pairing, const struct marks *old,
+			      const struct marks *new)
+{
+	return !outline_may_have_callee(pairing->new_outline, old->first[old->columns].value) &&
+	       new->first[new->columns].value != MARK_CALL;
+}
+
+static struct likeness compare_by_columns(const struct pairing *pairing, const struct marks *old,
+					  const struct marks *new)
 {
 	unsigned int columns = count_shared(old->first, old->columns, new->first, new->columns, 0);
 	unsigned int calls = count_shared(old->first + old->columns, old->calls,
@@ -114,7 +123,8 @@ static struct likeness compare_by_columns(const struct marks *old, const struct 
 			   count_shared(old->first, old->columns, new->first, new->columns,
 					new->first->value - old->first->value) == old->columns;
 	unsigned int shared = (is_indented ? old->columns : columns) + calls;
-	bool calls_another = old->calls && new->calls && !calls;
+	bool calls_another =
+		old->calls && new->calls && !calls && !callee_is_renamed(pairing, old, new);
 
 	return (struct likeness){ COST_OF_LOST_MARKS * (old_all - shared) / old_all +
 					  COST_OF_NEW_MARKS * (new_all - shared) / new_all +
@@ -156,7 +166,7 @@ static struct likeness compare(const struct pairing *pairing, const struct marks
 	if (!pairing->has_columns)
 		likeness = compare_by_calls(pairing, old, new);
 	else if (new)
-		likeness = compare_by_columns(old, new);
+		likeness = compare_by_columns(pairing, old, new);
 	likeness.cost += new ? 0 : costs_of(pairing)->missing_line;
 	likeness.cost += state == UNSHIFTED ? 0 : costs_of(pairing)->shifted_line;
 	likeness.is_same_statement &= offset >= 0;
@@ -238,7 +248,8 @@ static bool is_unchanged(const struct pairing *pairing)
 	return true;
 }
 
-static struct alignment *align(const struct outlined *old, const struct outlined *new)
+static struct alignment *align(const struct outlined *old, const struct outlined *new,
+			       const struct outline *new_outline)
 {
 	g_autoptr(GArray) old_lines = split_into_lines(old), new_lines = split_into_lines(new);
 	g_autoptr(GHashTable) new_calls = g_hash_table_new(NULL, NULL);
@@ -248,8 +259,12 @@ static struct alignment *align(const struct outlined *old, const struct outlined
 				  1
 			: 0;
 	g_autofree struct marks *by_offset = g_new0(struct marks, new_length + 1);
-	const struct pairing pairing = { old_lines, by_offset, new_length, new_calls,
-					 kinds_of_column(old) & kinds_of_column(new) };
+	const struct pairing pairing = { old_lines,
+					 by_offset,
+					 new_length,
+					 new_calls,
+					 kinds_of_column(old) & kinds_of_column(new),
+					 new_outline };
 	struct alignment *alignment = g_new0(struct alignment, 1);
 
 	array_for_each(const struct marks, line, new_lines)
@@ -281,7 +296,7 @@ const struct alignment *aligner_get(struct aligner *aligner, const char *name)
 	if (!aligner->done)
 		aligner->done = g_hash_table_new_full(NULL, NULL, NULL, alignment_free);
 	if (!g_hash_table_contains(aligner->done, old))
-		g_hash_table_insert(aligner->done, (void *)old, align(old, new));
+		g_hash_table_insert(aligner->done, (void *)old, align(old, new, aligner->new));
 	return g_hash_table_lookup(aligner->done, old);
 }
 

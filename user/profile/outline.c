@@ -10,7 +10,8 @@
 #define MIN_MARKS_TO_ORDER 64
 
 struct outline {
-	GHashTable *functions; /* name to struct outlined; owns both */
+	GHashTable *functions;	/* name to struct outlined; owns both */
+	bool has_callee[MARKS]; /* by the mark of a call of each */
 };
 
 struct survey {
@@ -28,7 +29,7 @@ static void outlined_free(void *function)
 
 struct outline *outline_create(void)
 {
-	struct outline *outline = g_new(struct outline, 1);
+	struct outline *outline = g_new0(struct outline, 1);
 
 	outline->functions = string_map_create(outlined_free);
 	return outline;
@@ -42,6 +43,16 @@ void outline_destroy(struct outline *outline)
 	g_free(outline);
 }
 
+/* FNV-1a of the name without the suffix of a clone. */
+static uint16_t call_mark(const char *callee)
+{
+	uint32_t hash = 2166136261U;
+
+	for (; *callee && *callee != '.'; callee++)
+		hash = (hash ^ (uint8_t)*callee) * 16777619U;
+	return MARK_CALL + 1 + hash % (MARKS - MARK_CALL - 1);
+}
+
 static struct outlined *add_name(struct outline *outline, const char *name)
 {
 	struct outlined *function = g_hash_table_lookup(outline->functions, name);
@@ -50,6 +61,7 @@ static struct outlined *add_name(struct outline *outline, const char *name)
 		function = g_new0(struct outlined, 1);
 		function->marks = array_create(struct mark);
 		g_hash_table_insert(outline->functions, g_strdup(name), function);
+		outline->has_callee[call_mark(name)] = true;
 	}
 	return function;
 }
@@ -91,16 +103,6 @@ static void add_mark(struct outlined *function, uint16_t line_offset, uint16_t v
 	g_array_append_val(function->marks, mark);
 	if (function->marks->len >= 2 * function->ordered + MIN_MARKS_TO_ORDER)
 		order_marks(function);
-}
-
-/* FNV-1a of the name without the suffix of a clone. */
-static uint16_t call_mark(const char *callee)
-{
-	uint32_t hash = 2166136261U;
-
-	for (; *callee && *callee != '.'; callee++)
-		hash = (hash ^ (uint8_t)*callee) * 16777619U;
-	return MARK_CALL + 1 + hash % (MARKS - MARK_CALL - 1);
 }
 
 static uint16_t offset_of(const struct frame *frame)
@@ -288,4 +290,9 @@ const struct outlined *outline_find_profiled(const struct outline *outline, cons
 		strchr(name, '.') && !strstr(name, ".__uniq.") ? naming_stem(name) : NULL;
 
 	return outline_find(outline, name) ?: stem ? outline_find(outline, stem) : NULL;
+}
+
+bool outline_may_have_callee(const struct outline *outline, uint16_t call)
+{
+	return call == MARK_CALL || outline->has_callee[call];
 }

@@ -60,3 +60,6 @@ const struct outlined *outline_find(const struct outline *outline, const char *n
 
 /* Likewise for a name from a profile, which may be that of a clone. */
 const struct outlined *outline_find_profiled(const struct outline *outline, const char *name);
+
+/* False if the function that this mark of a call stands for is certainly gone. */
+bool outline_may_have_callee(const struct outline *outline, uint16_t call);
