@@ -40,11 +40,11 @@ functions() {
 @test "two programs at one path in two containers each keep a link, across releases" {
 	mkdir billing search app
 	for id in 01 02; do
-		build billing/server bill -Wl,--build-id=0x${id}aaaaaaaaaaaaaaaa
-		build search/server seek -Wl,--build-id=0x${id}bbbbbbbbbbbbbbbb
+		build billing/server bill -Wl,--build-id=0x${id}aaaaaaaaaaaaaa
+		build search/server seek -Wl,--build-id=0x${id}bbbbbbbbbbbbbb
 		"$SPGO_BPF" -q -F 2000 -o out -- sh -c 'for name in billing search; do
 			unshare --mount sh -c "mount --bind $name app && exec app/server 300"; done'
-		assert_equal "$(readlink out/server*.prof | cut -d / -f 2 | sort | xargs)" "${id}aaaaaaaaaaaaaaaa ${id}bbbbbbbbbbbbbbbb"
+		assert_equal "$(readlink out/server*.prof | cut -d / -f 2 | sort | xargs)" "${id}aaaaaaaaaaaaaa ${id}bbbbbbbbbbbbbb"
 		functions out/server.prof | grep -oE 'bill|seek' >>holders
 	done
 	assert_equal "$(sort -u holders | wc -l)" 1
@@ -62,10 +62,10 @@ functions() {
 	gcc -O2 -g -gsplit-dwarf -include "$WORKLOADS/work.h" -x c - -c -o serve.o <<<'void serve(void) { work(200); }'
 	gcc -O2 -g -gsplit-dwarf -include "$WORKLOADS/work.h" -x c - -c -o main.o <<<'void serve(void); int main(void) { work(100); serve(); }'
 	gcc serve.o main.o -o app
-	"$SPGO_BPF" -q -F 2000 -o out -- ./app
-	cp out/app.afdo good
+	"$SPGO_BPF" -q -F 2000 --format llvm -o out -- ./app
+	cp out/app.prof good
 	rm serve.dwo
-	run "$SPGO_BPF" -F 2000 -o out -- ./app
+	run "$SPGO_BPF" -F 2000 --format llvm -o out -- ./app
 	assert_contains "$output" '.dwo files are missing'
-	cmp out/app.afdo good
+	cmp out/app.prof good
 }

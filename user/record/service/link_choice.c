@@ -30,9 +30,10 @@ static bool is_another_program(const struct build *build, const struct build *ho
 
 static bool is_thin_beside(const struct counts *counts, const struct counts *holder)
 {
-	uint64_t samples = counts_samples(counts);
+	uint64_t held = counts_samples(holder);
 
-	if (samples >= MIN(counts_samples(holder) / 2, SAMPLES_NEVER_THIN))
+	/* A holder that is thin itself is only worth keeping if it has far more. */
+	if (counts_samples(counts) >= MIN(held / (held < MIN_SAMPLES ? 10 : 2), SAMPLES_NEVER_THIN))
 		return false;
 
 	struct agreement agreement = agreement_measure(counts);
