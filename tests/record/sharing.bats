@@ -7,7 +7,10 @@ load ../lib/recording
 
 setup_file() { build_processes; }
 setup() { prepare_to_record; }
-teardown() { stop_started; }
+teardown() {
+	stop_started
+	remove_cgroups
+}
 
 QUICK=(--source ip -F 500)
 
@@ -38,6 +41,57 @@ record() {
 	[[ -s out/0a0a0a0a.prof ]]
 	record "$PROCESSES" --keep 10ms
 	assert_equal "$(find out -path '*0a0a0a0a*')" ""
+}
+
+# refused TARGET...
+refused() {
+	run ! "$SPGO_BPF" -o out "${QUICK[@]}" --duration 0.1 "$@"
+	assert_contains "$output" "another recorder already records this target"
+}
+
+@test "a process is recorded into a directory only once, under whatever name" {
+	cp "$PROCESSES" app
+	start sh -c './app spin 60000 & echo $! >child; wait'
+	parent=$last
+	wait_until test -s child
+	started+=("$(<child)")
+	wait_until grep -qx app "/proc/$(<child)/comm"
+	start_recorder --pid "$(<child)" "${QUICK[@]}"
+	refused --pid "$(<child)"
+	refused --pid "$parent"
+	refused --exe ./app
+	"$SPGO_BPF" -o elsewhere "${QUICK[@]}" --duration 0.1 --pid "$parent"
+	record ./app
+	stop_recorder
+
+	start_recorder --exe ./app "${QUICK[@]}"
+	refused --pid "$parent"
+	refused -- ./app spin 100
+	record "$PROCESSES"
+	kill -KILL "$recorder"
+	wait "$recorder" || true
+	record ./app
+}
+
+@test "nor is a cgroup recorded together with what lies in it" {
+	make_cgroups
+	start_inside sleep 600
+	target=$last
+	start_recorder --cgroup "$cgroups/own" "${QUICK[@]}"
+	refused --pid "$target"
+	refused --cgroup "$cgroups"
+	mkdir "$cgroups/own/empty"
+	refused --cgroup "$cgroups/own/empty"
+	"$SPGO_BPF" -o out "${QUICK[@]}" --duration 0.1 --cgroup "$cgroups/other"
+}
+
+@test "nor is anything beside --all, except in another PID namespace" {
+	start_pod
+	start "${enter[@]}" "$SPGO_BPF" -o out "${QUICK[@]}" --all --duration 30
+	wait_until test -e out/status.json
+	run ! "${enter[@]}" "$SPGO_BPF" -o out "${QUICK[@]}" -- true
+	assert_contains "$output" "another recorder already records this target"
+	record "$PROCESSES"
 }
 
 @test "a user's status.json stops the recorder before the command runs" {

@@ -94,6 +94,7 @@ is_unhealthy() {
 	start_spinner
 	start_recorder --pid "$target" "${QUICK[@]}" --interval 0.1 --keep 1d
 	first=$recorder
+	start_spinner
 	start "$SPGO_BPF" -q -o out --pid "$target" "${QUICK[@]}" --interval 0.1 --max-size 1G
 	wait_until bash -c 'jq -es "map(select(.binaries[0].saved_samples > 20)) | length == 2" out/status/*.json'
 	kill -TERM "$first" "$last"
@@ -162,6 +163,28 @@ pause_with_open_part() {
 	(($(du --summarize --bytes out | cut -f1) <= 150 << 20))
 	[[ -s out/0b0b0b0b.prof && -s out/processes.prof ]]
 	assert_equal "$(find out -name '*0a0a0a0a*')" ""
+}
+
+@test "without limits, a directory is bounded at 10 GiB, after a warning, unless told otherwise" {
+	record_a_while "$(build_copy 0a0a0a0a)"
+	truncate --size 9500M out/profiles/0a0a0a0a/0a0a0a0a.prof
+	run -0 record_a_while "$PROCESSES"
+	assert_contains "$output" "Beyond 10 GiB, its oldest counts are removed"
+	truncate --size 10500M out/profiles/0a0a0a0a/0a0a0a0a.prof
+	record_a_while "$PROCESSES" --max-size none
+	record_a_while "$PROCESSES" --keep 1d
+	ls out/counts/0a0a0a0a/*.spgo
+	record_a_while "$PROCESSES"
+	assert_equal "$(find out -name '*0a0a0a0a*')" ""
+	[[ -s out/processes.prof ]]
+}
+
+@test "the default bound spares a history that has grown far beyond it" {
+	record_a_while "$(build_copy 0a0a0a0a)"
+	truncate --size 19G out/profiles/0a0a0a0a/0a0a0a0a.prof
+	run -0 record_a_while "$PROCESSES"
+	assert_contains "$output" "Beyond 20 GiB"
+	ls out/counts/0a0a0a0a/*.spgo
 }
 
 @test "a --max-size too small for one run gets a warning, and that run's counts stay" {

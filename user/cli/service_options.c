@@ -36,16 +36,19 @@ static double read_size(const char *text)
 	       pow(g_ascii_tolower(*groups[3]) == 'b' ? 1000 : 1024, exponent);
 }
 
-static bool parse_size(const char *option, const char *text, void *bytes, GError **error)
+static bool parse_size(const char *option, const char *text, void *field, GError **error)
 {
-	double size = read_size(text);
+	struct service_options *options = field;
+	bool is_none = !g_ascii_strcasecmp(text, "none");
+	double size = is_none ? 0 : read_size(text);
 
-	if (!(size >= SMALLEST_SIZE && size <= LARGEST_SIZE))
+	if (!is_none && !(size >= SMALLEST_SIZE && size <= LARGEST_SIZE))
 		return fail_with(error,
 				 "%s '%s' is not a size of 1K or more, or lacks a unit. Give a "
-				 "unit: 500M, 1.5G, 2GiB, 10GB.",
+				 "unit: 500M, 1.5G, 2GiB, 10GB. For no limit, give none.",
 				 option, text);
-	*(uint64_t *)bytes = (uint64_t)llround(size);
+	options->max_bytes = (uint64_t)llround(size);
+	options->size_is_chosen = true;
 	return true;
 }
 
@@ -99,8 +102,8 @@ const struct option_row service_option_rows[] = {
 	  FIELD(interval_ns) },
 	{ "keep", "T", "remove counts older than T, such as 30d (never)", parse_age_ns,
 	  FIELD(keep_ns) },
-	{ "max-size", "SIZE", "remove the oldest to keep DIR below SIZE, such as 2G (no limit)",
-	  parse_size, FIELD(max_bytes) },
+	{ "max-size", "SIZE",
+	  "remove the oldest to keep DIR below SIZE, or none (10G without --keep)", parse_size },
 	{ "listen", "ADDRESS",
 	  "serve /metrics and /healthz on [HOST:]PORT; a bare port is loopback", parse_address,
 	  FIELD(listen) },

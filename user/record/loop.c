@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "record/recorder.h"
 
 #define TICK_NS NS_PER_SECOND
@@ -216,9 +217,12 @@ static void await_last_refresh(struct recorder *recorder)
 		wait_for(recorder, fd, &interrupted);
 		/* timeout(1) and sudo send one request twice: an early second is an echo. */
 		if (interrupted && monotonic_ns() - start_ns > TICK_NS) {
+			g_autofree char *directory =
+				shell_word(service_directory(recorder->service));
+
 			log_warning("interrupted. The counts are saved; `spgo-bpf export %s` makes "
 				    "profiles of them.",
-				    service_directory(recorder->service));
+				    directory);
 			return;
 		}
 	}
@@ -236,6 +240,7 @@ static void finish(struct loop *loop)
 	GError *error = NULL;
 
 	events_stop(recorder->sampling->events);
+	fd_close(&recorder->claims);
 	drain(loop, true);
 	targets_stop(recorder->targets);
 	sampling_finish(recorder->sampling);

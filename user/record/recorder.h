@@ -18,6 +18,7 @@ struct record_options {
 struct recorder {
 	const struct record_options *options;
 	int signal_fd;
+	int claims; /* of exclusion_claim(), while it samples */
 	struct broker *broker;
 	struct targets *targets;
 	struct sampling *sampling;

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "record/directory.h"
+#include "record/exclusion.h"
 #include "record/recorder.h"
 
 /* Each CPU takes a descriptor or two. */
@@ -92,6 +93,7 @@ static bool set_up_with_privilege(struct recorder *recorder, struct user *user, 
 		return false;
 
 	const struct sampler *sampler = recorder->sampling->sampler;
+	auto_ptr(scope) scope = scope_create(recorder->targets);
 
 	if (!format_check_source(options->service.export.format, sampler->ops->source, error)) {
 		error_add_line(error, "%s.", sampler->reason);
@@ -101,14 +103,16 @@ static bool set_up_with_privilege(struct recorder *recorder, struct user *user, 
 	       targets_connect(recorder->targets, recorder->broker, sampler->object, error) &&
 	       sampling_connect(recorder->sampling, recorder->broker, error) &&
 	       service_create(&options->service, recorder->sampling, &recorder->service, error) &&
-	       enter_output(options, user, error) && privilege_drop(user, error);
+	       enter_output(options, user, error) &&
+	       exclusion_claim(scope, options->directory, &recorder->claims, error) &&
+	       privilege_drop(user, error);
 }
 
 bool recorder_init(struct recorder *recorder, const struct record_options *options, GError **error)
 {
 	__attribute__((cleanup(user_deinit))) struct user user = { 0 };
 
-	*recorder = (struct recorder){ options, .signal_fd = -1 };
+	*recorder = (struct recorder){ options, .signal_fd = -1, .claims = -1 };
 	if (!user_init(&user, options->user, error) ||
 	    !set_up_with_privilege(recorder, &user, error) ||
 	    !service_check_store(recorder->service, options->directory, error))
@@ -131,4 +135,5 @@ void recorder_deinit(struct recorder *recorder)
 	sampling_destroy(recorder->sampling);
 	broker_destroy(recorder->broker);
 	fd_close(&recorder->signal_fd);
+	fd_close(&recorder->claims);
 }

@@ -17,6 +17,7 @@ enum {
 	STAT_PARENT = 1,
 	STAT_FLAGS = 6,
 	STAT_THREADS = 17,
+	STAT_START = 19,
 };
 
 bool procfs_is_ours(void)
@@ -59,15 +60,16 @@ int procfs_state(pid_t pid, struct process_state *state)
 	if (!name_end || !name_end[1])
 		return -ESRCH;
 
-	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_THREADS + 2);
+	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_START + 2);
 
-	if (g_strv_length(fields) <= STAT_THREADS)
+	if (g_strv_length(fields) <= STAT_START)
 		return -ESRCH;
 
 	unsigned long flags = strtoul(fields[STAT_FLAGS], NULL, 10);
 
 	*state = (struct process_state){
 		.parent = (pid_t)strtol(fields[STAT_PARENT], NULL, 10),
+		.start_ticks = strtoull(fields[STAT_START], NULL, 10),
 		.threads = strtoul(fields[STAT_THREADS], NULL, 10),
 		.leader_exited = flags & PF_EXITING,
 		.is_kernel_thread = flags & PF_KTHREAD,

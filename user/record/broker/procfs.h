@@ -10,6 +10,7 @@
 
 struct process_state {
 	pid_t parent;
+	uint64_t start_ticks; /* which tells it from an earlier process with its pid */
 	unsigned int threads; /* a leader that has exited still counts */
 	bool leader_exited;
 	bool is_kernel_thread;

@@ -17,6 +17,7 @@ struct service_options {
 	uint64_t interval_ns;
 	uint64_t keep_ns;	     /* 0 is for ever */
 	uint64_t max_bytes;	     /* 0 is no limit */
+	bool size_is_chosen;	     /* if neither it nor --keep is, see default_limit.h */
 	union socket_address listen; /* AF_UNSPEC is off */
 	struct notifier notifier;
 	GTree *labels;

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "record/service/default_limit.h"
 #include "record/service/http_server.h"
 #include "record/service/status.h"
 #include "store/statuses.h"
@@ -35,6 +36,7 @@ struct service {
 	struct notifier notifier;
 	struct http_server *server; /* NULL without --listen */
 	enum copy_right copy_right;
+	struct default_limit default_limit;
 	uint64_t start_ns;
 	int64_t start_unix_ns;
 	GHashTable *shown; /* for struct status */
@@ -162,14 +164,37 @@ static void publish_status(struct service *service)
 		      totals_overhead_percent(status.totals));
 }
 
+static bool has_default_limit(const struct service_options *options)
+{
+	return !options->keep_ns && !options->size_is_chosen;
+}
+
+static struct refresh_policy policy_for(const struct service *service, uint64_t max_bytes)
+{
+	return (struct refresh_policy){
+		.limits = { service->options->keep_ns, max_bytes, service->builds->run_name },
+		.copy_right = service->copy_right,
+		.measures_store = service->server || has_default_limit(service->options),
+	};
+}
+
+static void apply_default_limit(struct service *service)
+{
+	if (!has_default_limit(service->options) ||
+	    !default_limit_update(&service->default_limit,
+				  refresher_figures(service->refresher).store_bytes))
+		return;
+
+	const struct refresh_policy policy = policy_for(service, service->default_limit.max_bytes);
+
+	limits_announce(service->store, &policy.limits);
+	refresher_begin(service->refresher, &policy);
+}
+
 void service_start(struct service *service)
 {
 	const struct service_options *options = service->options;
-	const struct refresh_policy policy = {
-		.limits = { options->keep_ns, options->max_bytes },
-		.copy_right = service->copy_right,
-		.measures_store = service->server,
-	};
+	const struct refresh_policy policy = policy_for(service, options->max_bytes);
 
 	service->directory = g_get_current_dir();
 	service->start_ns = monotonic_ns();
@@ -193,6 +218,7 @@ static void step_refresher(struct service *service)
 	if (refresher_fd(refresher) < 0)
 		return;
 	refresher_step(refresher);
+	apply_default_limit(service);
 	if (refresher_fd(refresher) < 0)
 		publish_status(service);
 }
@@ -283,6 +309,7 @@ int service_continue_stopping(struct service *service)
 	notifier_feed_watchdog(&service->notifier);
 	notifier_send(&service->notifier, "EXTEND_TIMEOUT_USEC=%d", STOP_EXTENSION_US);
 	refresher_step(service->refresher);
+	apply_default_limit(service);
 	return refresher_fd(service->refresher);
 }
 
