@@ -19,7 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_assert_cmpint(write(fd, data, size), ==, (ssize_t)size);
 	lseek(fd, PERFDATA_MAGIC_BYTES, SEEK_SET);
 
-	bool ok = perfdata_import(fd, "/nonexistent/data", data, NULL, imported, &error);
+	bool ok = perfdata_import(fd, "/nonexistent/data", data, NULL, imported,
+				  (uint8_t[RUN_ID_BYTES]){ 0 }, &error);
 
 	g_assert(!ok ? error && !imported->len : !error && imported->len);
 	for (unsigned int i = 0; i < imported->len; i++) {

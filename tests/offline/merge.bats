@@ -8,6 +8,10 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+teardown() {
+	[[ -z ${public-} ]] || rm -rf "$public"
+}
+
 # part OUTPUT RUN-ID [OPTION...]: one branch, counted twice.
 part() {
 	local start
@@ -69,4 +73,47 @@ files_in() {
 	tangled_script | make_perf_data --more-fields >another.data
 	"$SPGO_BPF" merge another.data perf.data -o out
 	assert_equal "$(total out)" $((2 * $(total perf.data)))
+}
+
+@test "a copy that was cut short counts once beside the whole recording, in any order" {
+	tangled_script | make_perf_data >file.data
+	tangled_script | make_perf_data --pipe >pipe.data
+	for whole in file.data pipe.data; do
+		rm -rf first last
+		head -c 750 $whole >cut.data
+		(($(total cut.data) > 0 && $(total cut.data) < $(total $whole)))
+		our_edges $whole >expected
+		"$SPGO_BPF" merge cut.data -o first
+		"$SPGO_BPF" merge $whole -o first
+		our_edges first | diff expected -
+		"$SPGO_BPF" merge $whole -o last
+		"$SPGO_BPF" merge cut.data -o last
+		our_edges last | diff expected -
+	done
+}
+
+@test "a recording that release 0.1.0 has merged is not added again" {
+	tangled_script | make_perf_data >perf.data
+	"$SPGO_BPF" merge "$BATS_TEST_DIRNAME/../data/tangled-0.1.0" -o out
+	"$SPGO_BPF" merge perf.data -o out
+	diff <(our_edges perf.data) <(our_edges out)
+}
+
+@test "the copies of the merged builds come along, and none becomes easier to read" {
+	local id
+	umask 022
+	id=$(readelf --notes /bin/true | awk '/Build ID/ { print $3 }')
+	public=$(mktemp -d /tmp/spgo-test.XXXXXX)
+	chmod 755 "$public"
+	part "$public/hosts/a" 1
+	install -D -m 644 /bin/true "$public/hosts/a/binaries/$id/true"
+	install -D -m 600 /bin/true "$public/hosts/a/binaries/$id/$id.debug"
+	install -D -m 644 /bin/false "$public/hosts/a/binaries/0a0a/uncounted"
+	ln -s /bin/false "$public/hosts/a/binaries/$id/link"
+	"$SPGO_BPF" merge "$public" -o open
+	assert_equal "$(find open/binaries ! -type d -printf '%m %P\n' | sort | xargs)" "600 $id/$id.debug 644 $id/true"
+	cmp /bin/true "open/binaries/$id/true"
+	chmod 700 "$public/hosts/a"
+	"$SPGO_BPF" merge "$public/hosts/a/counts" -o closed
+	assert_equal "$(stat -c %a "closed/binaries/$id/true")" 600
 }

@@ -21,6 +21,18 @@ build_spinner() {
 		clang-19 -O1 -g -fuse-ld=lld "$@" -x c - -o spin
 }
 
+# spinner_script PATH TIME [EXTRA-BYTES]: a sample of a direct jump in main, which is left in $jump.
+spinner_script() {
+	local offset vaddr size from to
+	read -r offset vaddr size < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3, $5 }')
+	read -r from to < <(objdump --disassemble=main --no-show-raw-insn spin |
+		awk '$2 ~ /^j/ { print substr($1, 1, length($1) - 1), $3; exit }')
+	jump="$from->$to"
+	printf 'map 1 a %x %x %x 1 %s\nsample %x a %x/%x/P\n' $((0x50000 + (vaddr & ~0xfff))) \
+		$((((offset & 0xfff) + size + 0xfff & ~0xfff) + ${3:-0})) $((offset & ~0xfff)) "$1" "$2" \
+		$((0x50000 + 0x$from)) $((0x50000 + 0x$to))
+}
+
 record() {
 	perf record --quiet --no-buildid-cache --no-bpf-event -e cpu-clock:u "$@"
 }
@@ -115,16 +127,12 @@ assert_samples_as_perf() {
 @test "a file is matched by a cut or padded build id, or else by name" {
 	for id in 0123456789abcdef "$(printf 'ab%.0s' {1..32})" ''; do
 		build_spinner -Wl,--build-id="0x${id:-77777777}"
-		read -r offset vaddr < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3 }')
-		main=$((0x$(nm spin | awk '$3 == "main" { print $1 }')))
-		printf 'map 1 a %x 2000 %x 1 /gone/spin\nsample 2 a %x/%x/P\n%s\n' \
-			$((0x50000 + (vaddr & ~0xfff))) $((offset & ~0xfff)) \
-			$((0x50000 + main + 1)) $((0x50000 + main)) "${id:+build-id $id /gone/spin}" |
-			make_perf_data >id.data
+		spinner_script /gone/spin 2 >script
+		echo "${id:+build-id $id /gone/spin}" | cat script - | make_perf_data >id.data
 		run -0 "$SPGO_BPF" export id.data --binary spin --format counts
-		assert_contains "$output" "$(printf '%x->%x:1' $((main + 1)) $main)"
+		assert_contains "$output" "$jump:1"
 	done
-	assert_contains "$output" "by name alone"
+	assert_contains "$output" "by its name, and by the code"
 	run "$SPGO_BPF" doctor spin --profile id.data --json
 	assert_equal "$(jq -r '.findings[] | select(.check | test("match|wrong")) | .check + " " + .status' <<<"$output")" \
 		"profile-match warning"
@@ -133,6 +141,44 @@ assert_samples_as_perf() {
 	assert_contains "$output" "is not the /gone/spin that was recorded"
 	run -1 "$SPGO_BPF" export id.data --binary spin --format counts
 	assert_contains "$output" "outside its code"
+}
+
+@test "a rebuilt program is not taken for one that was recorded without a build id" {
+	build_spinner -Wl,-z,separate-code
+	spinner_script /gone/spin 2 | make_perf_data --pipe >right.data
+	"$SPGO_BPF" export right.data --binary spin --format counts
+	spinner_script /gone/spin 2 0x1000 | make_perf_data --pipe >larger.data
+	run -1 "$SPGO_BPF" export larger.data --binary spin --format counts
+	assert_contains "$output" "its code has another size"
+	spinner_script /gone/spin 2 | sed -E 's,(\w+)/(\w+)/P,\2/\1/P,' | make_perf_data --pipe >other.data
+	run -1 "$SPGO_BPF" export other.data --binary spin --format counts
+	assert_contains "$output" "does not have the branches that were counted"
+	build_spinner -Wl,-z,separate-code -O0
+	run -1 "$SPGO_BPF" export right.data --binary spin --format counts
+	assert_contains "$output" "is not the /gone/spin that was recorded"
+}
+
+@test "nor is one that was written over the recorded file, when a pipe hides the recording's date" {
+	require_perf_record
+	build_spinner -fpatchable-function-entry=3 && mv spin new
+	build_spinner && cp spin old
+	record -o - ./spin >piped.data
+	cp new spin
+	run -1 "$SPGO_BPF" export <(cat piped.data) --binary spin --format llvm-text
+	assert_contains "$output" "in the middle of its instructions"
+	mkdir kept && mv old kept/spin
+	run -0 "$SPGO_BPF" export <(cat piped.data) --binary kept/spin --format llvm-text
+	assert_contains "$output" "main:"
+}
+
+@test "a merged recording outlives its program" {
+	build_spinner -Wl,--build-id=0x0123456789abcdef
+	spinner_script "$PWD/spin" 2 >script
+	echo "build-id 0123456789abcdef $PWD/spin" | cat script - | make_perf_data >spin.data
+	"$SPGO_BPF" merge spin.data -o out
+	rm spin spin.data
+	run -0 "$SPGO_BPF" export out --format counts
+	assert_contains "$output" "$jump:1"
 }
 
 @test "a truncated file yields what it holds" {
@@ -200,17 +246,14 @@ assert_samples_as_perf() {
 
 @test "recordings without build ids stay apart in a merge, and add up under --binary" {
 	build_spinner
-	read -r offset vaddr < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3 }')
-	main=$((0x$(nm spin | awk '$3 == "main" { print $1 }')))
 	for time in 2 3; do
-		printf 'map 1 a %x 2000 %x 1 /gone/spin\nsample %x a %x/%x/P\n' \
-			$((0x50000 + (vaddr & ~0xfff))) $((offset & ~0xfff)) $time \
-			$((0x50000 + main + 1)) $((0x50000 + main)) | make_perf_data >$time.data
+		spinner_script /gone/spin $time >script
+		make_perf_data <script >$time.data
 	done
 	run -0 "$SPGO_BPF" merge 2.data 3.data 2.data -o out
 	assert_contains "$output" "2 builds"
 	run -0 "$SPGO_BPF" export out --binary spin --format counts
-	assert_contains "$output" "$(printf '%x->%x:2' $((main + 1)) $main)"
+	assert_contains "$output" "$jump:2"
 
 	cp tangled.data out/perf.data
 	run -0 "$SPGO_BPF" merge out -o again

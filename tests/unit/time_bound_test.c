@@ -51,7 +51,6 @@ static void times_are_utc_unless_they_name_a_zone(void **state)
 		"Sun Mar 1 15:00:00 2026 +0100",
 		"Sun, 01 Mar 2026 14:00:00 GMT",
 		"@1772373600",
-		"1772373600",
 	};
 	g_autoptr(GTimeZone) berlin = g_time_zone_new_identifier("Europe/Berlin");
 
@@ -82,6 +81,8 @@ static void what_is_ambiguous_is_refused(void **state)
 		{ "2026-03", "*whole date*" },
 		{ "14:00", "*whole date*" },
 		{ "yesterday", "*clock*" },
+		{ "2020010100", "*date with an hour, or Unix time*@2020010100*" },
+		{ "2603011400", "*date with an hour, or Unix time*" },
 		{ "1772373600000", "*whole date*" },
 		{ "2026-03-01 14:00 IST", "*offset*" },
 		{ "2026-03-01 14:00 Mars/Olympus", "*zone*" },

@@ -11,11 +11,34 @@
 
 #define MAX_WHOLE_BYTES (1U << 30)
 
+/* A binary, its debug files, and the candidates for each, or a file for each summing thread. */
+#define SPARE_DESCRIPTORS 12
+
 void error_set_unreadable(GError **error, int error_number)
 {
+	const char *remedy = error_number == EACCES		   ? "run as a user who may read it"
+			     : is_out_of_descriptors(error_number) ? "raise `ulimit -n`"
+								   : "check the path";
+
 	error_set(error, error_number == ENOENT ? FAILURE_MISSING : FAILURE_OTHER,
-		  "cannot be read: %s; %s", g_strerror(error_number),
-		  error_number == EACCES ? "run as a user who may read it" : "check the path");
+		  "cannot be read: %s; %s", g_strerror(error_number), remedy);
+}
+
+bool descriptors_check_spare(GError **error)
+{
+	int fds[SPARE_DESCRIPTORS];
+	int error_number = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
+		fds[i] = open("/", O_PATH | O_CLOEXEC);
+		if (fds[i] < 0)
+			error_number = errno;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+		fd_close(&fds[i]);
+	return !is_out_of_descriptors(error_number) ||
+	       fail_with(error, "cannot open %d more files: %s. Raise `ulimit -n`.",
+			 SPARE_DESCRIPTORS, g_strerror(error_number));
 }
 
 bool operand_open_fd(const char *operand, int *fd, GError **error)
@@ -62,15 +85,41 @@ ssize_t read_fully(int fd, void *bytes, size_t size)
 	return (ssize_t)done;
 }
 
+/* A GString that grows by itself aborts when memory runs out. */
+static bool make_room(GString *contents, size_t more, const char *remedy, GError **error)
+{
+	size_t needed = contents->len + more;
+
+	if (needed > MAX_WHOLE_BYTES)
+		return fail_with(error, "is larger than 1 GiB, the limit for %s", remedy);
+	if (needed < contents->allocated_len)
+		return true;
+
+	size_t size = MAX(needed, contents->len + contents->len / 2) + 1;
+	char *larger = g_try_realloc(contents->str, size);
+
+	if (!larger)
+		return fail_with(error, "is larger than the available memory, the limit for %s",
+				 remedy);
+	contents->str = larger;
+	contents->allocated_len = size;
+	return true;
+}
+
 bool read_to_end(int fd, const char *remedy, GString *contents, GError **error)
 {
 	char chunk[1 << 16];
+	off_t position = lseek(fd, 0, SEEK_CUR);
+	struct stat status;
 
+	if (position >= 0 && !fstat(fd, &status) && status.st_size > position &&
+	    !make_room(contents, status.st_size - position, remedy, error))
+		return false;
 	for (ssize_t length; (length = read_fully(fd, chunk, sizeof(chunk)));) {
 		if (length < 0)
 			return fail_reading(error, errno);
-		if (contents->len + length > MAX_WHOLE_BYTES)
-			return fail_with(error, "is larger than 1 GiB, the limit for %s", remedy);
+		if (!make_room(contents, length, remedy, error))
+			return false;
 		g_string_append_len(contents, chunk, length);
 	}
 	return true;

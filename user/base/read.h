@@ -1,6 +1,7 @@
 /* Reading files and pipes. Failures read on from the file's name. */
 #pragma once
 
+#include <errno.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -16,6 +17,17 @@
 	})
 void error_set_unreadable(GError **error, int error_number);
 
+static inline bool is_out_of_descriptors(int error_number)
+{
+	return error_number == EMFILE || error_number == ENFILE;
+}
+
+/*
+ * Call it before a search, which passes over whatever it cannot open, and so would take a lack of
+ * descriptors for a missing file. Its message is a whole sentence.
+ */
+bool descriptors_check_spare(GError **error);
+
 /* Opens what the user named, where "-" is standard input. It must not be a terminal. */
 bool operand_open_fd(const char *operand, int *fd, GError **error);
 
@@ -28,7 +40,10 @@ int open_regular_file(const char *path);
 /* Gives less than `size` only at the end of the input, and -1 with errno if it fails. */
 ssize_t read_fully(int fd, void *bytes, size_t size);
 
-/* Appends the rest of the input. Past 1 GiB it fails with "the limit for " and `remedy`. */
+/*
+ * Appends the rest of the input. Past 1 GiB, or what memory allows, it fails with "the limit for "
+ * and `remedy`.
+ */
 bool read_to_end(int fd, const char *remedy, GString *contents, GError **error);
 
 /* The names in a directory, in order, without "." and "..". */

@@ -34,6 +34,7 @@ void binary_destroy(struct binary *binary)
 	debug_file_deinit(&binary->supplement);
 	g_free(binary->path);
 	g_free(binary->build_id);
+	g_free(binary->released_as);
 	g_array_unref(binary->segments);
 	g_free(binary);
 }
@@ -178,8 +179,10 @@ bool binary_open(const char *path, struct binary **binary, GError **error)
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0)
-		return fail_with(error, "cannot open %s: %m. Check the path and its permissions.",
-				 path);
+		return fail_with(error, "cannot open %s: %m. %s", path,
+				 is_out_of_descriptors(errno)
+					 ? "Raise `ulimit -n`."
+					 : "Check the path and its permissions.");
 
 	int result = binary_open_fd(fd, path, binary);
 

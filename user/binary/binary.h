@@ -27,6 +27,8 @@ struct binary {
 	/* See binary/debug_search.h. */
 	struct debug_file debug;      /* the DWARF and symbols that were stripped off */
 	struct debug_file supplement; /* what dwz moved out of the DWARF, to share it */
+
+	char *released_as; /* what its files were when they were closed; see binary/loan.h */
 };
 
 bool binary_open(const char *path, struct binary **binary, GError **error);

@@ -6,7 +6,6 @@
 #define PERF_DIGITS 40
 
 /* No linker makes an id of this length, so it cannot be taken for a real one. */
-#define STAND_IN_PREFIX "00000000"
 #define STAND_IN_DIGITS 36
 
 bool build_id_matches(const char *recorded, const char *actual)
@@ -21,6 +20,15 @@ bool build_id_matches(const char *recorded, const char *actual)
 			return false;
 	}
 	return true;
+}
+
+char *build_id_stem(const char *actual)
+{
+	size_t digits = strnlen(actual, PERF_DIGITS);
+
+	while (digits && actual[digits - 1] == '0')
+		digits--;
+	return g_strndup(actual, digits);
 }
 
 char *build_id_stand_in(const char *description)

@@ -3,8 +3,13 @@
 
 #include "binary/binary.h"
 
+#define STAND_IN_PREFIX "00000000"
+
 /* Whether `recorded` is `actual`, or what perf makes of it. */
 bool build_id_matches(const char *recorded, const char *actual);
+
+/* What every id that matches `actual` starts with. The caller frees it. */
+char *build_id_stem(const char *actual);
 
 /* The id for a file of which only a description is known. The caller frees it. */
 char *build_id_stand_in(const char *description);

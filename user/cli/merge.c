@@ -10,8 +10,9 @@
 static const char usage[] =
 	"Usage: spgo-bpf merge INPUT... -o DIR [OPTION...]\n"
 	"\n"
-	"Adds counts to DIR, and sums what it holds into few files. INPUT is an output directory,\n"
-	"any tree of .spgo files, one such file, a perf.data file, or - for standard input.\n"
+	"Adds counts and the copies of their binaries to DIR, and sums the counts into few files.\n"
+	"INPUT is an output directory, any tree of .spgo files, one such file, a perf.data file,\n"
+	"or - for standard input.\n"
 	"What DIR already holds counts once, so a merge may be repeated. A selection applies\n"
 	"to the inputs. Counts are never rescaled: give weights and --half-life to export.\n";
 

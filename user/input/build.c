@@ -1,5 +1,6 @@
 #include "input/build.h"
 
+#include "base/read.h"
 #include "binary/build_id.h"
 #include "binary/debuginfod.h"
 #include "input/match.h"
@@ -37,47 +38,66 @@ bool build_from_file(const struct input *input, const char *path, struct build *
 {
 	auto_ptr(build) build = build_create(NULL, NULL);
 
-	if (!binary_open(path, &build->binary, error) || !binary_check_code(build->binary, error) ||
-	    !match_counts(input, build, error))
+	if (!descriptors_check_spare(error) || !binary_open(path, &build->binary, error) ||
+	    !binary_check_code(build->binary, error) || !match_counts(input, build, error))
 		return false;
 	build_find_debug_files(input, build->binary);
 	*result = g_steal_pointer(&build);
 	return true;
 }
 
+/* Of a --binary, which is opened once however many builds are looked for. Empty for no binary. */
+static const char *named_build_id(const struct input *input, const char *path)
+{
+	char *id = g_hash_table_lookup(input->named_ids, path);
+
+	if (!id) {
+		auto_ptr(binary) binary = binary_open_quietly(path);
+
+		id = g_strdup(binary ? binary->build_id : "");
+		g_hash_table_insert(input->named_ids, g_strdup(path), id);
+	}
+	return id;
+}
+
 struct binary *build_find_binary(const struct input *input, const struct counts *counts)
 {
 	struct binary *best = NULL;
 
-	ptr_array_for_each(const char, path, input->options->binaries)
-		binary_consider(path, counts->build_id, &best);
+	ptr_array_for_each(const char, path, input->options->binaries) {
+		if (build_id_matches(counts->build_id, named_build_id(input, path)))
+			binary_consider(path, counts->build_id, &best);
+	}
 	return best ?: binary_copy_find(input->copies, counts);
 }
 
 static bool explain_absence(const struct counts *counts, GError **error)
 {
 	if (build_id_is_stand_in(counts->build_id))
-		return fail_with(error,
-				 "%s was recorded without a build id, so its file is not known. "
-				 "Name the recorded build with --binary ELF.",
-				 counts->path);
+		return fail_as(error, FAILURE_MISSING,
+			       "%s was recorded without a build id, so its file is not known. "
+			       "Name the recorded build with --binary ELF.",
+			       counts->path);
 
 	auto_ptr(binary) successor = binary_open_quietly(counts->path);
 
 	if (successor)
-		return fail_with(error,
-				 "%s now has build id %s, but the counts are for build id %s. Name "
-				 "the recorded build with --binary ELF, or record again.",
-				 counts->path, successor->build_id, counts->build_id);
-	return fail_with(error,
-			 "cannot read %s (build id %s), and there is no copy beside the counts. "
-			 "Name the recorded build with --binary ELF.",
-			 counts->path, counts->build_id);
+		return fail_as(error, FAILURE_MISSING,
+			       "%s now has build id %s, but the counts are for build id %s. Name "
+			       "the recorded build with --binary ELF, or record again.",
+			       counts->path, successor->build_id, counts->build_id);
+	return fail_as(error, FAILURE_MISSING,
+		       "cannot read %s (build id %s), and there is no copy beside the counts. "
+		       "Name the recorded build with --binary ELF.",
+		       counts->path, counts->build_id);
 }
 
 bool build_from_counts(const struct input *input, const struct counts *counts,
 		       struct build **result, GError **error)
 {
+	if (!descriptors_check_spare(error))
+		return false;
+
 	struct binary *binary = build_find_binary(input, counts);
 	g_autofree char *fetched =
 		binary ? NULL

@@ -20,7 +20,10 @@ DEFINE_AUTO_PTR(build)
 bool build_from_file(const struct input *input, const char *path, struct build **result,
 		     GError **error);
 
-/* From one of the input's sums. The binary is looked for as below, and then on debuginfod. */
+/*
+ * From one of the input's sums. The binary is looked for as below, and then on debuginfod. Fails
+ * with FAILURE_MISSING if it is nowhere, and otherwise if the search cannot be made.
+ */
 bool build_from_counts(const struct input *input, const struct counts *counts,
 		       struct build **result, GError **error);
 

@@ -11,6 +11,7 @@ struct input *input_create(const struct input_options *options, const struct lis
 						 options->names->len) };
 
 	input.copies = binary_copies_list(input.stores);
+	input.named_ids = string_map_create(g_free);
 	return g_memdup2(&input, sizeof(input));
 }
 
@@ -21,6 +22,7 @@ void input_destroy(struct input *input)
 	g_ptr_array_unref(input->sums);
 	g_ptr_array_unref(input->stores);
 	g_hash_table_unref(input->copies);
+	g_hash_table_unref(input->named_ids);
 	g_free(input);
 }
 

@@ -5,9 +5,7 @@
 #include <string.h>
 
 #include "binary/build_id.h"
-#include "counts/edge_table.h"
-
-#define MIN_FITTING_PER_STRAY 100
+#include "perfdata/misfit.h"
 
 /* Adds them to an error, and returns false. */
 static bool list_binaries(const GPtrArray *sums, GError **error)
@@ -54,37 +52,52 @@ static bool refuse_other_build(const GPtrArray *sums, const struct binary *binar
 	return list_binaries(sums, error);
 }
 
-/* Hardware reports a stray address now and then, but another build's code ends elsewhere. */
-static bool fits_code(const struct counts *counts, const struct binary *binary)
+static const char *find_misfit(const struct counts *counts, const struct binary *binary)
 {
-	uint64_t inside = 0, outside = 0, elf_vaddr;
+	g_autoptr(GPtrArray) tables = g_ptr_array_new();
 
-	ptr_array_for_each(const struct stratum, stratum, counts->strata) {
-		array_for_each(const struct edge_count, entry, stratum->edges->entries) {
-			uint64_t offset =
-				entry->edge.to == EDGE_OUTSIDE ? entry->edge.from : entry->edge.to;
-			bool fits = segments_find_vaddr(binary->segments, offset, &elf_vaddr);
+	ptr_array_for_each(const struct stratum, stratum, counts->strata)
+		g_ptr_array_add(tables, stratum->edges);
+	return misfit_find(binary, tables,
+			   counts->segments->len ? (void *)counts->segments->data : NULL);
+}
 
-			*(fits ? &inside : &outside) += entry->count[0] + entry->count[1];
-		}
+/* The sums are in the order of their ids, so thousands of binaries do not each pass over all. */
+static GPtrArray *find_by_prefix(const GPtrArray *sums, const char *prefix)
+{
+	struct counts **all = (struct counts **)sums->pdata;
+	GPtrArray *found = g_ptr_array_new();
+	unsigned int first = 0;
+
+	for (unsigned int end = sums->len; first < end;) {
+		unsigned int middle = first + (end - first) / 2;
+
+		if (strcmp(all[middle]->build_id, prefix) < 0)
+			first = middle + 1;
+		else
+			end = middle;
 	}
-	return outside <= inside / MIN_FITTING_PER_STRAY;
+	for (; first < sums->len && g_str_has_prefix(all[first]->build_id, prefix); first++)
+		g_ptr_array_add(found, all[first]);
+	return found;
 }
 
 /* The counts without a build id that have the binary's path, or else its base name. */
 static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *binary)
 {
+	g_autoptr(GPtrArray) unidentified = find_by_prefix(sums, STAND_IN_PREFIX);
 	g_autoptr(GPtrArray) by_path = g_ptr_array_new();
 	g_autoptr(GPtrArray) by_name = g_ptr_array_new();
 	g_autofree char *real_path = realpath(binary->path, NULL);
 	g_autofree char *real_name = g_path_get_basename(real_path ?: binary->path);
 	g_autofree char *name = g_path_get_basename(binary->path);
 
-	ptr_array_for_each(struct counts, counts, sums) {
-		g_autofree char *recorded_name = g_path_get_basename(counts->path);
-
+	ptr_array_for_each(struct counts, counts, unidentified) {
 		if (!build_id_is_stand_in(counts->build_id))
 			continue;
+
+		g_autofree char *recorded_name = g_path_get_basename(counts->path);
+
 		if (!g_strcmp0(counts->path, real_path))
 			g_ptr_array_add(by_path, counts);
 		if (!strcmp(recorded_name, name) || !strcmp(recorded_name, real_name))
@@ -117,6 +130,7 @@ static bool sum_namesakes(const GPtrArray *namesakes, struct counts **result, GE
 		struct counts renamed = *(const struct counts *)namesakes->pdata[i];
 
 		renamed.build_id = sum->build_id;
+		renamed.segments = sum->segments;
 		sum->is_imported |= renamed.is_imported;
 		if (!counts_add(sum, &renamed, error))
 			return fail_about(error, renamed.path);
@@ -138,20 +152,22 @@ static bool match_by_name(const struct input *input, GPtrArray *namesakes, struc
 		return list_binaries(namesakes, error);
 	}
 	ptr_array_for_each(const struct counts, namesake, namesakes) {
-		if (!fits_code(namesake, binary))
+		const char *misfit = find_misfit(namesake, binary);
+
+		if (misfit)
 			return fail_with(error,
-					 "%s is not the %s that was recorded: the counts lie "
-					 "outside its code. Name the very build that was recorded.",
-					 binary->path, namesake->path);
+					 "%s is not the %s that was recorded: %s. Name the very "
+					 "build that was recorded, or record this one.",
+					 binary->path, namesake->path, misfit);
 	}
 	if (namesakes->len > 1 && !sum_namesakes(namesakes, &build->own_counts, error))
 		return false;
 	build->counts = build->own_counts ?: namesakes->pdata[0];
 	g_ptr_array_extend(build->sums, namesakes, NULL, NULL);
-	tell_warning(input->listener,
-		     "%s was recorded without a build id, and is matched to %s by name alone. The "
-		     "profile is wrong if that is another build.",
-		     build->counts->path, binary->path);
+	tell_info(input->listener,
+		  "%s was recorded without a build id. It is matched to %s by its name, and by the "
+		  "code at the counted addresses.",
+		  build->counts->path, binary->path);
 	return true;
 }
 
@@ -159,9 +175,11 @@ bool match_counts(const struct input *input, struct build *build, GError **error
 {
 	const struct binary *binary = build->binary;
 	g_autoptr(GPtrArray) namesakes = find_namesakes(input->sums, binary);
+	g_autofree char *stem = build_id_stem(binary->build_id);
+	g_autoptr(GPtrArray) candidates = find_by_prefix(input->sums, stem);
 	struct counts *found = NULL;
 
-	ptr_array_for_each(struct counts, candidate, input->sums) {
+	ptr_array_for_each(struct counts, candidate, candidates) {
 		if (!strcmp(candidate->build_id, binary->build_id) ||
 		    (!found && build_id_matches(candidate->build_id, binary->build_id)))
 			found = candidate;

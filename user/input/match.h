@@ -5,7 +5,8 @@
 
 /*
  * Fills in the counts of `build`: those with its binary's build id, or else those that were
- * recorded without one, under its name. Fails with FAILURE_MISSING if there are neither.
+ * recorded without one, under its name, and fit its code. Fails with FAILURE_MISSING if there are
+ * neither.
  */
 bool match_counts(const struct input *input, struct build *build, GError **error);
 

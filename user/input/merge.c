@@ -5,8 +5,11 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "binary/build_id.h"
+#include "binary/debug_link.h"
 #include "counts/ageing.h"
 #include "input/search.h"
+#include "store/copies.h"
 #include "store/parts.h"
 #include "store/summing.h"
 
@@ -20,6 +23,7 @@ struct merge_totals {
 struct merge {
 	const struct store *store;
 	struct summing summing;
+	GHashTable *build_ids; /* of all that the store holds */
 	struct merge_totals totals;
 };
 
@@ -162,6 +166,22 @@ static bool remove_superseded(const struct merged_build *build, const char *home
 	return true;
 }
 
+/* perf keeps no copy beside its recording. Binaries without debug info are mostly the system's. */
+static void keep_imported_binary(const struct store *store, const GPtrArray *entries)
+{
+	auto_ptr(binary) binary = NULL;
+
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
+		if (entry->is_imported)
+			binary_consider(entry->path, entry->build_id, &binary);
+	}
+
+	auto_ptr(debug_links) links = binary ? debug_links_read(binary->fd) : NULL;
+
+	if (links && links->has_dwarf)
+		binary_copy_keep(store, binary, COPY_ANY, NULL);
+}
+
 static bool merge_build(void *context, GPtrArray *entries, GError **error)
 {
 	struct merge *merge = context;
@@ -176,7 +196,11 @@ static bool merge_build(void *context, GPtrArray *entries, GError **error)
 	merge->totals.builds++;
 	if (home)
 		find_residents(&build, entries, home);
-	return store_groups(&build, entries, error) && remove_superseded(&build, home, error);
+	if (!store_groups(&build, entries, error) || !remove_superseded(&build, home, error))
+		return false;
+	g_hash_table_add(merge->build_ids, g_strdup(first->build_id));
+	keep_imported_binary(merge->store, entries);
+	return true;
 }
 
 static void start_merge(void *context)
@@ -209,16 +233,24 @@ bool merge_run(const struct input_options *options, const char *directory,
 
 	auto_ptr(store) store = store_create(directory, listener);
 	g_autofree char *counts = store_path(store, STORE_COUNTS, NULL, NULL);
-	struct merge merge = { store, { options->threads } };
+	g_autoptr(GHashTable) build_ids = string_set_create();
+	g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(store_free);
+	struct merge merge = { store, { options->threads }, build_ids };
 	const struct merge_totals *totals = &merge.totals;
 	const struct search search = {
-		options->names,	      &options->filter,	    listener,	      .extra_tree = counts,
-		.start = start_merge, .visit = merge_build, .context = &merge
+		options->names,	      &options->filter,	 listener,
+		.extra_tree = counts, .stores = sources, .start = start_merge,
+		.visit = merge_build, .context = &merge
 	};
 	auto_fd int lock = -1;
 
 	if (!store_lock_counts(store, &lock, error) || !search_run(&search, error))
 		return false;
+	g_ptr_array_extend_and_steal(
+		sources,
+		store_find_around((const char *const *)options->names->pdata, options->names->len));
+	ptr_array_for_each(const struct store, source, sources)
+		binary_copies_carry(source, build_ids, store);
 	tell_info(listener, "%s holds %zu part%s of %zu build%s in %zu file%s", directory,
 		  totals->parts, plural(totals->parts), totals->builds, plural(totals->builds),
 		  totals->files, plural(totals->files));

@@ -65,7 +65,11 @@ static bool examine(struct operand *operand, GError **error)
 			reach_through_fd(operand);
 		return true;
 	}
-	if (!read_to_end(operand->fd, "a profile or a pipe; if it is a recording, name its file",
+	if (!read_to_end(operand->fd,
+			 S_ISREG(status.st_mode)
+				 ? "a profile, and it is neither counts, a recording nor a binary; "
+				   "name one of those"
+				 : "a profile or a pipe; if it is a recording, name its file",
 			 contents, error))
 		return false;
 	operand->kind = recognize(contents->str, contents->len);

@@ -35,6 +35,18 @@ void input_options_deinit(struct input_options *options)
 	debug_search_deinit(&options->debug);
 }
 
+/* Checked at once, or a large file that is no list would fill memory with its lines. */
+static bool add_listed(const char *name, GPtrArray *names, GError **error)
+{
+	if (strcmp(name, "-") != 0 && access(name, F_OK) < 0 && errno != EACCES)
+		return fail_with(
+			error,
+			"lists '%.200s': %m. List only the paths of inputs, one on each line.",
+			name);
+	g_ptr_array_add(names, g_strdup(name));
+	return true;
+}
+
 /* A name on each line that is not blank, or else in each string that ends in a zero byte. */
 static bool split_list(GString *list, GPtrArray *names, GError **error)
 {
@@ -48,19 +60,20 @@ static bool split_list(GString *list, GPtrArray *names, GError **error)
 	if (g_str_has_prefix(list->str, "\xff\xfe") || g_str_has_prefix(list->str, "\xfe\xff"))
 		return fail_with(error,
 				 "is UTF-16 text. Convert it with iconv -f UTF-16 -t UTF-8.");
+	if (list->len && !*list->str)
+		return fail_with(error, "is not text. List one input on each line.");
 	if (g_str_has_prefix(list->str, UTF8_MARK))
 		g_string_erase(list, 0, strlen(UTF8_MARK));
-	if (has_lines)
-		g_strdelimit(list->str, "\r\n", '\0');
 	for (char *next = list->str; next < list->str + list->len;) {
 		char *name = next;
 
-		next += strlen(name) + 1;
+		next += strcspn(name, has_lines ? "\r\n" : "");
+		*next++ = '\0';
 		/* Spaces around a name are a slip, unless there is such a file. */
-		if (has_lines && !g_file_test(name, G_FILE_TEST_EXISTS))
+		if (has_lines && *name && !g_file_test(name, G_FILE_TEST_EXISTS))
 			g_strstrip(name);
-		if (*name)
-			g_ptr_array_add(names, g_strdup(name));
+		if (*name && !add_listed(name, names, error))
+			return false;
 	}
 	return names->len > before || fail_with(error, "is empty. List one input on each line.");
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/read.h"
+#include "input/repeats.h"
 #include "perfdata/perfdata.h"
 #include "store/store.h"
 
@@ -140,14 +141,17 @@ static bool scan_tree(struct scan *scan, const char *root, const struct stat *st
 			 root);
 }
 
-static bool hold_bytes(struct scan *scan, GBytes *bytes, const char *name, bool is_imported,
-		       GError **error)
+/* `former_run_id` is NULL for all but an import. */
+static bool hold_bytes(struct scan *scan, GBytes *bytes, const char *name,
+		       const uint8_t *former_run_id, GError **error)
 {
 	struct catalog_entry *entry;
 
 	if (!catalog_entry_from_bytes(bytes, name, &entry, error))
 		return false;
-	entry->is_imported = is_imported;
+	entry->is_imported = former_run_id;
+	if (former_run_id)
+		memcpy(entry->former_run_id, former_run_id, RUN_ID_BYTES);
 	g_ptr_array_add(scan->streams, entry);
 	return true;
 }
@@ -157,14 +161,16 @@ static bool import(struct scan *scan, int fd, const char *name, const uint8_t *m
 		   GError **error)
 {
 	g_autoptr(GPtrArray) imported = g_ptr_array_new_with_free_func(counts_free);
+	uint8_t former_run_id[RUN_ID_BYTES];
 
-	if (!perfdata_import(fd, name, magic, scan->search->listener, imported, error))
+	if (!perfdata_import(fd, name, magic, scan->search->listener, imported, former_run_id,
+			     error))
 		return false;
 	for (unsigned int i = 0; i < imported->len; i++) {
 		g_autoptr(GBytes) bytes = NULL;
 
 		if (!counts_encode(imported->pdata[i], &bytes, error) ||
-		    !hold_bytes(scan, bytes, name, true, error))
+		    !hold_bytes(scan, bytes, name, former_run_id, error))
 			return false;
 	}
 	return true;
@@ -181,7 +187,7 @@ static bool read_stream(struct scan *scan, int fd, const char *name, GError **er
 	if (length == sizeof(magic) && perfdata_recognizes(magic))
 		return import(scan, fd, name, magic, error);
 	return counts_read_rest(fd, magic, length, EXTENT_WHOLE, &bytes, error) &&
-	       hold_bytes(scan, bytes, name, false, error);
+	       hold_bytes(scan, bytes, name, NULL, error);
 }
 
 static bool scan_stream(struct scan *scan, const char *input, GError **error)
@@ -275,6 +281,7 @@ static bool visit_builds(const struct scan *scan, GError **error)
 		return false;
 	for (unsigned int i = scan->input_files; i < scan->files->len; i++)
 		g_ptr_array_add(all, scan->files->pdata[i]);
+	repeats_drop(all);
 	g_ptr_array_sort(all, compare_builds);
 	search->start(search->context);
 	for (unsigned int i = 0; i < all->len;) {
@@ -294,6 +301,8 @@ bool search_run(const struct search *search, GError **error)
 	g_autoptr(GPtrArray) streams = catalog_create();
 	g_autoptr(GHashTable) streamed = string_set_create();
 
+	if (!descriptors_check_spare(error))
+		return false;
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GPtrArray) files = catalog_create();
 		g_autoptr(GError) cause = NULL;

@@ -180,8 +180,8 @@ static bool read_date(const char *option, const GMatchInfo *match, bool is_end, 
 static bool read_moment(const char *option, const char *text, bool is_end,
 			struct time_bound *moment, GError **error)
 {
-	g_autoptr(GMatchInfo) seconds = match_form(
-		"^(?:@|(?=\\d{10}))(?<all>[0-8]?\\d{1,9})(?:\\.(?<fraction>\\d+))?$", text);
+	g_autoptr(GMatchInfo) seconds =
+		match_form("^@(?<all>[0-8]?\\d{1,9})(?:\\.(?<fraction>\\d+))?$", text);
 	g_autoptr(GMatchInfo) duration =
 		match_form("^(?:now ?)?-?(?<all>(?:[\\d.]+ ?[a-z]+ ?)+?)(?:ago)?$", text);
 	g_autofree char *all = seconds || duration ? field(seconds ?: duration, "all") : NULL;
@@ -198,6 +198,12 @@ static bool read_moment(const char *option, const char *text, bool is_end,
 			     read_fraction_ns(seconds);
 		return true;
 	}
+	if (g_regex_match_simple("^\\d{9,10}(\\.\\d+)?$", text, G_REGEX_RAW, 0))
+		return fail_with(
+			error,
+			"%s '%s' may be a date with an hour, or Unix time. Write a date like "
+			"2026-03-01T14:00, or Unix time as @%s.",
+			option, text, text);
 	if (!duration)
 		return fail_with(error,
 				 "%s '%s' is neither a whole date with its year first, nor a time "

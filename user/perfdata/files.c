@@ -84,6 +84,15 @@ struct recorded_file *recorded_files_get(struct recorded_files *files,
 	return file;
 }
 
+void recorded_file_note_mapping(struct recorded_file *file, uint64_t file_offset, uint64_t size)
+{
+	const struct segment *known = &file->mapped;
+	uint64_t start = known->size ? MIN(known->file_offset, file_offset) : file_offset;
+	uint64_t end = MAX(known->file_offset + known->size, file_offset + size);
+
+	file->mapped = (struct segment){ start, start, end - start };
+}
+
 struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event)
 {
 	array_for_each(struct file_share, share, file->shares) {

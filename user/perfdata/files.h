@@ -26,7 +26,8 @@ struct recorded_file {
 	uint64_t inode;
 	uint64_t inode_generation;
 	uint64_t last_mapped_ns;
-	GArray *shares; /* struct file_share */
+	struct segment mapped; /* spans all its mappings; the address is the file offset */
+	GArray *shares;	       /* struct file_share */
 };
 
 struct recorded_files {
@@ -41,6 +42,9 @@ void recorded_files_deinit(struct recorded_files *files);
 /* Finds or adds the file. NULL past MAX_FILES. */
 struct recorded_file *recorded_files_get(struct recorded_files *files,
 					 const struct file_identity *identity);
+
+/* The sum of the two must not exceed INT64_MAX. */
+void recorded_file_note_mapping(struct recorded_file *file, uint64_t file_offset, uint64_t size);
 
 /* Finds or adds the share, which is valid until the next call for this file. */
 struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event);

@@ -10,6 +10,7 @@
 #include "base/mapped_path.h"
 #include "binary/binary.h"
 #include "binary/build_id.h"
+#include "perfdata/misfit.h"
 
 /* From a process's start to its first sample, and from the last sample to the file's end. */
 #define UNSAMPLED_NS (5 * (int64_t)NS_PER_SECOND)
@@ -80,6 +81,16 @@ static bool was_mapped_last(const struct recorded_file *file, const GPtrArray *n
 	return true;
 }
 
+/* A pipe or a copy has lost its date, and so cannot show that a file was overwritten in place. */
+static bool fits_code(const struct binary *binary, const struct recorded_file *file)
+{
+	g_autoptr(GPtrArray) tables = g_ptr_array_new();
+
+	array_for_each(const struct file_share, share, file->shares)
+		g_ptr_array_add(tables, share->edges);
+	return !misfit_find(binary, tables, &file->mapped);
+}
+
 static enum evidence weigh_evidence(const struct recording *recording,
 				    const struct recorded_file *file, const struct binary *present,
 				    int64_t end_unix_ns, const char **build_id)
@@ -102,7 +113,8 @@ static enum evidence weigh_evidence(const struct recording *recording,
 		return EVIDENCE_BUILD_ID;
 	}
 	if (is_same_file(present, file, &recording->origin, mapped_ns) &&
-	    (!is_contested || (file->inode && was_mapped_last(file, namesakes)))) {
+	    (!is_contested || (file->inode && was_mapped_last(file, namesakes))) &&
+	    fits_code(present, file)) {
 		*build_id = present->build_id;
 		return EVIDENCE_SAME_FILE;
 	}
@@ -115,7 +127,7 @@ static bool is_named_like_a_library(const char *path)
 }
 
 struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,
-			     const uint8_t hash[RUN_ID_BYTES], int64_t end_unix_ns,
+			     const uint8_t run_id[RUN_ID_BYTES], int64_t end_unix_ns,
 			     enum evidence *evidence)
 {
 	auto_ptr(binary) present = binary_open_quietly(file->path);
@@ -134,13 +146,15 @@ struct counts *identify_file(const struct recording *recording, const struct rec
 
 	/* Two recordings may hold two builds of one inode and path, which a merge must keep apart.
 	 */
-	g_autofree char *recording_name = g_base64_encode(hash, RUN_ID_BYTES);
+	g_autofree char *recording_name = g_base64_encode(run_id, RUN_ID_BYTES);
 	g_autofree char *description =
 		g_strdup_printf("%s %" PRIx64 ".%" PRIx64 " %s", recording_name, file->inode,
 				file->inode_generation, file->path);
 	g_autofree char *stand_in = build_id_stand_in(description);
 	struct counts *counts = counts_create(build_id ?: stand_in, path);
 
+	if (!build_id && file->mapped.size)
+		g_array_append_val(counts->segments, file->mapped);
 	counts->is_program = !is_named_like_a_library(path);
 	return counts;
 }

@@ -11,7 +11,7 @@ enum evidence {
 	EVIDENCES,
 };
 
-/* New counts that describe the file. The recording has that hash, and ended at that time. */
+/* New counts that describe the file. The recording has that run id, and ended at that time. */
 struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,
-			     const uint8_t hash[RUN_ID_BYTES], int64_t end_unix_ns,
+			     const uint8_t run_id[RUN_ID_BYTES], int64_t end_unix_ns,
 			     enum evidence *evidence);

@@ -16,6 +16,7 @@ struct import {
 	const struct listener *listener;
 	const struct recording *recording;
 	struct container container;
+	struct part part;
 	int64_t start_unix_ns;
 	int64_t end_unix_ns;
 	GPtrArray *by_evidence[EVIDENCES]; /* struct counts */
@@ -62,12 +63,29 @@ static void add_share(struct counts *counts, const struct file_share *share)
 		stratum_add(stratum, entry);
 }
 
+/*
+ * A copy that was cut short is an earlier generation of the same part. But two recordings can begin
+ * alike if samples have no times, or if both are snapshots of one ring buffer.
+ */
+static void choose_part(struct import *import)
+{
+	const struct recording *recording = import->recording;
+	struct part *part = &import->part;
+	XXH128_canonical_t beginning;
+
+	XXH128_canonicalFromHash(&beginning, recording->beginning);
+	memcpy(part->run_id,
+	       recording->has_untimed_samples || recording->events.any_runs_backward
+		       ? import->container.hash
+		       : beginning.digest,
+	       sizeof(part->run_id));
+	part->generation = MIN(recording->samples, UINT32_MAX);
+	part->sealed = !import->container.truncated;
+}
+
 static void describe(const struct import *import, struct counts *counts)
 {
-	struct part part = { .generation = 1, .sealed = true };
-
-	memcpy(part.run_id, import->container.hash, sizeof(part.run_id));
-	g_array_append_val(counts->parts, part);
+	g_array_append_val(counts->parts, import->part);
 	g_free(counts->cpu_model);
 	counts->cpu_model = g_strdup(import->recording->origin.cpu_model ?: "");
 	counts->start_unix_ns = import->start_unix_ns;
@@ -86,9 +104,8 @@ static void collect(struct import *import, GPtrArray *imported)
 		if (!file->shares->len)
 			continue;
 
-		auto_ptr(counts) found =
-			identify_file(import->recording, file, import->container.hash,
-				      import->end_unix_ns, &evidence);
+		auto_ptr(counts) found = identify_file(import->recording, file, import->part.run_id,
+						       import->end_unix_ns, &evidence);
 		struct counts *counts = g_hash_table_lookup(builds, found->build_id);
 
 		if (!counts) {
@@ -129,15 +146,15 @@ static void report_evidence(const struct import *import)
 	g_autofree char *contested = list_paths(import->by_evidence[EVIDENCE_CONFLICT]);
 
 	if (*same)
-		tell_warning(import->listener,
-			     "%s has no build id for %s: identified by the recorded path. That is "
-			     "wrong if the file was overwritten before the recording was copied or "
-			     "piped; perf record --buildid-mmap avoids this.",
-			     import->name, same);
+		tell_info(import->listener,
+			  "%s has no build id for %s: identified by the recorded path, and by the "
+			  "code at the counted addresses",
+			  import->name, same);
 	if (*unknown)
 		tell_warning(import->listener,
 			     "%s has no build id for %s, and the recorded file is not at that path "
-			     "here. --binary ELF will match by name; perf record --buildid-mmap "
+			     "here. Name the recorded build with --binary ELF; perf record "
+			     "--buildid-mmap "
 			     "avoids this.",
 			     import->name, unknown);
 	if (*contested)
@@ -155,8 +172,7 @@ static void report_losses(const struct import *import)
 	if (import->container.truncated)
 		tell_warning(import->listener,
 			     "%s is truncated, as when perf is killed or the disk is full; using "
-			     "the %" PRIu64 " samples that it holds. Merging it beside the whole "
-			     "file would count them twice.",
+			     "the %" PRIu64 " samples that it holds",
 			     import->name, recording->samples);
 	if (recording->lost_records)
 		tell_warning(import->listener,
@@ -209,7 +225,8 @@ static bool explain_emptiness(const struct import *import, GError **error)
 }
 
 bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGIC_BYTES],
-		     const struct listener *listener, GPtrArray *imported, GError **error)
+		     const struct listener *listener, GPtrArray *imported,
+		     uint8_t former_run_id[RUN_ID_BYTES], GError **error)
 {
 	auto_ptr(recording) recording = recording_create();
 	struct import import = { name, listener, recording };
@@ -222,6 +239,8 @@ bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGI
 	if (recording->samples)
 		report_totals(&import);
 	set_times(&import, fd);
+	choose_part(&import);
+	memcpy(former_run_id, import.container.hash, RUN_ID_BYTES);
 	for (size_t i = 0; i < EVIDENCES; i++)
 		import.by_evidence[i] = g_ptr_array_new();
 	collect(&import, imported);

@@ -1,7 +1,5 @@
 #include "perfdata/recording.h"
 
-#include <xxhash.h>
-
 #include "base/mapped_path.h"
 #include "counts/edge_table.h"
 
@@ -82,6 +80,7 @@ static bool add_sample(struct recording *recording, const struct record *record,
 	/* A 32-bit kernel's addresses look like a program's. */
 	if (cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
 		sample.ip = UINT64_MAX;
+	recording->has_untimed_samples |= sample.time_ns == TIME_UNKNOWN;
 	sample.time_ns = place_in_time(recording, sample.time_ns);
 	recording->first_sample_ns = MIN(recording->first_sample_ns, sample.time_ns);
 	recording->last_sample_ns = MAX(recording->last_sample_ns, sample.time_ns);
@@ -157,6 +156,7 @@ static bool add_mapping(struct recording *recording, struct record *record, GErr
 		change.mapping.file = recorded_files_get(&recording->files, &identity);
 		if (!change.mapping.file)
 			return past_limit(error, MAX_FILES, "mapped files");
+		recorded_file_note_mapping(change.mapping.file, file_offset, size);
 	}
 	return add_change(recording, record, &change, error);
 }
@@ -236,6 +236,9 @@ bool recording_add(struct recording *recording, struct record record, GError **e
 {
 	uint64_t number;
 
+	if (!recording->samples && record.header.type < RECORD_ATTR)
+		recording->beginning = XXH3_128bits_withSeed(record.body.next, record.body.left,
+							     recording->beginning.low64);
 	switch (record.header.type) {
 	case PERF_RECORD_SAMPLE:
 		return add_sample(recording, &record, error);

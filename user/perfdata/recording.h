@@ -1,6 +1,8 @@
 /* What the records of one recording add up to, whichever file or pipe they come from. */
 #pragma once
 
+#include <xxhash.h>
+
 #include "perfdata/files.h"
 #include "perfdata/origin.h"
 #include "perfdata/tally.h"
@@ -23,6 +25,10 @@ struct recording {
 	uint64_t last_round_ns;	  /* newest_ns when that round ended */
 	uint64_t counted_ns;	  /* likewise for the round before it, which has been counted */
 	bool rounds_mean_nothing; /* they are those of one thread of several */
+
+	/* The hash of the kernel's records up to the first sample, which even a cut copy has. */
+	XXH128_hash_t beginning;
+	bool has_untimed_samples;
 
 	uint64_t samples;
 	uint64_t first_sample_ns;

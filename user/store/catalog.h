@@ -19,7 +19,8 @@ struct catalog_entry {
 	unsigned int part_count;
 	bool chosen;
 	bool is_imported;
-	double weight; /* 1, unless a filter says otherwise */
+	uint8_t former_run_id[RUN_ID_BYTES]; /* of an import: see perfdata_import() */
+	double weight;			     /* 1, unless a filter says otherwise */
 	int64_t start_unix_ns;
 	int64_t end_unix_ns;
 	int64_t modified_ns; /* the file's modification time */

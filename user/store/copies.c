@@ -22,7 +22,7 @@
 struct keeper {
 	const struct store *store;
 	enum copy_right right;
-	const struct retention_limits *limits;
+	const struct retention_limits *limits; /* NULL if the copies have no cap */
 };
 
 /* The copies of one build. */
@@ -188,7 +188,7 @@ static bool keep(const struct keeper *keeper, int fd, const char *original, cons
 	    file_range_is_hollow(fd, 0, status.st_size) ||
 	    keeper->right < right_needed(fd, original, &status))
 		return true;
-	if (!make_room(keeper->store, status.st_size, keeper->limits))
+	if (keeper->limits && !make_room(keeper->store, status.st_size, keeper->limits))
 		return false;
 
 	int error = copy(fd, status.st_size, exists ? existing.st_mode & mode : mode, path);
@@ -222,6 +222,52 @@ bool binary_copy_keep(const struct store *store, const struct binary *binary, en
 	return keep(&keeper, binary->fd, binary->path, path) &&
 	       keep_debug_file(&keeper, &binary->debug, binary->build_id) &&
 	       keep_debug_file(&keeper, &binary->supplement, links->supplement_id);
+}
+
+/* Returns the id of the dwz file that these copies need, or NULL. */
+static char *carry_shelf(const struct keeper *keeper, const struct store *from, const char *id)
+{
+	g_autoptr(GArray) files = inventory_list(from, STORE_COPIES, id, &(uint64_t){ 0 });
+	char *supplement_id = NULL;
+
+	array_for_each(const struct stored_file, file, files) {
+		const char *name = basename(file->path);
+
+		if (g_str_has_prefix(name, TEMPORARY_PREFIX))
+			continue;
+
+		g_autofree char *path = store_path(keeper->store, STORE_COPIES, id, name);
+		auto_fd int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+
+		if (fd < 0) {
+			tell_warning(keeper->store->listener,
+				     "cannot read %s, so it is not copied: %m. Merge as its owner, "
+				     "or keep it for `export`.",
+				     file->path);
+			continue;
+		}
+
+		auto_ptr(debug_links) links = debug_links_read(fd);
+
+		keep(keeper, fd, file->path, path);
+		supplement_id = supplement_id ?: g_steal_pointer(&links->supplement_id);
+	}
+	return supplement_id;
+}
+
+void binary_copies_carry(const struct store *from, GHashTable *build_ids, const struct store *to)
+{
+	const struct keeper keeper = { to, COPY_ANY };
+	g_autoptr(GPtrArray) ids = store_list(from, STORE_COPIES, NULL);
+
+	ptr_array_for_each(const char, id, ids) {
+		g_autofree char *supplement_id = g_hash_table_contains(build_ids, id)
+							 ? carry_shelf(&keeper, from, id)
+							 : NULL;
+
+		if (supplement_id)
+			g_free(carry_shelf(&keeper, from, supplement_id));
+	}
 }
 
 GHashTable *binary_copies_list(const GPtrArray *stores)
