@@ -109,3 +109,17 @@ perf_branches_by_address() {
 			}
 		}' | sum_lines
 }
+
+# jump_script ELF PATH TIME [EXTRA-BYTES]: ELF is mapped as PATH, and takes the first jump in its
+# main, which is left in $jump.
+jump_script() {
+	local offset vaddr size from to
+	read -r offset vaddr size < <(readelf -lW "$1" | awk '/LOAD.* R E/ { print $2, $3, $5 }')
+	read -r from to < <(objdump --disassemble=main --no-show-raw-insn "$1" |
+		awk '$2 ~ /^j/ { print substr($1, 1, length($1) - 1), $3; exit }')
+	# shellcheck disable=SC2034 # for the caller
+	jump="$from->$to"
+	printf 'map 1 a %x %x %x 1 %s\nsample %x a %x/%x/P\n' $((0x50000 + (vaddr & ~0xfff))) \
+		$((((offset & 0xfff) + size + 0xfff & ~0xfff) + ${4:-0})) $((offset & ~0xfff)) "$2" "$3" \
+		$((0x50000 + 0x$from)) $((0x50000 + 0x$to))
+}

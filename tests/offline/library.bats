@@ -124,10 +124,8 @@ outside $from none 50 0"
 
 @test "recordings without a build id add up once, however often they are exported" {
 	clang-19 -O2 -g "$WORKLOADS/biased.c" -o app
-	entry=$((0x50000 + 0x$(address_of app main)))
 	for time in 2 3; do
-		printf 'map 1 a 51000 2000 1000 1 /gone/app\nsample %x a %x/%x/P\n' $time $((entry + 1)) $entry |
-			make_perf_data >$time.data
+		jump_script app /gone/app $time | make_perf_data >$time.data
 	done
 	run -0 "$USE" input=2.data input=3.data binary=app format=counts write=first write=second edges
 	"$SPGO_BPF" export 2.data 3.data --binary app --format counts | cmp - second

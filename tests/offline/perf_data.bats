@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perf.data as an input: made-up recordings, real ones of cpu-clock, and those in ../shared.
+# shellcheck disable=SC2154 # set by the library
 
 load ../lib/common
 load ../lib/perf_data
@@ -19,18 +20,6 @@ refused() {
 build_spinner() {
 	echo 'int main(void) { for (volatile long i = 0; i < 100000000; i++); }' |
 		clang-19 -O1 -g -fuse-ld=lld "$@" -x c - -o spin
-}
-
-# spinner_script PATH TIME [EXTRA-BYTES]: a sample of a direct jump in main, which is left in $jump.
-spinner_script() {
-	local offset vaddr size from to
-	read -r offset vaddr size < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3, $5 }')
-	read -r from to < <(objdump --disassemble=main --no-show-raw-insn spin |
-		awk '$2 ~ /^j/ { print substr($1, 1, length($1) - 1), $3; exit }')
-	jump="$from->$to"
-	printf 'map 1 a %x %x %x 1 %s\nsample %x a %x/%x/P\n' $((0x50000 + (vaddr & ~0xfff))) \
-		$((((offset & 0xfff) + size + 0xfff & ~0xfff) + ${3:-0})) $((offset & ~0xfff)) "$1" "$2" \
-		$((0x50000 + 0x$from)) $((0x50000 + 0x$to))
 }
 
 record() {
@@ -127,7 +116,7 @@ assert_samples_as_perf() {
 @test "a file is matched by a cut or padded build id, or else by name" {
 	for id in 0123456789abcdef "$(printf 'ab%.0s' {1..32})" ''; do
 		build_spinner -Wl,--build-id="0x${id:-77777777}"
-		spinner_script /gone/spin 2 >script
+		jump_script spin /gone/spin 2 >script
 		echo "${id:+build-id $id /gone/spin}" | cat script - | make_perf_data >id.data
 		run -0 "$SPGO_BPF" export id.data --binary spin --format counts
 		assert_contains "$output" "$jump:1"
@@ -145,12 +134,12 @@ assert_samples_as_perf() {
 
 @test "a rebuilt program is not taken for one that was recorded without a build id" {
 	build_spinner -Wl,-z,separate-code
-	spinner_script /gone/spin 2 | make_perf_data --pipe >right.data
+	jump_script spin /gone/spin 2 | make_perf_data --pipe >right.data
 	"$SPGO_BPF" export right.data --binary spin --format counts
-	spinner_script /gone/spin 2 0x1000 | make_perf_data --pipe >larger.data
+	jump_script spin /gone/spin 2 0x1000 | make_perf_data --pipe >larger.data
 	run -1 "$SPGO_BPF" export larger.data --binary spin --format counts
 	assert_contains "$output" "its code has another size"
-	spinner_script /gone/spin 2 | sed -E 's,(\w+)/(\w+)/P,\2/\1/P,' | make_perf_data --pipe >other.data
+	jump_script spin /gone/spin 2 | sed -E 's,(\w+)/(\w+)/P,\2/\1/P,' | make_perf_data --pipe >other.data
 	run -1 "$SPGO_BPF" export other.data --binary spin --format counts
 	assert_contains "$output" "does not have the branches that were counted"
 	build_spinner -Wl,-z,separate-code -O0
@@ -173,7 +162,7 @@ assert_samples_as_perf() {
 
 @test "a merged recording outlives its program" {
 	build_spinner -Wl,--build-id=0x0123456789abcdef
-	spinner_script "$PWD/spin" 2 >script
+	jump_script spin "$PWD/spin" 2 >script
 	echo "build-id 0123456789abcdef $PWD/spin" | cat script - | make_perf_data >spin.data
 	"$SPGO_BPF" merge spin.data -o out
 	rm spin spin.data
@@ -247,7 +236,7 @@ assert_samples_as_perf() {
 @test "recordings without build ids stay apart in a merge, and add up under --binary" {
 	build_spinner
 	for time in 2 3; do
-		spinner_script /gone/spin $time >script
+		jump_script spin /gone/spin $time >script
 		make_perf_data <script >$time.data
 	done
 	run -0 "$SPGO_BPF" merge 2.data 3.data 2.data -o out

@@ -65,6 +65,8 @@ make_builds() {
 	truncate --size 1000M huge
 	run -1 limited -v 1000000 diff huge /bin/true
 	assert_contains "$output" "larger than the available memory"
+	run -1 limited -v 200000 diff <(yes | tr -d '\n' | head -c 70M) /bin/true
+	assert_contains "$output" "line 1 is longer than"
 	run -2 limited -v 200000 export --inputs-from <(yes)
 	assert_contains "$output" "larger than the available memory"
 	run -2 limited -v 200000 export --inputs-from <(yes | head -c 40M)

@@ -19,6 +19,12 @@ record() {
 	"$SPGO_BPF" -o out "${QUICK[@]}" "${@:2}" -- "$1" spin 100
 }
 
+# refused TARGET...
+refused() {
+	run ! "$SPGO_BPF" -o out "${QUICK[@]}" --duration 0.1 "$@"
+	assert_contains "$output" "another recorder already records this target"
+}
+
 @test "a second recorder's limits spare the history and the copies that the first one keeps" {
 	record "$(build_copy 0a0a0a0a)"
 	truncate --size 3M out/binaries/0a0a0a0a/0a0a0a0a
@@ -41,12 +47,6 @@ record() {
 	[[ -s out/0a0a0a0a.prof ]]
 	record "$PROCESSES" --keep 10ms
 	assert_equal "$(find out -path '*0a0a0a0a*')" ""
-}
-
-# refused TARGET...
-refused() {
-	run ! "$SPGO_BPF" -o out "${QUICK[@]}" --duration 0.1 "$@"
-	assert_contains "$output" "another recorder already records this target"
 }
 
 @test "a process is recorded into a directory only once, under whatever name" {

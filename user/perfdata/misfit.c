@@ -80,6 +80,11 @@ const char *misfit_find(const struct binary *binary, const GPtrArray *tables,
 			const struct segment *mapped)
 {
 	auto_ptr(symbols) symbols = symbols_read(binary);
+
+	/* Code is decoded from one symbol to the next, which in a stripped file is all of it. */
+	if (!symbols->defined->len)
+		symbols_add_exported(symbols, binary);
+
 	auto_ptr(code) code = code_create(binary, symbols);
 	const struct subject subject = { binary, code };
 	uint64_t counts[MISFITS] = { 0 }, strays = 0;
