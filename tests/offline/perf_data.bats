@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perf.data as an input: made-up recordings, real ones of cpu-clock, and those in ../shared.
+# shellcheck disable=SC2154 # set by the library
 
 load ../lib/common
 load ../lib/perf_data
@@ -115,16 +116,12 @@ assert_samples_as_perf() {
 @test "a file is matched by a cut or padded build id, or else by name" {
 	for id in 0123456789abcdef "$(printf 'ab%.0s' {1..32})" ''; do
 		build_spinner -Wl,--build-id="0x${id:-77777777}"
-		read -r offset vaddr < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3 }')
-		main=$((0x$(nm spin | awk '$3 == "main" { print $1 }')))
-		printf 'map 1 a %x 2000 %x 1 /gone/spin\nsample 2 a %x/%x/P\n%s\n' \
-			$((0x50000 + (vaddr & ~0xfff))) $((offset & ~0xfff)) \
-			$((0x50000 + main + 1)) $((0x50000 + main)) "${id:+build-id $id /gone/spin}" |
-			make_perf_data >id.data
+		jump_script spin /gone/spin 2 >script
+		echo "${id:+build-id $id /gone/spin}" | cat script - | make_perf_data >id.data
 		run -0 "$SPGO_BPF" export id.data --binary spin --format counts
-		assert_contains "$output" "$(printf '%x->%x:1' $((main + 1)) $main)"
+		assert_contains "$output" "$jump:1"
 	done
-	assert_contains "$output" "by name alone"
+	assert_contains "$output" "by its name, and by the code"
 	run "$SPGO_BPF" doctor spin --profile id.data --json
 	assert_equal "$(jq -r '.findings[] | select(.check | test("match|wrong")) | .check + " " + .status' <<<"$output")" \
 		"profile-match warning"
@@ -133,6 +130,44 @@ assert_samples_as_perf() {
 	assert_contains "$output" "is not the /gone/spin that was recorded"
 	run -1 "$SPGO_BPF" export id.data --binary spin --format counts
 	assert_contains "$output" "outside its code"
+}
+
+@test "a rebuilt program is not taken for one that was recorded without a build id" {
+	build_spinner -Wl,-z,separate-code
+	jump_script spin /gone/spin 2 | make_perf_data --pipe >right.data
+	"$SPGO_BPF" export right.data --binary spin --format counts
+	jump_script spin /gone/spin 2 0x1000 | make_perf_data --pipe >larger.data
+	run -1 "$SPGO_BPF" export larger.data --binary spin --format counts
+	assert_contains "$output" "its code has another size"
+	jump_script spin /gone/spin 2 | sed -E 's,(\w+)/(\w+)/P,\2/\1/P,' | make_perf_data --pipe >other.data
+	run -1 "$SPGO_BPF" export other.data --binary spin --format counts
+	assert_contains "$output" "does not have the branches that were counted"
+	build_spinner -Wl,-z,separate-code -O0
+	run -1 "$SPGO_BPF" export right.data --binary spin --format counts
+	assert_contains "$output" "is not the /gone/spin that was recorded"
+}
+
+@test "nor is one that was written over the recorded file, when a pipe hides the recording's date" {
+	require_perf_record
+	build_spinner -fpatchable-function-entry=3 && mv spin new
+	build_spinner && cp spin old
+	record -o - ./spin >piped.data
+	cp new spin
+	run -1 "$SPGO_BPF" export <(cat piped.data) --binary spin --format llvm-text
+	assert_contains "$output" "in the middle of its instructions"
+	mkdir kept && mv old kept/spin
+	run -0 "$SPGO_BPF" export <(cat piped.data) --binary kept/spin --format llvm-text
+	assert_contains "$output" "main:"
+}
+
+@test "a merged recording outlives its program" {
+	build_spinner -Wl,--build-id=0x0123456789abcdef
+	jump_script spin "$PWD/spin" 2 >script
+	echo "build-id 0123456789abcdef $PWD/spin" | cat script - | make_perf_data >spin.data
+	"$SPGO_BPF" merge spin.data -o out
+	rm spin spin.data
+	run -0 "$SPGO_BPF" export out --format counts
+	assert_contains "$output" "$jump:1"
 }
 
 @test "a truncated file yields what it holds" {
@@ -200,17 +235,14 @@ assert_samples_as_perf() {
 
 @test "recordings without build ids stay apart in a merge, and add up under --binary" {
 	build_spinner
-	read -r offset vaddr < <(readelf -lW spin | awk '/LOAD.* R E/ { print $2, $3 }')
-	main=$((0x$(nm spin | awk '$3 == "main" { print $1 }')))
 	for time in 2 3; do
-		printf 'map 1 a %x 2000 %x 1 /gone/spin\nsample %x a %x/%x/P\n' \
-			$((0x50000 + (vaddr & ~0xfff))) $((offset & ~0xfff)) $time \
-			$((0x50000 + main + 1)) $((0x50000 + main)) | make_perf_data >$time.data
+		jump_script spin /gone/spin $time >script
+		make_perf_data <script >$time.data
 	done
 	run -0 "$SPGO_BPF" merge 2.data 3.data 2.data -o out
 	assert_contains "$output" "2 builds"
 	run -0 "$SPGO_BPF" export out --binary spin --format counts
-	assert_contains "$output" "$(printf '%x->%x:2' $((main + 1)) $main)"
+	assert_contains "$output" "$jump:2"
 
 	cp tangled.data out/perf.data
 	run -0 "$SPGO_BPF" merge out -o again
