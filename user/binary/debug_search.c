@@ -50,9 +50,9 @@ static void reject(struct debug_file *file, const char *path, const char *reason
 static bool try_path(const struct hunt *hunt, char *path)
 {
 	g_autofree char *owned = path;
-	auto_fd int fd = !path		? -ENOENT
-			 : hunt->search ? open_regular_file(path)
-					: hunt->open_path(hunt->context, path);
+	auto_fd int fd = !path		   ? -ENOENT
+			 : hunt->open_path ? hunt->open_path(hunt->context, path)
+					   : open_regular_file(path);
 
 	if (fd == -EACCES)
 		reject(hunt->found, path, "is not readable");

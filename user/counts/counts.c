@@ -250,3 +250,22 @@ bool counts_add(struct counts *sum, const struct counts *addend, GError **error)
 		add_stratum(sum, addend->strata->pdata[i]);
 	return true;
 }
+
+static unsigned int hash_run(const void *run_id)
+{
+	unsigned int hash = 0;
+
+	for (size_t i = 0; i < RUN_ID_BYTES; i++)
+		hash = hash * 31 + ((const uint8_t *)run_id)[i];
+	return hash;
+}
+
+static gboolean is_same_run(const void *a, const void *b)
+{
+	return !memcmp(a, b, RUN_ID_BYTES);
+}
+
+GHashTable *run_set_create(void)
+{
+	return g_hash_table_new(hash_run, is_same_run);
+}

@@ -81,6 +81,9 @@ struct part {
 /* Orders by run id and sequence: all generations of a part are equal. */
 int part_compare(const void *left, const void *right);
 
+/* A set of pointers to run ids, which it does not own. */
+GHashTable *run_set_create(void);
+
 struct counts {
 	char *build_id;	  /* lower-case hex */
 	char *path;	  /* as the target saw it; any bytes */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "binary/loan.h"
 #include "diff/diff.h"
 #include "diff/match_view.h"
 #include "diff/similarity.h"
@@ -226,12 +227,15 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 	filter_warn_of_idle_weights(filter, filter->applied_weights, comparison->listener);
 	if (!find_new_binaries(comparison, error))
 		return false;
-	ptr_array_for_each(const struct binary, binary, comparison->binaries) {
+	ptr_array_for_each(struct binary, binary, comparison->binaries) {
+		auto_ptr(loan) loan = NULL;
+
 		g_ptr_array_add(paths, is_kind(new, OPERAND_BINARY) &&
 						       !strcmp(binary->path, new->operand->path)
 					       ? (char *)new->operand->name
 					       : binary->path);
-		if (!outline_add(outline, binary, old->operand->file->format == &format_gcc,
+		if (!binary_borrow_files(binary, &loan, error) ||
+		    !outline_add(outline, binary, old->operand->file->format == &format_gcc,
 				 comparison->options.threads, error))
 			return false;
 	}

@@ -308,7 +308,7 @@ bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, co
 	if (build_id_is_stand_in(build->counts->build_id))
 		diagnosis_add(diagnosis, "profile-match", FINDING_WARNING,
 			      "%s holds %s samples of %s without a build id, which match this "
-			      "binary by name alone.",
+			      "binary only by its name and its code.",
 			      path, samples.text, build->counts->path)
 			->remedy =
 			g_strdup("Give perf record --buildid-mmap, so that the build is known");

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/output_file.h"
+#include "binary/loan.h"
 #include "export/kinship.h"
 #include "export/libraries.h"
 #include "input/match.h"
@@ -25,6 +26,7 @@ static void add_build(struct choice *choice, struct build *build)
 
 	for (unsigned int i = 0; i < build->sums->len; i++)
 		is_new &= g_hash_table_add(choice->taken, build->sums->pdata[i]);
+	binary_release_files(build->binary);
 	if (is_new)
 		g_ptr_array_add(choice->builds, build);
 	else
@@ -55,7 +57,7 @@ static bool add_only_program(struct choice *choice, GError **error)
 	if (!match_only_program(choice->input, &counts, error))
 		return false;
 	if (!build_from_counts(choice->input, counts, &build, &cause)) {
-		if (!format || !format->binary_is_optional)
+		if (!format || !format->binary_is_optional || !error_is(cause, FAILURE_MISSING))
 			return fail_from(error, &cause);
 		tell_warning(choice->input->listener,
 			     "the recorded build of %s was not found, so addresses are file "
@@ -113,6 +115,13 @@ static bool drop_namesakes(struct choice *choice, unsigned int named, GError **e
 			g_hash_table_insert(firsts, name, build);
 		if (!first || i < named)
 			continue;
+
+		auto_ptr(loan) first_loan = NULL;
+		auto_ptr(loan) loan = NULL;
+
+		if (!binary_borrow_files(first->binary, &first_loan, error) ||
+		    !binary_borrow_files(build->binary, &loan, error))
+			return false;
 		if (!g_hash_table_contains(rosters, first))
 			g_hash_table_insert(rosters, first, roster_create(first));
 
@@ -126,6 +135,7 @@ static bool drop_namesakes(struct choice *choice, unsigned int named, GError **e
 			     "build %s of %s is left out: by its functions, it is another program "
 			     "than build %s",
 			     build->counts->build_id, build->counts->path, first->counts->build_id);
+		g_clear_pointer(&loan, loan_destroy);
 		g_ptr_array_remove_index(builds, i--);
 	}
 	return true;
@@ -138,12 +148,15 @@ static bool add_all_builds(struct choice *choice, GError **error)
 	unsigned int named = choice->builds->len;
 
 	ptr_array_for_each(const struct counts, counts, input->sums) {
+		g_autoptr(GError) cause = NULL;
 		struct build *build;
 
 		if (g_hash_table_contains(choice->taken, counts))
 			continue;
-		if (build_from_counts(input, counts, &build, NULL))
+		if (build_from_counts(input, counts, &build, &cause))
 			add_build(choice, build);
+		else if (!error_is(cause, FAILURE_MISSING))
+			return fail_from(error, &cause);
 		else if (choice->options->skip_missing)
 			tell_warning(input->listener,
 				     "build %s of %s is left out: its file was not found",
@@ -166,12 +179,11 @@ static bool add_all_builds(struct choice *choice, GError **error)
 
 static GHashTable *list_runs(const GPtrArray *builds)
 {
-	GHashTable *runs = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-						 (GDestroyNotify)g_bytes_unref, NULL);
+	GHashTable *runs = run_set_create();
 
 	ptr_array_for_each(const struct build, build, builds) {
 		array_for_each(const struct part, part, build->counts->parts)
-			g_hash_table_add(runs, g_bytes_new_static(part->run_id, RUN_ID_BYTES));
+			g_hash_table_add(runs, (void *)part->run_id);
 	}
 	return runs;
 }
@@ -179,23 +191,24 @@ static GHashTable *list_runs(const GPtrArray *builds)
 static bool ran_in(const struct counts *counts, GHashTable *runs)
 {
 	array_for_each(const struct part, part, counts->parts) {
-		g_autoptr(GBytes) run = g_bytes_new_static(part->run_id, RUN_ID_BYTES);
-
-		if (g_hash_table_contains(runs, run))
+		if (g_hash_table_contains(runs, part->run_id))
 			return true;
 	}
 	return false;
 }
 
 /* Those among `sums` that were recorded together with the program, and built with it. */
-static void add_libraries(struct choice *choice, const GPtrArray *sums)
+static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError **error)
 {
 	const struct build *program = choice->builds->pdata[0];
 	g_autoptr(GHashTable) runs = list_runs(choice->builds);
 	unsigned int first = choice->builds->len;
+	auto_ptr(loan) loan = NULL;
 
 	if (!program->counts->is_program)
-		return;
+		return true;
+	if (!binary_borrow_files(program->binary, &loan, error))
+		return false;
 	ptr_array_for_each(const struct counts, counts, sums) {
 		if (counts->is_program || !counts_samples(counts) || !ran_in(counts, runs))
 			continue;
@@ -209,6 +222,7 @@ static void add_libraries(struct choice *choice, const GPtrArray *sums)
 			add_build(choice, build_create(counts, g_steal_pointer(&library)));
 	}
 	builds_sort_from(choice->builds, first);
+	return true;
 }
 
 static bool is_debug_file(const struct binary *binary, const char *path)
@@ -267,8 +281,9 @@ bool export_choose_builds(const struct input *input, const struct export_options
 	if (by_name && !takes_one ? !add_all_builds(&choice, error)
 				  : !builds->len && !add_only_program(&choice, error))
 		return false;
-	if (!takes_one && (by_name || !named))
-		add_libraries(&choice, input->sums);
+	if (!takes_one && (by_name || !named) &&
+	    !add_libraries(&choice, by_name ? input->libraries : input->sums, error))
+		return false;
 	if (!options->shares_files)
 		warn_of_unused_debug_files(&choice);
 	*result = g_steal_pointer(&builds);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "binary/loan.h"
 #include "correction/correction.h"
 #include "counts/balance.h"
 #include "export/carry.h"
@@ -20,8 +21,8 @@
 /* The builds of one program or library. */
 struct series {
 	char *name;
-	const struct binary *first; /* whose lines the others' counts are carried to */
-	struct outline *outline;    /* of that; NULL until it is needed */
+	struct binary *first;	 /* whose lines the others' counts are carried to */
+	struct outline *outline; /* of that; NULL until it is needed */
 	bool outline_is_whole;
 	struct profile *profile;
 };
@@ -140,8 +141,11 @@ static bool add_to_series(const struct job *job, struct series *series,
 
 	/* An older build may have run functions that the first did not. */
 	if (!series->outline_is_whole) {
+		auto_ptr(loan) loan = NULL;
+
 		series->outline = series->outline ?: outline_create();
-		if (!outline_add(series->outline, series->first,
+		if (!binary_borrow_files(series->first, &loan, error) ||
+		    !outline_add(series->outline, series->first,
 				 job->draft.reader.kind == COMPILER_GCC, job->options->threads,
 				 error))
 			return false;
@@ -251,9 +255,12 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 			all->len > 1 && (job->options->skip_missing ||
 					 weighted_edges_total(edges) < total / NEGLIGIBLE_ONE_IN);
 		g_autoptr(GError) cause = NULL;
+		auto_ptr(loan) loan = NULL;
 
 		if (total && !edges->edges->len)
 			continue;
+		if (!binary_borrow_files(build->binary, &loan, error))
+			return false;
 		if (symbolize(job, build, edges, &cause)) {
 			g_ptr_array_add(job->result->used, (void *)build->counts);
 			continue;
@@ -330,13 +337,20 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 			   series };
 
 	ptr_array_for_each(const struct build, build, builds) {
+		auto_ptr(loan) loan = NULL;
+
+		if (!binary_borrow_files(build->binary, &loan, error))
+			return false;
 		g_ptr_array_add(counts, (void *)build->counts);
 		g_ptr_array_add(edges, weigh(&job, build));
 	}
 	counts_balance(counts, edges, listener);
 
+	/* A writer of addresses reads the code itself. */
+	auto_ptr(loan) loan = NULL;
 	bool ok = (format_holds_addresses(options->format)
-			   ? take_addresses(&job, first, edges->pdata[0], error)
+			   ? binary_borrow_files(first->binary, &loan, error) &&
+				     take_addresses(&job, first, edges->pdata[0], error)
 			   : symbolize_all(&job, builds, edges, error)) &&
 		  made->format->write(&job.draft, error);
 

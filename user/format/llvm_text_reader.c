@@ -5,6 +5,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DIGITS "0123456789"
+#define MAX_LINE_MIB 16
 #define SHOWN_BYTES 60
 
 struct parser {
@@ -165,6 +166,11 @@ bool read_llvm_text(const char *text, size_t size, struct profile_file *file, GE
 		const char *end = memchr(text + start, '\n', size - start) ?: text + size;
 		size_t length = end - (text + start);
 
+		if (length > MAX_LINE_MIB << 20)
+			return fail_with(error,
+					 "is not a sample profile: line %zu is longer than %d "
+					 "MiB; " REMEDY_EXPORT,
+					 number, MAX_LINE_MIB);
 		g_string_append_len(g_string_truncate(line, 0), text + start, (gssize)length);
 		file->is_untidy |= trim(line);
 

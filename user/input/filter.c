@@ -79,6 +79,35 @@ static bool is_of_program(const struct sieve *sieve, const struct catalog_entry 
 	return !sieve->filter->programs->len;
 }
 
+static bool is_of_runs(const struct catalog_entry *entry, GHashTable *runs)
+{
+	for (unsigned int i = 0; i < entry->part_count; i++) {
+		if (g_hash_table_contains(runs, entry->parts[i].run_id))
+			return true;
+	}
+	return false;
+}
+
+/* Those that --program does not name, but whose recorders also counted what it names. */
+static GPtrArray *list_other_libraries(const struct sieve *sieve, const GPtrArray *entries)
+{
+	g_autoptr(GHashTable) runs = run_set_create();
+	GPtrArray *libraries = g_ptr_array_new();
+
+	if (!sieve->filter->programs->len)
+		return libraries;
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
+		for (unsigned int i = is_of_program(sieve, entry) ? entry->part_count : 0; i--;)
+			g_hash_table_add(runs, entry->parts[i].run_id);
+	}
+	ptr_array_for_each(struct catalog_entry, entry, entries) {
+		if (strstr(basename(entry->path), ".so") && !is_of_program(sieve, entry) &&
+		    is_of_runs(entry, runs))
+			g_ptr_array_add(libraries, entry);
+	}
+	return libraries;
+}
+
 static void warn_of_idle_programs(const struct sieve *sieve, const GPtrArray *entries)
 {
 	ptr_array_for_each(const char, program, sieve->filter->programs) {
@@ -361,6 +390,9 @@ bool filter_apply(const struct filter *filter, GPtrArray *entries, const struct 
 	if (filter->until.text)
 		catalog_drop_outdated(entries);
 	find_latest(&sieve, entries);
+
+	g_autoptr(GPtrArray) libraries = list_other_libraries(&sieve, entries);
+
 	if (!sift(&sieve, is_of_program, "--program", entries, error))
 		return false;
 	if (!check_clocks(filter, entries, error))
@@ -372,6 +404,11 @@ bool filter_apply(const struct filter *filter, GPtrArray *entries, const struct 
 	if (!sift(&sieve, is_in_time, bounds, entries, error))
 		return false;
 	warn_of_idle_programs(&sieve, entries);
+	ptr_array_for_each(struct catalog_entry, library, libraries) {
+		library->is_companion = true;
+		if (is_in_time(&sieve, library))
+			g_ptr_array_add(entries, library);
+	}
 	set_weights(filter, entries, listener);
 	return true;
 }

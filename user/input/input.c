@@ -11,6 +11,7 @@ struct input *input_create(const struct input_options *options, const struct lis
 						 options->names->len) };
 
 	input.copies = binary_copies_list(input.stores);
+	input.libraries = g_ptr_array_new_with_free_func(counts_free);
 	input.named_ids = string_map_create(g_free);
 	return g_memdup2(&input, sizeof(input));
 }
@@ -20,6 +21,7 @@ void input_destroy(struct input *input)
 	if (!input)
 		return;
 	g_ptr_array_unref(input->sums);
+	g_ptr_array_unref(input->libraries);
 	g_ptr_array_unref(input->stores);
 	g_hash_table_unref(input->copies);
 	g_hash_table_unref(input->named_ids);
@@ -29,6 +31,7 @@ void input_destroy(struct input *input)
 static void forget_sums(void *input)
 {
 	g_ptr_array_set_size(((struct input *)input)->sums, 0);
+	g_ptr_array_set_size(((struct input *)input)->libraries, 0);
 }
 
 static bool sum_build(void *context, GPtrArray *entries, GError **error)
@@ -39,7 +42,9 @@ static bool sum_build(void *context, GPtrArray *entries, GError **error)
 	struct counts *sum =
 		counts_create(((struct catalog_entry *)entries->pdata[0])->build_id, "");
 
-	g_ptr_array_add(input->sums, sum);
+	g_ptr_array_add(((struct catalog_entry *)entries->pdata[0])->is_companion ? input->libraries
+										  : input->sums,
+			sum);
 	return summing_add_weighed(&summing, entries, sum, error);
 }
 

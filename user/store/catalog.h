@@ -20,7 +20,9 @@ struct catalog_entry {
 	bool chosen;
 	bool is_imported;
 	uint8_t former_run_id[RUN_ID_BYTES]; /* of an import: see perfdata_import() */
-	double weight;			     /* 1, unless a filter says otherwise */
+	bool is_companion; /* a filter kept it only because it may be a library of what it selects
+			    */
+	double weight;	   /* 1, unless a filter says otherwise */
 	int64_t start_unix_ns;
 	int64_t end_unix_ns;
 	int64_t modified_ns; /* the file's modification time */
