@@ -7,10 +7,10 @@ struct input {
 	const struct input_options *options;
 	const struct listener *listener;
 	GPtrArray *sums;       /* struct counts, one for each build id, in their order */
-	GPtrArray *libraries;  /* likewise, of those that ran beside what --program names */
 	GPtrArray *stores;     /* struct store: those above an operand, and those below one */
 	GHashTable *copies;    /* binary_copies_list() of those */
 	GHashTable *named_ids; /* the build id of each --binary that has been opened, by path */
+	GPtrArray *libraries;  /* struct counts of those that ran beside what --program names */
 };
 
 /*
