@@ -27,6 +27,7 @@ static const struct costs without_columns = { 300, 100, 60, 10 };
 #define COST_OF_LOST_MARKS 100 /* if all are lost */
 #define COST_OF_NEW_MARKS 30
 #define COST_OF_NEW_INDENT 25
+#define COST_OF_NO_COLUMN 50
 #define COST_OF_MISPLACED_CALL 200
 
 /* Those of one line: its columns, and then its calls. */
@@ -126,6 +127,9 @@ static struct likeness compare_by_columns(const struct pairing *pairing, const s
 	bool calls_another =
 		old->calls && new->calls && !calls && !callee_is_renamed(pairing, old, new);
 
+	/* Such code, as a prologue, says only that the line is there. */
+	if ((old->first->value == MARK_NO_COLUMN) != (new->first->value == MARK_NO_COLUMN))
+		return (struct likeness){ COST_OF_NO_COLUMN, !calls_another };
 	return (struct likeness){ COST_OF_LOST_MARKS * (old_all - shared) / old_all +
 					  COST_OF_NEW_MARKS * (new_all - shared) / new_all +
 					  (is_indented ? COST_OF_NEW_INDENT : 0),

@@ -89,8 +89,9 @@ static void show_profile(const struct status *status, const struct recorded_buil
 	g_autofree char *holder = profiles_name_holder(status->builds->store, build->path);
 
 	if (holder && profile->link && strcmp(profile->link, plain) != 0)
-		log_warning("%s belongs to another path, %s. The profile of %s is %s.", plain,
-			    holder, build->path, profile->link);
+		log_warning("%s belongs to another %s, %s. The profile of %s is %s.", plain,
+			    strcmp(holder, build->path) ? "path" : "program at that path", holder,
+			    build->path, profile->link);
 	if (profile->compiler && profile->use_flag)
 		log_info("%s (%" PRIu64 " samples): %s with %s %s%s", build->path, build->samples,
 			 profile->is_for_tool ? "rewrite the program" : "rebuild",
