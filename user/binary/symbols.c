@@ -57,11 +57,21 @@ static bool is_hollow(int fd, Elf_Scn *section)
 	       file_range_is_hollow(fd, header.sh_offset, header.sh_size);
 }
 
+static bool is_from_folding_linker(Elf *elf)
+{
+	const Elf_Data *comments = elf_file_table(elf, ".comment");
+
+	return elf_section_named(elf, ".note.gnu.gold-version") ||
+	       (comments && (memmem(comments->d_buf, comments->d_size, "LLD ", 4) ||
+			     memmem(comments->d_buf, comments->d_size, "mold ", 5)));
+}
+
 static void read_file(struct symbols *symbols, int fd)
 {
 	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	bool table_seen = symbols->defined->len;
 
+	symbols->may_be_folded |= elf && is_from_folding_linker(elf);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 

@@ -13,6 +13,7 @@ struct symbols {
 	GArray *defined;	/* struct symbol, by address and then name; empty if stripped */
 	GArray *section_starts; /* uint64_t: the addresses of the sections that hold code */
 	GStringChunk *names;
+	bool may_be_folded; /* its linker can fold identical functions, as GNU ld cannot */
 };
 
 /* A table that is missing or damaged gives no symbols. */

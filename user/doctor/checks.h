@@ -40,5 +40,11 @@ void check_go_profile(struct diagnosis *diagnosis, const struct subject *subject
 bool check_counts(struct diagnosis *diagnosis, const struct subject *subject, const char *path,
 		  const struct input *input, struct build *build);
 
+/* Which share of the counts the next build loses. Counts also show what a profile leaves out. */
+void check_reach(struct diagnosis *diagnosis, const struct subject *subject,
+		 const struct profile *profile);
+void check_reach_of_counts(struct diagnosis *diagnosis, const struct subject *subject,
+			   const struct counts *counts);
+
 /* The remedy for a profile that is past saving. */
 void finding_fix_by_recording(struct finding *finding, const struct subject *subject);

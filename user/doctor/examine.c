@@ -22,6 +22,26 @@ static void given_deinit(struct given *given)
 	g_clear_error(&given->error);
 }
 
+/* Returns whether there are any for the binary. */
+static bool examine_counts(struct diagnosis *diagnosis, const struct subject *subject,
+			   const struct given *given, struct build *build)
+{
+	if (!check_counts(diagnosis, subject, given->operand->name, given->input, build))
+		return false;
+	check_reach_of_counts(diagnosis, subject, build->counts);
+	return true;
+}
+
+static void examine_file(struct diagnosis *diagnosis, const struct subject *subject,
+			 const struct given *given)
+{
+	struct profile_file *file = given->operand->file;
+
+	check_profile(diagnosis, subject, given->path, file);
+	if ((file->format == &format_gcc) == (subject->reader.kind == COMPILER_GCC))
+		check_reach(diagnosis, subject, file->profile);
+}
+
 /* Returns whether it is a file that a compiler could take as it is. */
 static bool examine_profile(struct diagnosis *diagnosis, struct subject *subject,
 			    const struct given *given, struct build *build)
@@ -30,9 +50,7 @@ static bool examine_profile(struct diagnosis *diagnosis, struct subject *subject
 	bool can_reread = is_file || g_file_test(given->path, G_FILE_TEST_IS_DIR);
 
 	if (given->input)
-		subject->counts = check_counts(diagnosis, subject, given->operand->name,
-					       given->input, build) &&
-						  can_reread
+		subject->counts = examine_counts(diagnosis, subject, given, build) && can_reread
 					  ? given->path
 					  : NULL;
 	else if (subject->reader.kind == COMPILER_GO && is_file)
@@ -46,7 +64,7 @@ static bool examine_profile(struct diagnosis *diagnosis, struct subject *subject
 						       given->operand->name),
 					 subject);
 	else
-		check_profile(diagnosis, subject, given->path, given->operand->file);
+		examine_file(diagnosis, subject, given);
 	return is_file && !given->input;
 }
 

@@ -6,6 +6,8 @@
 
 #define FIRST_GCC_WITH_LINE_DISCRIMINATORS 13
 #define FIRST_GCC_WITH_CALL_DISCRIMINATORS 16
+/* It matches names with their suffixes, and with their source files. */
+#define FIRST_GCC_WITH_WHOLE_NAMES 16
 
 /* Where a binary names several, a later one is more likely to have built the program itself. */
 enum compiler_kind {

@@ -6,9 +6,12 @@
 
 #include <dwarf.h>
 #include <glib.h>
+#include <string.h>
 
 #define MAX_NAME_BYTES (1 << 20)
 #define MAX_REFERENCES 16
+/* Bounds a search among the children or siblings of an entry. */
+#define MAX_NEIGHBOURS 32
 
 struct gathered {
 	const char *linkage_name;
@@ -80,7 +83,7 @@ bool dwarf_function_file(Dwarf_Die *die, Dwarf_Attribute *file)
 	return false;
 }
 
-struct declaration dwarf_function_declaration(Dwarf_Die *die)
+static struct gathered gather_all(Dwarf_Die *die)
 {
 	struct gathered gathered = { 0 };
 	Dwarf_Die entry = *die;
@@ -92,8 +95,128 @@ struct declaration dwarf_function_declaration(Dwarf_Die *die)
 		    !follow(&gathered.reference, &entry))
 			break;
 	}
+	return gathered;
+}
 
+struct declaration dwarf_function_declaration(Dwarf_Die *die)
+{
+	struct gathered gathered = gather_all(die);
 	const char *name = gathered.linkage_name ?: gathered.plain_name;
 
 	return (struct declaration){ is_usable(name) ? name : NULL, (uint32_t)gathered.line };
+}
+
+static bool follow_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute reference;
+
+	return dwarf_attr(die, name, &reference) && follow(&reference, die);
+}
+
+/* Moves `die` to its first child with this tag. */
+static bool enter_child(Dwarf_Die *die, int tag)
+{
+	int status = dwarf_child(die, die);
+
+	for (int i = 0; !status && i < MAX_NEIGHBOURS; i++) {
+		if (dwarf_tag(die) == tag)
+			return true;
+		status = dwarf_siblingof(die, die);
+	}
+	return false;
+}
+
+static void follow_origins(Dwarf_Die *die)
+{
+	for (int i = 0; i < MAX_REFERENCES && follow_attribute(die, DW_AT_abstract_origin); i++)
+		continue;
+}
+
+static uint32_t own_line(Dwarf_Die *die)
+{
+	Dwarf_Word line;
+
+	return dwarf_formudata(dwarf_attr(die, DW_AT_decl_line, &(Dwarf_Attribute){ 0 }), &line)
+		       ? 0
+		       : (uint32_t)line;
+}
+
+uint32_t dwarf_function_class_line(Dwarf_Die *die)
+{
+	Dwarf_Die entry = *die;
+
+	follow_origins(&entry);
+	if (!enter_child(&entry, DW_TAG_formal_parameter) ||
+	    !dwarf_hasattr(&entry, DW_AT_artificial))
+		return 0;
+	for (int i = 0; i < MAX_REFERENCES && follow_attribute(&entry, DW_AT_type); i++) {
+		if (dwarf_tag(&entry) != DW_TAG_structure_type &&
+		    dwarf_tag(&entry) != DW_TAG_class_type)
+			continue;
+
+		/* A closure's own line is where its list of captures ends. */
+		uint32_t line = own_line(&entry);
+		uint32_t first_capture = enter_child(&entry, DW_TAG_member) ? own_line(&entry) : 0;
+
+		return first_capture ? MIN(line, first_capture) : line;
+	}
+	return 0;
+}
+
+static bool is_c_or_cxx(Dwarf_Die *die)
+{
+	Dwarf_Die unit;
+
+	switch (dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+		return true;
+	default:
+		return false;
+	}
+}
+
+bool dwarf_function_has_label(Dwarf_Die *die)
+{
+	const char *symbol = gather_all(die).linkage_name;
+
+	return symbol && !g_str_has_prefix(symbol, "_Z") && is_c_or_cxx(die);
+}
+
+/* Whether `symbol` is `unified` with a 1 or a 2 in place of a 4. */
+static bool is_variant(const char *symbol, const char *unified)
+{
+	for (; *symbol && *symbol == *unified; symbol++)
+		unified++;
+	return *unified == '4' && (*symbol == '1' || *symbol == '2') &&
+	       !strcmp(symbol + 1, unified + 1);
+}
+
+void dwarf_function_variants(Dwarf_Die *die, const char *symbols[MAX_VARIANTS])
+{
+	const char *unified = dwarf_function_declaration(die).name;
+	Dwarf_Die entry = *die;
+	size_t count = 0;
+
+	memset((void *)symbols, 0, MAX_VARIANTS * sizeof(*symbols));
+	if (!unified || !strchr(unified, '4'))
+		return;
+	/* The variants' entries come right after the one that they share. */
+	follow_origins(&entry);
+	for (int i = 0; i < MAX_NEIGHBOURS && count < MAX_VARIANTS; i++) {
+		if (dwarf_siblingof(&entry, &entry) ||
+		    !dwarf_hasattr(&entry, DW_AT_abstract_origin))
+			break;
+
+		const char *symbol = dwarf_function_declaration(&entry).name;
+
+		if (symbol && is_variant(symbol, unified) &&
+		    (!count || strcmp(symbol, symbols[0]) != 0))
+			symbols[count++] = symbol;
+	}
 }

@@ -171,7 +171,8 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 						       row.line,
 						       row.discriminator,
 						       row.file,
-						       row.column };
+						       row.column,
+						       (Dwarf_Die *)&scope->die };
 		row.file = scope->call_file;
 		row.line = scope->call_line;
 		row.column = scope->call_column;

@@ -34,6 +34,7 @@ struct frame {
 	uint32_t discriminator;	   /* raw */
 	uint32_t file;		   /* of that line, by its number in the unit */
 	uint32_t column;	   /* in that line; 0 if unknown */
+	Dwarf_Die *entry;	   /* of the body or the inlined call, for dwarf/function.h */
 };
 
 /* Paths as the compiler saw them, which may name anything; NULL if unknown. Equal ones are one. */

@@ -6,6 +6,9 @@
 
 #define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
 
+/* A lambda's first row that is further above its closure's type belongs to other code. */
+#define MAX_LINES_OF_CAPTURES 16
+
 /* Visits the entries below one entry, parents first, without recursion. */
 struct walk {
 	Dwarf_Die path[MAX_DWARF_DEPTH];
@@ -64,6 +67,15 @@ static void append_ranges(struct unit_source *source, Dwarf_Die *die, void *owne
 	}
 }
 
+static struct declaration read_declaration(const struct unit *unit, Dwarf_Die *die)
+{
+	struct declaration declaration = dwarf_function_declaration(die);
+
+	if (!declaration.line && unit->compiler.kind == COMPILER_GCC)
+		declaration.line = dwarf_function_class_line(die);
+	return declaration;
+}
+
 static void body_free(void *pointer)
 {
 	struct body *body = pointer;
@@ -109,6 +121,24 @@ static uint32_t declaration_line_at(void *unit, uint64_t elf_vaddr)
 	const struct body *body = unit_body(unit, elf_vaddr);
 
 	return body ? body->function.declaration_line : 0;
+}
+
+/*
+ * GCC leaves out the lines of functions that it made up: lambdas, coroutines and OpenMP regions.
+ * Yet it counts a profile's lines from there, and starts the function's rows there.
+ */
+static void complete_declaration(struct body *body)
+{
+	struct function *function = &body->function;
+	const struct line_row *hidden;
+	uint64_t entry = function_entry(function), row_end;
+	uint32_t first = line_table_hidden(body->unit->lines, entry, &hidden)
+				 ? hidden->line
+				 : line_table_find(body->unit->lines, entry, &row_end).line;
+	uint32_t of_class = dwarf_function_class_line(&body->die);
+
+	function->declaration_line =
+		!of_class || of_class - first <= MAX_LINES_OF_CAPTURES ? first : of_class;
 }
 
 /* libdw reads an entry's children once more to find its sibling, so descending in vain costs. */
@@ -185,6 +215,10 @@ void unit_index(struct unit_source *source, struct unit *unit)
 		g_array_set_size(unit->bodies, 0);
 		g_ptr_array_set_size(unit->owned_bodies, 0);
 	}
+	ptr_array_for_each(struct body, body, unit->owned_bodies) {
+		if (unit->compiler.kind == COMPILER_GCC && !body->function.declaration_line)
+			complete_declaration(body);
+	}
 }
 
 static struct scope *add_scope(struct unit_source *source, struct unit *unit, Dwarf_Die *die,
@@ -196,7 +230,7 @@ static struct scope *add_scope(struct unit_source *source, struct unit *unit, Dw
 	scope->caller = caller;
 	scope->die = *die;
 	scope->depth = caller ? caller->depth + 1 : 0;
-	scope->declaration = dwarf_function_declaration(die);
+	scope->declaration = read_declaration(unit, die);
 	scope->call_file = number_or_zero(dwarf_attr(die, DW_AT_call_file, &attribute));
 	scope->call_line = number_or_zero(dwarf_attr(die, DW_AT_call_line, &attribute));
 	scope->call_column = number_or_zero(dwarf_attr(die, DW_AT_call_column, &attribute));
@@ -231,11 +265,13 @@ static GArray *overlay(const GArray *ranges)
 void body_index(struct unit_source *source, struct body *body)
 {
 	g_autoptr(GArray) ranges = spans_create();
+	struct scope *outermost = add_scope(source, body->unit, &body->die, NULL, ranges);
 	const struct scope *enclosing[MAX_DWARF_DEPTH];
 	struct walk walk = { .path = { body->die } };
 	bool descend = true;
 
-	enclosing[0] = add_scope(source, body->unit, &body->die, NULL, ranges);
+	outermost->declaration.line = body->function.declaration_line;
+	enclosing[0] = outermost;
 	while (walk_next(&walk, descend)) {
 		Dwarf_Die *die = &walk.path[walk.depth];
 		const struct scope *scope = enclosing[walk.depth - 1];

@@ -3,6 +3,7 @@
 
 #include "base/reader.h"
 #include "format/gcc_layout.h"
+#include "format/gcc_padding.h"
 #include "format/gcc_releases.h"
 #include "format/profile_file.h"
 #include "format/tables.h"
@@ -15,6 +16,8 @@ struct writer {
 	GString *out;
 	enum file_version version;
 	const struct name_table *names;
+	GHashTable *spellings;
+	bool pads_lines;
 };
 
 static void put_u32(const struct writer *writer, uint32_t value)
@@ -36,7 +39,7 @@ static void put_tag(const struct writer *writer, uint32_t tag)
 	put_u32(writer, 0);
 }
 
-static void put_name(const struct writer *writer, const char *name)
+static void put_string(const struct writer *writer, const char *name)
 {
 	size_t size = strlen(name) + 1;
 	size_t words = (size + 3) / 4;
@@ -46,8 +49,47 @@ static void put_name(const struct writer *writer, const char *name)
 	g_string_append_len(writer->out, name, (gssize)size);
 	if (is_padded)
 		g_string_append_len(writer->out, "\0\0\0", (gssize)(words * 4 - size));
-	if (writer->version == VERSION_WITH_SUMMARY)
-		put_u32(writer, UNKNOWN_FILE);
+}
+
+static struct gcc_spelling spelling_of(const struct writer *writer, const char *name)
+{
+	const struct gcc_spelling *spelling = g_hash_table_lookup(writer->spellings, name);
+
+	return spelling ? *spelling : (struct gcc_spelling){ 0 };
+}
+
+/* Returns a table from each file's name to its index. */
+static GHashTable *put_files(const struct writer *writer)
+{
+	GHashTable *indexes = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+
+	ptr_array_for_each(const char, name, writer->names->names) {
+		char *file = (char *)spelling_of(writer, name).file;
+
+		if (!file || g_hash_table_contains(indexes, file))
+			continue;
+		g_hash_table_insert(indexes, file, GUINT_TO_POINTER(files->len));
+		g_ptr_array_add(files, file);
+	}
+	put_u32(writer, files->len);
+	ptr_array_for_each(const char, file, files)
+		put_string(writer, file);
+	return indexes;
+}
+
+/* `files` is NULL in the versions that have none. */
+static void put_name(const struct writer *writer, const char *name, GHashTable *files)
+{
+	struct gcc_spelling spelling = spelling_of(writer, name);
+	g_autofree char *marked =
+		spelling.is_label && !files ? g_strconcat(LABEL_MARK, name, NULL) : NULL;
+
+	put_string(writer, marked ?: name);
+	if (files)
+		put_u32(writer,
+			spelling.file ? GPOINTER_TO_UINT(g_hash_table_lookup(files, spelling.file))
+				      : UNKNOWN_FILE);
 }
 
 /* GCC never matches name 0, so an empty one stands there. */
@@ -61,12 +103,14 @@ static void put_names(const struct writer *writer)
 	const GPtrArray *names = writer->names->names;
 
 	put_tag(writer, TAG_NAMES);
-	if (writer->version == VERSION_WITH_SUMMARY)
-		put_u32(writer, 0); /* source files */
+
+	g_autoptr(GHashTable) files =
+		writer->version == VERSION_WITH_SUMMARY ? put_files(writer) : NULL;
+
 	put_u32(writer, names->len + 1);
-	put_name(writer, "");
+	put_name(writer, "", files);
 	for (unsigned int i = 0; i < names->len; i++)
-		put_name(writer, names->pdata[i]);
+		put_name(writer, names->pdata[i], files);
 }
 
 static void put_summary(const struct writer *writer, const struct profile *profile)
@@ -98,26 +142,36 @@ static bool has_call_targets(enum file_version version)
 	return version != VERSION_PADDED_STRINGS;
 }
 
-static void put_instance(const struct writer *writer, const struct instance *instance)
+static void put_line(const struct writer *writer, const struct line *line)
 {
-	put_u32(writer, name_index(writer, instance->name));
-	put_u32(writer, g_tree_nnodes(instance->lines));
-	put_u32(writer, g_tree_nnodes(instance->callees));
-	tree_for_each(const struct line, line, instance->lines) {
-		GTree *targets = has_call_targets(writer->version) ? line->targets : NULL;
+	GTree *targets = has_call_targets(writer->version) ? line->targets : NULL;
 
-		put_location(writer, line->location);
-		put_u32(writer, targets ? g_tree_nnodes(targets) : 0);
-		put_u64(writer, line->count);
-		tree_for_each(const struct call_target, target, targets) {
-			put_u32(writer, HISTOGRAM_INDIRECT_CALL);
-			put_u64(writer, name_index(writer, target->name));
-			put_u64(writer, target->count);
-		}
+	put_location(writer, line->location);
+	put_u32(writer, targets ? g_tree_nnodes(targets) : 0);
+	put_u64(writer, line->count);
+	tree_for_each(const struct call_target, target, targets) {
+		put_u32(writer, HISTOGRAM_INDIRECT_CALL);
+		put_u64(writer, name_index(writer, target->name));
+		put_u64(writer, target->count);
 	}
+}
+
+static void put_instance(const struct writer *writer, const struct instance *instance,
+			 bool is_inlined)
+{
+	g_autoptr(GArray) padding =
+		writer->pads_lines ? gcc_padding(instance, is_inlined) : array_create(struct line);
+
+	put_u32(writer, name_index(writer, instance->name));
+	put_u32(writer, g_tree_nnodes(instance->lines) + padding->len);
+	put_u32(writer, g_tree_nnodes(instance->callees));
+	tree_for_each(const struct line, line, instance->lines)
+		put_line(writer, line);
+	array_for_each(const struct line, line, padding)
+		put_line(writer, line);
 	tree_for_each(const struct instance, callee, instance->callees) {
 		put_location(writer, callee->call_site);
-		put_instance(writer, callee);
+		put_instance(writer, callee, true);
 	}
 }
 
@@ -125,7 +179,8 @@ void encode_gcc(const struct profile *profile, unsigned int gcc_version, GString
 {
 	enum file_version version = gcc_file_version(gcc_version);
 	auto_ptr(name_table) names = name_table_create(profile, has_call_targets(version));
-	const struct writer writer = { out, version, names };
+	const struct writer writer = { out, version, names, profile->gcc_spellings,
+				       gcc_version < FIRST_GCC_WITH_LINE_DISCRIMINATORS };
 
 	put_u32(&writer, GCC_MAGIC);
 	put_u32(&writer, writer.version);
@@ -140,7 +195,7 @@ void encode_gcc(const struct profile *profile, unsigned int gcc_version, GString
 		put_u64(&writer, function->head);
 		if (writer.version == VERSION_WITH_SUMMARY)
 			put_u64(&writer, 0); /* when it first ran */
-		put_instance(&writer, function);
+		put_instance(&writer, function, false);
 	}
 
 	put_tag(&writer, TAG_MODULES);
@@ -181,6 +236,8 @@ static bool write_gcc(struct draft *draft, GError **error)
 			     OLDEST_TESTED_GCC, NEWEST_TESTED_GCC, version);
 	if (gcc_needs_fitting(draft->reader) && !remove_what_misleads(draft, error))
 		return false;
+	if (!gcc_needs_fitting(draft->reader))
+		gcc_copy_inlined_structors(draft->profile, draft->reader);
 	gcc_spell_out_cold_lines(draft->profile);
 	profile_scale(draft->profile);
 	encode_gcc(draft->profile, version, draft_add_file(draft, ""));

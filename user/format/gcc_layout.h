@@ -8,6 +8,8 @@
 #define TAG_MODULES 0xae000000
 #define HISTOGRAM_INDIRECT_CALL 7
 #define UNKNOWN_FILE 0xffffffff
+/* Before release 16, GCC has this in front of a name that an asm label gave. */
+#define LABEL_MARK "*"
 
 enum file_version {
 	VERSION_PADDED_STRINGS = 1, /* up to GCC 11 */

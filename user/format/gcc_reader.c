@@ -1,7 +1,9 @@
 /* Reads what gcc.c and create_gcov write. */
 
 #include "format/gcc_layout.h"
+#include "format/gcc_padding.h"
 #include "format/readers.h"
+#include "profile/gcc_fit.h"
 
 #define SUMMARY_TOTALS 5
 #define CUTOFF_BYTES 20
@@ -37,6 +39,8 @@ static char *read_name(const struct parser *parser)
 
 	if (text.left && text.next[text.left - 1])
 		reader_fail(parser->reader, "a name has no end");
+	if (text.left && *text.next == *LABEL_MARK)
+		read_slice(&text, 1);
 	return g_strndup((const char *)text.next, text.left);
 }
 
@@ -66,9 +70,14 @@ static struct location read_location(struct reader *reader)
 static uint64_t read_line(const struct parser *parser, struct instance *instance)
 {
 	struct reader *reader = parser->reader;
-	struct line *line = profile_line(instance, read_location(reader));
+	struct location location = read_location(reader);
 	uint32_t targets = read_fixed(reader, 4);
 	uint64_t count = read_fixed(reader, 8);
+
+	if (location.discriminator == PADDING_DISCRIMINATOR && !targets)
+		return 0;
+
+	struct line *line = profile_line(instance, location);
 
 	add_count(&line->count, count);
 	for (; targets && !reader->flaw; targets--) {
@@ -122,6 +131,8 @@ static void read_functions(const struct parser *parser)
 
 		add_count(&function->head, head);
 		read_body(parser, function, 0);
+		if (g_str_has_suffix(function->name, GCC_COPY_SUFFIX))
+			g_tree_remove(parser->profile->functions, function);
 	}
 	expect_tag(reader, TAG_MODULES);
 	read_fixed(reader, 4);

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "dwarf/function.h"
 #include "dwarf/markers.h"
 #include "profile/gcc_ambiguous_lines.h"
 #include "profile/gcc_fit.h"
 #include "profile/naming.h"
+#include "profile/roster.h"
 
 /* Sampled counts vary within a block, but by less than this. */
 #define NOISE_ONE_IN 4
@@ -14,7 +16,7 @@
 struct place {
 	uint64_t start;
 	uint64_t end;
-	struct line *line; /* NULL if the addresses have no debug info */
+	struct line *line; /* NULL if the addresses have no debug info, or are left out */
 	struct discriminator discriminator;
 	size_t depth;
 	struct instance *instances[MAX_DWARF_DEPTH]; /* from the function to the line's own */
@@ -25,10 +27,11 @@ struct attribution {
 	const struct program *program;
 	struct compiler reader;
 	struct profile *profile;
-	GHashTable *gcc_names; /* struct function * to its name */
-	GTree *copies;	       /* struct line_copy */
-	GArray *code;	       /* struct attributed; only for GCC 11 and 12 */
-	struct place place;    /* the latest; the next one shares most of it */
+	struct roster *roster;
+	GHashTable *spelled; /* the names whose spelling for GCC is known, as a set */
+	GTree *copies;	     /* struct line_copy */
+	GArray *code;	     /* struct attributed; only for GCC 11 and 12 */
+	struct place place;  /* the latest; the next one shares most of it */
 	struct {
 		uint64_t elf_vaddr;
 		uint64_t count;
@@ -47,18 +50,21 @@ static bool for_gcc(const struct attribution *attribution)
 	return attribution->reader.kind == COMPILER_GCC;
 }
 
-static const char *name_of(struct attribution *attribution, const struct function *function)
+/* `entry` is NULL for an inlined call. */
+static void note_spelling(struct attribution *attribution, const struct instance *instance,
+			  const struct frame *frame, const struct roster_entry *entry)
 {
-	if (!for_gcc(attribution))
-		return function->name;
+	if (!g_hash_table_add(attribution->spelled, (char *)instance->name))
+		return;
 
-	char *name = g_hash_table_lookup(attribution->gcc_names, function);
+	struct gcc_spelling spelling = { .is_label = dwarf_function_has_label(frame->entry) };
 
-	if (!name) {
-		name = naming_for_gcc(attribution->program->symbols, function);
-		g_hash_table_insert(attribution->gcc_names, (void *)function, name);
-	}
-	return name;
+	if (!entry)
+		dwarf_function_variants(frame->entry, spelling.variants);
+	else if (entry->own_name != entry->name)
+		spelling.file = entry->file;
+	if (spelling.file || spelling.variants[0] || spelling.is_label)
+		profile_spell(attribution->profile, instance->name, spelling);
 }
 
 static struct location locate(const struct attribution *attribution, const struct frame *frame,
@@ -71,7 +77,8 @@ static struct location locate(const struct attribution *attribution, const struc
 				  is_matched ? discriminator.base : 0 };
 }
 
-static void enter_instance(struct attribution *attribution, size_t level, struct location call_site,
+/* Returns whether the latest place had another instance there. */
+static bool enter_instance(struct attribution *attribution, size_t level, struct location call_site,
 			   const char *name)
 {
 	struct place *place = &attribution->place;
@@ -80,11 +87,12 @@ static void enter_instance(struct attribution *attribution, size_t level, struct
 	if (level < place->depth && place->names[level] == name &&
 	    (*instance)->call_site.line_offset == call_site.line_offset &&
 	    (*instance)->call_site.discriminator == call_site.discriminator)
-		return;
+		return false;
 	*instance = level ? profile_callee(attribution->profile, instance[-1], call_site, name)
 			  : profile_function(attribution->profile, name);
 	place->names[level] = name;
 	place->depth = level + 1;
+	return true;
 }
 
 /* Finds or adds the line of an inline stack in `function`, and makes that the latest place. */
@@ -93,10 +101,17 @@ static void enter_stack(struct attribution *attribution, const struct function *
 {
 	struct place *place = &attribution->place;
 	struct location location = { 0 };
+	const struct roster_entry *entry =
+		depth ? roster_find(attribution->roster, function) : NULL;
 
+	if (!entry || entry->is_left_out)
+		depth = 0;
 	for (size_t level = 0; level < depth; level++) {
-		enter_instance(attribution, level, location,
-			       level ? frames[level].name : name_of(attribution, function));
+		if (enter_instance(attribution, level, location,
+				   level ? frames[level].name : entry->own_name) &&
+		    for_gcc(attribution))
+			note_spelling(attribution, place->instances[level], &frames[level],
+				      level ? NULL : entry);
 		place->instances[level]->declaration_line = frames[level].declaration_line;
 		place->discriminator =
 			discriminator_decode(frames[level].discriminator, function->compiler,
@@ -141,7 +156,7 @@ static void count_latest_line(struct attribution *attribution, uint64_t count)
 {
 	const struct place *place = &attribution->place;
 
-	if (!count)
+	if (!count || !place->line)
 		return;
 
 	struct line_copy key = { place->line, place->discriminator.copy };
@@ -216,57 +231,12 @@ static void count_instruction(void *context, const struct instruction *instructi
 	count_latest_line(attribution, count);
 }
 
-/* The names of the functions in which a run starts, as a set. */
-static GHashTable *find_sampled_names(struct dwarf_index *index, const struct flow *flow)
-{
-	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-
-	array_for_each(const struct flow_count, run, flow->runs) {
-		const struct function *function = dwarf_index_function(index, run->from);
-
-		if (function)
-			g_hash_table_add(names, (char *)function->name);
-	}
-	return names;
-}
-
-/* Functions of one name share a profile, even from a unit without counts. Symbols lead to them. */
-static void index_namesakes(const struct program *program, GHashTable *names)
-{
-	array_for_each(const struct symbol, symbol, program->symbols->defined) {
-		g_autofree char *stem = symbol->is_function ? naming_stem(symbol->name) : NULL;
-
-		if (stem && g_hash_table_contains(names, stem))
-			dwarf_index_function(program->index, symbol->elf_vaddr);
-	}
-}
-
 /* All code of a sampled function gets lines, so that what never ran is known to be cold. */
-static void cover_functions(struct attribution *attribution, const struct flow *flow, GArray *cold)
+static void cover_functions(const struct roster *roster, GArray *cold)
 {
-	struct dwarf_index *index = attribution->program->index;
-	g_autoptr(GHashTable) names = find_sampled_names(index, flow);
-	g_autoptr(GHashTable) profile_names = g_hash_table_new(g_str_hash, g_str_equal);
-	GHashTableIter iterator;
-	void *name;
-
-	index_namesakes(attribution->program, names);
-	array_for_each(const struct flow_count, run, flow->runs) {
-		const struct function *function = dwarf_index_function(index, run->from);
-
-		if (function)
-			g_hash_table_add(profile_names, (char *)name_of(attribution, function));
-	}
-	g_hash_table_iter_init(&iterator, names);
-	while (g_hash_table_iter_next(&iterator, &name, NULL)) {
-		const GPtrArray *namesakes = dwarf_index_named(index, name);
-
-		ptr_array_for_each(const struct function, function, namesakes) {
-			if (!g_hash_table_contains(profile_names, name_of(attribution, function)))
-				continue;
-			array_for_each(const struct span, range, function->ranges)
-				flow_append(cold, range->start, range->end - 1, 0);
-		}
+	ptr_array_for_each(const struct function, function, roster->covered) {
+		array_for_each(const struct span, range, function->ranges)
+			flow_append(cold, range->start, range->end - 1, 0);
 	}
 }
 
@@ -303,12 +273,13 @@ static void count_calls(struct attribution *attribution, const struct flow *flow
 		if (!callee)
 			continue;
 
-		const char *name = name_of(attribution, callee);
+		const struct roster_entry *entry = roster_find(attribution->roster, callee);
 		struct line *line = reach(attribution, branch->from)->line;
 
-		profile_function(profile, name)->head += branch->count;
+		if (!entry->is_left_out)
+			profile_function(profile, entry->own_name)->head += branch->count;
 		if (line)
-			profile_target(profile, line, name)->count += branch->count;
+			profile_target(profile, line, entry->name)->count += branch->count;
 	}
 }
 
@@ -348,18 +319,19 @@ static void remove_ambiguous(struct profile *profile)
 	remove_ambiguous_from(profile->functions);
 }
 
-struct profile *attribute_flow(const struct program *program, const struct flow *flow,
-			       struct compiler reader)
+struct profile *attribute_flow(struct roster *roster, const struct flow *flow)
 {
-	g_autoptr(GHashTable) gcc_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	const struct program *program = roster->program;
+	g_autoptr(GHashTable) spelled = g_hash_table_new(NULL, NULL);
 	g_autoptr(GTree) copies = g_tree_new_full(compare_copies, NULL, g_free, NULL);
 	g_autoptr(GArray) code = array_create(struct attributed);
 	g_autoptr(GArray) cold = array_create(struct flow_count);
 	struct profile *profile = profile_create();
-	struct attribution attribution = { program, reader, profile, gcc_names, copies, code };
+	struct attribution attribution = { program, roster->reader, profile, roster,
+					   spelled, copies,	    code };
 
 	profile->flow_sensitive = symbols_have(program->symbols, "__llvm_fs_discriminator__");
-	cover_functions(&attribution, flow, cold);
+	cover_functions(roster, cold);
 	flow_visit_instructions(flow, cold, program->code, count_instruction, &attribution);
 	gcc_measure_ambiguous_lines(profile, code);
 	count_calls(&attribution, flow);

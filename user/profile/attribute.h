@@ -15,6 +15,7 @@ struct program {
 	struct dwarf_index *index;
 };
 
-/* `reader` is the compiler that will read the profile. */
-struct profile *attribute_flow(const struct program *program, const struct flow *flow,
-			       struct compiler reader);
+struct roster;
+
+/* For the roster's program, and for the compiler that will read the profile. */
+struct profile *attribute_flow(struct roster *roster, const struct flow *flow);

@@ -12,13 +12,12 @@
 #define COLD_FACTOR 16
 
 struct fitting {
-	const struct program *program;
+	struct roster *roster;
 	GHashTable *declaration_lines; /* name to that of its inlined copies; 0 if they differ */
 	struct profile *outlined;
 };
 
-/* No branch marks an inlined call, so it takes the count of its first line that ran. */
-static uint64_t estimate_entries(const struct instance *instance)
+uint64_t gcc_estimate_entries(const struct instance *instance)
 {
 	uint32_t first = UINT32_MAX;
 	uint64_t entries = 0;
@@ -31,7 +30,7 @@ static uint64_t estimate_entries(const struct instance *instance)
 	}
 	tree_for_each(const struct instance, callee, instance->callees) {
 		if (callee->total && callee->call_site.line_offset < first)
-			return estimate_entries(callee);
+			return gcc_estimate_entries(callee);
 	}
 	return entries;
 }
@@ -42,13 +41,20 @@ static uint64_t estimate_entries(const struct instance *instance)
  */
 static char *own_name(const struct fitting *fitting, const struct instance *inlined)
 {
-	const GPtrArray *namesakes = dwarf_index_named(fitting->program->index, inlined->name);
+	const GPtrArray *namesakes =
+		dwarf_index_named(fitting->roster->program->index, inlined->name);
 
+	if (naming_is_gcc_lambda(inlined->name))
+		return NULL;
 	for (unsigned int i = 0; namesakes && i < namesakes->len; i++) {
 		const struct function *function = namesakes->pdata[i];
 
-		if (function->declaration_line == inlined->declaration_line)
-			return naming_for_gcc(fitting->program->symbols, function);
+		if (function->declaration_line != inlined->declaration_line)
+			continue;
+
+		const struct roster_entry *entry = roster_find(fitting->roster, function);
+
+		return entry->is_left_out ? NULL : g_strdup(entry->name);
 	}
 	if (namesakes || !g_hash_table_lookup(fitting->declaration_lines, inlined->name))
 		return NULL;
@@ -65,25 +71,28 @@ static void note_declaration(struct fitting *fitting, const struct instance *inl
 	g_hash_table_insert(fitting->declaration_lines, (char *)inlined->name, line);
 }
 
+static void add_copy(struct profile *copies, const char *name, const struct instance *inlined)
+{
+	struct instance *function = profile_function(copies, name);
+
+	profile_add_instance(copies, function, inlined, MAX_COPIED_DEPTH);
+	add_count(&function->head, gcc_estimate_entries(inlined));
+}
+
 static void outline(struct fitting *fitting, const struct instance *inlined)
 {
 	g_autofree char *name = inlined->total ? own_name(fitting, inlined) : NULL;
 
-	if (!name)
-		return;
-
-	struct instance *function = profile_function(fitting->outlined, name);
-
-	profile_add_instance(fitting->outlined, function, inlined, MAX_COPIED_DEPTH);
-	add_count(&function->head, estimate_entries(inlined));
+	if (name)
+		add_copy(fitting->outlined, name, inlined);
 }
 
-void gcc_outline_inlined_calls(struct profile *profile, const struct program *program)
+void gcc_outline_inlined_calls(struct profile *profile, struct roster *roster)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 	g_autoptr(GHashTable) declaration_lines = g_hash_table_new(g_str_hash, g_str_equal);
 	auto_ptr(profile) outlined = profile_create();
-	struct fitting fitting = { program, declaration_lines, outlined };
+	struct fitting fitting = { roster, declaration_lines, outlined };
 	unsigned int first_inlined = g_tree_nnodes(profile->functions);
 
 	for (unsigned int i = first_inlined; i < instances->len; i++)
@@ -91,6 +100,43 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
 	for (unsigned int i = first_inlined; i < instances->len; i++)
 		outline(&fitting, instances->pdata[i]);
 	profile_add(profile, outlined);
+}
+
+/* Releases before 16 keep only the last of the functions that have one stem. */
+static void take_in_bodies(struct profile *copies, const struct profile *profile)
+{
+	tree_for_each(struct instance, copy, copies->functions) {
+		g_autofree char *name = naming_stem(copy->name);
+		const struct instance *body =
+			g_tree_lookup(profile->functions, &(struct instance){ .name = name });
+
+		if (body)
+			profile_add_instance(copies, copy, body, UINT_MAX);
+	}
+}
+
+void gcc_copy_inlined_structors(struct profile *profile, struct compiler reader)
+{
+	g_autoptr(GPtrArray) instances = profile_instances(profile);
+	auto_ptr(profile) copies = profile_create();
+
+	ptr_array_for_each(const struct instance, inlined, instances) {
+		const struct gcc_spelling *spelling =
+			g_hash_table_lookup(profile->gcc_spellings, inlined->name);
+
+		if (!spelling || !inlined->total)
+			continue;
+		for (size_t i = 0; i < G_N_ELEMENTS(spelling->variants) && spelling->variants[i];
+		     i++) {
+			g_autofree char *name =
+				g_strconcat(spelling->variants[i], GCC_COPY_SUFFIX, NULL);
+
+			add_copy(copies, name, inlined);
+		}
+	}
+	if (reader.major < FIRST_GCC_WITH_WHOLE_NAMES)
+		take_in_bodies(copies, profile);
+	profile_add(profile, copies);
 }
 
 double gcc_remove_blurred_functions(struct profile *profile)

@@ -1,7 +1,13 @@
 /* Fitting a profile to the ways in which releases of GCC apply it. */
 #pragma once
 
-#include "profile/attribute.h"
+#include "profile/roster.h"
+
+/* GCC strips this from the name of a copy, and our reader knows the copy by it. */
+#define GCC_COPY_SUFFIX ".part.9999"
+
+/* No branch marks an inlined call, so it takes the count of its first line that ran. */
+uint64_t gcc_estimate_entries(const struct instance *instance);
 
 /* By the next two functions. Releases after 12 gain nothing by them. */
 static inline bool gcc_needs_fitting(struct compiler reader)
@@ -14,7 +20,7 @@ static inline bool gcc_needs_fitting(struct compiler reader)
  * inlining. The counts of the other calls would be lost, so each inlined copy counts for the
  * function on its own too. `profile` comes straight from attribute_flow().
  */
-void gcc_outline_inlined_calls(struct profile *profile, const struct program *program);
+void gcc_outline_inlined_calls(struct profile *profile, struct roster *roster);
 
 /*
  * GCC gives a line's one count to all of its blocks. In `if (rare) fail();`, or a macro like it,
@@ -23,6 +29,12 @@ void gcc_outline_inlined_calls(struct profile *profile, const struct program *pr
  * a function that the profile lacks. Returns the share of the counts that it removed.
  */
 double gcc_remove_blurred_functions(struct profile *profile);
+
+/*
+ * Later releases repeat the inlining of a call only if the profile has the callee's symbol, which
+ * it has not for a constructor or destructor. So each inlined copy counts for that symbol too.
+ */
+void gcc_copy_inlined_structors(struct profile *profile, struct compiler reader);
 
 /*
  * GCC 16 takes a count of 0 for unknown, and guesses the odds of every branch that leads there.

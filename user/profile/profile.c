@@ -56,6 +56,7 @@ struct profile *profile_create(void)
 
 	profile->functions = g_tree_new_full(compare_instances, NULL, instance_free, NULL);
 	profile->symbol_list = g_tree_new(compare_names);
+	profile->gcc_spellings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	profile->names = g_string_chunk_new(1 << 16);
 	return profile;
 }
@@ -66,6 +67,7 @@ void profile_destroy(struct profile *profile)
 		return;
 	g_tree_unref(profile->functions);
 	g_tree_unref(profile->symbol_list);
+	g_hash_table_unref(profile->gcc_spellings);
 	g_string_chunk_free(profile->names);
 	g_free(profile);
 }
@@ -132,6 +134,20 @@ void profile_list_symbol(struct profile *profile, const char *name)
 		      NULL);
 }
 
+static char *keep_name(struct profile *profile, const char *name)
+{
+	return name ? g_string_chunk_insert_const(profile->names, name) : NULL;
+}
+
+void profile_spell(struct profile *profile, const char *name, struct gcc_spelling spelling)
+{
+	spelling.file = keep_name(profile, spelling.file);
+	for (size_t i = 0; i < G_N_ELEMENTS(spelling.variants); i++)
+		spelling.variants[i] = keep_name(profile, spelling.variants[i]);
+	g_hash_table_insert(profile->gcc_spellings, keep_name(profile, name),
+			    g_memdup2(&spelling, sizeof(spelling)));
+}
+
 GPtrArray *profile_instances(const struct profile *profile)
 {
 	GPtrArray *instances = g_ptr_array_new();
@@ -185,15 +201,21 @@ void profile_add_instance(struct profile *profile, struct instance *sum,
 				     callee, depth - 1);
 }
 
+static void add_spelling(void *name, void *spelling, void *sum)
+{
+	profile_spell(sum, name, *(const struct gcc_spelling *)spelling);
+}
+
 void profile_add(struct profile *sum, const struct profile *addend)
 {
+	g_hash_table_foreach(addend->gcc_spellings, add_spelling, sum);
 	sum->flow_sensitive |= addend->flow_sensitive;
 	tree_for_each(const struct instance, function, addend->functions)
 		profile_add_instance(sum, profile_function(sum, function->name), function,
 				     UINT_MAX);
 }
 
-static void divide_instance(struct instance *instance, uint64_t divisor)
+void profile_divide_instance(struct instance *instance, uint64_t divisor)
 {
 	instance->total = count_divide(instance->total, divisor);
 	instance->head = count_divide(instance->head, divisor);
@@ -202,6 +224,8 @@ static void divide_instance(struct instance *instance, uint64_t divisor)
 		tree_for_each(struct call_target, target, line->targets)
 			target->count = count_divide(target->count, divisor);
 	}
+	tree_for_each(struct instance, callee, instance->callees)
+		profile_divide_instance(callee, divisor);
 }
 
 void profile_scale(struct profile *profile)
@@ -219,8 +243,8 @@ void profile_scale(struct profile *profile)
 	}
 	if (largest <= PROFILE_MAX_COUNT)
 		return;
-	for (unsigned int i = 0; i < instances->len; i++)
-		divide_instance(instances->pdata[i], (largest - 1) / PROFILE_MAX_COUNT + 1);
+	tree_for_each(struct instance, function, profile->functions)
+		profile_divide_instance(function, (largest - 1) / PROFILE_MAX_COUNT + 1);
 }
 
 bool profile_has_counts(const struct profile *profile)

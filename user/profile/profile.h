@@ -40,10 +40,18 @@ struct instance {
 	uint64_t blurred_decisions; /* on lines whose blocks differ in their counts */
 };
 
+/* What GCC's file must say about a name, beyond the name itself. */
+struct gcc_spelling {
+	const char *file;	 /* that sets it apart from its namesakes; or NULL */
+	const char *variants[2]; /* the symbols of an inlined constructor or destructor; or NULL */
+	bool is_label;		 /* it was given with asm("name") */
+};
+
 struct profile {
 	GTree *functions;    /* struct instance, by name */
 	bool flow_sensitive; /* the discriminators are LLVM's flow-sensitive ones */
 	GTree *symbol_list;  /* names of functions that would have counts had they run; or empty */
+	GHashTable *gcc_spellings; /* by name; most names have none */
 	GStringChunk *names;
 };
 
@@ -67,6 +75,9 @@ struct line *profile_line(struct instance *instance, struct location location);
 struct call_target *profile_target(struct profile *profile, struct line *line, const char *name);
 void profile_list_symbol(struct profile *profile, const char *name);
 
+/* Copies the strings. It replaces what was known of the name. */
+void profile_spell(struct profile *profile, const char *name, struct gcc_spelling spelling);
+
 /* Every struct instance, inlined ones too, callers first. The caller frees the array. */
 GPtrArray *profile_instances(const struct profile *profile);
 
@@ -78,6 +89,9 @@ void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth);
 
 void profile_add(struct profile *sum, const struct profile *addend);
+
+/* With its callees. No count drops to zero. */
+void profile_divide_instance(struct instance *instance, uint64_t divisor);
 
 /*
  * Divides everything alike, if need be, so that no line, head or call target exceeds

@@ -1,18 +1,24 @@
 #include "profile/symbolize.h"
 
-#include "profile/attribute.h"
+#include "base/demangle.h"
+#include "base/wording.h"
 #include "profile/estimate.h"
+#include "profile/folding.h"
 #include "profile/gcc_fit.h"
 #include "profile/stacks.h"
 
 /* A smaller program can have been built with the right flags and still need no discriminator. */
 #define MIN_ROWS_TO_EXPECT_DISCRIMINATORS 40
 
+/* Of the counts. Less that is left out goes unmentioned. */
+#define NOTABLE_SHARE 0.01
+
 struct symbolizer {
 	const struct binary *binary;
 	struct program program;
 	struct flow *flow;
-	struct flow *samples; /* from which `flow` was estimated; or NULL */
+	struct flow *samples;  /* from which `flow` was estimated; or NULL */
+	struct roster *roster; /* of the latest profile; or NULL */
 	unsigned int threads;
 	const struct listener *listener;
 
@@ -32,6 +38,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
+	roster_destroy(symbolizer->roster);
 	flow_destroy(symbolizer->flow);
 	flow_destroy(symbolizer->samples);
 	dwarf_index_destroy(symbolizer->program.index);
@@ -261,18 +268,45 @@ static bool explain_exhaustion(const struct symbolizer *symbolizer, GError **err
 			 symbolizer->binary->path, MAX_DWARF_RANGES);
 }
 
+const struct roster *symbolizer_roster(const struct symbolizer *symbolizer)
+{
+	return symbolizer->roster;
+}
+
+/* The caller frees it. */
+static char *describe_namesakes(const struct symbolizer *symbolizer)
+{
+	const struct roster *roster = symbolizer->roster;
+	g_autofree char *example = demangle(roster->heaviest_left_out);
+
+	return g_strdup_printf("functions with %s of the counts of %s are left out, such as %s, "
+			       "because the compiler knows others by the same name. %s.",
+			       words_for_share(roster->share_left_out).text,
+			       symbolizer->binary->path, example, roster_remedy(roster->reader));
+}
+
 bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 			struct profile **result, GError **error)
 {
-	auto_ptr(profile) profile = attribute_flow(&symbolizer->program, symbolizer->flow, reader);
+	roster_destroy(symbolizer->roster);
+	symbolizer->roster = roster_create(&symbolizer->program, symbolizer->flow, reader);
+
+	auto_ptr(profile) profile = attribute_flow(symbolizer->roster, symbolizer->flow);
+	g_autofree char *namesakes = symbolizer->roster->share_left_out >= NOTABLE_SHARE
+					     ? describe_namesakes(symbolizer)
+					     : NULL;
 
 	if (dwarf_index_is_exhausted(symbolizer->program.index))
 		return explain_exhaustion(symbolizer, error);
 	if (!profile_has_counts(profile))
-		return explain_emptiness(symbolizer, error);
+		return namesakes ? fail_with(error, "the profile would be empty: %s", namesakes)
+				 : explain_emptiness(symbolizer, error);
 	warn_of_poor_debug_info(symbolizer);
+	if (namesakes)
+		tell_warning(symbolizer->listener, "%s", namesakes);
+	folding_share_counts(profile, symbolizer->roster);
 	if (gcc_needs_fitting(reader))
-		gcc_outline_inlined_calls(profile, &symbolizer->program);
+		gcc_outline_inlined_calls(profile, symbolizer->roster);
 	if (symbolizer->samples || reader.kind == COMPILER_GCC)
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
@@ -298,6 +332,9 @@ void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *prof
 	g_autoptr(GList) names =
 		dwarf_index_all_names(symbolizer->program.index, symbolizer->threads);
 
-	for (const GList *name = names; name; name = name->next)
-		profile_list_symbol(profile, name->data);
+	for (const GList *name = names; name; name = name->next) {
+		/* A listed function without counts is taken for cold. */
+		if (!g_hash_table_contains(symbolizer->roster->names_left_out, name->data))
+			profile_list_symbol(profile, name->data);
+	}
 }

@@ -8,6 +8,7 @@
 
 struct flow;
 struct program;
+struct roster;
 struct stacks;
 struct symbolizer;
 
@@ -40,8 +41,11 @@ struct compiler symbolizer_compiler(const struct symbolizer *symbolizer);
 bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 			struct profile **profile, GError **error);
 
-/* Likewise as call stacks, for pprof. */
+/* Which functions that call gave a profile, even if it failed. */
+const struct roster *symbolizer_roster(const struct symbolizer *symbolizer);
+
+/* As symbolizer_profile(), but as call stacks, for pprof. */
 bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **stacks, GError **error);
 
-/* Adds all of the binary's functions, whether they ran or not, to the profile's symbol list. */
+/* After symbolizer_profile(): adds the functions, whether they ran or not, to the symbol list. */
 void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile);
