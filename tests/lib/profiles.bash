@@ -104,7 +104,7 @@ gcc_applies_shapes_profile() {
 	"$SPGO_BPF" export out -o shapes.afdo
 	"$1" -O2 -g -fauto-profile=shapes.afdo -fdump-tree-optimized=dump -c "$WORKLOADS/shapes.cc"
 	assert_between "$(gcc_odds dump _ZL4tiltl)" 88 92
-	# GCC 16 wants such a constructor under two names at once; see docs/exporting.md.
+	# GCC 16 loses an always_inline constructor; see docs/architecture.md.
 	(($("$1" -dumpversion | cut -d . -f 1) == 16)) ||
 		assert_between "$(gcc_odds dump _Z9constructl)" 78 82
 }
@@ -147,29 +147,4 @@ build_id() {
 # address_of ELF SYMBOL
 address_of() {
 	nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }'
-}
-
-# gcc_hit_odds DUMP...: for each call of hit(N), prints N and the percentage on the edge to its block.
-gcc_hit_odds() {
-	awk '
-		/^;; Function/ { delete odds; delete calls }
-		/^  <bb / { block = $2 + 0; is_profiled = /\[count: [1-9]/ }
-		/^    goto <bb / { odds[$3 + 0] = substr($4, 2) + 0 }
-		/^  hit \([0-9]+\)/ && is_profiled { calls[block] = substr($2, 2) + 0 }
-		/^}/ { for (block in calls) printf "%d %.0f\n", calls[block], odds[block] }' "$@"
-}
-
-# clang_hit_odds IR-FILE: likewise.
-clang_hit_odds() {
-	awk '
-		NR == FNR { if (/branch_weights/) weights[$1] = ($(NF - 2) + 0) " " ($NF + 0); next }
-		/^define/ { delete odds; delete calls }
-		/^[0-9]+:/ { block = $1 + 0 }
-		/^  br i1/ && match($0, /!prof ![0-9]+/) {
-			split(weights[substr($0, RSTART + 6, RLENGTH - 6)], sides)
-			odds[substr($5, 2) + 0] = 100 * sides[1] / (sides[1] + sides[2])
-			odds[substr($7, 2) + 0] = 100 * sides[2] / (sides[1] + sides[2])
-		}
-		match($0, /@hit\(i32 noundef [0-9]+/) { calls[block] = substr($0, RSTART + 17) + 0 }
-		/^}/ { for (block in calls) printf "%d %.0f\n", calls[block], odds[block] }' "$1" "$1"
 }

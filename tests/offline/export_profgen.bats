@@ -8,6 +8,9 @@ load ../lib/profgen
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	# llvm-profgen would sum the two functions of one name, and has no line for GCC's lambda.
+	sed -e '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' \
+		-e 's/\[\](long a, long b) {.*}/std::greater<long>()/' "$WORKLOADS/shapes.cc" >shapes.cc
 }
 
 # llvm-profgen misreads GCC's discriminators, so it can only judge a build without them.
@@ -52,32 +55,22 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from clang: DWARF 5, PIE, GNU ld" {
-	build_shapes program clang++-19 -O2 -gdwarf-5 -fdebug-info-for-profiling
+	WORKLOADS=$PWD build_shapes program clang++-19 -O2 -gdwarf-5 -fdebug-info-for-profiling
 	agrees program
 }
 
 @test "C++ from clang: a shared library, DWARF 4, lld, unique names" {
-	build_shapes library.so clang++-19 -O3 -gdwarf-4 $CLANG_PROFILING -fPIC -shared -fuse-ld=lld \
+	WORKLOADS=$PWD build_shapes library.so clang++-19 -O3 -gdwarf-4 $CLANG_PROFILING -fPIC -shared -fuse-ld=lld \
 		-funique-internal-linkage-names -Wno-unused-command-line-argument
 	agrees library.so 100
 	grep -q '\.__uniq\.' ours.txt
 }
 
 @test "C++ from clang: flow-sensitive discriminators, split DWARF" {
-	build_shapes program clang++-19 -O2 -g -gsplit-dwarf -fdebug-info-for-profiling \
+	WORKLOADS=$PWD build_shapes program clang++-19 -O2 -g -gsplit-dwarf -fdebug-info-for-profiling \
 		-mllvm -enable-fs-discriminator
 	agrees program
 	grep -qE '^ +[0-9]+\.[0-9]{4,}:' ours.txt
-}
-
-@test "a static function that never ran adds its lines to its namesake in another unit" {
-	build_shapes program clang++-19 -O2 $CLANG_PROFILING
-	entry=$(nm -n program | awk '/_ZL8scramblel/ { print $1 }' | sed -n 1p)
-	echo "outside $entry $entry 5" | store_counts program out
-	"$SPGO_BPF" export out --format llvm-text -o ours.txt
-	"$SPGO_BPF" export out --format counts -o ours.counts
-	profgen program --unsymbolized-profile ours.counts --use-offset=false --format text -o theirs.txt
-	diff -u theirs.txt ours.txt
 }
 
 @test "unlike in llvm-profgen, code that the linker discarded lends its lines to no other" {
@@ -103,8 +96,8 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from GCC: DWARF 4, fixed addresses, lld" {
-	gcc_without_discriminators g++ first.o "$WORKLOADS/shapes.cc" -gdwarf-4 -fno-pie
-	gcc_without_discriminators g++ second.o "$WORKLOADS/shapes.cc" -gdwarf-4 -fno-pie -DSECOND_UNIT
+	gcc_without_discriminators g++ first.o shapes.cc -gdwarf-4 -fno-pie
+	gcc_without_discriminators g++ second.o shapes.cc -gdwarf-4 -fno-pie -DSECOND_UNIT
 	clang++-19 -no-pie -fuse-ld=lld first.o second.o -o program
 	# It lists discarded code at address 0, where llvm-profgen would find all outside callers.
 	objcopy --remove-section .debug_aranges program
@@ -112,8 +105,8 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from GCC: a shared library, DWARF 5, GNU ld" {
-	gcc_without_discriminators g++ first.o "$WORKLOADS/shapes.cc" -gdwarf-5 -fPIC
-	gcc_without_discriminators g++ second.o "$WORKLOADS/shapes.cc" -gdwarf-5 -fPIC -DSECOND_UNIT
+	gcc_without_discriminators g++ first.o shapes.cc -gdwarf-5 -fPIC
+	gcc_without_discriminators g++ second.o shapes.cc -gdwarf-5 -fPIC -DSECOND_UNIT
 	g++ -shared first.o second.o -o library.so
 	agrees library.so 100
 }
@@ -129,7 +122,7 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from clang: ThinLTO" {
-	build_shapes program clang++-19 -O2 $CLANG_PROFILING -flto=thin -fuse-ld=lld \
+	WORKLOADS=$PWD build_shapes program clang++-19 -O2 $CLANG_PROFILING -flto=thin -fuse-ld=lld \
 		-Wno-unused-command-line-argument
 	agrees program 100
 }

@@ -4,6 +4,7 @@
 load ../lib/common
 load ../lib/profiles
 load ../lib/conda
+load ../lib/kinds
 
 setup() {
 	require_command micromamba
@@ -41,6 +42,32 @@ applies_profiles() {
 
 @test "GCC 16 applies version 3" {
 	applies_profiles 16
+}
+
+@test "GCC 13 takes the odds of every kind of function, or doctor says which share it loses" {
+	gcc_loses "$(conda_gcc 13 gcc)" "$(conda_gcc 13 g++)"
+	assert_equal "$(<lost)" "openmp second-openmp lambda-inlined"
+}
+
+@test "GCC 16 takes the odds of every kind of function, or doctor says which share it loses" {
+	gcc_loses "$(conda_gcc 16 gcc)" "$(conda_gcc 16 g++)"
+	assert_equal "$(<lost)" "target-clones template-constructor-inlined target-clones-c++"
+	assert_told_of kinds.afdo target_clones 1 6
+	assert_told_of kinds.afdo "inlined constructors" 2 12
+	run ! grep -E '^;; Function.*(sse4_2|_omp_fn|actor),.*unlikely' c.dump cxx.dump
+}
+
+@test "GCC 16 keeps static functions of one name apart" {
+	gcc=$(conda_gcc 16 gcc)
+	record_namesakes 2 "$gcc" -g -freorder-blocks-algorithm=simple
+	run -0 "$SPGO_BPF" export out -o app.afdo
+	[[ $output != *warning* ]]
+	for file in one two; do
+		"$gcc" -O2 -g -fauto-profile=app.afdo -fdump-tree-optimized=$file.dump -c $file.c
+	done
+	assert_between "$(gcc_hit_odds one.dump | cut -d ' ' -f 2)" 76 84
+	assert_between "$(gcc_hit_odds two.dump | cut -d ' ' -f 2)" 16 24
+	assert_equal "$("$SPGO_BPF" diff app.afdo app --json | jq .match.lines_percent)" 100
 }
 
 @test "GCC 16 takes a side that never ran for impossible" {

@@ -219,9 +219,11 @@ struct Task {
 APART Task pump()
 {
 	for (unsigned x = 0;; x++) {
-		if (turn % 5)
-			hit(38); // coroutine
-		sink = x;
+		for (unsigned i = 0; i < 8 + x % 2; i++) {
+			if (turn % 5)
+				hit(38); // coroutine
+			sink = x;
+		}
 		co_await std::suspend_always{};
 	}
 }

@@ -12,6 +12,8 @@
 /* Of the counts. A smaller loss is told, but is no warning. */
 #define NOTABLE_SHARE 0.05
 
+#define REMEDY_MOVE "Move the branches that matter into ordinary functions"
+
 struct loss {
 	double total;
 	const struct instance *largest;
@@ -48,9 +50,10 @@ static bool is_cut_by_clang(const char *name)
 	return strchr(name, '.') && !strstr(name, ".__uniq.");
 }
 
-static void find_cut_names(const struct profile *profile, struct loss *loss)
+static struct loss find_cut_names(const struct profile *profile)
 {
 	g_autoptr(GHashTable) stems = string_set_create();
+	struct loss loss = { 0 };
 
 	tree_for_each(const struct instance, function, profile->functions) {
 		if (is_cut_by_clang(function->name))
@@ -59,8 +62,9 @@ static void find_cut_names(const struct profile *profile, struct loss *loss)
 	/* The function that has such a stem as its name can be skipped too. */
 	tree_for_each(const struct instance, function, profile->functions) {
 		if (is_cut_by_clang(function->name) || g_hash_table_contains(stems, function->name))
-			add_loss(loss, function);
+			add_loss(&loss, function);
 	}
+	return loss;
 }
 
 static bool is_structor(const char *symbol)
@@ -88,40 +92,75 @@ static void find_inlined(const struct instance *caller, bool (*is_lost)(const ch
 	}
 }
 
+static double sum_of_totals(const struct profile *profile)
+{
+	double sum = 0;
+
+	tree_for_each(const struct instance, function, profile->functions)
+		sum += (double)function->total;
+	return sum;
+}
+
+static struct loss find_all_inlined(const struct profile *profile,
+				    bool (*is_lost)(const char *name))
+{
+	struct loss loss = { 0 };
+
+	tree_for_each(const struct instance, function, profile->functions)
+		find_inlined(function, is_lost, &loss);
+	return loss;
+}
+
+/* GCC 16 drops the profiles of unknown names before it makes these clones. */
+static struct loss find_target_clones(const struct profile *profile, const struct binary *binary)
+{
+	auto_ptr(symbols) symbols = symbols_read(binary);
+	g_autoptr(GHashTable) stems = string_set_create();
+	struct loss loss = { 0 };
+
+	array_for_each(const struct symbol, symbol, symbols->defined) {
+		if (g_str_has_suffix(symbol->name, ".default"))
+			g_hash_table_add(stems, naming_stem(symbol->name));
+	}
+	tree_for_each(const struct instance, function, profile->functions) {
+		g_autofree char *stem = naming_stem(function->name);
+
+		if (g_hash_table_contains(stems, stem))
+			add_loss(&loss, function);
+	}
+	return loss;
+}
+
+static void tell_part(struct diagnosis *diagnosis, const struct profile *profile, struct loss loss,
+		      const char *cause, const char *remedy)
+{
+	if (loss.total)
+		tell_loss(diagnosis, loss.total / sum_of_totals(profile), cause, loss.largest->name,
+			  remedy);
+}
+
 void check_reach(struct diagnosis *diagnosis, const struct subject *subject,
 		 const struct profile *profile)
 {
-	bool has_whole_names = compiler_gcc_version(subject->reader) >= FIRST_GCC_WITH_WHOLE_NAMES;
-	struct loss loss = { 0 };
-	double all = 0;
-
-	tree_for_each(const struct instance, function, profile->functions) {
-		all += (double)function->total;
-		if (subject->reader.kind == COMPILER_GCC)
-			find_inlined(function, has_whole_names ? is_structor : naming_is_gcc_lambda,
-				     &loss);
-	}
-	if (subject->reader.kind == COMPILER_CLANG)
-		find_cut_names(profile, &loss);
-	if (!loss.total)
-		return;
-	if (subject->reader.kind == COMPILER_CLANG)
-		tell_loss(diagnosis, loss.total / all,
-			  "functions with OpenMP regions or versions for several targets, for "
-			  "which clang loses them",
-			  loss.largest->name,
-			  "Move their hot code into ordinary functions that are not inlined");
-	else if (has_whole_names)
-		tell_loss(diagnosis, loss.total / all,
-			  "inlined constructors and destructors. GCC loses those of the ones that "
-			  "are tiny or always_inline",
-			  loss.largest->name,
-			  "If such a one has a branch that matters, move it into a function that "
-			  "is not inlined");
-	else
-		tell_loss(diagnosis, loss.total / all,
-			  "inlined lambdas. GCC loses those of all but the tiny ones", NULL,
+	if (subject->reader.kind == COMPILER_CLANG) {
+		tell_part(diagnosis, profile, find_cut_names(profile),
+			  "functions with OpenMP regions or versions for several targets, whose "
+			  "counts clang loses",
+			  REMEDY_MOVE);
+	} else if (compiler_gcc_version(subject->reader) >= FIRST_GCC_WITH_WHOLE_NAMES) {
+		tell_part(diagnosis, profile, find_target_clones(profile, subject->binary),
+			  "functions with target_clones, whose counts GCC loses",
+			  "Keep -fprofile-partial-training, or GCC takes them for code that never "
+			  "runs");
+		tell_part(diagnosis, profile, find_all_inlined(profile, is_structor),
+			  "inlined constructors and destructors, whose counts GCC loses if they "
+			  "are small or always_inline",
+			  REMEDY_MOVE);
+	} else if (subject->reader.kind == COMPILER_GCC) {
+		tell_part(diagnosis, profile, find_all_inlined(profile, naming_is_gcc_lambda),
+			  "inlined lambdas, whose counts GCC loses unless they are small",
 			  "Use GCC 16, which finds them");
+	}
 }
 
 void check_reach_of_counts(struct diagnosis *diagnosis, const struct subject *subject,
