@@ -44,8 +44,8 @@ kinds_without_odds() {
 
 # gcc_loses GCC G++: records the kinds, and writes those whose odds a second build lacks to `lost`.
 gcc_loses() {
-	# Other layouts copy the line after each branch, and a line gets only its largest count.
-	local flags=(-g -freorder-blocks-algorithm=simple)
+	# Else GCC copies the line after each branch, and a line gets only its largest count.
+	local flags=(-g -freorder-blocks-algorithm=simple -fno-shrink-wrap)
 	record_kinds "$1" "$2" "${flags[@]}"
 	"$SPGO_BPF" export out -o kinds.afdo
 	flags+=(-O2 -fopenmp -fprofile-partial-training -fauto-profile=kinds.afdo -c)

@@ -8,9 +8,11 @@ load ../lib/profgen
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	# llvm-profgen would sum the two functions of one name, and has no line for GCC's lambda.
-	sed -e '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' \
-		-e 's/\[\](long a, long b) {.*}/std::greater<long>()/' "$WORKLOADS/shapes.cc" >shapes.cc
+	# llvm-profgen would sum the two functions of one name.
+	sed '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' "$WORKLOADS/shapes.cc" >shapes.cc
+	# It also has no line for the functions that GCC makes up: here a lambda and an initializer.
+	sed -e 's/\[\](long a, long b) {.*}/std::greater<long>()/' \
+		-e 's/^static std::map.*/static long histogram[16];/' shapes.cc >gcc-shapes.cc
 }
 
 # llvm-profgen misreads GCC's discriminators, so it can only judge a build without them.
@@ -96,8 +98,8 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from GCC: DWARF 4, fixed addresses, lld" {
-	gcc_without_discriminators g++ first.o shapes.cc -gdwarf-4 -fno-pie
-	gcc_without_discriminators g++ second.o shapes.cc -gdwarf-4 -fno-pie -DSECOND_UNIT
+	gcc_without_discriminators g++ first.o gcc-shapes.cc -gdwarf-4 -fno-pie
+	gcc_without_discriminators g++ second.o gcc-shapes.cc -gdwarf-4 -fno-pie -DSECOND_UNIT
 	clang++-19 -no-pie -fuse-ld=lld first.o second.o -o program
 	# It lists discarded code at address 0, where llvm-profgen would find all outside callers.
 	objcopy --remove-section .debug_aranges program
@@ -105,8 +107,8 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from GCC: a shared library, DWARF 5, GNU ld" {
-	gcc_without_discriminators g++ first.o shapes.cc -gdwarf-5 -fPIC
-	gcc_without_discriminators g++ second.o shapes.cc -gdwarf-5 -fPIC -DSECOND_UNIT
+	gcc_without_discriminators g++ first.o gcc-shapes.cc -gdwarf-5 -fPIC
+	gcc_without_discriminators g++ second.o gcc-shapes.cc -gdwarf-5 -fPIC -DSECOND_UNIT
 	g++ -shared first.o second.o -o library.so
 	agrees library.so 100
 }

@@ -163,7 +163,13 @@ uint32_t dwarf_function_class_line(Dwarf_Die *die)
 	return 0;
 }
 
-static bool is_c_or_cxx(Dwarf_Die *die)
+enum language {
+	LANGUAGE_OTHER,
+	LANGUAGE_C,
+	LANGUAGE_CXX,
+};
+
+static enum language language_of(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
 
@@ -172,20 +178,26 @@ static bool is_c_or_cxx(Dwarf_Die *die)
 	case DW_LANG_C:
 	case DW_LANG_C99:
 	case DW_LANG_C11:
+		return LANGUAGE_C;
 	case DW_LANG_C_plus_plus:
 	case DW_LANG_C_plus_plus_11:
 	case DW_LANG_C_plus_plus_14:
-		return true;
+		return LANGUAGE_CXX;
 	default:
-		return false;
+		return LANGUAGE_OTHER;
 	}
+}
+
+bool dwarf_function_lacks_symbol(Dwarf_Die *die)
+{
+	return language_of(die) == LANGUAGE_CXX && !gather_all(die).linkage_name;
 }
 
 bool dwarf_function_has_label(Dwarf_Die *die)
 {
 	const char *symbol = gather_all(die).linkage_name;
 
-	return symbol && !g_str_has_prefix(symbol, "_Z") && is_c_or_cxx(die);
+	return symbol && !g_str_has_prefix(symbol, "_Z") && language_of(die) != LANGUAGE_OTHER;
 }
 
 /* Whether `symbol` is `unified` with a 1 or a 2 in place of a 4. */

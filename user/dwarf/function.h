@@ -29,6 +29,9 @@ uint32_t dwarf_function_class_line(Dwarf_Die *die);
 /* Whether C or C++ source gave the function its symbol with an asm label. */
 bool dwarf_function_has_label(Dwarf_Die *die);
 
+/* Whether it has a mangled name that the debug info lacks, as GCC's does for local functions. */
+bool dwarf_function_lacks_symbol(Dwarf_Die *die);
+
 #define MAX_VARIANTS 2
 
 /*

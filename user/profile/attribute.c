@@ -57,13 +57,16 @@ static void note_spelling(struct attribution *attribution, const struct instance
 	if (!g_hash_table_add(attribution->spelled, (char *)instance->name))
 		return;
 
-	struct gcc_spelling spelling = { .is_label = dwarf_function_has_label(frame->entry) };
+	struct gcc_spelling spelling = {
+		.is_label = dwarf_function_has_label(frame->entry),
+		.is_plain = !entry && dwarf_function_lacks_symbol(frame->entry),
+	};
 
 	if (!entry)
 		dwarf_function_variants(frame->entry, spelling.variants);
 	else if (entry->own_name != entry->name)
 		spelling.file = entry->file;
-	if (spelling.file || spelling.variants[0] || spelling.is_label)
+	if (spelling.file || spelling.variants[0] || spelling.is_label || spelling.is_plain)
 		profile_spell(attribution->profile, instance->name, spelling);
 }
 

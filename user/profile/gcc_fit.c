@@ -87,6 +87,16 @@ static void outline(struct fitting *fitting, const struct instance *inlined)
 		add_copy(fitting->outlined, name, inlined);
 }
 
+/* Releases 13 to 15 inline a hot call again if the profile has the callee's symbol. */
+static bool needs_outline(const struct profile *profile, const struct instance *inlined,
+			  struct compiler reader)
+{
+	const struct gcc_spelling *spelling =
+		g_hash_table_lookup(profile->gcc_spellings, inlined->name);
+
+	return gcc_needs_fitting(reader) || (spelling && spelling->is_plain);
+}
+
 void gcc_outline_inlined_calls(struct profile *profile, struct roster *roster)
 {
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
@@ -97,8 +107,10 @@ void gcc_outline_inlined_calls(struct profile *profile, struct roster *roster)
 
 	for (unsigned int i = first_inlined; i < instances->len; i++)
 		note_declaration(&fitting, instances->pdata[i]);
-	for (unsigned int i = first_inlined; i < instances->len; i++)
-		outline(&fitting, instances->pdata[i]);
+	for (unsigned int i = first_inlined; i < instances->len; i++) {
+		if (needs_outline(profile, instances->pdata[i], roster->reader))
+			outline(&fitting, instances->pdata[i]);
+	}
 	profile_add(profile, outlined);
 }
 

@@ -9,7 +9,7 @@
 /* No branch marks an inlined call, so it takes the count of its first line that ran. */
 uint64_t gcc_estimate_entries(const struct instance *instance);
 
-/* By the next two functions. Releases after 12 gain nothing by them. */
+/* By the next two functions. Releases after 12 gain nothing by them, but for local functions. */
 static inline bool gcc_needs_fitting(struct compiler reader)
 {
 	return reader.kind == COMPILER_GCC && reader.major < FIRST_GCC_WITH_LINE_DISCRIMINATORS;
@@ -18,7 +18,7 @@ static inline bool gcc_needs_fitting(struct compiler reader)
 /*
  * GCC applies the profile after its early inliner, which repeats only some of the recorded build's
  * inlining. The counts of the other calls would be lost, so each inlined copy counts for the
- * function on its own too. `profile` comes straight from attribute_flow().
+ * function on its own too. GCC 16 does that itself. `profile` comes straight from attribute_flow().
  */
 void gcc_outline_inlined_calls(struct profile *profile, struct roster *roster);
 

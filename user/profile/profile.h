@@ -45,6 +45,7 @@ struct gcc_spelling {
 	const char *file;	 /* that sets it apart from its namesakes; or NULL */
 	const char *variants[2]; /* the symbols of an inlined constructor or destructor; or NULL */
 	bool is_label;		 /* it was given with asm("name") */
+	bool is_plain;		 /* an inlined C++ function's, which is not its symbol */
 };
 
 struct profile {

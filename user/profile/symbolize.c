@@ -305,7 +305,7 @@ bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 	if (namesakes)
 		tell_warning(symbolizer->listener, "%s", namesakes);
 	folding_share_counts(profile, symbolizer->roster);
-	if (gcc_needs_fitting(reader))
+	if (reader.kind == COMPILER_GCC && reader.major < FIRST_GCC_WITH_WHOLE_NAMES)
 		gcc_outline_inlined_calls(profile, symbolizer->roster);
 	if (symbolizer->samples || reader.kind == COMPILER_GCC)
 		give_every_function_a_head(profile);
