@@ -238,6 +238,8 @@ static bool write_gcc(struct draft *draft, GError **error)
 		return false;
 	if (!gcc_needs_fitting(draft->reader))
 		gcc_copy_inlined_structors(draft->profile, draft->reader);
+	if (version >= FIRST_GCC_WITH_WHOLE_NAMES)
+		gcc_clear_heads_of_regions(draft->profile);
 	gcc_spell_out_cold_lines(draft->profile);
 	profile_scale(draft->profile);
 	encode_gcc(draft->profile, version, draft_add_file(draft, ""));

@@ -1,5 +1,7 @@
 #include "profile/gcc_fit.h"
 
+#include <string.h>
+
 #include "profile/naming.h"
 
 /* Bounds how many times over the copies can multiply the profile. */
@@ -167,6 +169,14 @@ double gcc_remove_blurred_functions(struct profile *profile)
 	for (const GSList *link = blurred; link; link = link->next)
 		g_tree_remove(profile->functions, link->data);
 	return blurred ? removed / all : 0;
+}
+
+void gcc_clear_heads_of_regions(struct profile *profile)
+{
+	tree_for_each(struct instance, function, profile->functions) {
+		if (strstr(function->name, "._omp_fn."))
+			function->head = 0;
+	}
 }
 
 void gcc_spell_out_cold_lines(struct profile *profile)

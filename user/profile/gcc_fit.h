@@ -37,6 +37,12 @@ double gcc_remove_blurred_functions(struct profile *profile);
 void gcc_copy_inlined_structors(struct profile *profile, struct compiler reader);
 
 /*
+ * GCC 16 gives a function's head count to its last block, which it takes for the exit. In an OpenMP
+ * region that is any block. Without a head count, it finds the entry's from the lines.
+ */
+void gcc_clear_heads_of_regions(struct profile *profile);
+
+/*
  * GCC 16 takes a count of 0 for unknown, and guesses the odds of every branch that leads there.
  * GCC 12 divides by it if the line is in a loop that it vectorizes. So such lines get 1, and all
  * other counts are multiplied to stay well above that.
