@@ -14,12 +14,28 @@ profgen() {
 	llvm-profgen-19 --binary "$@" 2>profgen.log || { cat profgen.log >&2 && return 1; }
 }
 
+# repeated_names ELF: the names that several of its functions have.
+repeated_names() {
+	nm "$1" | awk '$2 ~ /^[tTW]$/ { sub(/\.llvm\.[0-9]+$/, "", $3); if (++seen[$3] == 2) print $3 }'
+}
+
+# assert_agreement ELF: of ours.txt and theirs.txt, except where llvm-profgen sums functions.
+assert_agreement() {
+	local side
+	repeated_names "$1" >repeated
+	for side in ours theirs; do
+		awk -F : 'FILENAME == "repeated" { repeated[$0]; next } /^[^ ]/ { skip = $1 in repeated } !skip' \
+			repeated $side.txt >$side.compared
+	done
+	diff -u theirs.compared ours.compared
+}
+
 # agrees_on_stored_counts ELF: llvm-profgen reads our `counts` format.
 agrees_on_stored_counts() {
 	"$SPGO_BPF" export out --format llvm-text -o ours.txt
 	"$SPGO_BPF" export out --format counts -o ours.counts
 	profgen "$1" --unsymbolized-profile ours.counts --use-offset=false --format text -o theirs.txt
-	diff -u theirs.txt ours.txt
+	assert_agreement "$1"
 	# The comparison covered lines that never ran, call targets and inlined code.
 	grep -q ': 0$' ours.txt
 	grep -qE '^ +[0-9.]+: [0-9]+ .*:[0-9]+$' ours.txt
@@ -33,5 +49,5 @@ agrees() {
 	agrees_on_stored_counts "$1"
 	stacks_of_edges <edges >stacks
 	profgen "$1" --perfscript stacks --format text -o theirs.txt
-	diff -u theirs.txt ours.txt
+	assert_agreement "$1"
 }

@@ -196,7 +196,7 @@ full_profile() {
 	} >twins.c
 	clang-19 -O2 $CLANG_PROFILING -ffunction-sections -c twins.c
 	clang-19 twins.o -o unfolded
-	lines_of_twins() { awk '/^[^ ]/ { inside = /^(first|second|third):/; next } inside'; }
+	lines_of_twins() { awk '/^[^ ]/ { inside = /^(first|second|third):/ && !seen++; next } inside'; }
 	full_profile unfolded | sed '/^second/,$d' | lines_of_twins >expected
 	grep -q '^ 3: 1$' expected
 	for linker in gold lld mold; do

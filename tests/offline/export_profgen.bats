@@ -8,11 +8,9 @@ load ../lib/profgen
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	# llvm-profgen would sum the two functions of one name.
-	sed '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' "$WORKLOADS/shapes.cc" >shapes.cc
-	# It also has no line for the functions that GCC makes up: here a lambda and an initializer.
+	# llvm-profgen has no line for the functions that GCC makes up: a lambda and an initializer.
 	sed -e 's/\[\](long a, long b) {.*}/std::greater<long>()/' \
-		-e 's/^static std::map.*/static long histogram[16];/' shapes.cc >gcc-shapes.cc
+		-e 's/^static std::map.*/static long histogram[16];/' "$WORKLOADS/shapes.cc" >gcc-shapes.cc
 }
 
 # llvm-profgen misreads GCC's discriminators, so it can only judge a build without them.
@@ -57,19 +55,19 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from clang: DWARF 5, PIE, GNU ld" {
-	WORKLOADS=$PWD build_shapes program clang++-19 -O2 -gdwarf-5 -fdebug-info-for-profiling
+	build_shapes program clang++-19 -O2 -gdwarf-5 -fdebug-info-for-profiling
 	agrees program
 }
 
 @test "C++ from clang: a shared library, DWARF 4, lld, unique names" {
-	WORKLOADS=$PWD build_shapes library.so clang++-19 -O3 -gdwarf-4 $CLANG_PROFILING -fPIC -shared -fuse-ld=lld \
+	build_shapes library.so clang++-19 -O3 -gdwarf-4 $CLANG_PROFILING -fPIC -shared -fuse-ld=lld \
 		-funique-internal-linkage-names -Wno-unused-command-line-argument
 	agrees library.so 100
 	grep -q '\.__uniq\.' ours.txt
 }
 
 @test "C++ from clang: flow-sensitive discriminators, split DWARF" {
-	WORKLOADS=$PWD build_shapes program clang++-19 -O2 -g -gsplit-dwarf -fdebug-info-for-profiling \
+	build_shapes program clang++-19 -O2 -g -gsplit-dwarf -fdebug-info-for-profiling \
 		-mllvm -enable-fs-discriminator
 	agrees program
 	grep -qE '^ +[0-9]+\.[0-9]{4,}:' ours.txt
@@ -124,7 +122,7 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from clang: ThinLTO" {
-	WORKLOADS=$PWD build_shapes program clang++-19 -O2 $CLANG_PROFILING -flto=thin -fuse-ld=lld \
+	build_shapes program clang++-19 -O2 $CLANG_PROFILING -flto=thin -fuse-ld=lld \
 		-Wno-unused-command-line-argument
 	agrees program 100
 }

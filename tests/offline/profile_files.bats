@@ -8,7 +8,9 @@ load ../lib/profgen
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	build_shapes app clang++-19 -O2 $CLANG_PROFILING
+	# Without the two functions of one name, which llvm-profgen would sum.
+	sed '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' "$WORKLOADS/shapes.cc" >shapes.cc
+	WORKLOADS=$PWD build_shapes app clang++-19 -O2 $CLANG_PROFILING
 	random_edges app | store_counts app out
 	"$SPGO_BPF" export out --format llvm-text -o app.txt
 }

@@ -38,7 +38,7 @@ setup() {
 		--populate-profile-symbol-list -o theirs.prof
 	for side in ours theirs; do
 		llvm-profdata-19 show --sample --show-prof-sym-list $side.prof |
-			sed -n '/Dump profile symbol list/,$p' >$side.list
+			sed -n '/Dump profile symbol list/,$p' | grep -vxFf repeated >$side.list
 	done
 	grep -qx do_syscall ours.list
 	diff -u theirs.list ours.list

@@ -184,7 +184,7 @@ void gcc_spell_out_cold_lines(struct profile *profile)
 	g_autoptr(GPtrArray) instances = profile_instances(profile);
 
 	ptr_array_for_each(struct instance, instance, instances) {
-		instance->total = saturating_multiply(instance->total, COLD_FACTOR);
+		instance->total = saturating_multiply(instance->total, COLD_FACTOR) ?: 1;
 		instance->head = saturating_multiply(instance->head, COLD_FACTOR);
 		tree_for_each(struct line, line, instance->lines) {
 			line->count = saturating_multiply(line->count, COLD_FACTOR) ?: 1;
