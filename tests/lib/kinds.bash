@@ -68,13 +68,14 @@ assert_told_of() {
 record_namesakes() {
 	local file number=0
 	for file in one:'!=' two:'=='; do
+		number=$((number + 1))
 		cat >"${file%:*}.c" <<-END
 			extern volatile unsigned sink, turn;
 			void hit(int);
 			static __attribute__((noinline)) void step(void)
 			{
 				if (turn % 5 ${file#*:} 0)
-					hit($((++number)));
+					hit($number);
 				sink = 0;
 			}
 			void run_${file%:*}(void) { step(); }

@@ -9,7 +9,9 @@ load ../lib/profgen
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	# llvm-profgen has no line for the functions that GCC makes up: a lambda and an initializer.
+	# GCC also names the static functions otherwise than their symbols, so they must not repeat.
 	sed -e 's/\[\](long a, long b) {.*}/std::greater<long>()/' \
+		-e '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' \
 		-e 's/^static std::map.*/static long histogram[16];/' "$WORKLOADS/shapes.cc" >gcc-shapes.cc
 }
 

@@ -138,7 +138,7 @@ static void complete_declaration(struct body *body)
 	uint32_t of_class = dwarf_function_class_line(&body->die);
 
 	function->declaration_line =
-		!of_class || of_class - first <= MAX_LINES_OF_CAPTURES ? first : of_class;
+		of_class && (!first || of_class - first > MAX_LINES_OF_CAPTURES) ? of_class : first;
 }
 
 /* libdw reads an entry's children once more to find its sibling, so descending in vain costs. */
