@@ -134,7 +134,7 @@ static struct loss find_target_clones(const struct profile *profile, const struc
 static void tell_part(struct diagnosis *diagnosis, const struct profile *profile, struct loss loss,
 		      const char *cause, const char *remedy)
 {
-	if (loss.total)
+	if (loss.largest && loss.total)
 		tell_loss(diagnosis, loss.total / sum_of_totals(profile), cause, loss.largest->name,
 			  remedy);
 }
