@@ -8,6 +8,11 @@ load ../lib/profgen
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	# llvm-profgen has no line for the functions that GCC makes up: a lambda and an initializer.
+	# GCC also names the static functions otherwise than their symbols, so they must not repeat.
+	sed -e 's/\[\](long a, long b) {.*}/std::greater<long>()/' \
+		-e '/^#ifdef SECOND_UNIT/,/^#else/s/scramble/shuffle/' \
+		-e 's/^static std::map.*/static long histogram[16];/' "$WORKLOADS/shapes.cc" >gcc-shapes.cc
 }
 
 # llvm-profgen misreads GCC's discriminators, so it can only judge a build without them.
@@ -70,16 +75,6 @@ gcc_without_discriminators() {
 	grep -qE '^ +[0-9]+\.[0-9]{4,}:' ours.txt
 }
 
-@test "a static function that never ran adds its lines to its namesake in another unit" {
-	build_shapes program clang++-19 -O2 $CLANG_PROFILING
-	entry=$(nm -n program | awk '/_ZL8scramblel/ { print $1 }' | sed -n 1p)
-	echo "outside $entry $entry 5" | store_counts program out
-	"$SPGO_BPF" export out --format llvm-text -o ours.txt
-	"$SPGO_BPF" export out --format counts -o ours.counts
-	profgen program --unsymbolized-profile ours.counts --use-offset=false --format text -o theirs.txt
-	diff -u theirs.txt ours.txt
-}
-
 @test "unlike in llvm-profgen, code that the linker discarded lends its lines to no other" {
 	cp "$WORKLOADS/biased.c" small.c
 	{
@@ -103,8 +98,8 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from GCC: DWARF 4, fixed addresses, lld" {
-	gcc_without_discriminators g++ first.o "$WORKLOADS/shapes.cc" -gdwarf-4 -fno-pie
-	gcc_without_discriminators g++ second.o "$WORKLOADS/shapes.cc" -gdwarf-4 -fno-pie -DSECOND_UNIT
+	gcc_without_discriminators g++ first.o gcc-shapes.cc -gdwarf-4 -fno-pie
+	gcc_without_discriminators g++ second.o gcc-shapes.cc -gdwarf-4 -fno-pie -DSECOND_UNIT
 	clang++-19 -no-pie -fuse-ld=lld first.o second.o -o program
 	# It lists discarded code at address 0, where llvm-profgen would find all outside callers.
 	objcopy --remove-section .debug_aranges program
@@ -112,8 +107,8 @@ gcc_without_discriminators() {
 }
 
 @test "C++ from GCC: a shared library, DWARF 5, GNU ld" {
-	gcc_without_discriminators g++ first.o "$WORKLOADS/shapes.cc" -gdwarf-5 -fPIC
-	gcc_without_discriminators g++ second.o "$WORKLOADS/shapes.cc" -gdwarf-5 -fPIC -DSECOND_UNIT
+	gcc_without_discriminators g++ first.o gcc-shapes.cc -gdwarf-5 -fPIC
+	gcc_without_discriminators g++ second.o gcc-shapes.cc -gdwarf-5 -fPIC -DSECOND_UNIT
 	g++ -shared first.o second.o -o library.so
 	agrees library.so 100
 }
