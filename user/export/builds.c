@@ -103,7 +103,7 @@ static bool refuse_namesakes(const struct counts *a, const struct counts *b, GEr
 static bool drop_namesakes(struct choice *choice, unsigned int named, GError **error)
 {
 	g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) rosters = g_hash_table_new_full(NULL, NULL, NULL, roster_free);
+	g_autoptr(GHashTable) makeups = g_hash_table_new_full(NULL, NULL, NULL, makeup_free);
 	GPtrArray *builds = choice->builds;
 
 	for (unsigned int i = 0; i < builds->len; i++) {
@@ -122,12 +122,12 @@ static bool drop_namesakes(struct choice *choice, unsigned int named, GError **e
 		if (!binary_borrow_files(first->binary, &first_loan, error) ||
 		    !binary_borrow_files(build->binary, &loan, error))
 			return false;
-		if (!g_hash_table_contains(rosters, first))
-			g_hash_table_insert(rosters, first, roster_create(first));
+		if (!g_hash_table_contains(makeups, first))
+			g_hash_table_insert(makeups, first, makeup_create(first));
 
-		auto_ptr(roster) roster = roster_create(build);
+		auto_ptr(makeup) makeup = makeup_create(build);
 
-		if (rosters_are_akin(g_hash_table_lookup(rosters, first), roster))
+		if (makeups_are_akin(g_hash_table_lookup(makeups, first), makeup))
 			continue;
 		if (!named && ran_side_by_side(first->counts, build->counts))
 			return refuse_namesakes(first->counts, build->counts, error);

@@ -8,7 +8,7 @@
 #include "profile/flow.h"
 #include "profile/naming.h"
 
-struct roster {
+struct makeup {
 	GHashTable *counts; /* from the name of each function to a double */
 	double total;
 };
@@ -23,14 +23,14 @@ static char *lasting_name(const char *symbol)
 								     : g_strdup(symbol);
 }
 
-struct roster *roster_create(const struct build *build)
+struct makeup *makeup_create(const struct build *build)
 {
-	struct roster *roster = g_new0(struct roster, 1);
+	struct makeup *makeup = g_new0(struct makeup, 1);
 	auto_ptr(symbols) symbols = symbols_read(build->binary);
 	const GArray *defined = symbols->defined;
 	g_autofree double *counts = g_new0(double, defined->len + 1);
 
-	roster->counts = string_map_create(g_free);
+	makeup->counts = string_map_create(g_free);
 	ptr_array_for_each(const struct stratum, stratum, build->counts->strata) {
 		array_for_each(const struct edge_count, entry, stratum->edges->entries) {
 			uint64_t elf_vaddr = flow_address(build->binary->segments, entry->edge.to);
@@ -46,43 +46,43 @@ struct roster *roster_create(const struct build *build)
 
 		if (!name)
 			continue;
-		if (!g_hash_table_contains(roster->counts, name))
-			g_hash_table_insert(roster->counts, g_strdup(name), g_new0(double, 1));
-		*(double *)g_hash_table_lookup(roster->counts, name) += counts[i + 1];
-		roster->total += counts[i + 1];
+		if (!g_hash_table_contains(makeup->counts, name))
+			g_hash_table_insert(makeup->counts, g_strdup(name), g_new0(double, 1));
+		*(double *)g_hash_table_lookup(makeup->counts, name) += counts[i + 1];
+		makeup->total += counts[i + 1];
 	}
-	return roster;
+	return makeup;
 }
 
-void roster_destroy(struct roster *roster)
+void makeup_destroy(struct makeup *makeup)
 {
-	if (!roster)
+	if (!makeup)
 		return;
-	g_hash_table_unref(roster->counts);
-	g_free(roster);
+	g_hash_table_unref(makeup->counts);
+	g_free(makeup);
 }
 
 /* Whether `other` has the functions that hold most of the counts. Counts the shared functions. */
-static bool runs_in(const struct roster *roster, const struct roster *other, unsigned int *shared)
+static bool runs_in(const struct makeup *makeup, const struct makeup *other, unsigned int *shared)
 {
 	GHashTableIter iterator;
 	void *name, *count;
 	double found = 0;
 
 	*shared = 0;
-	g_hash_table_iter_init(&iterator, roster->counts);
+	g_hash_table_iter_init(&iterator, makeup->counts);
 	while (g_hash_table_iter_next(&iterator, &name, &count)) {
 		if (g_hash_table_contains(other->counts, name)) {
 			found += *(const double *)count;
 			++*shared;
 		}
 	}
-	return 2 * found >= roster->total;
+	return 2 * found >= makeup->total;
 }
 
 /* Programs share runtimes, in which they may spend most of their time or have most of their code.
  */
-bool rosters_are_akin(const struct roster *a, const struct roster *b)
+bool makeups_are_akin(const struct makeup *a, const struct makeup *b)
 {
 	unsigned int fewest = MIN(g_hash_table_size(a->counts), g_hash_table_size(b->counts)),
 		     shared;

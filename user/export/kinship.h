@@ -4,9 +4,9 @@
 #include "input/build.h"
 
 /* The functions of a build, and how its counts fall on them. */
-struct roster *roster_create(const struct build *build);
-void roster_destroy(struct roster *roster);
-DEFINE_AUTO_PTR(roster)
+struct makeup *makeup_create(const struct build *build);
+void makeup_destroy(struct makeup *makeup);
+DEFINE_AUTO_PTR(makeup)
 
 /* True too if either has no symbols to tell by. */
-bool rosters_are_akin(const struct roster *a, const struct roster *b);
+bool makeups_are_akin(const struct makeup *a, const struct makeup *b);

@@ -15,6 +15,10 @@
 	.driver = "gcc", .cxx_driver = "g++", .optimize = "-O2", .debug = "-g", \
 	.build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .extension = "afdo"
 
+#define GAINS_LITTLE                                                                              \
+	"GCC before 16 gains little from sampled profiles, and nothing on some programs. GCC 16 " \
+	"and clang gain much more"
+
 /*
  * In rising order of release within each compiler. A row holds until the next. docs/results.md has
  * the measurements behind `tuning` and `caveat`.
@@ -24,9 +28,9 @@ static const struct recipe recipes[] = {
 	  .tuning = "-mllvm -sample-profile-use-profi" SPARE_COLD_CODE("-mllvm ") },
 	{ COMPILER_CLANG, 16, 0, CLANG,
 	  .tuning = "-fsample-profile-use-profi" SPARE_COLD_CODE("-mllvm ") },
-	{ COMPILER_GCC, 11, 0, GCC, .tuning = "",
-	  .caveat = "GCC before 16 gains little from sampled profiles, and nothing on some "
-		    "programs. GCC 16 and clang gain much more" },
+	/* With a profile of older source, their vectorizer can divide by a count of 0. */
+	{ COMPILER_GCC, 11, 0, GCC, .tuning = "-fno-tree-loop-if-convert", .caveat = GAINS_LITTLE },
+	{ COMPILER_GCC, 13, 0, GCC, .tuning = "", .caveat = GAINS_LITTLE },
 	{ COMPILER_GCC, 16, 0, GCC, .tuning = "-fprofile-partial-training" },
 	{ COMPILER_RUSTC, 1, 60, .driver = "rustc", .environment = "RUSTC_BOOTSTRAP=1",
 	  .optimize = "-Copt-level=3", .debug = "-Cdebuginfo=1 -Zdebug-info-for-profiling",

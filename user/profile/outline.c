@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "dwarf/markers.h"
+#include "profile/folding.h"
 #include "profile/naming.h"
 
 /* A function that is inlined a thousand times repeats its marks as often. */
@@ -177,9 +178,15 @@ static void add_body(struct outline *outline, const struct program *program,
 	g_autofree char *gcc_name = for_gcc ? naming_for_gcc(program->symbols, function) : NULL;
 	struct survey survey = { outline, program, add_name(outline, gcc_name ?: function->name),
 				 function->compiler.kind == COMPILER_GCC ? MARK_GCC_COLUMN : 0 };
+	g_autoptr(GPtrArray) twins =
+		folding_twins(program->symbols, function,
+			      (struct compiler){ for_gcc ? COMPILER_GCC : COMPILER_CLANG });
 
-	array_for_each(const struct span, range, function->ranges)
-		add_range(&survey, range);
+	for (unsigned int i = 0; i <= (twins ? twins->len : 0); i++) {
+		survey.body = i ? add_name(outline, twins->pdata[i - 1]) : survey.body;
+		array_for_each(const struct span, range, function->ranges)
+			add_range(&survey, range);
+	}
 }
 
 bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,

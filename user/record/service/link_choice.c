@@ -22,10 +22,10 @@ static bool is_another_program(const struct build *build, const struct build *ho
 	if (at_path || !holder || !holder->binary)
 		return false;
 
-	auto_ptr(roster) ours = roster_create(build);
-	auto_ptr(roster) its = roster_create(holder);
+	auto_ptr(makeup) ours = makeup_create(build);
+	auto_ptr(makeup) its = makeup_create(holder);
 
-	return !rosters_are_akin(ours, its);
+	return !makeups_are_akin(ours, its);
 }
 
 static bool is_thin_beside(const struct counts *counts, const struct counts *holder)
