@@ -9,7 +9,8 @@ TUNING := -mllvm -sample-profile-use-profi -mllvm -pgso=false -mllvm -inline-col
 $(OBJECTS): override CFLAGS += $(if $(PROFILE),$(TUNING))
 else
 PROFILE := $(wildcard app.afdo)
-PGO_FLAGS := -gno-record-gcc-switches $(PROFILE:%=-fprofile-partial-training -fauto-profile=%)
+TUNING := $(if $(filter 11 12,$(shell $(CC) -dumpversion)),-fno-tree-loop-if-convert,-fprofile-partial-training)
+PGO_FLAGS := -gno-record-gcc-switches $(PROFILE:%=$(TUNING) -fauto-profile=%)
 endif
 
 override CFLAGS += -g $(PGO_FLAGS) -ffile-prefix-map="$$PWD"=.

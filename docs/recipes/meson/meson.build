@@ -10,7 +10,8 @@ if meson.get_compiler('c').get_id() == 'clang'
 else
   profile = meson.project_source_root() / 'app.afdo'
   use_flag = '-fauto-profile='
-  tuning = '-fprofile-partial-training'
+  is_old = meson.get_compiler('c').version().version_compare('<13')
+  tuning = is_old ? '-fno-tree-loop-if-convert' : '-fprofile-partial-training'
   flags = ['-gno-record-gcc-switches']
 endif
 flags += ['-g', '-ffile-prefix-map=' + meson.project_build_root() + '=.']
