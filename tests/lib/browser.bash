@@ -39,12 +39,23 @@ browser() {
 	jq --compact-output .value <<<"$reply"
 }
 
-# browser_open FILE: afresh, with empty logs.
+# browser_open FILE [#ADDRESS]: afresh, with empty logs.
 browser_open() {
 	browser /url '{"url": "about:blank"}' >/dev/null
 	browser_log browser >/dev/null
 	browser_log performance >/dev/null
-	browser /url "$(jq --null-input --arg file "$(realpath "$1")" '{ url: "file://\($file)" }')" >/dev/null
+	browser /url "$(jq --null-input --arg file "$(realpath "$1")${2-}" '{ url: "file://\($file)" }')" >/dev/null
+}
+
+# browser_resize WIDTH: of the page. A window cannot be as narrow as a phone. 0 undoes it.
+browser_resize() {
+	browser /goog/cdp/execute "$(jq --null-input --argjson width "$1" '{ cmd: "Emulation.setDeviceMetricsOverride",
+		params: { $width, height: (if $width > 0 then 800 else 0 end), deviceScaleFactor: 1, mobile: false } }')" >/dev/null
+}
+
+# browser_go back|refresh
+browser_go() {
+	browser "/$1" '{}' >/dev/null
 }
 
 # browser_log TYPE: what has come since the last call.
@@ -62,6 +73,19 @@ page() {
 # page_has EXPRESSION
 page_has() {
 	[[ $(page "Boolean($1)") == true ]]
+}
+
+# await_heading TEXT: the first heading starts so.
+await_heading() {
+	wait_until page_has "\$\$('h2')[0].textContent.startsWith('$1')"
+}
+
+# assert_quiet_and_offline FILE: the page has logged nothing, and asked for nothing but itself.
+assert_quiet_and_offline() {
+	assert_equal "$(browser_log browser)" "[]"
+	assert_equal "$(browser_log performance | jq --raw-output '.[].message | fromjson | .message |
+		select(.method == "Network.requestWillBeSent") | .params.request.url | sub("#.*"; "")' |
+		grep -v '^data:' | sort -u)" "file://$(realpath "$1")"
 }
 
 # page_texts SELECTOR: joined by |.

@@ -54,3 +54,26 @@ store_uneven() {
 		echo "$from $to $next $((100 * count))"
 	done <edges | store_counts biased uneven --source "${1-lookahead}"
 }
+
+# link_profile ELF DIRECTORY [LINK]: exports the build's profile, and links it as a recorder would.
+link_profile() {
+	local profile
+	profile=profiles/$(build_id "$1")/${1##*/}.prof
+	mkdir -p "$2/${profile%/*}"
+	"$SPGO_BPF" export "$2" --binary "$1" -o "$2/$profile" 2>/dev/null
+	ln -sfn "$profile" "$2/${3-${1##*/}.prof}"
+}
+
+# store_release DIRECTORY NUMBER SAMPLES: builds ./app anew, and counts it in hour NUMBER.
+store_release() {
+	local id
+	# shellcheck disable=SC2086 # a list of flags
+	clang-19 -O2 $CLANG_PROFILING "$WORKLOADS/biased.c" -Wl,--build-id=0x"$(printf "$2%.0s" {1..40})" -o app
+	id=$(build_id app)
+	echo "$(address_of app decide) $3" | store_counts app "$1" --source ip --run-id "$2" \
+		--start-ns $(($2 * 3600))000000000 --end-ns $(($2 * 3600 + 60))000000000
+	mkdir -p "$1/binaries/$id" "$1/status" && cp app "$1/binaries/$id"
+	jq --null-input --arg run "$(printf %032d "$2")" --arg build_id "$id" --arg path "$(realpath app)" \
+		--argjson samples "$3" '{ $run, $samples, elapsed_seconds: 60, target_cpu_seconds: 50,
+		binaries: [{ $build_id, $path, $samples }] }' | tee "$1/status.json" >"$1/status/$2.json"
+}

@@ -109,6 +109,7 @@ count_build() {
 	count_build gcc -O2 -g
 	"$SPGO_BPF" report out --function decide >expected
 	mkdir -p 'new place/src' && { printf '\xef\xbb\xbf' && sed 's/$/\r/' src/biased.c; } >'new place/src/biased.c'
+	touch --reference src/biased.c 'new place/src/biased.c'
 	echo 'another file of that name' >'new place/biased.c'
 	rm -r src
 	assert_contains "$("$SPGO_BPF" report out --function decide)" "--source-dir"

@@ -23,18 +23,6 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-assert_quiet_and_offline() {
-	assert_equal "$(browser_log browser)" "[]"
-	assert_equal "$(browser_log performance | jq --raw-output '.[].message | fromjson | .message |
-		select(.method == "Network.requestWillBeSent") | .params.request.url | sub("#.*"; "")' |
-		grep -v '^data:' | sort -u)" "file://$(realpath "$1")"
-}
-
-# await_heading TEXT
-await_heading() {
-	wait_until page_has "\$\$('h2')[0].textContent.startsWith('$1')"
-}
-
 @test "search, sort and open a function" {
 	browser_open report.html
 	assert_contains "$(page_texts .lead)" "Enough samples of biased"
@@ -76,7 +64,7 @@ await_heading() {
 	assert_equal "$(page "$focused")" decide_inlined
 	page_type Down Enter Enter
 	await_heading choose
-	[[ $(page_texts .branch) =~ (79|80)\.[0-9]%\ →\ $(($(line_of 'i % 5') + 1)), ]]
+	[[ $(page_texts .branch) =~ (79|80)\.[0-9]%\ to\ line\ $(($(line_of 'i % 5') + 1)), ]]
 	page_has 'new Set($$(".source .hot").map(cell => getComputedStyle(cell).backgroundColor)).size > 2'
 	page_type / call_thr
 	await_heading Functions
@@ -129,7 +117,7 @@ await_heading() {
 	objcopy --strip-debug biased bare
 	"$SPGO_BPF" report out --binary bare --html bare.html
 	browser_open bare.html
-	assert_contains "$(page_texts .lead)" "Not ready yetEnough samples"
+	assert_contains "$(page_texts .lead)" "No profileEnough samples"
 }
 
 @test "a recording without samples still has a page" {

@@ -92,3 +92,12 @@ enum json_style {
 
 /* With a final newline. */
 GString *json_write(const json_t *json, enum json_style style);
+
+/* An object takes a kilobyte, so a very long list holds each row as its text. Takes `row`. */
+json_t *json_pack_row(json_t *row);
+
+/* A row as an object, whether it is packed or not. NULL past the end. The caller releases it. */
+json_t *json_row_at(const json_t *rows, size_t index);
+
+/* As json_write() for output, of an object that has other members and packed rows under `key`. */
+GString *json_write_with_rows(const json_t *object, const char *key);

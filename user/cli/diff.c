@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/log.h"
+#include "base/output_file.h"
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -89,10 +90,19 @@ static int judge(const json_t *diff)
 		log_warning("%g%% is below --%s %g: %s", number_at(failure, "percent"), name,
 			    number_at(failure, "min_percent"),
 			    strcmp(name, "min-match")
-				    ? "the profile has changed. Take the new one."
+				    ? "the profile has changed."
 				    : "the old profile is stale. Record the new build.");
 	}
 	return json_array_size(json_object_get(diff, "failed")) ? EXIT_THRESHOLD : EXIT_SUCCESS;
+}
+
+/* view_show() would write the packed rows as strings. */
+static bool show(const struct view *view, const json_t *diff, GError **error)
+{
+	g_autoptr(GString) json = view->json ? json_write_with_rows(diff, "functions") : NULL;
+
+	return json ? output_write(NULL, json, error)
+		    : view_show(view, diff, diff_to_text, diff_as_html, error);
 }
 
 int command_diff(int argc, char **argv, GError **error)
@@ -116,7 +126,7 @@ int command_diff(int argc, char **argv, GError **error)
 	if (options_parse(&line, argc, argv, error) && view_check(&view, &input, error) &&
 	    check_operands(&input, error) &&
 	    diff_operands(&input, thresholds, &log_listener, &diff, error) &&
-	    view_show(&view, diff, diff_to_text, diff_as_html, error))
+	    show(&view, diff, error))
 		return judge(diff);
 	return EXIT_SUCCESS;
 }

@@ -1,7 +1,9 @@
 #include "diff/diff.h"
 
 #include "base/json.h"
+#include "diff/advice.h"
 #include "diff/match_view.h"
+#include "diff/moved_lines.h"
 #include "diff/rows.h"
 #include "diff/similarity.h"
 #include "format/tables.h"
@@ -10,9 +12,13 @@ static json_t *side_to_json(const struct diff_side *side)
 {
 	if (!side->file)
 		return json_null();
-	return json_pack("{s:o, s:s, s:i}", "path", json_text(side->path), "format",
-			 side->is_counts ? "counts" : side->file->format->name, "functions",
-			 g_tree_nnodes(side->file->profile->functions));
+
+	json_t *object = json_pack("{s:o, s:s, s:i}", "path", json_text(side->path), "format",
+				   side->is_counts ? "counts" : side->file->format->name,
+				   "functions", g_tree_nnodes(side->file->profile->functions));
+
+	advice_describe_sampling(side, object);
+	return object;
 }
 
 static bool discriminators_agree(const struct profile_file *a, const struct profile_file *b)
@@ -27,12 +33,15 @@ static bool discriminators_agree(const struct profile_file *a, const struct prof
 	return a->format != b->format || a->profile->flow_sensitive == b->profile->flow_sensitive;
 }
 
-static json_t *comparison_to_json(const struct profile_file *old, const struct profile_file *new)
+/* Frees both profiles, so that the rows of a large program can take their memory. */
+static json_t *comparison_to_json(struct profile_file *old, struct profile_file *new)
 {
 	bool by_line = !discriminators_agree(old, new);
 	auto_ptr(similarity) similarity = similarity_create(old->profile, new->profile, by_line);
-	json_t *functions = json_array();
+	json_t *moved_lines = moved_lines_to_json(similarity), *functions = json_array();
 
+	g_clear_pointer(&old->profile, profile_destroy);
+	g_clear_pointer(&new->profile, profile_destroy);
 	array_for_each(const struct function_change, change, similarity->functions) {
 		json_t *figures = json_pack("{s:f, s:f, s:f, s:f}", "old_percent",
 					    diff_percent(change->old_share), "new_percent",
@@ -40,12 +49,13 @@ static json_t *comparison_to_json(const struct profile_file *old, const struct p
 					    diff_percent(change->similarity), "moved_percent",
 					    diff_percent(change->moved));
 
-		json_array_append_new(functions, diff_function_to_json(change->name, figures));
+		json_array_append_new(functions,
+				      json_pack_row(diff_function_to_json(change->name, figures)));
 	}
-	return json_pack("{s:f, s:f, s:b, s:o}", "similarity_percent",
+	return json_pack("{s:f, s:f, s:b, s:o, s:o}", "similarity_percent",
 			 diff_percent(similarity->overall), "llvm_similarity_percent",
 			 diff_percent(similarity->as_llvm), "by_line", by_line, "functions",
-			 functions);
+			 functions, "moved_lines", moved_lines);
 }
 
 static void restore_names(struct profile_file *file, const struct profile_file *other,
@@ -75,17 +85,18 @@ static void check_threshold(json_t *failed, const char *name, double least, cons
 json_t *diff_to_json(const struct diff *diff)
 {
 	json_t *failed = json_array();
-	json_t *root = json_pack("{s:o, s:o, s:n, s:n, s:b, s:[], s:n, s:o}", "old",
+	json_t *root = json_pack("{s:o, s:o, s:n, s:n, s:b, s:[], s:[], s:n, s:o}", "old",
 				 side_to_json(&diff->old), "new", side_to_json(&diff->new),
 				 "similarity_percent", "llvm_similarity_percent", "by_line", false,
-				 "functions", "match", "failed", failed);
+				 "functions", "moved_lines", "match", "failed", failed);
 
 	restore_names(diff->old.file, diff->new.file, diff->outline);
 	restore_names(diff->new.file, diff->old.file, diff->outline);
-	if (diff->new.file)
-		json_object_update_new(root, comparison_to_json(diff->old.file, diff->new.file));
 	if (diff->outline)
 		json_object_set_new(root, "match", match_to_json(diff));
+	if (diff->new.file)
+		json_object_update_new(root, comparison_to_json(diff->old.file, diff->new.file));
+	json_object_set_new(root, "advice", advice_create(root));
 	check_threshold(failed, "min-similarity", diff->thresholds.min_similarity_percent,
 			json_object_get(root, "similarity_percent"));
 	check_threshold(failed, "min-match", diff->thresholds.min_match_percent,

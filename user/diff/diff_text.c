@@ -1,5 +1,6 @@
 #include "base/json.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "diff/diff.h"
 #include "diff/match_view.h"
 #include "diff/rows.h"
@@ -12,8 +13,17 @@ static void print_side(GString *out, const char *title, const json_t *side)
 		return;
 	g_string_append_printf(out, "%s: ", title);
 	diff_print_text(out, text_at(side, "path"), " ");
-	g_string_append_printf(out, "(%s, %.0f function%s)\n", text_at(side, "format"), functions,
+	g_string_append_printf(out, "(%s, %.0f function%s), ", text_at(side, "format"), functions,
 			       plural(functions));
+	if (!has_number(side, "samples"))
+		g_string_append(out, "samples and noise unknown\n");
+	else
+		g_string_append_printf(
+			out, "%s samples, noise %s\n",
+			words_for_count(number_at(side, "samples")).text,
+			has_number(side, "noise_percent")
+				? words_for_share(number_at(side, "noise_percent") / 100).text
+				: "unknown");
 }
 
 static void print_change(GString *out, const json_t *function)
@@ -46,5 +56,7 @@ GString *diff_to_text(const json_t *diff, size_t top)
 	}
 	if (!json_is_null(json_object_get(diff, "match")))
 		match_print(out, json_object_get(diff, "match"), top);
+	g_string_append_printf(out, "\nAdvice: %s\n",
+			       text_at(json_object_get(diff, "advice"), "message"));
 	return out;
 }

@@ -31,20 +31,37 @@ void diff_print_text(GString *out, const char *text, const char *after)
 	g_string_append_printf(out, "%s%s", shown, after);
 }
 
+/* By bisection, since packed rows are slow to read. */
+static size_t count_visible(const json_t *rows, const char *key)
+{
+	size_t low = 0, high = json_array_size(rows);
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		json_auto_t *row = json_row_at(rows, middle);
+
+		if (number_at(row, key) >= LEAST_SHOWN_PERCENT)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /* `rows` are in falling order of `key`. */
 void diff_print_table(GString *out, const char *heading, const json_t *rows, const char *key,
 		      size_t top, void (*print_figures)(GString *out, const json_t *row))
 {
-	size_t count = 0;
+	size_t count = count_visible(rows, key);
 
-	while (number_at(json_array_get(rows, count), key) >= LEAST_SHOWN_PERCENT)
-		count++;
 	if (!count || !top)
 		return;
 	g_string_append_printf(out, "\n%s\n", heading);
 	for (size_t i = 0; i < MIN(count, top); i++) {
-		print_figures(out, json_array_get(rows, i));
-		diff_print_text(out, text_at(json_array_get(rows, i), "name"), "\n");
+		json_auto_t *row = json_row_at(rows, i);
+
+		print_figures(out, row);
+		diff_print_text(out, text_at(row, "name"), "\n");
 	}
 	if (count > top)
 		g_string_append_printf(out, "  and %zu more; --top %zu shows all\n", count - top,

@@ -2,12 +2,6 @@
 
 #include <math.h>
 
-/* What the counts of each side are divided by. */
-struct sums {
-	double old;
-	double new;
-};
-
 static double sum_of_instance(const struct instance *instance)
 {
 	double sum = 0;
@@ -49,16 +43,21 @@ static double common_share(const struct instance *old, const struct instance *ne
 }
 
 static void add_function(struct similarity *similarity, const struct instance *old,
-			 const struct instance *new, struct sums of_profiles)
+			 const struct instance *new)
 {
+	struct sums of_profiles = similarity->sums;
 	struct sums own = { sum_of_instance(old), sum_of_instance(new) };
 
 	if (!own.old && !own.new)
 		return;
 
 	double common = common_share(old, new, of_profiles);
-	struct function_change change = { g_strdup((old ?: new)->name), own.old / of_profiles.old,
-					  own.new / of_profiles.new, common_share(old, new, own) };
+	struct function_change change = { g_strdup((old ?: new)->name),
+					  old,
+					  new,
+					  own.old / of_profiles.old,
+					  own.new / of_profiles.new,
+					  common_share(old, new, own) };
 	double mean_share = (change.old_share + change.new_share) / 2;
 
 	change.moved = fmax(mean_share - common, 0);
@@ -105,23 +104,20 @@ static void function_change_deinit(void *change)
 struct similarity *similarity_create(const struct profile *old, const struct profile *new,
 				     bool by_line)
 {
-	if (by_line) {
-		auto_ptr(profile) old_folded = fold_discriminators(old);
-		auto_ptr(profile) new_folded = fold_discriminators(new);
-
-		return similarity_create(old_folded, new_folded, false);
-	}
-
 	struct similarity *similarity = g_new0(struct similarity, 1);
-	struct sums sums = { fmax(sum_of_lines(old), 1), fmax(sum_of_lines(new), 1) };
 
+	if (by_line) {
+		old = similarity->folded[0] = fold_discriminators(old);
+		new = similarity->folded[1] = fold_discriminators(new);
+	}
+	similarity->sums = (struct sums){ fmax(sum_of_lines(old), 1), fmax(sum_of_lines(new), 1) };
 	similarity->functions = array_create(struct function_change);
 	g_array_set_clear_func(similarity->functions, function_change_deinit);
 	tree_for_each(const struct instance, function, old->functions)
-		add_function(similarity, function, g_tree_lookup(new->functions, function), sums);
+		add_function(similarity, function, g_tree_lookup(new->functions, function));
 	tree_for_each(const struct instance, function, new->functions) {
 		if (!g_tree_lookup(old->functions, function))
-			add_function(similarity, NULL, function, sums);
+			add_function(similarity, NULL, function);
 	}
 	g_array_sort(similarity->functions, compare_moves);
 	return similarity;
@@ -132,5 +128,7 @@ void similarity_destroy(struct similarity *similarity)
 	if (!similarity)
 		return;
 	g_array_unref(similarity->functions);
+	profile_destroy(similarity->folded[0]);
+	profile_destroy(similarity->folded[1]);
 	g_free(similarity);
 }

@@ -46,7 +46,8 @@ static struct branch_site *add_site(struct locator *locator, const struct instru
 	site->kind = instruction->kind;
 	site->position = (struct position){ instruction->elf_vaddr,
 					    locator->levels[locator->depth - 1].copy->routine,
-					    locator->levels[0].copy->routine };
+					    locator->levels[0].copy->routine,
+					    locator->levels[locator->depth - 1].copy };
 
 	const struct routine_line *line = line_near(locator, instruction->elf_vaddr);
 

@@ -27,6 +27,7 @@ struct routine {
 struct copy {
 	struct routine *routine;
 	uint32_t call_line;
+	const struct copy *caller; /* NULL if it is out of line */
 	double weight;
 	GPtrArray *inlined; /* struct copy */
 };
@@ -44,6 +45,7 @@ struct position {
 	uint64_t elf_vaddr;
 	const struct routine *routine;
 	const struct routine *host; /* the out-of-line function around it */
+	const struct copy *copy;
 	const char *file;
 	uint32_t line;
 };

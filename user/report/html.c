@@ -5,6 +5,9 @@
 #include "base/json.h"
 #include "export/overwrite.h"
 
+/* It keeps a page quick to open. */
+#define MAX_DIFF_FUNCTIONS 20000
+
 /* rules.mk makes this file's object depend on the assets. */
 #define EMBED(symbol, file)                                                              \
 	__asm__(".pushsection .rodata\n" #symbol ":\n.incbin \"user/report/assets/" file \
@@ -14,6 +17,9 @@
 EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");
 EMBED(widgets_js, "widgets.js");
+EMBED(navigation_js, "navigation.js");
+EMBED(table_js, "table.js");
+EMBED(functions_js, "functions.js");
 EMBED(picture_js, "picture.js");
 EMBED(charts_js, "charts.js");
 EMBED(source_js, "source.js");
@@ -81,15 +87,23 @@ bool html_check_path(const struct input_options *input, const char *path, GError
 
 GString *report_as_html(const json_t *report)
 {
-	g_autofree char *script =
-		g_strconcat(widgets_js, picture_js, charts_js, source_js, report_js, NULL);
+	g_autofree char *script = g_strconcat(widgets_js, navigation_js, table_js, functions_js,
+					      picture_js, charts_js, source_js, report_js, NULL);
 
 	return fill_page(script, report);
 }
 
 GString *diff_as_html(const json_t *diff)
 {
-	g_autofree char *script = g_strconcat(widgets_js, diff_js, NULL);
+	g_autofree char *script = g_strconcat(widgets_js, navigation_js, table_js, diff_js, NULL);
+	const json_t *all = json_object_get(diff, "functions");
+	json_auto_t *data = json_copy((json_t *)diff);
+	json_t *shown = json_array();
 
-	return fill_page(script, diff);
+	for (size_t i = 0; i < MIN(json_array_size(all), MAX_DIFF_FUNCTIONS); i++)
+		json_array_append_new(shown, json_row_at(all, i));
+	json_object_set_new(data, "functions_left_out",
+			    json_count(json_array_size(all) - json_array_size(shown)));
+	json_object_set_new(data, "functions", shown);
+	return fill_page(script, data);
 }

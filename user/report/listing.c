@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/read.h"
 #include "report/source_path.h"
@@ -16,8 +18,8 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source_file {
-	GString *text;	  /* NULL if it was not read */
-	GPtrArray *lines; /* into the text */
+	GString *bytes;		 /* NULL if it was not read */
+	struct source_text text; /* its lines point into those */
 	char *problem;
 };
 
@@ -31,9 +33,11 @@ static void source_file_free(void *pointer)
 {
 	struct source_file *file = pointer;
 
-	if (file->text)
-		g_string_free(file->text, true);
-	g_ptr_array_unref(file->lines);
+	if (file->bytes)
+		g_string_free(file->bytes, true);
+	g_ptr_array_unref(file->text.lines);
+	g_free(file->text.md5);
+	g_free(file->text.plain_md5);
 	g_free(file->problem);
 	g_free(file);
 }
@@ -58,17 +62,21 @@ void sources_destroy(struct sources *sources)
 /* Compilers end a line at LF, CR LF or a lone CR. */
 static void split_lines(struct source_file *file)
 {
-	char *at = file->text->str;
+	g_autoptr(GChecksum) plain = g_checksum_new(G_CHECKSUM_MD5);
+	char *at = file->bytes->str;
 
 	if (g_str_has_prefix(at, BYTE_ORDER_MARK))
 		at += strlen(BYTE_ORDER_MARK);
 	while (*at) {
 		char *end = at + strcspn(at, "\r\n");
 
-		g_ptr_array_add(file->lines, at);
+		g_ptr_array_add(file->text.lines, at);
+		g_checksum_update(plain, (const uint8_t *)at, end - at);
+		g_checksum_update(plain, (const uint8_t *)"\n", *end != 0);
 		at = end + (*end != 0) + (end[0] == '\r' && end[1] == '\n');
 		*end = 0;
 	}
+	file->text.plain_md5 = g_strdup(g_checksum_get_string(plain));
 }
 
 static const char *read_file(struct sources *sources, const char *path, struct source_file *file)
@@ -89,21 +97,24 @@ static const char *read_file(struct sources *sources, const char *path, struct s
 
 	g_autofree char *same_file = g_strdup_printf("/proc/self/fd/%d", handle);
 	g_autofree char *real_path = g_file_read_link(same_file, NULL);
+	struct stat status;
 	const char *objection =
-		g_file_test(same_file, G_FILE_TEST_IS_REGULAR)
+		!fstat(handle, &status) && S_ISREG(status.st_mode)
 			? source_path_objection(sources->directories, real_path ?: "")
 			: "it is not a regular file";
 
 	if (objection)
 		return objection;
-	file->text = read_untrusted_file(same_file, MAX_SOURCE_MIB << 20);
-	if (!file->text && errno == EFBIG)
+	file->bytes = read_untrusted_file(same_file, MAX_SOURCE_MIB << 20);
+	if (!file->bytes && errno == EFBIG)
 		return "it is larger than " G_STRINGIFY(MAX_SOURCE_MIB) " MiB";
-	if (!file->text)
+	if (!file->bytes)
 		return g_strerror(errno);
-	sources->kept_bytes += file->text->len;
-	if (strlen(file->text->str) != file->text->len)
+	sources->kept_bytes += file->bytes->len;
+	if (strlen(file->bytes->str) != file->bytes->len)
 		return "it is not text";
+	file->text.md5 = g_compute_checksum_for_string(G_CHECKSUM_MD5, file->bytes->str, -1);
+	file->text.modified_unix_ns = (int64_t)timespec_ns(status.st_mtim);
 	split_lines(file);
 	return NULL;
 }
@@ -115,7 +126,7 @@ static const struct source_file *source_file_of(struct sources *sources, const c
 	if (file)
 		return file;
 	file = g_new0(struct source_file, 1);
-	file->lines = g_ptr_array_new();
+	file->text.lines = g_ptr_array_new();
 	g_hash_table_insert(sources->files, g_strdup(path ?: ""), file);
 
 	const char *cause =
@@ -126,12 +137,12 @@ static const struct source_file *source_file_of(struct sources *sources, const c
 	return file;
 }
 
-static json_t *add_row(json_t *rows, const struct source_file *file, uint64_t line)
+static json_t *add_row(json_t *rows, const GPtrArray *texts, uint64_t line)
 {
 	json_t *row = json_pack("{sI}", "line", (json_int_t)line);
 
-	if (line <= file->lines->len) {
-		g_autofree char *text = g_strndup(file->lines->pdata[line - 1], MAX_LINE_BYTES);
+	if (line <= texts->len) {
+		g_autofree char *text = g_strndup(texts->pdata[line - 1], MAX_LINE_BYTES);
 
 		json_object_set_new(row, "text", json_text(text));
 	}
@@ -139,16 +150,16 @@ static json_t *add_row(json_t *rows, const struct source_file *file, uint64_t li
 	return row;
 }
 
-static void add_text(json_t *rows, const struct source_file *file, uint64_t first, uint64_t end)
+static void add_text(json_t *rows, const GPtrArray *texts, uint64_t first, uint64_t end)
 {
-	for (uint64_t line = first; line < end && line <= file->lines->len; line++)
-		add_row(rows, file, line);
+	for (uint64_t line = first; line < end && line <= texts->len; line++)
+		add_row(rows, texts, line);
 }
 
-static void add_counted_row(json_t *rows, const struct source_file *file,
-			    const struct routine_line *line, double scale)
+static void add_counted_row(json_t *rows, const GPtrArray *texts, const struct routine_line *line,
+			    double scale)
 {
-	json_t *row = add_row(rows, file, line->line);
+	json_t *row = add_row(rows, texts, line->line);
 
 	json_object_set_new(row, "count", json_count(line->count));
 	json_object_set_new(row, "share", json_figure(line->weight * scale));
@@ -164,10 +175,17 @@ static void add_counted_row(json_t *rows, const struct source_file *file,
 }
 
 /* `lines` are in one file, and in order. */
-static json_t *list_file(struct sources *sources, const struct routine *routine,
-			 const struct routine_line *const *lines, size_t count, double scale)
+static json_t *list_file(struct sources *sources, const struct provenance *provenance,
+			 const struct routine *routine, const struct routine_line *const *lines,
+			 size_t count, double scale)
 {
 	const struct source_file *file = source_file_of(sources, lines[0]->file);
+	struct source_finding finding =
+		file->problem ? (struct source_finding){ .problem = file->problem }
+			      : source_check(provenance, &file->text, routine, lines, count);
+	g_autoptr(GPtrArray) texts = finding.state == SOURCE_IS_CHANGED
+					     ? g_ptr_array_new()
+					     : g_ptr_array_ref(file->text.lines);
 	bool starts_here =
 		lines[0]->file == routine->file && routine->line && routine->line <= lines[0]->line;
 	uint64_t next = starts_here ? routine->line : lines[0]->line;
@@ -177,22 +195,17 @@ static json_t *list_file(struct sources *sources, const struct routine *routine,
 		uint64_t line = lines[i]->line;
 
 		if (line - next > MAX_GAP_LINES) {
-			add_text(rows, file, next, next + CONTEXT_LINES);
+			add_text(rows, texts, next, next + CONTEXT_LINES);
 			next = line - CONTEXT_LINES;
 		}
-		add_text(rows, file, next, line);
-		add_counted_row(rows, file, lines[i], scale);
+		add_text(rows, texts, next, line);
+		add_counted_row(rows, texts, lines[i], scale);
 		next = line + 1;
 	}
-	add_text(rows, file, next, next + CONTEXT_LINES);
-
-	const char *problem = file->problem;
-
-	if (!problem && next - 1 > file->lines->len)
-		problem = "The file is shorter than the one that was compiled. Name the directory "
-			  "of that version with --source-dir.";
-	return json_pack("{so so so}", "file", json_text(lines[0]->file), "problem",
-			 json_text(problem), "lines", rows);
+	add_text(rows, texts, next, next + CONTEXT_LINES);
+	return json_pack("{so ss? so so}", "file", json_text(lines[0]->file), "check",
+			 file->problem ? NULL : source_state_name(finding.state), "problem",
+			 json_text(finding.problem), "lines", rows);
 }
 
 /* The function's own file comes first. */
@@ -205,7 +218,8 @@ static int compare_lines(const void *left, const void *right, void *own_file)
 	return COMPARE(a->file != own_file, b->file != own_file) ?: g_strcmp0(a->file, b->file);
 }
 
-json_t *listing_create(struct sources *sources, const struct routine *routine, double scale)
+json_t *listing_create(struct sources *sources, const struct provenance *provenance,
+		       const struct routine *routine, double scale)
 {
 	const struct routine_line *const *lines = (void *)routine->lines->pdata;
 	json_t *files = json_array();
@@ -214,8 +228,8 @@ json_t *listing_create(struct sources *sources, const struct routine *routine, d
 	for (unsigned int first = 0, end = 0; first < routine->lines->len; first = end) {
 		while (end < routine->lines->len && lines[end]->file == lines[first]->file)
 			end++;
-		json_array_append_new(
-			files, list_file(sources, routine, lines + first, end - first, scale));
+		json_array_append_new(files, list_file(sources, provenance, routine, lines + first,
+						       end - first, scale));
 	}
 	return files;
 }

@@ -131,7 +131,8 @@ static struct copy *reach_inlined(struct locator *locator, const struct level *c
 	struct record *record;
 
 	if (find_or_add(locator, key, &record)) {
-		record->copy = (struct copy){ routine, call->line, .inlined = g_ptr_array_new() };
+		record->copy = (struct copy){ routine, call->line, caller->copy,
+					      .inlined = g_ptr_array_new() };
 		g_ptr_array_add(caller->copy->inlined, &record->copy);
 	}
 	return &record->copy;

@@ -1,6 +1,7 @@
 #include "report/model.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "base/suggest.h"
@@ -8,6 +9,7 @@
 #include "report/listing.h"
 #include "report/names.h"
 #include "verdict/agreement.h"
+#include "verdict/verdict.h"
 
 /* A whole machine runs thousands of binaries. Colder ones than these get only their totals. */
 #define MAX_ANALYSED_BINARIES 32
@@ -20,7 +22,9 @@ struct subject {
 	double share;
 	struct analysis *analysis; /* NULL if there are only totals */
 	double scale;		   /* from its weights to shares */
-	struct correction correction;
+	struct build_facts facts;
+	struct provenance *provenance;	    /* NULL if no source is read */
+	const struct counts *shown_instead; /* another build of the same program; or NULL */
 	GString *problem;
 };
 
@@ -33,10 +37,22 @@ struct ranked {
 };
 
 struct model {
+	struct model_scope scope;
 	GArray *subjects; /* these three hottest first */
 	GArray *routines; /* struct ranked */
 	GArray *sites;
 };
+
+static void note_facts(struct build_facts *facts, const struct symbolizer *symbolizer,
+		       bool has_lines)
+{
+	facts->share_without_split_units = symbolizer_share_without_split_units(symbolizer);
+	if (has_lines && facts->share_without_split_units <= MAX_SHARE_WITHOUT_SPLIT_UNITS)
+		facts->toolchain =
+			(struct toolchain){ recipe_for(symbolizer_compiler(symbolizer)),
+					    symbols_have(symbolizer_program(symbolizer)->symbols,
+							 "__llvm_fs_discriminator__") };
+}
 
 /* It makes do with symbols, so there can be both a result and an error. */
 static struct analysis *analyse(struct subject *subject, const struct binary *binary,
@@ -44,12 +60,12 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 {
 	auto_ptr(weighted_edges) weighed =
 		correction_weigh(subject->counts, binary, input->options->keep_raw, input->listener,
-				 &subject->correction);
+				 &subject->facts.correction);
 	auto_ptr(symbolizer) symbolizer = NULL;
 
 	if (symbolizer_create(binary, weighed, input->options->threads, input->listener,
 			      &symbolizer, error)) {
-		symbolizer_check(symbolizer, error);
+		note_facts(&subject->facts, symbolizer, symbolizer_check(symbolizer, error));
 		return analysis_create(symbolizer_program(symbolizer), binary->segments, weighed);
 	}
 
@@ -65,16 +81,28 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 	return analysis_create(&(struct program){ symbols, code }, binary->segments, weighed);
 }
 
+static const char *standing_name(const struct subject *subject)
+{
+	if (!subject->shown_instead)
+		return "shown";
+	return build_is_newer(subject->counts, subject->shown_instead) ? "newer" : "older";
+}
+
 /* Whatever is wrong with one binary is part of the report, and no failure. */
-static void study(struct subject *subject, struct input input)
+static void study(struct subject *subject, const struct model_scope *scope, struct input input)
 {
 	const struct listener problems = listener_into(subject->problem);
 	auto_ptr(build) found = NULL;
 	g_autoptr(GError) error = NULL;
 
 	input.listener = &problems;
-	subject->correction = correction_foresee(subject->counts, NULL);
-	if (subject->id >= MAX_ANALYSED_BINARIES)
+	subject->facts.correction = correction_foresee(subject->counts, NULL);
+	if (subject->shown_instead)
+		tell_info(&problems,
+			  "This build is %s than " SHORT_ID_FORMAT
+			  ", which the tables show. To see into it, name it with --binary.",
+			  standing_name(subject), subject->shown_instead->build_id);
+	else if (subject->id >= MAX_ANALYSED_BINARIES && subject->counts != scope->judged)
 		tell_info(&problems,
 			  "%s is not among the %d hottest binaries. To see into it, name it with "
 			  "--binary.",
@@ -84,6 +112,9 @@ static void study(struct subject *subject, struct input input)
 			analyse(subject, subject->named ?: found->binary, &input, &error);
 	if (error)
 		tell_warning(&problems, "%s", error->message);
+	if (subject->analysis && scope->reads_source)
+		subject->provenance =
+			provenance_read(subject->named ?: found->binary, subject->analysis);
 	if (subject->analysis && subject->analysis->weight > 0)
 		subject->scale = subject->share / subject->analysis->weight;
 }
@@ -107,32 +138,61 @@ static void rank(struct model *model, const struct subject *subject)
 	}
 }
 
-struct model *model_create(const struct input *input, const GPtrArray *sums, const GPtrArray *named)
+/* From a path to the build that stands for all that ran there. */
+static GHashTable *find_current_builds(const struct model_scope *scope)
 {
-	struct model *model = g_new(struct model, 1);
-	double samples = 0;
-	size_t id = 0;
+	GHashTable *current = g_hash_table_new(g_str_hash, g_str_equal);
 
-	model->subjects = array_create(struct subject);
-	model->routines = array_create(struct ranked);
-	model->sites = array_create(struct ranked);
-	for (unsigned int i = 0; i < sums->len; i++)
-		samples += (double)counts_samples(sums->pdata[i]);
-	for (unsigned int i = 0; i < sums->len; i++) {
-		struct subject subject = {
-			sums->pdata[i],
-			named->len ? ((const struct build *)named->pdata[i])->binary : NULL,
-			.problem = g_string_new(NULL),
-			.share = samples > 0 ? (double)counts_samples(sums->pdata[i]) / samples
-					     : 1.0 / sums->len
-		};
+	ptr_array_for_each(struct counts, counts, scope->sums) {
+		if (links_find(scope->links, counts))
+			g_hash_table_insert(current, counts->path, counts);
+	}
+	if (scope->judged)
+		g_hash_table_insert(current, scope->judged->path, (void *)scope->judged);
+	return current;
+}
 
+/* The other builds of a program get no share, or each of its functions would be listed again. */
+static void add_subjects(struct model *model)
+{
+	const struct model_scope *scope = &model->scope;
+	g_autoptr(GHashTable) current = find_current_builds(scope);
+	double samples = 0, shown = 0;
+
+	for (unsigned int i = 0; i < scope->sums->len; i++) {
+		struct subject subject = { scope->sums->pdata[i], .problem = g_string_new(NULL) };
+
+		if (scope->named->len)
+			subject.named = ((const struct build *)scope->named->pdata[i])->binary;
+		else if (subject.counts != scope->judged &&
+			 !links_find(scope->links, subject.counts))
+			subject.shown_instead = g_hash_table_lookup(current, subject.counts->path);
+		if (!subject.shown_instead) {
+			samples += (double)counts_samples(subject.counts);
+			shown++;
+		}
 		g_array_append_val(model->subjects, subject);
 	}
+	array_for_each(struct subject, subject, model->subjects) {
+		if (!subject->shown_instead)
+			subject->share = samples > 0
+						 ? (double)counts_samples(subject->counts) / samples
+						 : 1 / shown;
+	}
+}
+
+struct model *model_create(const struct input *input, const struct model_scope *scope)
+{
+	struct model *model = g_new(struct model, 1);
+	size_t id = 0;
+
+	*model = (struct model){ *scope, array_create(struct subject), array_create(struct ranked),
+				 array_create(struct ranked) };
+	add_subjects(model);
 	g_array_sort(model->subjects, hottest_subject_first);
 	array_for_each(struct subject, subject, model->subjects) {
 		subject->id = id++;
-		study(subject, *input);
+		study(subject, scope, *input);
 		if (subject->analysis)
 			rank(model, subject);
 	}
@@ -150,6 +210,7 @@ void model_destroy(struct model *model)
 		return;
 	array_for_each(struct subject, subject, model->subjects) {
 		analysis_destroy(subject->analysis);
+		provenance_destroy(subject->provenance);
 		g_string_free(subject->problem, true);
 	}
 	g_array_unref(model->subjects);
@@ -158,13 +219,13 @@ void model_destroy(struct model *model)
 	g_free(model);
 }
 
-struct correction model_correction(const struct model *model, const struct counts *counts)
+struct build_facts model_facts_of_judged(const struct model *model)
 {
 	array_for_each(const struct subject, subject, model->subjects) {
-		if (subject->counts == counts)
-			return subject->correction;
+		if (subject->counts == model->scope.judged)
+			return subject->facts;
 	}
-	return NO_CORRECTION;
+	return (struct build_facts){ NO_CORRECTION };
 }
 
 static bool refuse_name(const struct model *model, const char *typed, GError **error)
@@ -227,12 +288,16 @@ static json_t *describe_sources(const struct counts *counts)
 	return names;
 }
 
-static json_t *describe_binary(const struct subject *subject, bool has_void_walks)
+static json_t *describe_binary(const struct subject *subject, const struct links *links,
+			       bool has_void_walks)
 {
 	const struct counts *counts = subject->counts;
 	const struct analysis *analysis = subject->analysis;
 	struct agreement agreement = agreement_measure(counts);
-	const struct correction *correction = &subject->correction;
+	const struct correction *correction = &subject->facts.correction;
+	const char *link = links_find(links, counts);
+	bool lacks_split_units =
+		subject->facts.share_without_split_units > MAX_SHARE_WITHOUT_SPLIT_UNITS;
 	bool is_biased = correction_leaves_bias(correction) ||
 			 (has_void_walks && correction->state != CORRECTION_NOT_APPLICABLE);
 	double described = analysis && analysis->weight > 0
@@ -241,6 +306,8 @@ static json_t *describe_binary(const struct subject *subject, bool has_void_walk
 	const struct json_member members[] = {
 		{ "path", json_text(counts->path) },
 		{ "build_id", json_text(counts->build_id) },
+		{ "standing", json_string(standing_name(subject)) },
+		{ "link", json_text(link ? basename(link) : NULL) },
 		{ "is_program", json_boolean(counts->is_program) },
 		{ "sources", describe_sources(counts) },
 		{ "has_branches", json_boolean(!agreement.addresses_only) },
@@ -248,7 +315,8 @@ static json_t *describe_binary(const struct subject *subject, bool has_void_walk
 		{ "share", json_figure(subject->share) },
 		{ "error",
 		  json_figure(agreement.samples < MIN_SAMPLES_TO_PROJECT ? NAN : agreement.error) },
-		{ "enough", json_boolean(agreement_is_enough(&agreement) && !is_biased) },
+		{ "enough", json_boolean(agreement_is_enough(&agreement) && !is_biased &&
+					 !lacks_split_units) },
 		{ "imbalance", json_figure(correction->imbalance) },
 		{ "correction", json_text(correction_name(correction->state)) },
 		{ "detail", json_string(described > 0 ? "lines"
@@ -323,6 +391,18 @@ static json_t *describe_destinations(const struct branch_site *site)
 	return list;
 }
 
+/* The calls by which a copy was inlined, innermost first. */
+static json_t *describe_calls(const struct copy *copy)
+{
+	json_t *list = json_array();
+
+	for (; copy->caller; copy = copy->caller)
+		json_array_append_new(list, json_pack("{so so}", "function",
+						      json_count(copy->caller->routine->id), "line",
+						      json_count(copy->call_line)));
+	return list;
+}
+
 static json_t *describe_site(const struct ranked *ranked)
 {
 	const struct branch_site *site = ranked->item;
@@ -331,6 +411,7 @@ static json_t *describe_site(const struct ranked *ranked)
 		{ "address", json_string(address) },
 		{ "function", json_count(site->position.routine->id) },
 		{ "host", json_count(site->position.host->id) },
+		{ "inlined_at", describe_calls(site->position.copy) },
 		{ "file", json_text(site->position.file) },
 		{ "line", json_count(site->position.line) },
 		{ "count", json_count(site->count) },
@@ -385,7 +466,8 @@ void model_describe(const struct model *model, const struct model_options *optio
 	json_t *binaries = json_array(), *functions = json_array(), *chosen = json_array();
 
 	array_for_each(const struct subject, subject, model->subjects)
-		json_array_append_new(binaries, describe_binary(subject, options->has_void_walks));
+		json_array_append_new(binaries, describe_binary(subject, model->scope.links,
+								options->has_void_walks));
 	array_for_each(const struct ranked, ranked, model->routines) {
 		const struct routine *routine = ranked->item;
 		json_t *function = describe_function(ranked);
@@ -393,9 +475,9 @@ void model_describe(const struct model *model, const struct model_options *optio
 		if (ranked->is_chosen)
 			json_array_append_new(chosen, json_count(routine->id));
 		if (ranked->is_chosen || routine->id < options->listings)
-			json_object_set_new(
-				function, "source",
-				listing_create(sources, routine, ranked->subject->scale));
+			json_object_set_new(function, "source",
+					    listing_create(sources, ranked->subject->provenance,
+							   routine, ranked->subject->scale));
 		json_array_append_new(functions, function);
 	}
 	json_object_set_new(report, "binaries", binaries);

@@ -5,20 +5,33 @@
 
 #include "correction/correction.h"
 #include "input/build.h"
+#include "report/usage.h"
+#include "verdict/standing.h"
 
 struct model;
 
-/*
- * Analyses the binaries of `sums`, a list of struct counts that outlives the result. `named` has
- * the struct build of each, or is empty if their files are to be looked for.
- */
-struct model *model_create(const struct input *input, const GPtrArray *sums,
-			   const GPtrArray *named);
+/* What to analyse. All of it outlives the model. */
+struct model_scope {
+	const GPtrArray *sums; /* struct counts */
+	const GPtrArray
+		*named; /* the struct build of each; empty if their files are to be looked for */
+	const struct links *links;
+	const struct counts *judged;
+	bool reads_source;
+};
+
+struct model *model_create(const struct input *input, const struct model_scope *scope);
 void model_destroy(struct model *model);
 DEFINE_AUTO_PTR(model)
 
-/* What was done about the bias of one of those sums. */
-struct correction model_correction(const struct model *model, const struct counts *counts);
+/* What the analysis found out about a build, besides its counts. */
+struct build_facts {
+	struct correction correction;
+	double share_without_split_units;
+	struct toolchain toolchain;
+};
+
+struct build_facts model_facts_of_judged(const struct model *model);
 
 /* Marks the functions that `typed` names best. Fails, with near names, if there are none. */
 bool model_choose_function(struct model *model, const char *typed, GError **error);

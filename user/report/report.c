@@ -46,6 +46,28 @@ static bool choose_sums(const struct input *input, GPtrArray *sums, GPtrArray *n
 	return true;
 }
 
+/* A recorder's profile holds all the counts of its directory, as they are, and no others. */
+static bool has_counts_of_profiles(const struct input *input)
+{
+	const struct input_options *options = input->options;
+
+	return options->names->len == 1 && input->stores->len == 1 && !options->keep_raw &&
+	       !filter_is_set(&options->filter);
+}
+
+static json_t *judge(const struct model *model, struct standing standing,
+		     const struct run_totals *totals)
+{
+	struct build_facts facts = model_facts_of_judged(model);
+
+	standing.share_without_split_units = facts.share_without_split_units;
+
+	json_t *verdict = verdict_of_standing(&standing, facts.correction, totals);
+
+	usage_describe(standing.link, facts.toolchain, verdict);
+	return verdict;
+}
+
 bool report_create(const struct input_options *input_options, const struct report_options *options,
 		   const struct listener *listener, json_t *report, GError **error)
 {
@@ -57,19 +79,23 @@ bool report_create(const struct input_options *input_options, const struct repor
 	    !choose_sums(input, sums, named, error))
 		return false;
 
-	const struct counts *subject = verdict_subject(sums);
-	auto_ptr(run_totals) totals = run_totals_read(input->stores, sums);
-	auto_ptr(model) model = model_create(input, sums, named);
+	g_autoptr(GPtrArray) no_stores = g_ptr_array_new();
+	auto_ptr(links) links =
+		links_read(has_counts_of_profiles(input) ? input->stores : no_stores);
+	const struct standing standing = standing_find(links, sums, verdict_subject(sums));
+	const struct counts *subject = standing.subject;
+	auto_ptr(run_totals) totals = verdict_read_totals(input->stores, sums, &standing);
+	bool reads_source = !options->no_source && (options->is_for_page || options->function);
+	auto_ptr(model) model = model_create(
+		input, &(struct model_scope){ sums, named, links, subject, reads_source });
 	const struct model_options described = { options->is_for_page ? PAGE_LISTINGS : 0,
 						 options->is_for_page ? PAGE_SITES : SIZE_MAX,
-						 options->no_source ? NULL
-								    : options->source_directories,
+						 reads_source ? options->source_directories : NULL,
 						 verdict_has_void_walks(totals) };
 
 	if (options->function && subject && !model_choose_function(model, options->function, error))
 		return false;
-	json_object_set_new(report, "verdict",
-			    verdict_create(subject, model_correction(model, subject), totals));
+	json_object_set_new(report, "verdict", judge(model, standing, totals));
 	if (options->has_timeline)
 		json_object_set_new(report, "timeline",
 				    subject ? timeline_create(input_options->names, subject)

@@ -116,6 +116,10 @@ static void put_verdict(struct page *page)
 	member_for_each(problem, verdict, "problems")
 		put_sentences(page, "  ! ", text_at(problem, "message"));
 	put_obstacle(page);
+	if (text_at(verdict, "next"))
+		put_sentences(page, "  ", text_at(verdict, "next"));
+	if (text_at(verdict, "build_with"))
+		put(page, "  Build with: %s", text_at(verdict, "build_with"));
 	if (!has_number(verdict, "attributed_share")) {
 		if (text_at(verdict, "build_id"))
 			put(page, "  No recorder's status lies beside the counts, so losses are "
@@ -128,6 +132,11 @@ static void put_verdict(struct page *page)
 	put_reasons(page, verdict, "lost", "  Lost: ");
 }
 
+static bool is_shown(const json_t *binary)
+{
+	return !strcmp(text_at(binary, "standing"), "shown");
+}
+
 static void put_binaries(struct page *page)
 {
 	size_t count = json_array_size(json_object_get(page->report, "binaries"));
@@ -136,16 +145,18 @@ static void put_binaries(struct page *page)
 	if (!count)
 		return;
 	put_heading(page, "Binaries");
-	put(page, "   share     samples   error  shown by  path");
+	put(page, "   share     samples   error  shown by  build     path");
 	member_for_each(binary, page->report, "binaries") {
 		if (!strcmp(text_at(binary, "detail"), "totals"))
 			unseen += number_at(binary, "share");
 		if (binary_index >= page->options->rows)
 			continue;
-		put(page, "  %6s %11s  %6s  %-8s  %s", share_at(binary, "share").text,
+		put(page, "  %6s %11s  %6s  %-8s  %-8.8s  %s%s%s",
+		    is_shown(binary) ? share_at(binary, "share").text : text_at(binary, "standing"),
 		    words_for_count(number_at(binary, "samples")).text,
 		    has_number(binary, "error") ? share_at(binary, "error").text : "-",
-		    text_at(binary, "detail"), text_at(binary, "path"));
+		    text_at(binary, "detail"), text_at(binary, "build_id"), text_at(binary, "path"),
+		    text_at(binary, "link") ? ", behind " : "", text_at(binary, "link") ?: "");
 		if (text_at(binary, "problem") && !is_judged(page, binary) &&
 		    (number_at(binary, "share") >= NOTABLE_SHARE ||
 		     is_true_at(binary, "is_program")))
@@ -333,8 +344,13 @@ static void put_site_note(struct page *page, const json_t *site, const char *lea
 {
 	g_autoptr(GString) note = g_string_new(NULL);
 
-	g_string_printf(note, "%s of %s: ", text_at(site, "kind") ?: "branch",
+	g_string_printf(note, "%s of %s", text_at(site, "kind") ?: "branch",
 			magnitude_at(site, "count").text);
+	member_for_each(call, site, "inlined_at")
+		g_string_append_printf(note, "%s %s:%.0f", call_index ? " in" : ", inlined at",
+				       short_name_at(page, call, "function"),
+				       number_at(call, "line"));
+	g_string_append(note, ": ");
 	if (text_at(site, "kind")) {
 		append_targets(page, site, note);
 	} else {
@@ -413,6 +429,10 @@ static void put_file(struct page *page, const json_t *file, GHashTable *sites, b
 	put_heading(page, text_at(file, "file") ?: "(unknown file)");
 	if (text_at(file, "problem"))
 		put_sentences(page, "  ! ", text_at(file, "problem"));
+	if (!g_strcmp0(text_at(file, "check"), "unchecked"))
+		put_sentences(page, "  ",
+			      "The debug info has no checksum of this file, so an edit can go "
+			      "unnoticed.");
 	put(page, " share %7s         line |", has_branches ? "count" : "samples");
 	member_for_each(line, file, "lines")
 		hottest = fmax(hottest, number_at(line, "share"));

@@ -6,13 +6,8 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/wording.h"
-#include "store/copies.h"
-#include "store/parts.h"
-#include "store/statuses.h"
 #include "verdict/agreement.h"
 
-/* A program is judged before a hotter library if it has this much of the library's samples. */
-#define PROGRAM_PREFERENCE 0.1
 #define SHORT_SECONDS 3
 #define NOTABLE_SHARE 0.05
 #define NOTABLE_VOID_SHARE 0.25
@@ -50,6 +45,7 @@ struct judgement {
 	double seconds;
 	struct correction correction;
 	json_t *problems;
+	const struct standing *standing;
 };
 
 static double heat_of(double samples, bool is_program)
@@ -178,6 +174,11 @@ static bool is_biased(const struct judgement *judgement)
 	       verdict_has_void_walks(judgement->totals);
 }
 
+static bool lacks_split_units(const struct judgement *judgement)
+{
+	return judgement->standing->share_without_split_units > MAX_SHARE_WITHOUT_SPLIT_UNITS;
+}
+
 /* How many times as much as there is should be added; NAN if nothing was counted. */
 static double more_factor(const struct judgement *judgement)
 {
@@ -274,6 +275,40 @@ static void check_loss(struct judgement *judgement)
 			    words_for_share(lost_share(totals)).text, cause, meaning_of(cause));
 }
 
+static void check_split_units(struct judgement *judgement)
+{
+	if (lacks_split_units(judgement))
+		add_problem(
+			judgement, "missing_dwo",
+			"%s of the counts are in code whose .dwo files are missing, so they make "
+			"no "
+			"good profile. Put those files back, or build without -gsplit-dwarf and "
+			"record again.",
+			words_for_share(judgement->standing->share_without_split_units).text);
+}
+
+static void check_newer_builds(struct judgement *judgement)
+{
+	const struct standing *standing = judgement->standing;
+
+	if (!standing->newest)
+		return;
+
+	struct agreement agreement = agreement_measure(standing->newest);
+	g_autofree char *which =
+		standing->newer_builds > 1
+			? g_strdup_printf("The latest of %u newer builds", standing->newer_builds)
+			: g_strdup("A newer build");
+
+	add_problem(judgement, "newer_build", "%s, " SHORT_ID_FORMAT ", has %s samples, %s", which,
+		    standing->newest->build_id, words_for_count((double)agreement.samples).text,
+		    agreement_is_enough(&agreement)
+			    ? "which are enough, but the link does not lead to its profile. Write "
+			      "one with spgo-bpf export --binary."
+			    : "which are too few. Record it for longer. Until then, spgo-bpf diff "
+			      "tells how well the older profile fits it.");
+}
+
 static void advise_length(const struct judgement *judgement, GString *out)
 {
 	double factor = more_factor(judgement);
@@ -309,6 +344,18 @@ static void describe_balance(const struct correction *correction, GString *out)
 				       outcomes[correction->state]);
 }
 
+/* The build matters only where there is a choice, or a profile. */
+static char *name_subject(const struct standing *standing)
+{
+	const struct counts *subject = standing->subject;
+
+	if (!standing->link && !standing->has_other_builds)
+		return g_strdup(basename(subject->path));
+	return g_strdup_printf("%s (build " SHORT_ID_FORMAT "%s%s)", basename(subject->path),
+			       subject->build_id, standing->link ? ", behind " : "",
+			       basename(standing->link ?: ""));
+}
+
 /* If the target slept or `ran_elsewhere`, its few samples are of its start; time adds none. */
 static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 {
@@ -317,9 +364,11 @@ static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 	if (!judgement->subject)
 		return g_strdup("No samples fell in any binary, so there is no profile.");
 
-	g_autofree char *name = g_path_get_basename(judgement->subject->path);
+	g_autofree char *name = name_subject(judgement->standing);
 	GString *out = g_string_new(NULL);
-	const char *quality = is_biased(judgement) ? "Biased" : "Enough";
+	const char *quality = lacks_split_units(judgement) ? "Unusable"
+			      : is_biased(judgement)	   ? "Biased"
+							   : "Enough";
 
 	g_string_printf(out, "%s samples of %s: %s",
 			has_enough_samples(judgement) ? quality : "Too few", name,
@@ -352,14 +401,16 @@ static char *join_line(const struct judgement *judgement, const char *summary, d
 	return g_string_free(line, false);
 }
 
-json_t *verdict_create(const struct counts *subject, struct correction correction,
-		       const struct run_totals *totals)
+json_t *verdict_of_standing(const struct standing *standing, struct correction correction,
+			    const struct run_totals *totals)
 {
+	const struct counts *subject = standing->subject;
 	struct judgement judgement = { subject,
 				       totals,
 				       { .half_distance = NAN, .error = NAN },
 				       .correction = correction,
-				       .problems = json_array() };
+				       .problems = json_array(),
+				       .standing = standing };
 
 	if (subject)
 		judgement.agreement = agreement_measure(subject);
@@ -367,6 +418,8 @@ json_t *verdict_create(const struct counts *subject, struct correction correctio
 
 	bool is_idle = check_idleness(&judgement);
 
+	check_newer_builds(&judgement);
+	check_split_units(&judgement);
 	check_generated_code(&judgement);
 	check_void_walks(&judgement);
 	check_bias(&judgement);
@@ -379,12 +432,14 @@ json_t *verdict_create(const struct counts *subject, struct correction correctio
 	g_autofree char *summary = summarize(&judgement, is_idle || attributed < NOTABLE_SHARE);
 	g_autofree char *line = join_line(&judgement, summary, attributed);
 	const struct json_member members[] = {
-		{ "enough",
-		  json_boolean(has_enough_samples(&judgement) && !is_biased(&judgement)) },
+		{ "enough", json_boolean(has_enough_samples(&judgement) && !is_biased(&judgement) &&
+					 !lacks_split_units(&judgement)) },
 		{ "summary", json_text(summary) },
 		{ "line", json_text(line) },
 		{ "problems", judgement.problems },
 		{ "build_id", json_text(subject ? subject->build_id : NULL) },
+		{ "newer_build_id",
+		  json_text(standing->newest ? standing->newest->build_id : NULL) },
 		{ "samples", json_count(judgement.agreement.samples) },
 		{ "half_distance", json_figure(judgement.agreement.half_distance) },
 		{ "error", json_figure(judgement.agreement.error) },
@@ -407,40 +462,17 @@ json_t *verdict_create(const struct counts *subject, struct correction correctio
 	return json_object_of(members);
 }
 
-/* The builds of the last run that can be the subject. */
-static GPtrArray *load_candidates(const struct store *store)
+json_t *verdict_create(const struct counts *subject, struct correction correction,
+		       const struct run_totals *totals)
 {
-	json_auto_t *status = statuses_read_latest(store);
-	GPtrArray *sums = g_ptr_array_new_with_free_func(counts_free);
-	double most = 0;
-
-	member_for_each(binary, status, "binaries")
-		most = fmax(most, number_at(binary, "samples"));
-	member_for_each(binary, status, "binaries") {
-		const char *build_id = text_at(binary, "build_id");
-		struct counts *counts;
-
-		if (build_id && heat_of(number_at(binary, "samples"), true) >= most &&
-		    store_sum(store, build_id, &counts, NULL))
-			g_ptr_array_add(sums, counts);
-	}
-	return sums;
+	return verdict_of_standing(&(struct standing){ subject }, correction, totals);
 }
 
-char *verdict_line_of_store(const char *root)
+struct run_totals *verdict_read_totals(const GPtrArray *stores, const GPtrArray *sums,
+				       const struct standing *standing)
 {
-	auto_ptr(store) store = store_create(root, NULL);
-	g_autoptr(GPtrArray) stores = g_ptr_array_new();
-	g_autoptr(GPtrArray) sums = load_candidates(store);
-	const struct counts *subject = verdict_subject(sums);
+	g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
-	g_ptr_array_add(stores, store);
-
-	auto_ptr(run_totals) totals = run_totals_read(stores, sums);
-	g_autoptr(GHashTable) copies = binary_copies_list(stores);
-	auto_ptr(binary) binary = subject ? binary_copy_find(copies, subject) : NULL;
-	json_auto_t *verdict = verdict_create(
-		subject, subject ? correction_foresee(subject, binary) : NO_CORRECTION, totals);
-
-	return g_strdup(text_at(verdict, "line"));
+	g_ptr_array_add(alone, (void *)standing->subject);
+	return run_totals_read(stores, standing->has_other_builds ? alone : sums);
 }

@@ -3,11 +3,25 @@
 
 #include "correction/correction.h"
 #include "verdict/runs.h"
+#include "verdict/standing.h"
+
+/* A program is judged before a hotter library if it has this much of the library's samples. */
+#define PROGRAM_PREFERENCE 0.1
+/* If missing .dwo files cost more of the counts than this, no number of samples is enough. */
+#define MAX_SHARE_WITHOUT_SPLIT_UNITS 0.01
 
 /* Of `sums`, the hottest program, or the hottest binary if programs hardly ran. NULL if empty. */
 const struct counts *verdict_subject(const GPtrArray *sums);
 
-/* The object "verdict" of docs/checking.md. `subject` is NULL if nothing was counted. */
+/* As run_totals_read(), but without the runs of the program's other builds. */
+struct run_totals *verdict_read_totals(const GPtrArray *stores, const GPtrArray *sums,
+				       const struct standing *standing);
+
+/* The object "verdict" of docs/checking.md. */
+json_t *verdict_of_standing(const struct standing *standing, struct correction correction,
+			    const struct run_totals *totals);
+
+/* Likewise, of one build's samples alone. `subject` is NULL if nothing was counted. */
 json_t *verdict_create(const struct counts *subject, struct correction correction,
 		       const struct run_totals *totals);
 

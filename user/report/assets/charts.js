@@ -2,7 +2,12 @@
 /* global DATA, magnitude, percent, whole */
 /* exported samplesChart, errorChart */
 
-const CHART = { width: 640, height: 250, left: 52, right: 612, top: 14, bottom: 222 };
+/* A narrow window gets a narrow chart, since shrinking a wide one would shrink its labels. */
+const CHART = {
+	get width() { return Math.min(640, innerWidth - 40); },
+	get right() { return this.width - 28; },
+	height: 250, left: 52, top: 14, bottom: 222,
+};
 
 function shape(tag, attributes, ...children) {
 	const node = document.createElementNS("http://www.w3.org/2000/svg", tag);

@@ -1,7 +1,13 @@
 /* What moved between two profiles. docs/checking.md describes DATA. */
-/* global DATA, element, card, lead, meter, table, startPage, percent, whole, baseName */
+/* global DATA, element, card, lead, link, meter, problemNote, table, startPage, percent, whole, baseName */
 
 const MOVES_IN_SIGHT = 25;
+/* With more unchecked counts than this, the match is only an upper bound. */
+const MAX_UNKNOWN_PERCENT = 10;
+const STALE_REASONS = {
+	missing: "The new binary has no function of this name.",
+	changed: "Its lines have moved or changed in the new binary.",
+};
 
 function fromPercent(value) {
 	return percent(value / 100);
@@ -27,7 +33,7 @@ function nameColumn(tag) {
 		title: "Function",
 		style: ".wide",
 		value: row => row.name.toLowerCase(),
-		cell: row => [element("span.code", { title: row.name }, row.name), tag(row)],
+		cell: row => [link(`function/${encodeURIComponent(row.symbol)}`, row.name, row.name), tag(row)],
 	};
 }
 
@@ -50,23 +56,35 @@ function changeColumn(rows) {
 	};
 }
 
-function summaryCard() {
-	const { old: before, new: after, match, failed } = DATA;
-	const side = (label, { path, format, functions }) => element("p", `${label} `, element("span.code", path),
-		element("span.dim", ` ${format}, ${whole(functions)} functions`));
+function sideNote(label, { path, format, functions, samples, noise_percent: noise }) {
+	const sampling = samples === null ? "samples and noise unknown" :
+		`${whole(samples)} samples, noise ${noise === null ? "unknown" : fromPercent(noise)}`;
 
-	return lead(failed.length ? ".is-doubtful" : "", [
-		element("h2", after ? `The profiles are ${fromPercent(DATA.similarity_percent)} alike` :
-			`${fromPercent(match.lines_percent)} of the profile still matches`),
-		side("Old:", before),
-		after && side("New:", after),
+	return element("p", `${label} `, element("span.code", path), ` ${sampling}`,
+		element("span.dim", ` · ${format}, ${whole(functions)} functions`));
+}
+
+function summaryCard() {
+	const { old: before, new: after, match, failed, advice } = DATA;
+	const { unknown_percent: unknown = 0, elsewhere_percent: elsewhere = 0 } = match || {};
+	const isBound = unknown > MAX_UNKNOWN_PERCENT;
+	const matched = match && fromPercent(match.lines_percent);
+	const matchTitle = isBound ? `The match is unknown, and at most ${matched}` : `${matched} of the profile still matches`;
+
+	return lead(failed.length || !["keep", "replace"].includes(advice.action) ? ".is-doubtful" : "", [
+		element("h2", after ? `The profiles are ${fromPercent(DATA.similarity_percent)} alike` : matchTitle),
+		element("p.advice", advice.message),
+		sideNote("Old:", before),
+		after && sideNote("New:", after),
 		DATA.by_line && element("p.dim", "They are for different compilers, so discriminators are ignored."),
-		failed.map(item => element("p.problem",
-			`${fromPercent(item.percent)} is below --${item.threshold} ${item.min_percent}.`)),
+		unknown > 0 && element(isBound ? "p.problem" : "p.dim",
+			`${fromPercent(unknown)} of the old counts cannot be checked, because the old build's shape is not at hand. The match includes them.`),
+		elsewhere > 0 && element("p.dim", `${fromPercent(elsewhere)} of the old counts are of other binaries. The match leaves them out.`),
+		failed.map(item => problemNote(`${fromPercent(item.percent)} is below --${item.threshold} ${item.min_percent}.`)),
 	], [
 		after && ["alike", fromPercent(DATA.similarity_percent)],
 		after && ["moved", fromPercent(100 - DATA.similarity_percent)],
-		match && ["on lines still in place", fromPercent(match.lines_percent)],
+		match && [`on lines still in place${isBound ? ", at most" : ""}`, matched],
 		match && ["in functions that still exist", fromPercent(match.functions_percent)],
 	]);
 }
@@ -84,7 +102,8 @@ function movesCard(rows) {
 			changeColumn(rows),
 			percentColumn("Lines alike", "similarity_percent"),
 		],
-	}));
+	}), DATA.functions_left_out > 0 &&
+		element("p.dim", `The ${whole(DATA.functions_left_out)} functions that moved least are left out; --json has them all.`));
 }
 
 function staleCard(rows) {
@@ -97,7 +116,53 @@ function staleCard(rows) {
 	}));
 }
 
-startPage([DATA.old, DATA.new].filter(Boolean).map(side => baseName(side.path) || side.path).join(" → "), [{
-	route: "diff",
-	draw: () => [summaryCard(), DATA.new && movesCard(DATA.functions), DATA.match && staleCard(DATA.match.stale)],
-}], "diff");
+function linesCard(rows) {
+	const signed = offset => offset < 0 ? `−${-offset}` : `+${offset}`;
+	const place = ({ offset, discriminator, inlined }) => signed(offset) + (discriminator ? `, block ${discriminator}` : "") +
+		(inlined ? ` of ${inlined.name}, inlined at ${signed(inlined.call_offset)}` : "");
+
+	rows.forEach(row => { row.distance = Math.abs(row.new_percent - row.old_percent); });
+	return card("Lines that changed most", "a profile names a line by its distance from the start of its function", table({
+		rows,
+		text: place,
+		columns: [
+			percentColumn("Difference", "distance"),
+			{ title: "Line", style: ".wide", value: row => row.offset, cell: row => element("span.code", { title: place(row) }, place(row)) },
+			percentColumn("Old share", "old_percent"),
+			percentColumn("New share", "new_percent"),
+			changeColumn(rows),
+		],
+	}));
+}
+
+function functionView(symbol) {
+	const [change, stale, moved] = [DATA.functions, DATA.match ? DATA.match.stale : [], DATA.moved_lines]
+		.map(rows => rows.find(row => row.symbol === symbol));
+
+	if (!change && !stale)
+		return [lead(".is-doubtful", [element("h2", "No such function"),
+			element("p", "This comparison lists nothing for ", element("span.code", symbol), ".")], [])];
+	return [
+		lead("", [
+			element("h2.code", (change || stale).name),
+			stale && problemNote(STALE_REASONS[stale.reason] || stale.reason),
+			change && !moved && element("p.dim",
+				change.moved_percent ? "Only the functions that moved most have their lines here." : "None of its lines moved."),
+		], [
+			change && ["old share", fromPercent(change.old_percent)],
+			change && ["new share", fromPercent(change.new_percent)],
+			change && ["lines alike", fromPercent(change.similarity_percent)],
+			stale && ["of the old counts are stale here", fromPercent(stale.stale_percent)],
+		]),
+		moved && linesCard(moved.lines),
+	];
+}
+
+function summaryView() {
+	return [summaryCard(), DATA.new && movesCard(DATA.functions), DATA.match && staleCard(DATA.match.stale)];
+}
+
+startPage([DATA.old, DATA.new].filter(Boolean).map(side => baseName(side.path) || side.path).join(" → "), [
+	{ route: "diff", title: "Summary", draw: summaryView, listsFunctions: true },
+	{ route: "function", draw: functionView },
+], () => DATA.new ? movesCard(DATA.functions) : staleCard(DATA.match.stale));

@@ -1,5 +1,5 @@
 /* Where execution goes: each box is as wide as its share, and lies below what holds it. */
-/* global DATA, element, link, search, percent, baseName */
+/* global DATA, element, search, onEscape, percent, baseName, binaryName, functionLink, functionRoute, spansOf */
 /* exported picture */
 
 const ROW_PIXELS = 28;
@@ -49,8 +49,8 @@ function arrange(node, hue) {
 
 function buildTree() {
 	const root = Object.assign(treeNode(null, "everything", "All that was recorded"), { share: 1 });
-	const binaries = DATA.binaries.map(({ path, share }, index) =>
-		Object.assign(treeNode(root, baseName(path), path), { share, index, files: new Map() }));
+	const binaries = DATA.binaries.map((binary, index) => binary.standing === "shown" &&
+		Object.assign(treeNode(root, binaryName(binary), binary.path), { share: binary.share, index, files: new Map() }));
 
 	DATA.functions.forEach((item, id) => {
 		const binary = binaries[item.binary];
@@ -82,7 +82,7 @@ function picture() {
 
 	function describe(node) {
 		details.replaceChildren(element("b", percent(node.share)), " ",
-			"id" in node ? link(`function/${node.id}`, node.title) : element("span.code", node.title),
+			"id" in node ? functionLink(node.id, 0, node.title) : element("span.code", node.title),
 			element("span.dim", node.depth > 3 && ` inlined in ${node.parent.label}`));
 	}
 
@@ -111,7 +111,7 @@ function picture() {
 
 	function highlight() {
 		for (const [node, cell] of cells)
-			cell.classList.toggle("is-faded", !search.matches(node.title));
+			cell.classList.toggle("is-faded", !search.matches(node.title, () => "id" in node ? spansOf(DATA.functions[node.id]) : []));
 	}
 
 	function select(node) {
@@ -148,7 +148,7 @@ function picture() {
 	}
 
 	function open(node) {
-		location.hash = `function/${node.id}`;
+		location.hash = functionRoute(node.id);
 	}
 
 	area.onkeydown = event => {
@@ -160,14 +160,13 @@ function picture() {
 			ArrowDown: current.children.find(child => cells.has(child)),
 		};
 
-		if (event.key === "Escape" && pictureState.zoomed.parent)
-			zoom(pictureState.zoomed.parent);
 		if (!(event.key in next) || event.altKey)
 			return;
 		event.preventDefault();
 		if (next[event.key])
 			cells.get(next[event.key]).focus();
 	};
+	onEscape(() => pictureState.zoomed.parent && zoom(pictureState.zoomed.parent));
 	area.onmouseleave = () => describe(current);
 	search.listeners.push(highlight);
 	draw(pictureState.zoomed || buildTree());

@@ -1,16 +1,14 @@
 /* The views of a report. docs/checking.md describes DATA. */
-/* global DATA, element, card, lead, meter, table, startPage, percent, whole, magnitude, duration,
-   baseName, picture, samplesChart, errorChart, sourceCards, functionLink, targetList */
+/* global DATA, element, card, lead, meter, problemNote, table, search, startPage, percent, whole,
+   magnitude, duration, baseName, picture, samplesChart, errorChart, sourceCards, targetList,
+   functionRoute, functionLink, findFunction, namesakesOf, binaryName, spansOf */
 
 const BIASED_SHARE = 0.95;
 const NOTABLE_SHARE = 0.01;
 const OVERVIEW_ROWS = 10;
+const FOUND_ROWS = 5;
 
-DATA.functions.forEach((item, id) => { item.id = id; });
-
-function problemNote(text) {
-	return text && element("p.problem", text);
-}
+const subject = DATA.binaries.find(binary => binary.build_id === DATA.verdict.build_id);
 
 function placeOf(item) {
 	return item.file ? baseName(item.file) + (item.line ? `:${item.line}` : "") : item.address || "";
@@ -23,55 +21,65 @@ function numberColumn(title, value, format) {
 function shareColumn(title, key, rows) {
 	const most = rows.reduce((largest, row) => Math.max(largest, row[key]), 0);
 
-	return { title, style: ".number", value: row => row[key], cell: row => [percent(row[key]), meter(row[key] / most)] };
+	return { title, style: ".number", value: row => row[key],
+		cell: row => row[key] ? [percent(row[key]), meter(row[key] / most)] : element("span.dim", "–") };
 }
 
 function quietColumn(title, value) {
 	return { title, value, cell: row => element("span.dim", value(row)) };
 }
 
-function binaryName(item) {
-	return baseName(DATA.binaries[item.binary].path);
+function binaryNameOf(item) {
+	return binaryName(DATA.binaries[item.binary]);
 }
 
-function functionTable(title, key, more, limit) {
-	const rows = DATA.functions.filter(item => item[key] > 0);
-
+function functionTable(rows, key, more, limit) {
 	return table({
 		rows,
 		limit,
-		text: item => `${item.name} ${item.symbol} ${item.file || ""} ${binaryName(item)}`,
+		text: item => `${item.name} ${item.symbol} ${item.file || ""} ${binaryNameOf(item)}`,
+		spans: spansOf,
 		columns: [
-			shareColumn(title, key, rows),
+			shareColumn("Share", key, rows),
 			{
 				title: "Function",
 				style: ".wide",
 				value: item => item.short_name.toLowerCase(),
-				cell: item => functionLink(item.id, 0, !limit && item.name.length < 80 && item.name),
+				cell: item => functionLink(item.id, search.lineIn(() => spansOf(item)), !limit && item.name.length < 80 && item.name),
 			},
 			...more,
 		],
 	});
 }
 
-function verdictCard() {
-	const verdict = DATA.verdict;
-	const notable = DATA.binaries.filter(binary => binary.build_id === verdict.build_id);
-	const isGood = verdict.enough && !verdict.problems.length && !notable.some(binary => binary.problem);
-	const isUsable = verdict.enough && notable.every(binary => binary.detail === "lines");
-	const title = isUsable ? "Usable, with a caveat" : verdict.build_id ? "Not ready yet" : "No profile";
+function verdictTitle() {
+	const { enough, problems, newer_build_id: newer } = DATA.verdict;
 
-	return lead(isGood ? ".is-good" : ".is-doubtful", [
-		element("h2", isGood ? "✓ Ready to use" : title),
+	if (!subject || subject.detail !== "lines")
+		return subject && DATA.verdict.profile ? "Not checked" : "No profile";
+	if (newer)
+		return `The newest build, ${newer.slice(0, 8)}, is not ready`;
+	if (!enough)
+		return "Not ready yet";
+	return problems.length || subject.problem ? "Usable, with a caveat" : null;
+}
+
+function verdictCard() {
+	const verdict = DATA.verdict, doubt = verdictTitle();
+
+	return lead(doubt ? ".is-doubtful" : ".is-good", [
+		element("h2", doubt || "✓ Ready to use"),
 		element("p", verdict.summary),
 		verdict.lost_share >= NOTABLE_SHARE && !verdict.problems.some(problem => problem.id === "loss") &&
 			[...verdict.lost].sort((a, b) => b.count - a.count).slice(0, 1)
 				.map(cause => element("p.dim", `Most lost samples: ${cause.meaning}.`)),
 		verdict.problems.map(problem => problemNote(problem.message)),
-		notable.map(binary => problemNote(binary.problem)),
+		subject && problemNote(subject.problem),
+		verdict.next && element("p", verdict.next),
+		verdict.build_with && element("p", "Build with ", element("code.command", verdict.build_with)),
 	], [
 		["samples", magnitude(verdict.samples)],
-		notable.some(binary => binary.error !== null) && ["sampling error", percent(verdict.error)],
+		subject && subject.error !== null && ["sampling error", percent(verdict.error)],
 		verdict.imbalance !== null &&
 			[verdict.correction === "applied" ? "imbalance, corrected" : "imbalance", percent(verdict.imbalance)],
 		verdict.attributed_share !== null && ["attributed", percent(verdict.attributed_share)],
@@ -80,36 +88,57 @@ function verdictCard() {
 	]);
 }
 
+/* Says what the picture and the tables leave out. */
+function omissionNotes() {
+	const unseen = DATA.binaries.filter(binary => binary.detail === "totals" && binary.share > 0);
+	const share = unseen.reduce((sum, binary) => sum + binary.share, 0);
+
+	return [
+		share >= NOTABLE_SHARE && problemNote(`The tables lack ${percent(Math.min(share, 1))} of the samples, which fell in ` +
+			`${binaryName(unseen[0])}${unseen.length > 1 ? " and others" : ""}. The tab Binaries says why.`),
+		DATA.binaries.some(binary => binary.standing !== "shown") &&
+			element("p.dim", "Of a program that has several builds, only one is shown. The tab Binaries lists them all."),
+	];
+}
+
 function overview() {
-	const place = quietColumn("Source", placeOf);
+	const hottest = key => functionTable(DATA.functions.filter(item => item[key] > 0), key,
+		[quietColumn("Source", placeOf)], OVERVIEW_ROWS);
 
 	return [verdictCard(), DATA.binaries.length > 0 && [
-		card("Where execution goes", "", picture()),
+		card("Where execution goes", "", omissionNotes(), picture()),
 		element("div.pair",
-			card("Hot functions", "with what is inlined into them", functionTable("Share", "body_share", [place], OVERVIEW_ROWS)),
-			card("Inlined callees", "over all their copies", functionTable("Share", "inlined_share", [place], OVERVIEW_ROWS))),
+			card("Hot functions", "with what is inlined into them", hottest("body_share")),
+			card("Inlined callees", "over all their copies", hottest("inlined_share"))),
 	]];
+}
+
+function foundCard() {
+	return card("Functions that match", "in the whole report", functionTable(DATA.functions, "share",
+		[quietColumn("Source", placeOf), quietColumn("Binary", binaryNameOf)], FOUND_ROWS));
 }
 
 function functionsView() {
 	return [card("Functions", "a share includes what is inlined into the function; its own code does not",
-		functionTable("Share", "share", [
+		omissionNotes(), functionTable(DATA.functions, "share", [
 			numberColumn("Own code", item => item.self_share, percent),
 			numberColumn("As inlined", item => item.inlined_share, percent),
 			numberColumn("Copies", item => item.inlined_copies, whole),
 			numberColumn("Entries", item => item.entries, magnitude),
 			quietColumn("Source", placeOf),
-			quietColumn("Binary", binaryName),
+			quietColumn("Binary", binaryNameOf),
 		]))];
 }
 
-function siteTable(rows, more) {
+function siteTable(rows, filters, more) {
 	const nameOf = id => DATA.functions[id].short_name;
 
-	return table({
+	return [omissionNotes(), table({
 		rows,
-		text: site => [site.function, site.host, ...(site.targets || []).map(target => target.function)]
-			.filter(id => id !== null).map(id => DATA.functions[id].name).join(" ") + ` ${placeOf(site)}`,
+		filters: [["All", () => true], ...filters],
+		text: site => [site, ...site.inlined_at, ...site.targets || []].filter(item => item.function !== null)
+			.map(item => DATA.functions[item.function].name).join(" ") + ` ${site.file || site.address}`,
+		spans: site => [{ file: site.file, first: site.line, last: site.line }],
 		columns: [
 			numberColumn("Share", site => site.share, percent),
 			numberColumn("Count", site => site.count, magnitude),
@@ -118,7 +147,7 @@ function siteTable(rows, more) {
 				style: ".wide",
 				value: site => nameOf(site.function),
 				cell: site => [functionLink(site.function, site.line),
-					site.host !== site.function && element("span.dim", ` in ${nameOf(site.host)}`)],
+					site.inlined_at.map(call => element("span.dim", ` in ${nameOf(call.function)}:${call.line}`))],
 			},
 			quietColumn("Source", placeOf),
 			...more,
@@ -127,22 +156,7 @@ function siteTable(rows, more) {
 				numberColumn("Of taken", site => site.mispredict_share || 0, percent),
 			] : [],
 		],
-	});
-}
-
-/* Buttons that choose among `filters`, pairs of a label and a test, above the table of `rows`. */
-function filtered(rows, filters, draw) {
-	const holder = element("div");
-	const buttons = filters.map(([label, test]) => element("button.action", {
-		type: "button",
-		onclick: event => {
-			buttons.forEach(button => { button.ariaPressed = String(button === event.target); });
-			holder.replaceChildren(...draw(rows.filter(test)));
-		},
-	}, label));
-
-	buttons[0].click();
-	return [element("div.actions", buttons), holder, DATA.branches_left_out &&
+	}), DATA.branches_left_out &&
 		element("p.dim", `The ${whole(DATA.branches_left_out)} coldest branches are left out; --json has them all.`)];
 }
 
@@ -151,21 +165,31 @@ function branchesView() {
 	const isBiased = site => Math.max(taken(site), 1 - taken(site)) >= BIASED_SHARE;
 
 	return [card("Conditional branches", "a biased one goes the same way at least 95% of the time",
-		filtered(DATA.branches, [["All", () => true], ["Biased", isBiased], ["Mixed", site => !isBiased(site)]],
-			rows => siteTable(rows, [{
-				title: "Taken",
-				style: ".number",
-				value: taken,
-				cell: site => [percent(taken(site)), meter(taken(site), ".is-cool")],
-			}])))];
+		siteTable(DATA.branches, [["Biased", isBiased], ["Mixed", site => !isBiased(site)]], [{
+			title: "Taken",
+			style: ".number",
+			value: taken,
+			cell: site => [percent(taken(site)), meter(taken(site), ".is-cool")],
+		}]))];
 }
 
 function indirectView() {
 	return [card("Indirect calls and jumps", "a compiler can call, and inline, a dominant target directly",
-		filtered(DATA.indirect, [["Calls", site => site.kind === "call"], ["Jumps", site => site.kind === "jump"]],
-			rows => siteTable(rows, [
-				{ title: "Targets", style: ".wide", value: site => -site.targets[0].count / site.count, cell: targetList },
-			])))];
+		siteTable(DATA.indirect, [["Calls", site => site.kind === "call"], ["Jumps and tail calls", site => site.kind === "jump"]], [
+			quietColumn("Kind", site => site.kind),
+			{ title: "Targets", style: ".wide", value: site => -site.targets[0].count / site.count, cell: targetList },
+		]))];
+}
+
+function buildColumn() {
+	const role = binary => binary.link ? `behind ${binary.link}` : binary.standing !== "shown" && binary.standing;
+
+	return {
+		title: "Build",
+		value: binary => binary.build_id,
+		cell: binary => [element("span.code", { title: binary.build_id }, binary.build_id.slice(0, 8)),
+			role(binary) && element(binary.standing === "newer" ? "p.warn" : "p.dim", role(binary))],
+	};
 }
 
 function binariesView() {
@@ -178,9 +202,10 @@ function binariesView() {
 				title: "Path",
 				style: ".prose",
 				value: binary => binary.path,
-				cell: binary => [element("span.code", { title: `Build id ${binary.build_id}` }, binary.path),
+				cell: binary => [element("span.code", binary.path),
 					binary.problem && element(binary.share < NOTABLE_SHARE ? "p.dim" : "p.problem", binary.problem)],
 			},
+			buildColumn(),
 			numberColumn("Samples", binary => binary.samples, whole),
 			numberColumn("Sampling error", binary => binary.error, percent),
 			numberColumn("Imbalance", binary => binary.imbalance, percent),
@@ -224,18 +249,29 @@ function hostsOf(id) {
 		.sort((a, b) => b[1] - a[1]);
 }
 
-function functionView(id, line) {
-	const item = DATA.functions[id];
+function unknownFunctionView(symbol) {
+	const namesakes = namesakesOf(symbol).slice(0, OVERVIEW_ROWS);
+
+	return [lead(".is-doubtful", [
+		element("h2", "No such function"),
+		element("p", "This report has no counts for ", element("span.code", symbol),
+			namesakes.length ? " in that file or binary." : ". It did not run, or it has another name now."),
+		namesakes.map(item => element("p", functionLink(item.id), element("span.dim", ` ${placeOf(item)} in ${binaryNameOf(item)}`))),
+	], [])];
+}
+
+function functionView(symbol, parameters) {
+	const item = findFunction(symbol, parameters);
 
 	if (!item)
-		return overview();
+		return unknownFunctionView(symbol);
 
-	const binary = DATA.binaries[item.binary], hosts = hostsOf(id);
+	const binary = DATA.binaries[item.binary], hosts = hostsOf(item.id);
 
 	return [
 		lead("", [
 			element("h2.code", item.name),
-			element("p.dim", binary.path),
+			element("p.dim", `${binary.path}, build ${binary.build_id.slice(0, 8)}`),
 			hosts.length > 0 && element("p", "Inlined in ", hosts.slice(0, OVERVIEW_ROWS).map(([host, share], i) =>
 				[i > 0 && ", ", functionLink(host), element("span.dim", ` ${percent(share)}`)]),
 			hosts.length > OVERVIEW_ROWS && ` and ${hosts.length - OVERVIEW_ROWS} more`),
@@ -248,20 +284,18 @@ function functionView(id, line) {
 			item.entries > 0 && ["entries", magnitude(item.entries)],
 			item.inlined_copies > 0 && ["inlined copies", whole(item.inlined_copies)],
 		]),
-		item.source && sourceCards(id, line),
+		item.source && sourceCards(item.id, Number(parameters.get("line"))),
 	];
 }
 
-const subject = DATA.binaries.find(binary => binary.build_id === DATA.verdict.build_id);
-
 if (DATA.chosen.length && !location.hash)
-	location.replace(`#function/${DATA.chosen[0]}`);
+	history.replaceState(null, "", `#${functionRoute(DATA.chosen[0])}`);
 startPage(subject ? baseName(subject.path) : "report", [
 	{ route: "overview", title: "Overview", draw: overview },
-	{ route: "functions", title: DATA.functions.length && "Functions", draw: functionsView },
+	{ route: "functions", title: DATA.functions.length && "Functions", draw: functionsView, listsFunctions: true },
 	{ route: "branches", title: DATA.branches.length && "Branches", draw: branchesView },
 	{ route: "indirect", title: DATA.indirect.length && "Indirect calls", draw: indirectView },
 	{ route: "binaries", title: DATA.binaries.length && "Binaries", draw: binariesView },
 	{ route: "sampling", title: "Sampling", draw: samplingView },
 	{ route: "function", draw: functionView },
-], "functions");
+], foundCard);

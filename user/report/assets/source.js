@@ -1,6 +1,7 @@
 /* A function's source, with heat, branch probabilities and what was inlined. */
-/* global DATA, element, link, meter, card, percent, magnitude, baseName */
-/* exported sourceCards, functionLink, targetList */
+/* global DATA, element, meter, card, problemNote, percent, magnitude, baseName, search, groupBy,
+   functionLink, sitesOf */
+/* exported sourceCards, targetList */
 
 const NOTES_IN_SIGHT = 2;
 const TARGETS_IN_SIGHT = 4;
@@ -16,17 +17,11 @@ function colour(text) {
 	return text.split(TOKENS).map((part, i) => part && i % 4 ? element(styles[i % 4], part) : part);
 }
 
-function functionLink(id, line, text) {
-	const item = DATA.functions[id];
-
-	return link(`function/${id}${line ? `/${line}` : ""}`, text || item.short_name, item.name);
-}
-
 /* Shows the first few, and the rest on request. */
-function folded(items, inSight) {
+function folded(items, inSight, open = false) {
 	if (items.length <= inSight + 1)
 		return items;
-	return [...items.slice(0, inSight), element("details",
+	return [...items.slice(0, inSight), element("details", { open },
 		element("summary.dim", `${items.length - inSight} more`), items.slice(inSight))];
 }
 
@@ -37,37 +32,58 @@ function targetName(site, target) {
 }
 
 function targetList(site) {
+	const isSought = target => target.function !== null && !target.line &&
+		search.words.some(word => DATA.functions[target.function].name.toLowerCase().includes(word.text));
+
 	return folded(site.targets.map(target => element("span.target",
-		element("span", percent(target.count / site.count)), targetName(site, target))), TARGETS_IN_SIGHT);
+		element("span", percent(target.count / site.count)), targetName(site, target))),
+	TARGETS_IN_SIGHT, site.targets.slice(TARGETS_IN_SIGHT).some(isSought));
 }
 
 function mispredictNote(site) {
 	return site.mispredicts > 0 && element("span.warn", ` · ${percent(site.mispredict_share)} of taken missed`);
 }
 
-function branchNote(site) {
+/* `isOneOfSeveral` says that this copy of the line has other jumps. */
+function branchNote(site, isOneOfSeveral) {
 	const taken = site.taken / site.count;
 	const ways = [[taken, site.taken_line, "taken"], [1 - taken, site.untaken_line, "not taken"]]
 		.sort((a, b) => b[0] - a[0]);
-	const isTelling = site.taken_line !== site.untaken_line;
-	const describe = ([share, line, verb]) => `${percent(share)} ${isTelling && line ? `→ ${line}` : verb}`;
+	const wording = (line, verb) => !line || site.taken_line === site.untaken_line ? verb :
+		line === site.line ? "stays on this line" : `to line ${line}`;
+	const describe = ([share, line, verb]) => `${percent(share)} ${wording(line, verb)}`;
 	const title = `Taken ${magnitude(site.taken)} of ${magnitude(site.count)} times, at ${site.address} in ` +
 		DATA.functions[site.host].short_name;
 
 	return element("div.branch", { title }, meter(ways[0][0], ".is-cool"), describe(ways[0]),
-		element("span.dim", ways[1][0] > 0 && `, ${describe(ways[1])}`), mispredictNote(site));
+		element("span.dim", ways[1][0] > 0 && `, ${describe(ways[1])}`, isOneOfSeveral && ` · jump at ${site.address}`),
+		mispredictNote(site));
 }
 
 function indirectNote(site) {
 	const [usual] = site.targets, others = site.targets.length - 1;
 	const content = [meter(usual.count / site.count, ".is-cool"),
-		`${percent(usual.count / site.count)} ${site.kind === "call" ? "calls" : "→"} `, targetName(site, usual), mispredictNote(site)];
+		`${percent(usual.count / site.count)} ${site.kind === "call" ? "calls" : "jumps to"} `, targetName(site, usual), mispredictNote(site)];
 
 	return others ? element("details", element("summary.is-inline", content, element("span.dim", `, or ${others} more`)),
 		targetList(site)) : element("div", content);
 }
 
-function sourceRow(line, sites, hottest, soughtLine) {
+/* A line has its own odds in each place where it was inlined. */
+function copyNotes(sites, isInlinedAnywhere) {
+	const copyOf = site => JSON.stringify(site.inlined_at);
+	const inCopy = groupBy(sites, copyOf);
+
+	return [...new Set(sites.map(copyOf))].map(inCopy).map(same => {
+		const calls = same[0].inlined_at.map((call, i) => [i ? " in " : "inlined at ",
+			functionLink(call.function, call.line, `${DATA.functions[call.function].short_name}:${call.line}`)]);
+
+		return element("div", isInlinedAnywhere && element("div.copy.dim", calls.length ? calls : "out of line"),
+			folded(same.map(site => site.kind ? indirectNote(site) : branchNote(site, same.length > 1)), NOTES_IN_SIGHT));
+	});
+}
+
+function sourceRow(line, notes, hottest, soughtLine) {
 	const heat = line.share > 0 ? ".hot" : "";
 	const row = element(`tr${line.count === 0 ? ".is-cold" : ""}`,
 		element(`td.number${heat}`, heat && percent(line.share)),
@@ -75,7 +91,7 @@ function sourceRow(line, sites, hottest, soughtLine) {
 		element("td.number", String(line.line)),
 		element("td.text", colour(line.text || "")),
 		element("td.notes",
-			folded(sites.map(site => site.kind ? indirectNote(site) : branchNote(site)), NOTES_IN_SIGHT),
+			folded(notes, NOTES_IN_SIGHT),
 			folded((line.inlined || []).map(id => element("div", element("span.dim", "inlines "), functionLink(id))),
 				NOTES_IN_SIGHT)));
 
@@ -86,11 +102,11 @@ function sourceRow(line, sites, hottest, soughtLine) {
 
 function sourceCards(id, soughtLine) {
 	const item = DATA.functions[id];
-	const sites = [...DATA.indirect, ...DATA.branches].filter(site => site.function === id);
+	const sites = sitesOf(id);
 	const hottest = item.source.flatMap(file => file.lines).reduce((most, line) => Math.max(most, line.share || 0), 0);
 	const titles = ["Share", DATA.binaries[item.binary].has_branches ? "Count" : "Samples", "Line"];
 
-	return item.source.map(({ file, problem, lines }) => {
+	return item.source.map(({ file, check, problem, lines }) => {
 		const sitesByLine = new Map(lines.map(line => [line.line, []]));
 		const body = element("tbody");
 
@@ -99,10 +115,12 @@ function sourceCards(id, soughtLine) {
 		lines.forEach((line, i) => {
 			if (i && "text" in line && line.line > lines[i - 1].line + 1)
 				body.append(element("tr", element("td.number", { colSpan: 3 }, "⋯"), element("td.text")));
-			body.append(sourceRow(line, sitesByLine.get(line.line), hottest, soughtLine));
+			body.append(sourceRow(line, copyNotes(sitesByLine.get(line.line), item.inlined_copies > 0), hottest, soughtLine));
 		});
-		return card(file ? baseName(file) : "Unknown file", file, problem && element("p.problem", problem),
+		return card(file ? baseName(file) : "Unknown file", file, problemNote(problem),
 			element("table.source", element("thead", element("tr", titles.map(title => element("th.number", title)),
-				element("th", "Source"), element("th", "Branches and calls"))), body));
+				element("th", "Source"), element("th", "Branches and calls"))), body),
+			element("p.dim.footnote", sites.length > 0 && "Odds are those of the machine's jumps, whose “taken” may be the opposite of the source's condition. ",
+				check === "unchecked" && "The debug info has no checksum of this file, so an edit can go unnoticed."));
 	});
 }
