@@ -63,7 +63,7 @@ checked() {
 		assert_contains "$("$SPGO_BPF" report out --function decide)" "newer than the binary"
 		sed -i '1i // a new line' src/biased.c
 		assert_equal "$(checked)" "changed false true"
-		touch --date '-1 day' src/biased.c
+		sed '/i % 10/s/.*//' "$WORKLOADS/biased.c" >src/biased.c && touch --date '-1 day' src/biased.c
 		assert_equal "$(checked)" "doubtful true true"
 	done
 }

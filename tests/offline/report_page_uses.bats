@@ -36,19 +36,20 @@ int main() {
 END
 }
 
-# instruction_in FUNCTION PATTERN: the address of the first that matches.
-instruction_in() {
-	objdump --disassemble="$1" --no-show-raw-insn crowd | awk -v pattern="$2" '$0 ~ pattern && !seen++ { print $1 }' | tr -d :
+# instructions_in FUNCTION PATTERN: the addresses of those that match.
+instructions_in() {
+	objdump --disassemble="$1" --no-show-raw-insn crowd | awk -v pattern="$2" '$0 ~ pattern { print $1 }' | tr -d :
 }
 
 count_crowd() {
 	local call n
-	call=$(instruction_in main 'call +[*]')
+	call=$(instructions_in main 'call +[*]')
 	random_edges crowd 100 | awk -v call="$call" '$1 != call'
 	for n in {1..12}; do
 		echo "$call $(address_of crowd "_Z4stepILi${n}EEvv") none $((13 - n))000 0 $((13 - n))00"
 	done
-	echo "$(instruction_in tail 'jmp +[*]') $(address_of crowd _Z4stepILi277EEvv) none 9000"
+	instructions_in twice 'jn?e ' | awk '{ print "none", $1, $1, 500 }'
+	echo "$(instructions_in tail 'jmp +[*]') $(address_of crowd _Z4stepILi277EEvv) none 9000"
 }
 
 setup_file() {
@@ -112,9 +113,9 @@ rows() {
 	for tab in overview branches indirect binaries sampling function/main; do
 		browser_open crowd.html "#$tab"
 		page_type / crowd.cc:16
-		assert_equal "$(page_texts '.card:first-child tbody a')" twice
+		assert_equal "$(page_texts 'main > :first-child tbody a')" twice
 		page_type Escape pick
-		assert_equal "$(page_texts '.card:first-child tbody a')" pick
+		assert_equal "$(page_texts 'main > :first-child tbody a')" pick
 	done
 	browser_open crowd.html '#indirect'
 	page_type / 'step<277>'
@@ -159,13 +160,14 @@ rows() {
 	browser_open crowd.html '#indirect'
 	page_click .action Calls
 	assert_contains "$(page_texts 'tbody td')" "|7.8k|10.0%"
-	in_sight='$$(".target").filter(node => node.checkVisibility()).length'
+	in_sight='$$("tr:first-child .target").filter(node => node.checkVisibility()).length'
 	assert_equal "$(page "$in_sight")" 4
 	page_click summary '8 more'
 	assert_equal "$(page "$in_sight")" 12
 	page_click 'tbody a' main
 	await_heading main
-	assert_contains "$(page_texts .notes)" "15.4% calls step · 10.0% of taken missed, or 11 more"
+	assert_contains "$(page_texts .notes)" "15.4% calls void step<1>(), or 11 more · 10.0% of taken missed"
+	assert_contains "$("$SPGO_BPF" report out)" "15.4% void step<1>(), 14.1% void step<2>(), "
 }
 
 @test "a narrow window shows source, odds and targets, in readable sizes" {
@@ -181,6 +183,7 @@ rows() {
 
 @test "focus stays below the header, and Esc zooms out after Back" {
 	browser_open crowd.html '#functions'
+	wait_until page_has 'document.documentElement.style.length'
 	page '($$("tbody a")[60].scrollIntoView(), scrollBy(0, $$("tbody a")[59].getBoundingClientRect().top - 10), $$("tbody a")[59].focus())'
 	page_has 'document.activeElement.getBoundingClientRect().top >= $$("header")[0].offsetHeight'
 	browser_open crowd.html

@@ -272,6 +272,21 @@ static void put_mispredicted(struct page *page, const json_t *site)
 	    share_at(site, "mispredict_share").text, place);
 }
 
+/* Overloads and instances of a template share a short name. */
+static const char *target_name(const struct page *page, const json_t *site, const json_t *target)
+{
+	const char *name = text_at(function_at(page, json_object_get(target, "function")), "name");
+	const char *shortened = short_name_at(page, target, "function");
+
+	member_for_each(other, site, "targets") {
+		if (other != target && has_number(other, "function") &&
+		    strlen(name) <= MAX_NAME_COLUMNS &&
+		    !strcmp(short_name_at(page, other, "function"), shortened))
+			return name;
+	}
+	return shortened;
+}
+
 static void append_targets(const struct page *page, const json_t *site, GString *out)
 {
 	size_t count = json_array_size(json_object_get(site, "targets"));
@@ -287,7 +302,7 @@ static void append_targets(const struct page *page, const json_t *site, GString 
 			g_string_append_printf(out, "line %.0f", number_at(target, "line"));
 		else
 			g_string_append(out, has_number(target, "function")
-						     ? short_name_at(page, target, "function")
+						     ? target_name(page, site, target)
 						     : "outside the binary");
 	}
 	if (count > TARGETS_SHOWN)

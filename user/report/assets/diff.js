@@ -1,5 +1,5 @@
 /* What moved between two profiles. docs/checking.md describes DATA. */
-/* global DATA, element, card, lead, link, meter, problemNote, table, startPage, percent, whole, baseName */
+/* global DATA, element, card, lead, link, meter, problemNote, table, search, startPage, percent, whole, baseName */
 
 const MOVES_IN_SIGHT = 25;
 /* With more unchecked counts than this, the match is only an upper bound. */
@@ -162,6 +162,7 @@ function summaryView() {
 	return [summaryCard(), DATA.new && movesCard(DATA.functions), DATA.match && staleCard(DATA.match.stale)];
 }
 
+search.box.placeholder = "Search functions  /";
 startPage([DATA.old, DATA.new].filter(Boolean).map(side => baseName(side.path) || side.path).join(" → "), [
 	{ route: "diff", title: "Summary", draw: summaryView, listsFunctions: true },
 	{ route: "function", draw: functionView },

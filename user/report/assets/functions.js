@@ -2,6 +2,7 @@
 /* global DATA, link, baseName */
 /* exported groupBy, functionRoute, functionLink, findFunction, namesakesOf, binaryName, spansOf, sitesOf */
 
+const MAX_LABEL_LENGTH = 60;
 /* What tells apart functions with one symbol, in the order in which it is needed. */
 const QUALIFIERS = [
 	["file", item => baseName(item.file || "")],
@@ -26,6 +27,7 @@ DATA.functions.forEach((item, id) => { item.id = id; });
 
 const symbolOf = item => item.symbol || item.name;
 const namesakesOf = groupBy(DATA.functions, symbolOf);
+const withShortName = groupBy(DATA.functions, item => item.short_name);
 const sitesOf = groupBy([...DATA.indirect, ...DATA.branches], site => site.function);
 const binariesNamed = groupBy(DATA.binaries.filter(binary => binary.standing === "shown"), binary => baseName(binary.path));
 
@@ -58,10 +60,13 @@ function findFunction(symbol, parameters) {
 		QUALIFIERS.every(([key, valueOf]) => !parameters.has(key) || parameters.get(key) === valueOf(item)));
 }
 
+/* Overloads and instances of a template share a short name, so they get their whole one if it fits. */
 function functionLink(id, line, text) {
 	const item = DATA.functions[id];
+	const needsName = item.name.length <= MAX_LABEL_LENGTH &&
+		withShortName(item.short_name).some(other => other.name !== item.name);
 
-	return link(functionRoute(id, line), text || item.short_name, item.name);
+	return link(functionRoute(id, line), text || (needsName ? item.name : item.short_name), item.name);
 }
 
 /* For each of its files, from the first to the last line that is known to be the function's. */

@@ -49,8 +49,8 @@ function branchNote(site, isOneOfSeveral) {
 	const taken = site.taken / site.count;
 	const ways = [[taken, site.taken_line, "taken"], [1 - taken, site.untaken_line, "not taken"]]
 		.sort((a, b) => b[0] - a[0]);
-	const wording = (line, verb) => !line || site.taken_line === site.untaken_line ? verb :
-		line === site.line ? "stays on this line" : `to line ${line}`;
+	const wording = (line, verb) => site.taken_line === site.untaken_line ? verb :
+		!line ? "elsewhere" : line === site.line ? "stays on this line" : `to line ${line}`;
 	const describe = ([share, line, verb]) => `${percent(share)} ${wording(line, verb)}`;
 	const title = `Taken ${magnitude(site.taken)} of ${magnitude(site.count)} times, at ${site.address} in ` +
 		DATA.functions[site.host].short_name;
@@ -63,10 +63,11 @@ function branchNote(site, isOneOfSeveral) {
 function indirectNote(site) {
 	const [usual] = site.targets, others = site.targets.length - 1;
 	const content = [meter(usual.count / site.count, ".is-cool"),
-		`${percent(usual.count / site.count)} ${site.kind === "call" ? "calls" : "jumps to"} `, targetName(site, usual), mispredictNote(site)];
+		`${percent(usual.count / site.count)} ${site.kind === "call" ? "calls" : "jumps to"} `, targetName(site, usual),
+		others > 0 && element("span.dim", `, or ${others} more`), mispredictNote(site)];
 
-	return others ? element("details", element("summary.is-inline", content, element("span.dim", `, or ${others} more`)),
-		targetList(site)) : element("div", content);
+	return others ? element("details", element("summary.is-inline", content), targetList(site)) :
+		element("div", content);
 }
 
 /* A line has its own odds in each place where it was inlined. */
