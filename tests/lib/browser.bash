@@ -47,10 +47,10 @@ browser_open() {
 	browser /url "$(jq --null-input --arg file "$(realpath "$1")${2-}" '{ url: "file://\($file)" }')" >/dev/null
 }
 
-# browser_resize WIDTH: of the page. A window cannot be as narrow as a phone. 0 undoes it.
+# browser_resize WIDTH: of the page. A window cannot be as narrow as a phone.
 browser_resize() {
 	browser /goog/cdp/execute "$(jq --null-input --argjson width "$1" '{ cmd: "Emulation.setDeviceMetricsOverride",
-		params: { $width, height: (if $width > 0 then 800 else 0 end), deviceScaleFactor: 1, mobile: false } }')" >/dev/null
+		params: { $width, height: 800, deviceScaleFactor: 1, mobile: false } }')" >/dev/null
 }
 
 # browser_go back|refresh

@@ -78,6 +78,15 @@ advised() {
 		jq --raw-output '.functions[0].name | "\(.[:16]) \(.[-3:]) \(length)"')" "f(pair<int, int> ... 8195"
 }
 
+@test "a name on which a demangler would work without printing stays as it is" {
+	pack=_Z1fDp1aI4pairIiiE
+	for previous in {1..9} {A..V}; do pack+="S0_IS${previous}_S${previous}_E"; done
+	for name in "${pack}E" _RNvC1a1bINvC1a1cFGzzzzzzzzz_EuE; do
+		printf '%s:100:1\n 1: 100\n' "$name" >silent.txt
+		assert_equal "$(timeout 60 "$SPGO_BPF" diff silent.txt silent.txt --json | jq --raw-output '.functions[0].name')" "$name"
+	done
+}
+
 @test "comparing takes little more memory than the profiles do" {
 	[[ $(ldd "$SPGO_BPF") != *libasan* ]] || skip "a sanitizer multiplies the memory"
 	seq 100000 | awk '{ printf "function_%d:1:1\n 1: %d\n", $1, $1 }' >large.txt

@@ -68,7 +68,7 @@ teardown_file() {
 
 setup() {
 	cd "$BATS_FILE_TMPDIR" || return
-	browser_resize 0
+	browser_resize 1300
 }
 
 rows() {
