@@ -93,6 +93,7 @@ static void study(struct subject *subject, const struct model_scope *scope, stru
 {
 	const struct listener problems = listener_into(subject->problem);
 	auto_ptr(build) found = NULL;
+	const struct binary *binary = NULL;
 	g_autoptr(GError) error = NULL;
 
 	input.listener = &problems;
@@ -108,13 +109,13 @@ static void study(struct subject *subject, const struct model_scope *scope, stru
 			  "--binary.",
 			  subject->counts->path, MAX_ANALYSED_BINARIES);
 	else if (subject->named || build_from_counts(&input, subject->counts, &found, &error))
-		subject->analysis =
-			analyse(subject, subject->named ?: found->binary, &input, &error);
+		binary = subject->named ?: found->binary;
+	if (binary)
+		subject->analysis = analyse(subject, binary, &input, &error);
 	if (error)
 		tell_warning(&problems, "%s", error->message);
 	if (subject->analysis && scope->reads_source)
-		subject->provenance =
-			provenance_read(subject->named ?: found->binary, subject->analysis);
+		subject->provenance = provenance_read(binary, subject->analysis);
 	if (subject->analysis && subject->analysis->weight > 0)
 		subject->scale = subject->share / subject->analysis->weight;
 }
