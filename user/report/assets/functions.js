@@ -2,6 +2,8 @@
 /* global DATA, link, baseName */
 /* exported groupBy, functionRoute, functionLink, findFunction, namesakesOf, binaryName, spansOf, sitesOf */
 
+/* Optimizers give a function stray lines of others, which must not make all between its own. */
+const MAX_GAP_LINES = 30;
 const MAX_LABEL_LENGTH = 60;
 /* What tells apart functions with one symbol, in the order in which it is needed. */
 const QUALIFIERS = [
@@ -69,15 +71,19 @@ function functionLink(id, line, text) {
 	return link(functionRoute(id, line), text || (needsName ? item.name : item.short_name), item.name);
 }
 
-/* For each of its files, from the first to the last line that is known to be the function's. */
+/* The stretches of lines that are known to be the function's. */
 function spansOf(item) {
 	const places = [item, ...sitesOf(item.id), ...(item.source || []).flatMap(({ file, lines }) =>
 		lines.filter(line => "count" in line).map(({ line }) => ({ file, line })))].filter(place => place.line);
-	const inFile = groupBy(places, place => place.file);
+	const spans = [];
 
-	return [...new Set(places.map(place => place.file))].map(file => {
-		const lines = inFile(file).map(place => place.line).sort((a, b) => a - b);
+	for (const { file, line } of places.sort((a, b) => a.line - b.line)) {
+		const near = spans.find(span => span.file === file && line - span.last <= MAX_GAP_LINES);
 
-		return { file, first: lines[0], last: lines[lines.length - 1] };
-	});
+		if (near)
+			near.last = line;
+		else
+			spans.push({ file, first: line, last: line });
+	}
+	return spans;
 }

@@ -76,7 +76,8 @@ function verdictCard() {
 		verdict.problems.map(problem => problemNote(problem.message)),
 		subject && problemNote(subject.problem),
 		verdict.next && element("p", verdict.next),
-		verdict.build_with && element("p", "Build with ", element("code.command", verdict.build_with)),
+		verdict.build_with && element("p", "Build with ", element("code.command",
+			verdict.build_with.split(" ").map((word, i) => [i > 0 && " ", element("span", word)]))),
 	], [
 		["samples", magnitude(verdict.samples)],
 		subject && subject.error !== null && ["sampling error", percent(verdict.error)],
