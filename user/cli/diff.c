@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/view.h"
+#include "diff/match.h"
 #include "report/html.h"
 
 #define DEFAULT_TOP 15
@@ -87,6 +88,11 @@ static int judge(const json_t *diff)
 	member_for_each(failure, diff, "failed") {
 		const char *name = text_at(failure, "threshold");
 
+		if (is_true_at(failure, "is_unknown")) {
+			log_warning("--%s %g is not met, since the match is unknown. " MATCH_REMEDY,
+				    name, number_at(failure, "min_percent"));
+			continue;
+		}
 		log_warning("%g%% is below --%s %g: %s", number_at(failure, "percent"), name,
 			    number_at(failure, "min_percent"),
 			    strcmp(name, "min-match")

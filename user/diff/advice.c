@@ -3,13 +3,12 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "counts/sampling_error.h"
+#include "diff/match.h"
+#include "diff/match_view.h"
 #include "diff/rows.h"
 #include "input/build.h"
 
 #define TARGET_PERCENT (100 * TARGET_ERROR)
-#define FRESH_MATCH_PERCENT 90
-/* With more unchecked counts than this, the match is only an upper bound. */
-#define MAX_UNKNOWN_PERCENT 10
 
 /* Each is NAN if it is not known. */
 struct sampling {
@@ -87,7 +86,8 @@ static G_GNUC_PRINTF(2, 3) json_t *advise(const char *action, const char *format
 
 static bool is_stale(const json_t *match)
 {
-	return json_is_object(match) && number_at(match, "lines_percent") < FRESH_MATCH_PERCENT;
+	return json_is_object(match) &&
+	       number_at(match, "lines_percent") < 100 * MATCH_OF_FRESH_PROFILE;
 }
 
 static json_t *advise_by_match(const json_t *match, struct sampling old)
@@ -103,7 +103,7 @@ static json_t *advise_by_match(const json_t *match, struct sampling old)
 			      "Record the new build for longer, and replace the profile: its %s "
 			      "samples are too few.",
 			      words_for_count(old.samples).text);
-	if (number_at(match, "unknown_percent") > MAX_UNKNOWN_PERCENT)
+	if (match_is_unknown(match))
 		return advise("unknown",
 			      "Whether the profile still fits is unknown, since %s of it cannot be "
 			      "checked. Record the new build, and compare with that recording.",

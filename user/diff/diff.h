@@ -3,9 +3,9 @@
 
 #include <jansson.h>
 
-#include "profile/outline.h"
 #include "format/profile_file.h"
 #include "input/options.h"
+#include "profile/outline.h"
 
 struct diff_thresholds {
 	double min_similarity_percent; /* 0 asks for nothing */
@@ -32,7 +32,8 @@ struct diff {
 	struct diff_thresholds thresholds;
 };
 
-/* Restores hashed names in both files. The caller releases the result. */
+/* Restores hashed names, and frees both profiles if there are two. The rows of "functions" are
+ * packed: see json_row_at(). The caller releases the result. */
 json_t *diff_to_json(const struct diff *diff);
 
 /* For a terminal, with at most `top` rows in each table. */

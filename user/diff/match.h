@@ -5,6 +5,8 @@
 
 #include "profile/outline.h"
 
+/* A mere change of flags costs a few percent. */
+#define MATCH_OF_FRESH_PROFILE 0.9
 /* With more of the counts unchecked, the match is only an upper bound. */
 #define MAX_UNKNOWN_SHARE 0.1
 #define MATCH_REMEDY                                                                               \

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/read.h"
-#include "profile/outline.h"
 #include "doctor/steps.h"
 #include "format/pprof_reader.h"
+#include "profile/outline.h"
 
 static GPtrArray *read_names(const char *path, bool *has_start_lines)
 {

@@ -14,8 +14,7 @@
 #include "report/names.h"
 #include "verdict/verdict.h"
 
-/* Shares of the profile's counts. A mere change of flags costs a few percent. */
-#define MATCH_OF_FRESH_PROFILE 0.9
+/* Shares of the profile's counts. */
 #define MATCH_OF_USEFUL_PROFILE 0.7
 #define FUNCTIONS_OF_SAME_PROGRAM 0.5
 #define NOTABLY_MISNAMED 0.05

@@ -14,10 +14,6 @@
 /* One binary with less than this share of the counts cannot make the whole profile fail. */
 #define NEGLIGIBLE_ONE_IN 1000
 
-/* With more of the counts in code whose .dwo files are gone, an earlier profile is the better one.
- */
-#define MAX_SHARE_WITHOUT_SPLIT_UNITS 0.01
-
 /* The builds of one program or library. */
 struct series {
 	char *name;

@@ -25,6 +25,9 @@ const struct program *symbolizer_program(const struct symbolizer *symbolizer);
 /* Says what symbolizer_profile() would say of the debug info, without making a profile. */
 bool symbolizer_check(const struct symbolizer *symbolizer, GError **error);
 
+/* With more, a profile is too poor to use, or to replace an earlier one. */
+#define MAX_SHARE_WITHOUT_SPLIT_UNITS 0.01
+
 /* The share of the counts, from 0 to 1, that no profile can hold because .dwo files are missing. */
 double symbolizer_share_without_split_units(const struct symbolizer *symbolizer);
 

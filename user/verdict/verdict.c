@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "profile/symbolize.h"
 #include "verdict/agreement.h"
 
 #define SHORT_SECONDS 3

@@ -7,9 +7,6 @@
 
 /* A program is judged before a hotter library if it has this much of the library's samples. */
 #define PROGRAM_PREFERENCE 0.1
-/* If missing .dwo files cost more of the counts than this, no number of samples is enough. */
-#define MAX_SHARE_WITHOUT_SPLIT_UNITS 0.01
-
 /* Of `sums`, the hottest program, or the hottest binary if programs hardly ran. NULL if empty. */
 const struct counts *verdict_subject(const GPtrArray *sums);
 
