@@ -47,7 +47,7 @@ afdo_version() {
 
 	record gcc-app gcc-out
 	run -0 "$SPGO_BPF" export gcc-out -o app.afdo
-	assert_contains "$output" "gcc -fauto-profile=app.afdo"
+	assert_contains "$output" "gcc -fno-tree-loop-if-convert -fauto-profile=app.afdo"
 	assert_equal "$(afdo_version <app.afdo)" 2
 }
 
@@ -154,7 +154,7 @@ afdo_version() {
 	"$SPGO_BPF" export out --format llvm-text --binary libapp.so >library
 	"$SPGO_BPF" export out --format llvm-text --binary app --binary libapp.so >both
 	assert_equal "$(grep -cE '^(library_)?decide:' both)" 2
-	total() { awk -F : '$1 == "main" { sum += $2 } END { print sum }' "$@"; }
+	total() { awk -F : '/^(library_)?decide:/ { sum += $2 } END { print sum }' "$@"; }
 	assert_between $((100 * $(total both) / $(total alone library))) 99 101
 }
 

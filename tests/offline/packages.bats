@@ -45,15 +45,55 @@ functions() {
 		foreign:other/libforeign.so runtime:opt/lib/libstdc++.so.6 by_gcc:opt/lib/libbygcc.so bare:opt/lib/libbare.so; do
 		calls ${pair/:/ } --run-id 1
 	done
-	calls in_another_run opt/lib/libunrelated.so --run-id 2
 	assert_equal "$(functions out 2>&1)" 'beside in_tree named serve'
+	calls in_another_run opt/lib/libunrelated.so --run-id 2
 	assert_equal "$(functions out --program app 2>&1)" 'beside in_tree named serve'
 	assert_equal "$(functions out --binary opt/bin/app)" serve
 
-	"$SPGO_BPF" export out -o app.prof
+	"$SPGO_BPF" export out --program app -o app.prof
 	"$SPGO_BPF" diff app.prof opt/bin/app --json >diff.json
 	assert_equal "$(jq -c '.match | [.lines_percent, .elsewhere_percent] | map(round)' diff.json)" '[100,75]'
 	run -0 "$SPGO_BPF" doctor opt/bin/app --profile app.prof
+	assert_contains "$output" '75% of its counts are for others'
+	run -3 "$SPGO_BPF" diff app.prof opt/bin/app --min-match 90
+	"$SPGO_BPF" diff app.prof opt/bin/app --min-match 90 \
+		--binary elsewhere/libtree.so --binary opt/lib/plugin.so --binary usr/lib/app/module.so
+	rm opt/lib/plugin.so
+	assert_contains "$(functions out 2>&1)" 'the profile lacks'
+}
+
+@test "different functions of one name in two plug-ins are not summed" {
+	build app serve $CLANG
+	build a/mod.so run $CLANG
+	echo 'volatile int other; void run(void) { other = 7; }' | $CLANG -shared -fPIC -x c - -o libb.so
+	mkdir b && mv libb.so b/mod.so
+	for pair in serve:app run:a/mod.so run:b/mod.so; do
+		calls ${pair/:/ } --run-id 1 --start-ns 1000 --end-ns 9000
+	done
+	assert_equal "$(functions out 2>log)" serve
+	assert_contains "$(<log)" 'several binaries have different functions of that name'
+}
+
+@test "the releases of a library follow the lines of the newest, whatever its version, and after a rollback" {
+	build app serve $CLANG
+	printf 'volatile int sink;\nvoid work(void)\n{ sink++; }\n' >work.c
+	$CLANG -shared -fPIC work.c -o libw.so.1.0
+	sed '3i\\n' work.c | $CLANG -shared -fPIC -x c - -o libw.so.1.1
+	line_of_work() { "$SPGO_BPF" export out --format llvm-text | awk '/^[^ ]/ { inside = /^work:/ } inside && $2 > 0'; }
+	calls serve app --run-id 1
+	calls work libw.so.1.0 --run-id 1 --start-ns 1000 --end-ns 2000
+	calls work libw.so.1.1 --run-id 2 --start-ns 3000 --end-ns 4000
+	assert_equal "$(line_of_work)" ' 3: 2000'
+	calls work libw.so.1.0 --run-id 3 --start-ns 5000 --end-ns 6000
+	assert_equal "$(line_of_work)" ' 1: 3000'
+}
+
+@test "a new manifest is as private as its profile" {
+	build app serve $CLANG
+	calls serve app
+	install -m 600 /dev/null app.prof
+	"$SPGO_BPF" export out -o app.prof
+	assert_equal "$(stat -c %a app.prof.manifest.json)" 600
 }
 
 @test "--program does not sum two programs of one name" {
@@ -104,6 +144,7 @@ functions() {
 	calls serve v1/app --run-id 1 --samples 4200 --cpu-time-ns 1000000
 	calls main v2/app --run-id 2 --samples 42 --cpu-time-ns 1000000
 	assert_equal "$("$SPGO_BPF" export out --program app --format llvm-text | awk -F : '/^[^ ]/ { print $3 }' | xargs)" '1000 12'
+	assert_equal "$("$SPGO_BPF" export out --program app --weight 2,out --format llvm-text | awk -F : '/^[^ ]/ { print $3 }' | xargs)" '2000 2000'
 	store_counts v1/app plain --source ip --samples 1969 <<<"$(address_of v1/app serve) 1969"
 	rm -r out
 	calls main v1/app --run-id 3 --samples 19

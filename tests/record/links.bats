@@ -56,6 +56,10 @@ functions() {
 	"$SPGO_BPF" -q -F 2000 -o out -- ./app
 	assert_equal "$(functions out/app.prof)" 'in_library main'
 	assert_equal "$(jq -r '[.inputs.builds[].name] | sort | join(" ")' "$(realpath out/app.prof).manifest.json")" 'app libown.so'
+
+	compile -shared -fPIC -o libown.so <<<'void in_library(void) { work(10); }'
+	"$SPGO_BPF" -q -F 2000 -o out -- ./app
+	assert_equal "$(jq -r '[.inputs.builds[].name] | sort | join(" ")' "$(realpath out/app.prof).manifest.json")" 'app libown.so libown.so'
 }
 
 @test "a profile stays when a .dwo file goes missing" {

@@ -67,10 +67,11 @@ char *output_follow_links(const char *path)
 	return current;
 }
 
-static bool replace_target(const char *path, const GString *bytes, GError **error)
+static bool replace_target(const char *path, const char *model, const GString *bytes,
+			   GError **error)
 {
 	g_autofree char *target = output_follow_links(path);
-	int result = replace_file(target, NULL, bytes->str, bytes->len);
+	int result = replace_file(target, model, bytes->str, bytes->len);
 
 	if (!result)
 		return true;
@@ -81,12 +82,17 @@ static bool replace_target(const char *path, const GString *bytes, GError **erro
 
 bool output_write(const char *path, const GString *bytes, GError **error)
 {
+	return output_write_like(path, NULL, bytes, error);
+}
+
+bool output_write_like(const char *path, const char *model, const GString *bytes, GError **error)
+{
 	struct stat status;
 
 	if (output_is_stdout(path))
 		return write_stream(stdout, "standard output", bytes, error);
 	if (stat(path, &status) ? errno != ELOOP : S_ISREG(status.st_mode))
-		return replace_target(path, bytes, error);
+		return replace_target(path, model, bytes, error);
 
 	FILE *stream = fopen(path, "we");
 	bool written = write_stream(stream, path, bytes, error);

@@ -20,3 +20,6 @@ char *output_follow_links(const char *path);
  * else, such as a pipe.
  */
 bool output_write(const char *path, const GString *bytes, GError **error);
+
+/* Likewise, but a new file takes the permissions of `model`, which may be NULL. */
+bool output_write_like(const char *path, const char *model, const GString *bytes, GError **error);

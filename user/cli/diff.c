@@ -12,6 +12,7 @@
 #include "cli/options.h"
 #include "cli/view.h"
 #include "diff/match.h"
+#include "diff/match_view.h"
 #include "report/html.h"
 
 #define DEFAULT_TOP 15
@@ -89,8 +90,11 @@ static int judge(const json_t *diff)
 		const char *name = text_at(failure, "threshold");
 
 		if (is_true_at(failure, "is_unknown")) {
-			log_warning("--%s %g is not met, since the match is unknown. " MATCH_REMEDY,
-				    name, number_at(failure, "min_percent"));
+			log_warning("--%s %g is not met, since the match is unknown. %s", name,
+				    number_at(failure, "min_percent"),
+				    match_is_partial(json_object_get(diff, "match"))
+					    ? PARTIAL_MATCH_REMEDY
+					    : MATCH_REMEDY);
 			continue;
 		}
 		log_warning("%g%% is below --%s %g: %s", number_at(failure, "percent"), name,

@@ -130,13 +130,15 @@ static void scale_shares(GArray *shares)
 		weighted_edges_scale(share->weighed, share->factor / shrink);
 }
 
-void counts_balance(const GPtrArray *builds, const GPtrArray *all, const struct listener *listener)
+void counts_balance(const GPtrArray *builds, const GPtrArray *all, bool has_weights,
+		    const struct listener *listener)
 {
 	g_autoptr(GArray) shares = list_shares(builds, all, listener);
 
 	if (shares->len > 1) {
 		follow_cpu_time(shares, listener);
-		temper_thin_builds(shares);
+		if (!has_weights)
+			temper_thin_builds(shares);
 		scale_shares(shares);
 	}
 }

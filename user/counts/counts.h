@@ -137,3 +137,8 @@ uint64_t counts_samples(const struct counts *counts);
  * name of the addend's file.
  */
 bool counts_add(struct counts *sum, const struct counts *addend, GError **error);
+
+static inline bool counts_overlap_in_time(const struct counts *a, const struct counts *b)
+{
+	return a->start_unix_ns < b->end_unix_ns && b->start_unix_ns < a->end_unix_ns;
+}

@@ -108,6 +108,11 @@ static json_t *advise_by_match(const json_t *match, struct sampling old)
 			      "Whether the profile still fits is unknown, since %s of it cannot be "
 			      "checked. Record the new build, and compare with that recording.",
 			      words_for_percent(number_at(match, "unknown_percent")).text);
+	if (match_is_partial(match))
+		return advise("unknown",
+			      "Whether the profile still fits is unknown, since %s of it is for "
+			      "other binaries. " PARTIAL_MATCH_REMEDY,
+			      words_for_percent(number_at(match, "elsewhere_percent")).text);
 	return advise("keep", "Keep the profile: it still fits the new build.");
 }
 

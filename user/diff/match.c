@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "export/libraries.h"
 #include "export/shapes.h"
 #include "profile/alignment.h"
 
@@ -85,7 +86,10 @@ static void match_instance(struct matcher *matcher, const struct instance *insta
 static bool is_among(const json_t *binary, const GPtrArray *paths)
 {
 	ptr_array_for_each(const char, path, paths) {
-		if (!g_strcmp0(basename(path), text_at(binary, "name")))
+		g_autofree char *new = library_lasting_name(path),
+				*old = library_lasting_name(text_at(binary, "name") ?: "");
+
+		if (!strcmp(old, new))
 			return true;
 	}
 	return false;

@@ -9,6 +9,7 @@
 #define MATCH_OF_FRESH_PROFILE 0.9
 /* With more of the counts unchecked, the match is only an upper bound. */
 #define MAX_UNKNOWN_SHARE 0.1
+#define PARTIAL_MATCH_REMEDY "Give diff each of the program's own libraries with --binary."
 #define MATCH_REMEDY                                                                               \
 	"That takes the manifest that `export` writes beside a profile, or the counts, and debug " \
 	"info with columns."

@@ -26,6 +26,11 @@ json_t *match_to_json(const struct diff *diff)
 			 diff_percent(match->elsewhere), "stale", stale);
 }
 
+bool match_is_partial(const json_t *match)
+{
+	return number_at(match, "elsewhere_percent") > 100 * MAX_UNKNOWN_SHARE;
+}
+
 bool match_is_unknown(const json_t *match)
 {
 	return number_at(match, "unknown_percent") > 100 * MAX_UNKNOWN_SHARE;

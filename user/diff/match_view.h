@@ -8,3 +8,6 @@ void match_print(GString *out, const json_t *match, size_t top);
 
 /* Whether its "lines_percent" is only an upper bound. */
 bool match_is_unknown(const json_t *match);
+
+/* Whether much of the profile is for binaries that were not given. */
+bool match_is_partial(const json_t *match);

@@ -205,9 +205,10 @@ static void fail_unknown_match(json_t *diff, double least)
 {
 	const json_t *match = json_object_get(diff, "match");
 	double most = number_at(match, "lines_percent"),
-	       known = most - number_at(match, "unknown_percent");
+	       known = (most - number_at(match, "unknown_percent")) *
+		       (1 - number_at(match, "elsewhere_percent") / 100);
 
-	if (match_is_unknown(match) && known < least && least <= most)
+	if ((match_is_unknown(match) || match_is_partial(match)) && known < least && least <= most)
 		json_array_append_new(json_object_get(diff, "failed"),
 				      json_pack("{s:s, s:f, s:f, s:b}", "threshold", "min-match",
 						"min_percent", least, "percent", known,

@@ -189,6 +189,13 @@ static void judge_match(struct diagnosis *diagnosis, const struct subject *subje
 			      path, 100 * match->unknown);
 		return;
 	}
+	if (match->lines >= MATCH_OF_FRESH_PROFILE && match->elsewhere > MAX_UNKNOWN_SHARE) {
+		diagnosis_add(diagnosis, "profile-match", FINDING_WARNING,
+			      "%s fits this binary, but %.0f%% of its counts are for others, and "
+			      "may be stale. " PARTIAL_MATCH_REMEDY,
+			      path, 100 * match->elsewhere);
+		return;
+	}
 	if (match->lines >= MATCH_OF_FRESH_PROFILE) {
 		diagnosis_add(diagnosis, "profile-match", FINDING_OK,
 			      "%.0f%% of its counts are on lines that this build has in place.",

@@ -10,7 +10,12 @@
 #include "export/libraries.h"
 #include "input/match.h"
 
-#define SAME_END_NS (3600 * (int64_t)NS_PER_SECOND)
+/* A build still runs if it was last seen this little before another, also for its lifetime. */
+#define STILL_RUNNING_NS (3600 * (int64_t)NS_PER_SECOND)
+#define STILL_RUNNING_ONE_IN 10
+
+/* Of the program's samples. A library with less is not missed. */
+#define NOTABLE_LIBRARY_ONE_IN 100
 
 struct choice {
 	const struct input *input;
@@ -69,25 +74,54 @@ static bool add_only_program(struct choice *choice, GError **error)
 	return true;
 }
 
-/* Of releases that ran side by side until the end, the newer one started later. */
+/* By when they were last seen. */
 static int compare_newest_first(const void *left, const void *right)
 {
 	const struct counts *a = (*(const struct build *const *)left)->counts;
 	const struct counts *b = (*(const struct build *const *)right)->counts;
 
-	return COMPARE(b->end_unix_ns / SAME_END_NS, a->end_unix_ns / SAME_END_NS) ?: COMPARE(b->start_unix_ns, a->start_unix_ns) ?: strcmp(a->build_id, b->build_id);
+	return COMPARE(b->end_unix_ns, a->end_unix_ns) ?: strcmp(a->build_id, b->build_id);
 }
+
+static bool ran_until(const struct counts *counts, int64_t unix_ns)
+{
+	double lifetime_ns = (double)counts->end_unix_ns - (double)counts->start_unix_ns;
+
+	return (double)unix_ns - (double)counts->end_unix_ns <=
+	       MIN(lifetime_ns / STILL_RUNNING_ONE_IN, (double)STILL_RUNNING_NS);
+}
+
+/* The place of the first build of one name, and when any of them was last seen. */
+struct leader {
+	unsigned int index;
+	int64_t end_unix_ns;
+};
 
 void builds_sort_from(GPtrArray *builds, unsigned int first)
 {
-	if (first < builds->len)
-		qsort(&builds->pdata[first], builds->len - first, sizeof(void *),
-		      compare_newest_first);
-}
+	g_autoptr(GHashTable) leaders = string_map_create(g_free);
+	struct build **all = (struct build **)builds->pdata;
 
-static bool ran_side_by_side(const struct counts *a, const struct counts *b)
-{
-	return a->start_unix_ns < b->end_unix_ns && b->start_unix_ns < a->end_unix_ns;
+	if (first < builds->len)
+		qsort(&all[first], builds->len - first, sizeof(void *), compare_newest_first);
+	/* Of releases that ran side by side until the end, the newer one started later. */
+	for (unsigned int i = first; i < builds->len; i++) {
+		struct build *build = all[i];
+		g_autofree char *name = library_lasting_name(build->counts->path);
+		const struct leader *leader = g_hash_table_lookup(leaders, name);
+
+		if (!leader) {
+			g_hash_table_insert(
+				leaders, g_steal_pointer(&name),
+				g_memdup2(&(struct leader){ i, build->counts->end_unix_ns },
+					  sizeof(*leader)));
+		} else if (ran_until(build->counts, leader->end_unix_ns) &&
+			   build->counts->start_unix_ns >
+				   all[leader->index]->counts->start_unix_ns) {
+			all[i] = all[leader->index];
+			all[leader->index] = build;
+		}
+	}
 }
 
 static bool refuse_namesakes(const struct counts *a, const struct counts *b, GError **error)
@@ -129,7 +163,7 @@ static bool drop_namesakes(struct choice *choice, unsigned int named, GError **e
 
 		if (makeups_are_akin(g_hash_table_lookup(makeups, first), makeup))
 			continue;
-		if (!named && ran_side_by_side(first->counts, build->counts))
+		if (!named && counts_overlap_in_time(first->counts, build->counts))
 			return refuse_namesakes(first->counts, build->counts, error);
 		tell_warning(choice->input->listener,
 			     "build %s of %s is left out: by its functions, it is another program "
@@ -177,31 +211,11 @@ static bool add_all_builds(struct choice *choice, GError **error)
 				"DEBUGINFOD_URLS to a server that has them.");
 }
 
-static GHashTable *list_runs(const GPtrArray *builds)
-{
-	GHashTable *runs = run_set_create();
-
-	ptr_array_for_each(const struct build, build, builds) {
-		array_for_each(const struct part, part, build->counts->parts)
-			g_hash_table_add(runs, (void *)part->run_id);
-	}
-	return runs;
-}
-
-static bool ran_in(const struct counts *counts, GHashTable *runs)
-{
-	array_for_each(const struct part, part, counts->parts) {
-		if (g_hash_table_contains(runs, part->run_id))
-			return true;
-	}
-	return false;
-}
-
-/* Those among `sums` that were recorded together with the program, and built with it. */
+/* Those among `sums` that were built with the program. */
 static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError **error)
 {
 	const struct build *program = choice->builds->pdata[0];
-	g_autoptr(GHashTable) runs = list_runs(choice->builds);
+
 	unsigned int first = choice->builds->len;
 	auto_ptr(loan) loan = NULL;
 
@@ -210,11 +224,21 @@ static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError *
 	if (!binary_borrow_files(program->binary, &loan, error))
 		return false;
 	ptr_array_for_each(const struct counts, counts, sums) {
-		if (counts->is_program || !counts_samples(counts) || !ran_in(counts, runs))
+		if (counts->is_program || !counts_samples(counts) ||
+		    library_is_runtime(counts->path))
 			continue;
 
 		auto_ptr(binary) library = build_find_binary(choice->input, counts);
 
+		if (!library && library_may_belong(program->counts->path, counts->path, NULL) &&
+		    counts_samples(counts) >
+			    counts_samples(program->counts) / NOTABLE_LIBRARY_ONE_IN &&
+		    !choice->options->skip_missing)
+			tell_warning(choice->input->listener,
+				     "the profile lacks %s, since its build %s is neither at that "
+				     "path nor beside the counts. If it is the program's own, name "
+				     "both with --binary.",
+				     counts->path, counts->build_id);
 		if (!library || !library_may_belong(program->counts->path, counts->path, library))
 			continue;
 		build_find_debug_files(choice->input, library);

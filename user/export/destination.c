@@ -143,7 +143,8 @@ bool destination_write(const struct export_request *request, const GPtrArray *bu
 
 	if (!write_further_files(request, builds, result->files, output, error) ||
 	    !output_write(output, export_result_profile(result), error) ||
-	    (json && !output_write(manifest, json, error)))
+	    (json && !output_write_like(manifest, output_is_plain_file(output) ? output : NULL,
+					json, error)))
 		return false;
 	if (!output_is_stdout(output)) {
 		warn_of_other_extension(&request->options, result, output, listener);

@@ -1,33 +1,21 @@
 #include "export/export.h"
 
-#include <string.h>
-
 #include "binary/loan.h"
 #include "correction/correction.h"
 #include "counts/balance.h"
-#include "export/carry.h"
+#include "export/collection.h"
 #include "export/recipe.h"
-#include "export/shapes.h"
 #include "format/gcc_releases.h"
 #include "profile/symbolize.h"
 
 /* One binary with less than this share of the counts cannot make the whole profile fail. */
 #define NEGLIGIBLE_ONE_IN 1000
 
-/* The builds of one program or library. */
-struct series {
-	char *name;
-	struct binary *first;	 /* whose lines the others' counts are carried to */
-	struct outline *outline; /* of that; NULL until it is needed */
-	bool outline_is_whole;
-	struct profile *profile;
-};
-
 struct job {
 	const struct export_options *options;
 	struct draft draft;
 	struct export_result *result;
-	GPtrArray *series;
+	struct collection *collection;
 };
 
 void export_result_destroy(struct export_result *result)
@@ -101,104 +89,6 @@ static void choose_reader(struct job *job, struct compiler built_with)
 		job->draft.reader = built_with;
 }
 
-static void series_free(void *pointer)
-{
-	struct series *series = pointer;
-
-	g_free(series->name);
-	outline_destroy(series->outline);
-	profile_destroy(series->profile);
-	g_free(series);
-}
-
-static struct series *find_series(const struct job *job, const char *name)
-{
-	ptr_array_for_each(struct series, series, job->series) {
-		if (!strcmp(series->name, name))
-			return series;
-	}
-	return NULL;
-}
-
-static struct outline *outline_what_ran(const struct job *job, const struct symbolizer *symbolizer)
-{
-	struct outline *outline = outline_create();
-
-	outline_add_sampled(outline, symbolizer_program(symbolizer), symbolizer_flow(symbolizer),
-			    job->draft.reader.kind == COMPILER_GCC);
-	return outline;
-}
-
-static bool add_to_series(const struct job *job, struct series *series,
-			  const struct symbolizer *symbolizer, struct profile *profile,
-			  GError **error)
-{
-	auto_ptr(outline) own = outline_what_ran(job, symbolizer);
-
-	/* An older build may have run functions that the first did not. */
-	if (!series->outline_is_whole) {
-		auto_ptr(loan) loan = NULL;
-
-		series->outline = series->outline ?: outline_create();
-		if (!binary_borrow_files(series->first, &loan, error) ||
-		    !outline_add(series->outline, series->first,
-				 job->draft.reader.kind == COMPILER_GCC, job->options->threads,
-				 error))
-			return false;
-		series->outline_is_whole = true;
-	}
-	carry_counts(profile, own, series->outline);
-	profile_add(series->profile, profile);
-	return true;
-}
-
-static bool add_lines(struct job *job, struct symbolizer *symbolizer, const struct build *build,
-		      GError **error)
-{
-	auto_ptr(profile) profile = NULL;
-	g_autofree char *name = g_path_get_basename(build->counts->path);
-	struct series *series = find_series(job, name);
-	const struct series *first = job->series->len ? job->series->pdata[0] : NULL;
-
-	if (!symbolizer_profile(symbolizer, job->draft.reader, &profile, error))
-		return false;
-	if (first && first->profile->flow_sensitive != profile->flow_sensitive)
-		tell_warning(job->draft.listener,
-			     "%s (build id %s) and the binaries before it differ in "
-			     "-enable-fs-discriminator, which blurs the counts within lines. Leave "
-			     "out one kind, as with --since.",
-			     build->binary->path, build->binary->build_id);
-	if (!series) {
-		series = g_new(struct series, 1);
-		*series = (struct series){ g_steal_pointer(&name), build->binary,
-					   job->options->wants_shapes
-						   ? outline_what_ran(job, symbolizer)
-						   : NULL,
-					   false, g_steal_pointer(&profile) };
-		g_ptr_array_add(job->series, series);
-	} else if (!add_to_series(job, series, symbolizer, profile, error)) {
-		return false;
-	}
-	if (job->options->symbol_list)
-		symbolizer_list_symbols(symbolizer,
-					((struct series *)job->series->pdata[0])->profile);
-	return true;
-}
-
-static void sum_series(struct job *job)
-{
-	ptr_array_for_each(struct series, series, job->series) {
-		if (job->options->wants_shapes)
-			json_array_append_new(
-				job->result->shapes,
-				shapes_describe(series->name, series->profile, series->outline));
-		if (job->draft.profile)
-			profile_add(job->draft.profile, series->profile);
-		else
-			job->draft.profile = g_steal_pointer(&series->profile);
-	}
-}
-
 static bool check_split_units(const struct job *job, const struct symbolizer *symbolizer,
 			      const struct binary *binary, GError **error)
 {
@@ -229,7 +119,7 @@ static bool symbolize(struct job *job, const struct build *build,
 	if (!job->result->used->len)
 		choose_reader(job, symbolizer_compiler(symbolizer));
 	if (job->result->format->material == MATERIAL_LINES)
-		return add_lines(job, symbolizer, build, error);
+		return collection_add(job->collection, build, symbolizer, job->draft.reader, error);
 	if (!symbolizer_stacks(symbolizer, &stacks, error))
 		return false;
 	g_ptr_array_add(job->draft.stacks, stacks);
@@ -267,7 +157,9 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 		tell_warning(job->draft.listener, "build %s of %s is left out",
 			     build->binary->build_id, build->binary->path);
 	}
-	sum_series(job);
+	job->draft.profile = collection_sum(job->collection, job->result->shapes);
+	if (job->draft.profile && !profile_has_counts(job->draft.profile))
+		return fail_with(error, "no function is left. Export each binary on its own.");
 	return job->result->used->len ||
 	       fail_with(error, "no build is left. Mend one of those above.");
 }
@@ -319,7 +211,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 	const struct build *first = builds->pdata[0];
 	auto_ptr(export_result) made = g_new(struct export_result, 1);
 	g_autoptr(GPtrArray) counts = g_ptr_array_new();
-	g_autoptr(GPtrArray) series = g_ptr_array_new_with_free_func(series_free);
+	auto_ptr(collection) collection = collection_create(builds, options, listener);
 	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
 
@@ -330,7 +222,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 			   { first->binary ? first->binary->path : first->counts->path, listener,
 			     .stacks = stacks, .files = made->files },
 			   made,
-			   series };
+			   collection };
 
 	ptr_array_for_each(const struct build, build, builds) {
 		auto_ptr(loan) loan = NULL;
@@ -340,7 +232,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 		g_ptr_array_add(counts, (void *)build->counts);
 		g_ptr_array_add(edges, weigh(&job, build));
 	}
-	counts_balance(counts, edges, listener);
+	counts_balance(counts, edges, options->has_weights, listener);
 
 	/* A writer of addresses reads the code itself. */
 	auto_ptr(loan) loan = NULL;

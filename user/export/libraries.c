@@ -55,16 +55,33 @@ bool library_is_runtime(const char *path)
 	return g_regex_match(runtime, path, 0, NULL);
 }
 
+char *library_lasting_name(const char *path)
+{
+	char *name = g_path_get_basename(path), *end = strstr(name, ".so.")
+							       ?: g_str_has_suffix(name, ".so")
+								  ? strrchr(name, '.')
+								  : NULL;
+	char *version = end;
+
+	if (!end)
+		return name;
+	while (version > name && strchr("0123456789.", version[-1]))
+		version--;
+	memcpy(version > name && version < end && version[-1] == '-' ? version - 1 : end, ".so",
+	       sizeof(".so"));
+	return name;
+}
+
 bool library_may_belong(const char *program_path, const char *library_path,
 			const struct binary *library)
 {
 	if (library_is_runtime(library_path))
 		return false;
 
-	auto_ptr(debug_links) links = debug_links_read(library->fd);
+	auto_ptr(debug_links) links = library ? debug_links_read(library->fd) : NULL;
 
 	/* Distributions strip what they ship. */
-	return links->has_dwarf || !matches(SYSTEM_DIRECTORY, library_path) ||
+	return (links && links->has_dwarf) || !matches(SYSTEM_DIRECTORY, library_path) ||
 	       is_named_after(program_path, library_path);
 }
 

@@ -11,6 +11,7 @@ struct export_options {
 	bool skip_missing;	       /* leave out what has no debug info */
 	bool shares_files;    /* a --binary or --debug-file may be meant for another input */
 	bool wants_shapes;    /* for a manifest, or to match the profile with another build */
+	bool has_weights;     /* the user has said how much some counts weigh */
 	bool keep_raw;	      /* do not correct the bias of look-ahead */
 	unsigned int threads; /* 0 is as 1. The result does not depend on it. */
 };

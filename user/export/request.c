@@ -46,6 +46,7 @@ struct export_options export_options_for(const struct input_options *input,
 {
 	options.threads = input->threads;
 	options.keep_raw = input->keep_raw;
+	options.has_weights = filter_has_weights(&input->filter);
 	return options;
 }
 

@@ -88,10 +88,11 @@ static bool is_of_runs(const struct catalog_entry *entry, GHashTable *runs)
 	return false;
 }
 
-/* Those that --program does not name, but whose recorders also counted what it names. */
+/* Those that --program does not name, but that have been recorded beside what it names. */
 static GPtrArray *list_other_libraries(const struct sieve *sieve, const GPtrArray *entries)
 {
 	g_autoptr(GHashTable) runs = run_set_create();
+	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL); /* interned */
 	GPtrArray *libraries = g_ptr_array_new();
 
 	if (!sieve->filter->programs->len)
@@ -100,9 +101,13 @@ static GPtrArray *list_other_libraries(const struct sieve *sieve, const GPtrArra
 		for (unsigned int i = is_of_program(sieve, entry) ? entry->part_count : 0; i--;)
 			g_hash_table_add(runs, entry->parts[i].run_id);
 	}
+	ptr_array_for_each(const struct catalog_entry, entry, entries) {
+		if (is_of_runs(entry, runs))
+			g_hash_table_add(paths, entry->path);
+	}
 	ptr_array_for_each(struct catalog_entry, entry, entries) {
-		if (strstr(basename(entry->path), ".so") && !is_of_program(sieve, entry) &&
-		    is_of_runs(entry, runs))
+		if (!entry->is_program && g_hash_table_contains(paths, entry->path) &&
+		    !is_of_program(sieve, entry))
 			g_ptr_array_add(libraries, entry);
 	}
 	return libraries;

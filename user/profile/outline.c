@@ -303,3 +303,10 @@ bool outline_may_have_callee(const struct outline *outline, uint16_t call)
 {
 	return call == MARK_CALL || outline->has_callee[call];
 }
+
+bool outlined_equal(const struct outlined *a, const struct outlined *b)
+{
+	return a && b && a->marks->len == b->marks->len &&
+	       (!a->marks->len ||
+		!memcmp(a->marks->data, b->marks->data, a->marks->len * sizeof(struct mark)));
+}

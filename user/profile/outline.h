@@ -63,3 +63,6 @@ const struct outlined *outline_find_profiled(const struct outline *outline, cons
 
 /* False if the function that this mark of a call stands for is certainly gone. */
 bool outline_may_have_callee(const struct outline *outline, uint16_t call);
+
+/* Either may be NULL, which is equal to nothing. */
+bool outlined_equal(const struct outlined *a, const struct outlined *b);

@@ -81,6 +81,7 @@ static bool entry_create(const char *name, GBytes *bytes, struct catalog_entry *
 		.labels = intern_labels(counts->labels),
 		.parts = g_memdup2(counts->parts->data, counts->parts->len * sizeof(struct part)),
 		.part_count = counts->parts->len,
+		.is_program = counts->is_program,
 		.weight = 1,
 		.start_unix_ns = counts->start_unix_ns,
 		.end_unix_ns = counts->end_unix_ns,
@@ -88,6 +89,7 @@ static bool entry_create(const char *name, GBytes *bytes, struct catalog_entry *
 
 	memcpy(created.digest, header->digest, DIGEST_BYTES);
 	*entry = g_memdup2(&created, sizeof(created));
+
 	return true;
 }
 

@@ -19,6 +19,7 @@ struct catalog_entry {
 	unsigned int part_count;
 	bool chosen;
 	bool is_imported;
+	bool is_program;
 	uint8_t former_run_id[RUN_ID_BYTES]; /* of an import: see perfdata_import() */
 	bool is_companion; /* a filter kept it only because it may be a library of what it selects
 			    */

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "binary/loan.h"
+#include "counts/validate.h"
 #include "export/builds.h"
 #include "export/export.h"
 #include "export/libraries.h"
@@ -133,21 +135,51 @@ static void take_debug_files(const json_t *job, struct binary *binary)
 		debug_file_set(&binary->supplement, REFRESH_SUPPLEMENT_FD, supplement);
 }
 
-/* Those of the job that were built with the program. The array owns them. */
+/* Those of this run, and those in the build's profile so far. The array owns the ids. */
+static GPtrArray *list_candidates(const struct store *store, const json_t *job,
+				  const struct binary *program)
+{
+	g_autoptr(GPtrArray) names = store_list(store, STORE_PROFILES, program->build_id);
+	GPtrArray *ids = owning_list_create();
+
+	member_for_each(id, job, "libraries")
+		g_ptr_array_add(ids, g_strdup(json_string_value(id)));
+	ptr_array_for_each(const char, name, names) {
+		g_autofree char *path = store_path(store, STORE_PROFILES, program->build_id, name);
+		json_auto_t *manifest = g_str_has_suffix(name, MANIFEST_SUFFIX)
+						? json_load_file(path, 0, NULL)
+						: NULL;
+
+		member_for_each(build, json_object_get(manifest, "inputs"), "builds")
+			g_ptr_array_add(ids, g_strdup(text_at(build, "build_id") ?: ""));
+	}
+	return ids;
+}
+
+/* Those that were built with the program. The array owns them. */
 static GPtrArray *open_libraries(const struct store *store, const json_t *job,
 				 const struct binary *program)
 {
 	GPtrArray *libraries = g_ptr_array_new_with_free_func(build_free);
+	g_autoptr(GPtrArray) ids = list_candidates(store, job, program);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-	member_for_each(id, job, "libraries") {
-		auto_ptr(build) library = stored_build_open(store, json_string_value(id));
+	ptr_array_for_each(char, id, ids) {
+		if (!build_id_is_valid(id) || !strcmp(id, program->build_id) ||
+		    !g_hash_table_add(seen, id))
+			continue;
+
+		auto_ptr(build) library = stored_build_open(store, id);
 
 		if (!library || !library->binary ||
 		    !library_may_belong(program->path, library->counts->path, library->binary))
 			continue;
 		find_debug_files(store, job, library->binary);
-		if (library_belongs(program->path, program, library->counts->path, library->binary))
-			g_ptr_array_add(libraries, g_steal_pointer(&library));
+		if (!library_belongs(program->path, program, library->counts->path,
+				     library->binary))
+			continue;
+		binary_release_files(library->binary);
+		g_ptr_array_add(libraries, g_steal_pointer(&library));
 	}
 	builds_sort_from(libraries, 0);
 	return libraries;
@@ -178,9 +210,10 @@ static bool write_profile(const struct store *store, const json_t *job, struct b
 	if (!parse_format(NULL, text_at(job, "format") ?: "", &options.format, error))
 		return false;
 
-	g_autoptr(GPtrArray) libraries = format_holds_addresses(options.format)
-						 ? g_ptr_array_new()
-						 : open_libraries(store, job, binary);
+	g_autoptr(GPtrArray) libraries =
+		format_holds_addresses(options.format) || !binary->is_program
+			? g_ptr_array_new()
+			: open_libraries(store, job, binary);
 
 	g_ptr_array_add(builds, build);
 	g_ptr_array_extend(builds, libraries, NULL, NULL);

@@ -146,7 +146,9 @@ void status_show_summary(const struct status *status)
 			build->profile.file && build_table_is_incidental(status->builds, build);
 		if (!build->profile.file || build_table_is_incidental(status->builds, build))
 			continue;
-		show_profile(status, build);
+		/* Its problem has said which profile to use. */
+		if (!build->profile.is_thin)
+			show_profile(status, build);
 		has_profile = true;
 	}
 

@@ -80,7 +80,8 @@ function summaryCard() {
 		unknown > 0 && element(isBound ? "p.problem" : "p.dim",
 			`${fromPercent(unknown)} of the old counts cannot be checked, because the old build's shape is not at hand. The match includes them.`),
 		elsewhere > 0 && element("p.dim", `${fromPercent(elsewhere)} of the old counts are of other binaries. The match leaves them out.`),
-		failed.map(item => problemNote(`${fromPercent(item.percent)} is below --${item.threshold} ${item.min_percent}.`)),
+		failed.map(item => problemNote(
+			`${item.is_unknown ? "What is known to fit, " : ""}${fromPercent(item.percent)}${item.is_unknown ? "," : ""} is below --${item.threshold} ${item.min_percent}.`)),
 	], [
 		after && ["alike", fromPercent(DATA.similarity_percent)],
 		after && ["moved", fromPercent(100 - DATA.similarity_percent)],

@@ -1,0 +1,239 @@
+#include "export/collection.h"
+
+#include <string.h>
+
+#include "base/demangle.h"
+#include "binary/loan.h"
+#include "export/carry.h"
+#include "export/libraries.h"
+#include "export/shapes.h"
+
+/* Of different functions with one name, one that has this share of their counts keeps its own. */
+#define DOMINANT_SHARE 0.9
+#define NOTABLE_SHARE 0.01
+
+/* The releases of one program or library. */
+struct series {
+	const struct build *first;
+	struct outline *outline; /* of that; empty if it is not needed */
+	bool outline_is_whole;
+	struct profile *profile;
+};
+
+struct collection {
+	const struct export_options *options;
+	const struct listener *listener;
+	bool has_several_builds;
+	bool has_one_program_build;
+	GPtrArray *all;	     /* struct series */
+	GHashTable *by_name; /* from library_lasting_name() to those */
+};
+
+static void series_free(void *pointer)
+{
+	struct series *series = pointer;
+
+	outline_destroy(series->outline);
+	profile_destroy(series->profile);
+	g_free(series);
+}
+
+struct collection *collection_create(const GPtrArray *builds, const struct export_options *options,
+				     const struct listener *listener)
+{
+	unsigned int programs = 0;
+
+	ptr_array_for_each(const struct build, build, builds)
+		programs += build->counts->is_program;
+
+	struct collection collection = { options,
+					 listener,
+					 builds->len > 1,
+					 programs == 1,
+					 g_ptr_array_new_with_free_func(series_free),
+					 string_map_create((GDestroyNotify)g_ptr_array_unref) };
+
+	return g_memdup2(&collection, sizeof(collection));
+}
+
+void collection_destroy(struct collection *collection)
+{
+	if (!collection)
+		return;
+	g_ptr_array_unref(collection->all);
+	g_hash_table_unref(collection->by_name);
+	g_free(collection);
+}
+
+/* A new release may come in a new directory, but then it brings a new build of the program. */
+static bool is_release_of(const struct collection *collection, const struct counts *a,
+			  const struct counts *b)
+{
+	g_autofree char *one = g_path_get_dirname(a->path), *other = g_path_get_dirname(b->path);
+
+	return !collection->has_one_program_build || !strcmp(one, other) ||
+	       !counts_overlap_in_time(a, b);
+}
+
+static struct series *find_series(const struct collection *collection, const char *name,
+				  const struct counts *counts)
+{
+	const GPtrArray *named = g_hash_table_lookup(collection->by_name, name);
+
+	for (unsigned int i = 0; named && i < named->len; i++) {
+		struct series *series = named->pdata[i];
+
+		if (is_release_of(collection, series->first->counts, counts))
+			return series;
+	}
+	return NULL;
+}
+
+/* An older release may have run functions that the first did not. */
+static bool complete_outline(const struct collection *collection, struct series *series,
+			     bool for_gcc, GError **error)
+{
+	auto_ptr(loan) loan = NULL;
+
+	series->outline_is_whole = series->outline_is_whole ||
+				   (binary_borrow_files(series->first->binary, &loan, error) &&
+				    outline_add(series->outline, series->first->binary, for_gcc,
+						collection->options->threads, error));
+	return series->outline_is_whole;
+}
+
+bool collection_add(struct collection *collection, const struct build *build,
+		    struct symbolizer *symbolizer, struct compiler reader, GError **error)
+{
+	auto_ptr(profile) profile = NULL;
+	auto_ptr(outline) outline = outline_create();
+	g_autofree char *name = library_lasting_name(build->counts->path);
+	struct series *series = find_series(collection, name, build->counts);
+	const struct series *first = collection->all->len ? collection->all->pdata[0] : NULL;
+	bool for_gcc = reader.kind == COMPILER_GCC;
+
+	if (!symbolizer_profile(symbolizer, reader, &profile, error) ||
+	    (series && !complete_outline(collection, series, for_gcc, error)))
+		return false;
+	if (first && first->profile->flow_sensitive != profile->flow_sensitive)
+		tell_warning(collection->listener,
+			     "%s (build id %s) and the binaries before it differ in "
+			     "-enable-fs-discriminator, which blurs the counts within lines. Leave "
+			     "out one kind, as with --since.",
+			     build->binary->path, build->binary->build_id);
+	if (collection->options->wants_shapes || collection->has_several_builds)
+		outline_add_sampled(outline, symbolizer_program(symbolizer),
+				    symbolizer_flow(symbolizer), for_gcc);
+	if (series) {
+		carry_counts(profile, outline, series->outline);
+		profile_add(series->profile, profile);
+	} else {
+		series = g_new(struct series, 1);
+		*series = (struct series){ build, g_steal_pointer(&outline), false,
+					   g_steal_pointer(&profile) };
+		g_ptr_array_add(collection->all, series);
+		string_map_append(collection->by_name, name, series);
+	}
+	if (collection->options->symbol_list)
+		symbolizer_list_symbols(symbolizer, (first ?: series)->profile);
+	return true;
+}
+
+static struct instance *function_in(const struct series *series, const char *name)
+{
+	return g_tree_lookup(series->profile->functions, &(struct instance){ .name = name });
+}
+
+/* C++ allows only one definition of a name that is visible outside its file. */
+static bool are_one_function(const char *name, const GPtrArray *owners)
+{
+	const struct outlined *first =
+		outline_find_profiled(((const struct series *)owners->pdata[0])->outline, name);
+
+	if (g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_ZL") &&
+	    !strstr(name, "_GLOBAL__N_"))
+		return true;
+	ptr_array_for_each(const struct series, series, owners) {
+		if (!outlined_equal(first, outline_find_profiled(series->outline, name)))
+			return false;
+	}
+	return true;
+}
+
+/* Returns the total of those that it removed. */
+static double keep_dominant(const struct collection *collection, const char *name,
+			    const GPtrArray *owners)
+{
+	double all = 0, removed = 0;
+
+	ptr_array_for_each(const struct series, series, owners)
+		all += (double)function_in(series, name)->total;
+	ptr_array_for_each(const struct series, series, owners) {
+		struct instance *function = function_in(series, name);
+
+		if ((double)function->total >= DOMINANT_SHARE * all)
+			continue;
+		removed += (double)function->total;
+		g_tree_remove(series->profile->functions, function);
+	}
+	/* A listed function without counts is taken for cold. */
+	g_tree_remove(((struct series *)collection->all->pdata[0])->profile->symbol_list, name);
+	return removed;
+}
+
+/* As the entry points of plug-ins have. The compiler would give each of them the sum. */
+static void separate_namesakes(const struct collection *collection)
+{
+	g_autoptr(GHashTable) owners = string_map_create((GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) shared = g_ptr_array_new();
+	double total = 0, removed = 0, most = 0;
+	const char *example = NULL;
+
+	ptr_array_for_each(struct series, series, collection->all) {
+		tree_for_each(const struct instance, function, series->profile->functions) {
+			total += (double)function->total;
+			string_map_append(owners, function->name, series);
+			if (((const GPtrArray *)g_hash_table_lookup(owners, function->name))->len ==
+			    2)
+				g_ptr_array_add(shared, (char *)function->name);
+		}
+	}
+	ptr_array_for_each(const char, name, shared) {
+		const GPtrArray *its = g_hash_table_lookup(owners, name);
+		double lost =
+			are_one_function(name, its) ? 0 : keep_dominant(collection, name, its);
+
+		removed += lost;
+		example = lost > most ? name : example;
+		most = MAX(most, lost);
+	}
+	if (!example || removed < NOTABLE_SHARE * total)
+		return;
+
+	g_autofree char *shown = demangle(example);
+
+	tell_warning(collection->listener,
+		     "functions with %.0f%% of the counts are left out, such as %s, because "
+		     "several binaries have different functions of that name. Give each binary its "
+		     "own profile, with --binary.",
+		     100 * removed / total, shown);
+}
+
+struct profile *collection_sum(struct collection *collection, json_t *shapes)
+{
+	struct profile *sum = NULL;
+
+	if (collection->all->len > 1)
+		separate_namesakes(collection);
+	ptr_array_for_each(struct series, series, collection->all) {
+		if (collection->options->wants_shapes)
+			json_array_append_new(shapes,
+					      shapes_describe(basename(series->first->counts->path),
+							      series->profile, series->outline));
+		if (sum)
+			profile_add(sum, series->profile);
+		else
+			sum = g_steal_pointer(&series->profile);
+	}
+	return sum;
+}
