@@ -148,3 +148,29 @@ build_id() {
 address_of() {
 	nm "$1" | awk -v name="$2" '$3 == name { sub(/^0+/, "", $1); print $1 }'
 }
+
+# Writes loop.c, whose loop has a line that never runs, and its profile loop.afdo.
+export_vectorizable_loop() {
+	cat >loop.c <<-END
+		struct column { char *name; unsigned short flags; } columns[64];
+		__attribute__((noipa)) int hidden(const struct column *column, int count)
+		{
+			int found = 0;
+			for (int i = 0; i < count; i++)
+				if (column[i].flags & 0x62)
+					found++;
+
+			/* This gap has no counts. */
+
+			return found;
+		}
+		int main(void)
+		{
+			while (!hidden(columns, 64))
+				continue;
+		}
+	END
+	gcc -O0 -g loop.c -o loop # which keeps the branch
+	traced_edges loop | store_counts loop out
+	"$SPGO_BPF" export out -o loop.afdo
+}

@@ -257,25 +257,7 @@ marked_line() {
 }
 
 @test "GCC 12 survives vectorizing a loop with a line that never ran" {
-	cat >loop.c <<-END
-		struct column { char *name; unsigned short flags; } columns[64];
-		__attribute__((noipa)) int hidden(const struct column *column, int count)
-		{
-			int found = 0;
-			for (int i = 0; i < count; i++)
-				if (column[i].flags & 0x62)
-					found++;
-			return found;
-		}
-		int main(void)
-		{
-			while (!hidden(columns, 64))
-				continue;
-		}
-	END
-	gcc -O0 -g loop.c -o loop # which keeps the branch
-	traced_edges loop | store_counts loop out
-	"$SPGO_BPF" export out -o loop.afdo
+	export_vectorizable_loop
 	run -0 gcc -O2 -g -fauto-profile=loop.afdo -fopt-info-vec -c loop.c
 	assert_contains "$output" "loop vectorized"
 }

@@ -89,28 +89,7 @@ setup() {
 }
 
 @test "GCC 12 survives vectorizing a loop wherever lines were inserted" {
-	cat >loop.c <<-END
-		struct column { char *name; unsigned short flags; } columns[64];
-		__attribute__((noipa)) int hidden(const struct column *column, int count)
-		{
-			int found = 0;
-			for (int i = 0; i < count; i++)
-				if (column[i].flags & 0x62)
-					found++;
-
-			/* This gap has no counts. */
-
-			return found;
-		}
-		int main(void)
-		{
-			while (!hidden(columns, 64))
-				continue;
-		}
-	END
-	gcc -O0 -g loop.c -o loop # which keeps the branch
-	traced_edges loop | store_counts loop out
-	"$SPGO_BPF" export out -o loop.afdo
+	export_vectorizable_loop
 	for after in 3 5 6; do
 		for lines in 1 3 7 40; do
 			awk -v after=$after -v lines=$lines '1; NR == after { while (lines--) print "" }' loop.c >edited.c

@@ -65,10 +65,7 @@ documented() {
 	assert_contains "$output" 'soname: [libspgo.so.0]'
 	run -1 grep -E 'libbpf|libcap|libsystemd|microhttpd' <<<"$output"
 	run -0 nm -D --undefined-only "$LIBRARY"
-	run -1 grep -wE '_exit|fork|signal|sigaction|setlocale|setenv|chdir|umask|setrlimit' <<<"$output"
-	# libiberty's demangler calls xexit() when memory runs out.
-	assert_equal "$(objdump --disassemble --section .text "$LIBRARY" |
-		awk '/>:$/ { caller = $2 } /<exit@/ { print caller }' | sort -u)" '<xexit>:'
+	run -1 grep -wE '_?exit|fork|signal|sigaction|setlocale|setenv|chdir|umask|setrlimit' <<<"$output"
 	run -1 grep libspgo <(readelf --dynamic "$SPGO_BPF")
 }
 
