@@ -78,3 +78,7 @@ commands_under() {
 		fence == "```sh" && heading == wanted
 	' "$SPGO_ROOT/$2"
 }
+
+is_sanitized() {
+	grep -q __asan_init "$SPGO_BPF"
+}

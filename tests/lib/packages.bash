@@ -3,10 +3,6 @@
 
 export DEPLOY=$SPGO_ROOT/scripts/deploy
 
-is_sanitized() {
-	grep -q __asan_init "$SPGO_BPF"
-}
-
 # Not for setup_file, where this bats cannot skip.
 require_plain_build() {
 	! is_sanitized || skip "a sanitized build is not packaged"

@@ -88,7 +88,7 @@ advised() {
 }
 
 @test "comparing takes little more memory than the profiles do" {
-	[[ $(ldd "$SPGO_BPF") != *libasan* ]] || skip "a sanitizer multiplies the memory"
+	! is_sanitized || skip "a sanitizer multiplies the memory"
 	seq 100000 | awk '{ printf "function_%d:1:1\n 1: %d\n", $1, $1 }' >large.txt
 	/usr/bin/time --format %M --output peak "$SPGO_BPF" diff large.txt old.prof --json >large.json
 	assert_equal "$(jq '.functions | length' large.json)" 100002

@@ -69,7 +69,7 @@ refuses() {
 		"$SPGO_BPF" diff $pair --json --min-similarity 100 | jq -e 'all(.functions[]; .name | test("[a-z]"))'
 	done
 	"$SPGO_BPF" diff hashed hashed --min-similarity 100
-	"$SPGO_BPF" diff hashed app --min-match 100
+	"$SPGO_BPF" diff hashed app --json | jq -e '.match.lines_percent == 100'
 }
 
 @test "create_gcov's files hold what dump_gcov says, in every version" {

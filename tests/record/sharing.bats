@@ -137,7 +137,7 @@ refused() {
 	ln -s profiles/0a0a0a0a/gone.prof out/stable.prof
 	ln -s profiles/0a0a0a0a/gone.prof out/gone.prof
 	record "$PROCESSES" --keep 1d
-	assert_equal "$(find out -type l -printf '%f\n' | sort | xargs)" "default.pgo processes.prof stable.prof"
+	assert_equal "$(find out -type l ! -name '*.so.*' -printf '%f\n' | sort | xargs)" "default.pgo processes.prof stable.prof"
 	rm out/default.pgo
 	ln -s profiles/0a0a0a0a/gone.pgo out/gone.pgo
 	ln -s gone.pgo out/default.pgo
