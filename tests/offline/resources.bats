@@ -56,7 +56,7 @@ make_builds() {
 }
 
 @test "a huge file of the wrong kind is refused with its cause under a cap on memory" {
-	limited -v 1000000 --version || skip "a sanitizer needs more address space"
+	! is_sanitized || skip "a sanitizer needs more address space"
 	truncate --size 2G huge
 	run -1 limited -v 1000000 diff huge /bin/true
 	assert_contains "$output" "neither counts, a recording nor a binary"

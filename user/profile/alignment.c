@@ -118,7 +118,8 @@ static struct likeness compare_by_columns(const struct pairing *pairing, const s
 	unsigned int columns = count_shared(old->first, old->columns, new->first, new->columns, 0);
 	unsigned int calls = count_shared(old->first + old->columns, old->calls,
 					  new->first + new->columns, new->calls, 0);
-	unsigned int old_all = old->columns + old->calls, new_all = new->columns + new->calls;
+	unsigned int old_all = MAX(old->columns + old->calls, 1),
+		     new_all = MAX(new->columns + new->calls, 1);
 	bool is_indented = columns < old->columns && old->columns == new->columns &&
 			   (old->columns > 1 || calls) &&
 			   count_shared(old->first, old->columns, new->first, new->columns,
