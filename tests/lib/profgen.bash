@@ -19,10 +19,16 @@ repeated_names() {
 	nm "$1" | awk '$2 ~ /^[tTW]$/ { sub(/\.llvm\.[0-9]+$/, "", $3); if (++seen[$3] == 2) print $3 }'
 }
 
-# assert_agreement ELF: of ours.txt and theirs.txt, except where llvm-profgen sums functions.
+# folded_names ELF: those of Rust's functions that share an address, since rustc merges equal ones.
+folded_names() {
+	nm "$1" | awk '$2 ~ /^[tTW]$/ && $3 ~ /^_R/ { sub(/\.llvm\.[0-9]+$/, "", $3); names[$1] = names[$1] $3 "\n"; count[$1]++ }
+		END { for (address in names) if (count[address] > 1) printf "%s", names[address] }'
+}
+
+# assert_agreement ELF: of ours.txt and theirs.txt, except where llvm-profgen sums or drops functions.
 assert_agreement() {
 	local side
-	repeated_names "$1" >repeated
+	{ repeated_names "$1" && folded_names "$1"; } >repeated
 	for side in ours theirs; do
 		awk -F : 'FILENAME == "repeated" { repeated[$0]; next } /^[^ ]/ { skip = $1 in repeated } !skip' \
 			repeated $side.txt >$side.compared
