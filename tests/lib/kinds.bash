@@ -31,7 +31,9 @@ record_kinds() {
 	"$1" -O2 -fopenmp "${@:3}" -c "$WORKLOADS/kinds.c" -o c.o
 	"$2" -O2 -fopenmp "${@:3}" -std=c++20 -c "$WORKLOADS/kinds.cc" -o cxx.o
 	"$2" c.o cxx.o -o kinds
-	traced_edges kinds | multiply_edges 100 | store_counts kinds out
+	# Many bursts, since the seams between the stacks of one fall on the same branches in each round.
+	"$TEST_TOOLS/trace_branches" --output trace --stacks 2000 --burst 40 -- "$PWD/kinds"
+	edges_of_trace trace kinds | multiply_edges 100 | store_counts kinds out
 }
 
 # kinds_without_odds <ODDS: names the kinds whose branch the compiler does not take 4 times in 5.
@@ -54,12 +56,12 @@ gcc_loses() {
 	gcc_hit_odds c.dump cxx.dump | kinds_without_odds >lost
 }
 
-# assert_told_of PROFILE CAUSE LOW HIGH: doctor gives that cause a percentage in this range.
+# assert_told_of PROFILE CAUSE LOW HIGH: doctor gives that cause a percentage in this range, rounded up.
 assert_told_of() {
 	local percent
 	percent=$("$SPGO_BPF" doctor --json kinds --profile "$1" | jq -r --arg cause "$2" '
 		.findings[] | select(.check == "profile-reach").message | select(contains($cause))
-		| capture("^(?<whole>[0-9]+)").whole')
+		| capture("^(?<percent>[0-9.]+)").percent | tonumber | ceil')
 	assert_between "$percent" "$3" "$4"
 }
 
