@@ -80,7 +80,7 @@ static struct export_options options_like(const struct profile_file *like)
 }
 
 /* The new binary may be the very build that was recorded, and its only copy. */
-static bool offer_new_binary(const struct comparison *comparison, const struct input *input)
+static void offer_new_binary(const struct comparison *comparison, const struct input *input)
 {
 	auto_ptr(binary) binary = is_kind(&comparison->new, OPERAND_BINARY)
 					  ? binary_open_quietly(comparison->new.operand->path)
@@ -90,7 +90,6 @@ static bool offer_new_binary(const struct comparison *comparison, const struct i
 		if (binary && !strcmp(counts->build_id, binary->build_id))
 			g_ptr_array_add(comparison->options.binaries, g_strdup(binary->path));
 	}
-	return true;
 }
 
 static bool export_side(const struct comparison *comparison, struct side *side,
@@ -113,12 +112,14 @@ static bool load(const struct comparison *comparison, struct side *side, const s
 		&comparison->options, options_like(other->operand ? other->operand->file : NULL));
 
 	options.wants_shapes = side == &comparison->old;
-	if (is_kind(side, OPERAND_COUNTS))
-		return input_open_one(&comparison->options, operand->path, comparison->listener,
-				      &side->input, error) &&
-		       offer_new_binary(comparison, side->input) &&
-		       export_choose_builds(side->input, &options, &side->builds, error) &&
+	if (is_kind(side, OPERAND_COUNTS)) {
+		if (!input_open_one(&comparison->options, operand->path, comparison->listener,
+				    &side->input, error))
+			return false;
+		offer_new_binary(comparison, side->input);
+		return export_choose_builds(side->input, &options, &side->builds, error) &&
 		       export_side(comparison, side, &options, error);
+	}
 	if (is_kind(side, OPERAND_PROFILE) && !sum_of_lines(operand->file->profile))
 		return fail_with(error,
 				 "%s has no counts, so there is nothing to compare. Export it "

@@ -4,12 +4,11 @@
 
 static double sum_of_instance(const struct instance *instance)
 {
-	double sum = 0;
-
 	if (!instance)
 		return 0;
-	tree_for_each(const struct line, line, instance->lines)
-		sum += (double)line->count;
+
+	double sum = instance_own_count(instance);
+
 	tree_for_each(const struct instance, callee, instance->callees)
 		sum += sum_of_instance(callee);
 	return sum;

@@ -215,7 +215,6 @@ static bool add_all_builds(struct choice *choice, GError **error)
 static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError **error)
 {
 	const struct build *program = choice->builds->pdata[0];
-
 	unsigned int first = choice->builds->len;
 	auto_ptr(loan) loan = NULL;
 

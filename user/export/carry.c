@@ -29,19 +29,10 @@ static void move_all(GTree *tree, const struct alignment *alignment)
 	}
 }
 
-static double sum_own_lines(const struct instance *instance)
-{
-	double sum = 0;
-
-	tree_for_each(const struct line, line, instance->lines)
-		sum += (double)line->count;
-	return sum;
-}
-
 static struct tally carry_instance(struct aligner *aligner, struct instance *instance)
 {
 	const struct alignment *alignment = aligner_get(aligner, instance->name);
-	struct tally tally = { sum_own_lines(instance) };
+	struct tally tally = { instance_own_count(instance) };
 
 	tree_for_each(struct instance, callee, instance->callees) {
 		struct tally inner = carry_instance(aligner, callee);
@@ -55,7 +46,7 @@ static struct tally carry_instance(struct aligner *aligner, struct instance *ins
 		move_all(instance->lines, alignment);
 		move_all(instance->callees, alignment);
 	}
-	tally.kept += sum_own_lines(instance);
+	tally.kept += instance_own_count(instance);
 	if (tally.kept < tally.all)
 		instance->total = (uint64_t)((double)instance->total * (tally.kept / tally.all));
 	return tally;

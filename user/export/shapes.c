@@ -22,15 +22,14 @@ static int compare_hottest_first(const void *left, const void *right)
 static double add_heat(GHashTable *by_name, GPtrArray *all, const struct instance *instance)
 {
 	struct heat *heat = g_hash_table_lookup(by_name, instance->name);
-	double count = 0;
+	double count = instance_own_count(instance);
 
 	if (!heat) {
 		heat = g_memdup2(&(struct heat){ instance->name }, sizeof(*heat));
 		g_hash_table_insert(by_name, (char *)instance->name, heat);
 		g_ptr_array_add(all, heat);
 	}
-	tree_for_each(const struct line, line, instance->lines)
-		count += (double)line->count;
+
 	tree_for_each(const struct instance, callee, instance->callees)
 		count += add_heat(by_name, all, callee);
 	heat->count += count;

@@ -255,3 +255,12 @@ bool profile_has_counts(const struct profile *profile)
 	}
 	return false;
 }
+
+double instance_own_count(const struct instance *instance)
+{
+	double sum = 0;
+
+	tree_for_each(const struct line, line, instance->lines)
+		sum += (double)line->count;
+	return sum;
+}

@@ -82,6 +82,9 @@ void profile_spell(struct profile *profile, const char *name, struct gcc_spellin
 /* Every struct instance, inlined ones too, callers first. The caller frees the array. */
 GPtrArray *profile_instances(const struct profile *profile);
 
+/* The sum of its lines, without those of its callees. */
+double instance_own_count(const struct instance *instance);
+
 bool profile_has_counts(const struct profile *profile);
 bool profile_has_discriminators(const struct profile *profile);
 

@@ -18,8 +18,10 @@ static bool is_another_program(const struct build *build, const struct build *ho
 {
 	auto_ptr(binary) at_path = NULL;
 
+	if (!holder || !holder->binary)
+		return false;
 	binary_consider(build->binary->path, build->binary->build_id, &at_path);
-	if (at_path || !holder || !holder->binary)
+	if (at_path)
 		return false;
 
 	auto_ptr(makeup) ours = makeup_create(build);
