@@ -71,7 +71,8 @@ nothing_was_lost() {
 	touch gate
 	wait "$recorder"
 	assert_counted late_child
-	status_holds '.target_cpu_seconds > 0.19'
+	# It works for 0.2 s. Ticks only estimate that, and on a shared CPU they miss some.
+	status_holds '.target_cpu_seconds > 0.1'
 }
 
 @test "a process that a thread's exec takes over stays a target" {
