@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-	g_autofree char *line = verdict_line_of_store(argc > 1 ? argv[1] : ".");
+	g_autofree char *line = verdict_line_of_store(argc > 1 ? argv[1] : ".", NULL);
 
 	return puts(line) < 0;
 }

@@ -5,7 +5,8 @@ bool option_set(const struct option_group *group, const struct option_row *row, 
 {
 	g_autofree char *option = g_strconcat("--", row->name, NULL);
 
-	return row->set(option, text, (char *)group->target + row->offset, error);
+	return row->set(option, text, group->target ? (char *)group->target + row->offset : NULL,
+			error);
 }
 
 bool set_flag(const char *option, const char *text, void *field, GError **error)

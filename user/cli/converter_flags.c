@@ -1,11 +1,13 @@
 /* What each flag of the older converters means to `export`. */
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/converter.h"
 #include "format/gcc_releases.h"
 
 #define SWITCH false
 #define VALUE true
+#define QUIET_HELP "or -q: show only warnings and errors"
 #define FIELD(member) offsetof(struct conversion, member)
 
 static bool is_true(const char *value)
@@ -63,6 +65,12 @@ static bool require_off(const char *name, const char *value, void *field, GError
 	       fail_with(error, "spgo-bpf does not implement --%s. Leave it out.", name);
 }
 
+static bool set_quiet(const char *name, const char *value, void *field, GError **error)
+{
+	log_set_quiet(is_true(value));
+	return true;
+}
+
 /* For flags about logging, and those that ask for what we do anyway. */
 static bool ignore(const char *name, const char *value, void *field, GError **error)
 {
@@ -74,6 +82,8 @@ static const struct flag autofdo_flags[] = {
 	  "a perf.data file, or stored counts" },
 	{ "profiler", VALUE, require_perf, 0, NULL, "only perf" },
 	{ "use_lbr", SWITCH, ignore, 0, NULL, "no effect: branches are used if there are any" },
+	{ "quiet", SWITCH, set_quiet, 0, NULL, QUIET_HELP },
+	{ "q", SWITCH, set_quiet },
 	{ "ignore_build_id", SWITCH, require_off },
 	{ "logtostderr", SWITCH, ignore },
 	{ "alsologtostderr", SWITCH, ignore },
@@ -122,6 +132,8 @@ static const struct flag llvm_profgen_flags[] = {
 	  "must be false with --skip-symbolization" },
 	{ "ignore-stack-samples", SWITCH, ignore, 0, NULL,
 	  "no effect: call stacks are never used" },
+	{ "quiet", SWITCH, set_quiet, 0, NULL, QUIET_HELP },
+	{ "q", SWITCH, set_quiet },
 	{ "show-detailed-warning", SWITCH, ignore },
 	{ "fill-zero-for-all-funcs", SWITCH, require_off },
 	{ "trim-cold-profile", SWITCH, require_off },

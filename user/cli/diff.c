@@ -126,6 +126,7 @@ int command_diff(int argc, char **argv, GError **error)
 		{ "Releases", input_program_options, &input },
 		{ "Thresholds", threshold_options, &thresholds },
 		{ "Output", view_options, &view },
+		{ "", quiet_option },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf diff", usage,	 examples,

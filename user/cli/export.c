@@ -36,6 +36,7 @@ int command_export(int argc, char **argv, GError **error)
 		EXPORT_INPUT_GROUPS(&request),
 		{ "Output", output_option, &output },
 		EXPORT_OUTPUT_GROUPS(&request),
+		{ "", quiet_option },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf export", usage,

@@ -42,6 +42,7 @@ int command_merge(int argc, char **argv, GError **error)
 		{ NULL, input_weighing_options, &input },
 		{ "Output", output_option, &directory },
 		{ "Other", input_thread_options, &input },
+		{ "", quiet_option },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf merge", usage,	  examples,

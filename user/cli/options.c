@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/log.h"
 #include "base/suggest.h"
 
 #define OPERAND 1
@@ -32,6 +33,18 @@ struct questions {
 static const struct option_row general_options[] = {
 	{ "help", NULL, "show this", set_flag, offsetof(struct questions, help), 'h' },
 	{ "version", NULL, "show the version", set_flag, offsetof(struct questions, version) },
+	{ 0 },
+};
+
+static bool be_quiet(const char *option, const char *text, void *unused, GError **error)
+{
+	log_set_quiet(true);
+	return true;
+}
+
+const struct option_row quiet_option[] = {
+	{ "quiet", NULL, "show no progress or remarks, only warnings and errors", be_quiet,
+	  .letter = 'q' },
 	{ 0 },
 };
 

@@ -19,3 +19,6 @@ struct command_line {
  * After --help or --version there is nothing more to do, and it returns false without an error.
  */
 bool options_parse(const struct command_line *line, int argc, char **argv, GError **error);
+
+/* -q, for any command that tells what it does or shows progress. Its group needs no target. */
+extern const struct option_row quiet_option[];

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/record_options.h"
@@ -29,13 +28,8 @@ static const char usage[] =
 static const char examples[] = "Examples:\n"
 			       "  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
 			       "  sudo spgo-bpf --unit nginx\n"
-			       "  sudo spgo-bpf -- ./lua script.lua\n";
-
-static bool be_quiet(const char *option, const char *text, void *unused, GError **error)
-{
-	log_set_quiet(true);
-	return true;
-}
+			       "  sudo spgo-bpf -- ./lua script.lua\n"
+			       "  sudo spgo-bpf --until-enough -- ./lua script.lua\n";
 
 #define FIELD(member) offsetof(struct record_options, member)
 
@@ -49,7 +43,6 @@ static const struct option_row other_options[] = {
 	{ "label", "KEY=VALUE", "stored with the counts", parse_label, FIELD(service.labels) },
 	{ "user", "NAME", "who owns the output and runs COMMAND (whoever ran sudo)", set_text,
 	  FIELD(user) },
-	{ "quiet", NULL, "show only warnings and errors", be_quiet, .letter = 'q' },
 	{ 0 },
 };
 
@@ -81,6 +74,7 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 		{ "", export_format_options, &service->export },
 		{ "", debug_search_options, &service->debug },
 		{ "", other_options, options },
+		{ "", quiet_option },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf",
@@ -93,6 +87,7 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 
 	if (!options_parse(&line, argc, argv, error))
 		return false;
+	options->target.repeats_command = options->until_enough;
 	if (!sampling->max_overhead)
 		sampling->max_overhead = target_is_attached(&options->target)
 						 ? ATTACHED_OVERHEAD_PERCENT

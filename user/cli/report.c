@@ -121,6 +121,7 @@ int command_report(int argc, char **argv, GError **error)
 		{ "Inputs", input_list_options, &input },
 		INPUT_BINARY_GROUPS(&input),
 		INPUT_COUNTING_GROUPS(&input),
+		{ "", quiet_option },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf report", usage,	   examples, groups,

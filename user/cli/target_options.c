@@ -69,6 +69,8 @@ const struct option_row target_option_rows[] = {
 	  FIELD(sampling.exclude) },
 	{ "duration", "T", "stop after T: seconds, or 90s, 5m, 7d", parse_duration_ns,
 	  FIELD(duration_ns) },
+	{ "until-enough", NULL, "stop once there are enough samples; run COMMAND again until then",
+	  set_flag, FIELD(until_enough) },
 	{ 0 },
 };
 

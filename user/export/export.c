@@ -147,6 +147,8 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 			continue;
 		if (!binary_borrow_files(build->binary, &loan, error))
 			return false;
+		tell_progress(job->draft.listener, "reading debug info: binary %u of %u, %s", i + 1,
+			      all->len, basename(build->binary->path));
 		if (symbolize(job, build, edges, &cause)) {
 			g_ptr_array_add(job->result->used, (void *)build->counts);
 			continue;
@@ -214,6 +216,7 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 	auto_ptr(collection) collection = collection_create(builds, options, listener);
 	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
+	PROGRESS_SCOPE(listener);
 
 	*made = (struct export_result){ options->format, .files = format_files_create(),
 					.used = g_ptr_array_new(), .shapes = json_array() };
@@ -230,6 +233,8 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 		if (!binary_borrow_files(build->binary, &loan, error))
 			return false;
 		g_ptr_array_add(counts, (void *)build->counts);
+		tell_progress(listener, "weighing counts: binary %u of %u, %s", counts->len,
+			      builds->len, basename(build->counts->path));
 		g_ptr_array_add(edges, weigh(&job, build));
 	}
 	counts_balance(counts, edges, options->has_weights, listener);

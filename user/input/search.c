@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/read.h"
+#include "base/wording.h"
 #include "input/repeats.h"
 #include "perfdata/perfdata.h"
 #include "store/store.h"
@@ -44,6 +45,8 @@ static bool add_file(struct scan *scan, const char *path, GError **error)
 	if (!catalog_entry_from_file(path, &entry, error))
 		return fail_about(error, path);
 	g_ptr_array_add(scan->files, entry);
+	tell_progress(scan->search->listener, "finding counts: %s files",
+		      words_for_count(scan->files->len).text);
 	return true;
 }
 
@@ -283,6 +286,11 @@ static bool visit_builds(const struct scan *scan, GError **error)
 		g_ptr_array_add(all, scan->files->pdata[i]);
 	repeats_drop(all);
 	g_ptr_array_sort(all, compare_builds);
+
+	struct file_progress progress = { search->listener, "adding up counts", all->len };
+
+	ptr_array_for_each(struct catalog_entry, entry, all)
+		entry->progress = &progress;
 	search->start(search->context);
 	for (unsigned int i = 0; i < all->len;) {
 		struct catalog_entry *first = all->pdata[i];
@@ -300,6 +308,7 @@ bool search_run(const struct search *search, GError **error)
 {
 	g_autoptr(GPtrArray) streams = catalog_create();
 	g_autoptr(GHashTable) streamed = string_set_create();
+	PROGRESS_SCOPE(search->listener);
 
 	if (!descriptors_check_spare(error))
 		return false;

@@ -189,9 +189,12 @@ static bool check_reads(const struct stream *stream, bool ok, GError **error)
 	return fail_reading(error, stream->error_number);
 }
 
-static bool read_thread_file(const struct reading *reading, int fd)
+static bool read_thread_file(const struct reading *reading, int fd, const char *name)
 {
 	auto_ptr(stream) stream = stream_create(fd, "", 0, reading->stream->hash);
+
+	stream_tell_progress(stream, reading->stream->listener, name);
+
 	bool ok = records_read(stream, RECORDS_UNTIL_END, reading->recording,
 			       &reading->container->truncated, reading->error);
 
@@ -207,15 +210,16 @@ static bool read_thread_files(const struct reading *reading, const char *path)
 
 		if (fd < 0 && errno == ENOENT)
 			return true;
-		if (fd < 0 ? fail_reading(reading->error, errno) : read_thread_file(reading, fd))
+		if (fd < 0 ? fail_reading(reading->error, errno)
+			   : read_thread_file(reading, fd, name))
 			continue;
 		error_prefix(reading->error, "goes on in %s, which ", name);
 		return false;
 	}
 }
 
-bool container_read(int fd, const char *path, const uint8_t *magic, struct recording *recording,
-		    struct container *container, GError **error)
+bool container_read(int fd, const char *path, const uint8_t *magic, const struct listener *listener,
+		    struct recording *recording, struct container *container, GError **error)
 {
 	g_autoptr(XXH3_state_t) hash = XXH3_createState();
 	g_autoptr(GByteArray) front = g_byte_array_new();
@@ -225,6 +229,10 @@ bool container_read(int fd, const char *path, const uint8_t *magic, struct recor
 
 	auto_ptr(stream) stream = stream_create(fd, magic, strlen(PERF_MAGIC), hash);
 	struct reading reading = { stream, recording, container, error, .front = front };
+	PROGRESS_SCOPE(listener);
+
+	stream_tell_progress(stream, listener, path);
+
 	bool ok = read_stream(&reading);
 
 	if (ok)

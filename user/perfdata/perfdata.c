@@ -231,7 +231,7 @@ bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGI
 	auto_ptr(recording) recording = recording_create();
 	struct import import = { name, listener, recording };
 
-	if (!container_read(fd, name, magic, recording, &import.container, error) ||
+	if (!container_read(fd, name, magic, listener, recording, &import.container, error) ||
 	    !recording_finish(recording, error) ||
 	    (recording->events.all->len && !events_check(&recording->events, error)))
 		return false;

@@ -1,5 +1,7 @@
 #include "perfdata/stream.h"
 
+#include <sys/stat.h>
+
 struct stream *stream_create(int fd, const void *head, size_t head_size, XXH3_state_t *hash)
 {
 	struct stream *stream = g_new(struct stream, 1);
@@ -18,8 +20,28 @@ void stream_destroy(struct stream *stream)
 	g_free(stream);
 }
 
+void stream_tell_progress(struct stream *stream, const struct listener *listener, const char *name)
+{
+	struct stat status;
+
+	stream->listener = listener;
+	stream->name = name;
+	stream->size = !fstat(stream->fd, &status) && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+static void tell_position(const struct stream *stream)
+{
+	g_autofree char *done = g_format_size(stream->position);
+	g_autofree char *size = g_format_size(stream->size);
+
+	tell_progress(stream->listener, "converting %s: %s%s%s", basename(stream->name), done,
+		      stream->size ? " of " : "", stream->size ? size : "");
+}
+
 static bool refill(struct stream *stream, size_t wanted)
 {
+	if (stream->listener)
+		tell_position(stream);
 	stream->end -= stream->start;
 	memmove(stream->buffer, stream->buffer + stream->start, stream->end);
 	stream->start = 0;

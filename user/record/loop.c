@@ -28,12 +28,20 @@ struct loop {
 	uint64_t end_ns;
 };
 
+static void stop(struct loop *loop, enum stop_reason reason)
+{
+	loop->stopping = true;
+	if (loop->recorder->goal)
+		goal_stop(loop->recorder->goal, reason);
+}
+
 /* Takes the error. Only a new start mends these, so a service must fail rather than run on. */
 static void stop_for(struct loop *loop, GError **error)
 {
 	log_failure(*error);
 	g_clear_error(error);
-	loop->has_failed = loop->stopping = true;
+	loop->has_failed = true;
+	stop(loop, STOP_RECORDER_FAILED);
 }
 
 static void drain(struct loop *loop, bool is_last)
@@ -93,18 +101,21 @@ static int take_signal(struct recorder *recorder)
 
 	if (read(recorder->signal_fd, &info, sizeof(info)) != sizeof(info))
 		return 0;
-	if (info.ssi_signo != SIGUSR1)
+	if (info.ssi_signo != SIGUSR1) {
+		recorder->is_interrupted = true;
 		broker_lose_patience(recorder->broker);
+	}
 	/* What comes from the terminal has reached the command too. */
 	if (info.ssi_signo != SIGUSR1 && info.ssi_code != SI_KERNEL &&
 	    targets_command_runs(recorder->targets))
-		broker_signal_command(recorder->broker, (int)info.ssi_signo);
+		targets_signal_command(recorder->targets, (int)info.ssi_signo);
 	return (int)info.ssi_signo;
 }
 
 static void check_targets(struct loop *loop)
 {
-	loop->stopping |= !targets_update(loop->recorder->targets);
+	if (!targets_update(loop->recorder->targets))
+		stop(loop, STOP_TARGET_ENDED);
 }
 
 static bool check_broker(const struct broker *broker, GError **error)
@@ -121,7 +132,7 @@ static void do_what_is_due(struct loop *loop)
 	uint64_t time_ns = monotonic_ns();
 
 	if (time_ns >= loop->end_ns) {
-		loop->stopping = true;
+		stop(loop, STOP_DURATION);
 	} else if (time_ns >= loop->interval_ns || loop->interval_is_requested ||
 		   build_table_seal_is_due(recorder->drain.builds)) {
 		finish_interval(loop);
@@ -141,12 +152,32 @@ static void do_what_is_due(struct loop *loop)
 	}
 }
 
+static void pursue_goal(struct loop *loop)
+{
+	struct goal *goal = loop->recorder->goal;
+
+	if (goal_wants_check(goal)) {
+		drain_and_adjust(loop);
+		loop->interval_is_requested |= !loop->stopping && goal_check(goal);
+	}
+	loop->stopping |= !goal_pursue(goal);
+}
+
+static void reap_command(struct recorder *recorder)
+{
+	launch_wait(recorder->targets->launch);
+	if (recorder->goal)
+		goal_end_run(recorder->goal);
+}
+
 static struct timespec time_to_wait(const struct loop *loop, uint64_t time_ns)
 {
 	uint64_t wake_ns =
 		MIN(MIN(loop->tick_ns, loop->drain_ns), MIN(loop->interval_ns, loop->end_ns));
 
 	wake_ns = MIN(wake_ns, events_due_ns(loop->recorder->sampling->events));
+	if (loop->recorder->goal)
+		wake_ns = MIN(wake_ns, goal_due_ns(loop->recorder->goal));
 
 	uint64_t wait_ns = wake_ns > time_ns ? wake_ns - time_ns : 0;
 
@@ -171,7 +202,9 @@ static void wait_and_react(struct loop *loop)
 		[TABLE] = { table_request_fd(recorder->sampling->sampler->table), POLLIN },
 		[FILES] = { file_table_fd(recorder->sampling->files), POLLIN },
 		[TARGET] = { targets_fd(recorder->targets), POLLIN },
-		[COMMAND] = { recorder->targets->launch ? recorder->targets->launch->pidfd : -1,
+		[COMMAND] = { targets_command_runs(recorder->targets)
+				      ? recorder->targets->launch->pidfd
+				      : -1,
 			      POLLIN },
 	};
 
@@ -185,13 +218,18 @@ static void wait_and_react(struct loop *loop)
 	service_react(recorder->service, &watched[SERVICE]);
 	if (watched[TARGET].revents)
 		check_targets(loop);
-	if (watched[COMMAND].revents) {
-		launch_wait(recorder->targets->launch);
-		loop->stopping = true;
+	/* Before the command's end, which is no failure of its own if a signal of ours caused it.
+	 */
+	for (int signal; (watched[SIGNAL].revents || watched[COMMAND].revents) &&
+			 (signal = take_signal(recorder));) {
+		if (signal == SIGUSR1)
+			loop->interval_is_requested = true;
+		else
+			stop(loop, STOP_INTERRUPTED);
 	}
-	for (int signal; watched[SIGNAL].revents && (signal = take_signal(recorder));) {
-		loop->interval_is_requested |= signal == SIGUSR1;
-		loop->stopping |= signal != SIGUSR1;
+	if (watched[COMMAND].revents) {
+		reap_command(recorder);
+		loop->stopping |= !recorder->goal;
 	}
 }
 
@@ -247,6 +285,8 @@ static void finish(struct loop *loop)
 	if (!service_stop(recorder->service, command_goes_on(recorder), &error))
 		stop_for(loop, &error);
 	await_last_refresh(recorder);
+	if (recorder->goal)
+		goal_conclude(recorder->goal);
 	if (!service_finish(recorder->service, command_goes_on(recorder), &error))
 		stop_for(loop, &error);
 }
@@ -270,6 +310,8 @@ static bool run(struct recorder *recorder)
 		wait_and_react(&loop);
 		if (!loop.stopping)
 			do_what_is_due(&loop);
+		if (!loop.stopping && recorder->goal)
+			pursue_goal(&loop);
 	}
 	finish(&loop);
 	return !loop.has_failed;
@@ -283,12 +325,17 @@ static int outlast_command(struct recorder *recorder)
 	bool interrupted = false;
 
 	if (is_spent)
-		broker_signal_command(recorder->broker, SIGTERM);
+		targets_signal_command(targets, SIGTERM);
 	else if (targets_command_runs(targets) && recorder->options->duration_ns)
 		log_info("the recording is over; waiting for %s to end.", targets->launch->name);
 	while (targets_command_runs(targets)) {
-		if (wait_for(recorder, targets->launch->pidfd, &interrupted))
+		if (!wait_for(recorder, targets->launch->pidfd, &interrupted))
+			continue;
+		/* An end that we brought about is not the command's failure. */
+		if (is_spent || recorder->is_interrupted)
 			launch_wait(targets->launch);
+		else
+			reap_command(recorder);
 	}
 	return is_spent ? EXIT_SUCCESS : targets->launch->exit_status;
 }
@@ -297,21 +344,22 @@ int record(const struct record_options *options)
 {
 	__attribute__((cleanup(recorder_deinit))) struct recorder recorder;
 	bool has_command = options->target.command;
+	int failure_status = has_command ? EXIT_RECORDER_FAILED : EXIT_FAILURE;
 	g_autoptr(GError) error = NULL;
 
 	if (!recorder_init(&recorder, options, &error)) {
 		log_failure(error);
-		return has_command ? EXIT_RECORDER_FAILED : EXIT_FAILURE;
+		return failure_status;
 	}
-	if (!has_command)
-		return run(&recorder) ? EXIT_SUCCESS : EXIT_FAILURE;
-	if (!launch_release(recorder.targets->launch, &error)) {
+	if (has_command && !launch_release(recorder.targets->launch, &error)) {
 		log_failure(error);
 		return recorder.targets->launch->exit_status;
 	}
 
 	bool ok = run(&recorder);
-	int exit_status = outlast_command(&recorder);
+	int exit_status = has_command ? outlast_command(&recorder) : EXIT_SUCCESS;
 
-	return ok ? exit_status : EXIT_RECORDER_FAILED;
+	if (recorder.goal)
+		return goal_report(recorder.goal);
+	return ok ? exit_status : failure_status;
 }

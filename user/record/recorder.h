@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/drain.h"
+#include "record/goal.h"
 #include "record/service/service.h"
 #include "record/target/targets.h"
 
@@ -12,18 +13,21 @@ struct record_options {
 	const char *directory;
 	const char *user;
 	uint64_t duration_ns; /* 0 is no limit */
+	bool until_enough;
 };
 
 /* Only setup.c and loop.c see this. Each part keeps its own state. */
 struct recorder {
 	const struct record_options *options;
 	int signal_fd;
-	int claims; /* of exclusion_claim(), while it samples */
+	bool is_interrupted; /* by a signal that asks us to stop */
+	int claims;	     /* of exclusion_claim(), while it samples */
 	struct broker *broker;
 	struct targets *targets;
 	struct sampling *sampling;
 	struct service *service;
 	struct drain drain;
+	struct goal *goal; /* NULL without --until-enough */
 };
 
 /* Records as `options` say, prints whatever goes wrong, and returns the exit status. */

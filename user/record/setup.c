@@ -123,14 +123,20 @@ bool recorder_init(struct recorder *recorder, const struct record_options *optio
 		.waiting = array_create(struct waiting_slot),
 		.last_unix_ns = unix_now_ns(),
 	};
-	return targets_start(recorder->targets, error) &&
-	       sampling_start(recorder->sampling, recorder->targets->membership, error);
+	if (!targets_start(recorder->targets, error) ||
+	    !sampling_start(recorder->sampling, recorder->targets->membership, error))
+		return false;
+	if (options->until_enough)
+		recorder->goal =
+			goal_create(recorder->service, recorder->sampling, recorder->targets);
+	return true;
 }
 
 void recorder_deinit(struct recorder *recorder)
 {
 	g_clear_pointer(&recorder->drain.waiting, g_array_unref);
 	service_destroy(recorder->service);
+	goal_destroy(recorder->goal);
 	targets_destroy(recorder->targets);
 	sampling_destroy(recorder->sampling);
 	broker_destroy(recorder->broker);

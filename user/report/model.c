@@ -95,7 +95,9 @@ static void study(struct subject *subject, const struct model_scope *scope, stru
 	auto_ptr(build) found = NULL;
 	const struct binary *binary = NULL;
 	g_autoptr(GError) error = NULL;
+	PROGRESS_SCOPE(input.listener);
 
+	tell_progress(input.listener, "reading debug info: %s", basename(subject->counts->path));
 	input.listener = &problems;
 	subject->facts.correction = correction_foresee(subject->counts, NULL);
 	if (subject->shown_instead)

@@ -324,6 +324,7 @@ bool catalog_add(const struct catalog_entry *entry, struct counts *sum, GError *
 	auto_ptr(counts) counts = NULL;
 	struct stat status;
 
+	file_progress_step(entry->progress);
 	if (!bytes && !read_regular_file(entry->name, EXTENT_WHOLE, &bytes, &status, error)) {
 		if (error && error_is(*error, FAILURE_MISSING))
 			error_change(error, FAILURE_CHANGED);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/listener.h"
 #include "counts/file.h"
 
 struct catalog_entry {
@@ -28,6 +29,7 @@ struct catalog_entry {
 	int64_t end_unix_ns;
 	int64_t modified_ns; /* the file's modification time */
 	uint8_t digest[DIGEST_BYTES];
+	struct file_progress *progress; /* counts it when it is read whole; may be NULL */
 };
 
 /* Reads a regular file's metadata. Anything else is refused without blocking. */

@@ -16,6 +16,9 @@ struct agreement {
 
 struct agreement agreement_measure(const struct counts *counts);
 
+/* The `growth` of so many samples with that error. */
+double agreement_growth(uint64_t samples, double error);
+
 static inline bool agreement_is_enough(const struct agreement *agreement)
 {
 	return agreement->growth <= 1;

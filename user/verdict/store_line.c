@@ -1,4 +1,4 @@
-/* The verdict with which a recording ends. */
+/* The verdicts that a recorder draws from its own store. */
 #include <string.h>
 
 #include "base/json.h"
@@ -21,12 +21,17 @@ static void load(const struct store *store, const char *build_id, GPtrArray *sum
 		g_ptr_array_add(sums, counts);
 }
 
-/* The builds of the last run that can be the hottest. */
-static GPtrArray *load_candidates(const struct store *store, const json_t *status)
+/* The builds of the last run that can be the hottest; or only `chosen`, unless that is NULL. */
+static GPtrArray *load_candidates(const struct store *store, const json_t *status,
+				  const char *chosen)
 {
 	GPtrArray *sums = g_ptr_array_new_with_free_func(counts_free);
 	double most = 0;
 
+	if (chosen) {
+		load(store, chosen, sums);
+		return sums;
+	}
 	member_for_each(binary, status, "binaries")
 		most = fmax(most, number_at(binary, "samples"));
 	member_for_each(binary, status, "binaries") {
@@ -74,12 +79,27 @@ static double measure_missing_split_units(const struct counts *subject, struct b
 		       : 0;
 }
 
-char *verdict_line_of_store(const char *root)
+json_t *verdict_of_stored_build(const struct store *store, const char *build_id)
+{
+	g_autoptr(GPtrArray) stores = g_ptr_array_new();
+	g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func(counts_free);
+
+	load(store, build_id, sums);
+	if (!sums->len)
+		return NULL;
+	g_ptr_array_add(stores, (void *)store);
+
+	auto_ptr(run_totals) totals = run_totals_read(stores, sums);
+
+	return verdict_create(sums->pdata[0], NO_CORRECTION, totals);
+}
+
+char *verdict_line_of_store(const char *root, const char *build_id)
 {
 	auto_ptr(store) store = store_create(root, NULL);
 	json_auto_t *status = statuses_read_latest(store);
 	g_autoptr(GPtrArray) stores = g_ptr_array_new();
-	g_autoptr(GPtrArray) sums = load_candidates(store, status);
+	g_autoptr(GPtrArray) sums = load_candidates(store, status, build_id);
 	const struct counts *hottest = verdict_subject(sums);
 
 	g_ptr_array_add(stores, store);

@@ -49,18 +49,13 @@ struct judgement {
 	const struct standing *standing;
 };
 
-static double heat_of(double samples, bool is_program)
-{
-	return is_program ? samples / PROGRAM_PREFERENCE : samples;
-}
-
 const struct counts *verdict_subject(const GPtrArray *sums)
 {
 	const struct counts *subject = NULL;
 	double most = 0;
 
 	ptr_array_for_each(const struct counts, counts, sums) {
-		double heat = heat_of((double)counts_samples(counts), counts->is_program);
+		double heat = verdict_heat((double)counts_samples(counts), counts->is_program);
 
 		if (!subject || heat > most ||
 		    (heat == most && strcmp(counts->build_id, subject->build_id) < 0)) {

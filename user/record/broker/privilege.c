@@ -71,6 +71,17 @@ bool user_become(const struct user *user, GError **error)
 	return true;
 }
 
+bool user_become_for_command(const struct user *user, GError **error)
+{
+	if (user->uid != geteuid() && user->name) {
+		setenv("HOME", user->home, true);
+		setenv("USER", user->name, true);
+		setenv("LOGNAME", user->name, true);
+	}
+	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
+	return user_become(user, error);
+}
+
 bool user_try(const struct user *user, int (*action)(const char *path), const char *path,
 	      int *result, GError **error)
 {

@@ -19,6 +19,9 @@ void user_deinit(struct user *user);
 /* Takes the user's ids and groups. Does nothing if they are ours already. */
 bool user_become(const struct user *user, GError **error);
 
+/* Likewise, with the user's variables, and with no capability that was handed to us. */
+bool user_become_for_command(const struct user *user, GError **error);
+
 /* Sets `*result` to that of `action`, 0 or -errno, run as `user` in a powerless child. */
 bool user_try(const struct user *user, int (*action)(const char *path), const char *path,
 	      int *result, GError **error);

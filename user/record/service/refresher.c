@@ -552,6 +552,11 @@ void refresher_start(struct refresher *refresher, enum refresh_occasion occasion
 	start_next(refresher);
 }
 
+void refresher_start_one(struct refresher *refresher, struct recorded_build *build)
+{
+	start_refresh(refresher, build);
+}
+
 int refresher_fd(const struct refresher *refresher)
 {
 	return refresher->child.report_fd;

@@ -46,6 +46,9 @@ void refresher_begin(struct refresher *refresher, const struct refresh_policy *p
 void refresher_start(struct refresher *refresher, enum refresh_occasion occasion,
 		     uint64_t earned_ns);
 
+/* While no child runs: refreshes this one build, whatever the budget. */
+void refresher_start_one(struct refresher *refresher, struct recorded_build *build);
+
 /*
  * After a drain: closes the files that no target runs any more, and those of the coldest binaries.
  * Returns false if one must stay open until an interval has ended and refreshed its profile.

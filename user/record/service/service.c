@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -9,6 +10,7 @@
 #include "record/service/default_limit.h"
 #include "record/service/http_server.h"
 #include "record/service/status.h"
+#include "record/service/subject.h"
 #include "store/statuses.h"
 
 /* What each step of the last refresh asks the service manager for. */
@@ -41,6 +43,9 @@ struct service {
 	int64_t start_unix_ns;
 	GHashTable *shown; /* for struct status */
 	bool status_is_failing;
+	bool is_finished;
+	const struct goal_state *goal; /* NULL without --until-enough */
+	struct live_error live_error;
 };
 
 void service_count_cost(struct service *service)
@@ -66,6 +71,9 @@ static struct status current_status(struct service *service)
 		.start_unix_ns = service->start_unix_ns,
 		.directory = service->directory,
 		.elapsed_ns = monotonic_ns() - service->start_ns,
+		.goal = service->goal,
+		.sampling_error = service->goal ? service->goal->error : service->live_error.share,
+		.finished = service->is_finished,
 		.shown = service->shown,
 	};
 }
@@ -99,7 +107,7 @@ bool service_create(const struct service_options *options, struct sampling *samp
 	g_autofree struct service *service = g_new(struct service, 1);
 
 	*service = (struct service){ options, sampling, .notifier = options->notifier,
-				     .copy_right = binary_copy_right() };
+				     .copy_right = binary_copy_right(), .live_error.share = NAN };
 	if (options->listen.any.sa_family != AF_UNSPEC &&
 	    !http_server_create(&options->listen, pages, service, &service->server, error))
 		return false;
@@ -247,8 +255,16 @@ static bool directory_was_removed(void)
 	return !stat(".", &status) && !status.st_nlink && !getcwd(path, sizeof(path));
 }
 
+struct recorded_build *service_subject(const struct service *service)
+{
+	return subject_choose(service->builds, service->sampling->options->include->len);
+}
+
 bool service_tick(struct service *service, GError **error)
 {
+	if (!service->goal && log_shows_progress())
+		live_error_update(&service->live_error, service_subject(service));
+
 	struct status status = current_status(service);
 
 	notifier_feed_watchdog(&service->notifier);
@@ -277,16 +293,44 @@ static uint64_t earned_by_children_ns(const struct service *service)
 			  CHILDREN_SHARE_OF_A_CORE * (double)elapsed_ns);
 }
 
-void service_end_interval(struct service *service, bool on_request)
+static void save_counts(struct service *service)
 {
 	bool is_known = writing_is_failing(service);
 	g_autoptr(GError) error = NULL;
 
 	if (!build_table_save(service->builds, false, &error) && !is_known)
 		log_failure(error);
+}
+
+void service_end_interval(struct service *service, bool on_request)
+{
+	save_counts(service);
 	refresher_start(service->refresher, on_request ? REFRESH_ON_REQUEST : REFRESH_AT_INTERVAL,
 			earned_by_children_ns(service));
 	publish_status(service);
+}
+
+void service_show_goal(struct service *service, const struct goal_state *goal)
+{
+	service->goal = goal;
+}
+
+bool service_save(struct service *service)
+{
+	save_counts(service);
+	publish_status(service);
+	return !service->builds->save_is_failing;
+}
+
+bool service_is_refreshing(const struct service *service)
+{
+	return refresher_fd(service->refresher) >= 0;
+}
+
+void service_try_profile(struct service *service, struct recorded_build *build)
+{
+	if (!service_is_refreshing(service))
+		refresher_start_one(service->refresher, build);
 }
 
 bool service_stop(struct service *service, bool command_goes_on, GError **error)
@@ -328,9 +372,10 @@ static bool check_profiles(struct service *service, GError **error)
 
 bool service_finish(struct service *service, bool command_goes_on, GError **error)
 {
+	service->is_finished = true;
+
 	struct status status = current_status(service);
 
-	status.finished = true;
 	if (command_goes_on)
 		notifier_send(&service->notifier, "WATCHDOG_USEC=0\nSTATUS=The recording is over");
 
@@ -340,4 +385,9 @@ bool service_finish(struct service *service, bool command_goes_on, GError **erro
 
 	status_show_summary(&status);
 	return ok;
+}
+
+void service_amend_status(struct service *service)
+{
+	publish_status(service);
 }

@@ -5,6 +5,7 @@
 
 #include "record/sample/sampling.h"
 #include "record/service/build_table.h"
+#include "record/service/goal_state.h"
 #include "record/service/options.h"
 
 #define SERVICE_FDS 2
@@ -41,6 +42,20 @@ bool service_release_files(struct service *service);
 /* After the drain that ends an interval. `on_request` means that SIGUSR1 ended it. */
 void service_end_interval(struct service *service, bool on_request);
 
+/* Shows `goal`, which must outlive its use, in every status from now on. */
+void service_show_goal(struct service *service, const struct goal_state *goal);
+
+/* After a drain: saves the counts and the status, but refreshes no profile. False if saving fails.
+ */
+bool service_save(struct service *service);
+
+/* See subject_choose(). */
+struct recorded_build *service_subject(const struct service *service);
+
+/* After a save: starts to write this build's profile, unless a refresh is under way. */
+void service_try_profile(struct service *service, struct recorded_build *build);
+bool service_is_refreshing(const struct service *service);
+
 /*
  * After the last drain: saves, and starts the last refresh. `command_goes_on` says that a launched
  * command outlasts the recording, and the service with it.
@@ -52,6 +67,9 @@ int service_continue_stopping(struct service *service);
 
 /* After that refresh. Fails if anything else of the run has not been written. */
 bool service_finish(struct service *service, bool command_goes_on, GError **error);
+
+/* Writes the status again, if the goal has changed since the end. */
+void service_amend_status(struct service *service);
 
 /* The store's absolute path. */
 const char *service_directory(const struct service *service);

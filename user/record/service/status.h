@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/sample/sampling.h"
+#include "record/service/goal_state.h"
 #include "record/service/options.h"
 #include "record/service/refresher.h"
 
@@ -16,6 +17,8 @@ struct status {
 	int64_t start_unix_ns;
 	const char *directory; /* absolute */
 	uint64_t elapsed_ns;
+	const struct goal_state *goal; /* NULL without --until-enough */
+	double sampling_error;	       /* NAN if it is not known */
 	bool finished;
 	GHashTable *shown; /* the ids of the builds whose problem has been told */
 };

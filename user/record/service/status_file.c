@@ -45,6 +45,35 @@ static json_t *describe_binaries(const struct build_table *builds)
 	return binaries;
 }
 
+static json_t *describe_goal(const struct goal_state *goal)
+{
+	static const char *const reasons[] = {
+		[STOP_ENOUGH] = "enough",
+		[STOP_DURATION] = "duration",
+		[STOP_INTERRUPTED] = "interrupted",
+		[STOP_TARGET_ENDED] = "target_ended",
+		[STOP_IDLE] = "idle",
+		[STOP_NO_PROFILE] = "no_profile",
+		[STOP_CANNOT_REPEAT] = "cannot_repeat",
+		[STOP_COMMAND_FAILED] = "command_failed",
+		[STOP_RECORDER_FAILED] = "recorder_failed",
+	};
+	const struct json_member members[] = {
+		{ "reason", json_text(reasons[goal->reason]) },
+		{ "message", json_text(goal->message) },
+		{ "enough", json_boolean(goal->is_enough) },
+		{ "build_id", json_text(goal->build_id) },
+		{ "samples", json_count(goal->samples) },
+		{ "error", json_figure(goal->error) },
+		{ "runs", json_count(goal->runs) },
+		{ "command_status",
+		  goal->command_status < 0 ? json_null() : json_count(goal->command_status) },
+		{ 0 },
+	};
+
+	return json_object_of(members);
+}
+
 static json_t *describe(const struct status *status)
 {
 	const struct sampler *sampler = status->sampler;
@@ -81,6 +110,8 @@ static json_t *describe(const struct status *status)
 	};
 	json_t *object = json_object_of(members);
 
+	if (status->goal)
+		json_object_set_new(object, "until_enough", describe_goal(status->goal));
 	if (sampler->ops->add_to_status)
 		sampler->ops->add_to_status(sampler, object);
 	return object;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/shell.h"
+#include "base/wording.h"
 #include "record/service/status.h"
 #include "store/profiles.h"
 #include "verdict/verdict.h"
@@ -39,11 +40,17 @@ void status_show_progress(const struct status *status)
 {
 	const struct totals *totals = status->totals;
 	unsigned int seconds = status->elapsed_ns / NS_PER_SECOND;
+	g_autoptr(GString) figures = g_string_new(NULL);
 
-	log_progress("%u:%02u:%02u  %" PRIu64 " samples  %u binaries  %" PRIu64
+	if (isfinite(status->sampling_error))
+		g_string_printf(figures, "  error %s",
+				words_for_share(status->sampling_error).text);
+	if (status->goal && status->goal->runs)
+		g_string_append_printf(figures, "  run %u", status->goal->runs);
+	log_progress("%u:%02u:%02u  %" PRIu64 " samples%s  %u binaries  %" PRIu64
 		     " lost  overhead %.1f%%",
 		     seconds / 3600, seconds / 60 % 60, seconds % 60,
-		     totals->samples + table_pending_samples(status->sampler->table),
+		     totals->samples + table_pending_samples(status->sampler->table), figures->str,
 		     status->builds->all->len, total_lost(status), totals_overhead_percent(totals));
 }
 
@@ -152,7 +159,8 @@ void status_show_summary(const struct status *status)
 		has_profile = true;
 	}
 
-	g_autofree char *verdict = verdict_line_of_store(status->builds->store->root);
+	g_autofree char *verdict = verdict_line_of_store(
+		status->builds->store->root, status->goal ? status->goal->build_id : NULL);
 
 	log_info("%s", verdict);
 	/* Last, since enough samples are no use without a profile. */

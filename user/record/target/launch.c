@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/pidfd.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,25 +10,24 @@
 
 #define SIGNALLED_STATUS_BASE 128
 
-static G_NORETURN void become_command(int gate, char *const *command, const struct user *user)
+struct order {
+	char *const *command;
+	const struct user *user;
+};
+
+static G_NORETURN void become_command(int gate, const void *context)
 {
-	bool is_other_user = user->uid != geteuid();
+	const struct order *order = context;
 	GError *error = NULL;
 	char go;
 
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1 || !user_become(user, &error)) {
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1 ||
+	    !user_become_for_command(order->user, &error)) {
 		if (error)
 			log_failure(error);
 		_exit(EXIT_RECORDER_FAILED);
 	}
-	if (is_other_user && user->name) {
-		setenv("HOME", user->home, true);
-		setenv("USER", user->name, true);
-		setenv("LOGNAME", user->name, true);
-	}
-	/* Capabilities that were handed to us are not meant for the command. */
-	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
-	execvp(command[0], command);
+	execvp(order->command[0], order->command);
 
 	int reason = errno;
 
@@ -37,33 +35,44 @@ static G_NORETURN void become_command(int gate, char *const *command, const stru
 	_exit(reason == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-bool launch_create(char *const *command, const struct user *user, struct launch **result,
-		   GError **error)
+/* Of a process that has just been forked. One that cannot be watched does not run. */
+static bool watch_run(struct launch *launch, GError **error)
 {
-	int gate;
-	pid_t pid;
-
-	if (!fork_with_socket(&pid, &gate, error))
-		return false;
-	if (!pid)
-		become_command(gate, command, user);
-
-	auto_ptr(launch) launch = g_new(struct launch, 1);
-
-	*launch = (struct launch){
-		.pid = pid,
-		.pidfd = pidfd_open(pid, 0),
-		.gate = gate,
-		.name = command[0],
-		.exit_status = -1,
-	};
-	if (user->uid != geteuid())
-		launch->other_user = g_strdup(user->name) ?: g_strdup_printf("%u", user->uid);
+	fd_close(&launch->pidfd);
+	launch->pidfd = pidfd_open(launch->pid, 0);
 	if (launch->pidfd < 0)
 		return fail_with(error,
 				 "cannot watch a process: %m. Let the sandbox allow pidfd_open.");
+	launch->exit_status = -1;
+	launch->runs++;
+	return true;
+}
+
+bool launch_create(char *const *command, const struct user *user, bool may_repeat,
+		   struct launch **result, GError **error)
+{
+	const struct order order = { command, user };
+	auto_ptr(launch) launch = g_new(struct launch, 1);
+
+	*launch = (struct launch){ .pidfd = -1, .gate = -1, .name = command[0], .exit_status = -1 };
+	if ((may_repeat &&
+	     !spawner_create(user, become_command, &order, &launch->spawner, error)) ||
+	    !fork_with_socket(&launch->pid, &launch->gate, error))
+		return false;
+	if (!launch->pid)
+		become_command(launch->gate, &order);
+	if (user->uid != geteuid())
+		launch->other_user = g_strdup(user->name) ?: g_strdup_printf("%u", user->uid);
+	if (!watch_run(launch, error))
+		return false;
 	*result = g_steal_pointer(&launch);
 	return true;
+}
+
+bool launch_renew(struct launch *launch, GError **error)
+{
+	return spawner_fork(launch->spawner, &launch->pid, &launch->gate, error) &&
+	       watch_run(launch, error);
 }
 
 bool launch_release(struct launch *launch, GError **error)
@@ -109,6 +118,7 @@ void launch_destroy(struct launch *launch)
 		shutdown(launch->gate, SHUT_RDWR);
 		launch_wait(launch);
 	}
+	spawner_destroy(launch->spawner);
 	fd_close(&launch->gate);
 	fd_close(&launch->pidfd);
 	g_free(launch->other_user);

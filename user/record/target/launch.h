@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "record/broker/privilege.h"
+#include "record/target/spawner.h"
 
 /* Exit statuses, as in a shell. */
 #define EXIT_RECORDER_FAILED 125
@@ -14,12 +15,17 @@ struct launch {
 	int pidfd; /* becomes readable when the command ends */
 	int gate;  /* -1 once the command has been released */
 	const char *name;
-	char *other_user; /* whom it runs as; NULL if that is who started us */
-	int exit_status;  /* -1 until it has ended */
+	char *other_user;	 /* whom it runs as; NULL if that is who started us */
+	int exit_status;	 /* -1 until it has ended */
+	unsigned int runs;	 /* the others are of the latest */
+	struct spawner *spawner; /* NULL unless it may run again */
 };
 
-bool launch_create(char *const *command, const struct user *user, struct launch **launch,
-		   GError **error);
+bool launch_create(char *const *command, const struct user *user, bool may_repeat,
+		   struct launch **launch, GError **error);
+
+/* After its end, if it may repeat: holds another run before its exec. */
+bool launch_renew(struct launch *launch, GError **error);
 
 /* Lets it exec. If that fails, the command has ended with 126 or 127. */
 bool launch_release(struct launch *launch, GError **error);

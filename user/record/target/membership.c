@@ -101,6 +101,11 @@ void membership_destroy(struct membership *membership)
 	g_free(membership);
 }
 
+void membership_set_command(struct membership *membership, pid_t command)
+{
+	membership->state->command_pid = command;
+}
+
 /* Not by /proc, which may hide other users' processes from us. */
 static bool is_running(pid_t pid)
 {

@@ -20,6 +20,9 @@ bool membership_create(struct bpf_object *object, pid_t command, struct membersh
 void membership_destroy(struct membership *membership);
 DEFINE_AUTO_PTR(membership)
 
+/* Names the process of the command's next run, which is not sampled before its exec. */
+void membership_set_command(struct membership *membership, pid_t command);
+
 /* Makes a process a member, with all that it starts from now on. Returns whether it is new. */
 bool membership_add(struct membership *membership, pid_t pid);
 

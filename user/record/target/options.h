@@ -14,6 +14,7 @@ struct target_options {
 	const char *exe;
 	bool all;	/* -a, which they override */
 	char **command; /* NULL if there is none */
+	bool repeats_command;
 };
 
 /* If not, the command is the target. */

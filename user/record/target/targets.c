@@ -83,7 +83,8 @@ bool targets_create(const struct target_options *options, const struct user *use
 	auto_ptr(targets) targets = g_new(struct targets, 1);
 
 	*targets = (struct targets){ options, .pids = array_create(pid_t), .pidfd = -1 };
-	if ((options->command && !launch_create(options->command, user, &targets->launch, error)) ||
+	if ((options->command && !launch_create(options->command, user, options->repeats_command,
+						&targets->launch, error)) ||
 	    !find_targets(targets, error))
 		return false;
 	*result = g_steal_pointer(&targets);
@@ -155,6 +156,35 @@ bool targets_start(struct targets *targets, GError **error)
 		watch_a_survivor(targets);
 	}
 	return true;
+}
+
+bool targets_renew_command(struct targets *targets, GError **error)
+{
+	if (!launch_renew(targets->launch, error))
+		return false;
+	membership_set_command(targets->membership, targets->launch->pid);
+	if (!target_is_attached(targets->options))
+		membership_add(targets->membership, targets->launch->pid);
+	return true;
+}
+
+void targets_signal_command(struct targets *targets, int signal)
+{
+	/* The broker's mandate is for the first run alone. */
+	if (targets->launch->runs > 1)
+		spawner_signal(targets->launch->spawner, signal);
+	else
+		broker_signal_command(targets->broker, signal);
+}
+
+pid_t targets_find_leftover(const struct targets *targets)
+{
+	if (target_is_attached(targets->options))
+		return 0;
+
+	g_autoptr(GArray) alive = membership_list(targets->membership);
+
+	return alive->len ? g_array_index(alive, pid_t, 0) : 0;
 }
 
 void targets_stop(struct targets *targets)

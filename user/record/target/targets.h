@@ -33,6 +33,14 @@ DEFINE_AUTO_PTR(targets)
 /* Makes those that exist so far known to BPF. */
 bool targets_start(struct targets *targets, GError **error);
 
+/* After the command has ended: holds its next run before its exec, and follows that. */
+bool targets_renew_command(struct targets *targets, GError **error);
+
+void targets_signal_command(struct targets *targets, int signal);
+
+/* The pid of a recorded process that the command, which has ended, left running; or 0. */
+pid_t targets_find_leftover(const struct targets *targets);
+
 /* Follows them no longer. Warns of processes that a command has left behind. */
 void targets_stop(struct targets *targets);
 
