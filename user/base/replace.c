@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 
 #include "base/cleanup.h"
 #include "base/permissions.h"
@@ -46,6 +47,35 @@ int replace_file(const char *path, const char *model, const void *bytes, size_t 
 	}
 	sync_directory(directory);
 	return 0;
+}
+
+int replace_with_copy(const char *path, int source, off_t size, mode_t mode)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autofree char *temporary = g_build_filename(directory, TEMPORARY_TEMPLATE, NULL);
+
+	temporary_remove_stale(directory);
+
+	auto_fd int hold = temporary_hold_directory(directory);
+
+	if (hold < 0)
+		return hold;
+
+	auto_fd int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
+	off_t copied = 0;
+
+	if (fd < 0)
+		return -errno;
+	errno = ENODATA;
+	while (copied < size && sendfile(fd, source, &copied, size - copied) > 0)
+		;
+	if (copied == size && !fsync(fd) && !rename(temporary, path))
+		return 0;
+
+	int error = -errno;
+
+	unlink(temporary);
+	return error;
 }
 
 void sync_directory(const char *directory)

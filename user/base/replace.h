@@ -1,7 +1,7 @@
 /* Putting a whole file in the place of another. */
 #pragma once
 
-#include <stddef.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -11,6 +11,9 @@
  * -errno.
  */
 int replace_file(const char *path, const char *model, const void *bytes, size_t size);
+
+/* Likewise with `size` bytes of the file `source`, and this mode. It makes the directory. */
+int replace_with_copy(const char *path, int source, off_t size, mode_t mode);
 
 /* A file that was synced is still lost in a power cut if the way to it was not. */
 void sync_directory(const char *directory);

@@ -6,7 +6,7 @@
 
 char *shell_word(const char *text)
 {
-	if (g_regex_match_simple("\\A[A-Za-z0-9_/.,:+@%-]+\\z", text, G_REGEX_RAW, 0))
+	if (g_regex_match_simple("\\A(-[\\w,=-]*=)?[A-Za-z0-9_/.,:+@%-]+\\z", text, G_REGEX_RAW, 0))
 		return g_strdup(text);
 
 	g_autofree char *printable = text_printable(text);

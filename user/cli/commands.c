@@ -19,15 +19,12 @@ static const struct {
 	const char *name;
 	command *run;
 } commands[] = {
-	{ "record", command_record },
-	{ "export", command_export },
-	{ "merge", command_merge },
-	{ "report", command_report },
-	{ "diff", command_diff },
-	{ "doctor", command_doctor },
-	{ "help", command_help },
-	{ "version", command_version },
-	{ REFRESH_COMMAND, command_refresh },
+	{ "record", command_record },	     { "optimize", command_optimize },
+	{ "build", command_build },	     { "flags", command_flags },
+	{ "export", command_export },	     { "merge", command_merge },
+	{ "report", command_report },	     { "diff", command_diff },
+	{ "doctor", command_doctor },	     { "help", command_help },
+	{ "version", command_version },	     { REFRESH_COMMAND, command_refresh },
 	{ SELF_TEST_COMMAND, command_loop },
 };
 

@@ -15,6 +15,9 @@ typedef int command(int argc, char **argv, GError **error);
 int command_run(int argc, char **argv);
 
 command command_record;
+command command_optimize;
+command command_build;
+command command_flags;
 command command_export;
 command command_merge;
 command command_report;

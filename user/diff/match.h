@@ -7,6 +7,8 @@
 
 /* A mere change of flags costs a few percent. */
 #define MATCH_OF_FRESH_PROFILE 0.9
+#define MATCH_OF_USEFUL_PROFILE 0.7
+#define FUNCTIONS_OF_SAME_PROGRAM 0.5
 /* With more of the counts unchecked, the match is only an upper bound. */
 #define MAX_UNKNOWN_SHARE 0.1
 #define PARTIAL_MATCH_REMEDY "Give diff each of the program's own libraries with --binary."

@@ -1,10 +1,8 @@
 /* Go takes a pprof profile, which is checked by its functions' names. */
-#include <string.h>
-
 #include "base/read.h"
+#include "diff/go_match.h"
 #include "doctor/steps.h"
 #include "format/pprof_reader.h"
-#include "profile/outline.h"
 
 static GPtrArray *read_names(const char *path, bool *has_start_lines)
 {
@@ -15,40 +13,22 @@ static GPtrArray *read_names(const char *path, bool *has_start_lines)
 	return bytes ? pprof_read_names(bytes, has_start_lines) : NULL;
 }
 
-/* The paths of Go's own packages, which most programs share, do not start with a domain. */
-static bool tells_programs_apart(const char *name)
-{
-	size_t first_element = strcspn(name, "/[");
-
-	if (g_str_has_prefix(name, "main."))
-		return strcmp(name, "main.main") != 0;
-	return name[first_element] == '/' && memchr(name, '.', first_element);
-}
-
 static void check_names(struct diagnosis *diagnosis, const struct subject *subject,
 			const char *path, const GPtrArray *names)
 {
 	auto_ptr(outline) outline = outline_create();
-	unsigned int judged = 0, known = 0;
-	bool has_own = false;
 
 	if (!traits_is_described(subject->traits) ||
 	    !outline_add(outline, subject->binary, false, subject->threads, NULL))
 		return;
-	for (unsigned int i = 0; i < names->len; i++)
-		has_own |= tells_programs_apart(names->pdata[i]);
-	ptr_array_for_each(const char, name, names) {
-		if (has_own && !tells_programs_apart(name))
-			continue;
-		judged++;
-		known += !!outline_find(outline, name);
-	}
 
-	bool fits = known * 2 >= judged;
+	struct go_match match = go_match_create(names, outline);
+	bool fits = match.known * 2 >= match.judged;
 	struct finding *finding = diagnosis_add(
 		diagnosis, fits ? "profile-match" : "wrong-binary",
 		fits ? FINDING_OK : FINDING_ERROR, "%s has %u of the %u functions %sthat %s names.",
-		subject->binary->path, known, judged, has_own ? "outside Go's library " : "", path);
+		subject->binary->path, match.known, match.judged,
+		match.leaves_out_library ? "outside Go's library " : "", path);
 
 	if (!fits)
 		finding_fix_by_recording(finding, subject);

@@ -8,15 +8,11 @@
 #include "diff/similarity.h"
 #include "doctor/steps.h"
 #include "export/manifest.h"
-#include "format/gcc_layout.h"
-#include "format/gcc_releases.h"
 #include "input/match.h"
 #include "report/names.h"
 #include "verdict/verdict.h"
 
-/* Shares of the profile's counts. */
-#define MATCH_OF_USEFUL_PROFILE 0.7
-#define FUNCTIONS_OF_SAME_PROGRAM 0.5
+/* A share of the profile's counts. */
 #define NOTABLY_MISNAMED 0.05
 
 /* A profile for the other compiler may still be needed, and a link may be the recorder's. */
@@ -34,40 +30,10 @@ static void fix_by_export(struct finding *finding, const struct subject *subject
 	finding_fix_by_command(finding, "Export it again from the recording", "%s", command);
 }
 
-static const char *readers_of(unsigned int file_version)
-{
-	switch (file_version) {
-	case VERSION_PADDED_STRINGS:
-		return "GCC 11 and older";
-	case VERSION_PLAIN_STRINGS:
-		return "GCC 12 to 15";
-	case VERSION_WITH_SUMMARY:
-		return "GCC 16";
-	default:
-		return "Google's branch of GCC 4";
-	}
-}
-
-/* NULL if the compiler will read it. */
-static char *find_objection(const struct profile_file *file, struct compiler reader)
-{
-	bool is_for_gcc = file->format == &format_gcc;
-
-	if (is_for_gcc != (reader.kind == COMPILER_GCC))
-		return g_strdup_printf("it is in %s's format", is_for_gcc ? "GCC" : "LLVM");
-	if (is_for_gcc && file->gcc_file_version != gcc_file_version(reader.major))
-		return g_strdup_printf("it is for %s, and each GCC takes only its own version",
-				       readers_of(file->gcc_file_version));
-	if (file->has_misencoded_names)
-		return g_strdup("its names are encoded as in version 1, as create_gcov 0.19 writes "
-				"them, which crashes the compiler");
-	return NULL;
-}
-
 static void check_format(struct diagnosis *diagnosis, const struct subject *subject,
 			 const char *path, const struct profile_file *file)
 {
-	g_autofree char *objection = find_objection(file, subject->reader);
+	g_autofree char *objection = profile_file_objection(file, subject->reader);
 	g_autofree char *reader = compiler_describe(subject->reader);
 	g_autofree char *word = steps_path(path);
 

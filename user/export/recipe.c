@@ -48,21 +48,22 @@ bool recipe_is_for_later_release(const struct recipe *recipe, struct compiler co
 	return compiler.minor < recipe->minor;
 }
 
+const char *recipe_tuning(const struct recipe *recipe, bool is_flow_sensitive)
+{
+	g_autofree char *flags = g_strconcat(
+		is_flow_sensitive && recipe->kind == COMPILER_CLANG ? FLOW_SENSITIVE_FLAGS " " : "",
+		recipe->tuning, NULL);
+
+	return g_intern_string(flags);
+}
+
 const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive)
 {
-	const char *before[] = {
-		recipe->use_needs_debug ? recipe->debug : "",
-		is_flow_sensitive && recipe->kind == COMPILER_CLANG ? FLOW_SENSITIVE_FLAGS : "",
-		recipe->tuning,
-	};
-	g_autoptr(GString) flags = g_string_new(NULL);
+	g_autofree char *flags =
+		g_strjoin(" ", recipe->use_needs_debug ? recipe->debug : "",
+			  recipe_tuning(recipe, is_flow_sensitive), recipe->use, NULL);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(before); i++) {
-		if (*before[i])
-			g_string_append_printf(flags, "%s ", before[i]);
-	}
-	g_string_append(flags, recipe->use);
-	return g_intern_string(flags->str);
+	return g_intern_string(g_strchug(flags));
 }
 
 const struct recipe *recipe_for(struct compiler compiler)

@@ -13,7 +13,7 @@ struct recipe {
 	const char *cxx_driver;
 	const char *environment; /* that the driver needs; or NULL */
 	const char *optimize;
-	const char *debug;     /* for both builds */
+	const char *debug;     /* for both builds; the first word sets the level */
 	const char *build_id;  /* for the link */
 	const char *use;       /* the profile's path follows */
 	const char *tuning;    /* more for the optimized build */
@@ -23,6 +23,9 @@ struct recipe {
 
 /* The nearest one, if the release is too old. An unknown compiler gets clang's. */
 const struct recipe *recipe_for(struct compiler compiler);
+
+/* What the optimized build gets beside the profile. The result is never freed. */
+const char *recipe_tuning(const struct recipe *recipe, bool is_flow_sensitive);
 
 /* The flags that apply a profile, whose path follows them. The result is never freed. */
 const char *recipe_use_flags(const struct recipe *recipe, bool is_flow_sensitive);

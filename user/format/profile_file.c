@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/gcc_layout.h"
+#include "format/gcc_releases.h"
 #include "format/llvm_layout.h"
 #include "format/pprof_reader.h"
 #include "format/readers.h"
@@ -138,4 +139,33 @@ void profile_file_restore_names(struct profile_file *file, const GPtrArray *name
 			      function);
 	profile_destroy(file->profile);
 	file->profile = profile;
+}
+
+static const char *readers_of(unsigned int file_version)
+{
+	switch (file_version) {
+	case VERSION_PADDED_STRINGS:
+		return "GCC 11 and older";
+	case VERSION_PLAIN_STRINGS:
+		return "GCC 12 to 15";
+	case VERSION_WITH_SUMMARY:
+		return "GCC 16";
+	default:
+		return "Google's branch of GCC 4";
+	}
+}
+
+char *profile_file_objection(const struct profile_file *file, struct compiler reader)
+{
+	bool is_for_gcc = file->format == &format_gcc;
+
+	if (is_for_gcc != (reader.kind == COMPILER_GCC) || reader.kind == COMPILER_GO)
+		return g_strdup_printf("it is in %s's format", is_for_gcc ? "GCC" : "LLVM");
+	if (is_for_gcc && file->gcc_file_version != gcc_file_version(reader.major))
+		return g_strdup_printf("it is for %s, and each GCC takes only its own version",
+				       readers_of(file->gcc_file_version));
+	if (file->has_misencoded_names)
+		return g_strdup("its names are encoded as in version 1, as create_gcov 0.19 writes "
+				"them, which crashes the compiler");
+	return NULL;
 }

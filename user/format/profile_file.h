@@ -27,6 +27,10 @@ bool profile_file_parse(GBytes *bytes, struct profile_file **file, GError **erro
 void profile_file_destroy(struct profile_file *file);
 DEFINE_AUTO_PTR(profile_file)
 
+/* Why the compiler will not read it, as in "it is in GCC's format"; or NULL. The caller frees it.
+ */
+char *profile_file_objection(const struct profile_file *file, struct compiler reader);
+
 /* Replaces each hashed name with the one among `names` that has this hash, if there is one. */
 void profile_file_restore_names(struct profile_file *file, const GPtrArray *names);
 

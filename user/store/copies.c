@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "base/permissions.h"
+#include "base/replace.h"
 #include "base/temporary.h"
 #include "binary/build_id.h"
 #include "binary/debug_link.h"
@@ -104,35 +104,6 @@ static bool make_room(const struct store *store, uint64_t needed,
 	return total <= cap;
 }
 
-static int copy(int source, off_t size, mode_t mode, const char *path)
-{
-	g_autofree char *directory = g_path_get_dirname(path);
-	g_autofree char *temporary = g_build_filename(directory, TEMPORARY_TEMPLATE, NULL);
-
-	temporary_remove_stale(directory);
-
-	auto_fd int hold = temporary_hold_directory(directory);
-
-	if (hold < 0)
-		return hold;
-
-	auto_fd int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)mode);
-	off_t copied = 0;
-
-	if (fd < 0)
-		return -errno;
-	errno = ENODATA;
-	while (copied < size && sendfile(fd, source, &copied, size - copied) > 0)
-		;
-	if (copied == size && !fsync(fd) && !rename(temporary, path))
-		return 0;
-
-	int error = -errno;
-
-	unlink(temporary);
-	return error;
-}
-
 /* The broker opened the file, so having its descriptor proves nothing. */
 static enum copy_right right_needed(int fd, const char *path, const struct stat *status)
 {
@@ -191,7 +162,8 @@ static bool keep(const struct keeper *keeper, int fd, const char *original, cons
 	if (keeper->limits && !make_room(keeper->store, status.st_size, keeper->limits))
 		return false;
 
-	int error = copy(fd, status.st_size, exists ? existing.st_mode & mode : mode, path);
+	int error = replace_with_copy(path, fd, status.st_size,
+				      exists ? existing.st_mode & mode : mode);
 
 	if (error)
 		tell_warning(keeper->store->listener,

@@ -26,6 +26,7 @@ enum store_place {
 
 /* In STORE_TOP. */
 #define LATEST_STATUS "status.json"
+#define OPTIMIZE_DIRECTORY "optimize"
 /* In a build's STORE_CACHE, from before its first profile or copy is written. */
 #define REFRESH_LOCK "refresh.lock"
 

@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "record/broker/fork.h"
+#include "process/fork.h"
 #include "record/broker/privilege.h"
 #include "record/broker/protocol.h"
 

@@ -10,7 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/sysfs.h"
-#include "record/broker/fork.h"
+#include "process/fork.h"
 
 #define LONGEST_MESSAGE 1024
 

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
-#include "record/broker/fork.h"
+#include "process/fork.h"
 
 #define SIGNALLED_STATUS_BASE 128
 

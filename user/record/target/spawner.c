@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "record/broker/fork.h"
+#include "process/fork.h"
 #include "record/broker/protocol.h"
 
 /* Any other request is the number of a signal. */

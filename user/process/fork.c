@@ -1,4 +1,4 @@
-#include "record/broker/fork.h"
+#include "process/fork.h"
 
 #include <signal.h>
 #include <sys/socket.h>

@@ -1,0 +1,13 @@
+/*
+ * Making a build compile again. No build tool knows that our flags have changed, so the files that
+ * we saw the compilers write are made to look outdated.
+ */
+#pragma once
+
+#include "toolchain/ledger.h"
+
+/* Adds the outputs to the list in `directory`, by which a later `optimize` finds them too. */
+bool outdate_note(const char *directory, const struct ledger *ledger, GError **error);
+
+/* Those on the list that nobody has changed since. */
+void outdate_noted(const char *directory);

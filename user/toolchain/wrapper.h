@@ -1,0 +1,14 @@
+/* Runs a build so that each compile and link in it gets its flags. */
+#pragma once
+
+#include "toolchain/ledger.h"
+
+struct wrapping {
+	char *const *command;
+	struct supply *supply; /* NULL to build for recording */
+	bool output_to_stderr;
+	const struct listener *listener;
+};
+
+/* Fills in `ledger`, also if it fails. A build that fails by itself shows only in the ledger. */
+bool wrapper_run(const struct wrapping *wrapping, struct ledger *ledger, GError **error);
