@@ -1,9 +1,9 @@
 /*
  * Usage: ask_in_turns SEED PROGRAM... -- REQUESTS PASSES PIPELINE
  *
- * take_turns, for builds of Redis. Starts each PROGRAM as a server on loopback, and sends it the
- * lines of the file REQUESTS, PASSES times over and PIPELINE at a time. Prints a line of JSON for
- * each: the CPU time that it took to answer, and a digest of the answers.
+ * The turns of `spgo-bpf bench`, for builds of Redis. Starts each PROGRAM as a server on loopback,
+ * and sends it the lines of the file REQUESTS, PASSES times over and PIPELINE at a time. Prints a
+ * line of JSON for each: the CPU time that it took to answer, and a digest of the answers.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -16,9 +16,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "turns.h"
+#include "bench/turns.h"
 
-/* Some milliseconds, like a turn of take_turns. */
+/* Some milliseconds, like TURN_NS. */
 #define ROUND_TRIPS_PER_TURN 400
 #define PATIENCE_SECONDS 60
 
@@ -144,9 +144,9 @@ static void read_replies(struct server *server, long left)
 	}
 }
 
-static bool give_turn(void *player)
+static bool give_turn(void *servers, unsigned int index)
 {
-	struct server *server = player;
+	struct server *server = (struct server *)servers + index;
 	const struct load *load = server->load;
 	uint64_t end = MIN(server->round_trips + ROUND_TRIPS_PER_TURN, load->round_trips);
 	uint64_t before_ns = clock_ns(server->cpu_clock);
@@ -182,17 +182,21 @@ int main(int argc, char **argv)
 	struct load load =
 		read_load(argv[argc - 3], parse_count(argv[argc - 2]), parse_count(argv[argc - 1]));
 	g_autofree struct server *servers = g_new0(struct server, count);
+	g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(argv[1]));
+	g_autoptr(GError) error = NULL;
+	cpu_set_t cpus;
 
-	turns_stay_on_this_cpu();
+	if (!turns_stay_on_this_cpu(&cpus, &error))
+		errx(EXIT_FAILURE, "%s", error->message);
 	for (int i = 0; i < count; i++) {
 		servers[i] = (struct server){ argv[i + 2], &load };
 		start(&servers[i]);
 	}
-	turns_deal(argv[1], servers, sizeof(*servers), count, give_turn);
+	turns_deal(random, count, give_turn, servers);
 	for (int i = 0; i < count; i++) {
 		stop(&servers[i]);
-		turns_print_result((double)servers[i].cpu_ns / NS_PER_SECOND,
-				   g_checksum_get_string(servers[i].replies));
+		printf("{\"seconds\":%.6f,\"digest\":\"%.16s\"}\n", in_seconds(servers[i].cpu_ns),
+		       g_checksum_get_string(servers[i].replies));
 		g_checksum_free(servers[i].replies);
 	}
 	g_ptr_array_unref(load.batches);

@@ -1,9 +1,9 @@
-# The timers of the gain benchmarks.
+# The timer of servers in the gain benchmarks.
 
-GAINS_PROGRAMS := $(addprefix $(BUILD)/scripts/gains/,take_turns ask_in_turns)
+GAINS_PROGRAMS := $(BUILD)/scripts/gains/ask_in_turns
 
 .PHONY: gains-programs
 test-programs gains-programs: $(GAINS_PROGRAMS)
 
-$(GAINS_PROGRAMS): %: %.o $(BUILD)/scripts/gains/turns.o
+$(GAINS_PROGRAMS): %: %.o $(ARCHIVE)
 	$(link)

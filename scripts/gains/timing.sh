@@ -63,9 +63,30 @@ program_of() {
 	esac
 }
 
+# take_turns SEED PROGRAM... -- ARGUMENT...
+#
+# Runs each PROGRAM once, and prints a line of JSON for each: its CPU time, and a digest of what it printed.
+# All get one name, since its length moves the stack. Only a server's TIMER has a use for the seed.
+take_turns() {
+	local programs=() commands=() program result
+	for program in "${@:2}"; do
+		[[ $program == -- ]] && break
+		programs+=("$program")
+	done
+	shift $((${#programs[@]} + 2))
+	for program in "${programs[@]}"; do
+		commands+=("$(jq -nr '["exec", "bash", "-c", "exec -a program \"$@\"", "bash"] + $ARGS.positional | @sh' \
+			--args -- "$program" "$@")")
+	done
+	result=$("$BUILD/spgo-bpf" bench --turns --rounds 1 --json "${commands[@]}") &&
+		jq -c '.commands[] | if .output_bytes > 0 then {seconds: .cpu_seconds, digest: .output_digest}
+			else "\(.command) printed nothing, so its result cannot be checked\n" | halt_error(1) end' <<<"$result"
+}
+
 # run_in_turns SEED PROGRAM... -- ARGUMENT...
 run_in_turns() {
-	"$BUILD/scripts/gains/${TIMER:-take_turns}" "$@" >seconds || return
+	local timer=${TIMER:+$BUILD/scripts/gains/$TIMER}
+	"${timer:-take_turns}" "$@" >seconds || return
 	if (($(jq -s 'map(.digest) | unique | length' seconds) > 1)); then
 		echo "The builds print different results, so one was miscompiled, or the job is not" \
 			"deterministic. The programs, and the digests in the same order:" "$@"

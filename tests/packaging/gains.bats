@@ -9,10 +9,6 @@ GAINS=$SPGO_ROOT/scripts/gains
 
 setup() { enter_test_directory; }
 
-take_turns() {
-	"${TEST_TOOLS%/tests/tools}/scripts/gains/take_turns" "$@"
-}
-
 study() {
 	env -u MAKEFLAGS SPGO_TEST_CACHE="$PWD/cache" "$SPGO_ROOT/scripts/bench/gains" --programs demo --compilers clang-19 \
 		--orders 2 --seconds 1 --results results "$@"
@@ -56,9 +52,10 @@ study() {
 	run -0 in_turns ./one ./one
 	run -1 in_turns ./one ./two
 	assert_contains "$output" "different results"
-	run -1 take_turns 1 ./one /bin/false --
-	assert_contains "$output" "/bin/false failed, with status 1"
-	run -1 take_turns 1 /bin/true --
+	run -1 in_turns ./one /bin/false
+	assert_contains "$output" "/bin/false"
+	assert_contains "$output" "failed with status 1"
+	run -1 in_turns /bin/true /bin/true
 	assert_contains "$output" "printed nothing"
 }
 

@@ -25,6 +25,7 @@ static const struct {
 	{ "report", command_report },
 	{ "diff", command_diff },
 	{ "doctor", command_doctor },
+	{ "bench", command_bench },
 	{ "help", command_help },
 	{ "version", command_version },
 	{ REFRESH_COMMAND, command_refresh },

@@ -20,6 +20,7 @@ command command_merge;
 command command_report;
 command command_diff;
 command command_doctor;
+command command_bench;
 
 /* Internal: the recorder's short-lived child, which reads DWARF. */
 command command_refresh;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/log.h"
 #include "base/suggest.h"
 
 #define OPERAND 1
@@ -34,6 +35,12 @@ static const struct option_row general_options[] = {
 	{ "version", NULL, "show the version", set_flag, offsetof(struct questions, version) },
 	{ 0 },
 };
+
+bool set_quiet(const char *option, const char *text, void *unused, GError **error)
+{
+	log_set_quiet(true);
+	return true;
+}
 
 static void print_options(const struct option_row *options)
 {

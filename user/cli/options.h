@@ -14,6 +14,9 @@ struct command_line {
 	char ***program;
 };
 
+/* For --quiet. It has no field. */
+option_setter set_quiet;
+
 /*
  * Options and operands may be mixed, and a long option may be cut short. Fails with FAILURE_USAGE.
  * After --help or --version there is nothing more to do, and it returns false without an error.

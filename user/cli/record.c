@@ -19,7 +19,7 @@
 static const char usage[] =
 	"Usage: spgo-bpf [record] TARGET [OPTION...] [-- COMMAND...]\n"
 	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
-	"       spgo-bpf export|merge|report|diff|doctor ...      (see spgo-bpf help COMMAND)\n"
+	"       spgo-bpf export|merge|report|diff|doctor|bench ...   (see spgo-bpf help COMMAND)\n"
 	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
 	"Count a program's branches in the kernel, and keep a profile for its compiler current.\n"
@@ -30,12 +30,6 @@ static const char examples[] = "Examples:\n"
 			       "  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
 			       "  sudo spgo-bpf --unit nginx\n"
 			       "  sudo spgo-bpf -- ./lua script.lua\n";
-
-static bool be_quiet(const char *option, const char *text, void *unused, GError **error)
-{
-	log_set_quiet(true);
-	return true;
-}
 
 #define FIELD(member) offsetof(struct record_options, member)
 
@@ -49,7 +43,7 @@ static const struct option_row other_options[] = {
 	{ "label", "KEY=VALUE", "stored with the counts", parse_label, FIELD(service.labels) },
 	{ "user", "NAME", "who owns the output and runs COMMAND (whoever ran sudo)", set_text,
 	  FIELD(user) },
-	{ "quiet", NULL, "show only warnings and errors", be_quiet, .letter = 'q' },
+	{ "quiet", NULL, "show only warnings and errors", set_quiet, .letter = 'q' },
 	{ 0 },
 };
 

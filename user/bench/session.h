@@ -1,0 +1,21 @@
+/*
+ * The processes of a session, apart from its leader. A process group would not do, since programs
+ * such as timeout and ninja make groups of their own.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Fails unless /proc shows this process's own PID namespace. */
+bool session_check_visible(GError **error);
+
+/* If the caller is the leader, its children get the signal too, whichever session they are in. */
+void session_signal(pid_t leader, int signal);
+
+/* Returns once each thread has stopped, or has been stuck in the kernel for a while. */
+void session_stop(pid_t leader);
+
+/* The most threads that any one process has running or waiting for a CPU. */
+unsigned int session_busy_threads(pid_t leader);
