@@ -4,6 +4,7 @@
 
 load ../lib/common
 load ../lib/profiles
+load ../lib/builds
 
 RECIPES=$SPGO_ROOT/docs/recipes
 
@@ -41,11 +42,6 @@ use_recipe() {
 		cp -r "$RECIPES/$1/." $tree
 		cp "$WORKLOADS/biased.c" "$tree/$2"
 	done
-}
-
-# expected_target ELF: the first that the function tests for.
-expected_target() {
-	objdump -d --disassemble=call_through "$1" | grep -oE '(usual|rare)_target' | sed -n 1p
 }
 
 # Files' times are coarse, and what follows must be newer than the last build.
@@ -122,8 +118,7 @@ build_with_meson() {
 	unset CARGO_TARGET_DIR
 	for tree in first/app other-place/app; do
 		cp "$RECIPES/cargo/build" $tree
-		printf '%s\n' '[package]' 'name = "app"' 'version = "1.0.0"' 'edition = "2021"' >$tree/Cargo.toml
-		install -D -m 644 "$WORKLOADS/targets.rs" $tree/src/main.rs
+		(cd $tree && write_cargo_package)
 	done
 	cp -r first/app rare && cp -r first/app usual
 	sed -i 's/i % 20 == 0/i % 20 != 0/' rare/src/main.rs
@@ -141,16 +136,12 @@ build_package() {
 
 @test "debian/rules" {
 	require_command dh
-	local tree maintainer='spgo-bpf <spgo-bpf@example.org>'
+	local tree
 	for tree in first/app other-place/app; do
 		install -D "$RECIPES/debian/rules" $tree/debian/rules
 		cp "$WORKLOADS/biased.c" $tree/app.c
 		printf 'app:\nclean:\n\trm -f app\n' >$tree/Makefile
-		echo 'app usr/bin' >$tree/debian/install
-		printf '%s\n' 'Source: app' "Maintainer: $maintainer" 'Build-Depends: debhelper-compat (= 13)' \
-			'Rules-Requires-Root: no' '' 'Package: app' 'Architecture: any' 'Description: test' >$tree/debian/control
-		printf '%s\n' 'app (1) unstable; urgency=low' '' '  * Test.' '' \
-			" -- $maintainer  Sun, 01 Mar 2020 00:00:00 +0000" >$tree/debian/changelog
+		(cd $tree && write_debian_package)
 	done
 	check_recipe build_package debian/app.afdo debian/app/usr/bin/app ../app_1_amd64.deb
 }

@@ -29,6 +29,11 @@ void log_set_quiet(bool quiet)
 	logger.quiet = quiet;
 }
 
+bool log_is_quiet(void)
+{
+	return logger.quiet;
+}
+
 bool log_shows_progress(void)
 {
 	/* A background job must not draw over the prompt. */

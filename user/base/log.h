@@ -29,3 +29,4 @@ bool log_shows_progress(void);
 
 /* Hides information and the live line. */
 void log_set_quiet(bool quiet);
+bool log_is_quiet(void);

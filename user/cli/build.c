@@ -17,13 +17,14 @@
 #define auto_request __attribute__((cleanup(export_request_deinit))) struct export_request
 
 /* For a list of struct option_group. */
-#define PROFILE_GROUPS(request)                                                                   \
-	{ "Profile", profile_option, &(request)->input.names },                                   \
-		{ "", input_program_options, &(request)->input },                                 \
+#define PROFILE_GROUPS(request)                                   \
+	{ "Profile", profile_option, &(request)->input.names },   \
+		{ "", input_program_options, &(request)->input }, \
 		INPUT_COUNTING_GROUPS(&(request)->input), INPUT_BINARY_GROUPS(&(request)->input)
 
 static const struct option_row profile_option[] = {
-	{ "profile", "PATH", "optimize with this output directory or exported profile", append_text },
+	{ "profile", "PATH", "optimize with this output directory or exported profile",
+	  append_text },
 	{ 0 },
 };
 
@@ -34,9 +35,10 @@ static bool open_profile(struct export_request *request, const char *directory,
 	const struct input_options *input = &request->input;
 
 	if (input->names->len > 1)
-		return fail_as(error, FAILURE_USAGE,
-			       "give --profile only once. To combine recordings, put them below one "
-			       "directory, or export them into one file.");
+		return fail_as(
+			error, FAILURE_USAGE,
+			"give --profile only once. To combine recordings, put them below one "
+			"directory, or export them into one file.");
 	if (!input->names->len && (filter_is_set(&input->filter) || input->binaries->len))
 		return fail_as(error, FAILURE_USAGE,
 			       "there are no counts to select from. Name them with --profile.");
@@ -60,7 +62,8 @@ static const char build_examples[] =
 
 static bool refuse_operand(const char *option, const char *text, void *unused, GError **error)
 {
-	return fail_with(error, "put -- before the build's command, as in spgo-bpf build -- %s", text);
+	return fail_with(error, "put -- before the build's command, as in spgo-bpf build -- %s",
+			 text);
 }
 
 /* Returns the build's wait status if that is to be ours, and otherwise 0. */
@@ -114,7 +117,8 @@ int command_build(int argc, char **argv, GError **error)
 static const char flags_usage[] =
 	"Usage: spgo-bpf flags [--profile INPUT] [--link] [OPTION...] COMPILER\n"
 	"\n"
-	"Prints the flags that `spgo-bpf build` would give to COMPILER, such as gcc, clang-19, rustc\n"
+	"Prints the flags that `spgo-bpf build` would give to COMPILER, such as gcc, clang-19, "
+	"rustc\n"
 	"or go. They go beside your own, which must turn on optimization.\n";
 
 static const char flags_examples[] =
@@ -131,7 +135,8 @@ static bool find_compiler(const GPtrArray *words, struct driver *driver, GError 
 	g_auto(GStrv) parts = NULL;
 
 	if (!words->len)
-		return fail_as(error, FAILURE_USAGE, "flags needs a COMPILER, as in spgo-bpf flags gcc");
+		return fail_as(error, FAILURE_USAGE,
+			       "flags needs a COMPILER, as in spgo-bpf flags gcc");
 
 	const char *name = words->pdata[words->len - 1];
 
@@ -140,7 +145,8 @@ static bool find_compiler(const GPtrArray *words, struct driver *driver, GError 
 	if (!driver_ask(name, NULL, NULL, driver, error))
 		return false;
 	if (!driver->compiler.kind)
-		return fail_with(error, "%s is not GCC, clang, rustc or Go. Name one of those.", name);
+		return fail_with(error, "%s is not GCC, clang, rustc or Go. Name one of those.",
+				 name);
 	return driver_check_release(driver, name, error);
 }
 

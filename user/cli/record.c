@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/record_options.h"
+#include "optimize/trainer.h"
 #include "record/recorder.h"
 #include "record/service/refresh_job.h"
 
@@ -18,7 +19,8 @@
 static const char usage[] =
 	"Usage: spgo-bpf [record] TARGET [OPTION...] [-- COMMAND...]\n"
 	"       spgo-bpf [record] [OPTION...] -- COMMAND...\n"
-	"       spgo-bpf export|merge|report|diff|doctor ...      (see spgo-bpf help COMMAND)\n"
+	"       spgo-bpf optimize|build|flags|bench ...           (see spgo-bpf help COMMAND)\n"
+	"       spgo-bpf export|merge|report|diff|doctor ...\n"
 	"       spgo-bpf create_gcov|create_llvm_prof|llvm-profgen FLAG...\n"
 	"\n"
 	"Count a program's branches in the kernel, and keep a profile for its compiler current.\n"
@@ -43,6 +45,11 @@ static const struct option_row other_options[] = {
 	{ "label", "KEY=VALUE", "stored with the counts", parse_label, FIELD(service.labels) },
 	{ "user", "NAME", "who owns the output and runs COMMAND (whoever ran sudo)", set_text,
 	  FIELD(user) },
+	{ 0 },
+};
+
+static const struct option_row step_option[] = {
+	{ OPTION_NO_ADVICE, NULL, "", set_flag },
 	{ 0 },
 };
 
@@ -75,6 +82,7 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 		{ "", debug_search_options, &service->debug },
 		{ "", other_options, options },
 		{ "", quiet_option },
+		{ NULL, step_option, &service->gives_no_advice },
 		{ 0 },
 	};
 	const struct command_line line = { "spgo-bpf",

@@ -5,7 +5,7 @@
 
 struct go_match {
 	unsigned int judged;
-	unsigned int known;	   /* of those, to the binary */
+	unsigned int known;	 /* of those, to the binary */
 	bool leaves_out_library; /* Go's own packages were not judged */
 };
 

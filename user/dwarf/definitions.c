@@ -41,8 +41,9 @@ static bool comes_from_chosen_unit(const struct collector *collector, Dwarf_Die 
 	Dwarf_Attribute reference;
 	Dwarf_Die origin = *die, unit;
 
-	for (int i = 0; i < MAX_DWARF_DEPTH && dwarf_attr(&origin, DW_AT_abstract_origin, &reference) &&
-			dwarf_formref_die(&reference, &origin);
+	for (int i = 0;
+	     i < MAX_DWARF_DEPTH && dwarf_attr(&origin, DW_AT_abstract_origin, &reference) &&
+	     dwarf_formref_die(&reference, &origin);
 	     i++)
 		continue;
 	return dwarf_diecu(&origin, &unit, NULL, NULL) &&
@@ -86,7 +87,8 @@ static void add_symbols(const struct collector *collector, Dwfl_Module *module)
 		const char *name =
 			dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
 
-		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+		    symbol.st_shndx != SHN_UNDEF &&
 		    g_hash_table_contains(collector->entries, GSIZE_TO_POINTER(address)))
 			add_name(collector, name);
 	}

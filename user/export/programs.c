@@ -53,5 +53,6 @@ bool programs_of_package(const struct input *input, const struct listener *liste
 	}
 	if (!first && first_cause)
 		return fail_from(error, &first_cause);
-	return first || fail_with(error, "the input has samples of no program. Record one that is busy.");
+	return first ||
+	       fail_with(error, "the input has samples of no program. Record one that is busy.");
 }

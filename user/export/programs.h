@@ -1,4 +1,5 @@
-/* Which of the recorded programs a build is about. A recording also holds shells and other tools. */
+/* Which of the recorded programs a build is about. A recording also holds shells and other tools.
+ */
 #pragma once
 
 #include "input/input.h"

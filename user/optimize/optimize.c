@@ -46,7 +46,8 @@ static bool build_plain(struct job *job, GError **error)
 {
 	outdate_noted(job->options->training.directory);
 	job->plain = ledger_create();
-	return run_build(job, NULL, job->plain, error) && outcome_check_optimized(job->plain, error);
+	return run_build(job, NULL, job->plain, error) &&
+	       outcome_check_optimized(job->plain, error);
 }
 
 /* By build id. The training command may have run a copy that was installed and stripped. */
@@ -84,8 +85,9 @@ static bool find_trained(struct job *job, GError **error)
 					   g_strdup(original ?: counts->path));
 	}
 	return options->binaries->len ||
-	       fail_with(error, "the training command ran nothing that the build made. Give --train "
-				"the program's path in the build's tree, as in ./app.");
+	       fail_with(error,
+			 "the training command ran nothing that the build made. Give --train "
+			 "the program's path in the build's tree, as in ./app.");
 }
 
 static bool record(struct job *job, GError **error)
@@ -93,9 +95,10 @@ static bool record(struct job *job, GError **error)
 	if (!trainer_run(job->trainer, &job->training, error))
 		return false;
 	if (!job->training.is_enough)
-		tell_warning(job->listener,
-			     "the time for training has passed with too few samples, so the gain "
-			     "may fall short. Run this again to add more, or raise --max-training.");
+		tell_warning(
+			job->listener,
+			"the time for training has passed with too few samples, so the gain "
+			"may fall short. Run this again to add more, or raise --max-training.");
 	return find_trained(job, error);
 }
 
@@ -126,6 +129,11 @@ static bool show_build(void *context, unsigned int command, GError **error)
 	return shelf_show(job->shelf, command, error);
 }
 
+static void show_round(void *context, const char *line)
+{
+	tell_progress(((const struct job *)context)->listener, "%s", line);
+}
+
 static bool time_both(struct job *job, GError **error)
 {
 	const struct optimize_options *options = job->options;
@@ -135,9 +143,11 @@ static bool time_both(struct job *job, GError **error)
 		.names = (const char *[]){ "the plain build", "the optimized build" },
 		.options = options->bench,
 		.prepare = show_build,
+		.show_progress = show_round,
 		.context = job,
 	};
 	g_autoptr(GError) cause = NULL;
+	PROGRESS_SCOPE(job->listener);
 
 	if (bench_run(&plan, job->listener, &job->result, &cause))
 		return shelf_show(job->shelf, BUILD_OPTIMIZED, error);
@@ -207,7 +217,8 @@ static void describe(const struct job *job)
 	const struct optimize_options *options = job->options;
 	const struct json_member members[] = {
 		{ "timed_on_training_load",
-		  json_boolean(!options->time || !strcmp(options->time, options->training.command)) },
+		  json_boolean(!options->time ||
+			       !strcmp(options->time, options->training.command)) },
 		{ "enough", json_boolean(job->training.is_enough) },
 		{ "samples", json_count((uint64_t)job->training.samples) },
 		{ "units", json_count(job->outcome.units) },

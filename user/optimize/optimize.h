@@ -12,8 +12,8 @@ struct optimize_options {
 };
 
 /*
- * The result is what `optimize --json` prints, and the caller releases it. A failure names its step,
- * and what the build's tree holds now. A signal is such a failure: see relay_caught().
+ * The result is what `optimize --json` prints, and the caller releases it. A failure names its
+ * step, and what the build's tree holds now. A signal is such a failure: see relay_caught().
  */
 bool optimize_run(const struct optimize_options *options, const struct listener *listener,
 		  json_t **result, GError **error);

@@ -36,10 +36,10 @@ static void note_file(const struct noting *noting, const char *path)
 	g_autofree char *identity = identify(path);
 
 	if (identity && ledger_finds_new(noting->ledger, path))
-		json_array_append_new(noting->outputs,
-				      json_pack("{s:o, s:s, s:b}", "path", json_bytes(path), "identity",
-						identity, "remove",
-						g_hash_table_contains(noting->ledger->by_cargo, path)));
+		json_array_append_new(
+			noting->outputs,
+			json_pack("{s:o, s:s, s:b}", "path", json_bytes(path), "identity", identity,
+				  "remove", g_hash_table_contains(noting->ledger->by_cargo, path)));
 }
 
 /* With libtool, make's target is not the object, but a file that names it. */
@@ -83,7 +83,8 @@ bool outdate_note(const char *directory, const struct ledger *ledger, GError **e
 	return store_replace(path, NULL, text, error);
 }
 
-/* A program stays in its place and works. Cargo ignores times, but runs its programs by other links. */
+/* A program stays in its place and works. Cargo ignores times, but runs its programs by other
+ * links. */
 void outdate_noted(const char *directory)
 {
 	const struct timespec long_ago[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = 1 } };

@@ -12,8 +12,8 @@ struct item {
 	char *path;
 	char *copy;
 	struct stat status; /* of the plain file */
-	char *aside[2];	    /* beside `path`, where each build's file waits while the other is shown */
-	bool is_swapped;    /* there are two files, and `shown` is at `path` */
+	char *aside[2];	 /* beside `path`, where each build's file waits while the other is shown */
+	bool is_swapped; /* there are two files, and `shown` is at `path` */
 	enum which_build shown;
 };
 
@@ -64,7 +64,7 @@ static bool copy_file(const char *from, const char *to, GError **error)
 {
 	auto_fd int fd = open_regular_file(from);
 	struct stat status;
-	int result = fd < 0		     ? fd
+	int result = fd < 0		      ? fd
 		     : fstat(fd, &status) < 0 ? -errno
 					      : replace_with_copy(to, fd, status.st_size,
 								  status.st_mode & ACCESSPERMS);
@@ -82,12 +82,12 @@ bool shelf_add(struct shelf *shelf, const char *path, GError **error)
 			return true;
 	}
 
-	struct item item = { g_strdup(path),
-			     g_strdup_printf("%s/%u", shelf->directory, shelf->items->len),
-			     .aside = { g_strconcat(directory, "/.spgo-plain-", basename(path), NULL),
-					g_strconcat(directory, "/.spgo-optimized-", basename(path),
-						    NULL) },
-			     .shown = BUILD_OPTIMIZED };
+	struct item item = {
+		g_strdup(path), g_strdup_printf("%s/%u", shelf->directory, shelf->items->len),
+		.aside = { g_strconcat(directory, "/.spgo-plain-", basename(path), NULL),
+			   g_strconcat(directory, "/.spgo-optimized-", basename(path), NULL) },
+		.shown = BUILD_OPTIMIZED
+	};
 
 	stat(path, &item.status);
 	g_array_append_val(shelf->items, item);

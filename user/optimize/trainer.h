@@ -9,6 +9,9 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 
+/* The recorder's option that keeps it from telling the user how to rebuild. */
+#define OPTION_NO_ADVICE "internal-no-advice"
+
 struct trainer;
 
 struct training {

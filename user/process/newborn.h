@@ -18,7 +18,8 @@ struct newborn {
 	/* Both end with NULL. Whoever adds a string keeps it alive until newborn_write(). */
 	GPtrArray *arguments;
 	GPtrArray *environment;
-	unsigned int name_index; /* of the argument that stands for `executed`; 0 but for a script */
+	unsigned int
+		name_index; /* of the argument that stands for `executed`; 0 but for a script */
 
 	int memory;
 	uint64_t stack_pointer;

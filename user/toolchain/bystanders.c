@@ -52,9 +52,11 @@ static void mark_cargo(const struct bystanders *bystanders, struct newborn *newb
 		used++;
 
 	const char *flags = newborn_variable(newborn, names[used]) ?: "";
-	g_autofree char *assignment =
-		g_strconcat(names[used], "=", flags, !*flags ? "" : used ? " " : "\x1f",
-			    bystanders->cargo_mark, NULL);
+	g_autofree char *assignment = g_strconcat(names[used], "=", flags,
+						  !*flags ? ""
+						  : used  ? " "
+							  : "\x1f",
+						  bystanders->cargo_mark, NULL);
 
 	if (strstr(flags, bystanders->cargo_mark))
 		return;
@@ -68,8 +70,9 @@ static bool has_leak_sanitizer(const char *path)
 	g_autoptr(Elf) elf = fd < 0 ? NULL : elf_file_begin(fd, ELF_C_READ);
 	const Elf_Data *names = elf ? elf_file_table(elf, ".dynstr") : NULL;
 
-	return names && (memmem(names->d_buf, names->d_size, "__asan_init", sizeof("__asan_init")) ||
-			 memmem(names->d_buf, names->d_size, "__lsan_init", sizeof("__lsan_init")));
+	return names &&
+	       (memmem(names->d_buf, names->d_size, "__asan_init", sizeof("__asan_init")) ||
+		memmem(names->d_buf, names->d_size, "__lsan_init", sizeof("__lsan_init")));
 }
 
 /* A process can have only one tracer, and a build's tests may want to be that. */
@@ -84,7 +87,8 @@ static bool traces_by_itself(struct bystanders *bystanders, const char *program,
 		answer = GINT_TO_POINTER(
 			MATCHES("/(gdb|gdbserver|lldb|strace|ltrace|rr)(-[0-9]+)?$", program) ||
 			has_leak_sanitizer(program));
-		g_hash_table_insert(bystanders->tracing_programs, g_steal_pointer(&identity), answer);
+		g_hash_table_insert(bystanders->tracing_programs, g_steal_pointer(&identity),
+				    answer);
 	}
 	return answer;
 }
@@ -119,7 +123,8 @@ static bool only_configures(const struct newborn *newborn)
 		return !g_strv_contains(arguments, "--build") &&
 		       !g_strv_contains(arguments, "--workflow");
 	if (!strcmp(name, "meson"))
-		return !g_strv_contains(arguments, "compile") && !g_strv_contains(arguments, "install");
+		return !g_strv_contains(arguments, "compile") &&
+		       !g_strv_contains(arguments, "install");
 	return is_configure(newborn) || MATCHES("^(autogen\\.sh|autoreconf)$", name);
 }
 
@@ -128,7 +133,8 @@ static bool compiles_unseen(const struct newborn *newborn)
 {
 	const char **arguments = (const char **)newborn->arguments->pdata;
 
-	return MATCHES("linux.*/cc1(plus)?$", newborn->program) && !g_strv_contains(arguments, "-E");
+	return MATCHES("linux.*/cc1(plus)?$", newborn->program) &&
+	       !g_strv_contains(arguments, "-E");
 }
 
 enum tracing bystanders_meet(struct bystanders *bystanders, struct newborn *newborn,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "diff/go_match.h"
 #include "diff/match.h"
 #include "dwarf/definitions.h"
@@ -23,8 +24,8 @@ static bool is_wanted(void *context, const char *unit_name)
 {
 	const struct wanted *wanted = context;
 	/* rustc adds the name of its code generation unit. */
-	g_autofree char *source =
-		g_strndup(unit_name, (strstr(unit_name, "/@/") ?: strchr(unit_name, 0)) - unit_name);
+	g_autofree char *source = g_strndup(
+		unit_name, (strstr(unit_name, "/@/") ?: strchr(unit_name, 0)) - unit_name);
 	g_autofree char *ending = g_canonicalize_filename(source, "/");
 	const GPtrArray *paths = g_hash_table_lookup(wanted->paths, basename(ending));
 
@@ -43,7 +44,7 @@ static bool collect_names(const struct ledger *ledger, GHashTable *names)
 	bool has_read_binary = false;
 
 	array_for_each(const struct compiled_unit, unit, ledger->units) {
-		const struct source *source = &unit->source;
+		const struct source_file *source = &unit->source;
 
 		if (unit->profile &&
 		    !(source->object && definitions_collect(source->object, any_unit, NULL, names)))
@@ -56,39 +57,47 @@ static bool collect_names(const struct ledger *ledger, GHashTable *names)
 	return has_read_binary;
 }
 
+struct tally {
+	GHashTable *stems;
+	double all;
+	double covered;
+	double covered_outside_main;
+};
+
 /* Programs share names such as main, so what is inlined there must be known too. */
-static void add_counts(const struct instance *instance, GHashTable *stems, bool is_covered,
-		       double *covered, double *all)
+static void add_counts(struct tally *tally, const struct instance *instance, bool is_covered)
 {
 	g_autofree char *stem = naming_stem(instance->name);
 	double count = instance_own_count(instance);
 
-	is_covered &= g_hash_table_contains(stems, stem);
-	*covered += is_covered ? count : 0;
-	*all += count;
+	is_covered &= g_hash_table_contains(tally->stems, stem);
+	tally->all += count;
+	tally->covered += is_covered ? count : 0;
+	tally->covered_outside_main += is_covered && strcmp(stem, "main") != 0 ? count : 0;
 	tree_for_each(const struct instance, callee, instance->callees)
-		add_counts(callee, stems, is_covered, covered, all);
+		add_counts(tally, callee, is_covered);
 }
 
-static double measure_functions(const struct ledger *ledger, struct profile_file *file)
+static struct coverage measure_functions(const struct ledger *ledger, struct profile_file *file)
 {
 	g_autoptr(GHashTable) names = string_set_create();
 	g_autoptr(GHashTable) stems = string_set_create();
 	g_autoptr(GPtrArray) listed = g_ptr_array_new();
-	double covered = 0, all = 0;
+	struct tally tally = { stems };
 	GHashTableIter iterator;
 	void *name;
 
 	if (!collect_names(ledger, names))
-		return NAN;
-	for (g_hash_table_iter_init(&iterator, names); g_hash_table_iter_next(&iterator, &name, NULL);) {
+		return (struct coverage){ NAN, NAN };
+	for (g_hash_table_iter_init(&iterator, names);
+	     g_hash_table_iter_next(&iterator, &name, NULL);) {
 		g_ptr_array_add(listed, name);
 		g_hash_table_add(stems, naming_stem(name));
 	}
 	profile_file_restore_names(file, listed);
 	tree_for_each(const struct instance, function, file->profile->functions)
-		add_counts(function, stems, true, &covered, &all);
-	return covered / all;
+		add_counts(&tally, function, true);
+	return (struct coverage){ tally.covered / tally.all, NAN, !tally.covered_outside_main };
 }
 
 static bool was_recorded(const char *path, const json_t *shapes)
@@ -114,7 +123,7 @@ static bool add_outline(struct outline *outline, const char *path, bool for_gcc)
 
 struct coverage coverage_measure(const struct ledger *ledger, const struct served_profile *profile)
 {
-	struct coverage coverage = { measure_functions(ledger, profile->file), NAN };
+	struct coverage coverage = measure_functions(ledger, profile->file);
 	auto_ptr(outline) outline = outline_create();
 	g_autoptr(GPtrArray) outlined = g_ptr_array_new();
 

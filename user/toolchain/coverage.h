@@ -5,8 +5,9 @@
 
 /* Shares are of the profile's counts, from 0 to 1, and NAN if they cannot be known. */
 struct coverage {
-	double functions; /* in functions of the units that got the profile */
-	double lines;	  /* on lines that are still in place, in the binaries that it describes */
+	double functions;  /* in functions of the units that got the profile */
+	double lines;	   /* on lines that are still in place, in the binaries that it describes */
+	bool is_only_main; /* no other function with counts is covered */
 	bool has_namesake; /* the build linked a binary of a name that was recorded */
 };
 

@@ -55,10 +55,10 @@ bool driver_ask(const char *command, const char *directory, char **environment,
 	if (!g_spawn_sync(directory, (char *[]){ (char *)command, (char *)question, NULL },
 			  in_english, G_SPAWN_SEARCH_PATH_FROM_ENVP, NULL, NULL, &output, &messages,
 			  NULL, &cause))
-		return fail_with(error, "cannot run the compiler %s: %s. Install it, or give its path.",
-				 command,
-				 cause->code == G_SPAWN_ERROR_NOENT ? "it was not found"
-								    : cause->message);
+		return fail_with(
+			error, "cannot run the compiler %s: %s. Install it, or give its path.",
+			command,
+			cause->code == G_SPAWN_ERROR_NOENT ? "it was not found" : cause->message);
 
 	g_autofree char *answer = g_strconcat(output, "\n", messages, NULL);
 
@@ -114,8 +114,8 @@ const struct driver *driver_of_process(GHashTable *known, const struct newborn *
 
 	if (!driver) {
 		driver = g_new0(struct driver, 1);
-		driver_ask(command, newborn->directory, (char **)newborn->environment->pdata, driver,
-			   NULL);
+		driver_ask(command, newborn->directory, (char **)newborn->environment->pdata,
+			   driver, NULL);
 		g_hash_table_insert(known, g_steal_pointer(&key), driver);
 	}
 	return driver->compiler.kind ? driver : NULL;

@@ -17,8 +17,8 @@ bool driver_ask(const char *command, const char *directory, char **environment,
 bool driver_check_release(const struct driver *driver, const char *command, GError **error);
 
 /*
- * The compiler that a process is, or stands in for as ccache does; or NULL. `*index` becomes that of
- * the argument which names it. `known` is a string map that keeps and frees the answers.
+ * The compiler that a process is, or stands in for as ccache does; or NULL. `*index` becomes that
+ * of the argument which names it. `known` is a string map that keeps and frees the answers.
  */
 const struct driver *driver_of_process(GHashTable *known, const struct newborn *newborn,
 				       unsigned int *index);

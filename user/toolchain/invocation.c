@@ -43,10 +43,10 @@ static void expand(struct expansion *expansion, char *const *arguments)
 	}
 }
 
-void source_deinit(void *source)
+void source_file_deinit(void *source)
 {
-	g_free(((struct source *)source)->path);
-	g_free(((struct source *)source)->object);
+	g_free(((struct source_file *)source)->path);
+	g_free(((struct source_file *)source)->object);
 }
 
 struct invocation *invocation_read(const struct newborn *newborn, unsigned int index,
@@ -64,11 +64,11 @@ struct invocation *invocation_read(const struct newborn *newborn, unsigned int i
 				 newborn_variable(newborn, "CARGO_MANIFEST_DIR"),
 		.first = index + 1,
 		.last = index + 1,
-		.sources = array_create(struct source),
+		.sources = array_create(struct source_file),
 		.outputs = owning_list_create(),
 		.link_inputs = owning_list_create(),
 	};
-	g_array_set_clear_func(invocation->sources, source_deinit);
+	g_array_set_clear_func(invocation->sources, source_file_deinit);
 	while (arguments[invocation->last] && strcmp(arguments[invocation->last], "--") != 0)
 		invocation->last++;
 	expand(&expansion, &arguments[index + 1]);

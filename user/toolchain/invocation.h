@@ -5,12 +5,12 @@
 #include "process/newborn.h"
 
 /* A source file that is compiled. Paths are absolute. */
-struct source {
+struct source_file {
 	char *path;
 	char *object; /* NULL if none is kept, or it is not machine code */
 };
 
-void source_deinit(void *source);
+void source_file_deinit(void *source);
 
 struct invocation {
 	struct compiler compiler;
@@ -31,7 +31,7 @@ struct invocation {
 	unsigned int first;  /* the index at which our flags come before its own */
 	unsigned int last;   /* and after them */
 
-	GArray *sources;	/* struct source */
+	GArray *sources;	/* struct source_file */
 	GPtrArray *outputs;	/* the paths of what it writes */
 	GPtrArray *link_inputs; /* the paths of objects and archives */
 };

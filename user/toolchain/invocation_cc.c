@@ -4,17 +4,17 @@
 #include "toolchain/invocation.h"
 #include "toolchain/pattern.h"
 
-#define TAKES_NEXT_WORD                                                                         \
-	"^-([oxIDULlTuzeBFA]|M[FTQJ]|X(linker|assembler|preprocessor|clang|analyzer)|mllvm|"    \
-	"target|arch|specs|wrapper|aux-info|dump(base|base-ext|dir)|include(-pch)?|imacros|"    \
+#define TAKES_NEXT_WORD                                                                            \
+	"^-([oxIDULlTuzeBFA]|M[FTQJ]|X(linker|assembler|preprocessor|clang|analyzer)|mllvm|"       \
+	"target|arch|specs|wrapper|aux-info|dump(base|base-ext|dir)|include(-pch)?|imacros|"       \
 	"i(system|quote|dirafter|sysroot|prefix|withprefix|withprefixbefore|multilib|vfsoverlay)|" \
 	"resource-dir|rpath|-(param|sysroot|output|config|serialize-diagnostics))$"
-#define MAKES_NO_CODE                                                                       \
+#define MAKES_NO_CODE                                                                            \
 	"^-(E|MM?|fsyntax-only|###|cc1(as)?|-?print-.*|dump(version|fullversion|machine|specs)|" \
 	"-(version|help.*|analyze|preprocess))$"
 #define CXX_EXTENSION "cc|cp|cxx|cpp|CPP|c\\+\\+|C|ii|cppm|ccm|cxxm"
 /* Where autoconf, CMake and Meson put their trial programs. */
-#define TRIAL_PATH                                                                     \
+#define TRIAL_PATH                                                                   \
 	"/conftest[^/]*$|/meson-private/|^/dev/|/CMakeFiles/(CMakeTmp|CMakeScratch|" \
 	"_CMakeLTOTest[^/]*|[0-9][^/]*/CompilerId[^/]*)/"
 
@@ -39,8 +39,8 @@ static void read_input(struct reading *reading, const char *word)
 {
 	struct invocation *invocation = reading->invocation;
 	const char *language = reading->language;
-	g_autofree char *path =
-		g_canonicalize_filename(strcmp(word, "-") ? word : "/dev/stdin", reading->directory);
+	g_autofree char *path = g_canonicalize_filename(strcmp(word, "-") ? word : "/dev/stdin",
+							reading->directory);
 	bool is_header = language ? MATCHES("^c(\\+\\+)?-header$", language)
 				  : MATCHES("\\.(h|hh|H|hp|hxx|hpp|h\\+\\+|tcc)$", word);
 	bool is_cxx = language ? MATCHES("^c\\+\\+(-cpp-output|-module)?$", language)
@@ -54,7 +54,8 @@ static void read_input(struct reading *reading, const char *word)
 	invocation->compiles |= is_header || is_cxx || is_c;
 	invocation->is_probe |= (is_cxx || is_c) && MATCHES(TRIAL_PATH, path);
 	if (is_cxx || is_c)
-		g_array_append_vals(invocation->sources, &(struct source){ g_steal_pointer(&path) }, 1);
+		g_array_append_vals(invocation->sources,
+				    &(struct source_file){ g_steal_pointer(&path) }, 1);
 	else if (!language && MATCHES("\\.[oa]$", word))
 		g_ptr_array_add(invocation->link_inputs, g_steal_pointer(&path));
 }
@@ -116,7 +117,7 @@ static void find_outputs(const struct reading *reading)
 		invocation->is_probe |= MATCHES(TRIAL_PATH, path);
 		g_ptr_array_add(invocation->outputs, path);
 	}
-	array_for_each(struct source, source, invocation->sources) {
+	array_for_each(struct source_file, source, invocation->sources) {
 		if (!named)
 			g_ptr_array_add(invocation->outputs, default_output(reading, source->path));
 		if (!invocation->links && !reading->stops_at_assembly && !invocation->has_lto)
@@ -142,7 +143,7 @@ void invocation_read_cc(struct invocation *invocation, char *const *words, const
 		invocation->compiles = false;
 		return;
 	}
-	invocation->links =
-		reading.has_linkable_input && !reading.stops_at_object && !reading.stops_at_assembly;
+	invocation->links = reading.has_linkable_input && !reading.stops_at_object &&
+			    !reading.stops_at_assembly;
 	find_outputs(&reading);
 }

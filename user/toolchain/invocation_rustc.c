@@ -105,9 +105,9 @@ void invocation_read_rustc(struct invocation *invocation, char *const *words, co
 		return;
 	invocation->compiles = true;
 
-	g_array_append_vals(invocation->sources,
-			    &(struct source){ g_canonicalize_filename(reading.source, directory) },
-			    1);
+	g_array_append_vals(
+		invocation->sources,
+		&(struct source_file){ g_canonicalize_filename(reading.source, directory) }, 1);
 	if (!types->len)
 		g_ptr_array_add(types, "bin");
 	ptr_array_for_each(const char, type, types)

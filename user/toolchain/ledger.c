@@ -9,7 +9,7 @@
 
 static void compiled_unit_deinit(void *unit)
 {
-	source_deinit(&((struct compiled_unit *)unit)->source);
+	source_file_deinit(&((struct compiled_unit *)unit)->source);
 }
 
 struct ledger *ledger_create(void)
@@ -85,7 +85,7 @@ void ledger_enter(struct ledger *ledger, const struct invocation *invocation,
 		add_go_programs(ledger, invocation->outputs->pdata[0]);
 		return;
 	}
-	array_for_each(const struct source, source, invocation->sources) {
+	array_for_each(const struct source_file, source, invocation->sources) {
 		struct compiled_unit unit = { { g_strdup(source->path), g_strdup(source->object) },
 					      invocation->is_optimized,
 					      profile };
@@ -104,7 +104,7 @@ void ledger_enter(struct ledger *ledger, const struct invocation *invocation,
 
 void ledger_enter_untouched(struct ledger *ledger, const struct invocation *invocation)
 {
-	array_for_each(const struct source, source, invocation->sources)
+	array_for_each(const struct source_file, source, invocation->sources)
 		g_hash_table_add(ledger->left_alone, g_path_get_basename(source->path));
 }
 
@@ -130,7 +130,7 @@ void ledger_close(struct ledger *ledger)
 			g_ptr_array_remove_index(ledger->linked, i);
 	}
 	for (unsigned int i = ledger->units->len; i--;) {
-		const struct source *source =
+		const struct source_file *source =
 			&g_array_index(ledger->units, struct compiled_unit, i).source;
 		g_autofree char *directory = g_path_get_dirname(source->path);
 

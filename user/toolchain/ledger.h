@@ -7,7 +7,7 @@
 #include "toolchain/supply.h"
 
 struct compiled_unit {
-	struct source source;
+	struct source_file source;
 	bool is_optimized;
 	const struct served_profile *profile; /* NULL if it got none */
 };

@@ -1,5 +1,6 @@
 #include "toolchain/outcome.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -10,12 +11,13 @@
 #include "toolchain/coverage.h"
 #include "toolchain/strays.h"
 
-/* With less, only names such as main have matched. */
+/* With less of the counts, names have matched by chance. */
 #define LEAST_OF_SAME_PROGRAM 0.05
 
 #define CLEAN_REMEDY "Clean it first, as in `make clean`, and run this again."
-#define ESCAPE_REMEDY                                                                            \
-	"Run spgo-bpf inside any container, call the compiler by its usual name, or put the flags " \
+#define ESCAPE_REMEDY                                                                         \
+	"Run spgo-bpf inside any container, call the compiler by its usual name, or put the " \
+	"flags "                                                                              \
 	"of `spgo-bpf flags` into the build's files."
 
 struct judge {
@@ -31,7 +33,8 @@ char *outcome_describe_failure(const struct ledger *ledger)
 	int status = ledger->wait_status;
 
 	if (WIFSIGNALED(status))
-		return g_strdup_printf("was ended by SIG%s", sigabbrev_np(WTERMSIG(status)) ?: "RT");
+		return g_strdup_printf("was ended by SIG%s",
+				       sigabbrev_np(WTERMSIG(status)) ?: "RT");
 	return g_strdup_printf("failed with exit status %d%s", WEXITSTATUS(status),
 			       ledger->ran_compiler
 				       ? ""
@@ -46,22 +49,24 @@ bool outcome_check_optimized(const struct ledger *ledger, GError **error)
 			return true;
 	}
 	return ledger->ran_go ||
-	       fail_with(error,
-			 "nothing was compiled with optimization, and a profile has no effect "
-			 "without it. Give the compiler -O2, CMake -DCMAKE_BUILD_TYPE=Release, Meson "
-			 "--buildtype=release, or Cargo --release.");
+	       fail_with(
+		       error,
+		       "nothing was compiled with optimization, and a profile has no effect "
+		       "without it. Give the compiler -O2, CMake -DCMAKE_BUILD_TYPE=Release, Meson "
+		       "--buildtype=release, or Cargo --release.");
 }
 
 static bool check_escapes(const struct judge *judge, GError **error)
 {
 	if (judge->ledger->escape)
-		return fail_with(error, "a compiler escaped, and did not get our flags: %s. " ESCAPE_REMEDY,
-				 judge->ledger->escape);
-	return !judge->strays.escaped ||
-	       fail_with(error,
-			 "a compiler escaped, and did not get our flags: no compiler that we met made "
-			 "%s, which is new. " ESCAPE_REMEDY,
-			 judge->strays.escaped);
+		return fail_with(
+			error, "a compiler escaped, and did not get our flags: %s. " ESCAPE_REMEDY,
+			judge->ledger->escape);
+	return !judge->strays.escaped || fail_with(error,
+						   "a compiler escaped, and did not get our flags: "
+						   "no compiler that we met made "
+						   "%s, which is new. " ESCAPE_REMEDY,
+						   judge->strays.escaped);
 }
 
 static bool explain_nothing(const struct ledger *ledger, GError **error)
@@ -70,7 +75,8 @@ static bool explain_nothing(const struct ledger *ledger, GError **error)
 		return true;
 	if (ledger->skipped_debug_build)
 		return outcome_check_optimized(ledger, error);
-	fail_with(error, "the build compiled nothing, so it was probably up to date. " CLEAN_REMEDY);
+	fail_with(error,
+		  "the build compiled nothing, so it was probably up to date. " CLEAN_REMEDY);
 	error_add_line(error, "If it did compile, its compiler escaped. " ESCAPE_REMEDY);
 	return false;
 }
@@ -120,9 +126,21 @@ static bool judge_go_build(const struct judge *judge, const char *compiled, GErr
 			  "program with debug info was found.",
 			  compiled);
 	else
-		tell_info(judge->listener, "%s with the profile. The program has %s of its functions.",
-			  compiled, words_for_share(share).text);
+		tell_info(judge->listener,
+			  "%s with the profile. The program has %s of its functions.", compiled,
+			  words_for_share(share).text);
 	return !(share < FUNCTIONS_OF_SAME_PROGRAM) || refuse_other_program(judge, error);
+}
+
+static bool is_of_other_program(struct coverage coverage)
+{
+	if (coverage.functions < LEAST_OF_SAME_PROGRAM)
+		return true;
+	if (coverage.is_only_main)
+		return fmin(coverage.functions, coverage.lines) < FUNCTIONS_OF_SAME_PROGRAM;
+	/* A build may make just one of the recorded binaries. */
+	return coverage.functions < FUNCTIONS_OF_SAME_PROGRAM &&
+	       (!coverage.has_namesake || coverage.lines < FUNCTIONS_OF_SAME_PROGRAM);
 }
 
 /* A build that links nothing, or keeps old objects, may rightly cover little. */
@@ -130,19 +148,19 @@ static bool judge_coverage(const struct judge *judge, struct coverage coverage, 
 {
 	bool is_whole = judge->ledger->linked->len && !judge->strays.stale;
 
-	if (is_whole && (coverage.functions < LEAST_OF_SAME_PROGRAM ||
-			 (!coverage.has_namesake &&
-			  fmin(coverage.functions, coverage.lines) < FUNCTIONS_OF_SAME_PROGRAM)))
+	if (is_whole && is_of_other_program(coverage))
 		return refuse_other_program(judge, error);
 	if (is_whole && coverage.functions < MATCH_OF_FRESH_PROFILE)
-		tell_warning(judge->listener,
-			     "the rest of the counts are for functions that were removed, that another "
-			     "build makes, or that were compiled without the profile.");
+		tell_warning(
+			judge->listener,
+			"the rest of the counts are for functions that were removed, that another "
+			"build makes, or that were compiled without the profile.");
 	if (coverage.lines < MATCH_OF_USEFUL_PROFILE * coverage.functions)
-		tell_warning(judge->listener,
-			     "the profile is stale: only %s of its counts are on lines that are still "
-			     "in place. Record this build.",
-			     words_for_share(coverage.lines).text);
+		tell_warning(
+			judge->listener,
+			"the profile is stale: only %s of its counts are on lines that are still "
+			"in place. Record this build.",
+			words_for_share(coverage.lines).text);
 	return true;
 }
 

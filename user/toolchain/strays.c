@@ -78,7 +78,8 @@ static void search_input(void *path, void *unused, void *context)
 		search_archive(search, path, fd, elf);
 	else if (!elf || MATCHES(INSTALLED, path))
 		return;
-	else if (!ledger_finds_new(search->ledger, path) && (elf_kind(elf) != ELF_K_ELF || source_of(elf)))
+	else if (!ledger_finds_new(search->ledger, path) &&
+		 (elf_kind(elf) != ELF_K_ELF || source_of(elf)))
 		add_stale(search->strays, path);
 	else if (!search->strays->escaped && is_stray(search, elf))
 		search->strays->escaped = g_strdup(path);

@@ -55,7 +55,8 @@ static bool choose_profile(const struct wrapper *wrapper, struct compile *compil
 			note_refusal(wrapper, objection);
 		return true;
 	}
-	if (supply_serve(wrapper->wrapping->supply, invocation->compiler, &compile->profile, &cause))
+	if (supply_serve(wrapper->wrapping->supply, invocation->compiler, &compile->profile,
+			 &cause))
 		return true;
 	if (!error_is(cause, FAILURE_UNSUPPORTED))
 		return fail_from(error, &cause);
@@ -74,12 +75,13 @@ static void drop_contrary_arguments(const struct compile *compile, GPtrArray *ar
 
 		if (kind == COMPILER_GO && compile->profile && i > first &&
 		    MATCHES("^--?pgo(=|$)", argument))
-			g_ptr_array_remove_range(arguments, i,
-						 strchr(argument, '=') || i + 1 == arguments->len ? 1 : 2);
-		else if (kind != COMPILER_GO && !compile->profile && argument_strips(argument))
 			g_ptr_array_remove_range(
-				arguments, i - !strcmp(arguments->pdata[i - 1], "-Xlinker"),
-				1 + !strcmp(arguments->pdata[i - 1], "-Xlinker"));
+				arguments, i,
+				strchr(argument, '=') || i + 1 == arguments->len ? 1 : 2);
+		else if (kind != COMPILER_GO && !compile->profile && argument_strips(argument))
+			g_ptr_array_remove_range(arguments,
+						 i - !strcmp(arguments->pdata[i - 1], "-Xlinker"),
+						 1 + !strcmp(arguments->pdata[i - 1], "-Xlinker"));
 	}
 }
 
@@ -98,7 +100,8 @@ static bool give_flags(const struct compile *compile, struct newborn *newborn, G
 	if (hushes)
 		g_ptr_array_add(flags, g_strdup("--end-no-unused-arguments"));
 	for (unsigned int i = 0; i < flags->len; i++)
-		g_ptr_array_insert(newborn->arguments, (int)(invocation->last + i), flags->pdata[i]);
+		g_ptr_array_insert(newborn->arguments, (int)(invocation->last + i),
+				   flags->pdata[i]);
 	if (build_id)
 		g_ptr_array_insert(newborn->arguments, (int)invocation->first, (char *)build_id);
 	if (invocation->links || invocation->compiler.kind == COMPILER_GO)
@@ -127,8 +130,8 @@ static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newbo
 
 	ledger->ran_compiler = true;
 	ledger->is_one_compile |= is_command;
-	ledger->skipped_debug_build |= invocation->compiles && invocation->is_from_cargo &&
-				       !invocation->is_optimized;
+	ledger->skipped_debug_build |=
+		invocation->compiles && invocation->is_from_cargo && !invocation->is_optimized;
 	if (!wants_flags(invocation, driver, is_command)) {
 		ledger_enter_untouched(ledger, invocation);
 		return TRACING_LEAVE;
@@ -193,8 +196,9 @@ bool wrapper_run(const struct wrapping *wrapping, struct ledger *ledger, GError 
 {
 	g_autoptr(GHashTable) drivers = string_map_create(g_free);
 	g_autoptr(GHashTable) running = g_hash_table_new_full(NULL, NULL, NULL, compile_free);
-	auto_ptr(bystanders) bystanders = bystanders_create(
-		ledger, wrapping->supply ? supply_name(wrapping->supply) : NULL, wrapping->listener);
+	auto_ptr(bystanders) bystanders =
+		bystanders_create(ledger, wrapping->supply ? supply_name(wrapping->supply) : NULL,
+				  wrapping->listener);
 	struct wrapper wrapper = { wrapping, ledger, bystanders, drivers, running };
 	const struct tracer tracer = { wrapping->command, wrapping->output_to_stderr, meet_process,
 				       see_end, &wrapper };

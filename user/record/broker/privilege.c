@@ -153,6 +153,11 @@ static bool keep_only(const cap_value_t *wanted, size_t count, GError **error)
 	return ok;
 }
 
+bool privilege_keep_only_roots(GError **error)
+{
+	return !geteuid() || keep_only(NULL, 0, error);
+}
+
 bool privilege_keep_for_broker(bool has_command, GError **error)
 {
 	cap_value_t wanted[6] = { CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH,

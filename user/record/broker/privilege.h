@@ -34,6 +34,9 @@ bool privilege_check(GError **error);
 /* Whether kernel.perf_event_paranoid is so high that only CAP_SYS_ADMIN may open an event. */
 bool privilege_events_need_admin(void);
 
+/* Drops all capabilities, unless we are root, whose commands would get them back anyway. */
+bool privilege_keep_only_roots(GError **error);
+
 /* Drops all capabilities but those that the broker uses. */
 bool privilege_keep_for_broker(bool has_command, GError **error);
 

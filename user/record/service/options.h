@@ -23,4 +23,5 @@ struct service_options {
 	GTree *labels;
 	struct export_options export;
 	struct debug_search debug;
+	bool gives_no_advice; /* on rebuilding, which `optimize` goes on to do */
 };

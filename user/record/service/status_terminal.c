@@ -127,6 +127,21 @@ static void show_caveat(const struct build_table *builds, const GPtrArray *ranke
 	}
 }
 
+static void show_wrapper(const struct status *status, const GPtrArray *ranked)
+{
+	g_autofree char *word = shell_word(status->directory);
+
+	ptr_array_for_each(const struct recorded_build, build, ranked) {
+		if (status->service->gives_no_advice || !build->profile.use_flag ||
+		    build->profile.is_for_tool || build_table_is_incidental(status->builds, build))
+			continue;
+		log_info("run your build under `spgo-bpf build --profile %s --`, or give the flags "
+			 "below.",
+			 word);
+		return;
+	}
+}
+
 void status_show_summary(const struct status *status)
 {
 	const struct totals *totals = status->totals;
@@ -148,13 +163,14 @@ void status_show_summary(const struct status *status)
 		status->sampler->ops->remark_at_end(status->sampler, &log_listener);
 	status_show_problems(status);
 	show_caveat(status->builds, ranked);
+	show_wrapper(status, ranked);
 	ptr_array_for_each(const struct recorded_build, build, ranked) {
 		incidental |=
 			build->profile.file && build_table_is_incidental(status->builds, build);
 		if (!build->profile.file || build_table_is_incidental(status->builds, build))
 			continue;
 		/* Its problem has said which profile to use. */
-		if (!build->profile.is_thin)
+		if (!build->profile.is_thin && !status->service->gives_no_advice)
 			show_profile(status, build);
 		has_profile = true;
 	}
