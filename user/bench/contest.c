@@ -102,11 +102,11 @@ static bool run_alone(struct contest *contest, unsigned int index, bool is_watch
 		if (!looks)
 			continue;
 
-		unsigned int busy = session_busy_threads(run->keeper);
+		enum activity activity = session_activity(run->keeper);
 
 		looks->all++;
-		looks->waiting += busy == 0;
-		looks->parallel += busy > 1;
+		looks->waiting += activity == ACTIVITY_WAITING;
+		looks->parallel += activity == ACTIVITY_PARALLEL;
 	}
 	contestant->last = *run->outcome;
 	return true;

@@ -21,6 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 struct threads {
 	unsigned int running;
 	unsigned int blocked;
+	unsigned int in_kernel; /* those of the blocked that wait for a disk or the like */
 };
 
 bool session_check_visible(GError **error)
@@ -83,6 +84,7 @@ static struct threads count_threads(pid_t pid)
 			threads.running++;
 		else if (!strchr("TtZX", name_end[2]))
 			threads.blocked++;
+		threads.in_kernel += name_end[2] == 'D';
 	}
 	return threads;
 }
@@ -125,15 +127,21 @@ void session_stop(pid_t leader)
 	}
 }
 
-unsigned int session_busy_threads(pid_t leader)
+enum activity session_activity(pid_t leader)
 {
 	g_autoptr(DIR) processes = opendir("/proc");
-	unsigned int most = 0;
+	enum activity activity = ACTIVITY_WAITING;
 
 	for (pid_t pid; (pid = next_id(processes));) {
-		unsigned int running = is_member(pid, leader) ? count_threads(pid).running : 0;
+		if (getsid(pid) != leader)
+			continue;
 
-		most = MAX(most, running);
+		struct threads threads = count_threads(pid);
+
+		if (threads.running > 1)
+			return ACTIVITY_PARALLEL;
+		if (threads.running || threads.in_kernel)
+			activity = ACTIVITY_BUSY;
 	}
-	return most;
+	return activity;
 }

@@ -17,5 +17,12 @@ void session_signal(pid_t leader, int signal);
 /* Returns once each thread has stopped, or has been stuck in the kernel for a while. */
 void session_stop(pid_t leader);
 
-/* The most threads that any one process has running or waiting for a CPU. */
-unsigned int session_busy_threads(pid_t leader);
+/* A thread that waits for a CPU counts as busy, and so does one that fills a cold disk cache. */
+enum activity {
+	ACTIVITY_WAITING,
+	ACTIVITY_BUSY,
+	ACTIVITY_PARALLEL, /* several threads of one process want a CPU */
+};
+
+/* At this moment, and including the leader, for which the others may be waiting. */
+enum activity session_activity(pid_t leader);
