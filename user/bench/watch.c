@@ -85,7 +85,7 @@ static const struct call {
 #define LET_PASS ((struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW))
 
 /* A descriptor, or -1. */
-static int install_filter(unsigned int flags)
+static int install_filter(void)
 {
 	struct sock_filter code[5 * G_N_ELEMENTS(calls) + 5], *next = code;
 
@@ -104,19 +104,18 @@ static int install_filter(unsigned int flags)
 		*next++ = HOLD_UP;
 	}
 	*next++ = LET_PASS;
+	/* The second flag keeps most signals from interrupting a call that is held up. */
 	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			    SECCOMP_FILTER_FLAG_NEW_LISTENER | flags,
+			    SECCOMP_FILTER_FLAG_NEW_LISTENER |
+				    SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV,
 			    &(struct sock_fprog){ next - code, code });
 }
 
 void watch_start(struct watch *watch)
 {
-	/* From Linux 5.19, this keeps most signals from interrupting a call that is held up. */
-	unsigned int flags = SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-
-	watch->fd = install_filter(flags);
+	watch->fd = install_filter();
 	if (watch->fd < 0 && errno == EACCES && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-		watch->fd = install_filter(flags);
+		watch->fd = install_filter();
 	if (watch->fd < 0)
 		find(watch, "cannot be checked for writing to files (seccomp: %s)",
 		     strerror(errno));
