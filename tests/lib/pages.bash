@@ -25,7 +25,19 @@ judge() {
 # shellcheck disable=SC2317 # the pages call these
 page_stand_ins() {
 	# Only a test that is root gets here.
-	sudo() { "$@"; }
+	sudo() {
+		[[ $1 != PATH=* ]] || shift
+		"$@"
+	}
+
+	# Timing is kept short. The wrapper starts the real clang, and not the function below.
+	spgo-bpf() {
+		case $1 in
+		optimize | bench) command spgo-bpf "$@" --rounds 1 ;;
+		build) CCC_OVERRIDE_OPTIONS='#+-Rpass-analysis=sample-profile' judge 'Applied [1-9]' spgo-bpf "$@" ;;
+		*) command spgo-bpf "$@" ;;
+		esac
+	}
 
 	# The real one would run this test again.
 	scripts/test() { "$SPGO_ROOT/scripts/test" --help; }

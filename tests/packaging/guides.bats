@@ -4,6 +4,7 @@
 
 load ../lib/common
 load ../lib/profiles
+load ../lib/builds
 load ../lib/pages
 
 setup() {
@@ -20,13 +21,12 @@ follow_guide() {
 
 @test "the README, from the demo and a private installation to a rebuilt program" {
 	ln -s "$SPGO_ROOT"/* . && rm -f build
-	prefix=$PWD/prefix PATH=$PWD/prefix/bin:$PATH DEMO_ROUNDS=300 follow_page README.md
+	prefix=$PWD/prefix PATH=$PWD/prefix/bin:$PATH DEMO_TIMING=5s follow_page README.md
 	[[ -x prefix/bin/spgo-bpf ]]
-	grep -qE '^plain -O2: +[0-9]+ ms$' ../output
-	grep -qE '^with the profile: +[0-9]+ ms' ../output
+	assert_equal "$(grep -c 'Enough samples' ../output)" 3
+	grep -qE '^That is a 95% interval' ../output
 	grep -q parse_value build/try/report.html
 	assert_equal "$(build/try/app-pgo 3)" "$(build/try/app 3)"
-	page_has_doctors_flags README.md build/try/app
 }
 
 @test "the guide for clang" {
@@ -42,7 +42,7 @@ follow_guide() {
 @test "the guide for Rust" {
 	require_command cargo
 	unset CARGO_TARGET_DIR CARGO_ENCODED_RUSTFLAGS
-	printf '%s\n' '[package]' 'name = "app"' 'version = "1.0.0"' 'edition = "2021"' >Cargo.toml
+	write_cargo_package
 	install -D -m 644 "$WORKLOADS/guides/main.rs" src/main.rs
 	CARGO_NET_OFFLINE=true follow_guide rust
 	page_has_doctors_flags docs/guides/rust.md target/release/app

@@ -71,6 +71,19 @@ check_recipe() {
 	check_recipe make app.afdo app
 }
 
+@test "the recipes have the flags that spgo-bpf prints" {
+	local recipe compiler flag flags
+	for recipe in {make/Makefile,cmake/CMakeLists.txt,meson/meson.build}:{gcc,clang-19} debian/rules:gcc; do
+		compiler=${recipe#*:}
+		"$SPGO_BPF" flags --profile "$profiles/usual.$([[ $compiler == gcc ]] && echo afdo || echo prof)" "$compiler" >flags
+		# Their -g does more than -gline-tables-only, and they spell profi as every clang takes it.
+		read -ra flags < <(sed -E 's,=/.*,=,; s/-gline-tables-only/-g/; s/-fsample-/-sample-/' flags)
+		for flag in "${flags[@]}"; do
+			assert_contains "$(<"$RECIPES/${recipe%:*}")" "$flag"
+		done
+	done
+}
+
 @test "Make with clang" {
 	use_recipe make main.c
 	CC=clang-19 check_recipe make app.prof app
