@@ -156,6 +156,19 @@ assert_not_counted() {
 	done
 }
 
+# await_work PID: returns once that process has used another 0.3 s of CPU time, however busy the machine is.
+await_work() {
+	wait_until has_used "$1" $(($(user_centiseconds "$1") + 30))
+}
+
+has_used() {
+	(($(user_centiseconds "$1") >= $2))
+}
+
+user_centiseconds() {
+	awk '{ print $14 }' "/proc/$1/stat"
+}
+
 # pause PID
 pause() {
 	kill -STOP "$1"

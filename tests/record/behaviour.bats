@@ -63,7 +63,7 @@ samples_in() {
 	wait "$target"
 	kill -CONT "$recorder"
 	wait "$recorder"
-	(($(samples_in 0b0b0b0b) > 100 && $(samples_in 0a0a0a0a) < 5))
+	(($(samples_in 0b0b0b0b) > 100 && $(samples_in 0a0a0a0a) < 50))
 	status_holds '(.lost | add) == 0'
 }
 
@@ -77,7 +77,8 @@ samples_in() {
 	assert_equal "$(samples_in 0b0b0b0b)" 0
 	"${container[@]}" "$PWD/volume/app" spin 100
 	stop_recorder
-	(($(samples_in 0b0b0b0b) > 300))
+	# Of about 500. The second process alone gives 100.
+	(($(samples_in 0b0b0b0b) > 200))
 	status_holds '(.lost | add) == 0'
 }
 

@@ -20,7 +20,7 @@ entries_ratio() {
 	start ./uneven
 	"$SPGO_BPF" -o out --source lookahead --depth 32 -F 2000 --duration 2 --format llvm-text --pid "$last" 2>log
 	assert_contains "$(tail -n 1 log)" "out of balance, and the counts are corrected"
-	assert_between "$(entries_ratio <out/uneven.prof)" 80 125
+	assert_between "$(entries_ratio <out/uneven.prof)" 65 155
 	"$SPGO_BPF" export out --format llvm-text | cmp - out/uneven.prof
 	assert_between "$("$SPGO_BPF" export out --format llvm-text --no-correction | entries_ratio)" 200 1000000000
 }

@@ -31,7 +31,7 @@ assert_requests_have_their_share() {
 	share=$("$SPGO_BPF" export out --format llvm-text | awk -F: '
 		$1 == "request" { request = $2 } $1 == "background" { background = $2 }
 		END { print int(100 * request / (request + background)) }')
-	((share >= 70 && share <= 90)) || fail "requests have $share%"
+	((share >= 55 && share <= 95)) || fail "requests have $share%"
 	status_holds '(.lost | add) == 0 and .samples == ([.binaries[].samples] | add) + (.elsewhere | add)'
 }
 

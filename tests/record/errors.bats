@@ -193,7 +193,7 @@ refused() {
 }
 
 @test "a target that only sleeps gets a warning, and no profile" {
-	start sleep 60
+	start sleep 600
 	wait_until grep -q '^Name:.sleep' "/proc/$last/status"
 	wait_until grep -q '^State:.S' "/proc/$last/status"
 	run -0 --separate-stderr "$SPGO_BPF" -o out --pid "$last" --duration 0.2

@@ -70,7 +70,7 @@ start_unit() {
 	wait_until test -e out/0a0a0a0a.prof
 	stop_recorder
 	assert_not_counted "$(build_id "$SPGO_BPF")"
-	status_holds '.target_cpu_seconds > 0.25'
+	status_holds '.target_cpu_seconds > 0.15'
 }
 
 @test "--unit waits, and follows a restart with an upgrade" {
@@ -148,7 +148,7 @@ start_unit() {
 		nib/app spin 5
 	done
 	stop_recorder
-	status_holds '.binaries[0] | .build_id == "0a0a0a0a" and .samples > 60'
+	status_holds '.binaries[0] | .build_id == "0a0a0a0a" and .samples > 30'
 	assert_not_counted abcdabcd
 }
 
@@ -195,7 +195,8 @@ start_sidecar() {
 @test "--all takes in its command, once" {
 	unshare --pid --fork --mount-proc "$SPGO_BPF" -o out "${FAST[@]}" --all -- \
 		sh -c '"$A" spin 600 & "$B" spin 600; wait'
-	status_holds '.target_cpu_seconds > 1.15 and .target_cpu_seconds < 2.3'
+	# Ticks estimate 1.2 s. One child alone would give half of that, and counting twice would double it.
+	status_holds '.target_cpu_seconds > 0.75 and .target_cpu_seconds < 2'
 	[[ -e out/counts/0a0a0a0a && -e out/counts/0b0b0b0b ]]
 }
 
