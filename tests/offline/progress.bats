@@ -38,9 +38,10 @@ assert_progress_was_erased() {
 	run -1 grep -aE '@(converting|finding|adding up|weighing|reading debug)[^@]*$' <<<"$shown"
 }
 
-@test "each command shows the bytes that it has converted, and erases them before its output" {
+# diff is not among them, since it takes in the whole of a pipe before it converts any.
+@test "commands show the bytes that they have converted, and erase them before their output" {
 	for command in 'merge slow.data -o out' 'report slow.data' 'export slow.data --format counts' \
-		'diff slow.data tangled.data' "create_llvm_prof --profile slow.data --binary $SPGO_BPF --out p"; do
+		"create_llvm_prof --profile slow.data --binary $SPGO_BPF --out p"; do
 		rm -f screen
 		feed wait_until is_shown 'converting slow.data: '
 		on_terminal "$SPGO_BPF $command" || true # the binaries are made up, which some of them refuse

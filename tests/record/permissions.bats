@@ -58,7 +58,9 @@ mode_of_copy() {
 	mkdir inside
 	start unshare --mount sh -c 'mount -t tmpfs none inside && cp processes inside/app && exec inside/app spin 60000'
 	wait_until grep -qx app "/proc/$last/comm"
-	"$SPGO_BPF" -q -o out --source ip -F 500 --pid "$last" --duration 0.5
+	start_recorder --source ip -F 500 --pid "$last"
+	await_work "${started[0]}"
+	stop_recorder
 	assert_equal "$(stat -c %a out/binaries/*/app)" 600
 }
 

@@ -87,7 +87,7 @@ refused() {
 
 @test "nor is anything beside --all, except in another PID namespace" {
 	start_pod
-	start "${enter[@]}" "$SPGO_BPF" -o out "${QUICK[@]}" --all --duration 30
+	start "${enter[@]}" "$SPGO_BPF" -o out "${QUICK[@]}" --all --duration 300
 	wait_until test -e out/status.json
 	run ! "${enter[@]}" "$SPGO_BPF" -o out "${QUICK[@]}" -- true
 	assert_contains "$output" "another recorder already records this target"

@@ -6,6 +6,8 @@ load ../lib/common
 load ../lib/recording
 
 FAST=(-F 2000 --source ip)
+# For a few runs that do no work: too few samples for the recorder to see that, however slow they are.
+SLOW=(-F 50)
 
 setup_file() { build_processes; }
 setup() { prepare_to_record; }
@@ -67,7 +69,7 @@ assert_enough() {
 	printf 'skipped\nwanted\n' >input
 	{
 		read -r _
-		run -7 until_enough --user nobody -- bash -c 'n=$(ls runs | wc -l)
+		run -7 until_enough "${SLOW[@]}" --user nobody -- bash -c 'n=$(ls runs | wc -l)
 			{ id; pwd; env | sort; ulimit -n; cat; ls /proc/self/fd
 			grep -E "^(Sig[BI]|Cap|NoNewPrivs|PPid)" /proc/$$/status; } >runs/$n
 			((n < 2)) || exit 7'
@@ -85,7 +87,7 @@ assert_enough() {
 	status_holds '.until_enough | .reason == "command_failed" and .command_status == 3'
 	printf '#!/bin/sh\nrm once\n' >once
 	chmod +x once
-	run -127 until_enough -- ./once
+	run -127 until_enough "${SLOW[@]}" -- ./once
 	assert_reason command_failed
 	run -5 until_enough --duration 0.1 -- sh -c 'until grep -qs duration out/status.json; do sleep 0.1; done; exit 5'
 	assert_reason command_failed
@@ -109,7 +111,7 @@ assert_enough() {
 }
 
 @test "a pipe that is used up, or a process that is left running, keeps a command from running again" {
-	run -3 until_enough -- sh -c 'cat; "$PROCESSES" spin 10' <<<input
+	run -3 until_enough "${SLOW[@]}" -- sh -c 'cat; "$PROCESSES" spin 10' <<<input
 	assert_contains "$output" "used up the pipe"
 	assert_reason cannot_repeat
 	until_enough -- sh -c 'sleep 600 & echo $! >>children' >log 2>&1 3>&- || code=$?
@@ -119,7 +121,7 @@ assert_enough() {
 }
 
 @test "a signal reaches a later run, and is no failure of the command" {
-	start_recorder --until-enough "${FAST[@]}" -- sh -c '[ -e first ] || exec touch first; touch second; exec sleep 600'
+	start_recorder --until-enough "${SLOW[@]}" -- sh -c '[ -e first ] || exec touch first; touch second; exec sleep 600'
 	wait_until test -e second
 	stop_recorder || code=$?
 	assert_equal "$code" 3
