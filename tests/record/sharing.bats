@@ -108,8 +108,9 @@ refused() {
 
 @test "one that appears later stays too, and the counts are saved" {
 	start "$PROCESSES" spin 600000
-	start_recorder --pid "$last" "${QUICK[@]}"
-	await_work "${started[0]}" # it samples, and writes nothing before its first interval
+	target=$last
+	start_recorder --pid "$target" "${QUICK[@]}"
+	await_work "$target" # it samples, and writes nothing before its first interval
 	echo mine >out/status.json
 	kill -TERM "$recorder"
 	wait "$recorder" && fail "it exited with 0"

@@ -41,7 +41,7 @@ assert_enough() {
 @test "a long run is recorded to its end, and then its counts serve the next recording" {
 	until_enough -- sh -c '"$PROCESSES" spin 2000; "$PROCESSES" leaderless . >/dev/null'
 	assert_enough
-	assert_counted plain_work early_thread
+	assert_contains "$(counted_functions --binary "$PROCESSES")" early_thread
 	until_enough -- "$PROCESSES" spin 100
 	assert_enough
 	status_holds '.until_enough.samples > .samples + 1000'
@@ -151,12 +151,13 @@ assert_enough() {
 
 @test "an attached target that outlasts --duration, sleeps or ends" {
 	start sleep 600
+	target=$last
 	run -3 until_enough --pid "$last" --duration 0.2
 	assert_reason duration
 	run -3 until_enough --pid "$last"
 	assert_reason idle
 	start_recorder --until-enough "${FAST[@]}" --pid "$last"
-	kill "${started[0]}"
+	kill "$target"
 	wait "$recorder" || code=$?
 	assert_equal "$code" 3
 	assert_reason target_ended
@@ -166,11 +167,10 @@ assert_enough() {
 	for option in --until-enough ''; do
 		rm -rf out
 		# The target works until its error has been shown.
-		script --quiet --flush --return --command "$SPGO_BPF -o out ${FAST[*]} $option -- sh -c '
+		start script --quiet --flush --return --command "$SPGO_BPF -o out ${FAST[*]} $option -- sh -c '
 			until grep -aq \"samples  [e]rror [0-9.]*%\" typescript$option; do $PROCESSES spin 100; done
-			$PROCESSES spin 10'" "typescript$option" </dev/null >/dev/null &
-		started+=($!)
+			$PROCESSES spin 10'" "typescript$option" </dev/null >/dev/null
 		wait_until grep -aqs 'samples  error [0-9.]*%' "typescript$option"
-		wait $!
+		wait "$last"
 	done
 }

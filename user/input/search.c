@@ -289,8 +289,6 @@ static bool visit_builds(const struct scan *scan, GError **error)
 
 	struct file_progress progress = { search->listener, "adding up counts", all->len };
 
-	ptr_array_for_each(struct catalog_entry, entry, all)
-		entry->progress = &progress;
 	search->start(search->context);
 	for (unsigned int i = 0; i < all->len;) {
 		struct catalog_entry *first = all->pdata[i];
@@ -298,6 +296,8 @@ static bool visit_builds(const struct scan *scan, GError **error)
 
 		for (; i < all->len && !compare_builds(&first, &all->pdata[i]); i++)
 			g_ptr_array_add(entries, all->pdata[i]);
+		ptr_array_for_each(struct catalog_entry, entry, entries)
+			entry->progress = &progress;
 		if (!visit_build(search, entries, error))
 			return false;
 	}

@@ -82,12 +82,9 @@ void goal_stop(struct goal *goal, enum stop_reason reason)
 {
 	static const char *const messages[] = {
 		[STOP_ENOUGH] = "there are enough samples.",
-		[STOP_DURATION] =
-			"--duration has passed. Record again into the same directory to add more.",
-		[STOP_INTERRUPTED] =
-			"interrupted. Record again into the same directory to add more.",
-		[STOP_TARGET_ENDED] = "the target has ended. Record it again into the same "
-				      "directory to add more.",
+		[STOP_DURATION] = "--duration has passed. Record again to add more.",
+		[STOP_INTERRUPTED] = "interrupted. Record again to add more.",
+		[STOP_TARGET_ENDED] = "the target has ended. Record it again to add more.",
 		[STOP_RECORDER_FAILED] = "the recorder failed, as it says above.",
 	};
 

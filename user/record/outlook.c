@@ -29,8 +29,8 @@ static char *explain_idleness(const struct targets *targets, uint64_t watched_ns
 	bool is_attached = target_is_attached(targets->options);
 
 	return g_strdup_printf("%s is idle: it used under %.0f%% of a CPU for %s. %s",
-			       is_attached ? "the target" : targets->launch->name, 100 * LEAST_LOAD,
-			       words_for_seconds(in_seconds(watched_ns)).text,
+			       is_attached ? "the target" : targets->options->command[0],
+			       100 * LEAST_LOAD, words_for_seconds(in_seconds(watched_ns)).text,
 			       is_attached ? "Record it while it is under load."
 					   : "Give a command that keeps the program busy.");
 }
@@ -77,7 +77,7 @@ enum stop_reason outlook_judge(struct outlook *outlook, const struct sampling *s
 	    cpu_ns < TRIVIAL_RUN_NS * (now.runs - before.runs)) {
 		*message = g_strdup_printf("%s does next to nothing: it starts, and ends. Give a "
 					   "command that keeps a program with debug info busy.",
-					   targets->launch->name);
+					   targets->options->command[0]);
 		return STOP_IDLE;
 	}
 	*message = explain_absence(subject);
