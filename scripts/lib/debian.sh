@@ -87,9 +87,15 @@ debian_unpack() {
 	done
 }
 
+# The newest version that the mirror has. It may list a security update without holding its source.
 debian_unpack_source() {
-	debian_update && debian_apt apt-get source --download-only "$1" &&
-		dpkg-source --no-check --extract ./*.dsc source
+	local version
+	debian_update || return
+	for version in $(debian_apt apt-cache showsrc --only-source "$1" | sed -n 's/^Version: //p' | sort -rV); do
+		debian_apt apt-get source --only-source --download-only "$1=$version" && break
+		rm -f ./*.dsc
+	done
+	dpkg-source --no-check --extract ./*.dsc source
 }
 
 # debian_source PACKAGE: prints the directory of a source package, with Debian's patches applied.

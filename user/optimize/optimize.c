@@ -11,6 +11,10 @@
 #include "toolchain/outcome.h"
 #include "toolchain/wrapper.h"
 
+/* Of the hottest binary's samples. A tool that the training hardly ran would only bring warnings.
+ */
+#define NEGLIGIBLE_ONE_IN 200
+
 struct job {
 	const struct optimize_options *options;
 	const struct listener *listener;
@@ -80,7 +84,8 @@ static bool find_trained(struct job *job, GError **error)
 
 		if (is_new && !shelf_add(job->shelf, counts->path, error))
 			return false;
-		if ((original || is_new) && counts_samples(counts))
+		if ((original || is_new) &&
+		    (double)counts_samples(counts) > job->training.samples / NEGLIGIBLE_ONE_IN)
 			g_ptr_array_insert(options->binaries, counts->is_program ? 0 : -1,
 					   g_strdup(original ?: counts->path));
 	}

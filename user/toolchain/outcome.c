@@ -35,11 +35,13 @@ char *outcome_describe_failure(const struct ledger *ledger)
 	if (WIFSIGNALED(status))
 		return g_strdup_printf("was ended by SIG%s",
 				       sigabbrev_np(WTERMSIG(status)) ?: "RT");
-	return g_strdup_printf("failed with exit status %d%s", WEXITSTATUS(status),
-			       ledger->ran_compiler
-				       ? ""
-				       : " before any compiler ran. If its messages say that the "
-					 "compiler was not found, install that");
+	if (ledger->ran_compiler)
+		return g_strdup_printf("failed with exit status %d", WEXITSTATUS(status));
+	return g_strdup_printf("failed with exit status %d before any compiler ran. If its "
+			       "messages say that the compiler was not found, install that%s",
+			       WEXITSTATUS(status),
+			       g_getenv("SUDO_UID") ? ", or keep your PATH with sudo PATH=\"$PATH\""
+						    : "");
 }
 
 bool outcome_check_optimized(const struct ledger *ledger, GError **error)
