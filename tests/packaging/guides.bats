@@ -21,9 +21,9 @@ follow_guide() {
 
 @test "the README, from the demo and a private installation to a rebuilt program" {
 	ln -s "$SPGO_ROOT"/* . && rm -f build
-	prefix=$PWD/prefix PATH=$PWD/prefix/bin:$PATH DEMO_TIMING=5s follow_page README.md
+	prefix=$PWD/prefix PATH=$PWD/prefix/bin:$PATH DEMO_ROUNDS=2 follow_page README.md
 	[[ -x prefix/bin/spgo-bpf ]]
-	assert_equal "$(grep -c 'Enough samples' ../output)" 3
+	assert_equal "$(grep -c 'stopped with enough samples' ../output)" 3
 	grep -qE '^That is a 95% interval' ../output
 	grep -q parse_value build/try/report.html
 	assert_equal "$(build/try/app-pgo 3)" "$(build/try/app 3)"
