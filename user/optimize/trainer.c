@@ -13,6 +13,9 @@
 #include "record/broker/privilege.h"
 #include "store/store.h"
 
+/* Nobody is served by the training run, so it may pay a sixth of its time to be done sooner. */
+#define TRAINING_HZ "2000"
+
 struct trainer {
 	const struct training *training;
 	pid_t pid; /* 0 once it has ended */
@@ -27,7 +30,7 @@ static G_NORETURN void become_recorder(const struct training *training, int gate
 
 	g_strv_builder_add_many(
 		words, "spgo-bpf", "record", "--until-enough", "--" OPTION_NO_ADVICE,
-		g_strconcat("--output=", training->directory, NULL),
+		"--frequency=" TRAINING_HZ, g_strconcat("--output=", training->directory, NULL),
 		g_strdup_printf("--duration=%.3f", in_seconds(training->limit_ns)), NULL);
 	if (training->is_quiet)
 		g_strv_builder_add(words, "--quiet");
