@@ -133,7 +133,12 @@ enum spgo_number_key {
 	SPGO_MISPREDICTS = 8,
 	SPGO_FILE_OFFSET = 9,
 	SPGO_ELF_VADDR = 10,
-	SPGO_SIZE = 11
+	SPGO_SIZE = 11,
+	/*
+	 * Of a function or an inlined one, if the profile counts pseudo-probes. LINE_OFFSET is then
+	 * the index of a probe, and TOTAL the sum of their counts.
+	 */
+	SPGO_CHECKSUM = 12
 };
 
 #define SPGO_OUTSIDE UINT64_MAX	   /* an end of an edge that is not in this build */

@@ -218,9 +218,6 @@ afdo_version() {
 }
 
 @test "debug info that cannot be used is named" {
-	clang-19 -O2 -g -fpseudo-probe-for-profiling "$WORKLOADS/biased.c" -o probed
-	record probed probed-out
-	refuses 1 "-fpseudo-probe-for-profiling" probed-out
 	gcc -O2 -g -gsplit-dwarf "$WORKLOADS/biased.c" -o split
 	record split split-out
 	"$SPGO_BPF" export split-out | afdo_version | grep -x 2

@@ -128,12 +128,9 @@ refuses() {
 
 @test "profiles of other kinds are refused by name" {
 	printf '[main:1 @ f]:10:1\n 1: 10\n' >contexts.txt
-	printf 'main:10:1\n 1: 10\n !CFGChecksum: 7\n' >probes.txt
-	for kind in contexts:context-sensitive probes:pseudo-probes; do
-		llvm-profdata-19 merge --sample --extbinary "${kind%:*}.txt" -o binary
-		refuses "${kind%:*}.txt" "${kind#*:}"
-		refuses binary "${kind#*:}"
-	done
+	llvm-profdata-19 merge --sample --extbinary contexts.txt -o binary
+	refuses contexts.txt context-sensitive
+	refuses binary context-sensitive
 	run -1 "$SPGO_BPF" diff app.txt contexts.txt
 	llvm-profdata-19 ${output#*llvm-profdata } contexts.txt -o flat
 	"$SPGO_BPF" diff flat flat

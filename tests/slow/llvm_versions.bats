@@ -5,6 +5,7 @@
 load ../lib/common
 load ../lib/profiles
 load ../lib/profgen
+load ../lib/probes
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -60,4 +61,24 @@ build_rust() {
 	build_rust -Cdebuginfo=1 -Zdebug-info-for-profiling -Clink-arg=-Wl,--no-gc-sections -o whole
 	rm -r out
 	agrees whole 20
+}
+
+# probes_serve VERSION
+probes_serve() {
+	export CLANG=clang-$1
+	record_probed -ffunction-sections -Wl,--gc-sections
+	for format in llvm llvm-text; do
+		"$SPGO_BPF" export out --format $format -o app.prof
+		applies_probes app.prof
+	done
+	build_shapes shapes "clang++-$1" $CLANG_PROBES
+	probes_agree shapes 100
+}
+
+@test "clang 14, whose probes have addresses, applies them, and llvm-profgen agrees" {
+	probes_serve 14
+}
+
+@test "clang 22 applies probes, and llvm-profgen agrees" {
+	probes_serve 22
 }

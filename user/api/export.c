@@ -38,7 +38,7 @@ enum spgo_status spgo_symbolize(struct spgo *spgo)
 {
 	const struct export_options options = export_options_for(
 		&spgo->request.input,
-		(struct export_options){ &format_llvm,
+		(struct export_options){ &format_llvm, .no_probes = spgo->request.options.no_probes,
 					 .skip_missing = spgo->request.options.skip_missing });
 	g_autoptr(GPtrArray) builds = NULL;
 	GError **error = call_begin(spgo);

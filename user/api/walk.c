@@ -174,6 +174,8 @@ uint64_t spgo_number(const struct spgo_item *item, enum spgo_number_key key)
 {
 	if (key == SPGO_TOTAL && is_function(item))
 		return item->function->total;
+	if (key == SPGO_CHECKSUM && is_function(item))
+		return item->function->checksum ?: SPGO_NONE;
 	switch (item->list) {
 	case SPGO_BUILDS:
 		return key == SPGO_SAMPLES ? counts_samples(item->build) : SPGO_NONE;

@@ -29,6 +29,21 @@ uint64_t read_long_number(struct reader *reader)
 	}
 }
 
+uint64_t read_signed_number(struct reader *reader)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		uint64_t byte = read_as(reader, uint8_t);
+
+		value |= (byte & ~MORE_BYTES) << shift;
+		if (!(byte & MORE_BYTES))
+			return byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
+	}
+	reader_fail(reader, "a number has more than 64 bits");
+	return 0;
+}
+
 struct reader read_slice(struct reader *reader, uint64_t size)
 {
 	const uint8_t *bytes = read_array(reader, size, 1);

@@ -94,6 +94,9 @@ static inline uint64_t read_number_up_to(struct reader *reader, uint64_t limit, 
 	return 0;
 }
 
+/* In signed LEB128. A negative number wraps. */
+uint64_t read_signed_number(struct reader *reader);
+
 /* Consumes `size` bytes, which the result reads. After a failure it points at "". */
 struct reader read_slice(struct reader *reader, uint64_t size);
 

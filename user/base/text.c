@@ -32,3 +32,16 @@ int strings_compare(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
+
+#define MAX_NAME_BYTES (1 << 20)
+
+bool is_function_name(const char *name)
+{
+	if (!name || !*name)
+		return false;
+	for (size_t i = 0; name[i]; i++) {
+		if (i == MAX_NAME_BYTES || g_ascii_iscntrl(name[i]))
+			return false;
+	}
+	return true;
+}

@@ -1,4 +1,4 @@
-/* Text that comes from anywhere. The caller frees each result. */
+/* Text that comes from anywhere. The caller frees each string that it gets. */
 #pragma once
 
 #include <glib.h>
@@ -33,3 +33,6 @@ static inline const char *plural(size_t count)
 
 /* Orders an array of strings. */
 int strings_compare(const void *a, const void *b);
+
+/* False for NULL, and for names that no compiler writes and that would break a text profile. */
+bool is_function_name(const char *name);

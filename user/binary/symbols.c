@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "binary/elf_file.h"
-#include "binary/span.h"
 
 void symbols_destroy(struct symbols *symbols)
 {
@@ -148,6 +147,15 @@ const struct symbol *symbols_next_alias(const struct symbols *symbols, const str
 	size_t index = symbol - &g_array_index(symbols->defined, struct symbol, 0);
 
 	return symbol_if_at(symbols, index + 1, symbol->elf_vaddr);
+}
+
+struct span symbols_around(const struct symbols *symbols, uint64_t elf_vaddr)
+{
+	const struct symbol *all = (const void *)symbols->defined->data;
+	unsigned int count = array_count_up_to(symbols->defined, 0, elf_vaddr);
+
+	return (struct span){ count ? all[count - 1].elf_vaddr : 0,
+			      count < symbols->defined->len ? all[count].elf_vaddr : UINT64_MAX };
 }
 
 bool symbols_have(const struct symbols *symbols, const char *name)

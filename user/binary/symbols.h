@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/span.h"
 
 struct symbol {
 	uint64_t elf_vaddr;
@@ -27,5 +28,8 @@ void symbols_add_exported(struct symbols *symbols, const struct binary *binary);
 /* The first symbol at exactly this address, and then the others; NULL when there are no more. */
 const struct symbol *symbols_first_at(const struct symbols *symbols, uint64_t elf_vaddr);
 const struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
+
+/* From the last symbol at or below the address, or 0, to the next one, or UINT64_MAX. */
+struct span symbols_around(const struct symbols *symbols, uint64_t elf_vaddr);
 
 bool symbols_have(const struct symbols *symbols, const char *name);

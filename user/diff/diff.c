@@ -85,10 +85,11 @@ static void check_threshold(json_t *failed, const char *name, double least, cons
 json_t *diff_to_json(const struct diff *diff)
 {
 	json_t *failed = json_array();
-	json_t *root = json_pack("{s:o, s:o, s:n, s:n, s:b, s:[], s:[], s:n, s:o}", "old",
+	json_t *root = json_pack("{s:o, s:o, s:n, s:n, s:b, s:b, s:[], s:[], s:n, s:o}", "old",
 				 side_to_json(&diff->old), "new", side_to_json(&diff->new),
 				 "similarity_percent", "llvm_similarity_percent", "by_line", false,
-				 "functions", "moved_lines", "match", "failed", failed);
+				 "probes", diff->old.file->profile->has_probes, "functions",
+				 "moved_lines", "match", "failed", failed);
 
 	restore_names(diff->old.file, diff->new.file, diff->outline);
 	restore_names(diff->new.file, diff->old.file, diff->outline);

@@ -55,7 +55,7 @@ GString *diff_to_text(const json_t *diff, size_t top)
 				 print_change);
 	}
 	if (!json_is_null(json_object_get(diff, "match")))
-		match_print(out, json_object_get(diff, "match"), top);
+		match_print(out, json_object_get(diff, "match"), is_true_at(diff, "probes"), top);
 	g_string_append_printf(out, "\nAdvice: %s\n",
 			       text_at(json_object_get(diff, "advice"), "message"));
 	return out;

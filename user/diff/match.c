@@ -13,14 +13,21 @@ struct matcher {
 	GHashTable *stale;	   /* from a name to its index in the match, plus 1 */
 };
 
-static double count_of(const struct instance *instance)
+static double own_count_of(const struct instance *instance)
 {
 	double count = 0;
 
 	tree_for_each(const struct line, line, instance->lines) {
-		if (line->location.line_offset < FIRST_NEGATIVE_OFFSET)
+		if (instance->checksum || line->location.line_offset < FIRST_NEGATIVE_OFFSET)
 			count += (double)line->count;
 	}
+	return count;
+}
+
+static double count_of(const struct instance *instance)
+{
+	double count = own_count_of(instance);
+
 	tree_for_each(const struct instance, callee, instance->callees)
 		count += count_of(callee);
 	return count;
@@ -83,6 +90,24 @@ static void match_instance(struct matcher *matcher, const struct instance *insta
 	}
 }
 
+/* A compiler counts the probes of a function only if its checksum is still the same. */
+static void match_probes(struct matcher *matcher, const struct outline *outline,
+			 const struct instance *instance)
+{
+	if (!outline_has_checksum(outline, instance->name, instance->checksum)) {
+		add_stale(matcher, instance->name, !outline_has_probed(outline, instance->name),
+			  count_of(instance));
+		return;
+	}
+
+	double count = own_count_of(instance);
+
+	matcher->match->functions += count;
+	matcher->match->lines += count;
+	tree_for_each(const struct instance, callee, instance->callees)
+		match_probes(matcher, outline, callee);
+}
+
 static bool is_among(const json_t *binary, const GPtrArray *paths)
 {
 	ptr_array_for_each(const char, path, paths) {
@@ -140,10 +165,13 @@ struct match *match_create(const struct profile *profile, const json_t *shapes,
 		if (outline_find_profiled(not_given, function->name) &&
 		    !outline_find_profiled(outline, function->name)) {
 			match->elsewhere += count_of(function);
-		} else {
-			sum += count_of(function);
-			match_instance(&matcher, function, true);
+			continue;
 		}
+		sum += count_of(function);
+		if (profile->has_probes)
+			match_probes(&matcher, outline, function);
+		else
+			match_instance(&matcher, function, true);
 	}
 	aligner_deinit(&matcher.by_shapes);
 	aligner_deinit(&matcher.by_profile);

@@ -16,10 +16,13 @@
 	"That takes the manifest that `export` writes beside a profile, or the counts, and debug " \
 	"info with columns."
 
+/* What the counts that fit are, in a sentence. */
+#define MATCHED_PROBES "in functions whose control flow is unchanged"
+
 /* Shares are of the profile's line counts, less those of other binaries, from 0 to 1. */
 struct stale_function {
 	char *name;
-	bool is_missing; /* otherwise lines have moved, or are gone */
+	bool is_missing; /* otherwise lines have moved or are gone, or its checksum differs */
 	double share;	 /* that no longer fits, with what is inlined there */
 };
 

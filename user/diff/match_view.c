@@ -42,14 +42,14 @@ static void print_stale(GString *out, const json_t *function)
 			       text_at(function, "reason"));
 }
 
-void match_print(GString *out, const json_t *match, size_t top)
+void match_print(GString *out, const json_t *match, bool has_probes, size_t top)
 {
 	const json_t *binaries = json_object_get(match, "binaries");
 
-	g_string_append_printf(
-		out, "\nMatch: %s%.2f%% of the old counts are on lines that are still in place in ",
-		match_is_unknown(match) ? "unknown; at most " : "",
-		number_at(match, "lines_percent"));
+	g_string_append_printf(out, "\nMatch: %s%.2f%% of the old counts are %s in ",
+			       match_is_unknown(match) ? "unknown; at most " : "",
+			       number_at(match, "lines_percent"),
+			       has_probes ? MATCHED_PROBES : "on lines that are still in place");
 	for (size_t i = 0, count = json_array_size(binaries); i < count; i++)
 		diff_print_text(out, json_string_value(json_array_get(binaries, i)),
 				i + 1 < count ? ", " : "\n");

@@ -4,7 +4,7 @@
 #include "diff/diff.h"
 
 json_t *match_to_json(const struct diff *diff);
-void match_print(GString *out, const json_t *match, size_t top);
+void match_print(GString *out, const json_t *match, bool has_probes, size_t top);
 
 /* Whether its "lines_percent" is only an upper bound. */
 bool match_is_unknown(const json_t *match);

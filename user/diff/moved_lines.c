@@ -57,6 +57,12 @@ static void add_instance(struct walk *walk, const struct place *caller, const st
 	}
 }
 
+/* A line can lie before its function's declaration. */
+static int offset_in(const struct instance *instance, struct location location)
+{
+	return instance->checksum ? location.line_offset : (int16_t)location.line_offset;
+}
+
 static json_t *line_to_json(const struct moved_line *line)
 {
 	const struct place *place = line->place, *outermost = place;
@@ -64,17 +70,18 @@ static json_t *line_to_json(const struct moved_line *line)
 	while (outermost->caller && outermost->caller->caller)
 		outermost = outermost->caller;
 
-	json_t *inlined =
-		place->caller
-			? diff_function_to_json(
-				  place->instance->name,
-				  json_pack("{s:i}", "call_offset",
-					    (int16_t)outermost->instance->call_site.line_offset))
-			: json_null();
+	json_t *inlined = place->caller
+				  ? diff_function_to_json(
+					    place->instance->name,
+					    json_pack("{s:i}", "call_offset",
+						      offset_in(outermost->instance,
+								outermost->instance->call_site)))
+				  : json_null();
 
-	return json_pack("{s:i, s:I, s:o, s:f, s:f}", "offset", (int16_t)line->location.line_offset,
-			 "discriminator", (json_int_t)line->location.discriminator, "inlined",
-			 inlined, "old_percent", diff_percent(line->old_share), "new_percent",
+	return json_pack("{s:i, s:I, s:o, s:f, s:f}", "offset",
+			 offset_in(place->instance, line->location), "discriminator",
+			 (json_int_t)line->location.discriminator, "inlined", inlined,
+			 "old_percent", diff_percent(line->old_share), "new_percent",
 			 diff_percent(line->new_share));
 }
 

@@ -69,7 +69,8 @@ static bool check_kinds(const struct comparison *comparison, GError **error)
 static struct export_options options_like(const struct profile_file *like)
 {
 	if (!like || like->format != &format_gcc)
-		return (struct export_options){ &format_llvm, .shares_files = true };
+		return (struct export_options){ &format_llvm, .shares_files = true,
+						.no_probes = like && !like->profile->has_probes };
 
 	unsigned int version = gcc_nearest_reader(like->gcc_file_version, OLDEST_TESTED_GCC);
 
@@ -128,6 +129,45 @@ static bool load(const struct comparison *comparison, struct side *side, const s
 	if (is_kind(side, OPERAND_PROFILE))
 		side->manifest = manifest_find(operand->name);
 	return true;
+}
+
+/* Only counts can still become a profile of lines. `other` names what has no pseudo-probes. */
+static bool do_without_probes(const struct comparison *comparison, struct side *side,
+			      const char *other, GError **error)
+{
+	struct export_options options =
+		export_options_for(&comparison->options, options_like(NULL));
+
+	if (!side->operand || !side->operand->file || !side->operand->file->profile->has_probes)
+		return true;
+	if (!is_kind(side, OPERAND_COUNTS))
+		return fail_with(error,
+				 "%s counts pseudo-probes, and %s has none, so nothing in them "
+				 "corresponds. Build both with " PROBE_FLAG
+				 ", or export the profile with --no-probes.",
+				 side->operand->name, other);
+	options.no_probes = true;
+	options.wants_shapes = side == &comparison->old;
+	g_clear_pointer(&side->operand->file, profile_file_destroy);
+	json_decref(g_steal_pointer(&side->manifest));
+	return export_side(comparison, side, &options, error);
+}
+
+/* Probes are compared only if both sides have them, and the new binaries at `paths` too. */
+static bool agree_on_probes(struct comparison *comparison, const struct outline *outline,
+			    const GPtrArray *paths, GError **error)
+{
+	const struct operand *old = comparison->old.operand, *new = comparison->new.operand;
+	const char *without = NULL;
+
+	if (!old->file->profile->has_probes)
+		without = old->name;
+	else if (new && new->file && !new->file->profile->has_probes)
+		without = new->name;
+	else if (paths->len && !outline_has_probes(outline))
+		without = paths->pdata[0];
+	return !without || (do_without_probes(comparison, &comparison->old, without, error) &&
+			    do_without_probes(comparison, &comparison->new, without, error));
 }
 
 static bool has_build(const struct side *side, const struct binary *binary)
@@ -241,6 +281,8 @@ static bool compare(struct comparison *comparison, json_t **result, GError **err
 				 comparison->options.threads, error))
 			return false;
 	}
+	if (!agree_on_probes(comparison, outline, paths, error))
+		return false;
 	*result = diff_to_json(&(struct diff){ describe_side(old), describe_side(new),
 					       paths->len ? outline : NULL, paths,
 					       comparison->thresholds });

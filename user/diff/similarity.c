@@ -27,7 +27,7 @@ static double common_share(const struct instance *old, const struct instance *ne
 {
 	double common = 0;
 
-	if (!old || !new)
+	if (!old || !new || old->checksum != new->checksum)
 		return 0;
 	tree_for_each(const struct line, line, old->lines) {
 		const struct line *other = g_tree_lookup(new->lines, line);
@@ -70,6 +70,7 @@ static void add_function(struct similarity *similarity, const struct instance *o
 static void fold_instance(struct profile *profile, struct instance *folded,
 			  const struct instance *instance)
 {
+	folded->checksum = instance->checksum;
 	tree_for_each(const struct line, line, instance->lines) {
 		struct line *whole =
 			profile_line(folded, (struct location){ line->location.line_offset });

@@ -157,7 +157,15 @@ static void check_flags(struct diagnosis *diagnosis, const struct traits *traits
 	const struct recipe *recipe = recipe_for(traits->compiler);
 	bool is_go = traits->compiler.kind == COMPILER_GO;
 
-	if (traits->unit_without_profiling_info)
+	if (traits->unit_without_profiling_info && traits->has_probes)
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "profiling-info", FINDING_WARNING,
+				      "Most of it, such as %s, lacks debug info for profiling. Its "
+				      "probes need none, but the report and ip samples do, and "
+				      "llvm-profgen would drop its static functions.",
+				      traits->unit_without_profiling_info),
+			ADD_FLAGS, "-fdebug-info-for-profiling");
+	else if (traits->unit_without_profiling_info)
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "profiling-info", FINDING_ERROR,
 				      "Most of it, such as %s, lacks debug info for profiling, so "
@@ -180,6 +188,25 @@ static void check_flags(struct diagnosis *diagnosis, const struct traits *traits
 	else
 		diagnosis_add(diagnosis, "optimization", FINDING_OK,
 			      "Nothing suggests that it is unoptimized.");
+}
+
+static void check_probes(struct diagnosis *diagnosis, const struct traits *traits)
+{
+	if (traits->probe_damage)
+		diagnosis_add(diagnosis, "probes", FINDING_ERROR, "%s", traits->probe_damage);
+	else if (traits->unit_without_probes)
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "probes", FINDING_WARNING,
+				      "Part of it has pseudo-probes, but not all: %s has none. One "
+				      "profile cannot count both probes and lines.",
+				      traits->unit_without_probes),
+			"Build all of it with", PROBE_FLAG);
+	else if (traits->has_probes)
+		diagnosis_add(diagnosis, "probes", FINDING_OK, "It has pseudo-probes.%s",
+			      traits->has_unique_names
+				      ? " The names of its static functions depend on how the path "
+					"of each source file is spelled, so keep that the same."
+				      : "");
 }
 
 void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
@@ -208,6 +235,7 @@ void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 		if (traits->compiler.kind)
 			check_flags(diagnosis, traits);
 	}
+	check_probes(diagnosis, traits);
 	if (traits->instrumentation)
 		diagnosis_add(
 			diagnosis, "instrumentation", FINDING_WARNING,

@@ -80,6 +80,32 @@ static void check_discriminators(struct diagnosis *diagnosis, const struct subje
 		finding_fix_by_recording(finding, subject);
 }
 
+/* Returns whether the profile's counts can be matched with the binary at all. */
+static bool check_probes_agree(struct diagnosis *diagnosis, const struct subject *subject,
+			       const char *path, const struct profile_file *file)
+{
+	const struct traits *traits = subject->traits;
+
+	if (file->profile->has_probes && !traits->has_probes) {
+		finding_fix_by_flags(
+			diagnosis_add(diagnosis, "profile-probes", FINDING_ERROR,
+				      "%s counts pseudo-probes, and this build has none, so the "
+				      "compiler would ignore it.",
+				      path),
+			"Build it again with", PROBE_FLAG);
+		return false;
+	}
+	if (!file->profile->has_probes && traits->has_probes && !traits->unit_without_probes &&
+	    file->format != &format_gcc)
+		finding_fix_by_recording(
+			diagnosis_add(diagnosis, "profile-probes", FINDING_WARNING,
+				      "This build has pseudo-probes, but %s counts lines, which "
+				      "edits to the source displace more easily.",
+				      path),
+			subject);
+	return true;
+}
+
 /* A name less what flags and the environment add to it: suffixes, and Rust's hashes. */
 static char *bare_name(const char *symbol)
 {
@@ -130,17 +156,25 @@ static bool check_spelling(struct diagnosis *diagnosis, const struct subject *su
 		is_rust ? "the release of rustc, RUSTC_BOOTSTRAP or -Cmetadata differs"
 			: "-funique-internal-linkage-names or the source's path differs");
 
-	if (is_rust || (is_unique && subject->traits->has_unique_names))
-		finding_fix_by_recording(finding, subject);
-	else
+	if (is_rust || (is_unique && subject->traits->has_unique_names)) {
+		g_autofree char *command = steps_record(subject);
+
+		finding_fix_by_command(finding,
+				       is_rust ? "Record this build"
+					       : "Spell each source's path as the recorded build "
+						 "did, where even ./a.c is not a.c. Or record this "
+						 "build",
+				       "%s", command);
+	} else {
 		finding_fix_by_flags(finding, "Build it again with",
 				     is_unique ? "-funique-internal-linkage-names"
 					       : "-fno-unique-internal-linkage-names");
+	}
 	return true;
 }
 
 static void judge_match(struct diagnosis *diagnosis, const struct subject *subject,
-			const char *path, const struct match *match)
+			const char *path, const struct match *match, bool has_probes)
 {
 	g_autofree char *worst_in_full = name_for_people(
 		match->stale->len ? g_array_index(match->stale, struct stale_function, 0).name
@@ -164,8 +198,9 @@ static void judge_match(struct diagnosis *diagnosis, const struct subject *subje
 	}
 	if (match->lines >= MATCH_OF_FRESH_PROFILE) {
 		diagnosis_add(diagnosis, "profile-match", FINDING_OK,
-			      "%.0f%% of its counts are on lines that this build has in place.",
-			      100 * match->lines);
+			      "%.0f%% of its counts are %s.", 100 * match->lines,
+			      has_probes ? MATCHED_PROBES
+					 : "on lines that this build has in place");
 		return;
 	}
 	if (match->functions < FUNCTIONS_OF_SAME_PROGRAM)
@@ -175,12 +210,14 @@ static void judge_match(struct diagnosis *diagnosis, const struct subject *subje
 				      "are in functions that %s has. It lacks %s, for one.",
 				      path, 100 * match->functions, subject->binary->path, worst);
 	else
-		finding = diagnosis_add(diagnosis, "profile-match",
-					match->lines < MATCH_OF_USEFUL_PROFILE ? FINDING_ERROR
-									       : FINDING_WARNING,
-					"%s is stale: only %.0f%% of its counts are on lines that "
-					"this source still has in place. Most has changed in %s.",
-					path, 100 * match->lines, worst);
+		finding = diagnosis_add(
+			diagnosis, "profile-match",
+			match->lines < MATCH_OF_USEFUL_PROFILE ? FINDING_ERROR : FINDING_WARNING,
+			"%s is stale: only %.0f%% of its counts are %s. Most has changed in %s.",
+			path, 100 * match->lines,
+			has_probes ? MATCHED_PROBES
+				   : "on lines that this source still has in place",
+			worst);
 	finding_fix_by_recording(finding, subject);
 }
 
@@ -204,7 +241,8 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 	    for_gcc != (subject->reader.kind == COMPILER_GCC))
 		return;
 	check_discriminators(diagnosis, subject, file);
-	if (!traits_is_described(subject->traits) ||
+	if (!check_probes_agree(diagnosis, subject, path, file) ||
+	    !(file->profile->has_probes || traits_is_described(subject->traits)) ||
 	    !outline_add(outline, subject->binary, for_gcc, subject->threads, NULL))
 		return;
 	outline_list_names(outline, names);
@@ -220,7 +258,7 @@ void check_profile(struct diagnosis *diagnosis, const struct subject *subject, c
 
 	if (1 - match->functions < NOTABLY_MISNAMED ||
 	    !check_spelling(diagnosis, subject, match, names))
-		judge_match(diagnosis, subject, path, match);
+		judge_match(diagnosis, subject, path, match, file->profile->has_probes);
 }
 
 static void check_samples(struct diagnosis *diagnosis, const struct subject *subject,

@@ -177,12 +177,17 @@ void check_reach_of_counts(struct diagnosis *diagnosis, const struct subject *su
 	if (!symbolizer_create(subject->binary, edges, subject->threads, NULL, &symbolizer, NULL))
 		return;
 
-	bool has_profile = symbolizer_profile(symbolizer, subject->reader, &profile, NULL);
+	bool has_profile =
+		compiler_is_llvm(subject->reader) && symbolizer_has_probes(symbolizer)
+			? symbolizer_probe_profile(symbolizer, subject->reader, &profile, NULL)
+			: symbolizer_profile(symbolizer, subject->reader, &profile, NULL);
 	const struct roster *roster = symbolizer_roster(symbolizer);
 
+	if (!roster)
+		return;
 	tell_loss(diagnosis, roster->share_left_out,
 		  "functions that are left out, because the compiler knows others by the same name",
-		  roster->heaviest_left_out, roster_remedy(subject->reader));
+		  roster->heaviest_left_out, roster_remedy(roster));
 	if (!has_profile)
 		return;
 	if (gcc_needs_fitting(subject->reader))

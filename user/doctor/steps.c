@@ -109,7 +109,9 @@ static GString *compile_command(const struct subject *subject, const struct reci
 			       installed ? versioned : driver);
 	append_flags(command, recipe->optimize);
 	append_flags(command, recipe->debug);
-	if (recipe->kind == COMPILER_CLANG && traits->has_unique_names)
+	if (recipe->kind == COMPILER_CLANG && traits->has_probes)
+		append_flags(command, PROBE_FLAG);
+	else if (recipe->kind == COMPILER_CLANG && traits->has_unique_names)
 		append_flags(command, "-funique-internal-linkage-names");
 	if (recipe->kind == COMPILER_CLANG && traits->is_flow_sensitive)
 		append_flags(command, FLOW_SENSITIVE_FLAGS);

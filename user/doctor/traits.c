@@ -25,6 +25,11 @@ static struct compiler read_comments(Elf *elf)
 	return best;
 }
 
+static gboolean is_unique_name(void *name, void *unused, void *context)
+{
+	return strstr(name, ".__uniq.") != NULL;
+}
+
 static void examine_symbols(struct traits *traits, const struct symbols *symbols)
 {
 	static const struct {
@@ -42,7 +47,7 @@ static void examine_symbols(struct traits *traits, const struct symbols *symbols
 	}
 	traits->is_flow_sensitive = symbols_have(symbols, "__llvm_fs_discriminator__");
 	array_for_each(const struct symbol, symbol, symbols->defined) {
-		bool is_unique = strstr(symbol->name, ".__uniq.");
+		bool is_unique = is_unique_name((char *)symbol->name, NULL, NULL);
 
 		traits->has_unique_names |= is_unique;
 		traits->is_cxx |= !is_unique && g_str_has_prefix(symbol->name, "_Z");
@@ -53,6 +58,7 @@ struct traits *traits_examine(const struct binary *binary, unsigned int threads)
 {
 	auto_ptr(debug_links) links = debug_links_read(binary_dwarf_fd(binary));
 	auto_ptr(symbols) symbols = symbols_read(binary);
+	auto_ptr(probes) probes = NULL;
 	struct traits *traits = g_new0(struct traits, 1);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Elf) elf = elf_begin(binary->fd, ELF_C_READ, NULL);
@@ -61,7 +67,13 @@ struct traits *traits_examine(const struct binary *binary, unsigned int threads)
 	traits->is_stripped = links->debug_name || !elf_section_named(elf, ".symtab");
 	traits->has_dwarf = links->has_dwarf;
 	examine_symbols(traits, symbols);
-	if (!traits_examine_units(traits, binary, symbols, threads, &error))
+	if (!probes_read(binary, symbols, &probes, &error))
+		traits->probe_damage = g_strdup(error->message);
+	g_clear_error(&error);
+	traits->has_probes = probes;
+	traits->has_unique_names |=
+		probes && g_hash_table_find(probes->functions, is_unique_name, NULL);
+	if (!traits_examine_units(traits, binary, symbols, probes, threads, &error))
 		traits->obstacle = g_strdup(error->message);
 	return traits;
 }
@@ -73,5 +85,7 @@ void traits_destroy(struct traits *traits)
 	g_free(traits->obstacle);
 	g_free(traits->undescribed_example);
 	g_free(traits->unit_without_profiling_info);
+	g_free(traits->unit_without_probes);
+	g_free(traits->probe_damage);
 	g_free(traits);
 }

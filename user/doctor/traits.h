@@ -1,7 +1,7 @@
 /* How a binary was built, as far as the file and its debug info tell. */
 #pragma once
 
-#include "binary/symbols.h"
+#include "binary/probes.h"
 #include "export/recipe.h"
 
 struct traits {
@@ -11,6 +11,8 @@ struct traits {
 	bool is_stripped; /* of symbols, or with a link to a debug file */
 	bool has_unique_names;
 	bool is_flow_sensitive;
+	bool has_probes;	     /* in any unit */
+	char *probe_damage;	     /* why its pseudo-probes cannot be read; or NULL */
 	const char *instrumentation; /* the flag that added it, or NULL */
 
 	bool has_dwarf;
@@ -25,6 +27,8 @@ struct traits {
 	unsigned int damaged_units;
 	bool is_unoptimized;
 	char *unit_without_profiling_info; /* the largest, if most of the code lacks it; or NULL */
+	char *unit_without_probes; /* the largest, if others have them and much code does not; or
+				      NULL */
 };
 
 /* The binary's debug files have been searched for. */
@@ -34,7 +38,8 @@ DEFINE_AUTO_PTR(traits)
 
 /* The part of that which reads DWARF. */
 bool traits_examine_units(struct traits *traits, const struct binary *binary,
-			  const struct symbols *symbols, unsigned int threads, GError **error);
+			  const struct symbols *symbols, const struct probes *probes,
+			  unsigned int threads, GError **error);
 
 /* Whether its debug info gives names and lines as a profile has them. */
 static inline bool traits_is_described(const struct traits *traits)

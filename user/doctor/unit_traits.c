@@ -15,6 +15,8 @@
 #define INSTRUCTIONS_PER_IDLE_JUMP 500
 /* Another compiler's code matters from this fraction on. */
 #define OTHER_COMPILER_DIVISOR 4
+/* Likewise code without pseudo-probes, beside code that has them. */
+#define UNPROBED_DIVISOR 20
 
 struct unit {
 	Dwarf_Die die;
@@ -25,6 +27,7 @@ struct unit {
 	uint64_t bytes;
 	bool is_precompiled; /* Rust's standard library */
 	bool has_declaration_lines;
+	bool has_probes;
 };
 
 struct survey {
@@ -230,7 +233,7 @@ static bool lacks_profiling_info(const struct survey *survey, struct unit *unit)
 	if (!rows || rows->len < MIN_ROWS_TO_EXPECT_DISCRIMINATORS)
 		return false;
 	array_for_each(const struct line_row, row, rows) {
-		if (row->discriminator)
+		if (discriminator_tells_block(row->discriminator))
 			return false;
 	}
 	return true;
@@ -266,8 +269,33 @@ static void find_flags(struct traits *traits, const struct survey *survey)
 	}
 }
 
+static void find_unit_without_probes(struct traits *traits, const struct survey *survey,
+				     const struct probes *probes)
+{
+	uint64_t all = 0, lacking = 0;
+	const struct unit *largest = NULL;
+
+	array_for_each(const struct probed_body, body, probes->bodies) {
+		const struct span *span = spans_find(survey->spans, body->start);
+
+		if (span)
+			((struct unit *)span->owner)->has_probes = true;
+	}
+	ptr_array_for_each(const struct unit, unit, survey->units) {
+		if (unit->compiler.kind != COMPILER_CLANG)
+			continue;
+		all += unit->bytes;
+		lacking += unit->has_probes ? 0 : unit->bytes;
+		if (!unit->has_probes && (!largest || unit->bytes > largest->bytes))
+			largest = unit;
+	}
+	if (largest && lacking > all / UNPROBED_DIVISOR)
+		traits->unit_without_probes = g_strdup(largest->name);
+}
+
 bool traits_examine_units(struct traits *traits, const struct binary *binary,
-			  const struct symbols *symbols, unsigned int threads, GError **error)
+			  const struct symbols *symbols, const struct probes *probes,
+			  unsigned int threads, GError **error)
 {
 	auto_ptr(debug_info) debug_info = NULL;
 	auto_ptr(dwarf_index) index = NULL;
@@ -290,5 +318,7 @@ bool traits_examine_units(struct traits *traits, const struct binary *binary,
 	find_compilers(traits, &survey);
 	if (!traits->missing_split_units && traits->compiler.kind)
 		find_flags(traits, &survey);
+	if (probes)
+		find_unit_without_probes(traits, &survey, probes);
 	return true;
 }

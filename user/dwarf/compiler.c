@@ -98,7 +98,10 @@ struct discriminator discriminator_decode(uint32_t raw, struct compiler compiler
 {
 	struct discriminator decoded = { .base = raw };
 
-	if (compiler.kind != COMPILER_GCC && !flow_sensitive) {
+	if (compiler.kind != COMPILER_GCC && !flow_sensitive && discriminator_is_probe(raw)) {
+		/* llvm/IR/PseudoProbe.h: from LLVM 19, a small base survives, and a bit says so. */
+		decoded.base = raw & 1 << 28 ? (raw >> 16) & 7 : 0;
+	} else if (compiler.kind != COMPILER_GCC && !flow_sensitive) {
 		decoded.base = take_llvm_field(&raw);
 		decoded.factor = take_llvm_field(&raw);
 	} else if (compiler_gcc_version(compiler) >= FIRST_GCC_WITH_PACKED_DISCRIMINATORS) {

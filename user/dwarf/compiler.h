@@ -49,6 +49,18 @@ struct discriminator {
 	uint32_t copy;	 /* the counts of different copies add up */
 };
 
+/* Whether it has the form in which LLVM gives a call the index of its pseudo-probe. */
+static inline bool discriminator_is_probe(uint32_t raw)
+{
+	return (raw & 7) == 7 && raw >> 3;
+}
+
+/* Whether one of LLVM's shows that its unit has debug info for profiling. */
+static inline bool discriminator_tells_block(uint32_t raw)
+{
+	return raw && !discriminator_is_probe(raw);
+}
+
 /* `flow_sensitive` says that the binary was built with LLVM's flow-sensitive discriminators. */
 struct discriminator discriminator_decode(uint32_t raw, struct compiler compiler,
 					  bool flow_sensitive);

@@ -8,7 +8,8 @@
 #include <glib.h>
 #include <string.h>
 
-#define MAX_NAME_BYTES (1 << 20)
+#include "base/text.h"
+
 #define MAX_REFERENCES 16
 /* Bounds a search among the children or siblings of an entry. */
 #define MAX_NEIGHBOURS 32
@@ -56,17 +57,6 @@ static bool follow(Dwarf_Attribute *reference, Dwarf_Die *die)
 	return reference->code && dwarf_formref_die(reference, die);
 }
 
-static bool is_usable(const char *name)
-{
-	if (!name || !*name)
-		return false;
-	for (size_t i = 0; name[i]; i++) {
-		if (i == MAX_NAME_BYTES || g_ascii_iscntrl(name[i]))
-			return false;
-	}
-	return true;
-}
-
 bool dwarf_function_file(Dwarf_Die *die, Dwarf_Attribute *file)
 {
 	Dwarf_Die entry = *die;
@@ -103,7 +93,8 @@ struct declaration dwarf_function_declaration(Dwarf_Die *die)
 	struct gathered gathered = gather_all(die);
 	const char *name = gathered.linkage_name ?: gathered.plain_name;
 
-	return (struct declaration){ is_usable(name) ? name : NULL, (uint32_t)gathered.line };
+	return (struct declaration){ is_function_name(name) ? name : NULL,
+				     (uint32_t)gathered.line };
 }
 
 static bool follow_attribute(Dwarf_Die *die, unsigned int name)

@@ -37,7 +37,7 @@ static void note_llvm_lines(struct dwarf_findings *findings, const GArray *lines
 {
 	findings->llvm_line_rows += lines->len;
 	array_for_each(const struct line_row, row, lines)
-		findings->has_llvm_discriminators |= row->discriminator != 0;
+		findings->has_llvm_discriminators |= discriminator_tells_block(row->discriminator);
 }
 
 /* Adds a unit that has just been indexed to what the index knows of them all. */
@@ -290,11 +290,6 @@ bool dwarf_index_open(const struct binary *binary, struct dwarf_index **result, 
 
 	if (!debug_info_open(binary, &debug_info, error))
 		return false;
-	if (elf_section_named(debug_info->elf, ".pseudo_probe_desc"))
-		return fail_as(error, FAILURE_NO_DEBUG_INFO,
-			       "%s was built with -fpseudo-probe-for-profiling, which is not "
-			       "supported. Build it without that flag, " DEBUG_INFO_REMEDY,
-			       binary->path);
 
 	struct dwarf_index *index = g_new0(struct dwarf_index, 1);
 

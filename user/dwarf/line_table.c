@@ -41,21 +41,6 @@ struct sequence {
 	unsigned int rows;
 };
 
-static uint64_t read_signed_leb128(struct reader *reader)
-{
-	uint64_t value = 0;
-
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint64_t byte = read_as(reader, uint8_t);
-
-		value |= (byte & ~MORE_BYTES) << shift;
-		if (!(byte & MORE_BYTES))
-			return byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
-	}
-	reader_fail(reader, "a number has more than 64 bits");
-	return 0;
-}
-
 /* Leaves the machine's reader at the first opcode. The lists of files are not needed. */
 static bool read_header(struct machine *machine, struct reader section)
 {
@@ -159,7 +144,7 @@ static void run_standard(struct machine *machine, unsigned int opcode)
 		advance(machine, read_number(reader));
 		break;
 	case DW_LNS_advance_line:
-		machine->row.line += read_signed_leb128(reader);
+		machine->row.line += read_signed_number(reader);
 		break;
 	case DW_LNS_set_file:
 		machine->row.file = read_number(reader);

@@ -6,6 +6,7 @@
 #include "binary/loan.h"
 #include "export/carry.h"
 #include "export/libraries.h"
+#include "export/probe_sum.h"
 #include "export/shapes.h"
 
 /* Of different functions with one name, one that has this share of their counts keeps its own. */
@@ -27,6 +28,7 @@ struct collection {
 	bool has_one_program_build;
 	GPtrArray *all;	     /* struct series */
 	GHashTable *by_name; /* from library_lasting_name() to those */
+	GHashTable *dropped; /* the names of functions whose only counts did not fit, as a set */
 };
 
 static void series_free(void *pointer)
@@ -51,7 +53,8 @@ struct collection *collection_create(const GPtrArray *builds, const struct expor
 					 builds->len > 1,
 					 programs == 1,
 					 g_ptr_array_new_with_free_func(series_free),
-					 string_map_create((GDestroyNotify)g_ptr_array_unref) };
+					 string_map_create((GDestroyNotify)g_ptr_array_unref),
+					 string_set_create() };
 
 	return g_memdup2(&collection, sizeof(collection));
 }
@@ -62,6 +65,7 @@ void collection_destroy(struct collection *collection)
 		return;
 	g_ptr_array_unref(collection->all);
 	g_hash_table_unref(collection->by_name);
+	g_hash_table_unref(collection->dropped);
 	g_free(collection);
 }
 
@@ -102,6 +106,24 @@ static bool complete_outline(const struct collection *collection, struct series 
 	return series->outline_is_whole;
 }
 
+static bool make_profile(const struct collection *collection, const struct build *build,
+			 struct symbolizer *symbolizer, struct compiler reader,
+			 struct profile **profile, GError **error)
+{
+	const struct series *first = collection->all->len ? collection->all->pdata[0] : NULL;
+	bool may_have_probes = compiler_is_llvm(reader) && !collection->options->no_probes;
+
+	if (first ? first->profile->has_probes
+		  : may_have_probes && symbolizer_has_probes(symbolizer))
+		return symbolizer_probe_profile(symbolizer, reader, profile, error);
+	if (!first && may_have_probes && symbolizer_program(symbolizer)->probes)
+		tell_warning(collection->listener,
+			     "the profile counts lines, because most counts of %s are in code "
+			     "without pseudo-probes. Build all of it with " PROBE_FLAG ", or none.",
+			     build->binary->path);
+	return symbolizer_profile(symbolizer, reader, profile, error);
+}
+
 bool collection_add(struct collection *collection, const struct build *build,
 		    struct symbolizer *symbolizer, struct compiler reader, GError **error)
 {
@@ -112,8 +134,9 @@ bool collection_add(struct collection *collection, const struct build *build,
 	const struct series *first = collection->all->len ? collection->all->pdata[0] : NULL;
 	bool for_gcc = reader.kind == COMPILER_GCC;
 
-	if (!symbolizer_profile(symbolizer, reader, &profile, error) ||
-	    (series && !complete_outline(collection, series, for_gcc, error)))
+	if (!make_profile(collection, build, symbolizer, reader, &profile, error) ||
+	    (series && !profile->has_probes &&
+	     !complete_outline(collection, series, for_gcc, error)))
 		return false;
 	if (first && first->profile->flow_sensitive != profile->flow_sensitive)
 		tell_warning(collection->listener,
@@ -124,7 +147,9 @@ bool collection_add(struct collection *collection, const struct build *build,
 	if (collection->options->wants_shapes || collection->has_several_builds)
 		outline_add_sampled(outline, symbolizer_program(symbolizer),
 				    symbolizer_flow(symbolizer), for_gcc);
-	if (series) {
+	if (series && profile->has_probes) {
+		probe_sum_add(series->profile, profile, collection->dropped);
+	} else if (series) {
 		carry_counts(profile, outline, series->outline);
 		profile_add(series->profile, profile);
 	} else {
@@ -150,6 +175,11 @@ static bool are_one_function(const char *name, const GPtrArray *owners)
 	const struct outlined *first =
 		outline_find_profiled(((const struct series *)owners->pdata[0])->outline, name);
 
+	ptr_array_for_each(const struct series, series, owners) {
+		if (function_in(series, name)->checksum !=
+		    function_in(owners->pdata[0], name)->checksum)
+			return false;
+	}
 	if (g_str_has_prefix(name, "_Z") && !g_str_has_prefix(name, "_ZL") &&
 	    !strstr(name, "_GLOBAL__N_"))
 		return true;
@@ -219,6 +249,11 @@ static void separate_namesakes(const struct collection *collection)
 		     100 * removed / total, shown);
 }
 
+static void unlist(void *name, void *unused, void *profile)
+{
+	g_tree_remove(((struct profile *)profile)->symbol_list, name);
+}
+
 struct profile *collection_sum(struct collection *collection, json_t *shapes)
 {
 	struct profile *sum = NULL;
@@ -235,5 +270,7 @@ struct profile *collection_sum(struct collection *collection, json_t *shapes)
 		else
 			sum = g_steal_pointer(&series->profile);
 	}
+	if (sum)
+		g_hash_table_foreach(collection->dropped, unlist, sum);
 	return sum;
 }

@@ -13,7 +13,10 @@ struct collection *collection_create(const GPtrArray *builds, const struct expor
 void collection_destroy(struct collection *collection);
 DEFINE_AUTO_PTR(collection)
 
-/* Later releases of a binary follow the lines of the first that was added. */
+/*
+ * Later releases of a binary follow the lines of the first that was added. The first of all decides
+ * whether pseudo-probes are counted; if so, a build without them fails with FAILURE_NO_PROBES.
+ */
 bool collection_add(struct collection *collection, const struct build *build,
 		    struct symbolizer *symbolizer, struct compiler reader, GError **error);
 

@@ -153,7 +153,7 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 			g_ptr_array_add(job->result->used, (void *)build->counts);
 			continue;
 		}
-		if (!is_optional)
+		if (!is_optional && !error_is(cause, FAILURE_NO_PROBES))
 			return fail_from(error, &cause);
 		tell_warning(job->draft.listener, "%s", cause->message);
 		tell_warning(job->draft.listener, "build %s of %s is left out",
@@ -188,6 +188,7 @@ static void describe_use(struct export_result *result, const struct draft *draft
 
 	result->functions = draft->profile ? (size_t)g_tree_nnodes(draft->profile->functions)
 					   : draft->functions;
+	result->has_probes = draft->profile && draft->profile->has_probes;
 	result->extension = format->extensions[0];
 	result->compiler = format->tool;
 	result->use_flag = format->tool_flags;

@@ -14,6 +14,7 @@ struct export_result {
 	char *caveat;		  /* if that compiler gains little; or NULL */
 	const char *use_flag;	  /* such as "-fprofile-sample-use="; the file's path follows it */
 	unsigned int gcc_version; /* of the GCC that it is for; or 0 */
+	bool has_probes;	  /* it counts pseudo-probes rather than lines */
 	size_t functions;
 	GPtrArray *files; /* struct format_file */
 	GPtrArray *used;  /* the struct counts that went into it */

@@ -128,13 +128,13 @@ GString *manifest_create(const struct export_result *result, const struct export
 	g_autofree char *sha256 = g_compute_checksum_for_string(G_CHECKSUM_SHA256, profile->str,
 								(gssize)profile->len);
 	json_auto_t *manifest = json_pack(
-		"{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:o, s:o, s:O}", "manifest_version",
+		"{s:i, s:s, s:s, s:I, s:s, s:o, s:b, s:b, s:b, s:o, s:o, s:O}", "manifest_version",
 		MANIFEST_VERSION, "spgo_bpf_version", SPGO_VERSION, "sha256", sha256, "size",
 		(json_int_t)profile->len, "format", result->format->name, "gcc_version",
-		result->gcc_version ? json_integer(result->gcc_version) : json_null(),
-		"symbol_list", options->symbol_list, "no_correction", input->keep_raw, "selection",
-		describe_selection(&input->filter), "inputs", describe_inputs(result->used),
-		"shapes", result->shapes);
+		result->gcc_version ? json_integer(result->gcc_version) : json_null(), "probes",
+		result->has_probes, "symbol_list", options->symbol_list, "no_correction",
+		input->keep_raw, "selection", describe_selection(&input->filter), "inputs",
+		describe_inputs(result->used), "shapes", result->shapes);
 
 	return json_write(manifest, JSON_FOR_FILE);
 }

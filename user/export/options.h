@@ -8,6 +8,7 @@ struct export_options {
 	unsigned int gcc_version;      /* GCC's major version; 0 follows the binary */
 	unsigned int gcc_file_version; /* instead: the nearest GCC that reads this version; or 0 */
 	bool symbol_list;	       /* for llvm: also name the functions that never ran */
+	bool no_probes;		       /* count lines even if the binary has pseudo-probes */
 	bool skip_missing;	       /* leave out what has no debug info */
 	bool shares_files;    /* a --binary or --debug-file may be meant for another input */
 	bool wants_shapes;    /* for a manifest, or to match the profile with another build */

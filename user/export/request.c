@@ -35,6 +35,8 @@ const struct option_row export_release_options[] = {
 const struct option_row export_output_options[] = {
 	{ "symbol-list", NULL, "name the functions that never ran, which clang takes for cold",
 	  set_flag, offsetof(struct export_request, options.symbol_list) },
+	{ "no-probes", NULL, "count lines even if the binary has pseudo-probes", set_flag,
+	  offsetof(struct export_request, options.no_probes) },
 	{ "manifest", "FILE", "where to describe the profile (beside it, as *" MANIFEST_SUFFIX ")",
 	  choose_manifest },
 	{ "no-manifest", NULL, "write none", choose_manifest },

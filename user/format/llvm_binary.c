@@ -85,6 +85,18 @@ static void put_instance(GString *out, const struct name_table *names,
 	}
 }
 
+static void put_checksums(GString *out, const struct name_table *names,
+			  const struct instance *instance)
+{
+	put_number(out, name_table_index(names, instance->name));
+	put_number(out, instance->checksum);
+	put_number(out, g_tree_nnodes(instance->callees));
+	tree_for_each(const struct instance, callee, instance->callees) {
+		put_location(out, callee->call_site);
+		put_checksums(out, names, callee);
+	}
+}
+
 static void put_file(GString *out, const struct section *sections, size_t count)
 {
 	put_number(out, LLVM_MAGIC(LAYOUT_EXTENSIBLE));
@@ -113,6 +125,7 @@ void encode_llvm_binary(const struct profile *profile, GString *out)
 	g_autoptr(GString) offsets = g_string_new(NULL);
 	g_autoptr(GString) functions = g_string_new(NULL);
 	g_autoptr(GString) symbols = g_string_new(NULL);
+	g_autoptr(GString) checksums = g_string_new(NULL);
 	uint64_t name_flags = put_names(names, table);
 
 	put_summary(summary, profile);
@@ -122,21 +135,28 @@ void encode_llvm_binary(const struct profile *profile, GString *out)
 		put_number(offsets, functions->len);
 		put_number(functions, function->head);
 		put_instance(functions, table, function);
+		if (profile->has_probes)
+			put_checksums(checksums, table, function);
 	}
 	tree_for_each(const char, name, profile->symbol_list)
 		g_string_append_len(symbols, name, (gssize)strlen(name) + 1);
 
 	/* Clang silently applies nothing unless the offsets come before the functions. */
-	const struct section sections[] = {
+	struct section sections[6] = {
 		{ SECTION_SUMMARY, profile->flow_sensitive ? SUMMARY_IS_FLOW_SENSITIVE : 0,
 		  summary },
 		{ SECTION_NAMES, name_flags, names },
 		{ SECTION_FUNCTION_OFFSETS, 0, offsets },
 		{ SECTION_FUNCTIONS, 0, functions },
-		{ SECTION_SYMBOL_LIST, 0, symbols },
 	};
+	size_t count = 4;
 
-	put_file(out, sections, G_N_ELEMENTS(sections) - !symbols->len);
+	if (symbols->len)
+		sections[count++] = (struct section){ SECTION_SYMBOL_LIST, 0, symbols };
+	if (profile->has_probes)
+		sections[count++] = (struct section){ SECTION_FUNCTION_METADATA,
+						      METADATA_HAS_PROBES, checksums };
+	put_file(out, sections, count);
 }
 
 static bool write_llvm(struct draft *draft, GError **error)

@@ -106,6 +106,28 @@ static void read_functions(struct parser *parser, struct reader *reader)
 	}
 }
 
+/* `siblings` is NULL under a function that the profile lacks. */
+static void read_checksums(struct parser *parser, struct reader *reader, uint64_t flags,
+			   GTree *siblings, size_t depth)
+{
+	struct instance key = { depth ? read_location(reader) : (struct location){ 0 } };
+
+	key.name = read_name_index(parser, reader);
+
+	struct instance *instance = siblings ? g_tree_lookup(siblings, &key) : NULL;
+	uint64_t checksum = read_number(reader);
+
+	if (depth > MAX_INLINE_DEPTH)
+		reader_fail(reader, FLAW_TOO_DEEP);
+	if (instance)
+		instance->checksum = checksum;
+	if (flags & METADATA_HAS_ATTRIBUTES)
+		read_number(reader);
+	for (uint64_t callees = read_number(reader); callees && !reader->flaw; callees--)
+		read_checksums(parser, reader, flags, instance ? instance->callees : NULL,
+			       depth + 1);
+}
+
 static void count_bytes(struct parser *parser, struct reader *section, uint64_t size)
 {
 	add_count(&parser->section_bytes, size);
@@ -149,7 +171,9 @@ static void read_section(struct parser *parser, struct reader *section, uint64_t
 		if (flags & SUMMARY_HAS_CONTEXTS)
 			parser->refusal = PROBLEM_CONTEXTS;
 	} else if (type == SECTION_FUNCTION_METADATA && flags & METADATA_HAS_PROBES) {
-		parser->refusal = PROBLEM_PROBES;
+		profile->has_probes = true;
+		while (section->left)
+			read_checksums(parser, section, flags, profile->functions, 0);
 	} else if (type == SECTION_NAMES && section->left) {
 		read_names(parser, section, flags);
 	} else if (type == SECTION_FUNCTIONS) {

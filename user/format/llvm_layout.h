@@ -7,6 +7,9 @@
 #define LLVM_MAGIC(layout) (UINT64_C(0x5350524f46343200) | (layout))
 #define LLVM_VERSION 103
 
+/* In the text format, this gives the checksum of a function that has pseudo-probes. */
+#define CHECKSUM_KEY "!CFGChecksum:"
+
 enum llvm_layout {
 	LAYOUT_COMPACT = 2,
 	LAYOUT_EXTENSIBLE = 4,
@@ -30,3 +33,4 @@ enum section_type {
 #define NAMES_HAVE_FIXED_LENGTH (UINT64_C(1) << 33)
 #define NAMES_HAVE_UNIQUE_SUFFIXES (UINT64_C(1) << 34)
 #define METADATA_HAS_PROBES (UINT64_C(1) << 32)
+#define METADATA_HAS_ATTRIBUTES (UINT64_C(1) << 33)

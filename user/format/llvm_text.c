@@ -1,6 +1,7 @@
 /* LLVM's text sample profile (clang's manual, "Sample Profile Text Format"), in LLVM's order. */
 #include <inttypes.h>
 
+#include "format/llvm_layout.h"
 #include "format/profile_file.h"
 
 ORDER_POINTERS(compare_totals, struct instance, total, FALLING)
@@ -46,6 +47,9 @@ static void put_body(GString *out, int depth, const struct instance *instance)
 		g_string_append_printf(out, "%s:%" PRIu64 "\n", callee->name, callee->total);
 		put_body(out, depth + 1, callee);
 	}
+	if (instance->checksum)
+		g_string_append_printf(out, "%*s" CHECKSUM_KEY " %" PRIu64 "\n", depth, "",
+				       instance->checksum);
 }
 
 void encode_llvm_text(const struct profile *profile, GString *out)

@@ -1,6 +1,7 @@
 /* Reads LLVM's text format. Names may hold colons and blanks, so numbers are found from the end. */
 #include <string.h>
 
+#include "format/llvm_layout.h"
 #include "format/readers.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -120,6 +121,14 @@ static const char *parse_body(struct parser *parser, char *text)
 	return NULL;
 }
 
+static const char *parse_checksum(struct parser *parser, char *text)
+{
+	parser->profile->has_probes = true;
+	return parse_count(g_strchug(text), UINT64_MAX, &parser->stack[parser->depth - 1]->checksum)
+		       ? NULL
+		       : "a checksum should be a whole number of at most 64 bits";
+}
+
 static const char *parse_line(struct parser *parser, char *line)
 {
 	size_t indent = strspn(line, " ");
@@ -135,8 +144,8 @@ static const char *parse_line(struct parser *parser, char *line)
 		return parser->depth ? "it is indented too far; each level is one space"
 				     : "it is indented, but no function comes before it";
 	parser->depth = indent;
-	if (g_str_has_prefix(line + indent, "!CFGChecksum:"))
-		parser->refusal = PROBLEM_PROBES;
+	if (g_str_has_prefix(line + indent, CHECKSUM_KEY))
+		return parse_checksum(parser, line + indent + strlen(CHECKSUM_KEY));
 	return first == '!' ? NULL : parse_body(parser, line + indent);
 }
 

@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "binary/probes.h"
 #include "format/gcc_layout.h"
 #include "format/gcc_releases.h"
 #include "format/llvm_layout.h"
 #include "format/pprof_reader.h"
 #include "format/readers.h"
-
-#define MD5_BYTES 16
 
 #define INSTRUMENTED                                                                    \
 	"is an LLVM profile from an instrumented build, for -fprofile-use rather than " \
@@ -85,18 +84,6 @@ bool profile_file_parse(GBytes *bytes, struct profile_file **result, GError **er
 				"it came from, or a profile for clang or GCC");
 }
 
-/* LLVM's GUID: the first half of the MD5 sum, little-endian. */
-static char *hash_name(const char *name)
-{
-	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-	uint8_t digest[MD5_BYTES];
-	size_t size = sizeof(digest);
-
-	g_checksum_update(checksum, (const uint8_t *)name, -1);
-	g_checksum_get_digest(checksum, digest, &size);
-	return g_strdup_printf("%" PRIu64, read_fixed(&(struct reader){ digest, size }, 8));
-}
-
 static const char *restored(GHashTable *by_hash, const char *name)
 {
 	return g_hash_table_lookup(by_hash, name) ?: name;
@@ -107,6 +94,7 @@ static void copy_restored(struct profile *profile, GHashTable *by_hash, struct i
 {
 	copy->total = original->total;
 	copy->head = original->head;
+	copy->checksum = original->checksum;
 	tree_for_each(const struct line, line, original->lines) {
 		struct line *line_copy = profile_line(copy, line->location);
 
@@ -131,8 +119,11 @@ void profile_file_restore_names(struct profile_file *file, const GPtrArray *name
 	struct profile *profile = profile_create();
 
 	for (unsigned int i = 0; i < names->len; i++)
-		g_hash_table_insert(by_hash, hash_name(names->pdata[i]), names->pdata[i]);
+		g_hash_table_insert(by_hash,
+				    g_strdup_printf("%" PRIu64, llvm_guid(names->pdata[i])),
+				    names->pdata[i]);
 	profile->flow_sensitive = file->profile->flow_sensitive;
+	profile->has_probes = file->profile->has_probes;
 	tree_for_each(const struct instance, function, file->profile->functions)
 		copy_restored(profile, by_hash,
 			      profile_function(profile, restored(by_hash, function->name)),

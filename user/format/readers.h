@@ -11,9 +11,6 @@
 #define PROBLEM_CONTEXTS                                                                         \
 	"is a context-sensitive profile, which is not supported; flatten it with llvm-profdata " \
 	"merge --sample --convert-sample-profile-layout=flat"
-#define PROBLEM_PROBES                                                                            \
-	"counts pseudo-probes rather than lines, which is not supported; record a build without " \
-	"-fpseudo-probe-for-profiling"
 
 bool read_llvm_binary(struct reader *reader, struct profile_file *file, GError **error);
 bool read_llvm_text(const char *text, size_t size, struct profile_file *file, GError **error);

@@ -7,6 +7,7 @@
 #include "profile/gcc_ambiguous_lines.h"
 #include "profile/gcc_fit.h"
 #include "profile/naming.h"
+#include "profile/probe_counts.h"
 #include "profile/roster.h"
 
 /* Sampled counts vary within a block, but by less than this. */
@@ -80,6 +81,16 @@ static struct location locate(const struct attribution *attribution, const struc
 				  is_matched ? discriminator.base : 0 };
 }
 
+static struct discriminator decode(const struct attribution *attribution,
+				   const struct function *function, uint32_t raw)
+{
+	/* A flow-sensitive one can look like a probe's by chance. */
+	bool is_probe = attribution->program->probes && discriminator_is_probe(raw);
+
+	return discriminator_decode(raw, function->compiler,
+				    attribution->profile->flow_sensitive && !is_probe);
+}
+
 /* Returns whether the latest place had another instance there. */
 static bool enter_instance(struct attribution *attribution, size_t level, struct location call_site,
 			   const char *name)
@@ -116,9 +127,7 @@ static void enter_stack(struct attribution *attribution, const struct function *
 			note_spelling(attribution, place->instances[level], &frames[level],
 				      level ? NULL : entry);
 		place->instances[level]->declaration_line = frames[level].declaration_line;
-		place->discriminator =
-			discriminator_decode(frames[level].discriminator, function->compiler,
-					     attribution->profile->flow_sensitive);
+		place->discriminator = decode(attribution, function, frames[level].discriminator);
 		location = locate(attribution, &frames[level], place->discriminator,
 				  level + 1 == depth ? FIRST_GCC_WITH_LINE_DISCRIMINATORS
 						     : FIRST_GCC_WITH_CALL_DISCRIMINATORS);
@@ -335,9 +344,13 @@ struct profile *attribute_flow(struct roster *roster, const struct flow *flow)
 
 	profile->flow_sensitive = symbols_have(program->symbols, "__llvm_fs_discriminator__");
 	cover_functions(roster, cold);
-	flow_visit_instructions(flow, cold, program->code, count_instruction, &attribution);
-	gcc_measure_ambiguous_lines(profile, code);
-	count_calls(&attribution, flow);
+	if (roster->is_for_probes) {
+		probe_counts_add(profile, roster, flow, cold);
+	} else {
+		flow_visit_instructions(flow, cold, program->code, count_instruction, &attribution);
+		gcc_measure_ambiguous_lines(profile, code);
+		count_calls(&attribution, flow);
+	}
 	raise_lines_to_their_calls(profile);
 	remove_ambiguous(profile);
 	return profile;

@@ -1,6 +1,7 @@
 /* Attributing runs and branches to lines, heads and call targets. */
 #pragma once
 
+#include "binary/probes.h"
 #include "dwarf/index.h"
 #include "profile/flow.h"
 #include "profile/profile.h"
@@ -13,6 +14,7 @@ struct program {
 	struct symbols *symbols;
 	struct code *code;
 	struct dwarf_index *index;
+	struct probes *probes; /* or NULL */
 };
 
 struct roster;

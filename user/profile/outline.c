@@ -12,6 +12,7 @@
 
 struct outline {
 	GHashTable *functions;	/* name to struct outlined; owns both */
+	GHashTable *checksums;	/* name to a GArray of uint64_t, with one for each binary */
 	bool has_callee[MARKS]; /* by the mark of a call of each */
 };
 
@@ -33,6 +34,7 @@ struct outline *outline_create(void)
 	struct outline *outline = g_new0(struct outline, 1);
 
 	outline->functions = string_map_create(outlined_free);
+	outline->checksums = string_map_create((GDestroyNotify)g_array_unref);
 	return outline;
 }
 
@@ -41,6 +43,7 @@ void outline_destroy(struct outline *outline)
 	if (!outline)
 		return;
 	g_hash_table_unref(outline->functions);
+	g_hash_table_unref(outline->checksums);
 	g_free(outline);
 }
 
@@ -189,6 +192,14 @@ static void add_body(struct outline *outline, const struct program *program,
 	}
 }
 
+static void add_checksum(void *name, void *function, void *checksums)
+{
+	if (!g_hash_table_contains(checksums, name))
+		g_hash_table_insert(checksums, g_strdup(name), array_create(uint64_t));
+	g_array_append_val(g_hash_table_lookup(checksums, name),
+			   ((const struct probed_function *)function)->checksum);
+}
+
 bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
 		 unsigned int threads, GError **error)
 {
@@ -201,7 +212,10 @@ bool outline_add(struct outline *outline, const struct binary *binary, bool for_
 	auto_ptr(code) code = code_create(binary, symbols);
 	const struct program program = { symbols, code, index };
 	g_autoptr(GList) names = dwarf_index_all_names(index, threads);
+	auto_ptr(probes) probes = NULL;
 
+	if (!for_gcc && probes_read(binary, symbols, &probes, NULL) && probes)
+		g_hash_table_foreach(probes->functions, add_checksum, outline->checksums);
 	for (const GList *name = names; name; name = name->next) {
 		const GPtrArray *namesakes = dwarf_index_named(index, name->data);
 
@@ -283,6 +297,7 @@ static void append_name(void *name, void *function, void *names)
 void outline_list_names(const struct outline *outline, GPtrArray *names)
 {
 	g_hash_table_foreach(outline->functions, append_name, names);
+	g_hash_table_foreach(outline->checksums, append_name, names);
 }
 
 const struct outlined *outline_find(const struct outline *outline, const char *name)
@@ -297,6 +312,27 @@ const struct outlined *outline_find_profiled(const struct outline *outline, cons
 		strchr(name, '.') && !strstr(name, ".__uniq.") ? naming_stem(name) : NULL;
 
 	return outline_find(outline, name) ?: stem ? outline_find(outline, stem) : NULL;
+}
+
+bool outline_has_probes(const struct outline *outline)
+{
+	return g_hash_table_size(outline->checksums);
+}
+
+bool outline_has_probed(const struct outline *outline, const char *name)
+{
+	return g_hash_table_contains(outline->checksums, name);
+}
+
+bool outline_has_checksum(const struct outline *outline, const char *name, uint64_t checksum)
+{
+	const GArray *checksums = g_hash_table_lookup(outline->checksums, name);
+
+	for (unsigned int i = 0; checksums && i < checksums->len; i++) {
+		if (g_array_index(checksums, uint64_t, i) == checksum)
+			return true;
+	}
+	return false;
 }
 
 bool outline_may_have_callee(const struct outline *outline, uint16_t call)

@@ -52,7 +52,7 @@ void outline_add_text(struct outline *outline, const char *name, const char *tex
 /* As in "0:0 2:6,b,9f3a": for each line its offset in decimal, and its marks in hex. Free it. */
 char *outlined_to_text(const struct outlined *function);
 
-/* Appends names that live as long as the outline. */
+/* Appends names that live as long as the outline. Some may repeat. */
 void outline_list_names(const struct outline *outline, GPtrArray *names);
 
 /* NULL if no code is left of a function of this name. */
@@ -60,6 +60,13 @@ const struct outlined *outline_find(const struct outline *outline, const char *n
 
 /* Likewise for a name from a profile, which may be that of a clone. */
 const struct outlined *outline_find_profiled(const struct outline *outline, const char *name);
+
+/* Whether any binary that outline_add() has read has pseudo-probes. */
+bool outline_has_probes(const struct outline *outline);
+
+/* Whether one of them gave probes to a function of this name, and whether with this checksum. */
+bool outline_has_probed(const struct outline *outline, const char *name);
+bool outline_has_checksum(const struct outline *outline, const char *name, uint64_t checksum);
 
 /* False if the function that this mark of a call stands for is certainly gone. */
 bool outline_may_have_callee(const struct outline *outline, uint16_t call);

@@ -179,6 +179,9 @@ bool profile_has_discriminators(const struct profile *profile)
 void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth)
 {
+	if (sum->checksum && sum->checksum != addend->checksum)
+		return;
+	sum->checksum = addend->checksum;
 	add_count(&sum->decisions, addend->decisions);
 	add_count(&sum->blurred_decisions, addend->blurred_decisions);
 	add_count(&sum->total, addend->total);

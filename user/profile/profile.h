@@ -10,7 +10,7 @@
 #define PROFILE_MAX_COUNT (UINT64_C(1) << 30)
 
 struct location {
-	uint16_t line_offset; /* from the function's declaration; wraps */
+	uint16_t line_offset; /* from the function's declaration, and wraps; or a probe's index */
 	uint32_t discriminator;
 };
 
@@ -29,10 +29,11 @@ struct line {
 struct instance {
 	struct location call_site; /* in the instance that it is inlined into */
 	const char *name;
-	uint64_t total; /* executed bytes of code, with those of its callees */
-	uint64_t head;	/* entries; 0 if it is inlined */
-	GTree *lines;	/* struct line, by location */
-	GTree *callees; /* struct instance, by call site and then name */
+	uint64_t total;	   /* executed bytes of code, or probes, with those of its callees */
+	uint64_t head;	   /* entries; 0 if it is inlined */
+	GTree *lines;	   /* struct line, by location */
+	GTree *callees;	   /* struct instance, by call site and then name */
+	uint64_t checksum; /* of the control flow whose probes were counted; 0 for lines */
 
 	/* No file holds these. The counts include those of its callees. */
 	uint32_t declaration_line;
@@ -51,6 +52,7 @@ struct gcc_spelling {
 struct profile {
 	GTree *functions;    /* struct instance, by name */
 	bool flow_sensitive; /* the discriminators are LLVM's flow-sensitive ones */
+	bool has_probes;     /* each struct line is a pseudo-probe */
 	GTree *symbol_list;  /* names of functions that would have counts had they run; or empty */
 	GHashTable *gcc_spellings; /* by name; most names have none */
 	GStringChunk *names;
@@ -88,7 +90,10 @@ double instance_own_count(const struct instance *instance);
 bool profile_has_counts(const struct profile *profile);
 bool profile_has_discriminators(const struct profile *profile);
 
-/* Adds the counts of `addend`, and of `depth` levels of its callees, to `sum` in `profile`. */
+/*
+ * Adds the counts of `addend`, and of `depth` levels of its callees, to `sum` in `profile`. What
+ * has another checksum there is left out.
+ */
 void profile_add_instance(struct profile *profile, struct instance *sum,
 			  const struct instance *addend, unsigned int depth);
 

@@ -165,8 +165,26 @@ static void choose_among(struct roster *roster, const GPtrArray *namesakes)
 				 reach_entry(roster, namesakes->pdata[0])->name);
 }
 
+/* The linker keeps one checksum for each name, so no namesake can be chosen. */
+static void settle_by_probes(struct roster *roster, const GPtrArray *namesakes)
+{
+	ptr_array_for_each(struct function, function, namesakes) {
+		const struct probed_function *probed =
+			probes_function(roster->program->probes, function->name);
+
+		if (probed && probed->is_ambiguous)
+			reach_entry(roster, function)->is_left_out = true;
+		else
+			g_ptr_array_add(roster->covered, function);
+	}
+}
+
 static void settle(struct roster *roster, const GPtrArray *namesakes)
 {
+	if (roster->is_for_probes) {
+		settle_by_probes(roster, namesakes);
+		return;
+	}
 	if (namesakes->len == 1) {
 		g_ptr_array_add(roster->covered, namesakes->pdata[0]);
 		return;
@@ -221,17 +239,18 @@ static void sum_left_out(struct roster *roster, double all)
 	}
 }
 
-struct roster *roster_create(const struct program *program, const struct flow *flow,
-			     struct compiler reader)
+static struct roster *create(const struct program *program, const struct flow *flow,
+			     struct compiler reader, bool is_for_probes)
 {
 	g_autoptr(GHashTable) dwarf_names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	struct roster *roster = g_new(struct roster, 1);
 
-	*roster = (struct roster){ program, reader,
-				   g_hash_table_new_full(NULL, NULL, NULL, entry_free),
-				   g_ptr_array_new(),
-				   .names_left_out = g_hash_table_new(g_str_hash, g_str_equal) };
+	*roster = (struct roster){
+		program,	   reader,
+		is_for_probes,	   g_hash_table_new_full(NULL, NULL, NULL, entry_free),
+		g_ptr_array_new(), .names_left_out = g_hash_table_new(g_str_hash, g_str_equal)
+	};
 
 	double all = weigh(roster, flow, dwarf_names, names);
 
@@ -248,8 +267,25 @@ struct roster *roster_create(const struct program *program, const struct flow *f
 	return roster;
 }
 
-const char *roster_remedy(struct compiler reader)
+struct roster *roster_create(const struct program *program, const struct flow *flow,
+			     struct compiler reader)
 {
+	return create(program, flow, reader, false);
+}
+
+struct roster *roster_create_for_probes(const struct program *program, const struct flow *flow,
+					struct compiler reader)
+{
+	return create(program, flow, reader, true);
+}
+
+const char *roster_remedy(const struct roster *roster)
+{
+	struct compiler reader = roster->reader;
+
+	if (roster->is_for_probes)
+		return "Keep static functions' names unique, by compiling their files under "
+		       "different paths, or export with --no-probes";
 	if (reader.kind != COMPILER_GCC)
 		return "Give both builds -funique-internal-linkage-names, and record again";
 	return reader.major < FIRST_GCC_WITH_WHOLE_NAMES

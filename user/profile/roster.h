@@ -17,6 +17,7 @@ struct roster_entry {
 struct roster {
 	const struct program *program;
 	struct compiler reader;
+	bool is_for_probes;
 	GHashTable *entries; /* struct function * to struct roster_entry */
 	GPtrArray *covered;  /* struct function: those that ran, and their other copies */
 
@@ -29,6 +30,10 @@ struct roster {
 /* `program` outlives the result. */
 struct roster *roster_create(const struct program *program, const struct flow *flow,
 			     struct compiler reader);
+
+/* Likewise, for a profile of the program's pseudo-probes. */
+struct roster *roster_create_for_probes(const struct program *program, const struct flow *flow,
+					struct compiler reader);
 void roster_destroy(struct roster *roster);
 DEFINE_AUTO_PTR(roster)
 
@@ -36,4 +41,4 @@ DEFINE_AUTO_PTR(roster)
 const struct roster_entry *roster_find(struct roster *roster, const struct function *function);
 
 /* A sentence without its full stop that tells how to keep namesakes apart. */
-const char *roster_remedy(struct compiler reader);
+const char *roster_remedy(const struct roster *roster);

@@ -18,6 +18,7 @@ struct symbolizer {
 	struct program program;
 	struct flow *flow;
 	struct flow *samples;  /* from which `flow` was estimated; or NULL */
+	GError *probe_damage;  /* or NULL */
 	struct roster *roster; /* of the latest profile; or NULL */
 	unsigned int threads;
 	const struct listener *listener;
@@ -26,6 +27,8 @@ struct symbolizer {
 	uint64_t all;
 	uint64_t described;
 	uint64_t without_declaration_lines;
+	uint64_t with_probes;
+	uint64_t without_probes; /* only in code from LLVM */
 	struct compiler main_compiler;
 };
 
@@ -41,6 +44,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	roster_destroy(symbolizer->roster);
 	flow_destroy(symbolizer->flow);
 	flow_destroy(symbolizer->samples);
+	g_clear_error(&symbolizer->probe_damage);
+	probes_destroy(symbolizer->program.probes);
 	dwarf_index_destroy(symbolizer->program.index);
 	code_destroy(symbolizer->program.code);
 	symbols_destroy(symbolizer->program.symbols);
@@ -61,6 +66,19 @@ static uint64_t add_weight(GArray *weights, struct compiler compiler, uint64_t c
 	return count;
 }
 
+static void survey_probes(struct symbolizer *symbolizer, const struct function *function,
+			  const struct flow_count *run)
+{
+	const struct probes *probes = symbolizer->program.probes;
+	const struct probed_function *probed =
+		function ? probes_function(probes, function->name) : NULL;
+
+	if (probes_body_at(probes, run->from) || (probed && probed->is_ambiguous))
+		symbolizer->with_probes += run->count;
+	else if (function && compiler_is_llvm(function->compiler))
+		symbolizer->without_probes += run->count;
+}
+
 static void survey(struct symbolizer *symbolizer)
 {
 	g_autoptr(GArray) weights = array_create(struct compiler_weight);
@@ -71,6 +89,7 @@ static void survey(struct symbolizer *symbolizer)
 			dwarf_index_function(symbolizer->program.index, run->from);
 
 		symbolizer->all += run->count;
+		survey_probes(symbolizer, function, run);
 		if (!function)
 			continue;
 		symbolizer->described += run->count;
@@ -137,6 +156,7 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 		return false;
 	program->symbols = symbols_read(binary);
 	program->code = code_create(binary, program->symbols);
+	probes_read(binary, program->symbols, &program->probes, &symbolizer->probe_damage);
 	symbolizer->binary = binary;
 	symbolizer->flow = flow_from_edges(weighed, binary->segments);
 	symbolizer->threads = threads;
@@ -282,14 +302,34 @@ static char *describe_namesakes(const struct symbolizer *symbolizer)
 	return g_strdup_printf("functions with %s of the counts of %s are left out, such as %s, "
 			       "because the compiler knows others by the same name. %s.",
 			       words_for_share(roster->share_left_out).text,
-			       symbolizer->binary->path, example, roster_remedy(roster->reader));
+			       symbolizer->binary->path, example, roster_remedy(roster));
 }
 
-bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
-			struct profile **result, GError **error)
+static void warn_of_missing_probes(const struct symbolizer *symbolizer)
 {
+	double share = (double)symbolizer->without_probes / (double)symbolizer->all;
+
+	/* Without debug info, there are no blocks to share instruction pointers among. */
+	if (symbolizer->samples)
+		warn_of_missing_debug_info(symbolizer);
+	/* Rust's standard library has none, and is not rebuilt. */
+	if (share >= NOTABLE_SHARE && symbolizer->main_compiler.kind != COMPILER_RUSTC)
+		tell_warning(
+			symbolizer->listener,
+			"%s of the counts of %s are left out, because they are in code without "
+			"pseudo-probes. Build all of it with " PROBE_FLAG
+			", or export with --no-probes.",
+			words_for_share(share).text, symbolizer->binary->path);
+}
+
+/* Takes `roster`. */
+static bool make_profile(struct symbolizer *symbolizer, struct roster *roster,
+			 struct profile **result, GError **error)
+{
+	struct compiler reader = roster->reader;
+
 	roster_destroy(symbolizer->roster);
-	symbolizer->roster = roster_create(&symbolizer->program, symbolizer->flow, reader);
+	symbolizer->roster = roster;
 
 	auto_ptr(profile) profile = attribute_flow(symbolizer->roster, symbolizer->flow);
 	g_autofree char *namesakes = symbolizer->roster->share_left_out >= NOTABLE_SHARE
@@ -301,7 +341,10 @@ bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 	if (!profile_has_counts(profile))
 		return namesakes ? fail_with(error, "the profile would be empty: %s", namesakes)
 				 : explain_emptiness(symbolizer, error);
-	warn_of_poor_debug_info(symbolizer);
+	if (profile->has_probes)
+		warn_of_missing_probes(symbolizer);
+	else
+		warn_of_poor_debug_info(symbolizer);
 	if (namesakes)
 		tell_warning(symbolizer->listener, "%s", namesakes);
 	folding_share_counts(profile, symbolizer->roster);
@@ -311,6 +354,37 @@ bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 		give_every_function_a_head(profile);
 	*result = g_steal_pointer(&profile);
 	return true;
+}
+
+bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
+			struct profile **result, GError **error)
+{
+	return make_profile(symbolizer,
+			    roster_create(&symbolizer->program, symbolizer->flow, reader), result,
+			    error);
+}
+
+bool symbolizer_has_probes(const struct symbolizer *symbolizer)
+{
+	return symbolizer->probe_damage || symbolizer->with_probes > symbolizer->without_probes;
+}
+
+bool symbolizer_probe_profile(struct symbolizer *symbolizer, struct compiler reader,
+			      struct profile **result, GError **error)
+{
+	if (symbolizer->probe_damage)
+		return fail_as(error, FAILURE_DAMAGED, "%s", symbolizer->probe_damage->message);
+	if (!symbolizer->with_probes)
+		return fail_as(
+			error, FAILURE_NO_PROBES,
+			"one profile cannot count both pseudo-probes and lines, and the code "
+			"that ran in %s has no probes. Build it with clang's " PROBE_FLAG
+			", or export with --no-probes.",
+			symbolizer->binary->path);
+	return make_profile(
+		symbolizer,
+		roster_create_for_probes(&symbolizer->program, symbolizer->flow, reader), result,
+		error);
 }
 
 bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **result, GError **error)
@@ -329,6 +403,12 @@ bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **resu
 
 void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile)
 {
+	if (symbolizer->roster->is_for_probes) {
+		array_for_each(const struct probed_body, body, symbolizer->program.probes->bodies)
+			profile_list_symbol(profile, body->function->name);
+		return;
+	}
+
 	g_autoptr(GList) names =
 		dwarf_index_all_names(symbolizer->program.index, symbolizer->threads);
 

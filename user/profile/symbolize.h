@@ -44,7 +44,14 @@ struct compiler symbolizer_compiler(const struct symbolizer *symbolizer);
 bool symbolizer_profile(struct symbolizer *symbolizer, struct compiler reader,
 			struct profile **profile, GError **error);
 
-/* Which functions that call gave a profile, even if it failed. */
+/* Whether most of LLVM's code that ran has pseudo-probes. If they are damaged, it is taken to. */
+bool symbolizer_has_probes(const struct symbolizer *symbolizer);
+
+/* As symbolizer_profile(), but of pseudo-probes. Fails with FAILURE_NO_PROBES if none ran. */
+bool symbolizer_probe_profile(struct symbolizer *symbolizer, struct compiler reader,
+			      struct profile **profile, GError **error);
+
+/* Which functions the latest of those calls gave a profile, even if it failed; or NULL. */
 const struct roster *symbolizer_roster(const struct symbolizer *symbolizer);
 
 /* As symbolizer_profile(), but as call stacks, for pprof. */

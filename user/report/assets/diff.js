@@ -6,7 +6,7 @@ const MOVES_IN_SIGHT = 25;
 const MAX_UNKNOWN_PERCENT = 10;
 const STALE_REASONS = {
 	missing: "The new binary has no function of this name.",
-	changed: "Its lines have moved or changed in the new binary.",
+	changed: DATA.probes ? "Its control flow has changed in the new binary." : "Its lines have moved or changed in the new binary.",
 };
 
 function fromPercent(value) {
@@ -85,7 +85,7 @@ function summaryCard() {
 	], [
 		after && ["alike", fromPercent(DATA.similarity_percent)],
 		after && ["moved", fromPercent(100 - DATA.similarity_percent)],
-		match && [`on lines still in place${isBound ? ", at most" : ""}`, matched],
+		match && [`${DATA.probes ? "with unchanged control flow" : "on lines still in place"}${isBound ? ", at most" : ""}`, matched],
 		match && ["in functions that still exist", fromPercent(match.functions_percent)],
 	]);
 }
@@ -118,17 +118,20 @@ function staleCard(rows) {
 }
 
 function linesCard(rows) {
-	const signed = offset => offset < 0 ? `−${-offset}` : `+${offset}`;
+	const signed = offset => DATA.probes ? `probe ${offset}` : offset < 0 ? `−${-offset}` : `+${offset}`;
 	const place = ({ offset, discriminator, inlined }) => signed(offset) + (discriminator ? `, block ${discriminator}` : "") +
 		(inlined ? ` of ${inlined.name}, inlined at ${signed(inlined.call_offset)}` : "");
 
 	rows.forEach(row => { row.distance = Math.abs(row.new_percent - row.old_percent); });
-	return card("Lines that changed most", "a profile names a line by its distance from the start of its function", table({
+	const [noun, naming] = DATA.probes ? ["Probe", "the compiler numbers the blocks and calls of each function"]
+		: ["Line", "a profile names a line by its distance from the start of its function"];
+
+	return card(`${noun}s that changed most`, naming, table({
 		rows,
 		text: place,
 		columns: [
 			percentColumn("Difference", "distance"),
-			{ title: "Line", style: ".wide", value: row => row.offset, cell: row => element("span.code", { title: place(row) }, place(row)) },
+			{ title: noun, style: ".wide", value: row => row.offset, cell: row => element("span.code", { title: place(row) }, place(row)) },
 			percentColumn("Old share", "old_percent"),
 			percentColumn("New share", "new_percent"),
 			changeColumn(rows),

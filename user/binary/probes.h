@@ -1,0 +1,77 @@
+/*
+ * LLVM's pseudo-probes: numbered marks on the blocks and calls of each function, which the compiler
+ * sets before it optimizes. Two sections that are not loaded tell where each ended up.
+ */
+#pragma once
+
+#include "binary/symbols.h"
+
+#define PROBE_FLAG "-fpseudo-probe-for-profiling"
+
+/* A function of the source that has probes, whether or not any code is left of it. */
+struct probed_function {
+	uint64_t guid;
+	uint64_t checksum; /* of its control flow; never 0 */
+	const char *name;
+	size_t name_length;
+	/* Several have the name, and nothing says whose the checksum and the probes are. */
+	bool is_ambiguous;
+};
+
+/* The probes in the code of one symbol. */
+struct probed_body {
+	uint64_t start;
+	uint64_t end; /* where the next symbol starts */
+	const struct probed_function *function;
+	size_t section_offset;
+	uint64_t base; /* the address from which its first probe counts */
+};
+
+struct probes {
+	GHashTable *functions; /* struct probed_function, by name */
+	GArray *bodies;	       /* struct probed_body, by start; none of an ambiguous function */
+	GHashTable *by_guid;
+	GStringChunk *names;
+	GBytes *section;
+};
+
+/* Gives NULL if neither the binary nor its debug file has any. */
+bool probes_read(const struct binary *binary, const struct symbols *symbols, struct probes **probes,
+		 GError **error);
+
+/* The same from the sections' contents. Returns what is wrong with them, or NULL. */
+const char *probes_parse(GBytes *descriptors, GBytes *section, const struct symbols *symbols,
+			 struct probes **probes);
+
+void probes_destroy(struct probes *probes);
+DEFINE_AUTO_PTR(probes)
+
+/* These give NULL if there is none, also if `probes` is NULL. */
+const struct probed_function *probes_function(const struct probes *probes, const char *name);
+const struct probed_body *probes_body_at(const struct probes *probes, uint64_t elf_vaddr);
+
+/* A body's own function, or a call that is inlined into it. */
+struct probe_scope {
+	struct probe_scope *caller; /* or NULL */
+	const struct probed_function *function;
+	uint16_t call_index; /* of the caller's probe */
+	void *memo;	     /* the visitor's; NULL at first */
+};
+
+#define ENTRY_PROBE 1
+
+struct probe {
+	uint64_t elf_vaddr;
+	struct probe_scope *scope;
+	uint16_t index;
+	uint32_t discriminator; /* 0 without flow-sensitive discriminators */
+	bool is_call;
+};
+
+typedef void probe_visitor(void *context, const struct probe *probe);
+
+void probes_visit(const struct probes *probes, const struct probed_body *body, probe_visitor *visit,
+		  void *context);
+
+/* LLVM's number for a name: the first half of its MD5 sum, little-endian. */
+uint64_t llvm_guid(const char *name);

@@ -1,0 +1,153 @@
+#include "profile/probe_counts.h"
+
+#include "profile/naming.h"
+
+struct counted {
+	uint64_t elf_vaddr;
+	uint64_t count;
+};
+
+struct tally {
+	struct profile *profile;
+	const struct program *program;
+	const GArray *branches;
+	GArray *instructions;	/* struct counted, by address: all that ran or are cold */
+	GHashTable *calls_seen; /* the first struct flow_count from each call, as a set */
+	const struct probed_body *body;
+};
+
+static void note_instruction(void *instructions, const struct instruction *instruction,
+			     uint64_t count, uint64_t ending)
+{
+	g_array_append_vals(instructions, &(struct counted){ instruction->elf_vaddr, count }, 1);
+}
+
+/* In an array that is ordered by the address with which its elements start. NULL if there is none.
+ */
+static const void *first_in(const GArray *array, uint64_t start, uint64_t end)
+{
+	size_t index = address_lower_bound(array, start);
+
+	if (index == array->len)
+		return NULL;
+
+	const void *element = array->data + index * g_array_get_element_size((GArray *)array);
+
+	return address_compare(element, &end) < 0 ? element : NULL;
+}
+
+static struct instance *reach(struct profile *profile, struct probe_scope *scope)
+{
+	if (scope->memo)
+		return scope->memo;
+
+	const char *name = scope->function->name;
+	struct instance *instance =
+		scope->caller ? profile_callee(profile, reach(profile, scope->caller),
+					       (struct location){ scope->call_index }, name)
+			      : profile_function(profile, name);
+
+	instance->checksum = scope->function->checksum;
+	scope->memo = instance;
+	return instance;
+}
+
+/* The name of the function that starts at the address, or NULL. */
+static const char *find_callee(const struct program *program, uint64_t elf_vaddr)
+{
+	const struct function *function = dwarf_index_function(program->index, elf_vaddr);
+	const struct probed_body *body = probes_body_at(program->probes, elf_vaddr);
+
+	/* Without -fdebug-info-for-profiling, the debug info has no such name. */
+	if (body && (!function || !probes_function(program->probes, function->name)))
+		return body->start == elf_vaddr ? body->function->name : NULL;
+	return function && naming_is_llvm_entry(program->symbols, program->index, function,
+						elf_vaddr)
+		       ? function->name
+		       : NULL;
+}
+
+static void count_calls(struct tally *tally, const struct probe *probe)
+{
+	const struct flow_count *branch =
+		first_in(tally->branches, probe->elf_vaddr, probe->elf_vaddr + 1);
+
+	if (!branch || !g_hash_table_add(tally->calls_seen, (void *)branch))
+		return;
+
+	const struct flow_count *last =
+		&g_array_index(tally->branches, struct flow_count, tally->branches->len - 1);
+
+	for (; branch <= last && branch->from == probe->elf_vaddr; branch++) {
+		const char *callee = find_callee(tally->program, branch->to);
+
+		if (!callee)
+			continue;
+
+		struct line *line = profile_line(reach(tally->profile, probe->scope),
+						 (struct location){ probe->index });
+
+		add_count(&profile_target(tally->profile, line, callee)->count, branch->count);
+	}
+}
+
+/* Each copy of a probe stands for some executions of its block, so they add up. */
+static void count_probe(void *context, const struct probe *probe)
+{
+	struct tally *tally = context;
+
+	/* A last block without instructions has the address of the next function. */
+	if (probe->elf_vaddr < tally->body->start || probe->elf_vaddr >= tally->body->end)
+		return;
+	if (probe->is_call)
+		count_calls(tally, probe);
+
+	const struct counted *counted =
+		first_in(tally->instructions, probe->elf_vaddr, probe->elf_vaddr + 1);
+
+	if (!counted)
+		return;
+
+	struct instance *instance = reach(tally->profile, probe->scope);
+	struct location location = { probe->index, probe->discriminator };
+
+	add_count(&profile_line(instance, location)->count, counted->count);
+	if (probe->index == ENTRY_PROBE && !probe->scope->caller)
+		add_count(&instance->head, counted->count);
+	for (const struct probe_scope *scope = probe->scope; scope; scope = scope->caller)
+		add_count(&((struct instance *)scope->memo)->total, counted->count);
+}
+
+/* Probes need no more than a symbol, and some functions have no more. */
+static void cover_undescribed(const struct program *program, const struct flow *flow, GArray *cold)
+{
+	const struct probed_body *latest = NULL;
+
+	array_for_each(const struct flow_count, run, flow->runs) {
+		const struct probed_body *body = probes_body_at(program->probes, run->from);
+
+		if (!body || body == latest || dwarf_index_function(program->index, run->from))
+			continue;
+		flow_append(cold, body->start, body->end - 1, 0);
+		latest = body;
+	}
+}
+
+void probe_counts_add(struct profile *profile, struct roster *roster, const struct flow *flow,
+		      GArray *cold)
+{
+	const struct program *program = roster->program;
+	g_autoptr(GArray) instructions = array_create(struct counted);
+	g_autoptr(GHashTable) calls_seen = g_hash_table_new(NULL, NULL);
+	struct tally tally = { profile, program, flow->branches, instructions, calls_seen };
+
+	profile->has_probes = true;
+	cover_undescribed(program, flow, cold);
+	flow_visit_instructions(flow, cold, program->code, note_instruction, instructions);
+	array_for_each(const struct probed_body, body, program->probes->bodies) {
+		tally.body = body;
+		if (first_in(instructions, body->start, body->end) ||
+		    first_in(flow->branches, body->start, body->end))
+			probes_visit(program->probes, body, count_probe, &tally);
+	}
+}
