@@ -1,5 +1,5 @@
-# `make fuzz` runs the readers of .spgo files, perf.data, profiles and binaries under libFuzzer, with
-# sanitizers, each for FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
+# `make fuzz` runs the readers of .spgo files, perf.data, profiles, pseudo-probes and binaries under
+# libFuzzer, with sanitizers, each for FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
 
 FUZZ_CC ?= $(BPF_CLANG)
 FUZZ_SECONDS ?= 60

@@ -136,7 +136,7 @@ applies_probes_to_decide_without_salvage() {
 	END
 	record_probed
 	text --no-probes -o probed.txt
-	"$SPGO_BPF" export out --format gcc -o probed.afdo
+	"$SPGO_BPF" export out --gcc-version 16 -o probed.afdo
 	"$SPGO_BPF" export out --format pprof -o probed.pgo
 	"$SPGO_BPF" export out --format bolt -o probed.fdata
 	assert_equal "$(jq .probes probed.*.manifest.json | sort -u)" false
@@ -249,9 +249,9 @@ write_two_units() {
 	add_branch
 	clang-19 $CLANG_PROBES app.c -o new/app
 	traced_edges old/app | multiply_edges 9 |
-		store_counts old/app out --start-unix-ns 1000000000000000000 --end-unix-ns 1000000100000000000
+		store_counts old/app out --start-ns 1000000000000000000 --end-ns 1000000100000000000
 	traced_edges new/app |
-		store_counts new/app out --start-unix-ns 1100000000000000000 --end-unix-ns 1100000100000000000
+		store_counts new/app out --start-ns 1100000000000000000 --end-ns 1100000100000000000
 	text --binary old/app -o old.txt
 	text --binary new/app -o new.txt
 	text --program app -o sum.txt

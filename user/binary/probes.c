@@ -111,7 +111,8 @@ static void decode_scope(struct decoder *decoder, struct probe_scope scope, bool
 	for (; callees && !reader->flaw; callees--) {
 		uint64_t index = read_number(reader);
 
-		decode_scope(decoder, (struct probe_scope){ &scope, .call_index = index },
+		decode_scope(decoder,
+			     (struct probe_scope){ index ? &scope : NULL, .call_index = index },
 			     is_wanted && index <= UINT16_MAX, depth + 1);
 	}
 }
@@ -241,14 +242,22 @@ static void add_body(struct probes *probes, struct survey *survey, struct decode
 		symbol = find_symbol_around(survey->symbols, first_address, function->name);
 	if (!symbol)
 		return;
+	body.is_own = is_own_symbol(symbol, function);
 	/* A weak function that another replaced keeps its probes, too. */
 	function->is_ambiguous |=
 		(anchor && anchor->is_repeated) ||
-		(is_own_symbol(symbol, function) && !g_hash_table_add(survey->defined, function));
+		(body.is_own && !g_hash_table_add(survey->defined, function));
 	body.start = symbol->elf_vaddr;
 	body.end = symbols_around(survey->symbols, body.start).end;
 	body.base = decoder->has_addresses ? body.base : body.start;
 	g_array_append_val(probes->bodies, body);
+}
+
+static int compare_bodies(const void *left, const void *right)
+{
+	const struct probed_body *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(a->is_own, b->is_own);
 }
 
 static const char *index_bodies(struct probes *probes, const struct symbols *symbols)
@@ -268,7 +277,7 @@ static const char *index_bodies(struct probes *probes, const struct symbols *sym
 			g_array_index(probes->bodies, struct probed_body, kept++) = *body;
 	}
 	g_array_set_size(probes->bodies, kept);
-	g_array_sort(probes->bodies, address_compare);
+	g_array_sort(probes->bodies, compare_bodies);
 	return decoder.reader.flaw;
 }
 

@@ -23,6 +23,7 @@ struct probed_body {
 	uint64_t start;
 	uint64_t end; /* where the next symbol starts */
 	const struct probed_function *function;
+	bool is_own; /* not a clone, a cold part, or inlined probes that lost track of their caller */
 	size_t section_offset;
 	uint64_t base; /* the address from which its first probe counts */
 };
@@ -46,13 +47,14 @@ const char *probes_parse(GBytes *descriptors, GBytes *section, const struct symb
 void probes_destroy(struct probes *probes);
 DEFINE_AUTO_PTR(probes)
 
-/* These give NULL if there is none, also if `probes` is NULL. */
+/* These give NULL if there is none, also if `probes` is NULL. An own body is preferred. */
 const struct probed_function *probes_function(const struct probes *probes, const char *name);
 const struct probed_body *probes_body_at(const struct probes *probes, uint64_t elf_vaddr);
 
 /* A body's own function, or a call that is inlined into it. */
 struct probe_scope {
-	struct probe_scope *caller; /* or NULL */
+	/* NULL too if calls were merged, and so lost their index. */
+	struct probe_scope *caller;
 	const struct probed_function *function;
 	uint16_t call_index; /* of the caller's probe */
 	void *memo;	     /* the visitor's; NULL at first */

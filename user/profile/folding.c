@@ -49,16 +49,6 @@ GPtrArray *folding_twins(const struct symbols *symbols, const struct function *f
 	return has_own_symbol && twins->len ? g_steal_pointer(&twins) : NULL;
 }
 
-/* Some linkers keep the probes of each twin, and then each has all the counts already. */
-static bool has_any(const struct profile *profile, const GPtrArray *names)
-{
-	ptr_array_for_each(const char, name, names) {
-		if (g_tree_lookup(profile->functions, &(struct instance){ .name = name }))
-			return true;
-	}
-	return false;
-}
-
 void folding_share_counts(struct profile *profile, struct roster *roster)
 {
 	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
@@ -74,8 +64,7 @@ void folding_share_counts(struct profile *profile, struct roster *roster)
 					      &(struct instance){ .name = entry->own_name })
 			      : NULL;
 
-		if (!folded || !g_hash_table_add(done, folded) ||
-		    (profile->has_probes && has_any(profile, twins)))
+		if (!folded || !g_hash_table_add(done, folded))
 			continue;
 		profile_divide_instance(folded, twins->len + 1);
 		ptr_array_for_each(const char, twin, twins)

@@ -91,6 +91,13 @@ static void count_calls(struct tally *tally, const struct probe *probe)
 	}
 }
 
+static bool is_in_ambiguous_function(const struct probe_scope *scope)
+{
+	while (scope->caller)
+		scope = scope->caller;
+	return scope->function->is_ambiguous;
+}
+
 /* Each copy of a probe stands for some executions of its block, so they add up. */
 static void count_probe(void *context, const struct probe *probe)
 {
@@ -98,6 +105,8 @@ static void count_probe(void *context, const struct probe *probe)
 
 	/* A last block without instructions has the address of the next function. */
 	if (probe->elf_vaddr < tally->body->start || probe->elf_vaddr >= tally->body->end)
+		return;
+	if (is_in_ambiguous_function(probe->scope))
 		return;
 	if (probe->is_call)
 		count_calls(tally, probe);
@@ -133,12 +142,35 @@ static void cover_undescribed(const struct program *program, const struct flow *
 	}
 }
 
+static const struct probed_function *function_at(const struct program *program, uint64_t elf_vaddr)
+{
+	const struct function *function = dwarf_index_function(program->index, elf_vaddr);
+	const struct probed_function *named =
+		function ? probes_function(program->probes, function->name) : NULL;
+	const struct probed_body *body = named ? NULL : probes_body_at(program->probes, elf_vaddr);
+
+	return body ? body->function : named;
+}
+
+/* The struct probed_function that ran on their own, as a set. Stray probes of others mislead. */
+static GHashTable *find_reached(const struct program *program, const struct flow *flow)
+{
+	GHashTable *reached = g_hash_table_new(NULL, NULL);
+
+	array_for_each(const struct flow_count, run, flow->runs)
+		g_hash_table_add(reached, (void *)function_at(program, run->from));
+	array_for_each(const struct flow_count, branch, flow->branches)
+		g_hash_table_add(reached, (void *)function_at(program, branch->from));
+	return reached;
+}
+
 void probe_counts_add(struct profile *profile, struct roster *roster, const struct flow *flow,
 		      GArray *cold)
 {
 	const struct program *program = roster->program;
 	g_autoptr(GArray) instructions = array_create(struct counted);
 	g_autoptr(GHashTable) calls_seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) reached = find_reached(program, flow);
 	struct tally tally = { profile, program, flow->branches, instructions, calls_seen };
 
 	profile->has_probes = true;
@@ -146,8 +178,9 @@ void probe_counts_add(struct profile *profile, struct roster *roster, const stru
 	flow_visit_instructions(flow, cold, program->code, note_instruction, instructions);
 	array_for_each(const struct probed_body, body, program->probes->bodies) {
 		tally.body = body;
-		if (first_in(instructions, body->start, body->end) ||
-		    first_in(flow->branches, body->start, body->end))
+		if (g_hash_table_contains(reached, body->function) &&
+		    (first_in(instructions, body->start, body->end) ||
+		     first_in(flow->branches, body->start, body->end)))
 			probes_visit(program->probes, body, count_probe, &tally);
 	}
 }

@@ -404,8 +404,10 @@ bool symbolizer_stacks(const struct symbolizer *symbolizer, struct stacks **resu
 void symbolizer_list_symbols(struct symbolizer *symbolizer, struct profile *profile)
 {
 	if (symbolizer->roster->is_for_probes) {
-		array_for_each(const struct probed_body, body, symbolizer->program.probes->bodies)
-			profile_list_symbol(profile, body->function->name);
+		array_for_each(const struct probed_body, body, symbolizer->program.probes->bodies) {
+			if (body->is_own)
+				profile_list_symbol(profile, body->function->name);
+		}
 		return;
 	}
 
