@@ -135,7 +135,7 @@ static void cover_undescribed(const struct program *program, const struct flow *
 	array_for_each(const struct flow_count, run, flow->runs) {
 		const struct probed_body *body = probes_body_at(program->probes, run->from);
 
-		if (!body || body == latest || dwarf_index_function(program->index, run->from))
+		if (!body || body == latest || dwarf_index_function(program->index, body->start))
 			continue;
 		flow_append(cold, body->start, body->end - 1, 0);
 		latest = body;
@@ -148,8 +148,9 @@ static const struct probed_function *function_at(const struct program *program, 
 	const struct probed_function *named =
 		function ? probes_function(program->probes, function->name) : NULL;
 	const struct probed_body *body = named ? NULL : probes_body_at(program->probes, elf_vaddr);
+	bool is_padding = body && !function && dwarf_index_function(program->index, body->start);
 
-	return body ? body->function : named;
+	return body && !is_padding ? body->function : named;
 }
 
 /* The struct probed_function that ran on their own, as a set. Stray probes of others mislead. */
