@@ -36,12 +36,28 @@ text() {
 	done
 }
 
-@test "C++ equals llvm-profgen's, whichever linker drops and folds its code" {
+@test "C++ equals llvm-profgen's, whichever linker drops its unused code" {
 	build_shapes program clang++-19 $CLANG_PROBES -ffunction-sections
 	probes_agree program 100
 	for linker in bfd gold lld; do
 		clang++-19 -fuse-ld=$linker -Wl,--gc-sections program-{first,second}.o -o program
 		probes_agree program 100
+	done
+}
+
+@test "functions that the linker folded share their counts" {
+	cat >app.c <<-END
+		volatile int sink;
+		__attribute__((noinline)) void one(int i) { if (i & 3) sink = i; }
+		__attribute__((noinline)) void other(int i) { if (i & 3) sink = i; }
+		int main(void) { for (int i = 0;; i++) one(i), other(i); }
+	END
+	for linker in gold lld mold; do
+		record_probed -ffunction-sections -fuse-ld=$linker -Wl,--icf=all
+		assert_equal "$(address_of app one)" "$(address_of app other)"
+		text -o app.txt
+		grep -E '^one:[0-9]+:[1-9]' app.txt
+		diff -u <(body_of one <app.txt | sed s/^one/other/) <(body_of other <app.txt)
 	done
 }
 
@@ -57,12 +73,15 @@ text() {
 	grep -qE '^ +[0-9]+\.[0-9]+:' ours.txt
 }
 
-@test "the stand-in for llvm-profgen writes probes" {
+@test "the stand-in for llvm-profgen and the library give probes" {
 	record_probed
 	ln -s "$SPGO_BPF" llvm-profgen
 	./llvm-profgen --binary app --perfdata out --format text -o stand-in.txt
 	agrees_on_stored_counts app
 	diff -u theirs.txt stand-in.txt
+	"$TEST_TOOLS/use_library" input=out functions | "$TEST_TOOLS/rewrite_profile" llvm-text | diff -u theirs.txt -
+	"$TEST_TOOLS/use_library" input=out no-probes functions | "$TEST_TOOLS/rewrite_profile" llvm-text |
+		diff -u <(text --no-probes) -
 }
 
 @test "clang applies both formats, also after comments and branches were added" {
@@ -79,12 +98,9 @@ text() {
 	add_branch
 	applies_probes app.prof
 	# It was clang's salvage that matched the changed function.
-	run ! applies_probes_to_decide_without_salvage
-}
-
-applies_probes_to_decide_without_salvage() {
 	clang-19 $CLANG_PROBES -mllvm -salvage-stale-profile=false -fprofile-sample-use=app.prof -S -emit-llvm app.c
-	assert_between "$(clang_odds app.ll decide)" 88 92
+	run ! assert_between "$(clang_odds app.ll decide)" 88 92
+	assert_between "$(clang_odds app.ll decide_inlined)" 78 82
 }
 
 @test "the flags that export prints apply the profile" {

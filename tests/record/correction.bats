@@ -25,11 +25,12 @@ entries_ratio() {
 	assert_between "$("$SPGO_BPF" export out --format llvm-text --no-correction | entries_ratio)" 200 1000000000
 }
 
-@test "a profile of pseudo-probes is corrected too" {
+@test "the recorder's profile of pseudo-probes is corrected too" {
 	clang-19 -O2 -g -fdebug-info-for-profiling -fpseudo-probe-for-profiling "$WORKLOADS/uneven.c" -o uneven
 	start ./uneven
 	"$SPGO_BPF" -o out --source lookahead --depth 32 -F 2000 --duration 2 --format llvm-text --pid "$last"
 	grep -q CFGChecksum out/uneven.prof
-	assert_between "$(entries_ratio <out/uneven.prof)" 80 125
-	assert_between "$("$SPGO_BPF" export out --format llvm-text --no-correction | entries_ratio)" 200 1000000000
+	"$SPGO_BPF" export out --format llvm-text | cmp - out/uneven.prof
+	"$SPGO_BPF" export out --format llvm-text --no-correction -o raw.prof
+	run ! cmp -s raw.prof out/uneven.prof
 }

@@ -74,8 +74,14 @@ static int print_function(struct spgo *spgo, const struct spgo_item *function, v
 		g_string_append_printf(place.out, ":%" PRIu64, spgo_number(function, SPGO_COUNT));
 	g_string_append_c(place.out, '\n');
 	place.depth++;
-	return spgo_walk(spgo, function, SPGO_LINES, print_line, &place) ||
-	       spgo_walk(spgo, function, SPGO_INLINED, print_function, &place);
+
+	int stop = spgo_walk(spgo, function, SPGO_LINES, print_line, &place) ||
+		   spgo_walk(spgo, function, SPGO_INLINED, print_function, &place);
+
+	if (spgo_number(function, SPGO_CHECKSUM) != SPGO_NONE)
+		g_string_append_printf(place.out, "%*s!CFGChecksum: %" PRIu64 "\n", place.depth, "",
+				       spgo_number(function, SPGO_CHECKSUM));
+	return stop;
 }
 
 static int note_segment(struct spgo *spgo, const struct spgo_item *segment, void *context)
