@@ -244,9 +244,8 @@ static void add_body(struct probes *probes, struct survey *survey, struct decode
 		return;
 	body.is_own = is_own_symbol(symbol, function);
 	/* A weak function that another replaced keeps its probes, too. */
-	function->is_ambiguous |=
-		(anchor && anchor->is_repeated) ||
-		(body.is_own && !g_hash_table_add(survey->defined, function));
+	function->is_ambiguous |= (anchor && anchor->is_repeated) ||
+				  (body.is_own && !g_hash_table_add(survey->defined, function));
 	body.start = symbol->elf_vaddr;
 	body.end = symbols_around(survey->symbols, body.start).end;
 	body.base = decoder->has_addresses ? body.base : body.start;

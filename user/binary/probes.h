@@ -23,7 +23,8 @@ struct probed_body {
 	uint64_t start;
 	uint64_t end; /* where the next symbol starts */
 	const struct probed_function *function;
-	bool is_own; /* not a clone, a cold part, or inlined probes that lost track of their caller */
+	bool is_own; /* not a clone, a cold part, or inlined probes that lost track of their caller
+		      */
 	size_t section_offset;
 	uint64_t base; /* the address from which its first probe counts */
 };

@@ -160,8 +160,10 @@ static GHashTable *find_reached(const struct program *program, const struct flow
 
 	array_for_each(const struct flow_count, run, flow->runs)
 		g_hash_table_add(reached, (void *)function_at(program, run->from));
-	array_for_each(const struct flow_count, branch, flow->branches)
+	array_for_each(const struct flow_count, branch, flow->branches) {
 		g_hash_table_add(reached, (void *)function_at(program, branch->from));
+		g_hash_table_add(reached, (void *)function_at(program, branch->to));
+	}
 	return reached;
 }
 
