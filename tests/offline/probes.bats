@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Profiles of pseudo-probes, as llvm-profgen and clang judge them.
-# shellcheck disable=SC2086 # lists of flags
+# shellcheck disable=SC2086,SC2046 # lists of flags
 
 load ../lib/common
 load ../lib/profiles
@@ -109,7 +109,8 @@ text() {
 	assert_equal "${#lines[@]}" 1
 	clang-19 -O2 ${output#*Build with: clang } -Werror -S -emit-llvm app.c
 	assert_between "$(clang_odds app.ll decide)" 88 92
-	"$SPGO_BPF" report out --json >report.json
+	traced_edges app | multiply_edges 100 | store_counts app plenty --samples 100000
+	"$SPGO_BPF" report plenty --json >report.json
 	assert_contains "$(jq -r .verdict.build_with report.json)" $PROBE_FLAG
 }
 
@@ -283,4 +284,42 @@ write_two_units() {
 	same=$(sed -n 's/^decide_inlined:.*://p' sum.txt)
 	assert_between "$changed" $((same * 3 / 4)) $((same * 5 / 4))
 	assert_between "$same" $(($(sed -n 's/^decide_inlined:.*://p' new.txt) * 3 / 2)) $((1 << 30))
+}
+
+@test "build and flags give a profile of probes what it needs, with or without unique names" {
+	local names own lto
+	for names in -funique-internal-linkage-names -fno-unique-internal-linkage-names; do
+		record_probed $names
+		"$SPGO_BPF" export out -o app.prof
+		llvm-profdata-19 merge --sample --extbinary --use-md5 app.prof -o hashed.prof
+		for profile in app.prof hashed.prof; do
+			# Hashes do not tell which names they are of, so the project's own flag must.
+			own=$([[ $profile == app.prof || $names == -funique* ]] || echo $names)
+			clang-19 -O2 $own $("$SPGO_BPF" flags --profile $profile clang-19) -Werror -S -emit-llvm app.c
+			assert_between "$(clang_odds app.ll decide)" 88 92
+			grep -E '^define.*often.* !prof' app.ll
+			assert_equal "$(grep -c 'function_entry_count", i64 -1' app.ll)" 0
+		done
+		for lto in -fno-lto -flto=thin; do
+			run -0 "$SPGO_BPF" build --profile out -- clang-19 -O2 -Werror -fuse-ld=lld $lto app.c -o rebuilt
+			assert_contains "$output" "covering 100"
+			[[ $output != *warning* ]]
+			assert_equal "$("$SPGO_BPF" diff app.prof rebuilt --json | jq .match.lines_percent)" 100
+		done
+	done
+}
+
+@test "build warns of a source whose path is spelled otherwise" {
+	record_probed
+	run -0 "$SPGO_BPF" build --profile out -- clang-19 -O2 ./app.c -o rebuilt
+	assert_contains "$output" "spell it as the recorded build did"
+}
+
+@test "build asks for salvage only where clang has it, and for no probes with a profile of lines" {
+	record_probed
+	"$SPGO_BPF" export out --no-probes -o lines.prof
+	run -0 "$SPGO_BPF" flags --profile lines.prof clang-19
+	assert_contains "$output" "-mllvm -salvage-stale-profile"
+	[[ $output != *$PROBE_FLAG* ]]
+	"$SPGO_BPF" build --profile lines.prof -- clang-14 -O2 -c app.c
 }

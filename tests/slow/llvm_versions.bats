@@ -82,3 +82,23 @@ probes_serve() {
 @test "clang 22 applies probes, and llvm-profgen agrees" {
 	probes_serve 22
 }
+
+@test "rustc applies probes, with the flags of the guide, of export, of doctor and of build" {
+	eval "$(commands_under Pseudo-probes docs/guides/rust.md | grep '^probes')"
+	# shellcheck disable=SC2154 # the guide sets it
+	build_rust -Cdebuginfo=1 -Zdebug-info-for-profiling $probes -o biased
+	traced_edges biased | store_counts biased out
+	"$SPGO_BPF" export out --format llvm-text | grep -c CFGChecksum
+	run -0 "$SPGO_BPF" export out -o biased.prof
+	assert_equal "${#lines[@]}" 1
+	"$SPGO_BPF" doctor biased --profile biased.prof --json >doctor.json
+	assert_equal "$(jq -r .status doctor.json)" ok
+	export RUSTC_BOOTSTRAP=1
+	for command in "${output#*Build with: } -O" "$(jq -r .commands.rebuild doctor.json)" \
+		"$SPGO_BPF build --profile out -- rustc -O" "$SPGO_BPF build --profile biased.prof -- rustc -O \$probes"; do
+		eval "$command $WORKLOADS/biased.rs --emit llvm-ir=biased.ll,link=rebuilt"
+		decide=$(sed -nE 's/^define.*@([^(]*6decide[^(]*)\(.*/\1/p' biased.ll)
+		assert_between "$(clang_odds biased.ll "$decide")" 88 92
+		assert_equal "$("$SPGO_BPF" diff biased.prof rebuilt --json | jq .match.lines_percent)" 100
+	done
+}

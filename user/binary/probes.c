@@ -147,6 +147,7 @@ static const char *read_descriptors(struct probes *probes, struct reader reader)
 
 		struct probed_function *kept = g_memdup2(&function, sizeof(function));
 
+		probes->has_unique_names |= !!strstr(kept->name, UNIQUE_SUFFIX);
 		g_hash_table_insert(probes->by_guid, &kept->guid, kept);
 		g_hash_table_insert(probes->functions, (char *)kept->name, kept);
 	}
@@ -287,8 +288,10 @@ const char *probes_parse(GBytes *descriptors, GBytes *section, const struct symb
 
 	*probes = (struct probes){ g_hash_table_new(g_str_hash, g_str_equal),
 				   array_create(struct probed_body),
+				   false,
 				   g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-				   g_string_chunk_new(1 << 16), g_bytes_ref(section) };
+				   g_string_chunk_new(1 << 16),
+				   g_bytes_ref(section) };
 
 	const char *flaw =
 		read_descriptors(probes, reader_of(descriptors)) ?: index_bodies(probes, symbols);

@@ -32,6 +32,7 @@ struct probed_body {
 struct probes {
 	GHashTable *functions; /* struct probed_function, by name */
 	GArray *bodies;	       /* struct probed_body, by start; none of an ambiguous function */
+	bool has_unique_names; /* some function's has UNIQUE_SUFFIX */
 	GHashTable *by_guid;
 	GStringChunk *names;
 	GBytes *section;

@@ -4,6 +4,9 @@
 #include "binary/binary.h"
 #include "binary/span.h"
 
+/* Clang can add this, and a hash of the source's path, to the name of each static function. */
+#define UNIQUE_SUFFIX ".__uniq."
+
 struct symbol {
 	uint64_t elf_vaddr;
 	const char *name;

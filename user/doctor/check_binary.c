@@ -157,7 +157,8 @@ static void check_flags(struct diagnosis *diagnosis, const struct traits *traits
 	const struct recipe *recipe = recipe_for(traits->compiler);
 	bool is_go = traits->compiler.kind == COMPILER_GO;
 
-	if (traits->unit_without_profiling_info && traits->has_probes)
+	if (traits->unit_without_profiling_info && traits->has_probes &&
+	    recipe->kind == COMPILER_CLANG)
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "profiling-info", FINDING_WARNING,
 				      "Most of it, such as %s, lacks debug info for profiling. Its "

@@ -86,13 +86,16 @@ static bool check_probes_agree(struct diagnosis *diagnosis, const struct subject
 {
 	const struct traits *traits = subject->traits;
 
-	if (file->profile->has_probes && !traits->has_probes) {
+	if (file->profile->has_probes && !traits->has_probes &&
+	    recipe_for(subject->reader)->probes) {
 		finding_fix_by_flags(
 			diagnosis_add(diagnosis, "profile-probes", FINDING_ERROR,
 				      "%s counts pseudo-probes, and this build has none, so the "
 				      "compiler would ignore it.",
 				      path),
-			"Build it again with", PROBE_FLAG);
+			"Build it again with",
+			recipe_probe_flags(recipe_for(subject->reader),
+					   profile_kind_of(file->profile)));
 		return false;
 	}
 	if (!file->profile->has_probes && traits->has_probes && !traits->unit_without_probes &&
@@ -110,7 +113,7 @@ static bool check_probes_agree(struct diagnosis *diagnosis, const struct subject
 static char *bare_name(const char *symbol)
 {
 	g_autofree char *whole =
-		g_strndup(symbol, (strstr(symbol, ".__uniq.") ?: strchr(symbol, 0)) - symbol);
+		g_strndup(symbol, (strstr(symbol, UNIQUE_SUFFIX) ?: strchr(symbol, 0)) - symbol);
 	char *bare = demangle(whole);
 
 	/* clang mangles a static C function when it makes its name unique. */
@@ -132,7 +135,7 @@ static double find_misnamed(const struct match *match, const GPtrArray *names, b
 		if (!stale->is_missing || !g_hash_table_contains(bare_names, bare))
 			continue;
 		share += stale->share;
-		*is_unique |= !!strstr(stale->name, ".__uniq.");
+		*is_unique |= !!strstr(stale->name, UNIQUE_SUFFIX);
 	}
 	return share;
 }

@@ -47,7 +47,7 @@ static void add_loss(struct loss *loss, const struct instance *instance)
 /* clang cuts any other name at its first dot, and then finds no profile or another function's. */
 static bool is_cut_by_clang(const char *name)
 {
-	return strchr(name, '.') && !strstr(name, ".__uniq.");
+	return strchr(name, '.') && !strstr(name, UNIQUE_SUFFIX);
 }
 
 static struct loss find_cut_names(const struct profile *profile)

@@ -104,14 +104,15 @@ static GString *compile_command(const struct subject *subject, const struct reci
 	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, subject->reader.major);
 	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
 	GString *command = g_string_new(recipe->environment);
+	struct profile_kind kind = { .has_probes = traits->has_probes,
+				     .has_unique_names = traits->has_unique_names };
 
 	g_string_append_printf(command, "%s%s", command->len ? " " : "",
 			       installed ? versioned : driver);
 	append_flags(command, recipe->optimize);
 	append_flags(command, recipe->debug);
-	if (recipe->kind == COMPILER_CLANG && traits->has_probes)
-		append_flags(command, PROBE_FLAG);
-	else if (recipe->kind == COMPILER_CLANG && traits->has_unique_names)
+	append_flags(command, recipe_probe_flags(recipe, kind));
+	if (recipe->kind == COMPILER_CLANG && traits->has_unique_names && !traits->has_probes)
 		append_flags(command, "-funique-internal-linkage-names");
 	if (recipe->kind == COMPILER_CLANG && traits->is_flow_sensitive)
 		append_flags(command, FLOW_SENSITIVE_FLAGS);

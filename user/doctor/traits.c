@@ -25,11 +25,6 @@ static struct compiler read_comments(Elf *elf)
 	return best;
 }
 
-static gboolean is_unique_name(void *name, void *unused, void *context)
-{
-	return strstr(name, ".__uniq.") != NULL;
-}
-
 static void examine_symbols(struct traits *traits, const struct symbols *symbols)
 {
 	static const struct {
@@ -47,7 +42,7 @@ static void examine_symbols(struct traits *traits, const struct symbols *symbols
 	}
 	traits->is_flow_sensitive = symbols_have(symbols, "__llvm_fs_discriminator__");
 	array_for_each(const struct symbol, symbol, symbols->defined) {
-		bool is_unique = is_unique_name((char *)symbol->name, NULL, NULL);
+		bool is_unique = strstr(symbol->name, UNIQUE_SUFFIX);
 
 		traits->has_unique_names |= is_unique;
 		traits->is_cxx |= !is_unique && g_str_has_prefix(symbol->name, "_Z");
@@ -71,8 +66,7 @@ struct traits *traits_examine(const struct binary *binary, unsigned int threads)
 		traits->probe_damage = g_strdup(error->message);
 	g_clear_error(&error);
 	traits->has_probes = probes;
-	traits->has_unique_names |=
-		probes && g_hash_table_find(probes->functions, is_unique_name, NULL);
+	traits->has_unique_names |= probes && probes->has_unique_names;
 	if (!traits_examine_units(traits, binary, symbols, probes, threads, &error))
 		traits->obstacle = g_strdup(error->message);
 	return traits;

@@ -227,6 +227,10 @@ static bool lacks_profiling_info(const struct survey *survey, struct unit *unit)
 	if (!unit->has_declaration_lines)
 		return true;
 
+	/* rustc's probes rule out discriminators. */
+	if (unit->has_probes && unit->compiler.kind == COMPILER_RUSTC)
+		return false;
+
 	const struct unit_code code = { survey->binary->segments, no_declaration_line };
 	g_autoptr(GArray) rows = line_table_read(survey->debug_info, &code, &unit->die);
 
@@ -316,9 +320,9 @@ bool traits_examine_units(struct traits *traits, const struct binary *binary,
 	list_units(&survey, !traits->missing_split_units);
 	count_functions(traits, &survey, symbols);
 	find_compilers(traits, &survey);
-	if (!traits->missing_split_units && traits->compiler.kind)
-		find_flags(traits, &survey);
 	if (probes)
 		find_unit_without_probes(traits, &survey, probes);
+	if (!traits->missing_split_units && traits->compiler.kind)
+		find_flags(traits, &survey);
 	return true;
 }

@@ -196,13 +196,15 @@ static void describe_use(struct export_result *result, const struct draft *draft
 		return;
 
 	const struct recipe *recipe = recipe_for(draft->reader);
+	struct profile_kind kind = profile_kind_of(draft->profile);
 
 	if (g_strv_contains(format->extensions, recipe->extension))
 		result->extension = recipe->extension;
 	result->gcc_version = compiler_gcc_version(draft->reader);
 	result->compiler = recipe->driver;
-	result->use_flag = recipe_use_flags(recipe, format == &format_llvm && draft->profile &&
-							    draft->profile->flow_sensitive);
+	/* Text cannot say that it is flow-sensitive. */
+	kind.is_flow_sensitive &= format == &format_llvm;
+	result->use_flag = recipe_use_flags(recipe, kind);
 	result->caveat = recipe->caveat && draft->caveat
 				 ? g_strjoin(". ", recipe->caveat, draft->caveat, NULL)
 				 : g_strdup(recipe->caveat ?: draft->caveat);

@@ -51,7 +51,7 @@ static uint64_t put_names(GString *out, const struct name_table *table)
 	put_number(out, table->names->len);
 	ptr_array_for_each(const char, name, table->names) {
 		g_string_append_len(out, name, (gssize)strlen(name) + 1);
-		if (strstr(name, ".__uniq."))
+		if (strstr(name, UNIQUE_SUFFIX))
 			flags = NAMES_HAVE_UNIQUE_SUFFIXES;
 	}
 	return flags;

@@ -44,6 +44,7 @@ static char *read_name(struct reader *reader, uint64_t flags)
 static void read_names(struct parser *parser, struct reader *reader, uint64_t flags)
 {
 	parser->file->has_hashed_names |= !!(flags & NAMES_ARE_HASHED);
+	parser->file->profile->has_unique_names |= !!(flags & NAMES_ARE_HASHED);
 	g_ptr_array_set_size(parser->names->names, 0);
 	for (uint64_t names = read_number(reader); names && !reader->flaw; names--)
 		g_ptr_array_add(parser->names->names, read_name(reader, flags));

@@ -124,6 +124,7 @@ void profile_file_restore_names(struct profile_file *file, const GPtrArray *name
 				    names->pdata[i]);
 	profile->flow_sensitive = file->profile->flow_sensitive;
 	profile->has_probes = file->profile->has_probes;
+	profile->has_unique_names = file->profile->has_unique_names;
 	tree_for_each(const struct instance, function, file->profile->functions)
 		copy_restored(profile, by_hash,
 			      profile_function(profile, restored(by_hash, function->name)),

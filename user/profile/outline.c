@@ -309,7 +309,7 @@ const struct outlined *outline_find_profiled(const struct outline *outline, cons
 {
 	/* A suffix that makes a name unique is part of it. */
 	g_autofree char *stem =
-		strchr(name, '.') && !strstr(name, ".__uniq.") ? naming_stem(name) : NULL;
+		strchr(name, '.') && !strstr(name, UNIQUE_SUFFIX) ? naming_stem(name) : NULL;
 
 	return outline_find(outline, name) ?: stem ? outline_find(outline, stem) : NULL;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "binary/symbols.h"
+
 static int compare_locations(struct location a, struct location b)
 {
 	return COMPARE(a.line_offset, b.line_offset) ?: COMPARE(a.discriminator, b.discriminator);
@@ -82,6 +84,7 @@ static struct instance *find_instance(struct profile *profile, GTree *tree,
 		return instance;
 	instance = g_memdup2(&key, sizeof(key));
 	instance->name = g_string_chunk_insert_const(profile->names, name);
+	profile->has_unique_names |= !!strstr(name, UNIQUE_SUFFIX);
 	instance->lines = g_tree_new_full(compare_lines, NULL, line_free, NULL);
 	instance->callees = g_tree_new_full(compare_instances, NULL, instance_free, NULL);
 	g_tree_insert(tree, instance, instance);

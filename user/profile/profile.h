@@ -50,10 +50,11 @@ struct gcc_spelling {
 };
 
 struct profile {
-	GTree *functions;    /* struct instance, by name */
-	bool flow_sensitive; /* the discriminators are LLVM's flow-sensitive ones */
-	bool has_probes;     /* each struct line is a pseudo-probe */
-	GTree *symbol_list;  /* names of functions that would have counts had they run; or empty */
+	GTree *functions;      /* struct instance, by name */
+	bool flow_sensitive;   /* the discriminators are LLVM's flow-sensitive ones */
+	bool has_probes;       /* each struct line is a pseudo-probe */
+	bool has_unique_names; /* some function's has UNIQUE_SUFFIX, or may have */
+	GTree *symbol_list; /* names of functions that would have counts had they run; or empty */
 	GHashTable *gcc_spellings; /* by name; most names have none */
 	GStringChunk *names;
 };

@@ -267,7 +267,11 @@ bool symbolizer_check(const struct symbolizer *symbolizer, GError **error)
 {
 	if (!symbolizer->described)
 		return explain_emptiness(symbolizer, error);
-	warn_of_poor_debug_info(symbolizer);
+	/* rustc's probes rule out discriminators. */
+	if (symbolizer->main_compiler.kind == COMPILER_RUSTC && symbolizer_has_probes(symbolizer))
+		warn_of_missing_debug_info(symbolizer);
+	else
+		warn_of_poor_debug_info(symbolizer);
 	return true;
 }
 

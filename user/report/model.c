@@ -46,12 +46,15 @@ struct model {
 static void note_facts(struct build_facts *facts, const struct symbolizer *symbolizer,
 		       bool has_lines)
 {
+	const struct program *program = symbolizer_program(symbolizer);
+	struct profile_kind kind = { symbols_have(program->symbols, "__llvm_fs_discriminator__"),
+				     symbolizer_has_probes(symbolizer),
+				     program->probes && program->probes->has_unique_names };
+
 	facts->share_without_split_units = symbolizer_share_without_split_units(symbolizer);
 	if (has_lines && facts->share_without_split_units <= MAX_SHARE_WITHOUT_SPLIT_UNITS)
 		facts->toolchain =
-			(struct toolchain){ recipe_for(symbolizer_compiler(symbolizer)),
-					    symbols_have(symbolizer_program(symbolizer)->symbols,
-							 "__llvm_fs_discriminator__") };
+			(struct toolchain){ recipe_for(symbolizer_compiler(symbolizer)), kind };
 }
 
 /* It makes do with symbols, so there can be both a result and an error. */

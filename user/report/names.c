@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/demangle.h"
+#include "binary/symbols.h"
 
 #define MAX_NAME_BYTES 2000
 #define ANONYMOUS "(anonymous namespace)::"
@@ -14,7 +15,7 @@ char *name_for_people(const char *symbol)
 	if (!symbol)
 		return g_strdup("(code without a symbol)");
 
-	const char *suffix = strstr(symbol, ".__uniq.") ?: strstr(symbol, ".llvm.");
+	const char *suffix = strstr(symbol, UNIQUE_SUFFIX) ?: strstr(symbol, ".llvm.");
 	g_autofree char *stem =
 		g_strndup(symbol, suffix ? (size_t)(suffix - symbol) : strlen(symbol));
 	g_autofree char *name = demangle(stem);

@@ -32,8 +32,7 @@ static char *describe_command(const char *profile, struct toolchain toolchain)
 	if (profile && !g_str_has_suffix(profile, ending))
 		return NULL;
 	return g_strchug(g_strdup_printf("%s %s %s%s", recipe->environment ?: "", recipe->driver,
-					 recipe_use_flags(recipe, toolchain.is_flow_sensitive),
-					 path));
+					 recipe_use_flags(recipe, toolchain.kind), path));
 }
 
 void usage_describe(const char *link, struct toolchain toolchain, json_t *verdict)

@@ -8,7 +8,7 @@
 /* What its debug info says of a binary. */
 struct toolchain {
 	const struct recipe *recipe; /* NULL if no profile can be made of the binary */
-	bool is_flow_sensitive;
+	struct profile_kind kind;
 };
 
 /* Adds "profile", "next" and "build_with" to `verdict`. `link` is NULL if no profile has its

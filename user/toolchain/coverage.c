@@ -140,6 +140,11 @@ struct coverage coverage_measure(const struct ledger *ledger, const struct serve
 			match_create(profile->file->profile, profile->shapes, outline, outlined);
 
 		coverage.lines = match->lines;
+		coverage.has_probes = profile->file->profile->has_probes;
+		array_for_each(const struct stale_function, stale, match->stale) {
+			if (stale->is_missing && strstr(stale->name, UNIQUE_SUFFIX))
+				coverage.renamed += stale->share;
+		}
 	}
 	return coverage;
 }

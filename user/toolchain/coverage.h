@@ -9,6 +9,8 @@ struct coverage {
 	double lines;	   /* on lines that are still in place, in the binaries that it describes */
 	bool is_only_main; /* no other function with counts is covered */
 	bool has_namesake; /* the build linked a binary of a name that was recorded */
+	bool has_probes;   /* `lines` is then in functions whose checksum is the same */
+	double renamed;	   /* in static functions whose unique names those binaries lack */
 };
 
 struct coverage coverage_measure(const struct ledger *ledger, const struct served_profile *profile);

@@ -38,9 +38,13 @@ static void add_use_flags(GPtrArray *flags, const struct invocation *invocation,
 			  const struct served_profile *profile)
 {
 	const struct recipe *recipe = recipe_for(invocation->compiler);
-	g_auto(GStrv) words = g_strsplit(
-		recipe_tuning(recipe, profile->file && profile->file->profile->flow_sensitive), " ",
-		0);
+	struct profile_kind kind = profile_kind_of(profile->file ? profile->file->profile : NULL);
+
+	kind.has_probes &= !invocation->has_probe_pass;
+
+	g_autofree char *tuning =
+		g_strjoin(" ", recipe_tuning(recipe, kind), recipe->salvage, NULL);
+	g_auto(GStrv) words = g_strsplit(tuning, " ", 0);
 
 	for (char **word = words; *word && invocation->compiles; word++)
 		g_ptr_array_add(flags, g_strdup(*word));

@@ -157,12 +157,18 @@ static bool judge_coverage(const struct judge *judge, struct coverage coverage, 
 			judge->listener,
 			"the rest of the counts are for functions that were removed, that another "
 			"build makes, or that were compiled without the profile.");
-	if (coverage.lines < MATCH_OF_USEFUL_PROFILE * coverage.functions)
+	if (coverage.renamed > 1 - MATCH_OF_FRESH_PROFILE)
+		tell_warning(judge->listener,
+			     "%s of the counts are for static functions that this build lacks or "
+			     "names differently. Their names depend on the path of each source "
+			     "file, so spell it as the recorded build did.",
+			     words_for_share(coverage.renamed).text);
+	else if (coverage.lines < MATCH_OF_USEFUL_PROFILE * coverage.functions)
 		tell_warning(
 			judge->listener,
-			"the profile is stale: only %s of its counts are on lines that are still "
-			"in place. Record this build.",
-			words_for_share(coverage.lines).text);
+			"the profile is stale: only %s of its counts are %s. Record this build.",
+			words_for_share(coverage.lines).text,
+			coverage.has_probes ? MATCHED_PROBES : "on lines that are still in place");
 	return true;
 }
 
