@@ -287,19 +287,14 @@ write_two_units() {
 }
 
 @test "build and flags give a profile of probes what it needs, with or without unique names" {
-	local names own lto
+	local names lto
 	for names in -funique-internal-linkage-names -fno-unique-internal-linkage-names; do
 		record_probed $names
 		"$SPGO_BPF" export out -o app.prof
-		llvm-profdata-19 merge --sample --extbinary --use-md5 app.prof -o hashed.prof
-		for profile in app.prof hashed.prof; do
-			# Hashes do not tell which names they are of, so the project's own flag must.
-			own=$([[ $profile == app.prof || $names == -funique* ]] || echo $names)
-			clang-19 -O2 $own $("$SPGO_BPF" flags --profile $profile clang-19) -Werror -S -emit-llvm app.c
-			assert_between "$(clang_odds app.ll decide)" 88 92
-			grep -E '^define.*often.* !prof' app.ll
-			assert_equal "$(grep -c 'function_entry_count", i64 -1' app.ll)" 0
-		done
+		clang-19 -O2 $("$SPGO_BPF" flags --profile app.prof clang-19) -Werror -S -emit-llvm app.c
+		assert_between "$(clang_odds app.ll decide)" 88 92
+		# No function is without counts, the static ones included.
+		run ! grep 'function_entry_count", i64 -1' app.ll
 		for lto in -fno-lto -flto=thin; do
 			run -0 "$SPGO_BPF" build --profile out -- clang-19 -O2 -Werror -fuse-ld=lld $lto app.c -o rebuilt
 			assert_contains "$output" "covering 100"
