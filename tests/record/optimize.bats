@@ -44,12 +44,38 @@ assert_no_litter() {
 	[[ $stderr != *step* ]]
 }
 
-@test "a shared library from libtool" {
+@test "a tree that was built before and has one edit is built whole" {
+	make && touch spare.c
+	wait_until test spare.c -nt spare.o
+	run -0 optimize --build make --train "$TRAIN"
+	assert_optimized app "$output"
+}
+
+@test "a timed command that runs a copy, or builds, gives no figure" {
+	run -1 optimize --build 'make && cp app copy' --train "$TRAIN" --time './copy 2000000'
+	assert_contains "$output" 'the timed command runs nothing that was rebuilt'
+	run -1 optimize --build make --train "$TRAIN" --time './app 1 && cp app new && mv new app'
+	assert_contains "$output" 'the timed command has replaced or removed'
+	assert_equal "$(expected_target app)" usual_target
+	run -2 optimize --build make --train 'cargo run --release'
+	assert_no_litter
+}
+
+@test "a training command that never ends is ended" {
+	run -0 optimize --build make --train "$TRAIN; sleep 600 & echo \$! >sleeper; wait" --time "$TRAIN" --max-training 5s
+	assert_optimized app "$output"
+	run -1 kill -0 "$(<sleeper)"
+}
+
+@test "a shared library from libtool, which a failed rebuild puts back with its links" {
 	require_command libtoolize
 	write_libtool_package
 	./configure --disable-static
 	run -0 optimize --build make --train "$TRAIN" -o out
 	assert_optimized .libs/libwork.so "$output"
+	run -1 optimize --build '[ ! -e once ] && touch once && make || ! rm .libs/libwork.so*' --train "$TRAIN" -o out
+	assert_contains "$output" 'step 3 of 4'
+	./app 1
 }
 
 @test "Cargo, twice" {
@@ -81,6 +107,9 @@ assert_no_litter() {
 	assert_contains "$output" 'step 1 of 4, building, stopped: the build failed with exit status 2 before any compiler ran'
 	run -1 optimize --build 'gcc app.c -o app' --train "$TRAIN"
 	assert_contains "${lines[-1]}" 'nothing was compiled with optimization'
+	run -1 optimize --build 'rm -r out; make' -o out --train "$TRAIN"
+	assert_contains "${lines[-1]}" 'the build removes out, and would take the counts with it'
+	make clean
 	run -1 optimize --build make --train 'exit 5'
 	assert_contains "$output" 'step 2 of 4, recording, stopped: the training command failed with exit status 5'
 	run -1 optimize --build make --train true
@@ -101,7 +130,7 @@ assert_no_litter() {
 @test "a rebuild that fails or is interrupted puts the plain program back" {
 	run -1 optimize --build 'make clean; [ ! -e plain-app ] && make && cp app plain-app' --train "$TRAIN"
 	assert_contains "$output" 'step 3 of 4, rebuilding with the profile, stopped: the build failed'
-	assert_contains "$output" 'The plain build is in place, and the counts are in spgo-out.'
+	assert_contains "$output" 'The plain programs and libraries are in place, and the counts are in spgo-out.'
 	cmp app plain-app
 	./app 1
 
@@ -123,7 +152,7 @@ assert_no_litter() {
 	assert_contains "$output" 'The profile has made the program slower.'
 	run -1 optimize --build make --train "$TRAIN" --time "! $is_optimized"
 	assert_contains "$output" 'step 4 of 4, timing, stopped: '
-	assert_contains "$output" 'The plain build is in place'
+	assert_contains "$output" 'The plain programs and libraries are in place'
 	assert_equal "$(expected_target app)" ""
 	run -1 optimize --build make --train "$TRAIN" --time false
 	assert_contains "$output" 'The optimized build is in place'

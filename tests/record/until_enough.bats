@@ -97,6 +97,9 @@ assert_enough() {
 	run -3 until_enough -- sleep 1
 	assert_contains "$output" "sleep is idle"
 	assert_reason idle
+	start_recorder --until-enough -- sleep 600
+	wait_until grep -q "sleep is idle" recorder.log
+	stop_recorder || true
 	run -3 until_enough -- true
 	assert_reason idle
 }

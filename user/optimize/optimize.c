@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/shell.h"
+#include "diff/match.h"
 #include "optimize/outdate.h"
 #include "optimize/shelf.h"
 #include "process/relay.h"
@@ -36,25 +37,34 @@ static bool run_build(struct job *job, struct supply *supply, struct ledger *led
 	char *const words[] = { "/bin/sh", "-c", "--", (char *)job->options->build, NULL };
 	const struct wrapping wrapping = { words, supply, true, job->listener };
 
+	outdate_noted(directory);
 	if (!wrapper_run(&wrapping, ledger, error) || !outdate_note(directory, ledger, error))
 		return false;
-	if (!ledger->wait_status)
-		return outcome_judge(ledger, supply, job->listener, &job->outcome, error);
 
-	g_autofree char *how = outcome_describe_failure(ledger);
+	g_autofree char *how = ledger->wait_status ? outcome_describe_failure(ledger) : NULL;
 
-	return fail_with(error, "the build %s.", how);
+	return !how || fail_with(error, "the build %s.", how);
 }
 
 static bool build_plain(struct job *job, GError **error)
 {
-	outdate_noted(job->options->training.directory);
 	job->plain = ledger_create();
-	return run_build(job, NULL, job->plain, error) &&
+	if (!outdate_prepare(job->options->training.directory, error) ||
+	    !run_build(job, NULL, job->plain, error))
+		return false;
+	if (outdate_strays(job->plain)) {
+		tell_info(job->listener,
+			  "some objects were left from an earlier build, so it is run again.");
+		ledger_destroy(job->plain);
+		job->plain = ledger_create();
+		if (!run_build(job, NULL, job->plain, error))
+			return false;
+	}
+	return outcome_judge(job->plain, NULL, job->listener, &job->outcome, error) &&
 	       outcome_check_optimized(job->plain, error);
 }
 
-/* By build id. The training command may have run a copy that was installed and stripped. */
+/* By build id. The training command may have run a copy that was installed. */
 static GHashTable *index_linked(const struct ledger *ledger)
 {
 	GHashTable *paths = string_map_create(NULL);
@@ -118,20 +128,33 @@ static bool rebuild(struct job *job, GError **error)
 		if (!shelf_add(job->shelf, path, error))
 			return false;
 	}
-	outdate_noted(job->options->training.directory);
 
 	auto_ptr(ledger) ledger = ledger_create();
 
-	job->is_rebuilt = run_build(job, supply, ledger, error);
-	return job->is_rebuilt;
+	/* A failure now is not for the lack of one. */
+	ledger->ran_compiler = true;
+	if (!run_build(job, supply, ledger, error) ||
+	    !outcome_judge(ledger, supply, job->listener, &job->outcome, error))
+		return false;
+	if (job->outcome.coverage < FUNCTIONS_OF_SAME_PROGRAM)
+		return fail_with(error, "most of the hot code was not compiled again. Let --build "
+					"clean first, as in 'make clean && make'.");
+	job->is_rebuilt = true;
+	return true;
 }
 
 static bool show_build(void *context, unsigned int command, GError **error)
 {
 	struct job *job = context;
 
+	/* Unless told to take turns at once, the plain build has had a whole run by now. */
+	if (command == BUILD_OPTIMIZED && !job->options->bench.turns &&
+	    !shelf_check_used(job->shelf, error))
+		return false;
+	if (!shelf_show(job->shelf, command, error))
+		return false;
 	job->timed = command;
-	return shelf_show(job->shelf, command, error);
+	return true;
 }
 
 static void show_round(void *context, const char *line)
@@ -155,7 +178,8 @@ static bool time_both(struct job *job, GError **error)
 	PROGRESS_SCOPE(job->listener);
 
 	if (bench_run(&plan, job->listener, &job->result, &cause))
-		return shelf_show(job->shelf, BUILD_OPTIMIZED, error);
+		return shelf_show(job->shelf, BUILD_OPTIMIZED, error) &&
+		       shelf_check_used(job->shelf, error);
 	/* A program that fails only when optimized must not be left behind. */
 	if (bench_signal_of(cause))
 		raise(bench_signal_of(cause));
@@ -193,8 +217,10 @@ static void leave_working_build(struct job *job, unsigned int step, GError **err
 	if (step == STEP_RECORD)
 		error_add_line(error, "The plain build is in place.");
 	else if (job->is_rebuilt || shelf_restore(job->shelf, &cause))
-		error_add_line(error, "The %s build is in place, and the counts are in %s.",
-			       job->is_rebuilt ? "optimized" : "plain", directory);
+		error_add_line(error, "The %s in place, and the counts are in %s.",
+			       job->is_rebuilt ? "optimized build is"
+					       : "plain programs and libraries are",
+			       directory);
 	else
 		error_add_line(error, "The plain build could not be put back: %s", cause->message);
 }
@@ -235,12 +261,24 @@ static void describe(const struct job *job)
 	json_object_update_new(job->result, json_object_of(members));
 }
 
+static bool check_builds_nothing(const char *option, const char *command, GError **error)
+{
+	return !g_regex_match_simple("(^|[\\s;&|(])(cargo (r|run|bench|test)|go (run|test))(\\s|$)",
+				     command, G_REGEX_RAW, 0) ||
+	       fail_as(error, FAILURE_USAGE,
+		       "%s would build the program anew, without our flags. Run it by its path "
+		       "instead, as in target/release/app.",
+		       option);
+}
+
 bool optimize_run(const struct optimize_options *options, const struct listener *listener,
 		  json_t **result, GError **error)
 {
 	auto_ptr(trainer) trainer = NULL;
 
-	if (!trainer_create(&options->training, &trainer, error))
+	if (!check_builds_nothing("--train", options->training.command, error) ||
+	    !check_builds_nothing("--time", options->time ?: "", error) ||
+	    !trainer_create(&options->training, &trainer, error))
 		return false;
 
 	auto_ptr(relay) relay = relay_create(0);

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "store/store.h"
+#include "toolchain/strays.h"
 
 struct noting {
 	json_t *outputs;
@@ -43,12 +44,17 @@ static void note_file(const struct noting *noting, const char *path)
 }
 
 /* With libtool, make's target is not the object, but a file that names it. */
-static void note_output(void *path, void *unused, void *noting)
+static char *libtool_target(const char *path)
 {
 	g_auto(GStrv) parts =
 		g_regex_split_simple("^(.*?)(?:/\\.libs)?(/[^/]*)\\.o$", path, G_REGEX_RAW, 0);
-	g_autofree char *for_libtool =
-		g_strv_length(parts) > 2 ? g_strconcat(parts[1], parts[2], ".lo", NULL) : NULL;
+
+	return g_strv_length(parts) > 2 ? g_strconcat(parts[1], parts[2], ".lo", NULL) : NULL;
+}
+
+static void note_output(void *path, void *unused, void *noting)
+{
+	g_autofree char *for_libtool = libtool_target(path);
 
 	note_file(noting, path);
 	if (for_libtool)
@@ -63,9 +69,24 @@ static bool is_unchanged(const json_t *output)
 	return identity && !g_strcmp0(identity, text_at(output, "identity"));
 }
 
+bool outdate_prepare(const char *directory, GError **error)
+{
+	g_autofree char *path = list_path(directory);
+	g_autoptr(GString) empty = g_string_new("{}\n");
+
+	return !access(path, F_OK) || store_replace(path, NULL, empty, error);
+}
+
 bool outdate_note(const char *directory, const struct ledger *ledger, GError **error)
 {
 	g_autofree char *path = list_path(directory);
+
+	if (access(path, F_OK) < 0)
+		return fail_with(error,
+				 "the build removes %s, and would take the counts with it. Give -o "
+				 "a directory outside the build's.",
+				 directory);
+
 	json_auto_t *before = json_load_file(path, 0, NULL);
 	struct noting noting = { json_array(), ledger };
 	json_auto_t *list = json_pack("{s:o}", "outputs", noting.outputs);
@@ -75,19 +96,42 @@ bool outdate_note(const char *directory, const struct ledger *ledger, GError **e
 			json_array_append(noting.outputs, output);
 	}
 	g_hash_table_foreach(ledger->outputs, note_output, &noting);
-	if (!json_array_size(noting.outputs))
-		return true;
 
 	g_autoptr(GString) text = json_write(list, JSON_FOR_FILE);
 
 	return store_replace(path, NULL, text, error);
 }
 
+static void back_date(const char *path)
+{
+	const struct timespec long_ago[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = 1 } };
+
+	utimensat(AT_FDCWD, path, long_ago, AT_SYMLINK_NOFOLLOW);
+}
+
+bool outdate_strays(const struct ledger *ledger)
+{
+	__attribute__((cleanup(strays_deinit))) struct strays strays;
+	bool has_any = false;
+
+	strays_find(ledger, &strays);
+	ptr_array_for_each(const char, path, strays.stale_files) {
+		g_autofree char *target = libtool_target(path);
+
+		/* An archive would only be made again of the same objects. */
+		if (!g_str_has_suffix(path, ".o"))
+			continue;
+		has_any = true;
+		back_date(path);
+		back_date(target);
+	}
+	return has_any;
+}
+
 /* A program stays in its place and works. Cargo ignores times, but runs its programs by other
  * links. */
 void outdate_noted(const char *directory)
 {
-	const struct timespec long_ago[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = 1 } };
 	g_autofree char *list_file = list_path(directory);
 	json_auto_t *list = json_load_file(list_file, 0, NULL);
 
@@ -97,6 +141,6 @@ void outdate_noted(const char *directory)
 		if (is_unchanged(output) && is_true_at(output, "remove"))
 			unlink(path);
 		else if (is_unchanged(output))
-			utimensat(AT_FDCWD, path, long_ago, AT_SYMLINK_NOFOLLOW);
+			back_date(path);
 	}
 }

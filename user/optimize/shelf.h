@@ -14,6 +14,8 @@ struct shelf *shelf_create(const char *directory);
 void shelf_destroy(struct shelf *shelf);
 DEFINE_AUTO_PTR(shelf)
 
+/* With the links to it that lie beside it, and the hard links in the directory above, as Cargo has.
+ */
 bool shelf_add(struct shelf *shelf, const char *path, GError **error);
 
 /*
@@ -21,6 +23,9 @@ bool shelf_add(struct shelf *shelf, const char *path, GError **error);
  * only a few renames, so one command line can run either build in turns.
  */
 bool shelf_show(struct shelf *shelf, enum which_build build, GError **error);
+
+/* Fails unless some process has opened a plain file since the first was shown. */
+bool shelf_check_used(struct shelf *shelf, GError **error);
 
 /* Puts the plain files back for good. */
 bool shelf_restore(struct shelf *shelf, GError **error);

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "bench/session.h"
 #include "process/fork.h"
 #include "process/relay.h"
 #include "record/broker/privilege.h"
@@ -15,6 +18,10 @@
 
 /* Nobody is served by the training run, so it may pay a sixth of its time to be done sooner. */
 #define TRAINING_HZ "2000"
+
+#define POLL_NS (100 * NS_PER_MS)
+#define RUN_PATIENCE_NS (3 * NS_PER_SECOND)
+#define PASSES_PER_SIGNAL 20
 
 struct trainer {
 	const struct training *training;
@@ -106,8 +113,51 @@ static bool explain(const json_t *goal, GError **error)
 	if (!strcmp(reason, "no_profile"))
 		return fail_with(error,
 				 "the training command gives no profile. Give --train a command "
-				 "that keeps the program busy which --build makes.");
+				 "that keeps the program busy which --build makes. The build must "
+				 "not strip it.");
 	return fail_with(error, "the recorder stopped, for the reason above.");
+}
+
+static const json_t *goal_in(const json_t *status, const json_t *earlier_status)
+{
+	return json_equal(earlier_status, status) ? NULL : json_object_get(status, "until_enough");
+}
+
+/*
+ * The recorder would wait for a run that never ends, after it has stopped recording. If so, this
+ * returns its status from before we ended it, and otherwise NULL.
+ */
+static json_t *await_recorder(const struct trainer *trainer, const json_t *earlier_status)
+{
+	unsigned int patience = RUN_PATIENCE_NS / POLL_NS;
+	json_t *last = NULL;
+
+	while (!waitpid(trainer->pid, NULL, WNOHANG)) {
+		json_auto_t *status = read_status(trainer->training);
+
+		if (!last && !g_strcmp0(text_at(status, "state"), "finished") &&
+		    goal_in(status, earlier_status) && !--patience) {
+			last = json_incref(status);
+			kill(trainer->pid, SIGTERM);
+		}
+		g_usleep(POLL_NS / NS_PER_US);
+	}
+	return last;
+}
+
+/* A shell that is ended leaves its children behind, and they have become ours. */
+static void end_orphans(void)
+{
+	for (int pass = 0; pass < 2 * PASSES_PER_SIGNAL; pass++) {
+		pid_t ended;
+
+		while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+			continue;
+		if (ended < 0)
+			return;
+		session_signal(getpid(), pass < PASSES_PER_SIGNAL ? SIGTERM : SIGKILL);
+		g_usleep(POLL_NS / NS_PER_US);
+	}
 }
 
 bool trainer_run(struct trainer *trainer, struct training_result *result, GError **error)
@@ -115,13 +165,18 @@ bool trainer_run(struct trainer *trainer, struct training_result *result, GError
 	json_auto_t *before = read_status(trainer->training);
 	auto_ptr(relay) relay = relay_create(trainer->pid);
 
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	send(trainer->gate, "", 1, MSG_NOSIGNAL);
-	TEMP_FAILURE_RETRY(waitpid(trainer->pid, NULL, 0));
+
+	json_auto_t *cut_off = await_recorder(trainer, before);
+
+	if (cut_off || relay_caught())
+		end_orphans();
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	trainer->pid = 0;
 
-	json_auto_t *status = read_status(trainer->training);
-	const json_t *goal =
-		json_equal(before, status) ? NULL : json_object_get(status, "until_enough");
+	json_auto_t *status = json_incref(cut_off) ?: read_status(trainer->training);
+	const json_t *goal = goal_in(status, before);
 	const char *reason = text_at(goal, "reason");
 
 	if (g_strcmp0(reason, "enough") && g_strcmp0(reason, "duration"))

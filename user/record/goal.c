@@ -203,9 +203,14 @@ bool goal_check(struct goal *goal)
 	uint64_t cost_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - before_ns;
 
 	goal->check_due_ns = monotonic_ns() + gap_to_next_check_ns(goal, subject, cost_ns);
-	if (targets_command_runs(goal->targets))
+	if (!targets_command_runs(goal->targets))
+		decide(goal, subject, flaw);
+	else if (goal->state.is_enough)
 		return tell_of_endless_run(goal);
-	decide(goal, subject, flaw);
+	else if ((goal->state.reason =
+			  outlook_judge_run(&goal->outlook, goal->sampling, goal->targets,
+					    goal->repeater.start_ns, &goal->state.message)))
+		log_info("%s", goal->state.message);
 	return false;
 }
 

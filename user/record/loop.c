@@ -326,7 +326,8 @@ static int outlast_command(struct recorder *recorder)
 
 	if (is_spent)
 		targets_signal_command(targets, SIGTERM);
-	else if (targets_command_runs(targets) && recorder->options->duration_ns)
+	else if (targets_command_runs(targets) &&
+		 (recorder->options->duration_ns || (recorder->goal && !recorder->is_interrupted)))
 		log_info("the recording is over; waiting for %s to end.", targets->launch->name);
 	while (targets_command_runs(targets)) {
 		if (!wait_for(recorder, targets->launch->pidfd, &interrupted))

@@ -83,3 +83,19 @@ enum stop_reason outlook_judge(struct outlook *outlook, const struct sampling *s
 	*message = explain_absence(subject);
 	return STOP_NO_PROFILE;
 }
+
+enum stop_reason outlook_judge_run(struct outlook *outlook, const struct sampling *sampling,
+				   const struct targets *targets, uint64_t start_ns, char **message)
+{
+	uint64_t quiet_ns = monotonic_ns() - MAX(outlook->busy_ns, start_ns);
+	uint64_t cpu_ns = sampling->totals.target_cpu_ns;
+
+	if ((double)(cpu_ns - outlook->busy_cpu_ns) >= LEAST_LOAD * (double)quiet_ns) {
+		outlook->busy_ns = monotonic_ns();
+		outlook->busy_cpu_ns = cpu_ns;
+	} else if (quiet_ns >= LONGEST_STRETCH_NS) {
+		*message = explain_idleness(targets, quiet_ns);
+		return STOP_IDLE;
+	}
+	return STOP_NOT_YET;
+}

@@ -12,6 +12,9 @@ struct outlook {
 	uint64_t cpu_ns;
 	uint64_t subject_samples;
 	unsigned int runs;
+	/* When the target was last seen to be busy, and its CPU time then. */
+	uint64_t busy_ns;
+	uint64_t busy_cpu_ns;
 };
 
 /*
@@ -21,3 +24,8 @@ struct outlook {
 enum stop_reason outlook_judge(struct outlook *outlook, const struct sampling *sampling,
 			       const struct targets *targets, const struct recorded_build *subject,
 			       char **message);
+
+/* Likewise in the middle of a run that started at `start_ns`, where only idleness is judged. */
+enum stop_reason outlook_judge_run(struct outlook *outlook, const struct sampling *sampling,
+				   const struct targets *targets, uint64_t start_ns,
+				   char **message);

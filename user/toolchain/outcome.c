@@ -14,7 +14,7 @@
 /* With less of the counts, names have matched by chance. */
 #define LEAST_OF_SAME_PROGRAM 0.05
 
-#define CLEAN_REMEDY "Clean it first, as in `make clean`, and run this again."
+#define CLEAN_REMEDY "Clean it first, as with `make clean` or `cargo clean`."
 #define ESCAPE_REMEDY                                                                         \
 	"Run spgo-bpf inside any container, call the compiler by its usual name, or put the " \
 	"flags "                                                                              \
@@ -243,7 +243,7 @@ static bool judge_build(const struct judge *judge, GError **error)
 			     "the build also linked %u object%s from an earlier build, as in %s. "
 			     "Unless that build had the same flags, clean first.",
 			     judge->strays.stale, plural(judge->strays.stale),
-			     judge->strays.stale_example);
+			     (char *)judge->strays.stale_files->pdata[0]);
 	return ok;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/read.h"
+#include "base/text.h"
 #include "binary/elf_file.h"
 #include "toolchain/pattern.h"
 
@@ -44,10 +45,9 @@ static bool is_stray(const struct search *search, Elf *object)
 static void add_stale(struct strays *strays, const char *path)
 {
 	strays->stale++;
-	if (!strays->stale_example || strcmp(path, strays->stale_example) < 0) {
-		g_free(strays->stale_example);
-		strays->stale_example = g_strdup(path);
-	}
+	if (!strays->stale_files->len ||
+	    strcmp(path, strays->stale_files->pdata[strays->stale_files->len - 1]) != 0)
+		g_ptr_array_add(strays->stale_files, g_strdup(path));
 }
 
 /* An archive's members have no times, so those that we did not see are taken for old. */
@@ -90,15 +90,16 @@ void strays_find(const struct ledger *ledger, struct strays *strays)
 	g_autoptr(GHashTable) seen = string_set_create();
 	struct search search = { strays, seen, ledger };
 
-	*strays = (struct strays){ 0 };
+	*strays = (struct strays){ .stale_files = owning_list_create() };
 	elf_version(EV_CURRENT);
 	array_for_each(const struct compiled_unit, unit, ledger->units)
 		g_hash_table_add(seen, g_path_get_basename(unit->source.path));
 	g_hash_table_foreach(ledger->link_inputs, search_input, &search);
+	g_ptr_array_sort(strays->stale_files, strings_compare);
 }
 
 void strays_deinit(struct strays *strays)
 {
-	g_free(strays->stale_example);
+	g_ptr_array_unref(strays->stale_files);
 	g_free(strays->escaped);
 }
