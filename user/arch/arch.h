@@ -13,6 +13,8 @@ struct arch {
 		       struct instruction *instruction);
 	/* Likewise: the address of its operand in memory, if that is relative to the code. Or 0. */
 	uint64_t (*find_slot)(const uint8_t *bytes, size_t size, uint64_t elf_vaddr);
+	/* Likewise: what it has to do with a decision. All is zero if nothing. */
+	struct operation (*describe)(const uint8_t *bytes, size_t size);
 };
 
 extern const struct arch arch_x86_64;

@@ -23,6 +23,32 @@ struct instruction {
 	uint8_t kind; /* enum instruction_kind */
 };
 
+/* Whether signed or not. */
+enum relation {
+	RELATION_UNKNOWN,
+	RELATION_UNORDERED, /* a test for NaN, which is part of another comparison */
+	RELATION_EQUAL,
+	RELATION_NOT_EQUAL,
+	RELATION_LESS,
+	RELATION_NOT_LESS,
+	RELATION_GREATER,
+	RELATION_NOT_GREATER,
+};
+
+/* What a branch tests, in machine code or in a compiler's own terms. */
+struct condition {
+	enum relation relation;
+	bool has_constant; /* as its second operand */
+	int64_t constant;
+};
+
+/* An instruction's part in a decision. */
+struct operation {
+	bool compares;
+	bool selects;		    /* it decides without a branch */
+	struct condition condition; /* a jump has the relation, and a comparison the constant */
+};
+
 static inline uint64_t instruction_end(const struct instruction *instruction)
 {
 	return instruction->elf_vaddr + instruction->size;

@@ -1,6 +1,7 @@
 /* Decoding x86-64. */
 #include <Zydis/Zydis.h>
 #include <elf.h>
+#include <string.h>
 
 #include "arch/arch.h"
 
@@ -64,4 +65,63 @@ static bool decode_instruction(const uint8_t *bytes, size_t size, uint64_t elf_v
 	return true;
 }
 
-const struct arch arch_x86_64 = { EM_X86_64, decode_instruction, find_slot };
+static enum relation relation_of_jump(ZydisMnemonic mnemonic)
+{
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_JP:
+	case ZYDIS_MNEMONIC_JNP:
+		return RELATION_UNORDERED;
+	case ZYDIS_MNEMONIC_JZ:
+		return RELATION_EQUAL;
+	case ZYDIS_MNEMONIC_JNZ:
+		return RELATION_NOT_EQUAL;
+	case ZYDIS_MNEMONIC_JB:
+	case ZYDIS_MNEMONIC_JL:
+	case ZYDIS_MNEMONIC_JS:
+		return RELATION_LESS;
+	case ZYDIS_MNEMONIC_JNB:
+	case ZYDIS_MNEMONIC_JNL:
+	case ZYDIS_MNEMONIC_JNS:
+		return RELATION_NOT_LESS;
+	case ZYDIS_MNEMONIC_JNBE:
+	case ZYDIS_MNEMONIC_JNLE:
+		return RELATION_GREATER;
+	case ZYDIS_MNEMONIC_JBE:
+	case ZYDIS_MNEMONIC_JLE:
+		return RELATION_NOT_GREATER;
+	default:
+		return RELATION_UNKNOWN;
+	}
+}
+
+static bool selects(ZydisMnemonic mnemonic)
+{
+	static const char *const families[] = { "cmov", "set",	 "adc",	  "sbb",  "mins",
+						"maxs", "cmpss", "cmpsd", "blend" };
+	const char *name = ZydisMnemonicGetString(mnemonic);
+
+	name += *name == 'v';
+	for (size_t i = 0; i < sizeof(families) / sizeof(*families); i++) {
+		if (!strncmp(name, families[i], strlen(families[i])))
+			return true;
+	}
+	return false;
+}
+
+static struct operation describe(const uint8_t *bytes, size_t size)
+{
+	ZydisDecodedInstruction decoded;
+
+	if (!decode(bytes, size, &decoded))
+		return (struct operation){ 0 };
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_TEST)
+		return (struct operation){ .compares = true, .condition.has_constant = true };
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_CMP)
+		return (struct operation){ .compares = true,
+					   .condition.has_constant = decoded.raw.imm[0].size,
+					   .condition.constant = decoded.raw.imm[0].value.s };
+	return (struct operation){ .selects = selects(decoded.mnemonic),
+				   .condition.relation = relation_of_jump(decoded.mnemonic) };
+}
+
+const struct arch arch_x86_64 = { EM_X86_64, decode_instruction, find_slot, describe };

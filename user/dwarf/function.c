@@ -123,6 +123,14 @@ static void follow_origins(Dwarf_Die *die)
 		continue;
 }
 
+const char *dwarf_function_unit(Dwarf_Die *die)
+{
+	Dwarf_Die entry = *die, unit;
+
+	follow_origins(&entry);
+	return dwarf_diecu(&entry, &unit, NULL, NULL) ? dwarf_diename(&unit) : NULL;
+}
+
 static uint32_t own_line(Dwarf_Die *die)
 {
 	Dwarf_Word line;

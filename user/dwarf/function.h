@@ -26,6 +26,9 @@ bool dwarf_function_file(Dwarf_Die *die, Dwarf_Attribute *file);
  */
 uint32_t dwarf_function_class_line(Dwarf_Die *die);
 
+/* The source file that was compiled for it, also if LTO has moved its code. NULL if unknown. */
+const char *dwarf_function_unit(Dwarf_Die *die);
+
 /* Whether C or C++ source gave the function its symbol with an asm label. */
 bool dwarf_function_has_label(Dwarf_Die *die);
 

@@ -192,6 +192,23 @@ size_t dwarf_index_hidden_rows(struct dwarf_index *index, uint64_t elf_vaddr,
 	return body ? line_table_hidden(body->unit->lines, elf_vaddr, first) : 0;
 }
 
+size_t dwarf_index_markers(struct dwarf_index *index, uint64_t elf_vaddr,
+			   const struct line_row **first)
+{
+	*first = NULL;
+
+	size_t hidden = dwarf_index_hidden_rows(index, elf_vaddr, first);
+
+	return hidden + (*first && (*first)[hidden].is_marker);
+}
+
+const char *dwarf_index_path(struct dwarf_index *index, uint64_t elf_vaddr, uint32_t file)
+{
+	struct body *body = find_body(index, elf_vaddr);
+
+	return body ? dwarf_paths_of_row(index->paths, &body->unit->die, file) : NULL;
+}
+
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
 		       struct frame_files files[MAX_DWARF_DEPTH])
 {

@@ -81,6 +81,13 @@ size_t dwarf_index_frames(struct dwarf_index *index, uint64_t elf_vaddr,
 size_t dwarf_index_hidden_rows(struct dwarf_index *index, uint64_t elf_vaddr,
 			       const struct line_row **first);
 
+/* All markers at the address, in order: those rows, and the instruction's own if it is one. */
+size_t dwarf_index_markers(struct dwarf_index *index, uint64_t elf_vaddr,
+			   const struct line_row **first);
+
+/* The path of the file that has this number in the address's unit, or NULL. */
+const char *dwarf_index_path(struct dwarf_index *index, uint64_t elf_vaddr, uint32_t file);
+
 /* The files of the frames that dwarf_index_frames() gives. Reading them is slower. */
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
 		       struct frame_files files[MAX_DWARF_DEPTH]);

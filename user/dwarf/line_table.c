@@ -25,7 +25,6 @@ struct machine {
 
 	struct line_row row;
 	bool is_statement;
-	bool last_is_marker; /* the last row stays if the next has the same address */
 	const struct unit_code *code;
 	GArray *rows;
 	unsigned int sequence_start; /* the index in `rows` at which the open sequence starts */
@@ -82,12 +81,12 @@ static void emit_row(struct machine *machine)
 
 	if (!last)
 		machine->first_line = machine->row.line;
-	if (last && last->elf_vaddr == machine->row.elf_vaddr && !machine->last_is_marker)
+	machine->row.is_marker = machine->code->has_markers && machine->is_statement;
+	if (last && last->elf_vaddr == machine->row.elf_vaddr && !last->is_marker)
 		*last = machine->row;
 	else
 		g_array_append_val(rows, machine->row);
 	machine->row.discriminator = 0;
-	machine->last_is_marker = machine->code->has_markers && machine->is_statement;
 }
 
 static void end_sequence(struct machine *machine)

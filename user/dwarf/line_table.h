@@ -9,7 +9,8 @@ struct line_row {
 	uint32_t line; /* 0 if the code has none */
 	uint32_t discriminator;
 	uint32_t file;	 /* an index into the unit's list of files */
-	uint32_t column; /* 0 if unknown */
+	uint32_t column : 31; /* 0 if unknown */
+	bool is_marker : 1;   /* see markers.h */
 };
 
 /* What else is known of the unit's code. */

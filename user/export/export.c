@@ -29,12 +29,12 @@ void export_result_destroy(struct export_result *result)
 	g_free(result);
 }
 
-static struct weighted_edges *weigh(const struct job *job, const struct build *build)
+static struct weighted_edges *weigh(const struct build *build, const struct export_options *options,
+				    const struct listener *listener)
 {
-	const struct listener *listener = job->draft.listener;
 	struct correction correction;
 	struct weighted_edges *edges = correction_weigh(
-		build->counts, build->binary, job->options->keep_raw, listener, &correction);
+		build->counts, build->binary, options->keep_raw, listener, &correction);
 
 	if (correction.state == CORRECTION_FAILED)
 		tell_warning(
@@ -49,6 +49,25 @@ static struct weighted_edges *weigh(const struct job *job, const struct build *b
 			"bias. If it was changed afterwards, name the original with --binary.",
 			build->binary->path);
 	return edges;
+}
+
+bool export_weigh(const GPtrArray *builds, const struct export_options *options,
+		  const struct listener *listener, GPtrArray *edges, GError **error)
+{
+	g_autoptr(GPtrArray) counts = g_ptr_array_new();
+
+	ptr_array_for_each(const struct build, build, builds) {
+		auto_ptr(loan) loan = NULL;
+
+		if (!binary_borrow_files(build->binary, &loan, error))
+			return false;
+		g_ptr_array_add(counts, (void *)build->counts);
+		tell_progress(listener, "weighing counts: binary %u of %u, %s", counts->len,
+			      builds->len, basename(build->counts->path));
+		g_ptr_array_add(edges, weigh(build, options, listener));
+	}
+	counts_balance(counts, edges, options->has_weights, listener);
+	return true;
 }
 
 static unsigned int choose_gcc(const struct job *job, struct compiler built_with)
@@ -215,7 +234,6 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 {
 	const struct build *first = builds->pdata[0];
 	auto_ptr(export_result) made = g_new(struct export_result, 1);
-	g_autoptr(GPtrArray) counts = g_ptr_array_new();
 	auto_ptr(collection) collection = collection_create(builds, options, listener);
 	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new_with_free_func(stacks_free);
@@ -230,17 +248,11 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 			   made,
 			   collection };
 
-	ptr_array_for_each(const struct build, build, builds) {
-		auto_ptr(loan) loan = NULL;
-
-		if (!binary_borrow_files(build->binary, &loan, error))
-			return false;
-		g_ptr_array_add(counts, (void *)build->counts);
-		tell_progress(listener, "weighing counts: binary %u of %u, %s", counts->len,
-			      builds->len, basename(build->counts->path));
-		g_ptr_array_add(edges, weigh(&job, build));
-	}
-	counts_balance(counts, edges, options->has_weights, listener);
+	if (options->format == &format_gcda)
+		return fail_as(error, FAILURE_USAGE,
+			       "the format gcda has a file for each object. Write them to disk.");
+	if (!export_weigh(builds, options, listener, edges, error))
+		return false;
 
 	/* A writer of addresses reads the code itself. */
 	auto_ptr(loan) loan = NULL;

@@ -31,6 +31,10 @@ bool export_builds(const GPtrArray *builds, const struct export_options *options
 void export_result_destroy(struct export_result *result);
 DEFINE_AUTO_PTR(export_result)
 
+/* Appends the struct weighted_edges of each build: corrected for bias, and weighed as above. */
+bool export_weigh(const GPtrArray *builds, const struct export_options *options,
+		  const struct listener *listener, GPtrArray *edges, GError **error);
+
 static inline const GString *export_result_profile(const struct export_result *result)
 {
 	return ((const struct format_file *)result->files->pdata[0])->contents;

@@ -14,6 +14,13 @@ bool export_options_check(const struct export_options *options, GError **error)
 {
 	const struct format *format = options->format;
 
+	if (format == &format_gcda && !options->graphs)
+		return fail_as(error, FAILURE_USAGE,
+			       "--format gcda needs GCC's flow graphs. Let `spgo-bpf build "
+			       "--profile` get them, or give `spgo-bpf export` --graphs DIR.");
+	if (format != &format_gcda && options->graphs)
+		return fail_as(error, FAILURE_USAGE,
+			       "--graphs applies to --format gcda. Add that too.");
 	if (options->gcc_version && format && format->reader != COMPILER_GCC)
 		return fail_as(error, FAILURE_USAGE,
 			       "--gcc-version does not apply to --format %s. Drop one.",

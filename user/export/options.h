@@ -7,6 +7,7 @@ struct export_options {
 	const struct format *format;   /* NULL: what the compiler that built the binary reads */
 	unsigned int gcc_version;      /* GCC's major version; 0 follows the binary */
 	unsigned int gcc_file_version; /* instead: the nearest GCC that reads this version; or 0 */
+	char *graphs;		       /* for gcda: the tree that holds GCC's graphs */
 	bool symbol_list;	       /* for llvm: also name the functions that never ran */
 	bool no_probes;		       /* count lines even if the binary has pseudo-probes */
 	bool skip_missing;	       /* leave out what has no debug info */

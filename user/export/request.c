@@ -2,6 +2,7 @@
 
 #include "export/builds.h"
 #include "export/destination.h"
+#include "export/gcda.h"
 #include "export/manifest.h"
 
 void export_request_init(struct export_request *request)
@@ -14,6 +15,14 @@ void export_request_deinit(struct export_request *request)
 {
 	input_options_deinit(&request->input);
 	g_free(request->manifest);
+	g_free(request->options.graphs);
+}
+
+static bool copy_text(const char *option, const char *text, void *field, GError **error)
+{
+	g_free(*(char **)field);
+	*(char **)field = g_strdup(text);
+	return true;
 }
 
 static bool choose_manifest(const char *option, const char *path, void *field, GError **error)
@@ -33,6 +42,8 @@ const struct option_row export_release_options[] = {
 };
 
 const struct option_row export_output_options[] = {
+	{ "graphs", "DIR", "for gcda: the tree with GCC's dumps and .gcno files", copy_text,
+	  offsetof(struct export_request, options.graphs) },
 	{ "symbol-list", NULL, "name the functions that never ran, which clang takes for cold",
 	  set_flag, offsetof(struct export_request, options.symbol_list) },
 	{ "no-probes", NULL, "count lines even if the binary has pseudo-probes", set_flag,
@@ -62,6 +73,8 @@ bool export_request_check(const struct export_request *request, GError **error)
 			       "spgo-bpf export spgo-out -o app.prof");
 	if (!export_options_check(&request->options, error))
 		return false;
+	if (format == &format_gcda && request->manifest)
+		return fail_as(error, FAILURE_USAGE, "--format gcda has no manifest. Drop one.");
 	if (format_holds_addresses(format) && request->input.binaries->len > 1)
 		return fail_as(
 			error, FAILURE_USAGE,
@@ -79,11 +92,15 @@ bool export_request_run(const struct export_request *request, const char *output
 	auto_ptr(export_result) result = NULL;
 
 	options.wants_shapes = destination_has_manifest(request, output);
-	return export_request_check(request, error) && destination_check(request, output, error) &&
-	       (*input ||
-		input_open(&request->input, request->input.names, listener, input, error)) &&
-	       export_choose_builds(*input, &options, &builds, error) &&
-	       destination_check_clashes(request, builds, output, error) &&
+	if (!export_request_check(request, error) ||
+	    !(options.graphs ? export_gcda_check(options.graphs, output, error)
+			     : destination_check(request, output, error)) ||
+	    (!*input && !input_open(&request->input, request->input.names, listener, input, error)) ||
+	    !export_choose_builds(*input, &options, &builds, error))
+		return false;
+	if (options.graphs)
+		return export_gcda_tree(builds, &request->input, &options, output, listener, error);
+	return destination_check_clashes(request, builds, output, error) &&
 	       export_builds(builds, &options, listener, &result, error) &&
 	       destination_write(request, builds, result, output, listener, error);
 }

@@ -12,6 +12,7 @@ enum format_material {
 	MATERIAL_LINES,
 	MATERIAL_STACKS,
 	MATERIAL_ADDRESSES, /* of one binary */
+	MATERIAL_GRAPHS,    /* GCC's, which only export/gcda.h takes. It has no writer here. */
 };
 
 /* A profile in the making. Only the members for the format's material are set. */
@@ -54,7 +55,7 @@ struct format {
 };
 
 /* In the order of --help. ROW(name) stands for `const struct format format_name`. */
-#define FORMATS(ROW) ROW(llvm) ROW(llvm_text) ROW(gcc) ROW(bolt) ROW(pprof) ROW(counts)
+#define FORMATS(ROW) ROW(llvm) ROW(llvm_text) ROW(gcc) ROW(bolt) ROW(pprof) ROW(counts) ROW(gcda)
 
 #define DECLARE_FORMAT(name) extern const struct format format_##name;
 FORMATS(DECLARE_FORMAT)

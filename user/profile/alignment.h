@@ -11,6 +11,12 @@ struct alignment {
 	GArray *places; /* for each old line, in order; NULL if none has moved or gone */
 };
 
+/* `new_outline` tells which callees were renamed, and may be NULL. */
+struct alignment *alignment_create(const struct outlined *old, const struct outlined *new,
+				   const struct outline *new_outline);
+void alignment_destroy(struct alignment *alignment);
+DEFINE_AUTO_PTR(alignment)
+
 /* The new offset of the statement at an old one, or LINE_IS_GONE. */
 int alignment_find(const struct alignment *alignment, uint16_t line_offset);
 

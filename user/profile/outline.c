@@ -47,8 +47,8 @@ void outline_destroy(struct outline *outline)
 	g_free(outline);
 }
 
-/* FNV-1a of the name without the suffix of a clone. */
-static uint16_t call_mark(const char *callee)
+/* FNV-1a. */
+uint16_t call_mark(const char *callee)
 {
 	uint32_t hash = 2166136261U;
 

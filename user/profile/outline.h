@@ -21,6 +21,9 @@ enum {
 	MARKS = 1 << 16,
 };
 
+/* That of a call of this function, or of a clone of it. */
+uint16_t call_mark(const char *callee);
+
 struct mark {
 	uint16_t line_offset;
 	uint16_t value;
