@@ -95,6 +95,7 @@ static void follow_link(const struct creditor *creditor, unsigned int index, boo
 				  route->to.state ? route->to : link->target->chosen, count);
 		if (!is_final)
 			continue;
+		if (getenv("GR") && count > atof(getenv("GR"))) { const struct anchor *a=link->source->anchor,*b=link->target?link->target->anchor:NULL; fprintf(stderr,"GR %.0f cost %.1f %s %.40s: k%d %u:%u s%d j%d -> k%d %u:%u m:", count, route->path.cost, route->to.state?"ok":link->target?"NOPATH":"open", creditor->puzzle->routine->symbol+MAX(0,(int)strlen(creditor->puzzle->routine->symbol)-400), a?(int)a->kind:-1, a?place_line(a->place):0, a?place_column(a->place):0, share->label.sense, link->has_jumped, b?(int)b->kind:-1, b?place_line(b->place):0,b?place_column(b->place):0); array_for_each(const struct marker,m,link->clues.markers) fprintf(stderr," %u:%u/%.1f",place_line(m->place),place_column(m->place),m->weight); fprintf(stderr,"\n"); } //DBG
 		route_credit(creditor->puzzle, link, route, count);
 		/* Both ends have a place, but nothing leads from one to the other. */
 		if (link->target && !route->to.state && share->label.state &&
@@ -121,6 +122,7 @@ static void credit_anchor(const struct creditor *creditor, const struct junction
 {
 	const struct anchor *anchor = junction->anchor;
 
+	if (getenv("GR") && !junction->labels->len && anchor->count > atof(getenv("GR"))) fprintf(stderr,"GU %.0f k%d %u:%u %s %s\n", anchor->count, anchor->kind, place_line(anchor->place), place_column(anchor->place), anchor->callee, creditor->puzzle->routine->symbol); //DBG
 	if (!junction->labels->len || pathfinder_is_exhausted(creditor->puzzle->finder)) {
 		owner_of(creditor->puzzle, anchor)->lost_counts += anchor->count;
 		return;

@@ -136,7 +136,7 @@ static void describe_range(struct describer *describer, const struct span *range
 
 		const char *callee = quarry_symbol(quarry, instruction_target(instruction));
 
-		if (callee)
+		if (callee && !strstr(callee, ".part."))
 			sketch_add_call(quarry->sketch, decoded.place, callee);
 	}
 }

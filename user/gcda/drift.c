@@ -86,6 +86,22 @@ static void keep_line(struct survey *survey, int64_t line, int64_t shift)
 	survey->has_lost_line = false;
 }
 
+/* Of the columns of the old lines in [start, end), the share that the new source has at a shift. */
+static double share_in_place(const struct survey *survey, int64_t start, int64_t end, int64_t shift)
+{
+	unsigned int all = 0, found = 0;
+
+	for_each_between(uint64_t, mark, survey->old->marks, row_at(survey, start),
+			 row_at(survey, end)) {
+		if (place_column(*mark) >= MARK_CALL)
+			continue;
+		all++;
+		found += places_have(survey->new->marks,
+				     row_at(survey, place_line(*mark) + shift) + place_column(*mark));
+	}
+	return (double)found / MAX(all, 1);
+}
+
 /* The lines in [start, end), with offsets from `origin`. */
 static GArray *cut_marks(const struct survey *survey, const struct sketch *sketch, int64_t origin,
 			 int64_t start, int64_t end)
@@ -118,12 +134,17 @@ static void align_piece(struct survey *survey, int64_t start, int64_t end)
 			continue;
 		previous = mark->line_offset;
 
+		int64_t line = origin + previous;
 		int offset = new->len ? alignment_find(alignment, mark->line_offset) : LINE_IS_GONE;
 
-		if (offset == LINE_IS_GONE)
-			survey->has_lost_line = true;
+		if (getenv("GL") && offset != previous) { fprintf(stderr,"GL %x %ld -> %d old:", survey->file, origin+previous, offset<0?-1:offset-previous); array_for_each(const struct mark,m,old) if (m->line_offset==previous) fprintf(stderr," %d",m->value-4096); fprintf(stderr," new:"); array_for_each(const struct mark,m,new) if (m->line_offset==previous) fprintf(stderr," %d",m->value-4096); fprintf(stderr,"\n");} //DBG
+		/* The graphs have more columns, and other calls, also where nothing has changed. */
+		if (share_in_place(survey, line, line + 1, survey->shift) == 1)
+			keep_line(survey, line, survey->shift);
+		else if (offset != LINE_IS_GONE)
+			keep_line(survey, line, shift + offset - previous);
 		else
-			keep_line(survey, origin + previous, shift + offset - previous);
+			survey->has_lost_line = true;
 	}
 }
 
@@ -134,7 +155,9 @@ static void follow_section(struct survey *survey, int64_t start, int64_t end,
 	const GArray *marks = survey->old->marks;
 	unsigned int after = address_lower_bound(marks, row_at(survey, end));
 
-	if (partner)
+	/* Overloads share a name, so the code below has a say too. */
+	if (partner && share_in_place(survey, start, end, place_line(partner->row) - start) >=
+			       share_in_place(survey, start, end, survey->shift))
 		survey->shift = place_line(partner->row) - start;
 	survey->last_kept = start + survey->shift;
 	survey->has_lost_line = false;
@@ -147,7 +170,8 @@ static void follow_section(struct survey *survey, int64_t start, int64_t end,
 	if (!after || g_array_index(marks, uint64_t, after - 1) < row_at(survey, start))
 		return;
 	end = place_line(g_array_index(marks, uint64_t, after - 1)) + 1;
-	for (; start < end; start += LINES_PER_PIECE)
+	/* The line of the declaration has other columns on each side. */
+	for (start++; start < end; start += LINES_PER_PIECE)
 		align_piece(survey, start, MIN(start + LINES_PER_PIECE, end));
 	if (survey->has_lost_line)
 		note_change(survey, end + survey->shift);
@@ -180,7 +204,7 @@ static const struct heading *find_partner(const struct survey *survey, const str
 
 	for (unsigned int i = 0; namesakes && i < namesakes->len; i++)
 		prefer_nearer(&best, namesakes->pdata[i], expected);
-	if (best || g_str_has_prefix(old->name, "_Z"))
+	if ((best && best->row == expected) || g_str_has_prefix(old->name, "_Z"))
 		return best;
 	for_each_between(struct heading, new, survey->new->headings, row_at(survey, 0),
 			 row_at(survey, PLACE_MAX_LINE)) {

@@ -82,6 +82,11 @@ bool gcda_synthesize(const struct gcda_source *source, const char *dump_path,
 		return false;
 	ptr_array_for_each(const struct sampled, sampled, source->binaries)
 		observe_unit(unit, sampled, &observation);
+	if (observation.all && !unit->markers->len)
+		return fail_with(error,
+				 "%s does not show where statements start. Compile its source with "
+				 "-g, and with optimization.",
+				 dump_path);
 	*file = (struct gcda_file){ data_start(unit->notes, (uint32_t)(source->hottest * scale)), 0,
 				    observation.all, observation.aligned };
 	write_functions(unit, scale, file);

@@ -6,6 +6,8 @@
 #define COST_OF_LOWERED_SWITCH 0.2
 #define COST_OF_OTHER_SENSE 0.8
 #define COST_OF_OTHER_CONSTANT 1.0
+#define COST_OF_LOST_CONSTANT 1.0
+#define COST_OF_NEXT_CONSTANT 0.4
 
 /* With more, as in a huge macro, an anchor is left to its neighbours. */
 #define MAX_LABELS 256
@@ -40,10 +42,18 @@ static enum sense sense_of(const struct condition *step, enum relation jump)
 }
 
 /* An instruction may compare a narrower part, and extends the sign of its constant. */
-static bool has_same_constant(const struct condition *a, const struct condition *b)
+static double cost_of_constants(const struct condition *a, const struct condition *b)
 {
-	return a->has_constant == b->has_constant &&
-	       (!a->has_constant || (uint8_t)a->constant == (uint8_t)b->constant);
+	int8_t difference = (int8_t)((uint8_t)a->constant - (uint8_t)b->constant);
+
+	if (a->has_constant != b->has_constant)
+		return COST_OF_LOST_CONSTANT;
+	if (!a->has_constant || !difference)
+		return 0;
+	/* As when x < 8 becomes x <= 7. */
+	return ABS(difference) == 1 && MAX(a->relation, b->relation) > RELATION_NOT_EQUAL
+		       ? COST_OF_NEXT_CONSTANT
+		       : COST_OF_OTHER_CONSTANT;
 }
 
 static bool calls_another(const struct anchor *anchor, const struct step *step)
@@ -81,7 +91,7 @@ void labels_add_readings(GArray *labels, const struct anchor *anchor, struct sta
 
 	enum sense known = sense_of(&step->condition, anchor->condition.relation);
 
-	cost += COST_OF_OTHER_CONSTANT * !has_same_constant(&step->condition, &anchor->condition);
+	cost += cost_of_constants(&step->condition, &anchor->condition);
 	for (enum sense sense = SENSE_JUMPS_IF_TRUE; sense <= SENSE_JUMPS_IF_FALSE; sense++)
 		add_label(labels,
 			  (struct label){ state, sense,
