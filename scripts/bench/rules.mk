@@ -23,3 +23,8 @@ test-programs: $(BUILD)/scripts/bench/correction_time
 
 $(BUILD)/scripts/bench/correction_time: %: %.o $(BUILD)/tests/lib/simulation.o $(ARCHIVE)
 	$(link)
+
+test-programs: $(BUILD)/scripts/bench/odds_error
+
+$(BUILD)/scripts/bench/odds_error: %: %.o $(ARCHIVE)
+	$(link)

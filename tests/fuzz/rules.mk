@@ -1,5 +1,5 @@
-# `make fuzz` runs the readers of .spgo files, perf.data, profiles, pseudo-probes and binaries under
-# libFuzzer, with sanitizers, each for FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
+# `make fuzz` runs the readers of .spgo files, perf.data, profiles, pseudo-probes, binaries and GCC's graphs
+# under libFuzzer, with sanitizers, each for FUZZ_SECONDS. `make fuzz-quick` is a short run from a fixed seed.
 
 FUZZ_CC ?= $(BPF_CLANG)
 FUZZ_SECONDS ?= 60
@@ -7,7 +7,7 @@ FUZZ_FLAGS := -std=gnu11 $(WARNINGS) -O1 -g -fsanitize=fuzzer,address,undefined 
 
 FUZZ_BUILD := $(BUILD)/instrumented
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZED_SOURCES := $(wildcard $(patsubst %,user/%/*.c,arch base binary correction counts dwarf export format perfdata profile))
+FUZZED_SOURCES := $(wildcard $(patsubst %,user/%/*.c,arch base binary correction counts dwarf export format gcda gimple perfdata profile))
 FUZZED_OBJECTS := $(FUZZED_SOURCES:%.c=$(FUZZ_BUILD)/%.o)
 
 .PHONY: fuzz fuzz-quick

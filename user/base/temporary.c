@@ -1,6 +1,8 @@
 #include "base/temporary.h"
 
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -9,6 +11,7 @@
 #define LOCK_ATTEMPTS 100
 #define LOCK_PAUSE_US 1000
 #define CREATE_ATTEMPTS 3
+#define OPEN_DIRECTORIES 8
 
 static int open_directory(const char *directory)
 {
@@ -69,4 +72,14 @@ void temporary_remove_directory(const char *directory)
 
 	if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB))
 		rmdir(directory);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	return remove(path);
+}
+
+void temporary_remove_tree(const char *directory)
+{
+	nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
 }

@@ -18,3 +18,6 @@ bool temporary_remove_stale(const char *directory);
 
 /* Removes the directory, if it is empty and no writer is about to use it. */
 void temporary_remove_directory(const char *directory);
+
+/* Removes a directory that is ours alone, with all that is in it. */
+void temporary_remove_tree(const char *directory);

@@ -1,11 +1,11 @@
 #include "doctor/self_test.h"
 
-#include <ftw.h>
 #include <inttypes.h>
 #include <link.h>
 #include <math.h>
 #include <signal.h>
 
+#include "base/temporary.h"
 #include "arch/known_loop.h"
 #include "binary/binary.h"
 #include "counts/weigh.h"
@@ -17,7 +17,6 @@
 /* A sound source may be off by this much. Chance adds to it, rarely by this many deviations. */
 #define BIAS_PERCENT 3
 #define DEVIATIONS 5
-#define OPEN_DIRECTORIES 8
 
 /* Sums over both copies of the loop. */
 struct tally {
@@ -188,11 +187,6 @@ static bool record(struct diagnosis *diagnosis, const char *program, const char 
 	return false;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	return remove(path);
-}
-
 static void outlive_signal(int number)
 {
 }
@@ -214,6 +208,6 @@ void self_test_run(struct diagnosis *diagnosis, enum source source, uint64_t dur
 	signal(SIGINT, outlive_signal);
 	if (record(diagnosis, program, directory, source, duration_ns))
 		judge(diagnosis, self, directory);
-	nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	temporary_remove_tree(directory);
 	signal(SIGINT, SIG_DFL);
 }

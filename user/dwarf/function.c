@@ -128,7 +128,10 @@ const char *dwarf_function_unit(Dwarf_Die *die)
 	Dwarf_Die entry = *die, unit;
 
 	follow_origins(&entry);
-	return dwarf_diecu(&entry, &unit, NULL, NULL) ? dwarf_diename(&unit) : NULL;
+	/* What dwz has shared lies in a unit without a name. */
+	if (dwarf_diecu(&entry, &unit, NULL, NULL) && dwarf_diename(&unit))
+		return dwarf_diename(&unit);
+	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_diename(&unit) : NULL;
 }
 
 static uint32_t own_line(Dwarf_Die *die)

@@ -117,13 +117,36 @@ static void read_record(const struct parser *parser, struct reader *file)
 		reader_fail(file, record.flaw);
 }
 
+static uint32_t find_root(uint32_t *parents, uint32_t block)
+{
+	for (; parents[block] != block; block = parents[block])
+		parents[block] = parents[parents[block]];
+	return block;
+}
+
+/* The arcs that are not counted can be derived only if they form no cycle. */
 static bool has_whole_graph(const struct noted_function *function)
 {
+	if (function->blocks <= NOTED_EXIT || function->blocks > function->arcs->len + 2)
+		return false;
+
+	g_autofree uint32_t *parents = g_new(uint32_t, function->blocks);
+
+	for (uint32_t block = 0; block < function->blocks; block++)
+		parents[block] = block == NOTED_EXIT ? NOTED_ENTRY : block;
 	array_for_each(const struct noted_arc, arc, function->arcs) {
 		if (arc->from >= function->blocks || arc->to >= function->blocks)
 			return false;
+		if (arc->is_counted)
+			continue;
+
+		uint32_t from = find_root(parents, arc->from), to = find_root(parents, arc->to);
+
+		if (from == to)
+			return false;
+		parents[from] = to;
 	}
-	return function->blocks > NOTED_EXIT && function->blocks <= function->arcs->len + 2;
+	return true;
 }
 
 /* "B22*" is 12.2: a letter for the tens, and digits for the ones and the minor release. */

@@ -36,12 +36,15 @@ static char *complete(const struct proper *proper, const char *path)
 	return g_build_filename(*path == '/' ? "/" : proper->directory, path, NULL);
 }
 
+bool proper_is_program(const char *path)
+{
+	return matches("^cc1(plus)?$", basename(path));
+}
+
 const char *proper_source(const struct proper *proper)
 {
 	const char *source = NULL;
 
-	if (!matches("^cc1(plus)?$", basename(proper->program)))
-		return NULL;
 	for (char *const *word = proper->arguments + 1; *word; word++) {
 		bool is_option = (**word == '-' && (*word)[1]) || **word == '@';
 

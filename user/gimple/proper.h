@@ -14,7 +14,9 @@ struct proper {
 	const char *directory;
 };
 
-/* As it is spelled there. NULL unless this is such a run, and makes code of one regular file. */
+bool proper_is_program(const char *path);
+
+/* As it is spelled there. NULL unless the run makes code of one regular file. */
 const char *proper_source(const struct proper *proper);
 
 /*

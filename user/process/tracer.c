@@ -47,6 +47,15 @@ static G_NORETURN void become_command(const struct tracer *tracer, int gate)
 	_exit(reason == ENOENT ? EXIT_NO_SUCH_COMMAND : EXIT_CANNOT_RUN);
 }
 
+void tracer_release(pid_t pid, enum tracing tracing)
+{
+	if (tracing == TRACING_KILL)
+		kill(pid, SIGKILL);
+	if (tracing == TRACING_AWAIT)
+		order(PTRACE_SETOPTIONS, pid, 0);
+	order(tracing == TRACING_LEAVE ? PTRACE_DETACH : PTRACE_CONT, pid, 0);
+}
+
 static void meet_program(struct trace *trace, pid_t pid)
 {
 	const struct tracer *tracer = trace->tracer;
@@ -55,11 +64,8 @@ static void meet_program(struct trace *trace, pid_t pid)
 				       : TRACING_FOLLOW;
 
 	trace->has_started = true;
-	if (tracing == TRACING_KILL)
-		kill(pid, SIGKILL);
-	if (tracing == TRACING_AWAIT)
-		order(PTRACE_SETOPTIONS, pid, 0);
-	order(tracing == TRACING_LEAVE ? PTRACE_DETACH : PTRACE_CONT, pid, 0);
+	if (tracing != TRACING_HOLD)
+		tracer_release(pid, tracing);
 }
 
 static void resume(struct trace *trace, pid_t pid, int status)

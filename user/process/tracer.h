@@ -14,6 +14,7 @@ enum tracing {
 	TRACING_AWAIT,	/* only its end */
 	TRACING_LEAVE,
 	TRACING_KILL,
+	TRACING_HOLD, /* it stays a newborn until tracer_release() */
 };
 
 /* The callbacks run on a thread of the tracer's own, while the caller waits. */
@@ -22,7 +23,7 @@ struct tracer {
 	bool output_to_stderr;
 	/* `is_command` holds for the first program of all. */
 	enum tracing (*born)(void *context, struct newborn *newborn, bool is_command);
-	/* Of any process or thread that was followed or awaited. */
+	/* Of any process or thread that was followed, awaited or held, or that a callback forked. */
 	void (*ended)(void *context, pid_t pid, bool succeeded);
 	void *context;
 };
@@ -32,3 +33,6 @@ struct tracer {
  * from waitpid(). It is set also if the command could not be executed, which is a failure.
  */
 bool tracer_run(const struct tracer *tracer, int *wait_status, GError **error);
+
+/* For a process that is held. Only a callback may call this. */
+void tracer_release(pid_t pid, enum tracing tracing);

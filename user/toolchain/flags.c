@@ -46,7 +46,8 @@ static void add_use_flags(GPtrArray *flags, const struct invocation *invocation,
 		g_strjoin(" ", recipe_tuning(recipe, kind), recipe->salvage, NULL);
 	g_auto(GStrv) words = g_strsplit(tuning, " ", 0);
 
-	for (char **word = words; *word && invocation->compiles; word++)
+	/* Otherwise toolchain/synthesis.h gives them to the units that need them. */
+	for (char **word = words; *word && invocation->compiles && !profile->gcda; word++)
 		g_ptr_array_add(flags, g_strdup(*word));
 	/* With LTO, the linker runs LLVM's optimizer, and clang does not pass these on to it. */
 	for (char **word = words; *word && invocation->links && invocation->has_lto; word++) {
@@ -93,14 +94,14 @@ const char *flags_build_id(const struct invocation *invocation)
 	return recipe_for(invocation->compiler)->build_id;
 }
 
-const char *flags_objection(const struct invocation *invocation)
+const char *flags_objection(const struct invocation *invocation, bool has_gcda)
 {
 	if (invocation->has_own_pgo)
 		return "a compile that asks for instrumented PGO or for coverage cannot take the "
 		       "profile too. Take those flags out.";
-	if (invocation->compiler.kind == COMPILER_GCC && invocation->is_cxx &&
+	if (invocation->compiler.kind == COMPILER_GCC && invocation->is_cxx && !has_gcda &&
 	    invocation->has_lto && invocation->compiler.major < FIRST_GCC_WITH_SOUND_CXX_LTO)
-		return "this GCC can crash on C++ when it has both -flto and a profile, so such "
+		return "this GCC can crash on C++ when it has both -flto and an AutoFDO profile, so such "
 		       "units do without. Leave out -flto, or use a later GCC.";
 	return NULL;
 }

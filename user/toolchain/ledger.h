@@ -28,6 +28,10 @@ struct ledger {
 	GHashTable *left_alone;	 /* a set of the base names of sources that were given no flags */
 	bool maps_paths;
 
+	unsigned int gcda_units; /* that GCC compiled with a .gcda file */
+	double gcda_counts;	 /* as in struct gcda_file */
+	double gcda_aligned;
+
 	bool ran_go;
 	const struct served_profile *go_profile;
 	unsigned int go_packages; /* that did not come from Go's cache */

@@ -219,6 +219,12 @@ static bool judge_optimized_build(const struct judge *judge, const char *compile
 	else
 		tell_info(judge->listener, "%s%s with the profile, covering %s of its counts.",
 			  compiled, which, words_for_share(coverage.functions).text);
+	if (ledger->gcda_units)
+		tell_info(judge->listener,
+			  "%u unit%s with samples got a .gcda file, which holds %s of %s counts.",
+			  ledger->gcda_units, plural(ledger->gcda_units),
+			  words_for_share(ledger->gcda_aligned / ledger->gcda_counts).text,
+			  ledger->gcda_units == 1 ? "its" : "their");
 	return judge_coverage(judge, coverage, error);
 }
 

@@ -10,6 +10,7 @@
 #include "export/builds.h"
 #include "export/manifest.h"
 #include "export/programs.h"
+#include "format/gcc_releases.h"
 #include "format/pprof_reader.h"
 #include "input/operand.h"
 
@@ -29,6 +30,8 @@ struct supply {
 	GPtrArray *builds;
 	GPtrArray *loans;
 	GHashTable *exports; /* struct served_profile, by format and release */
+	struct gcda_source *gcda;
+	bool has_tried_gcda;
 };
 
 static void served_profile_free(void *pointer)
@@ -55,6 +58,7 @@ void supply_destroy(struct supply *supply)
 	g_ptr_array_unref(supply->written);
 	g_clear_pointer(&supply->given, served_profile_free);
 	g_hash_table_unref(supply->exports);
+	gcda_source_destroy(supply->gcda);
 	g_ptr_array_unref(supply->loans);
 	g_clear_pointer(&supply->builds, g_ptr_array_unref);
 	input_destroy(supply->input);
@@ -166,6 +170,29 @@ static bool open_profile(struct supply *supply, struct profile_file *file, GErro
 	return write_file(supply, tidy, "prof", given, error);
 }
 
+/* NULL if this release of GCC must do with the AutoFDO profile. */
+static const struct gcda_source *find_gcda(struct supply *supply,
+					   const struct export_options *options,
+					   unsigned int gcc_version)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (gcc_version > NEWEST_TESTED_GCC) {
+		tell_warning(supply->listener,
+			     "GCC %u gets an AutoFDO profile, which gains less than .gcda files. "
+			     "Those are known only up to GCC %u.",
+			     gcc_version, NEWEST_TESTED_GCC);
+		return NULL;
+	}
+	/* The export has told what is wrong with any one build. */
+	if (!supply->has_tried_gcda &&
+	    !export_gcda_source(supply->builds, options, NULL, &supply->gcda, &cause))
+		tell_warning(supply->listener, "GCC gets an AutoFDO profile, which gains less: %s",
+			     cause->message);
+	supply->has_tried_gcda = true;
+	return supply->gcda;
+}
+
 /* Writes the file for `options`, unless that has been done. */
 static bool export_once(struct supply *supply, struct export_options options,
 			const struct served_profile **result, GError **error)
@@ -192,7 +219,11 @@ static bool export_once(struct supply *supply, struct export_options options,
 		profile->go_names = read_go_names(contents);
 	else if (!profile_file_parse(bytes, &profile->file, error))
 		return fail_about(error, "the profile");
-	return write_file(supply, contents, exported->extension, profile, error);
+	if (!write_file(supply, contents, exported->extension, profile, error))
+		return false;
+	if (exported->format == &format_gcc && supply->owns_directory)
+		profile->gcda = find_gcda(supply, &options, exported->gcc_version);
+	return true;
 }
 
 /* A build that cleans first removes the recorded files before any compiler asks for a profile. */

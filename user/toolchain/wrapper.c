@@ -1,5 +1,6 @@
 #include "toolchain/wrapper.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "export/recipe.h"
@@ -8,14 +9,18 @@
 #include "toolchain/driver.h"
 #include "toolchain/flags.h"
 #include "toolchain/pattern.h"
+#include "toolchain/synthesis.h"
 
 /* In the environment of `go`. It chooses the flags of what it starts, and caches by them. */
 #define INSIDE_GO "SPGO_BPF_INSIDE_GO"
+/* Likewise for GCC's driver, whose pid it holds, if its units are to get .gcda files. */
+#define INSIDE_GCC "SPGO_BPF_INSIDE_GCC"
 
 struct wrapper {
 	const struct wrapping *wrapping;
 	struct ledger *ledger;
 	struct bystanders *bystanders;
+	struct synthesis *synthesis;
 	GHashTable *drivers;
 	GHashTable *running; /* from a pid to its struct compile */
 	GError *failure;
@@ -44,23 +49,25 @@ static void note_refusal(const struct wrapper *wrapper, const char *sentences)
 static bool choose_profile(const struct wrapper *wrapper, struct compile *compile, GError **error)
 {
 	const struct invocation *invocation = compile->invocation;
-	const char *objection = flags_objection(invocation);
 	g_autoptr(GError) cause = NULL;
 
 	if (!wrapper->wrapping->supply ||
 	    !(invocation->compiles ? invocation->is_optimized : invocation->has_lto))
 		return true;
-	if (objection) {
-		if (invocation->compiles)
-			note_refusal(wrapper, objection);
+	if (!supply_serve(wrapper->wrapping->supply, invocation->compiler, &compile->profile,
+			  &cause)) {
+		if (!error_is(cause, FAILURE_UNSUPPORTED))
+			return fail_from(error, &cause);
+		note_refusal(wrapper, cause->message);
 		return true;
 	}
-	if (supply_serve(wrapper->wrapping->supply, invocation->compiler, &compile->profile,
-			 &cause))
-		return true;
-	if (!error_is(cause, FAILURE_UNSUPPORTED))
-		return fail_from(error, &cause);
-	note_refusal(wrapper, cause->message);
+
+	const char *objection = flags_objection(invocation, compile->profile->gcda);
+
+	if (objection && invocation->compiles)
+		note_refusal(wrapper, objection);
+	if (objection)
+		compile->profile = NULL;
 	return true;
 }
 
@@ -145,14 +152,18 @@ static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newbo
 				   newborn->executed);
 		return TRACING_LEAVE;
 	}
-	if (is_go)
-		newborn_assign(newborn, INSIDE_GO "=1");
+
+	bool has_gcda = compile.profile && compile.profile->gcda && invocation->compiles;
+	g_autofree char *inside_gcc = g_strdup_printf(INSIDE_GCC "=%d", newborn->pid);
+
+	if (is_go || has_gcda)
+		newborn_assign(newborn, is_go ? INSIDE_GO "=1" : inside_gcc);
 	if (!give_flags(&compile, newborn, &wrapper->failure))
 		return TRACING_KILL;
 	g_hash_table_insert(wrapper->running, GINT_TO_POINTER(newborn->pid),
 			    g_memdup2(&compile, sizeof(compile)));
 	invocation = NULL;
-	return is_go ? TRACING_FOLLOW : TRACING_AWAIT;
+	return is_go || has_gcda ? TRACING_FOLLOW : TRACING_AWAIT;
 }
 
 static enum tracing meet_inside_go(const struct wrapper *wrapper, const struct newborn *newborn)
@@ -168,6 +179,18 @@ static enum tracing meet_inside_go(const struct wrapper *wrapper, const struct n
 		       : TRACING_LEAVE;
 }
 
+/* A launcher such as ccache, and the driver itself, lie between the command and its cc1. */
+static enum tracing meet_inside_gcc(const struct wrapper *wrapper, struct newborn *newborn)
+{
+	long driver = strtol(newborn_variable(newborn, INSIDE_GCC), NULL, 10);
+	const struct compile *compile =
+		g_hash_table_lookup(wrapper->running, GINT_TO_POINTER(driver));
+
+	if (!compile || !compile->profile || !compile->profile->gcda)
+		return TRACING_LEAVE;
+	return synthesis_meet(wrapper->synthesis, newborn, compile->invocation, compile->profile);
+}
+
 static enum tracing meet_process(void *context, struct newborn *newborn, bool is_command)
 {
 	struct wrapper *wrapper = context;
@@ -175,6 +198,8 @@ static enum tracing meet_process(void *context, struct newborn *newborn, bool is
 
 	if (newborn_variable(newborn, INSIDE_GO))
 		return meet_inside_go(wrapper, newborn);
+	if (newborn_variable(newborn, INSIDE_GCC))
+		return meet_inside_gcc(wrapper, newborn);
 
 	const struct driver *driver = driver_of_process(wrapper->drivers, newborn, &index);
 
@@ -190,6 +215,7 @@ static void see_end(void *context, pid_t pid, bool succeeded)
 	if (compile && succeeded)
 		ledger_enter(wrapper->ledger, compile->invocation, compile->profile);
 	g_hash_table_remove(wrapper->running, GINT_TO_POINTER(pid));
+	synthesis_see_end(wrapper->synthesis, pid, succeeded);
 }
 
 bool wrapper_run(const struct wrapping *wrapping, struct ledger *ledger, GError **error)
@@ -199,7 +225,8 @@ bool wrapper_run(const struct wrapping *wrapping, struct ledger *ledger, GError 
 	auto_ptr(bystanders) bystanders =
 		bystanders_create(ledger, wrapping->supply ? supply_name(wrapping->supply) : NULL,
 				  wrapping->listener);
-	struct wrapper wrapper = { wrapping, ledger, bystanders, drivers, running };
+	auto_ptr(synthesis) synthesis = synthesis_create(ledger, wrapping->listener);
+	struct wrapper wrapper = { wrapping, ledger, bystanders, synthesis, drivers, running };
 	const struct tracer tracer = { wrapping->command, wrapping->output_to_stderr, meet_process,
 				       see_end, &wrapper };
 
