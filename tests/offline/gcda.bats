@@ -69,6 +69,22 @@ refuses() {
 	assert_equal "$(readelf -wi rebuilt | grep DW_AT_producer | grep -c -e -fauto-profile)" 1
 }
 
+@test "a program of which this GCC could read no AutoFDO profile is served too" {
+	cp "$WORKLOADS"/odds/sides.h .
+	cat >near.c <<-END
+		#include "sides.h"
+		void first_yes(void), first_no(void);
+		int main(void) { for (unsigned long i = 0;; i++) if (i % 4) first_yes(); else first_no(); }
+	END
+	echo 'void first_yes(void) {} void first_no(void) {}' >far.c
+	gcc -O2 -c far.c
+	gcc -O2 -g near.c far.o -o app
+	traced_edges app | store_counts app out
+	run -1 "$SPGO_BPF" export out --gcc-version 12 -o app.afdo
+	rebuild_odds gcc -O2
+	assert_odds first 75
+}
+
 @test "a unit without samples is compiled once, and as without a profile" {
 	record_odds gcc -O2
 	echo 'int idle(int n) { int s = 0; while (n--) s += n * s; return s; }' >idle.c
@@ -109,7 +125,7 @@ refuses() {
 	echo 'int broken(void) { return nothing; }' >>near.c
 	run -1 "$SPGO_BPF" build --profile out -- gcc -O2 -c near.c
 	assert_contains "$output" "undeclared"
-	[[ $output != *spgo-bpf* ]]
+	[[ $output != *warning* ]]
 }
 
 @test "ip samples give an AutoFDO profile, and say so" {

@@ -208,7 +208,7 @@ static bool remove_what_misleads(struct draft *draft, GError **error)
 	double percent = 100 * gcc_remove_blurred_functions(draft->profile);
 
 	if (!profile_has_counts(draft->profile))
-		return fail_with(error,
+		return fail_as(error, FAILURE_UNSUPPORTED,
 				 "the profile of %s would be empty: GCC %u cannot tell apart the "
 				 "branches within a line, and would misread every function that "
 				 "ran. Build with GCC 16 or clang.",

@@ -9,10 +9,14 @@
 /* A path is more often lost than invented. */
 #define WEIGHT_OF_LOWERING 2
 
-#define COST_OF_FREE_WAY 1e-6
-#define COST_OF_UNLIKELY_WAY 1e-4 /* times the logarithm of its odds */
+/* These are multiples of the trust in a function's highest count. */
+#define COST_OF_FREE_WAY 1e-4
+#define COST_OF_UNLIKELY_WAY 1e-2 /* times the logarithm of its odds */
+#define COST_OF_DENYING_A_HINT 0.2
+
 #define LOWEST_ODDS 1e-4
-#define COST_OF_DENYING_A_GUESS 10
+#define COST_OF_BREAKING_A_FLOOR 10
+#define COST_OF_FAKE_ARC 1e-6
 
 /* The single runs that connect a function's loops must weigh little, but not round to nothing. */
 #define MAX_RATIO_TO_SINGLE_RUN (1 << 16)
@@ -28,6 +32,7 @@ struct builder {
 	bool *is_wanted;
 	uint32_t entry;
 	uint32_t exit;
+	double least_trust;
 };
 
 static void find_normal_blocks(const struct builder *builder)
@@ -47,25 +52,41 @@ static void find_normal_blocks(const struct builder *builder)
 	}
 }
 
-static void add_free_pipe(GArray *pipes, uint32_t from, uint32_t to)
+static double trust_in(double count)
 {
-	g_array_append_vals(pipes, &(struct pipe){ from, to, 0, COST_OF_FREE_WAY }, 1);
+	return 1 / sqrt(count + SMALLEST_VARIANCE);
+}
+
+static void add_pipe(const struct builder *builder, struct pipe pipe, double count)
+{
+	pipe.wanted = llround(MIN(count * builder->scale, MAX_COUNT));
+	g_array_append_val(builder->pipes, pipe);
+}
+
+static void add_free_pipe(const struct builder *builder, uint32_t from, uint32_t to)
+{
+	add_pipe(builder, (struct pipe){ from, to, 0, COST_OF_FREE_WAY * builder->least_trust }, 0);
 }
 
 static void add_way(const struct builder *builder, const struct way *way, bool is_evidence)
 {
-	double trust = 1 / sqrt(way->observed + SMALLEST_VARIANCE);
-	struct pipe pipe = {
-		way->from ? way->from->index : builder->entry,
-		way->to->index,
-		llround(MIN((is_evidence ? way->observed : way->guessed) * builder->scale, MAX_COUNT)),
-		is_evidence ? trust
-			    : COST_OF_FREE_WAY - COST_OF_UNLIKELY_WAY * log(MAX(way->odds, LOWEST_ODDS)),
-		is_evidence ? WEIGHT_OF_LOWERING * trust : COST_OF_DENYING_A_GUESS,
-	};
+	struct pipe pipe = { way->from ? way->from->index : builder->entry, way->to->index };
 
-	g_array_append_val(builder->pipes, pipe);
 	builder->is_wanted[pipe.to] |= way->observed >= 1;
+	if (is_evidence) {
+		pipe.cost_of_more = trust_in(way->observed);
+		pipe.cost_of_less = WEIGHT_OF_LOWERING * pipe.cost_of_more;
+		add_pipe(builder, pipe, way->observed);
+		return;
+	}
+	pipe.cost_of_more =
+		builder->least_trust *
+		(COST_OF_FREE_WAY - COST_OF_UNLIKELY_WAY * log(MAX(way->odds, LOWEST_ODDS)));
+	pipe.cost_of_less = builder->least_trust * COST_OF_DENYING_A_HINT;
+	add_pipe(builder, pipe, way->hint);
+	pipe.cost_of_less = COST_OF_BREAKING_A_FLOOR;
+	if (way->floor > 0)
+		add_pipe(builder, pipe, way->floor);
 }
 
 /* Paths can end anywhere, so only what they chose at a branch is evidence, and what was caught. */
@@ -80,7 +101,7 @@ static void add_block(const struct builder *builder, const struct graph_block *b
 			i < block->normal_ways && observed > 0 &&
 				(block->normal_ways > 1 || !builder->is_normal[block->index]));
 	if (!block->normal_ways)
-		add_free_pipe(builder->pipes, block->index, builder->exit);
+		add_free_pipe(builder, block->index, builder->exit);
 }
 
 int64_t *balance_blocks(const struct graph *graph, double scale)
@@ -99,10 +120,11 @@ int64_t *balance_blocks(const struct graph *graph, double scale)
 	}
 	if (highest < 1)
 		return NULL;
+	builder.least_trust = trust_in(highest);
 	add_way(&builder, &graph->entry, true);
 	array_for_each(const struct graph_block, block, graph->blocks)
 		add_block(&builder, block, has_caught);
-	add_free_pipe(pipes, builder.exit, builder.entry);
+	add_free_pipe(&builder, builder.exit, builder.entry);
 	circulation_solve(pipes, nodes);
 	g_array_set_size(pipes, pipes->len - 1);
 	connect_flow(pipes, nodes, builder.entry, builder.exit, is_wanted,
@@ -129,7 +151,7 @@ int64_t *balance_counters(const struct graph *graph, const int64_t *blocks)
 
 	array_for_each(const struct noted_arc, arc, noted->arcs) {
 		int64_t count = CLAMP(derived[pipes->len], 0, (int64_t)MAX_COUNT);
-		double cost = arc->is_fake ? COST_OF_FREE_WAY : 1 / sqrt((double)count + 1);
+		double cost = arc->is_fake ? COST_OF_FAKE_ARC : trust_in((double)count);
 
 		g_array_append_vals(pipes, &(struct pipe){ arc->from, arc->to, count, cost, cost }, 1);
 	}

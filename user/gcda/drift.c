@@ -10,6 +10,7 @@
 /* An alignment finds shifts of this many lines. A long function can gather more, piece by piece. */
 #define REACH 64
 #define LINES_PER_PIECE 256
+#define LINES_THAT_CONFIRM_A_SHIFT 16
 
 struct drift {
 	GHashTable *rows; /* new ones, by old ones */
@@ -115,6 +116,36 @@ static GArray *cut_marks(const struct survey *survey, const struct sketch *sketc
 	return marks;
 }
 
+struct move {
+	int64_t line;
+	int64_t shift;
+	bool is_gone;
+};
+
+/* The graphs have more columns and other calls, also where nothing has changed. */
+static bool fits_where_it_is(const struct survey *survey, struct move move)
+{
+	int64_t end = move.line + (move.is_gone ? 1 : LINES_THAT_CONFIRM_A_SHIFT);
+
+	return share_in_place(survey, move.line, end, survey->shift) >=
+	       (move.is_gone ? 1 : share_in_place(survey, move.line, end, move.shift));
+}
+
+/* `next` is that of the line below, or NULL. */
+static void follow_line(struct survey *survey, struct move move, const struct move *next)
+{
+	/* A new branch can look just like the old one below it, which belongs with its body. */
+	if (next && !next->is_gone && next->shift > move.shift &&
+	    share_in_place(survey, move.line, move.line + 1, next->shift) == 1)
+		move = (struct move){ move.line, next->shift };
+	if ((!move.is_gone && move.shift == survey->shift) || fits_where_it_is(survey, move))
+		keep_line(survey, move.line, survey->shift);
+	else if (!move.is_gone)
+		keep_line(survey, move.line, move.shift);
+	else
+		survey->has_lost_line = true;
+}
+
 static void align_piece(struct survey *survey, int64_t start, int64_t end)
 {
 	int64_t origin = start - REACH, shift = survey->shift;
@@ -127,24 +158,20 @@ static void align_piece(struct survey *survey, int64_t start, int64_t end)
 					  MAX(origin + shift, survey->last_kept), end + shift + REACH);
 	auto_ptr(alignment) alignment =
 		alignment_create(&(struct outlined){ old }, &(struct outlined){ new }, NULL);
-	int previous = -1;
+	g_autoptr(GArray) moves = array_create(struct move);
 
 	array_for_each(const struct mark, mark, old) {
-		if (mark->line_offset == previous)
-			continue;
-		previous = mark->line_offset;
-
-		int64_t line = origin + previous;
 		int offset = new->len ? alignment_find(alignment, mark->line_offset) : LINE_IS_GONE;
+		struct move move = { origin + mark->line_offset, shift, offset == LINE_IS_GONE };
 
-		if (getenv("GL") && offset != previous) { fprintf(stderr,"GL %x %ld -> %d old:", survey->file, origin+previous, offset<0?-1:offset-previous); array_for_each(const struct mark,m,old) if (m->line_offset==previous) fprintf(stderr," %d",m->value-4096); fprintf(stderr," new:"); array_for_each(const struct mark,m,new) if (m->line_offset==previous) fprintf(stderr," %d",m->value-4096); fprintf(stderr,"\n");} //DBG
-		/* The graphs have more columns, and other calls, also where nothing has changed. */
-		if (share_in_place(survey, line, line + 1, survey->shift) == 1)
-			keep_line(survey, line, survey->shift);
-		else if (offset != LINE_IS_GONE)
-			keep_line(survey, line, shift + offset - previous);
-		else
-			survey->has_lost_line = true;
+		move.shift += move.is_gone ? 0 : offset - mark->line_offset;
+		if (!moves->len || mark[-1].line_offset != mark->line_offset)
+			g_array_append_val(moves, move);
+	}
+	for (unsigned int i = 0; i < moves->len; i++) {
+		const struct move *move = &g_array_index(moves, struct move, i);
+
+		follow_line(survey, *move, i + 1 < moves->len ? move + 1 : NULL);
 	}
 }
 

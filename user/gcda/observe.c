@@ -32,7 +32,7 @@ static struct graph_block *next_branch(struct graph_block *block)
 	return block;
 }
 
-/* Paths passed the new branches by the shortest way, which is no evidence. */
+/* Which way a path took at a new branch is weak evidence, since no anchor showed it. */
 static void guess_new_branches(const struct graph *graph)
 {
 	g_autofree double *arriving = g_new0(double, graph->blocks->len);
@@ -44,12 +44,14 @@ static void guess_new_branches(const struct graph *graph)
 	}
 	for (unsigned int i = 0; i < pending->len; i++) {
 		const struct graph_block *block = pending->pdata[i];
+		bool was_passed = sum_seen(block) > 0;
 
 		for (struct way *way = block->ways; way < block->ways + block->normal_ways; way++) {
 			double guess = arriving[block->index] * way->odds;
 			struct graph_block *next = next_branch(way->to);
 
-			way->guessed += SHARE_OF_GUESS * MAX(guess, way->seen);
+			way->floor += SHARE_OF_GUESS * guess;
+			way->hint += (1 - SHARE_OF_GUESS) * (was_passed ? way->seen : guess);
 			way->seen = 0;
 			if (guess > 0 && ends_in_new_branch(next) && !arriving[next->index]) {
 				arriving[next->index] = guess;

@@ -8,7 +8,7 @@
 #define COST_OF_LOST_BRANCH 1.0
 #define COST_OF_LOST_BUILTIN 0.3
 #define COST_OF_UNSEEN_INLINING 0.5
-#define COST_OF_NEW_STEP 0.05
+#define COST_OF_NEW_STEP 0.01
 #define COST_OF_UNLIKELY_WAY 0.02 /* times the logarithm of its odds */
 #define LOWEST_ODDS 1e-4
 

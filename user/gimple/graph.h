@@ -38,7 +38,9 @@ struct way {
 
 	double seen;	 /* in the binary that is being aligned */
 	double observed; /* in all that were accepted */
-	double guessed;	 /* what new code is given at least */
+	/* Instead, at a new branch: what it gets at least, and what it gets unless others object. */
+	double floor;
+	double hint;
 };
 
 struct graph_block {

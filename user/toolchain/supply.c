@@ -31,7 +31,9 @@ struct supply {
 	GPtrArray *loans;
 	GHashTable *exports; /* struct served_profile, by format and release */
 	struct gcda_source *gcda;
+	bool serves_gcda;
 	bool has_tried_gcda;
+	bool needs_newest_gcc;
 };
 
 static void served_profile_free(void *pointer)
@@ -184,13 +186,44 @@ static const struct gcda_source *find_gcda(struct supply *supply,
 			     gcc_version, NEWEST_TESTED_GCC);
 		return NULL;
 	}
-	/* The export has told what is wrong with any one build. */
 	if (!supply->has_tried_gcda &&
-	    !export_gcda_source(supply->builds, options, NULL, &supply->gcda, &cause))
+	    !export_gcda_source(supply->builds, options, supply->listener, &supply->gcda, &cause))
 		tell_warning(supply->listener, "GCC gets an AutoFDO profile, which gains less: %s",
 			     cause->message);
 	supply->has_tried_gcda = true;
 	return supply->gcda;
+}
+
+/* What an AutoFDO profile loses is not worth telling if .gcda files take its place. */
+struct withheld {
+	const struct listener *listener;
+	GPtrArray *warnings;
+};
+
+static void withhold(void *context, enum message_level level, const char *message)
+{
+	const struct withheld *withheld = context;
+
+	if (level == LEVEL_WARNING)
+		g_ptr_array_add(withheld->warnings, g_strdup(message));
+	else
+		tell(withheld->listener, level, "%s", message);
+}
+
+static bool export_with_gcda(struct supply *supply, const struct export_options *options,
+			     struct export_result **exported, const struct gcda_source **gcda,
+			     GError **error)
+{
+	g_autoptr(GPtrArray) warnings = owning_list_create();
+	const struct listener listener = { withhold,
+					   &(struct withheld){ supply->listener, warnings } };
+	bool ok = export_builds(supply->builds, options, &listener, exported, error);
+
+	if (ok && (*exported)->format == &format_gcc && supply->serves_gcda)
+		*gcda = find_gcda(supply, options, (*exported)->gcc_version);
+	for (unsigned int i = 0; !*gcda && i < warnings->len; i++)
+		tell_warning(supply->listener, "%s", (char *)warnings->pdata[i]);
+	return ok;
 }
 
 /* Writes the file for `options`, unless that has been done. */
@@ -200,11 +233,12 @@ static bool export_once(struct supply *supply, struct export_options options,
 	g_autofree char *wanted =
 		options.format ? export_key(options.format, options.gcc_version) : NULL;
 	auto_ptr(export_result) exported = NULL;
+	const struct gcda_source *gcda = NULL;
 
 	if (wanted && (*result = g_hash_table_lookup(supply->exports, wanted)))
 		return true;
 	options.wants_shapes = true;
-	if (!export_builds(supply->builds, &options, supply->listener, &exported, error))
+	if (!export_with_gcda(supply, &options, &exported, &gcda, error))
 		return false;
 
 	const GString *contents = export_result_profile(exported);
@@ -214,15 +248,38 @@ static bool export_once(struct supply *supply, struct export_options options,
 	g_hash_table_insert(supply->exports, export_key(exported->format, exported->gcc_version),
 			    profile);
 	*result = profile;
+	profile->gcda = gcda;
 	profile->shapes = json_incref(exported->shapes);
 	if (exported->format == &format_pprof)
 		profile->go_names = read_go_names(contents);
 	else if (!profile_file_parse(bytes, &profile->file, error))
 		return fail_about(error, "the profile");
-	if (!write_file(supply, contents, exported->extension, profile, error))
+	return write_file(supply, contents, exported->extension, profile, error);
+}
+
+/*
+ * An older GCC may be able to read none of an AutoFDO profile, and yet take .gcda files. The newest
+ * one's profile then tells what a build covers, and what a compiler's cache may reuse.
+ */
+static bool export_for_build(struct supply *supply, struct export_options options,
+			     const struct served_profile **result, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (!(supply->needs_newest_gcc && options.gcc_version) &&
+	    export_once(supply, options, result, &cause))
+		return true;
+	if (cause && !(supply->serves_gcda && error_is(cause, FAILURE_UNSUPPORTED)))
+		return fail_from(error, &cause);
+	options.format = &format_gcc;
+	options.gcc_version = MAX(options.gcc_version, NEWEST_TESTED_GCC);
+	if (!export_once(supply, options, result, error))
 		return false;
-	if (exported->format == &format_gcc && supply->owns_directory)
-		profile->gcda = find_gcda(supply, &options, exported->gcc_version);
+	if (cause && !(*result)->gcda) {
+		*result = NULL;
+		return fail_from(error, &cause);
+	}
+	supply->needs_newest_gcc = true;
 	return true;
 }
 
@@ -239,7 +296,7 @@ static bool secure_builds(struct supply *supply, GError **error)
 			return false;
 		g_ptr_array_add(supply->loans, loan);
 	}
-	return export_once(supply,
+	return export_for_build(supply,
 			   export_options_for(&supply->request->input, supply->request->options),
 			   &likeliest, error);
 }
@@ -299,7 +356,8 @@ bool supply_open(struct export_request *request, const char *directory,
 				   g_strdup(directory),
 				   .written = owning_list_create(),
 				   .loans = g_ptr_array_new_with_free_func(loan_free),
-				   .exports = string_map_create(served_profile_free) };
+				   .exports = string_map_create(served_profile_free),
+				   .serves_gcda = !directory };
 	if (!open_input(supply, error))
 		return false;
 	*result = g_steal_pointer(&supply);
@@ -340,5 +398,5 @@ bool supply_serve(struct supply *supply, struct compiler compiler,
 			 : compiler.kind == COMPILER_GO ? &format_pprof
 							: &format_llvm;
 
-	return export_once(supply, options, result, error);
+	return export_for_build(supply, options, result, error);
 }

@@ -167,12 +167,13 @@ enum tracing synthesis_meet(struct synthesis *synthesis, struct newborn *newborn
 	const struct proper proper = proper_of(newborn);
 	const char *source = proper_source(&proper);
 	auto_ptr(job) job = g_new(struct job, 1);
+	g_autofree char *objection = profile_file_objection(profile->file, invocation->compiler);
 	g_autoptr(GError) cause = NULL;
 
 	/* LTO ranks the counts of all units together, and the two kinds are not on one scale. */
 	*job = (struct job){ newborn->pid, .socket = -1, .profile = profile,
 			     recipe_for(invocation->compiler),
-			     invocation->has_lto ? CHOICE_NOTHING : CHOICE_AUTOFDO };
+			     invocation->has_lto || objection ? CHOICE_NOTHING : CHOICE_AUTOFDO };
 	if (!source)
 		return give_choice(synthesis, job, newborn, job->fallback);
 	if (!gcda_source_has_samples(profile->gcda, source))
