@@ -85,12 +85,23 @@ refuses() {
 	assert_odds first 75
 }
 
-@test "a unit without samples is compiled once, and as without a profile" {
-	record_odds gcc -O2
+@test "a unit without samples is compiled as without a profile" {
 	echo 'int idle(int n) { int s = 0; while (n--) s += n * s; return s; }' >idle.c
-	gcc -O2 -g -c idle.c -o plain.o
-	"$SPGO_BPF" build --profile out -- gcc -O2 -c idle.c
-	cmp idle.o plain.o
+	record_odds gcc -O2 idle.c
+	sed 's/idle/main/' idle.c >new.c
+	for name in idle new; do
+		gcc -O2 -g -c $name.c -o plain.o
+		"$SPGO_BPF" build --profile out -- gcc -O2 -c $name.c
+		cmp $name.o plain.o
+	done
+}
+
+@test "the counts follow a file that was renamed" {
+	record_odds gcc -O2
+	mv near.c other.c && echo >near.c
+	rebuild_odds gcc -O2 other.c
+	assert_near_odds
+	assert_far_odds
 }
 
 @test "getting the graphs leaves no trace, wherever the object lies" {

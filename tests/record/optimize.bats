@@ -147,7 +147,7 @@ assert_no_litter() {
 }
 
 @test "timing: a slower result is called so, and a build that fails only when optimized is taken back" {
-	local is_optimized='grep -q auto-profile app'
+	local is_optimized='grep -q profile-use app'
 	run -0 optimize --rounds 6 --build make --train "$TRAIN" --time "if $is_optimized; then ./app 30000000; else ./app 3000000; fi"
 	assert_contains "$output" 'The profile has made the program slower.'
 	run -1 optimize --build make --train "$TRAIN" --time "! $is_optimized"

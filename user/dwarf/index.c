@@ -249,6 +249,17 @@ const GPtrArray *dwarf_index_named(const struct dwarf_index *index, const char *
 	return g_hash_table_lookup(index->by_name, name);
 }
 
+GPtrArray *dwarf_index_unit_names(const struct dwarf_index *index)
+{
+	GPtrArray *names = g_ptr_array_new();
+
+	ptr_array_for_each(struct unit, unit, index->units) {
+		if (dwarf_diename(&unit->die))
+			g_ptr_array_add(names, (char *)dwarf_diename(&unit->die));
+	}
+	return names;
+}
+
 struct compiler dwarf_index_any_compiler(const struct dwarf_index *index)
 {
 	struct compiler compiler = { COMPILER_UNKNOWN };

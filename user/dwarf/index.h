@@ -92,6 +92,9 @@ const char *dwarf_index_path(struct dwarf_index *index, uint64_t elf_vaddr, uint
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
 		       struct frame_files files[MAX_DWARF_DEPTH]);
 
+/* The source files of the units, but for split ones. The caller frees the list. */
+GPtrArray *dwarf_index_unit_names(const struct dwarf_index *index);
+
 /* That of the first unit whose compiler is known. */
 struct compiler dwarf_index_any_compiler(const struct dwarf_index *index);
 

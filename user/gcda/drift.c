@@ -11,6 +11,7 @@
 #define REACH 64
 #define LINES_PER_PIECE 256
 #define LINES_THAT_CONFIRM_A_SHIFT 16
+#define MIN_SHARE_OF_MOVED_FUNCTION 0.7
 
 struct drift {
 	GHashTable *rows; /* new ones, by old ones */
@@ -25,7 +26,8 @@ struct survey {
 	GHashTable *changed;  /* new rows amid an edit */
 
 	/* Of the file that is being read. */
-	uint32_t file;
+	uint32_t old_file;
+	uint32_t new_file; /* another one, if functions have moved there */
 	int64_t shift;
 	int64_t last_kept; /* a new line */
 	bool has_lost_line; /* since then */
@@ -51,9 +53,14 @@ uint64_t drift_follow(const struct drift *drift, uint64_t place)
 	return row ? row + place_column(place) : 0;
 }
 
-static uint64_t row_at(const struct survey *survey, int64_t line)
+static uint64_t old_row(const struct survey *survey, int64_t line)
 {
-	return place_at(survey->file, MAX(line, 0), 0);
+	return place_at(survey->old_file, MAX(line, 0), 0);
+}
+
+static uint64_t new_row(const struct survey *survey, int64_t line)
+{
+	return place_at(survey->new_file, MAX(line, 0), 0);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -69,18 +76,18 @@ static uint64_t row_at(const struct survey *survey, int64_t line)
 
 static void note_change(struct survey *survey, int64_t next_kept)
 {
-	for_each_between(uint64_t, mark, survey->new->marks, row_at(survey, survey->last_kept + 1),
-			 row_at(survey, next_kept))
+	for_each_between(uint64_t, mark, survey->new->marks, new_row(survey, survey->last_kept + 1),
+			 new_row(survey, next_kept))
 		g_hash_table_add(survey->changed, key_of(*mark));
 }
 
 static void keep_line(struct survey *survey, int64_t line, int64_t shift)
 {
-	uint64_t row = row_at(survey, line + shift);
+	uint64_t row = new_row(survey, line + shift);
 
 	if (shift != survey->shift || survey->has_lost_line)
 		note_change(survey, line + shift);
-	g_hash_table_insert(survey->drift->rows, key_of(row_at(survey, line)), GSIZE_TO_POINTER(row));
+	g_hash_table_insert(survey->drift->rows, key_of(old_row(survey, line)), GSIZE_TO_POINTER(row));
 	g_hash_table_add(survey->kept, key_of(row));
 	survey->shift = shift;
 	survey->last_kept = line + shift;
@@ -92,24 +99,23 @@ static double share_in_place(const struct survey *survey, int64_t start, int64_t
 {
 	unsigned int all = 0, found = 0;
 
-	for_each_between(uint64_t, mark, survey->old->marks, row_at(survey, start),
-			 row_at(survey, end)) {
+	for_each_between(uint64_t, mark, survey->old->marks, old_row(survey, start),
+			 old_row(survey, end)) {
 		if (place_column(*mark) >= MARK_CALL)
 			continue;
 		all++;
 		found += places_have(survey->new->marks,
-				     row_at(survey, place_line(*mark) + shift) + place_column(*mark));
+				     new_row(survey, place_line(*mark) + shift) + place_column(*mark));
 	}
 	return (double)found / MAX(all, 1);
 }
 
-/* The lines in [start, end), with offsets from `origin`. */
-static GArray *cut_marks(const struct survey *survey, const struct sketch *sketch, int64_t origin,
-			 int64_t start, int64_t end)
+/* The rows in [start, end), with offsets from the line `origin`. */
+static GArray *cut_marks(const struct sketch *sketch, int64_t origin, uint64_t start, uint64_t end)
 {
 	GArray *marks = array_create(struct mark);
 
-	for_each_between(uint64_t, place, sketch->marks, row_at(survey, start), row_at(survey, end))
+	for_each_between(uint64_t, place, sketch->marks, start, end)
 		g_array_append_vals(
 			marks, &(struct mark){ place_line(*place) - origin, place_column(*place) },
 			1);
@@ -149,13 +155,12 @@ static void follow_line(struct survey *survey, struct move move, const struct mo
 static void align_piece(struct survey *survey, int64_t start, int64_t end)
 {
 	int64_t origin = start - REACH, shift = survey->shift;
-	g_autoptr(GArray) old = cut_marks(survey, survey->old, origin, start, end);
+	g_autoptr(GArray) old = cut_marks(survey->old, origin, old_row(survey, start), old_row(survey, end));
 
 	if (!old->len)
 		return;
 
-	g_autoptr(GArray) new = cut_marks(survey, survey->new, origin + shift,
-					  MAX(origin + shift, survey->last_kept), end + shift + REACH);
+	g_autoptr(GArray) new = cut_marks(survey->new, origin + shift, new_row(survey, MAX(origin + shift, survey->last_kept)), new_row(survey, end + shift + REACH));
 	auto_ptr(alignment) alignment =
 		alignment_create(&(struct outlined){ old }, &(struct outlined){ new }, NULL);
 	g_autoptr(GArray) moves = array_create(struct move);
@@ -175,26 +180,38 @@ static void align_piece(struct survey *survey, int64_t start, int64_t end)
 	}
 }
 
+/* A namesake in another file is taken for the same function only if it looks much the same. */
+static bool has_moved(const struct survey *survey, int64_t start, int64_t end,
+		      const struct heading *partner)
+{
+	int64_t shift = partner ? place_line(partner->row) - start : survey->shift;
+
+	return !g_hash_table_contains(survey->kept, key_of(new_row(survey, start + shift))) &&
+	       share_in_place(survey, start + 1, end, shift) >= MIN_SHARE_OF_MOVED_FUNCTION;
+}
+
 /* The old lines in [start, end). Without a partner they stay where the code above them puts them. */
 static void follow_section(struct survey *survey, int64_t start, int64_t end,
 			   const struct heading *partner)
 {
 	const GArray *marks = survey->old->marks;
-	unsigned int after = address_lower_bound(marks, row_at(survey, end));
+	unsigned int after = address_lower_bound(marks, old_row(survey, end));
 
+	if (survey->old_file != survey->new_file && !has_moved(survey, start, end, partner))
+		return;
 	/* Overloads share a name, so the code below has a say too. */
 	if (partner && share_in_place(survey, start, end, place_line(partner->row) - start) >=
 			       share_in_place(survey, start, end, survey->shift))
 		survey->shift = place_line(partner->row) - start;
 	survey->last_kept = start + survey->shift;
 	survey->has_lost_line = false;
-	keep_line(survey, start, survey->shift);
 	if (!partner) {
-		for_each_between(uint64_t, mark, marks, row_at(survey, start), row_at(survey, end))
+		for_each_between(uint64_t, mark, marks, old_row(survey, start), old_row(survey, end))
 			keep_line(survey, place_line(*mark), survey->shift);
 		return;
 	}
-	if (!after || g_array_index(marks, uint64_t, after - 1) < row_at(survey, start))
+	keep_line(survey, start, survey->shift);
+	if (!after || g_array_index(marks, uint64_t, after - 1) < old_row(survey, start))
 		return;
 	end = place_line(g_array_index(marks, uint64_t, after - 1)) + 1;
 	/* The line of the declaration has other columns on each side. */
@@ -226,15 +243,15 @@ static void prefer_nearer(const struct heading **best, const struct heading *hea
 static const struct heading *find_partner(const struct survey *survey, const struct heading *old)
 {
 	const GPtrArray *namesakes = g_hash_table_lookup(survey->headings, old->name);
-	uint64_t expected = row_at(survey, place_line(old->row) + survey->shift);
+	uint64_t expected = new_row(survey, place_line(old->row) + survey->shift);
 	const struct heading *best = NULL;
 
 	for (unsigned int i = 0; namesakes && i < namesakes->len; i++)
 		prefer_nearer(&best, namesakes->pdata[i], expected);
 	if ((best && best->row == expected) || g_str_has_prefix(old->name, "_Z"))
 		return best;
-	for_each_between(struct heading, new, survey->new->headings, row_at(survey, 0),
-			 row_at(survey, PLACE_MAX_LINE)) {
+	for_each_between(struct heading, new, survey->new->headings, new_row(survey, 0),
+			 new_row(survey, PLACE_MAX_LINE)) {
 		if (is_mangled_form(new->name, old->name))
 			prefer_nearer(&best, new, expected);
 	}
@@ -247,15 +264,16 @@ static bool is_nested(const struct heading *heading)
 	return g_str_has_prefix(heading->name, "_ZZ") || g_str_has_prefix(heading->name, "operator()");
 }
 
-static void follow_file(struct survey *survey, uint32_t file)
+static void follow_file(struct survey *survey, uint32_t old_file, uint32_t new_file)
 {
 	const struct heading *partner = NULL;
 	int64_t start = 1;
 
-	survey->file = file;
+	survey->old_file = old_file;
+	survey->new_file = new_file;
 	survey->shift = 0;
-	for_each_between(struct heading, heading, survey->old->headings, row_at(survey, 0),
-			 row_at(survey, PLACE_MAX_LINE)) {
+	for_each_between(struct heading, heading, survey->old->headings, old_row(survey, 0),
+			 old_row(survey, PLACE_MAX_LINE)) {
 		if (is_nested(heading))
 			continue;
 		if (place_line(heading->row) > start) {
@@ -266,6 +284,34 @@ static void follow_file(struct survey *survey, uint32_t file)
 		partner = partner ?: find_partner(survey, heading);
 	}
 	follow_section(survey, start, PLACE_MAX_LINE, partner);
+}
+
+static bool has_file(const struct sketch *sketch, uint32_t file)
+{
+	unsigned int first = address_lower_bound(sketch->marks, place_at(file, 0, 0));
+
+	return first < sketch->marks->len &&
+	       place_file(g_array_index(sketch->marks, uint64_t, first)) == file;
+}
+
+/* For the files that the unit does not have, but some of whose functions it has. */
+static void follow_moved_files(struct survey *survey)
+{
+	uint32_t done = UINT32_MAX;
+
+	array_for_each(const struct heading, old, survey->old->headings) {
+		if (place_file(old->row) == done)
+			continue;
+
+		const GPtrArray *namesakes = g_hash_table_lookup(survey->headings, old->name);
+		const struct heading *new = namesakes ? namesakes->pdata[0] : NULL;
+
+		if (!new || g_hash_table_contains(survey->kept, key_of(new->row)))
+			continue;
+		done = place_file(old->row);
+		if (!has_file(survey->new, done))
+			follow_file(survey, done, place_file(new->row));
+	}
 }
 
 static void mark_edits(const struct survey *survey, struct graph *graph)
@@ -285,15 +331,16 @@ struct drift *drift_create(const struct sketch *recorded, struct gimple_unit *un
 	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
 	struct survey survey = { recorded, &unit->sketch, g_new(struct drift, 1),
 				 headings, kept,	  changed,
-				 .file = UINT32_MAX };
+				 .new_file = UINT32_MAX };
 
 	survey.drift->rows = g_hash_table_new(NULL, NULL);
 	array_for_each(struct heading, heading, unit->sketch.headings)
 		string_map_append(headings, heading->name, heading);
 	array_for_each(const uint64_t, mark, unit->sketch.marks) {
-		if (place_file(*mark) != survey.file)
-			follow_file(&survey, place_file(*mark));
+		if (place_file(*mark) != survey.new_file)
+			follow_file(&survey, place_file(*mark), place_file(*mark));
 	}
+	follow_moved_files(&survey);
 	ptr_array_for_each(struct graph, graph, unit->graphs)
 		mark_edits(&survey, graph);
 	return survey.drift;

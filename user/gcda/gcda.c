@@ -41,15 +41,17 @@ bool gcda_source_add(struct gcda_source *source, const struct binary *binary,
 	return true;
 }
 
-bool gcda_source_has_samples(const struct gcda_source *source, const char *path)
+bool gcda_source_is_idle(const struct gcda_source *source, const char *path)
 {
 	g_autofree char *stem = file_stem(path);
+	bool is_known = false;
 
 	ptr_array_for_each(const struct sampled, sampled, source->binaries) {
 		if (g_hash_table_contains(sampled->by_unit, stem))
-			return true;
+			return false;
+		is_known |= g_hash_table_contains(sampled->units, stem);
 	}
-	return false;
+	return is_known;
 }
 
 /* A function that the file lacks is optimized as without a profile. */

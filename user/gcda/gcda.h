@@ -18,8 +18,11 @@ DEFINE_AUTO_PTR(gcda_source)
 bool gcda_source_add(struct gcda_source *source, const struct binary *binary,
 		     const struct symbolizer *symbolizer);
 
-/* Whether any sample may be from compiling this file. If not, its graphs are not worth getting. */
-bool gcda_source_has_samples(const struct gcda_source *source, const char *path);
+/*
+ * Whether this source file was recorded, and none of its code ran. Its graphs are then not worth
+ * getting. A file of a new name may hold old functions.
+ */
+bool gcda_source_is_idle(const struct gcda_source *source, const char *path);
 
 struct gcda_file {
 	GString *contents;

@@ -12,6 +12,7 @@ struct matcher {
 	const struct drift *drift;
 	GArray *pairs;
 	GHashTable *indices; /* of each routine's own pair, plus 1 */
+	bool is_new_unit;    /* it may have been renamed */
 };
 
 /* How many of their last components two paths share. */
@@ -31,9 +32,11 @@ static bool may_be_from(const struct matcher *matcher, const struct routine *rou
 {
 	const struct inlining *itself = routine_itself(routine);
 
-	if (itself->declared && place_file(itself->declared) != place_file(graph->noted->start))
+	if (itself->declared && place_file(itself->declared) != place_file(graph->noted->start) &&
+	    drift_follow(matcher->drift, itself->declared) != place_row(graph->noted->start))
 		return false;
 	return graph->noted->id == notes_public_id(graph->name) || !itself->unit ||
+	       (matcher->is_new_unit && place_file(itself->declared) != place_file(graph->noted->start)) ||
 	       g_hash_table_contains(matcher->unit->paths, itself->unit);
 }
 
@@ -128,10 +131,12 @@ GArray *pairs_find(const struct sampled *sampled, const struct gimple_unit *unit
 		   const struct drift *drift)
 {
 	g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
-	const struct matcher matcher = { sampled, unit, drift, array_create(struct pair), indices };
+	struct matcher matcher = { sampled, unit, drift, array_create(struct pair), indices, true };
 	g_autoptr(GList) stems =
 		g_list_sort(g_hash_table_get_keys(unit->paths), (GCompareFunc)strcmp);
 
+	for (const GList *stem = stems; stem; stem = stem->next)
+		matcher.is_new_unit &= !g_hash_table_contains(sampled->units, stem->data);
 	ptr_array_for_each(struct graph, graph, unit->graphs)
 		pair_graph(&matcher, graph);
 	for (const GList *stem = stems; stem; stem = stem->next)

@@ -1,12 +1,14 @@
 #include "gcda/sampled.h"
 
 #include "gcda/cut.h"
+#include "gimple/unit.h"
 #include "profile/naming.h"
 
 void sampled_destroy(struct sampled *sampled)
 {
 	if (!sampled)
 		return;
+	g_hash_table_unref(sampled->units);
 	g_hash_table_unref(sampled->by_unit);
 	g_hash_table_unref(sampled->by_symbol);
 	g_ptr_array_unref(sampled->routines);
@@ -61,6 +63,16 @@ static GArray *list_arrivals(const struct flow *flow)
 	return arrivals;
 }
 
+static GHashTable *list_units(const struct dwarf_index *index)
+{
+	g_autoptr(GPtrArray) names = dwarf_index_unit_names(index);
+	GHashTable *stems = string_set_create();
+
+	ptr_array_for_each(const char, name, names)
+		g_hash_table_add(stems, file_stem(name));
+	return stems;
+}
+
 struct sampled *sampled_create(const struct binary *binary, const struct symbolizer *symbolizer)
 {
 	struct sampled *sampled = g_new0(struct sampled, 1);
@@ -70,6 +82,7 @@ struct sampled *sampled_create(const struct binary *binary, const struct symboli
 	sampled->routines = g_ptr_array_new_with_free_func(routine_free);
 	sampled->by_symbol = string_map_create((GDestroyNotify)g_ptr_array_unref);
 	sampled->by_unit = string_map_create((GDestroyNotify)g_ptr_array_unref);
+	sampled->units = list_units(symbolizer_program(symbolizer)->index);
 	sampled->names = g_string_chunk_new(4096);
 	sketch_init(&sampled->sketch);
 

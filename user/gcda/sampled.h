@@ -9,6 +9,7 @@ struct sampled {
 	GPtrArray *routines;   /* those that ran, and that GCC compiled */
 	GHashTable *by_symbol; /* lists of them, by the stem of each of their symbols */
 	GHashTable *by_unit;   /* likewise, by each unit that they have code of */
+	GHashTable *units;     /* a set of the stems of all, whether they ran or not */
 	struct sketch sketch;
 	double hottest; /* the count of an anchor */
 	GStringChunk *names;

@@ -176,7 +176,7 @@ enum tracing synthesis_meet(struct synthesis *synthesis, struct newborn *newborn
 			     invocation->has_lto || objection ? CHOICE_NOTHING : CHOICE_AUTOFDO };
 	if (!source)
 		return give_choice(synthesis, job, newborn, job->fallback);
-	if (!gcda_source_has_samples(profile->gcda, source))
+	if (gcda_source_is_idle(profile->gcda, source))
 		return give_choice(synthesis, job, newborn, CHOICE_NOTHING);
 
 	enum tracing tracing = start_worker(job, &proper, &cause)
