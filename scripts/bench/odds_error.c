@@ -2,9 +2,9 @@
  * Usage: odds_error TRUE_DIRECTORY OTHER_DIRECTORY
  *
  * Compares .gcda files with those of an instrumented run, whose .gcno files lie beside them. Prints
- * how far the odds of a branch are from the true ones, in points, and the percentage of executions on
- * arcs that have no count. Both are weighted by the true executions. A branch without counts is taken
- * to be even.
+ * how far the odds of a branch are from the true ones, in points, and the percentage of executions
+ * on arcs that have no count. Both are weighted by the true executions. A branch without counts is
+ * taken to be even.
  */
 #include <math.h>
 #include <stdio.h>
@@ -26,7 +26,8 @@ static GBytes *read_file(const char *directory, const char *stem, const char *su
 {
 	g_autofree char *path = g_strconcat(directory, "/", stem, suffix, NULL);
 
-	return g_string_free_to_bytes(read_untrusted_file(path, SIZE_MAX / 2) ?: g_string_new(NULL));
+	return g_string_free_to_bytes(read_untrusted_file(path, SIZE_MAX / 2)
+					      ?: g_string_new(NULL));
 }
 
 /* The count of each arc. A length below 0 stands for that many zeros. */
@@ -77,7 +78,8 @@ static void compare(const struct noted_function *function, const int64_t *truth,
 		if (arcs[i].is_fake || branch->sides < 2)
 			continue;
 
-		double odds = branch->other ? (double)other[i] / branch->other : 1.0 / branch->sides;
+		double odds =
+			branch->other ? (double)other[i] / branch->other : 1.0 / branch->sides;
 
 		sums->executions += (double)truth[i];
 		sums->error += fabs((double)truth[i] - odds * branch->truth) / 2;

@@ -1,4 +1,5 @@
-/* libFuzzer target for the reader of GCC's dumps. Any graph that it accepts is searched and balanced. */
+/* libFuzzer target for the reader of GCC's dumps. Any graph that it accepts is searched and
+ * balanced. */
 #include "gcda/balance.h"
 #include "gcda/pathfinder.h"
 #include "gimple/dump.h"
@@ -12,7 +13,8 @@ static void use(struct graph *graph)
 	double observed = 0;
 
 	clues_init(&clues);
-	pathfinder_run(finder, &(struct query){ .root = graph, .clues = &clues, .wants_all = true });
+	pathfinder_run(finder,
+		       &(struct query){ .root = graph, .clues = &clues, .wants_all = true });
 	clues_deinit(&clues);
 	graph_spots(graph, 0);
 	array_for_each(struct way, way, graph->ways)

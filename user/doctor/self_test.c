@@ -5,8 +5,8 @@
 #include <math.h>
 #include <signal.h>
 
-#include "base/temporary.h"
 #include "arch/known_loop.h"
+#include "base/temporary.h"
 #include "binary/binary.h"
 #include "counts/weigh.h"
 #include "doctor/steps.h"

@@ -8,7 +8,7 @@ struct line_row {
 	uint64_t elf_vaddr;
 	uint32_t line; /* 0 if the code has none */
 	uint32_t discriminator;
-	uint32_t file;	 /* an index into the unit's list of files */
+	uint32_t file;	      /* an index into the unit's list of files */
 	uint32_t column : 31; /* 0 if unknown */
 	bool is_marker : 1;   /* see markers.h */
 };

@@ -33,8 +33,8 @@ static struct weighted_edges *weigh(const struct build *build, const struct expo
 				    const struct listener *listener)
 {
 	struct correction correction;
-	struct weighted_edges *edges = correction_weigh(
-		build->counts, build->binary, options->keep_raw, listener, &correction);
+	struct weighted_edges *edges = correction_weigh(build->counts, build->binary,
+							options->keep_raw, listener, &correction);
 
 	if (correction.state == CORRECTION_FAILED)
 		tell_warning(

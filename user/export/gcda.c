@@ -24,7 +24,8 @@ static bool add_build(struct gcda_source *source, const struct build *build,
 				 "with a source of branches, or use the format gcc.",
 				 build->counts->path);
 	if (!binary_borrow_files(build->binary, &loan, error) ||
-	    !symbolizer_create(build->binary, edges, options->threads, listener, &symbolizer, error))
+	    !symbolizer_create(build->binary, edges, options->threads, listener, &symbolizer,
+			       error))
 		return false;
 	return gcda_source_add(source, build->binary, symbolizer) ||
 	       fail_with(error,
@@ -38,7 +39,8 @@ bool export_gcda_source(const GPtrArray *builds, const struct export_options *op
 			GError **error)
 {
 	g_autoptr(GPtrArray) edges = g_ptr_array_new_with_free_func(weighted_edges_free);
-	g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+	g_autoptr(GPtrArray) failures =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
 	auto_ptr(gcda_source) source = gcda_source_create();
 	bool has_any = false;
 
@@ -69,9 +71,9 @@ bool export_gcda_check(const char *graphs, const char *output, GError **error)
 	if (!g_file_test(graphs, G_FILE_TEST_IS_DIR))
 		return fail_as(error, FAILURE_USAGE,
 			       "--graphs takes the directory of a build, and %s is none.", graphs);
-	if (output && (!*output || output_is_stdout(output) ||
-		       (g_file_test(output, G_FILE_TEST_EXISTS) &&
-			!g_file_test(output, G_FILE_TEST_IS_DIR))))
+	if (output &&
+	    (!*output || output_is_stdout(output) ||
+	     (g_file_test(output, G_FILE_TEST_EXISTS) && !g_file_test(output, G_FILE_TEST_IS_DIR))))
 		return fail_as(error, FAILURE_USAGE,
 			       "--format gcda writes a file for each object. Name a directory with "
 			       "-o, or leave it out to put each beside its .gcno file.");
@@ -89,7 +91,8 @@ struct tree {
 /* GCC adds the source's extension and the number of its pass, as in app.c.069i.profile. */
 static GHashTable *list_dumps(const GPtrArray *names)
 {
-	g_autoptr(GRegex) pattern = g_regex_new("^(.*)\\.[^.]+\\.\\d+i\\.profile$", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) pattern =
+		g_regex_new("^(.*)\\.[^.]+\\.\\d+i\\.profile$", G_REGEX_RAW, 0, NULL);
 	GHashTable *dumps = string_map_create(NULL);
 
 	ptr_array_for_each(char, name, names) {
@@ -188,22 +191,25 @@ bool export_gcda_tree(const GPtrArray *builds, const struct input_options *input
 	if (!add_directory(&tree, options->graphs, output ?: options->graphs, error))
 		return false;
 	if (!paths->len)
-		return fail_with(error,
-				 "there is no .gcno file below %s. Build there with -g " DUMP_COUNTER_FLAGS
-				 " " DUMP_FLAG ".",
-				 options->graphs);
+		return fail_with(
+			error,
+			"there is no .gcno file below %s. Build there with -g " DUMP_COUNTER_FLAGS
+			" " DUMP_FLAG ".",
+			options->graphs);
 	if (!tree.sum.functions)
-		return fail_with(error,
-				 "no function below %s fits the code that ran. Name the build of the "
-				 "recorded program, and give it -g.",
-				 options->graphs);
+		return fail_with(
+			error,
+			"no function below %s fits the code that ran. Name the build of the "
+			"recorded program, and give it -g.",
+			options->graphs);
 	if (!write_files(&tree, input, error))
 		return false;
-	tell_info(listener,
-		  "wrote %zu function%s, with %s of their sources' counts, to %u .gcda file%s below "
-		  "%s. Build with: gcc -fprofile-use " DATA_USE_FLAGS,
-		  tree.sum.functions, plural(tree.sum.functions),
-		  words_for_share(tree.sum.aligned / tree.sum.counts).text, paths->len,
-		  plural(paths->len), output ?: options->graphs);
+	tell_info(
+		listener,
+		"wrote %zu function%s, with %s of their sources' counts, to %u .gcda file%s below "
+		"%s. Build with: gcc -fprofile-use " DATA_USE_FLAGS,
+		tree.sum.functions, plural(tree.sum.functions),
+		words_for_share(tree.sum.aligned / tree.sum.counts).text, paths->len,
+		plural(paths->len), output ?: options->graphs);
 	return true;
 }

@@ -25,8 +25,8 @@
 	"-Cpasses=pseudo-probe,default<O3>,pseudo-probe-update -Cllvm-args=-no-discriminators"
 
 #define GAINS_LITTLE                                                                              \
-	"GCC before 16 gains little from sampled profiles, and nothing on some programs. GCC 16 " \
-	"and clang gain much more"
+	"GCC before 16 gains little from this file, and nothing on some programs. It gains much " \
+	"more if `spgo-bpf build --profile` is given the counts"
 
 /*
  * In rising order of release within each compiler. A row holds until the next. docs/results.md has

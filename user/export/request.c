@@ -95,7 +95,8 @@ bool export_request_run(const struct export_request *request, const char *output
 	if (!export_request_check(request, error) ||
 	    !(options.graphs ? export_gcda_check(options.graphs, output, error)
 			     : destination_check(request, output, error)) ||
-	    (!*input && !input_open(&request->input, request->input.names, listener, input, error)) ||
+	    (!*input &&
+	     !input_open(&request->input, request->input.names, listener, input, error)) ||
 	    !export_choose_builds(*input, &options, &builds, error))
 		return false;
 	if (options.graphs)

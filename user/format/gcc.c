@@ -209,10 +209,11 @@ static bool remove_what_misleads(struct draft *draft, GError **error)
 
 	if (!profile_has_counts(draft->profile))
 		return fail_as(error, FAILURE_UNSUPPORTED,
-				 "the profile of %s would be empty: GCC %u cannot tell apart the "
-				 "branches within a line, and would misread every function that "
-				 "ran. Build with GCC 16 or clang.",
-				 draft->path, draft->reader.major);
+			       "the profile of %s would be empty: GCC %u cannot tell apart the "
+			       "branches within a line, and would misread every function that "
+			       "ran. Give the counts to `spgo-bpf build --profile`, or build with "
+			       "GCC 16 or clang.",
+			       draft->path, draft->reader.major);
 	if (percent >= NOTABLE_PERCENT)
 		draft->caveat = g_strdup_printf("Functions with %.0f%% of the counts are left out, "
 						"since GCC %u would misread their branches",

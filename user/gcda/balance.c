@@ -90,7 +90,8 @@ static void add_way(const struct builder *builder, const struct way *way, bool i
 }
 
 /* Paths can end anywhere, so only what they chose at a branch is evidence, and what was caught. */
-static void add_block(const struct builder *builder, const struct graph_block *block, bool has_caught)
+static void add_block(const struct builder *builder, const struct graph_block *block,
+		      bool has_caught)
 {
 	double observed = 0;
 
@@ -153,7 +154,8 @@ int64_t *balance_counters(const struct graph *graph, const int64_t *blocks)
 		int64_t count = CLAMP(derived[pipes->len], 0, (int64_t)MAX_COUNT);
 		double cost = arc->is_fake ? COST_OF_FAKE_ARC : trust_in((double)count);
 
-		g_array_append_vals(pipes, &(struct pipe){ arc->from, arc->to, count, cost, cost }, 1);
+		g_array_append_vals(pipes, &(struct pipe){ arc->from, arc->to, count, cost, cost },
+				    1);
 	}
 	g_array_append_vals(pipes, &(struct pipe){ NOTED_EXIT, NOTED_ENTRY }, 1);
 	circulation_solve(pipes, noted->blocks);

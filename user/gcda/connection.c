@@ -42,7 +42,8 @@ static void find_paths(const struct plan *plan, uint32_t nodes, uint32_t root)
 
 		for (uint32_t pipe = plan->first[at.item];
 		     at.cost <= distances[at.item] && pipe != NO_PIPE; pipe = plan->next[pipe]) {
-			double distance = at.cost + (plan->pipes[pipe].flow ? 1 : LENGTH_OF_DRY_PIPE);
+			double distance =
+				at.cost + (plan->pipes[pipe].flow ? 1 : LENGTH_OF_DRY_PIPE);
 			uint32_t node = far_end(plan, pipe);
 
 			if (node == root ||
@@ -78,7 +79,8 @@ static void plan_deinit(struct plan *plan)
 /* Appends the path's nodes to `pending`. */
 static void pour(const struct plan *plan, uint32_t node, int64_t amount, GArray *pending)
 {
-	for (uint32_t pipe; (pipe = plan->toward_root[node]) != NO_PIPE; node = near_end(plan, pipe)) {
+	for (uint32_t pipe; (pipe = plan->toward_root[node]) != NO_PIPE;
+	     node = near_end(plan, pipe)) {
 		plan->pipes[pipe].flow += amount;
 		g_array_append_val(pending, node);
 	}
@@ -93,7 +95,8 @@ static void spread(const struct plan *forward, GArray *pending, bool *is_reached
 		if (is_reached[node])
 			continue;
 		is_reached[node] = true;
-		for (uint32_t pipe = forward->first[node]; pipe != NO_PIPE; pipe = forward->next[pipe]) {
+		for (uint32_t pipe = forward->first[node]; pipe != NO_PIPE;
+		     pipe = forward->next[pipe]) {
 			if (forward->pipes[pipe].flow)
 				g_array_append_val(pending, forward->pipes[pipe].to);
 		}

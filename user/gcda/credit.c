@@ -25,7 +25,8 @@ struct creditor {
 	GArray **routes;	    /* struct route, for each link */
 };
 
-static struct division *division_of(const struct creditor *creditor, const struct junction *junction)
+static struct division *division_of(const struct creditor *creditor,
+				    const struct junction *junction)
 {
 	return &creditor->divisions[junction - puzzle_junction(creditor->puzzle, 0)];
 }
@@ -95,7 +96,6 @@ static void follow_link(const struct creditor *creditor, unsigned int index, boo
 				  route->to.state ? route->to : link->target->chosen, count);
 		if (!is_final)
 			continue;
-		if (getenv("GR") && count > atof(getenv("GR"))) { const struct anchor *a=link->source->anchor,*b=link->target?link->target->anchor:NULL; fprintf(stderr,"GR %.0f cost %.1f %s %.40s: k%d %u:%u s%d j%d -> k%d %u:%u m:", count, route->path.cost, route->to.state?"ok":link->target?"NOPATH":"open", creditor->puzzle->routine->symbol+MAX(0,(int)strlen(creditor->puzzle->routine->symbol)-400), a?(int)a->kind:-1, a?place_line(a->place):0, a?place_column(a->place):0, share->label.sense, link->has_jumped, b?(int)b->kind:-1, b?place_line(b->place):0,b?place_column(b->place):0); array_for_each(const struct marker,m,link->clues.markers) fprintf(stderr," %u:%u/%.1f",place_line(m->place),place_column(m->place),m->weight); fprintf(stderr,"\n"); } //DBG
 		route_credit(creditor->puzzle, link, route, count);
 		/* Both ends have a place, but nothing leads from one to the other. */
 		if (link->target && !route->to.state && share->label.state &&
@@ -122,7 +122,6 @@ static void credit_anchor(const struct creditor *creditor, const struct junction
 {
 	const struct anchor *anchor = junction->anchor;
 
-	if (getenv("GR") && !junction->labels->len && anchor->count > atof(getenv("GR"))) fprintf(stderr,"GU %.0f k%d %u:%u %s %s\n", anchor->count, anchor->kind, place_line(anchor->place), place_column(anchor->place), anchor->callee, creditor->puzzle->routine->symbol); //DBG
 	if (!junction->labels->len || pathfinder_is_exhausted(creditor->puzzle->finder)) {
 		owner_of(creditor->puzzle, anchor)->lost_counts += anchor->count;
 		return;
@@ -152,7 +151,8 @@ void credit_links(const struct puzzle *puzzle)
 		add_share(creditor.divisions[i].shares, puzzle_junction(puzzle, i)->chosen, 1);
 	}
 	for (unsigned int i = 0; i < links; i++)
-		g_array_set_clear_func(creditor.routes[i] = array_create(struct route), route_clear);
+		g_array_set_clear_func(creditor.routes[i] = array_create(struct route),
+				       route_clear);
 	for (int round = 0; round <= ROUNDS; round++) {
 		for (unsigned int i = 0; i < links; i++)
 			follow_link(&creditor, i, round == ROUNDS);

@@ -16,16 +16,17 @@ struct cutter {
 	struct routine *routine;
 	struct decoding decoding;
 	uint64_t entry;
-	GHashTable *anchors;	  /* their indices plus 1, by struct decoded */
-	GHashTable *stretches[2]; /* by their first struct decoded, and whether a jump leads there */
+	GHashTable *anchors; /* their indices plus 1, by struct decoded */
+	GHashTable
+		*stretches[2]; /* by their first struct decoded, and whether a jump leads there */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define for_each_count_from(item, counts, address)                                            \
-	for (const struct flow_count *item = first_count_from(counts, address); item;         \
-	     item = item + 1 < &g_array_index(counts, struct flow_count, (counts)->len) &&    \
-				    item[1].from == item->from                                \
-			    ? item + 1                                                        \
+#define for_each_count_from(item, counts, address)                                         \
+	for (const struct flow_count *item = first_count_from(counts, address); item;      \
+	     item = item + 1 < &g_array_index(counts, struct flow_count, (counts)->len) && \
+				    item[1].from == item->from                             \
+			    ? item + 1                                                     \
 			    : NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -67,7 +68,8 @@ static double count_arrivals(const struct cutter *cutter, uint64_t elf_vaddr)
 {
 	double sum = 0;
 
-	for_each_count_from(arrival, cutter->quarry->arrivals, elf_vaddr) {
+	for_each_count_from(arrival, cutter->quarry->arrivals, elf_vaddr)
+	{
 		const struct decoded *source = find(cutter, arrival->to);
 
 		if (!source || source->instruction.kind == INSTRUCTION_CALL ||
@@ -79,7 +81,8 @@ static double count_arrivals(const struct cutter *cutter, uint64_t elf_vaddr)
 
 static bool jumps_within(const struct cutter *cutter, const struct decoded *decoded)
 {
-	for_each_count_from(branch, cutter->quarry->flow->branches, decoded->instruction.elf_vaddr) {
+	for_each_count_from(branch, cutter->quarry->flow->branches, decoded->instruction.elf_vaddr)
+	{
 		if (branch->to != cutter->entry && find(cutter, branch->to))
 			return true;
 	}
@@ -137,9 +140,11 @@ static uint32_t anchor_index(struct cutter *cutter, const struct decoded *decode
 		anchor.condition = condition_of(cutter, decoded);
 	if (anchor.kind == STEP_CALL) {
 		anchor.is_tail_call = instruction->kind != INSTRUCTION_CALL;
-		anchor.is_indirect = !instruction->displacement && instruction->kind != INSTRUCTION_JUMP;
+		anchor.is_indirect =
+			!instruction->displacement && instruction->kind != INSTRUCTION_JUMP;
 		if (!anchor.is_indirect)
-			anchor.callee = quarry_symbol(cutter->quarry, instruction_target(instruction));
+			anchor.callee =
+				quarry_symbol(cutter->quarry, instruction_target(instruction));
 		anchor.calls_part = anchor.callee && strstr(anchor.callee, ".part.");
 	}
 	g_array_append_val(anchors, anchor);
@@ -151,10 +156,9 @@ static void add_clues(const struct cutter *cutter, struct clues *clues,
 		      const struct decoded *decoded, double weight)
 {
 	for (uint32_t i = 0; i < decoded->markers; i++) {
-		struct marker marker = {
-			g_array_index(cutter->decoding.markers, uint64_t, decoded->first_marker + i),
-			weight
-		};
+		struct marker marker = { g_array_index(cutter->decoding.markers, uint64_t,
+						       decoded->first_marker + i),
+					 weight };
 
 		g_array_append_val(clues->markers, marker);
 	}
@@ -253,7 +257,8 @@ static GArray *list_targets(const struct cutter *cutter, const struct decoded *c
 	GArray *targets = array_create(struct site_target);
 	struct site_target elsewhere = { NULL, (double)call->count };
 
-	for_each_count_from(branch, cutter->quarry->flow->branches, call->instruction.elf_vaddr) {
+	for_each_count_from(branch, cutter->quarry->flow->branches, call->instruction.elf_vaddr)
+	{
 		const char *symbol = quarry_symbol(cutter->quarry, branch->to);
 		g_autofree char *stem = symbol ? naming_stem(symbol) : NULL;
 		struct site_target target = {
@@ -288,7 +293,10 @@ struct routine *cut_routine(const struct quarry *quarry, const struct function *
 	g_autoptr(GHashTable) anchors = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) fallen_into = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) jumped_to = g_hash_table_new(NULL, NULL);
-	struct cutter cutter = { quarry, routine, .entry = function_entry(function), anchors,
+	struct cutter cutter = { quarry,
+				 routine,
+				 .entry = function_entry(function),
+				 anchors,
 				 { fallen_into, jumped_to } };
 
 	decoding_init(&cutter.decoding, quarry, function, routine);

@@ -34,7 +34,8 @@ struct decoded *decoding_find(const struct decoding *decoding, uint64_t elf_vadd
 {
 	GArray *all = decoding->instructions;
 	unsigned int index = address_lower_bound(all, elf_vaddr);
-	struct decoded *found = index < all->len ? &g_array_index(all, struct decoded, index) : NULL;
+	struct decoded *found =
+		index < all->len ? &g_array_index(all, struct decoded, index) : NULL;
 
 	return found && found->instruction.elf_vaddr == elf_vaddr ? found : NULL;
 }
@@ -82,10 +83,9 @@ static void read_frames(struct describer *describer, uint64_t elf_vaddr)
 	describer->inlining = NULL;
 	describer->place = 0;
 	for (size_t level = 0; level < depth; level++)
-		describer->inlining =
-			g_hash_table_lookup(describer->inlinings, frames[level].entry)
-				?: add_inlining(describer, elf_vaddr, &frames[level], level,
-						describer->inlining);
+		describer->inlining = g_hash_table_lookup(describer->inlinings, frames[level].entry)
+					      ?: add_inlining(describer, elf_vaddr, &frames[level],
+							      level, describer->inlining);
 	if (depth)
 		describer->place = place_of(quarry, elf_vaddr, frames[depth - 1].file,
 					    frames[depth - 1].line, frames[depth - 1].column);

@@ -29,7 +29,7 @@ struct survey {
 	uint32_t old_file;
 	uint32_t new_file; /* another one, if functions have moved there */
 	int64_t shift;
-	int64_t last_kept; /* a new line */
+	int64_t last_kept;  /* a new line */
 	bool has_lost_line; /* since then */
 };
 
@@ -65,12 +65,12 @@ static uint64_t new_row(const struct survey *survey, int64_t line)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 /* Points `item` at each element of an ordered GArray that starts with a place in [start, end). */
-#define for_each_between(type, item, array, start, end)                                          \
-	for (const type *item = (array)->len ? &g_array_index(array, type,                       \
-							      address_lower_bound(array, start)) \
-					     : NULL;                                             \
-	     item && item < &g_array_index(array, type, (array)->len) &&                         \
-	     *(const uint64_t *)item < (end);                                                    \
+#define for_each_between(type, item, array, start, end)                                            \
+	for (const type *item =                                                                    \
+		     (array)->len ? &g_array_index(array, type, address_lower_bound(array, start)) \
+				  : NULL;                                                          \
+	     item && item < &g_array_index(array, type, (array)->len) &&                           \
+	     *(const uint64_t *)item < (end);                                                      \
 	     item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -87,7 +87,8 @@ static void keep_line(struct survey *survey, int64_t line, int64_t shift)
 
 	if (shift != survey->shift || survey->has_lost_line)
 		note_change(survey, line + shift);
-	g_hash_table_insert(survey->drift->rows, key_of(old_row(survey, line)), GSIZE_TO_POINTER(row));
+	g_hash_table_insert(survey->drift->rows, key_of(old_row(survey, line)),
+			    GSIZE_TO_POINTER(row));
 	g_hash_table_add(survey->kept, key_of(row));
 	survey->shift = shift;
 	survey->last_kept = line + shift;
@@ -100,12 +101,14 @@ static double share_in_place(const struct survey *survey, int64_t start, int64_t
 	unsigned int all = 0, found = 0;
 
 	for_each_between(uint64_t, mark, survey->old->marks, old_row(survey, start),
-			 old_row(survey, end)) {
+			 old_row(survey, end))
+	{
 		if (place_column(*mark) >= MARK_CALL)
 			continue;
 		all++;
-		found += places_have(survey->new->marks,
-				     new_row(survey, place_line(*mark) + shift) + place_column(*mark));
+		found +=
+			places_have(survey->new->marks, new_row(survey, place_line(*mark) + shift) +
+								place_column(*mark));
 	}
 	return (double)found / MAX(all, 1);
 }
@@ -115,10 +118,8 @@ static GArray *cut_marks(const struct sketch *sketch, int64_t origin, uint64_t s
 {
 	GArray *marks = array_create(struct mark);
 
-	for_each_between(uint64_t, place, sketch->marks, start, end)
-		g_array_append_vals(
-			marks, &(struct mark){ place_line(*place) - origin, place_column(*place) },
-			1);
+	for_each_between(uint64_t, place, sketch->marks, start, end) g_array_append_vals(
+		marks, &(struct mark){ place_line(*place) - origin, place_column(*place) }, 1);
 	return marks;
 }
 
@@ -155,12 +156,15 @@ static void follow_line(struct survey *survey, struct move move, const struct mo
 static void align_piece(struct survey *survey, int64_t start, int64_t end)
 {
 	int64_t origin = start - REACH, shift = survey->shift;
-	g_autoptr(GArray) old = cut_marks(survey->old, origin, old_row(survey, start), old_row(survey, end));
+	g_autoptr(GArray) old =
+		cut_marks(survey->old, origin, old_row(survey, start), old_row(survey, end));
 
 	if (!old->len)
 		return;
 
-	g_autoptr(GArray) new = cut_marks(survey->new, origin + shift, new_row(survey, MAX(origin + shift, survey->last_kept)), new_row(survey, end + shift + REACH));
+	g_autoptr(GArray) new = cut_marks(survey->new, origin + shift,
+					  new_row(survey, MAX(origin + shift, survey->last_kept)),
+					  new_row(survey, end + shift + REACH));
 	auto_ptr(alignment) alignment =
 		alignment_create(&(struct outlined){ old }, &(struct outlined){ new }, NULL);
 	g_autoptr(GArray) moves = array_create(struct move);
@@ -190,7 +194,8 @@ static bool has_moved(const struct survey *survey, int64_t start, int64_t end,
 	       share_in_place(survey, start + 1, end, shift) >= MIN_SHARE_OF_MOVED_FUNCTION;
 }
 
-/* The old lines in [start, end). Without a partner they stay where the code above them puts them. */
+/* The old lines in [start, end). Without a partner they stay where the code above them puts them.
+ */
 static void follow_section(struct survey *survey, int64_t start, int64_t end,
 			   const struct heading *partner)
 {
@@ -206,7 +211,8 @@ static void follow_section(struct survey *survey, int64_t start, int64_t end,
 	survey->last_kept = start + survey->shift;
 	survey->has_lost_line = false;
 	if (!partner) {
-		for_each_between(uint64_t, mark, marks, old_row(survey, start), old_row(survey, end))
+		for_each_between(uint64_t, mark, marks, old_row(survey, start),
+				 old_row(survey, end))
 			keep_line(survey, place_line(*mark), survey->shift);
 		return;
 	}
@@ -251,7 +257,8 @@ static const struct heading *find_partner(const struct survey *survey, const str
 	if ((best && best->row == expected) || g_str_has_prefix(old->name, "_Z"))
 		return best;
 	for_each_between(struct heading, new, survey->new->headings, new_row(survey, 0),
-			 new_row(survey, PLACE_MAX_LINE)) {
+			 new_row(survey, PLACE_MAX_LINE))
+	{
 		if (is_mangled_form(new->name, old->name))
 			prefer_nearer(&best, new, expected);
 	}
@@ -261,7 +268,8 @@ static const struct heading *find_partner(const struct survey *survey, const str
 /* A lambda, or a method of a local class, goes with the function around it. */
 static bool is_nested(const struct heading *heading)
 {
-	return g_str_has_prefix(heading->name, "_ZZ") || g_str_has_prefix(heading->name, "operator()");
+	return g_str_has_prefix(heading->name, "_ZZ") ||
+	       g_str_has_prefix(heading->name, "operator()");
 }
 
 static void follow_file(struct survey *survey, uint32_t old_file, uint32_t new_file)
@@ -273,7 +281,8 @@ static void follow_file(struct survey *survey, uint32_t old_file, uint32_t new_f
 	survey->new_file = new_file;
 	survey->shift = 0;
 	for_each_between(struct heading, heading, survey->old->headings, old_row(survey, 0),
-			 old_row(survey, PLACE_MAX_LINE)) {
+			 old_row(survey, PLACE_MAX_LINE))
+	{
 		if (is_nested(heading))
 			continue;
 		if (place_line(heading->row) > start) {
@@ -329,9 +338,8 @@ struct drift *drift_create(const struct sketch *recorded, struct gimple_unit *un
 	g_autoptr(GHashTable) headings = string_map_create((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
-	struct survey survey = { recorded, &unit->sketch, g_new(struct drift, 1),
-				 headings, kept,	  changed,
-				 .new_file = UINT32_MAX };
+	struct survey survey = { recorded, &unit->sketch, g_new(struct drift, 1), headings,
+				 kept,	   changed,	  .new_file = UINT32_MAX };
 
 	survey.drift->rows = g_hash_table_new(NULL, NULL);
 	array_for_each(struct heading, heading, unit->sketch.headings)

@@ -4,7 +4,8 @@
 #include "gcda/observe.h"
 #include "gimple/data.h"
 
-/* Counts are scaled up, so that fractions of one matter. The summary has 32 bits for the highest. */
+/* Counts are scaled up, so that fractions of one matter. The summary has 32 bits for the highest.
+ */
 #define MAX_SCALE 16
 #define MAX_HOTTEST INT32_MAX
 

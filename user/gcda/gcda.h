@@ -9,7 +9,8 @@
 /* With less of a unit's counts aligned, it is refused. */
 #define MIN_ALIGNED_SHARE 0.5
 
-/* What the recorded binaries tell. It holds no file, and making a unit's file does not change it. */
+/* What the recorded binaries tell. It holds no file, and making a unit's file does not change it.
+ */
 struct gcda_source *gcda_source_create(void);
 void gcda_source_destroy(struct gcda_source *source);
 DEFINE_AUTO_PTR(gcda_source)

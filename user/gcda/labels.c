@@ -33,8 +33,9 @@ static enum sense sense_of(const struct condition *step, enum relation jump)
 	if (jump <= RELATION_NOT_EQUAL)
 		is_same = jump == step->relation;
 	else if (step->has_constant)
-		is_same = (jump == RELATION_LESS || jump == RELATION_NOT_GREATER) ==
-			  (step->relation == RELATION_LESS || step->relation == RELATION_NOT_GREATER);
+		is_same =
+			(jump == RELATION_LESS || jump == RELATION_NOT_GREATER) ==
+			(step->relation == RELATION_LESS || step->relation == RELATION_NOT_GREATER);
 	else /* The operands may have been swapped, which keeps a test strict. */
 		is_same = (jump == RELATION_LESS || jump == RELATION_GREATER) ==
 			  (step->relation == RELATION_LESS || step->relation == RELATION_GREATER);
@@ -84,8 +85,9 @@ void labels_add_readings(GArray *labels, const struct anchor *anchor, struct sta
 	const struct step *step = state->step;
 
 	if (step->kind != STEP_IF) {
-		add_label(labels, (struct label){ state, SENSE_NONE,
-						  cost + COST_OF_LOST_CALL * calls_another(anchor, step) });
+		add_label(labels,
+			  (struct label){ state, SENSE_NONE,
+					  cost + COST_OF_LOST_CALL * calls_another(anchor, step) });
 		return;
 	}
 
@@ -93,9 +95,9 @@ void labels_add_readings(GArray *labels, const struct anchor *anchor, struct sta
 
 	cost += cost_of_constants(&step->condition, &anchor->condition);
 	for (enum sense sense = SENSE_JUMPS_IF_TRUE; sense <= SENSE_JUMPS_IF_FALSE; sense++)
-		add_label(labels,
-			  (struct label){ state, sense,
-					  cost + COST_OF_OTHER_SENSE * (known ? known != sense : 0.5) });
+		add_label(labels, (struct label){ state, sense,
+						  cost + COST_OF_OTHER_SENSE *
+								  (known ? known != sense : 0.5) });
 }
 
 /* INFINITY if an anchor of this kind cannot stand for it. */
@@ -111,13 +113,14 @@ static double cost_of_spot(enum step_kind kind, const struct spot *spot)
 static void add_steps_at(struct lister *lister, struct graph *graph, struct state *caller,
 			 uint64_t place)
 {
-	graph_for_each_spot(spot, graph, place) {
+	graph_for_each_spot(spot, graph, place)
+	{
 		double cost = cost_of_spot(lister->anchor->kind, spot);
 
 		if (!isinf(cost))
-			labels_add_readings(lister->labels, lister->anchor,
-					    pathfinder_state(lister->puzzle->finder, caller, spot->step),
-					    cost);
+			labels_add_readings(
+				lister->labels, lister->anchor,
+				pathfinder_state(lister->puzzle->finder, caller, spot->step), cost);
 	}
 }
 
@@ -136,7 +139,8 @@ static void descend(struct lister *lister, struct graph *graph, struct state *ca
 	while (depth--) {
 		uint64_t site = drift_follow(puzzle->drift, lister->stack[depth]->site);
 
-		graph_for_each_spot(spot, graph, site) {
+		graph_for_each_spot(spot, graph, site)
+		{
 			const GPtrArray *callees = spot->step->callees;
 
 			if (!site || spot->step->kind != STEP_CALL)
@@ -154,10 +158,11 @@ static void descend(struct lister *lister, struct graph *graph, struct state *ca
 
 static void add_returns(const struct puzzle *puzzle, GArray *labels)
 {
-	graph_for_each_spot(spot, puzzle->root, 0) {
+	graph_for_each_spot(spot, puzzle->root, 0)
+	{
 		if (spot->step->kind == STEP_RETURN)
-			add_label(labels,
-				  (struct label){ pathfinder_state(puzzle->finder, NULL, spot->step) });
+			add_label(labels, (struct label){ pathfinder_state(puzzle->finder, NULL,
+									   spot->step) });
 	}
 }
 
@@ -172,8 +177,8 @@ static void descend_into_guest(struct lister *lister, size_t depth)
 
 		if (inlining_is_guest(inlining) &&
 		    graph_of_inlining(puzzle->unit, puzzle->drift, inlining) == puzzle->guest) {
-			descend(lister, puzzle->guest, pathfinder_state(puzzle->finder, NULL, &steps[1]),
-				depth);
+			descend(lister, puzzle->guest,
+				pathfinder_state(puzzle->finder, NULL, &steps[1]), depth);
 			return;
 		}
 	}
@@ -207,7 +212,8 @@ static void label_anchor(const struct puzzle *puzzle, const struct anchor *ancho
 
 static void add_callee_at(struct graph *graph, uint64_t site, struct graph *callee)
 {
-	graph_for_each_spot(spot, graph, site) {
+	graph_for_each_spot(spot, graph, site)
+	{
 		if (spot->step->site != NO_SITE)
 			step_add_callee((struct step *)spot->step, callee);
 	}

@@ -1,4 +1,5 @@
-/* Which steps an anchor may stand for, by its place, its inline stack and what it tests or calls. */
+/* Which steps an anchor may stand for, by its place, its inline stack and what it tests or calls.
+ */
 #pragma once
 
 #include "gcda/puzzle.h"

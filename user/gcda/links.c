@@ -24,7 +24,8 @@ static void follow_places(const struct drift *drift, const GArray *old, GArray *
 static void add_clues(const struct puzzle *puzzle, const struct clues *old, struct clues *new)
 {
 	array_for_each(const struct marker, marker, old->markers) {
-		struct marker moved = { drift_follow(puzzle->drift, marker->place), marker->weight };
+		struct marker moved = { drift_follow(puzzle->drift, marker->place),
+					marker->weight };
 
 		/* The line table also marks where a function starts. */
 		if (places_have(puzzle->unit->markers, moved.place))
@@ -73,7 +74,8 @@ static double count_departures(const struct anchor *anchor)
 	return sum;
 }
 
-static void follow(struct walker *walker, const struct stretch *stretch, size_t passed, double share)
+static void follow(struct walker *walker, const struct stretch *stretch, size_t passed,
+		   double share)
 {
 	struct junction *end =
 		stretch->end == NO_ANCHOR ? NULL : puzzle_junction(walker->puzzle, stretch->end);
@@ -94,9 +96,11 @@ static void follow(struct walker *walker, const struct stretch *stretch, size_t 
 	}
 }
 
-static void depart(struct puzzle *puzzle, struct junction *source, const struct departure *departure)
+static void depart(struct puzzle *puzzle, struct junction *source,
+		   const struct departure *departure)
 {
-	struct walker walker = { puzzle, { source, NULL, departure->has_jumped, departure->count } };
+	struct walker walker = { puzzle,
+				 { source, NULL, departure->has_jumped, departure->count } };
 
 	follow(&walker, departure->stretch, 0, 1);
 }
@@ -124,8 +128,9 @@ struct query link_query(const struct puzzle *puzzle, const struct link *link, st
 			       .max_marker_weight = INFINITY };
 
 	if (label.sense == SENSE_JUMPS_IF_TRUE || label.sense == SENSE_JUMPS_IF_FALSE)
-		query.side = &label.state->step->block
-				      ->ways[(label.sense == SENSE_JUMPS_IF_TRUE) != link->has_jumped];
+		query.side =
+			&label.state->step->block
+				 ->ways[(label.sense == SENSE_JUMPS_IF_TRUE) != link->has_jumped];
 	if (link->target) {
 		query.goals = (struct state **)link->target->states->pdata;
 		query.goal_count = link->target->states->len;

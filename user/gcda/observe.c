@@ -7,7 +7,8 @@
 #define MIN_FOUND_SHARE 0.25
 #define MIN_FOUND_SHARE_AFTER_EDIT 0.5
 
-/* Nothing says how new code runs. So that it is not taken for cold, it gets this much of a guess. */
+/* Nothing says how new code runs. So that it is not taken for cold, it gets this much of a guess.
+ */
 #define SHARE_OF_GUESS 0.4
 #define MAX_BLOCKS_TO_NEXT_BRANCH 32
 
@@ -73,7 +74,6 @@ static void settle(struct graph *graph, struct observation *observation)
 	bool is_accepted = graph->found_counts >=
 			   all * (graph->is_edited ? MIN_FOUND_SHARE_AFTER_EDIT : MIN_FOUND_SHARE);
 
-	if (getenv("GD") && all > 0) fprintf(stderr, "GD %.0f lost %.0f edited %d ok %d %s\n", all, graph->lost_counts, graph->is_edited, is_accepted, graph->name);
 	if (is_accepted && graph->is_edited)
 		guess_new_branches(graph);
 	settle_way(&graph->entry, is_accepted);

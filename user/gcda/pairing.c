@@ -36,7 +36,8 @@ static bool may_be_from(const struct matcher *matcher, const struct routine *rou
 	    drift_follow(matcher->drift, itself->declared) != place_row(graph->noted->start))
 		return false;
 	return graph->noted->id == notes_public_id(graph->name) || !itself->unit ||
-	       (matcher->is_new_unit && place_file(itself->declared) != place_file(graph->noted->start)) ||
+	       (matcher->is_new_unit &&
+		place_file(itself->declared) != place_file(graph->noted->start)) ||
 	       g_hash_table_contains(matcher->unit->paths, itself->unit);
 }
 
@@ -86,7 +87,8 @@ static void pair_graph(const struct matcher *matcher, struct graph *graph)
 		return;
 	ptr_array_for_each(const struct routine, routine, namesakes) {
 		if (may_be_from(matcher, routine, graph))
-			most = MAX(most, count_shared_components(routine->path, graph->noted->path));
+			most = MAX(most,
+				   count_shared_components(routine->path, graph->noted->path));
 	}
 	ptr_array_for_each(const struct routine, routine, namesakes) {
 		if (may_be_from(matcher, routine, graph) &&

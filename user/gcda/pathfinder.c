@@ -87,7 +87,8 @@ void pathfinder_destroy(struct pathfinder *finder)
 	g_free(finder);
 }
 
-struct state *pathfinder_state(struct pathfinder *finder, struct state *caller, const struct step *step)
+struct state *pathfinder_state(struct pathfinder *finder, struct state *caller,
+			       const struct step *step)
 {
 	struct state wanted = { caller, step, caller ? caller->depth + 1 : 0 };
 	struct state *state = g_hash_table_lookup(finder->states, &wanted);
@@ -117,7 +118,8 @@ static struct visit *visit_at(const struct pathfinder *finder, uint32_t index)
 	return &g_array_index(finder->visits, struct visit, index);
 }
 
-static uint32_t *slot_of(const struct pathfinder *finder, const struct state *state, uint32_t markers)
+static uint32_t *slot_of(const struct pathfinder *finder, const struct state *state,
+			 uint32_t markers)
 {
 	return &g_array_index(finder->slots, uint32_t, state->first_slot + markers);
 }
@@ -165,8 +167,8 @@ static void leave(struct pathfinder *finder, struct visit next, struct state *st
 	}
 }
 
-static void enter(struct pathfinder *finder, struct visit next, struct state *call, struct graph *callee,
-		  double cost)
+static void enter(struct pathfinder *finder, struct visit next, struct state *call,
+		  struct graph *callee, double cost)
 {
 	next.hop = (struct hop){ &callee->entry, call ? call->step : NULL };
 	push(finder, next, pathfinder_state(finder, call, callee->entry.to->steps), cost);
@@ -199,7 +201,8 @@ static double cost_of_passing(const struct clues *clues, const struct step *step
 		return shows_work(clues, step->block) ? 0 : COST_OF_LOST_WORK;
 	case STEP_CALL:
 		/* A host's own code, or an inlined function that has no graph. */
-		if (!step->callees && (!step->block->graph->noted || places_have(clues->sites, step->place)))
+		if (!step->callees &&
+		    (!step->block->graph->noted || places_have(clues->sites, step->place)))
 			return 0;
 		return may_be_expanded(step->callee) ? COST_OF_LOST_BUILTIN : COST_OF_LOST_CALL;
 	case STEP_IF:
@@ -275,8 +278,9 @@ void pathfinder_run(struct pathfinder *finder, const struct query *query)
 {
 	unsigned int goals = start(finder, query);
 
-	for (int visits = 0; finder->queue->len && visits < MAX_VISITS_PER_RUN &&
-			     finder->slots->len < MAX_SLOTS_PER_RUN && !pathfinder_is_exhausted(finder);
+	for (int visits = 0;
+	     finder->queue->len && visits < MAX_VISITS_PER_RUN &&
+	     finder->slots->len < MAX_SLOTS_PER_RUN && !pathfinder_is_exhausted(finder);
 	     visits++) {
 		uint32_t index = queue_pop(finder->queue).item;
 		const struct visit *visit = visit_at(finder, index);

@@ -53,7 +53,8 @@ void pathfinder_destroy(struct pathfinder *finder);
 DEFINE_AUTO_PTR(pathfinder)
 
 /* There is one for each pair. */
-struct state *pathfinder_state(struct pathfinder *finder, struct state *caller, const struct step *step);
+struct state *pathfinder_state(struct pathfinder *finder, struct state *caller,
+			       const struct step *step);
 
 /* What follows tells of the latest run. A NULL goal stands for a path that ends anywhere. */
 void pathfinder_run(struct pathfinder *finder, const struct query *query);

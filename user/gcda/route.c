@@ -31,8 +31,8 @@ static double cost_as_copy(struct label reading, struct label usual)
 }
 
 /*
- * Where GCC merged copies of code, an anchor has the place of only one. It then stands for whichever
- * step of its kind a path comes to.
+ * Where GCC merged copies of code, an anchor has the place of only one. It then stands for
+ * whichever step of its kind a path comes to.
  */
 static void find_copy(const struct puzzle *puzzle, const struct link *link, struct query query,
 		      struct route *route)
@@ -44,7 +44,8 @@ static void find_copy(const struct puzzle *puzzle, const struct link *link, stru
 	query.wants_all = true;
 	pathfinder_run(puzzle->finder, &query);
 	ptr_array_for_each(struct state, state, pathfinder_reached(puzzle->finder)) {
-		if (state->step->kind != anchor->kind || (anchor->kind == STEP_RETURN && state->caller))
+		if (state->step->kind != anchor->kind ||
+		    (anchor->kind == STEP_RETURN && state->caller))
 			continue;
 		labels_add_readings(g_array_set_size(readings, 0), anchor, state, 0);
 		array_for_each(struct label, reading, readings) {

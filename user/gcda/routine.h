@@ -1,4 +1,5 @@
-/* A function's machine code that ran: its branches and calls, and the straight code between them. */
+/* A function's machine code that ran: its branches and calls, and the straight code between them.
+ */
 #pragma once
 
 #include "arch/instruction.h"
@@ -57,7 +58,7 @@ struct anchor {
 
 struct routine {
 	const char *symbol;
-	const char *path; /* of its declaration; or NULL */
+	const char *path;     /* of its declaration; or NULL */
 	GPtrArray *inlinings; /* the first is the function itself */
 	GPtrArray *stretches;
 	GArray *anchors;	/* those that ran, or that such a one leads to */

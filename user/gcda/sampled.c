@@ -86,8 +86,12 @@ struct sampled *sampled_create(const struct binary *binary, const struct symboli
 	sampled->names = g_string_chunk_new(4096);
 	sketch_init(&sampled->sketch);
 
-	const struct quarry quarry = { binary,	 symbolizer_program(symbolizer), symbolizer_flow(symbolizer),
-				       arrivals, sampled->names,		 &sampled->sketch };
+	const struct quarry quarry = { binary,
+				       symbolizer_program(symbolizer),
+				       symbolizer_flow(symbolizer),
+				       arrivals,
+				       sampled->names,
+				       &sampled->sketch };
 
 	array_for_each(const struct flow_count, run, quarry.flow->runs) {
 		const struct function *function =

@@ -74,8 +74,9 @@ static void add_ways(struct parser *parser, uint32_t following)
 {
 	const GArray *jumps = parser->jumps, *successors = parser->successors;
 	enum step_kind kind = parser->end.kind;
-	uint32_t onward = jumps->len ? g_array_index(jumps, struct jump, jumps->len - 1).block_number
-				     : following;
+	uint32_t onward = jumps->len
+				  ? g_array_index(jumps, struct jump, jumps->len - 1).block_number
+				  : following;
 
 	if (kind == STEP_IF && jumps->len != 2)
 		parser->flaw = "a branch lacks a side";
@@ -107,7 +108,8 @@ static void end_block(struct parser *parser, uint32_t following)
 	}
 	if (block && block->place_count) {
 		struct step work = { STEP_WORK, NO_SITE,
-				     g_array_index(graph->places, uint64_t, graph->places->len - 1) };
+				     g_array_index(graph->places, uint64_t,
+						   graph->places->len - 1) };
 
 		g_array_insert_val(graph->steps, parser->first_step, work);
 	}
@@ -156,7 +158,8 @@ static void read_profiler(struct parser *parser, char *text, const char *value)
 	char *bracket = strrchr(text, '[');
 
 	if (value && bracket && g_str_has_prefix(text, ARC_COUNTER)) {
-		struct counter counter = { strtoull(bracket + 1, NULL, 10), graph->blocks->len - 1 };
+		struct counter counter = { strtoull(bracket + 1, NULL, 10),
+					   graph->blocks->len - 1 };
 
 		*bracket = '\0';
 		if (!graph->name)
@@ -166,7 +169,8 @@ static void read_profiler(struct parser *parser, char *text, const char *value)
 	} else if (value && g_str_has_prefix(value, TARGET_COUNTER)) {
 		const char *index = strrchr(value, '[') ?: value;
 
-		if (strtoull(index + 1, NULL, 10) != (uint64_t)COUNTERS_PER_SITE * graph->sites->len)
+		if (strtoull(index + 1, NULL, 10) !=
+		    (uint64_t)COUNTERS_PER_SITE * graph->sites->len)
 			parser->flaw = "a function's calls are not numbered in a row";
 		parser->next_site = (int)graph->sites->len;
 		g_array_set_size(graph->sites, graph->sites->len + 1);
@@ -311,9 +315,8 @@ bool dump_read(FILE *file, GStringChunk *names, struct sketch *sketch, GPtrArray
 	g_autoptr(GArray) counters = array_create(struct counter);
 	g_autoptr(GArray) jumps = array_create(struct jump);
 	g_autoptr(GArray) successors = array_create(uint32_t);
-	struct parser parser = { names,		 sketch,	  .indices = indices,
-				 conditions,	 heads,		  counters,
-				 .jumps = jumps, successors };
+	struct parser parser = { names, sketch,	  .indices = indices, conditions,
+				 heads, counters, .jumps = jumps,     successors };
 	g_autofree char *line = NULL;
 	size_t capacity = 0, number = 0;
 

@@ -82,7 +82,8 @@ struct graph *graph_create_host(struct graph *guest)
 	step_add_callee(&steps[1], guest);
 	g_array_append_vals(host->steps, steps, G_N_ELEMENTS(steps));
 	g_array_append_vals(host->ways, &(struct way){ .odds = 1 }, 1);
-	g_array_append_vals(host->blocks, &(struct graph_block){ .normal_ways = 1, .all_ways = 1 }, 1);
+	g_array_append_vals(host->blocks, &(struct graph_block){ .normal_ways = 1, .all_ways = 1 },
+			    1);
 	graph_link(host, &(uint32_t){ 0 });
 	return host;
 }
@@ -128,7 +129,8 @@ void step_add_callee(struct step *step, struct graph *callee)
 
 void step_add_target(const struct step *step, const char *symbol, double count)
 {
-	struct call_site *site = &g_array_index(step->block->graph->sites, struct call_site, step->site);
+	struct call_site *site =
+		&g_array_index(step->block->graph->sites, struct call_site, step->site);
 
 	if (!site->targets)
 		site->targets = array_create(struct site_target);

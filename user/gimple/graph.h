@@ -38,7 +38,8 @@ struct way {
 
 	double seen;	 /* in the binary that is being aligned */
 	double observed; /* in all that were accepted */
-	/* Instead, at a new branch: what it gets at least, and what it gets unless others object. */
+	/* Instead, at a new branch: what it gets at least, and what it gets unless others object.
+	 */
 	double floor;
 	double hint;
 };
@@ -63,7 +64,7 @@ struct site_target {
 
 struct call_site {
 	const struct graph_block *block; /* NULL if GCC has dropped the call */
-	GArray *targets;	   /* struct site_target, or NULL */
+	GArray *targets;		 /* struct site_target, or NULL */
 };
 
 /* By place: a step, or the end of a block that has work there. */
@@ -81,9 +82,9 @@ struct graph {
 	GArray *steps;
 	GArray *ways;
 	GArray *places;
-	GArray *spots;	  /* struct spot, ordered; NULL until needed */
-	GArray *counters; /* uint32_t: the block of each */
-	GArray *sites;	  /* struct call_site */
+	GArray *spots;		  /* struct spot, ordered; NULL until needed */
+	GArray *counters;	  /* uint32_t: the block of each */
+	GArray *sites;		  /* struct call_site */
 	unsigned int value_sites; /* where GCC asks for the most common values */
 
 	/* Of the binary that is being aligned. */
@@ -109,7 +110,7 @@ struct graph *graph_create_host(struct graph *guest);
 const struct spot *graph_spots(struct graph *graph, uint64_t place);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define graph_for_each_spot(spot, graph, where) \
+#define graph_for_each_spot(spot, graph, where)                   \
 	for (const struct spot *spot = graph_spots(graph, where); \
 	     spot->step && spot->place == (where); spot++)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -164,8 +164,9 @@ bool notes_parse(GBytes *bytes, struct notes **result, GError **error)
 
 	notes->functions = g_ptr_array_new_with_free_func(function_free);
 	if (read_word(&file) != NOTES_MAGIC)
-		return fail_as(error, FAILURE_DAMAGED,
-			       "is not a .gcno file. Let GCC write it again, with -ftest-coverage.");
+		return fail_as(
+			error, FAILURE_DAMAGED,
+			"is not a .gcno file. Let GCC write it again, with -ftest-coverage.");
 	notes->version = read_word(&file);
 	read_word(&file); /* a stamp */
 	notes->gcc_version = release_of(notes->version);

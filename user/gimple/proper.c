@@ -20,8 +20,8 @@
 #define USES_MODULES "^-fmodules(-ts)?$"
 
 /* LTO makes GCC stop early, and the places of variables would only make the dump larger. */
-#define GRAPH_FLAGS                                                                          \
-	DUMP_COUNTER_FLAGS " -flto -fno-fat-lto-objects -g1 -gstatement-frontiers "          \
+#define GRAPH_FLAGS                                                                 \
+	DUMP_COUNTER_FLAGS " -flto -fno-fat-lto-objects -g1 -gstatement-frontiers " \
 			   "-fno-var-tracking-assignments -w -o /dev/null"
 
 #define DATA_SUFFIX ".gcda"
@@ -79,7 +79,8 @@ static bool list_graph_arguments(const struct proper *proper, GPtrArray *list, G
 	g_ptr_array_add(list, g_strdup(proper->program));
 	for (char *const *word = proper->arguments; *word; word++) {
 		if (matches(USES_MODULES, *word))
-			return fail_with(error, "uses C++ modules, and so cannot be compiled twice.");
+			return fail_with(error,
+					 "uses C++ modules, and so cannot be compiled twice.");
 		if (word[1] && matches(READS_NEXT_WORD, *word)) {
 			g_ptr_array_add(list, g_strdup(*word++));
 			g_ptr_array_add(list, g_strdup(*word));

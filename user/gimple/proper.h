@@ -1,6 +1,6 @@
 /*
- * A run of GCC's compiler proper, cc1 or cc1plus. Unlike the driver, it has one source file, and its
- * arguments tell the name by which GCC knows the unit's static functions and finds its counts.
+ * A run of GCC's compiler proper, cc1 or cc1plus. Unlike the driver, it has one source file, and
+ * its arguments tell the name by which GCC knows the unit's static functions and finds its counts.
  */
 #pragma once
 

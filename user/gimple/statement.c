@@ -94,9 +94,9 @@ size_t expression_callee_length(const char *expression)
 static enum relation take_relation(const char **text)
 {
 	static const char *const signs[] = {
-		[RELATION_EQUAL] = " == ",    [RELATION_NOT_EQUAL] = " != ",
-		[RELATION_LESS] = " < ",      [RELATION_NOT_LESS] = " >= ",
-		[RELATION_GREATER] = " > ",   [RELATION_NOT_GREATER] = " <= ",
+		[RELATION_EQUAL] = " == ",  [RELATION_NOT_EQUAL] = " != ",
+		[RELATION_LESS] = " < ",    [RELATION_NOT_LESS] = " >= ",
+		[RELATION_GREATER] = " > ", [RELATION_NOT_GREATER] = " <= ",
 	};
 
 	for (size_t relation = RELATION_EQUAL; relation < G_N_ELEMENTS(signs); relation++) {

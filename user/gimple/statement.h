@@ -14,7 +14,7 @@ char *statement_split(char *text);
 size_t expression_callee_length(const char *expression);
 
 /*
- * What an expression tests, through the casts and hints between a comparison and its branch. `known`
- * maps names to the struct condition that each holds. False if it is no truth value.
+ * What an expression tests, through the casts and hints between a comparison and its branch.
+ * `known` maps names to the struct condition that each holds. False if it is no truth value.
  */
 bool expression_condition(const char *expression, GHashTable *known, struct condition *condition);

@@ -161,7 +161,9 @@ static bool read_dump(const char *path, struct notes *notes, struct gimple_unit 
 {
 	int fd = open_regular_file(path);
 	/* GCC writes no dump of a file without functions. */
-	FILE *dump = fd >= 0 ? fdopen(fd, "r") : notes->functions->len ? NULL : fopen("/dev/null", "re");
+	FILE *dump = fd >= 0		     ? fdopen(fd, "r")
+		     : notes->functions->len ? NULL
+					     : fopen("/dev/null", "re");
 
 	if (!dump) {
 		notes_destroy(notes);

@@ -23,7 +23,8 @@ struct tracer {
 	bool output_to_stderr;
 	/* `is_command` holds for the first program of all. */
 	enum tracing (*born)(void *context, struct newborn *newborn, bool is_command);
-	/* Of any process or thread that was followed, awaited or held, or that a callback forked. */
+	/* Of any process or thread that was followed, awaited or held, or that a callback forked.
+	 */
 	void (*ended)(void *context, pid_t pid, bool succeeded);
 	void *context;
 };

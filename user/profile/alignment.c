@@ -108,7 +108,8 @@ static unsigned int count_shared(const struct mark *a, unsigned int a_length, co
 static bool callee_is_renamed(const struct pairing *pairing, const struct marks *old,
 			      const struct marks *new)
 {
-	return pairing->new_outline && !outline_may_have_callee(pairing->new_outline, old->first[old->columns].value) &&
+	return pairing->new_outline &&
+	       !outline_may_have_callee(pairing->new_outline, old->first[old->columns].value) &&
 	       new->first[new->columns].value != MARK_CALL;
 }
 
@@ -254,7 +255,7 @@ static bool is_unchanged(const struct pairing *pairing)
 }
 
 struct alignment *alignment_create(const struct outlined *old, const struct outlined *new,
-			       const struct outline *new_outline)
+				   const struct outline *new_outline)
 {
 	g_autoptr(GArray) old_lines = split_into_lines(old), new_lines = split_into_lines(new);
 	g_autoptr(GHashTable) new_calls = g_hash_table_new(NULL, NULL);
@@ -301,7 +302,8 @@ const struct alignment *aligner_get(struct aligner *aligner, const char *name)
 	if (!aligner->done)
 		aligner->done = g_hash_table_new_full(NULL, NULL, NULL, alignment_free);
 	if (!g_hash_table_contains(aligner->done, old))
-		g_hash_table_insert(aligner->done, (void *)old, alignment_create(old, new, aligner->new));
+		g_hash_table_insert(aligner->done, (void *)old,
+				    alignment_create(old, new, aligner->new));
 	return g_hash_table_lookup(aligner->done, old);
 }
 

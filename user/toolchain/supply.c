@@ -173,9 +173,8 @@ static bool open_profile(struct supply *supply, struct profile_file *file, GErro
 }
 
 /* NULL if this release of GCC must do with the AutoFDO profile. */
-static const struct gcda_source *find_gcda(struct supply *supply,
-					   const struct export_options *options,
-					   unsigned int gcc_version)
+static const struct gcda_source *
+find_gcda(struct supply *supply, const struct export_options *options, unsigned int gcc_version)
 {
 	g_autoptr(GError) cause = NULL;
 
@@ -296,9 +295,9 @@ static bool secure_builds(struct supply *supply, GError **error)
 			return false;
 		g_ptr_array_add(supply->loans, loan);
 	}
-	return export_for_build(supply,
-			   export_options_for(&supply->request->input, supply->request->options),
-			   &likeliest, error);
+	return export_for_build(
+		supply, export_options_for(&supply->request->input, supply->request->options),
+		&likeliest, error);
 }
 
 static bool open_counts(struct supply *supply, GError **error)

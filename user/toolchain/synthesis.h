@@ -1,7 +1,7 @@
 /*
- * Giving GCC's units their .gcda files. The driver is given the AutoFDO profile, by which a compiler's
- * cache tells profiles apart. Each cc1 that it starts is held, while a worker gets the unit's graphs
- * and writes its file. It then gets that in place of the profile.
+ * Giving GCC's units their .gcda files. The driver is given the AutoFDO profile, by which a
+ * compiler's cache tells profiles apart. Each cc1 that it starts is held, while a worker gets the
+ * unit's graphs and writes its file. It then gets that in place of the profile.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * Branches whose odds are known, where a profile of lines cannot tell them. It is both C and C++, and
- * runs for as many iterations as its argument says.
+ * Branches whose odds are known, where a profile of lines cannot tell them. It is both C and C++,
+ * and runs for as many iterations as its argument says.
  */
 #include <stdlib.h>
 

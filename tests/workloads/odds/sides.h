@@ -1,4 +1,5 @@
-/* Each side of a branch calls a function of its own, so a compiler's dump shows the branch's odds. */
+/* Each side of a branch calls a function of its own, so a compiler's dump shows the branch's odds.
+ */
 #define OUT_OF_LINE __attribute__((noipa))
 
 #define SIDES(name)                              \
