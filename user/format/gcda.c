@@ -12,6 +12,7 @@ static bool starts_like(GBytes *start)
 const struct format format_gcda = {
 	.name = "gcda",
 	.material = MATERIAL_GRAPHS,
+	.extensions = { "gcda" },
 	.needs_branches = true,
 	.starts_like = starts_like,
 };
