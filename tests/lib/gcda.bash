@@ -61,6 +61,17 @@ gcda_serves() {
 	./rebuilt 100
 }
 
+# gcda_reads_every_kind GCC G++: thunks, coroutines, exceptions, OpenMP, clones and more.
+gcda_reads_every_kind() {
+	record_odds "$1" -O2
+	mkdir -p kinds
+	# shellcheck disable=SC2086 # a list of flags
+	"$1" -O2 -g $GCDA_GRAPH_FLAGS -fopenmp -flto -c near.c "$WORKLOADS/kinds.c" -dumpdir kinds/c- &&
+		"$2" -O2 -g $GCDA_GRAPH_FLAGS -fopenmp -flto -std=c++20 -c "$WORKLOADS/kinds.cc" -o kinds/cxx.o
+	"$SPGO_BPF" export out --format gcda --graphs kinds
+	assert_equal "$(echo kinds/*.gcda)" "kinds/c-kinds.gcda kinds/c-near.gcda kinds/cxx.gcda"
+}
+
 # gcda_serves_library COMPILER
 gcda_serves_library() {
 	local build="$1 -O2 -g -fdump-tree-optimized-asmname -fPIC -shared far.c -o libfar.so &&

@@ -168,6 +168,10 @@ refuses() {
 	cmp -n 32 graphs/near.gcda graphs/deep/far.c.gcda
 }
 
+@test "the graphs of every kind of function are read" {
+	gcda_reads_every_kind gcc g++
+}
+
 @test "a truncated or foreign dump or .gcno file gets a clear error" {
 	record_odds gcc -O2
 	write_graphs

@@ -19,6 +19,7 @@ takes_gcda_files() {
 	gcda_serves "$cxx" -O3
 	gcda_serves "$cxx" -O2 -flto
 	gcda_serves_library "$gcc"
+	gcda_reads_every_kind "$gcc" "$cxx"
 	gcda_survives_edit "$gcc"
 }
 

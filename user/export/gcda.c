@@ -43,6 +43,7 @@ bool export_gcda_source(const GPtrArray *builds, const struct export_options *op
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
 	auto_ptr(gcda_source) source = gcda_source_create();
 	bool has_any = false;
+	PROGRESS_SCOPE(listener);
 
 	if (!export_weigh(builds, options, listener, edges, error))
 		return false;
@@ -110,6 +111,7 @@ static bool add_unit(struct tree *tree, const char *notes, const char *dump, con
 	g_autoptr(GError) refusal = NULL;
 	struct gcda_file file;
 
+	tell_progress(tree->listener, "aligning counts: %s", notes);
 	if (!gcda_synthesize(tree->source, dump, notes, &file, error))
 		return false;
 	if (!gcda_check_share(&file, &refusal))
@@ -187,6 +189,7 @@ bool export_gcda_tree(const GPtrArray *builds, const struct input_options *input
 	g_autoptr(GPtrArray) paths = owning_list_create();
 	g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func(string_free);
 	struct tree tree = { source, listener, paths, contents };
+	PROGRESS_SCOPE(listener);
 
 	if (!add_directory(&tree, options->graphs, output ?: options->graphs, error))
 		return false;

@@ -55,6 +55,13 @@ bool gcda_source_is_idle(const struct gcda_source *source, const char *path)
 	return is_known;
 }
 
+static bool has_any_count(const int64_t *counters, size_t count)
+{
+	while (count && !counters[count - 1])
+		count--;
+	return count;
+}
+
 /* A function that the file lacks is optimized as without a profile. */
 static void write_functions(const struct gimple_unit *unit, double scale, struct gcda_file *file)
 {
@@ -69,6 +76,8 @@ static void write_functions(const struct gimple_unit *unit, double scale, struct
 
 		g_autofree int64_t *counters = balance_counters(graph, blocks);
 
+		if (!has_any_count(counters, graph->noted->counters))
+			continue;
 		data_add_function(file->contents, unit, graph, counters, blocks);
 		file->functions++;
 	}

@@ -89,6 +89,7 @@ static void read_arcs(struct noted_function *function, struct reader *record)
 {
 	uint32_t from = read_word(record);
 
+	function->listed_blocks++;
 	while (record->left) {
 		uint32_t to = read_word(record), flags = read_word(record);
 		struct noted_arc arc = { from, to, !(flags & ARC_ON_TREE), flags & ARC_FAKE };
@@ -124,10 +125,10 @@ static uint32_t find_root(uint32_t *parents, uint32_t block)
 	return block;
 }
 
-/* The arcs that are not counted can be derived only if they form no cycle. */
+/* All blocks but the exit are listed. The arcs that are not counted must form no cycle. */
 static bool has_whole_graph(const struct noted_function *function)
 {
-	if (function->blocks <= NOTED_EXIT || function->blocks > function->arcs->len + 2)
+	if (function->blocks <= NOTED_EXIT || function->blocks != function->listed_blocks + 1)
 		return false;
 
 	g_autofree uint32_t *parents = g_new(uint32_t, function->blocks);

@@ -30,6 +30,7 @@ struct noted_function {
 	uint64_t start; /* places */
 	uint64_t end;
 	uint32_t blocks;
+	uint32_t listed_blocks; /* whose arcs were read */
 	uint32_t counters;
 	GArray *arcs; /* struct noted_arc; the counted ones are in the order of their counters */
 };

@@ -102,7 +102,6 @@ const char *flags_objection(const struct invocation *invocation, bool has_gcda)
 	if (invocation->compiler.kind == COMPILER_GCC && invocation->is_cxx && !has_gcda &&
 	    invocation->has_lto && invocation->compiler.major < FIRST_GCC_WITH_SOUND_CXX_LTO)
 		return "this GCC can crash on C++ when it has both -flto and an AutoFDO profile, "
-		       "so such "
-		       "units do without. Leave out -flto, or use a later GCC.";
+		       "so such units do without. Leave out -flto, or use a later GCC.";
 	return NULL;
 }

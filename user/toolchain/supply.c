@@ -209,13 +209,22 @@ static void withhold(void *context, enum message_level level, const char *messag
 		tell(withheld->listener, level, "%s", message);
 }
 
+static void pass_on_progress(void *context, const char *progress)
+{
+	const struct listener *listener = ((const struct withheld *)context)->listener;
+
+	if (listener && listener->follow)
+		listener->follow(listener->context, progress);
+}
+
 static bool export_with_gcda(struct supply *supply, const struct export_options *options,
 			     struct export_result **exported, const struct gcda_source **gcda,
 			     GError **error)
 {
 	g_autoptr(GPtrArray) warnings = owning_list_create();
 	const struct listener listener = { withhold,
-					   &(struct withheld){ supply->listener, warnings } };
+					   &(struct withheld){ supply->listener, warnings },
+					   pass_on_progress };
 	bool ok = export_builds(supply->builds, options, &listener, exported, error);
 
 	if (ok && (*exported)->format == &format_gcc && supply->serves_gcda)
