@@ -85,7 +85,8 @@ static enum tracing give_choice(const struct synthesis *synthesis, const struct 
 				struct newborn *newborn, enum choice choice)
 {
 	g_autofree char *autofdo = g_strconcat(job->recipe->use, job->profile->path, NULL);
-	g_auto(GStrv) tuning = g_strsplit(recipe_tuning(job->recipe, false), " ", 0);
+	g_auto(GStrv) tuning =
+		g_strsplit(recipe_tuning(job->recipe, (struct profile_kind){ 0 }), " ", 0);
 	g_autoptr(GPtrArray) flags = owning_list_create();
 	const struct proper proper = proper_of(newborn);
 	g_autoptr(GError) cause = NULL;
