@@ -113,8 +113,9 @@ bool proper_write_graphs(const struct proper *proper, const char *dump_path, con
 	environment = g_environ_unsetenv(environment, "DEPENDENCIES_OUTPUT");
 	environment = g_environ_unsetenv(environment, "SUNPRO_DEPENDENCIES");
 	if (g_spawn_sync(proper->directory, (char **)arguments->pdata, environment,
-			 G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-			 &messages, &status, &cause) &&
+			 G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL |
+				 G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+			 NULL, NULL, NULL, &messages, &status, &cause) &&
 	    g_spawn_check_wait_status(status, &cause))
 		return true;
 

@@ -21,7 +21,7 @@ const char *proper_source(const struct proper *proper);
 
 /*
  * Runs it up to the moment when it would apply the counts. It writes only the dump and the .gcno
- * file, whose paths must be absolute.
+ * file, whose paths must be absolute. It inherits our descriptors.
  */
 bool proper_write_graphs(const struct proper *proper, const char *dump_path, const char *notes_path,
 			 GError **error);
