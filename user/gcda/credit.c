@@ -21,14 +21,15 @@ struct division {
 
 struct creditor {
 	const struct puzzle *puzzle;
-	struct division *divisions; /* for each junction */
-	GArray **routes;	    /* struct route, for each link */
+	GArray *divisions; /* for each junction */
+	GPtrArray *routes; /* for each link, a GArray of struct route */
 };
 
 static struct division *division_of(const struct creditor *creditor,
 				    const struct junction *junction)
 {
-	return &creditor->divisions[junction - puzzle_junction(creditor->puzzle, 0)];
+	return &g_array_index(creditor->divisions, struct division,
+			      junction - puzzle_junction(creditor->puzzle, 0));
 }
 
 static void add_share(GArray *shares, struct label label, double amount)
@@ -65,7 +66,7 @@ static void route_clear(void *route)
 static const struct route *route_of(const struct creditor *creditor, unsigned int link,
 				    struct label from)
 {
-	GArray *routes = creditor->routes[link];
+	GArray *routes = creditor->routes->pdata[link];
 
 	array_for_each(const struct route, route, routes) {
 		if (labels_are_equal(route->from, from))
@@ -139,34 +140,40 @@ static void credit_anchor(const struct creditor *creditor, const struct junction
 	}
 }
 
+static void division_clear(void *pointer)
+{
+	struct division *division = pointer;
+
+	g_array_unref(division->shares);
+	g_array_unref(division->arriving);
+}
+
 void credit_links(const struct puzzle *puzzle)
 {
-	unsigned int junctions = puzzle->junctions->len, links = puzzle->links->len;
-	struct creditor creditor = { puzzle, g_new(struct division, junctions),
-				     g_new(GArray *, links) };
+	g_autoptr(GArray) divisions = array_create(struct division);
+	g_autoptr(GPtrArray) routes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	const struct creditor creditor = { puzzle, divisions, routes };
 
-	for (unsigned int i = 0; i < junctions; i++) {
-		creditor.divisions[i] =
-			(struct division){ array_create(struct share), array_create(struct share) };
-		add_share(creditor.divisions[i].shares, puzzle_junction(puzzle, i)->chosen, 1);
+	g_array_set_clear_func(divisions, division_clear);
+	array_for_each(const struct junction, junction, puzzle->junctions) {
+		struct division division = { array_create(struct share),
+					     array_create(struct share) };
+
+		add_share(division.shares, junction->chosen, 1);
+		g_array_append_val(divisions, division);
 	}
-	for (unsigned int i = 0; i < links; i++)
-		g_array_set_clear_func(creditor.routes[i] = array_create(struct route),
-				       route_clear);
+	for (unsigned int i = 0; i < puzzle->links->len; i++) {
+		g_ptr_array_add(routes, array_create(struct route));
+		g_array_set_clear_func(routes->pdata[i], route_clear);
+	}
 	for (int round = 0; round <= ROUNDS; round++) {
-		for (unsigned int i = 0; i < links; i++)
+		for (unsigned int i = 0; i < puzzle->links->len; i++)
 			follow_link(&creditor, i, round == ROUNDS);
-		for (unsigned int i = 0; i < junctions; i++)
-			end_round(&creditor.divisions[i]);
+		array_for_each(struct division, division, divisions)
+			end_round(division);
 	}
-	for (unsigned int i = 0; i < junctions; i++) {
-		if (puzzle_junction(puzzle, i)->anchor)
-			credit_anchor(&creditor, puzzle_junction(puzzle, i));
-		g_array_unref(creditor.divisions[i].shares);
-		g_array_unref(creditor.divisions[i].arriving);
+	array_for_each(const struct junction, junction, puzzle->junctions) {
+		if (junction->anchor)
+			credit_anchor(&creditor, junction);
 	}
-	for (unsigned int i = 0; i < links; i++)
-		g_array_unref(creditor.routes[i]);
-	g_free(creditor.divisions);
-	g_free((void *)creditor.routes);
 }

@@ -84,7 +84,7 @@ static void follow(struct walker *walker, const struct stretch *stretch, size_t 
 
 	walker->stretches[passed] = stretch;
 	/* The path goes on in the part's own routine. */
-	if (!onward || end->anchor->calls_part || passed == MAX_PASSED || count < 1 ||
+	if (!end || !onward || end->anchor->calls_part || passed == MAX_PASSED || count < 1 ||
 	    share < MIN_PASSING_SHARE) {
 		add_link(walker, passed + 1, end && end->labels->len ? end : NULL, count);
 		return;

@@ -21,8 +21,8 @@ static unsigned int count_shared_components(const char *a, const char *b)
 	size_t a_length = a ? strlen(a) : 0, b_length = strlen(b);
 	unsigned int shared = 0;
 
-	while (a_length && b_length && a[--a_length] == b[--b_length])
-		shared += a[a_length] == '/';
+	for (size_t i = 1; i <= MIN(a_length, b_length) && a[a_length - i] == b[b_length - i]; i++)
+		shared += a[a_length - i] == '/';
 	return shared;
 }
 
