@@ -1,5 +1,6 @@
 #include "toolchain/synthesis.h"
 
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -47,6 +48,9 @@ static void job_destroy(struct job *job)
 {
 	if (!job)
 		return;
+	/* The build has ended without it, and its profile is about to go. */
+	if (job->worker && job->compiler)
+		kill(job->compiler, SIGKILL);
 	if (job->worker)
 		TEMP_FAILURE_RETRY(waitpid(job->worker, NULL, 0));
 	if (job->scratch)

@@ -10,7 +10,7 @@
 
 struct synthesis *synthesis_create(struct ledger *ledger, const struct listener *listener);
 
-/* Waits for any worker that is left. */
+/* Waits for any worker that is left, and ends the compiler that was held for it. */
 void synthesis_destroy(struct synthesis *synthesis);
 DEFINE_AUTO_PTR(synthesis)
 
