@@ -92,9 +92,20 @@ gcda_serves_library() {
 gcda_survives_edit() {
 	local name
 	record_odds "$1" -O2
+	cat >added <<-END
+		if (i & 64) {
+		added_yes();
+		} else {
+		added_no();
+		}
+		for (unsigned long k = sink; k < i; k++)
+		looped_yes();
+	END
+	# Indented as the old branch below it, which it then resembles.
+	sed -i 's/^/\t/; /();$/s/^/\t/' added
 	sed -i -e '/^SIDES(plain)/i SIDES(added)\nSIDES(looped)' \
 		-e "/^#include <stdlib.h>/i $(printf '/* A comment. */\\n%.0s' {1..200})" \
-		-e '/^\tsink += 2;$/{x;s/^/x/;/^x$/{x;s/$/\n\tif (i \& 64) {\n\t\tadded_yes();\n\t} else {\n\t\tadded_no();\n\t}\n\tfor (unsigned long k = sink; k < i; k++)\n\t\tlooped_yes();/;b};x}' \
+		-e '/void decide(/,/^}/{/sink += 2;/r added' -e '}' \
 		-e '/^\t\tinlined_late(i);/i \\t\t/* Two\n\t\t   lines. */' near.c
 	rebuild_odds "$1" -O2
 	assert_near_odds

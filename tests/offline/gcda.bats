@@ -47,7 +47,9 @@ refuses() {
 
 @test "a function that was rewritten gets no counts, and is not taken for cold" {
 	record_odds gcc -O2
-	sed -i '/^\tDECIDE_TWICE(i);/,+1c \\tfor (unsigned long k = 0; k < i; k += sink)\n\t\t(k \& 8) ? first_yes() : first_no();\n\t(i \& 2) ? second_yes() : second_no();' near.c
+	printf '\t%s\n' 'for (unsigned long k = 0; k < i; k += sink)' $'\t(k & 8) ? first_yes() : first_no();' \
+		'(i & 2) ? second_yes() : second_no();' >body
+	sed -i -e '/^\tDECIDE_TWICE(i);/{r body' -e 'd}' -e '/^\tsink += 5;/d' near.c
 	rebuild_odds gcc -O2
 	assert_odds plain 90
 	assert_equal "$(counted_calls first_yes) $(counted_calls second_no)" "0 0"
