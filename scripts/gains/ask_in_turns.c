@@ -1,9 +1,10 @@
 /*
- * Usage: ask_in_turns SEED PROGRAM... -- REQUESTS PASSES PIPELINE
+ * Usage: ask_in_turns SEED PROGRAM... -- REQUESTS PASSES PIPELINE [NGINX-CONF]
  *
- * The turns of `spgo-bpf bench`, for builds of Redis. Starts each PROGRAM as a server on loopback,
- * and sends it the lines of the file REQUESTS, PASSES times over and PIPELINE at a time. Prints a
- * line of JSON for each: the CPU time that it took to answer, and a digest of the answers.
+ * The turns of `spgo-bpf bench`, for builds of Redis or nginx. Starts each PROGRAM as a server on
+ * loopback, and sends it the lines of the file REQUESTS, PASSES times over and PIPELINE at a time.
+ * Prints a line of JSON for each: the CPU time that it took to answer, the part of that in user
+ * code, and a digest of the answers.
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -11,7 +12,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,6 +29,7 @@ struct load {
 	GPtrArray *batches; /* the text of each round trip */
 	unsigned int pipeline;
 	uint64_t round_trips;
+	const char *nginx_conf; /* NULL for Redis */
 };
 
 struct server {
@@ -48,9 +52,10 @@ static unsigned int parse_count(const char *text)
 	return (unsigned int)count;
 }
 
-static struct load read_load(const char *path, unsigned int passes, unsigned int pipeline)
+static struct load read_load(const char *path, unsigned int passes, unsigned int pipeline,
+			     const char *nginx_conf)
 {
-	struct load load = { g_ptr_array_new_with_free_func(g_free), pipeline };
+	struct load load = { g_ptr_array_new_with_free_func(g_free), pipeline, 0, nginx_conf };
 	g_autoptr(GString) batch = g_string_new(NULL);
 	g_autofree char *line = NULL;
 	FILE *file = fopen(path, "re");
@@ -60,6 +65,7 @@ static struct load read_load(const char *path, unsigned int passes, unsigned int
 		err(EXIT_FAILURE, "cannot open %s", path);
 	for (size_t lines = 1; getline(&line, &capacity, file) > 0; lines++) {
 		g_string_append(batch, line);
+		g_string_replace(batch, "\t", "\r\n", 0);
 		if (lines % pipeline == 0) {
 			g_ptr_array_add(load.batches, g_strdup(batch->str));
 			g_string_truncate(batch, 0);
@@ -104,6 +110,23 @@ static FILE *await_connection(const struct server *server, const struct sockaddr
 	return NULL;
 }
 
+/* Its files go into the current directory. */
+static void become_nginx(const struct server *server, const char *port)
+{
+	int fd = memfd_create("nginx.conf", 0);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *text = NULL;
+
+	if (!g_file_get_contents(server->load->nginx_conf, &text, NULL, NULL))
+		return;
+
+	g_autoptr(GString) conf = g_string_new(text);
+
+	g_string_replace(conf, "PORT", port, 0);
+	if (write(fd, conf->str, conf->len) == (ssize_t)conf->len)
+		execl(server->path, "program", "-p", ".", "-c", path, "-e", "stderr", NULL);
+}
+
 static void start(struct server *server)
 {
 	struct sockaddr_in address = find_free_address();
@@ -113,8 +136,11 @@ static void start(struct server *server)
 	if (!server->pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		/* One name for all, since its length moves the stack. */
-		execl(server->path, "program", "--bind", "127.0.0.1", "--port", port, "--save", "",
-		      "--logfile", "/dev/null", NULL);
+		if (server->load->nginx_conf)
+			become_nginx(server, port);
+		else
+			execl(server->path, "program", "--bind", "127.0.0.1", "--port", port,
+			      "--save", "", "--logfile", "/dev/null", NULL);
 		err(EXIT_FAILURE, "cannot run %s", server->path);
 	}
 	if (server->pid < 0 || clock_getcpuclockid(server->pid, &server->cpu_clock))
@@ -126,7 +152,7 @@ static void start(struct server *server)
 }
 
 /* In version 2 of Redis's protocol. No value has a line break, so each takes one line. */
-static void read_replies(struct server *server, long left)
+static void read_redis_replies(struct server *server, long left)
 {
 	char line[1024];
 
@@ -144,6 +170,29 @@ static void read_replies(struct server *server, long left)
 	}
 }
 
+/* Each has a Content-Length, or no body. Headers hold the time, so only the status is digested. */
+static void read_http_replies(struct server *server, long left)
+{
+	char line[8192];
+
+	for (; left; left--) {
+		size_t length = 0;
+
+		if (!fgets(line, sizeof(line), server->connection) ||
+		    line[strlen("HTTP/1.1 ")] == '5')
+			errx(EXIT_FAILURE, "%s does not answer well", server->path);
+		g_checksum_update(server->replies, (const guchar *)line, -1);
+		while (fgets(line, sizeof(line), server->connection) && *line != '\r') {
+			if (g_str_has_prefix(line, "Content-Length:"))
+				length = strtoul(strchr(line, ':') + 1, NULL, 10);
+		}
+		if (length > sizeof(line) || fread(line, 1, length, server->connection) != length)
+			errx(EXIT_FAILURE, "%s sends a body that is too long or cut short",
+			     server->path);
+		g_checksum_update(server->replies, (const guchar *)line, (gssize)length);
+	}
+}
+
 static bool give_turn(void *servers, unsigned int index)
 {
 	struct server *server = (struct server *)servers + index;
@@ -156,31 +205,39 @@ static bool give_turn(void *servers, unsigned int index)
 
 		if (send(fileno(server->connection), batch, strlen(batch), MSG_NOSIGNAL) < 0)
 			err(EXIT_FAILURE, "cannot ask %s", server->path);
-		read_replies(server, load->pipeline);
+		(load->nginx_conf ? read_http_replies : read_redis_replies)(server, load->pipeline);
 	}
 	server->cpu_ns += clock_ns(server->cpu_clock) - before_ns;
 	return end < load->round_trips;
 }
 
-/* Gently, so that an instrumented build writes its counters. */
-static void stop(struct server *server)
+/* Gently, so that an instrumented build writes its counters. Returns the share of user time. */
+static double stop(struct server *server)
 {
+	struct rusage usage;
 	int status;
 
 	fclose(server->connection);
-	if (kill(server->pid, SIGTERM) || waitpid(server->pid, &status, 0) < 0 || status)
+	if (kill(server->pid, SIGTERM) || wait4(server->pid, &status, 0, &usage) < 0 || status)
 		errx(EXIT_FAILURE, "%s did not end well", server->path);
+
+	double user = (double)usage.ru_utime.tv_sec * 1e6 + (double)usage.ru_utime.tv_usec;
+
+	return user / (user + (double)usage.ru_stime.tv_sec * 1e6 + (double)usage.ru_stime.tv_usec);
 }
 
 int main(int argc, char **argv)
 {
-	int count = argc - 6;
+	int count = 0;
 
-	if (count < 1 || strcmp(argv[count + 2], "--") != 0)
-		errx(2, "usage: ask_in_turns SEED PROGRAM... -- REQUESTS PASSES PIPELINE");
+	while (count + 2 < argc && strcmp(argv[count + 2], "--") != 0)
+		count++;
+	if (!count || (argc != count + 6 && argc != count + 7))
+		errx(2, "usage: ask_in_turns SEED PROGRAM... -- REQUESTS PASSES PIPELINE "
+			"[NGINX-CONF]");
 
-	struct load load =
-		read_load(argv[argc - 3], parse_count(argv[argc - 2]), parse_count(argv[argc - 1]));
+	char **job = &argv[count + 3];
+	struct load load = read_load(job[0], parse_count(job[1]), parse_count(job[2]), job[3]);
 	g_autofree struct server *servers = g_new0(struct server, count);
 	g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(argv[1]));
 	g_autoptr(GError) error = NULL;
@@ -194,9 +251,10 @@ int main(int argc, char **argv)
 	}
 	turns_deal(random, count, give_turn, servers);
 	for (int i = 0; i < count; i++) {
-		stop(&servers[i]);
-		printf("{\"seconds\":%.6f,\"digest\":\"%.16s\"}\n", in_seconds(servers[i].cpu_ns),
-		       g_checksum_get_string(servers[i].replies));
+		double user_share = stop(&servers[i]), seconds = in_seconds(servers[i].cpu_ns);
+
+		printf("{\"seconds\":%.6f,\"user_seconds\":%.6f,\"digest\":\"%.16s\"}\n", seconds,
+		       user_share * seconds, g_checksum_get_string(servers[i].replies));
 		g_checksum_free(servers[i].replies);
 	}
 	g_ptr_array_unref(load.batches);

@@ -9,6 +9,9 @@
 # shellcheck source=scripts/gains/compilers.sh
 source "$(dirname "${BASH_SOURCE[0]}")/compilers.sh"
 
+# A fixed rate, since the budget would give fewer samples on a busy machine.
+FREQUENCY=1000
+
 # As in docs/guides/bolt.md.
 BOLT_FLAGS=(--reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold)
 
@@ -16,7 +19,7 @@ BOLT_FLAGS=(--reorder-blocks=ext-tsp --reorder-functions=cdsort --split-function
 step() {
 	local entry
 	mkdir -p "$SPGO_TEST_CACHE/gains/$RUN"
-	entry=gains/$RUN/$PROGRAM-$COMPILER-$1-$({ cat && printf '%s\n' "${@:2}"; } | cache_key)
+	entry=gains/$RUN/$PROGRAM-$COMPILER-$1-$({ cat && echo "$EDITION" && printf '%s\n' "${@:2}"; } | cache_key)
 	[[ -e $SPGO_TEST_CACHE/$entry.done ]] || echo "$(date +%T) $TITLE, $COMPILER: $1" >&2
 	cached "$entry" "${@:2}" </dev/null
 }
@@ -37,6 +40,8 @@ write_padding() {
 # meet each place in a cache line, which is most of a layout's luck.
 link_shuffled() {
 	local word words=() objects=() next=0 padding=$2.padding.o
+	# With LTO the link optimizes, and so needs the profile too.
+	if [[ -e build.options ]] && grep -q ^-flto link.args; then eval "words=(${SPGO_BPF@Q} build $(<build.options) --)"; fi
 	RANDOM=$1
 	write_padding $((RANDOM % 64 * 64 + $1 % 4 * 16)) "$padding" || return
 	mapfile -t objects < <(grep '\.o$' link.args | awk "BEGIN { srand($1) } { print rand() \"\t\" \$0 }" |
@@ -76,6 +81,8 @@ job_inputs() {
 
 # job_command COMMAND...: prints the shell command that runs it on the described job.
 job_command() {
+	# The name of a step must not depend on where this tree is.
+	[[ ! ${TIMER-} ]] || { echo "\"\$BUILD/scripts/gains/$TIMER\" 0 ${*@Q} -- ${arguments[*]@Q}" && return; }
 	echo "${*@Q} ${arguments[*]@Q}"
 }
 
@@ -91,6 +98,7 @@ training_script() {
 # record_training BINARY OPTION...: records whole rounds of the training jobs into ./out.
 record_training() {
 	local round
+	[[ $* == *--frequency* ]] || set -- "$@" --frequency "$FREQUENCY"
 	# shellcheck disable=SC2016 # for the other shell
 	round=$(training_script "$1") &&
 		"$SPGO_BPF" record --output out "${@:2}" -- bash -c '
@@ -145,31 +153,61 @@ exported() {
 	profile=$2/../profile-$(cache_key <"$new") && mv "$new" "$profile" && realpath "$profile"
 }
 
-# build_with_profile NAME BINARY PROFILE [FLAG...]
+# compile_wrapped OPTIONS COMPILER FLAG...: OPTIONS are for `spgo-bpf build`, quoted for a shell.
+compile_wrapped() {
+	local options
+	eval "options=($1)" && echo "$1" >build.options || return
+	export PROGRAM EDITION
+	# shellcheck disable=SC2016 # for the other shell
+	"$SPGO_BPF" build "${options[@]}" -- bash -c \
+		'source "$SPGO_ROOT/scripts/gains/study.sh" && load_program "$PROGRAM" && compile "$@"' gains "${@:2}"
+}
+
+# build_with_profile NAME PROFILE: an exported file.
 build_with_profile() {
-	local flags
-	flags=$(compiler_sample_flags "$2" "$3") || return
-	mapfile -t flags <<<"$flags"
-	build "$1" "${flags[@]}" "${@:4}" </dev/null
+	step "build-$1" compile_wrapped "--profile ${2@Q}" "$driver" "$optimization" </dev/null
 }
 
-# build_sampled NAME BINARY COUNTS [FLAG...]
+# build_sampled NAME BINARY COUNTS [FLAG...]: as a user would.
 build_sampled() {
-	local profile
-	profile=$(exported "$2" "$3") && build_with_profile "$1" "$2" "$profile" "${@:4}"
+	step "build-$1" compile_wrapped "--profile ${3@Q} --binary ${2@Q}" "$driver" "$optimization" "${@:4}" </dev/null
 }
 
-train_and_compile() {
-	local raw=$PWD/raw instrumented program use
-	mkdir instrumented && instrumented=$PWD/instrumented &&
-		(cd instrumented && compile "$driver" "${plain_flags[@]}" "$(compiler_instrument_flag "$raw")") &&
-		program=$(linked "$instrumented") && training_script "$program" | bash &&
-		use=$(compiler_take_counters "$instrumented" "$raw") && rm -r "$instrumented" &&
-		compile "$driver" "${plain_flags[@]}" "$use"
+# relink OBJECTS FLAG...: the same objects, with more flags for their link.
+relink() {
+	find "$1" -mindepth 1 -maxdepth 1 ! -name 'program*' ! -name link.args -exec ln -s -t . {} + &&
+		{ cat "$1/link.args" && printf '%s\n' "${@:2}"; } >link.args
 }
 
+# recordable [FLAG...]: prints the path of the program with the flags for recording. That is often the plain one.
+recordable() {
+	local flag flags objects name=plain more=()
+	flags=$("$SPGO_BPF" flags --quiet "$driver") || return
+	for flag in $flags; do
+		[[ " ${plain_flags[*]} " == *" $flag "* || $flag == -C@(link-arg|strip)=* ]] || { more+=("$flag") && name=recordable; }
+	done
+	(($# == 0)) || name=recordable
+	objects=$(build "$name" "${plain_flags[@]}" "${more[@]}" "$@" </dev/null) && linked "$objects"
+}
+
+# These builds are never recorded, and debug info does not change their code.
+train_instrumented() {
+	local program
+	compile "$driver" "$optimization" "$(compiler_instrument_flag "$PWD/raw")" && program=$(linked "$PWD") &&
+		training_script "$program" | bash
+}
+
+# compile_with_counters INSTRUMENTED FLAG...
+compile_with_counters() {
+	local use
+	use=$(compiler_take_counters "$1" "$1/raw") && compile "$driver" "$optimization" "$use" "${@:2}"
+}
+
+# build_instrumented NAME [FLAG...]
 build_instrumented() {
-	training_script "$driver" "${plain_flags[@]}" | step build-instrumented train_and_compile
+	local trained
+	trained=$(training_script "$driver" | step train-instrumented train_instrumented) &&
+		step "build-$1" compile_with_counters "$trained" "${@:2}" </dev/null
 }
 
 # BOLT's own file names places by symbol, so one recording serves each order of the same objects.
@@ -181,8 +219,7 @@ aggregate_for_bolt() {
 
 # build_bolted OBJECTS: records their program a second time. Prints a directory for `bolted`.
 build_bolted() {
-	# shellcheck disable=SC2034 # as for a command, since this recording is not left switched on
-	local program counts MAX_OVERHEAD=10 TRAINING_SECONDS=$((TRAINING_SECONDS < 60 ? TRAINING_SECONDS : 60))
+	local program counts
 	program=$(linked "$1") && counts=$(recorded "$program" lookahead) &&
 		step bolt aggregate_for_bolt "$program" "$counts" <<<"${BOLT_FLAGS[*]}"
 }

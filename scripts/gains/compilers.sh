@@ -35,32 +35,29 @@ compiler_packages() {
 
 # compiler_describe gcc-N|clang-N|rustc
 #
-# Sets `family`, `driver` for $LANGUAGE, and `plain_flags`: those of the build that is recorded.
+# Sets `family`, `driver` for $LANGUAGE, `optimization`, `plain_flags`, which suffice for a line profile, and
+# `tuned_flags`: those of ours that also suit instrumented PGO.
 # shellcheck disable=SC2034 # for the callers
 compiler_describe() {
 	local name=$1
 	family=${name%-*}
 	[[ $LANGUAGE == c++ ]] && name=${name/gcc/g++} && name=${name/clang/clang++}
-	driver=$name
+	driver=$name optimization=-O2
 	case $family in
 	gcc)
-		plain_flags=(-O2 -g)
+		plain_flags=(-O2 -g) tuned_flags=(-fprofile-partial-training)
 		command -v "$name" >/dev/null || driver=$(conda_gcc "${name##*-}" "${name%-*}")
 		;;
-	clang) plain_flags=(-O2 -gline-tables-only -fdebug-info-for-profiling) ;;
+	clang)
+		plain_flags=(-O2 -gline-tables-only -fdebug-info-for-profiling)
+		tuned_flags=(-mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225)
+		;;
 	rustc)
 		plain_flags=(-Copt-level=3 -Cdebuginfo=1 -Zdebug-info-for-profiling)
+		optimization=-Copt-level=3 tuned_flags=(-Cllvm-args=-{pgso=false,inline-cold-callsite-threshold=225})
 		export RUSTC_BOOTSTRAP=1
 		;;
 	esac
-}
-
-# compiler_sample_flags BINARY PROFILE: prints, one on a line, the flags that `doctor` recommends
-# for the optimized build, so that what is measured is what users get.
-compiler_sample_flags() {
-	local command
-	command=$("$SPGO_BPF" doctor "$1" --profile "$2" --json | jq -er .commands.rebuild) &&
-		xargs printf '%s\n' <<<"$command" | sed -n '/^-/,$p'
 }
 
 compiler_instrument_flag() {

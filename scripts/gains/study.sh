@@ -8,7 +8,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/bench.sh"
 # shellcheck source=scripts/gains/timing.sh
 source "$SPGO_ROOT/scripts/gains/timing.sh"
 
-RUN=default PARALLEL=1 RESULTS=$BUILD/gains/$(basename "$0")
+EDITION=${EDITION:-original} RUN=default PARALLEL=1 RESULTS=$BUILD/gains/$(basename "$0")
 BENCH_TARGETS=(all "$TEST_TOOLS/make_counts" gains-programs)
 
 study_usage() {
@@ -19,12 +19,17 @@ study_usage() {
 		  --compilers LIST   gcc-N, clang-N and rustc (${COMPILERS[*]})
 		  --builds LIST      to compare with the plain one (${BUILDS[*]}):
 		                       control       the plain build, in other link orders
-		                       ip, lookahead with a profile from that source
+		                       ip, lookahead through spgo-bpf build, from a recording with that source
+		                       lines         lookahead, as an exported profile of lines
+		                       stale         lookahead, from a recording of the original edition
+		                       stale-lines   lines, likewise
 		                       raw           lookahead, exported with --no-correction
 		                       samples-N     from about N samples of look-ahead
 		                       exact         from callgrind's counts, which takes minutes
 		                       instrumented  the compiler's own PGO
+		                       instrumented-tuned  that, with our flags for code that did not run
 		                       bolt          BOLT on top of lookahead, from a second recording
+		  --edition NAME     of Lua and pugixml: original, inserted (with 200 more lines) or next (release)
 		  --try FLAGS        one more build: lookahead, with these flags too; may be repeated
 		  --jobs LIST        the sets to time: timing, tuning for experiments, QEMU's trained,
 		                     or Redis's single and pipelined (${JOB_SETS[*]})
@@ -68,8 +73,10 @@ study_options() {
 		--programs) study_list PROGRAMS "$programs" "$1" "${2-}" ;;
 		--compilers) study_list COMPILERS '(gcc|clang)-[0-9]+|rustc' "$1" "${2-}" ;;
 		--builds)
-			study_list BUILDS "plain|control|ip|lookahead|raw|samples-$number|exact|instrumented|bolt" "$1" "${2-}"
+			study_list BUILDS \
+				"plain|control|ip|lookahead|lines|stale(-lines)?|raw|samples-$number|exact|instrumented(-tuned)?|bolt" "$1" "${2-}"
 			;;
+		--edition) study_word EDITION 'original|inserted|next' "$1" "${2-}" ;;
 		--try) study_word "tries[${#tries[@]}]" '-.*' "$1" "${2-}" ;;
 		--jobs) study_list JOB_SETS 'trained|tuning|timing|single|pipelined' "$1" "${2-}" ;;
 		--orders) study_word ORDERS "$number" "$1" "${2-}" ;;
@@ -119,6 +126,8 @@ study_check_compilers() {
 study_check_jobs() {
 	local program set
 	for program in "${PROGRAMS[@]}"; do
+		[[ $EDITION == original || $(load_program "$program" && echo "${HAS_EDITIONS-}") ]] ||
+			study_refuse "$program has only its original edition"
 		for set in "${JOB_SETS[@]}"; do
 			[[ $(load_program "$program" && jobs_in "$set") ]] || study_refuse "$program has no $set jobs"
 		done

@@ -37,10 +37,19 @@ def share($ceiling):
 # Groups by f, in the order of first appearance.
 def groups(f): to_entries | group_by(.value | f) | sort_by(.[0].key) | map(map(.value));
 
+# The rows that shares are of: for each program the better instrumented build, or in a study of drift the fresh profile.
+def ceiling:
+  (if any(.build | startswith("stale")) then "lookahead" else "instrumented" end) as $name
+  | map(select(.build | startswith($name))) | groups(.program)
+  | map(groups(.build) | min_by(map(.log_ratio) | mean)) | add // [];
+
 def builds:
-  (map(select(.build == "instrumented")) | by_order) as $ceiling
+  (ceiling | by_order) as $ceiling
   | groups(.build) | map(select(.[0].build != "plain")
     | {build: .[0].build, ratio: ratio, share: (if $ceiling == [] then null else by_order | share($ceiling) end)});
+
+def in_user_time: groups([.job, .order])
+  | map((.[] | select(.build == "plain").user_seconds) as $plain | .[] | .log_ratio = (.user_seconds / $plain | log));
 
 # Every program weighs the same, whatever its number of jobs.
 def per_program: groups([.program, .build, .order]) | map(.[0] + {log_ratio: (map(.log_ratio) | mean)});
@@ -50,6 +59,7 @@ def per_program: groups([.program, .build, .order]) | map(.[0] + {log_ratio: (ma
 | {
   programs: ($timings | groups([.program, .compiler, .set]) | map((.[0] | {program, compiler, set}) + {
     builds: builds,
+    user_builds: (if all(.user_seconds > 0) then in_user_time | builds else null end),
     jobs: (groups(.job) | map({job: .[0].job, plain_seconds: (map(select(.build == "plain").seconds) | mean),
       builds: (builds | map(del(.share)))}))})),
   means: ($timings | groups([.compiler, .set]) | map((.[0] | {compiler, set}) + {

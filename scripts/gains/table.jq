@@ -8,7 +8,8 @@ def row: "| " + join(" | ") + " |";
 
 (.programs[0].builds | map(.build)) as $builds
 | (["Program", "Compiler", "Jobs"] + $builds | row, ("|---" * length + "|")),
-  (.programs[] | [.program, .compiler, .set] + (.builds | map(.ratio | saved)) | row),
+  (.programs[] | ([.program, .compiler, .set] + (.builds | map(.ratio | saved)) | row),
+    (select(.user_builds) | ["\(.program), user time", .compiler, .set] + (.user_builds | map(.ratio | saved)) | row)),
   (.means[] | select(.programs | length > 1)
     | (["Geometric mean", .compiler, .set] + (.builds | map(.ratio | saved)) | row),
-      (select(.builds[0].share) | ["Share of instrumented PGO's gain", .compiler, .set] + (.builds | map(.share | percent)) | row))
+      (select(.builds[0].share) | ["Share of \(if $builds | any(startswith("stale")) then "a fresh profile" else "instrumented PGO" end)'s gain", .compiler, .set] + (.builds | map(.share | percent)) | row))

@@ -30,27 +30,59 @@ build_from_recording() {
 	counts=$(recorded "${@:2}") && note_recording "$1" "$2" "$counts" && build_sampled "$1" "$2" "$counts"
 }
 
+# build_exported BUILD BINARY OPTION...: from a file that `spgo-bpf export` makes with those options.
+build_exported() {
+	local counts profile
+	counts=$(recorded "$2" lookahead) && profile=$(exported "$2" "$counts" "${@:3}") && build_with_profile "$1" "$profile"
+}
+
+# build_stale BUILD: from a recording of the original edition.
+build_stale() {
+	local binary counts profile
+	if [[ $1 == stale ]]; then
+		binary=$(EDITION=original recordable)
+	else
+		binary=$(EDITION=original build plain "${plain_flags[@]}" </dev/null) && binary=$(linked "$binary")
+	fi && counts=$(EDITION=original recorded "$binary" lookahead) || return
+	if [[ $1 == stale ]]; then
+		build_sampled stale "$binary" "$counts"
+	else
+		profile=$(exported "$binary" "$counts" --for "$PLAIN_PROGRAM") && build_with_profile "$1" "$profile"
+	fi
+}
+
+# build_tried FLAGS
+build_tried() {
+	local binary counts flags objects recording_flags=()
+	read -ra flags <<<"$1"
+	# This changes the discriminators, so the recorded build needs it too.
+	[[ $1 != *-enable-fs-discriminator* ]] || recording_flags=("${flags[@]}")
+	binary=$(recordable "${recording_flags[@]}") && counts=$(recorded "$binary" lookahead) || return
+	if printf '%s\n' "${flags[@]}" | grep -qvE '^-(fuse-ld=|Wl,)'; then
+		build_sampled flags "$binary" "$counts" "${flags[@]}"
+	else
+		objects=$(build_sampled lookahead "$binary" "$counts") && step relink relink "$objects" "${flags[@]}" </dev/null
+	fi
+}
+
 # build_named BUILD: prints its directory.
 build_named() {
-	local binary=$PLAIN_PROGRAM counts profile flags objects
+	local binary counts objects
 	case $1 in
-	plain | control) dirname "$binary" ;;
-	ip | lookahead) build_from_recording "$1" "$binary" "$1" ;;
-	raw)
-		counts=$(recorded "$binary" lookahead) && profile=$(exported "$binary" "$counts" --no-correction) &&
-			build_with_profile raw "$binary" "$profile"
-		;;
-	samples-*) build_from_recording "$1" "$binary" lookahead "${1#samples-}" ;;
-	exact) counts=$(counted_exactly "$binary") && build_sampled exact "$binary" "$counts" ;;
-	instrumented) build_instrumented ;;
+	plain | control) dirname "$PLAIN_PROGRAM" ;;
+	ip | lookahead) binary=$(recordable) && build_from_recording "$1" "$binary" "$1" ;;
+	lines) build_exported lines "$PLAIN_PROGRAM" ;;
+	raw) binary=$(recordable) && build_exported raw "$binary" --no-correction ;;
+	stale | stale-lines) build_stale "$1" ;;
+	samples-*) binary=$(recordable) && build_from_recording "$1" "$binary" lookahead "${1#samples-}" ;;
+	exact) counts=$(counted_exactly "$PLAIN_PROGRAM") && build_sampled exact "$PLAIN_PROGRAM" "$counts" ;;
+	instrumented) build_instrumented instrumented ;;
+	instrumented-tuned) build_instrumented instrumented-tuned "${tuned_flags[@]}" ;;
 	bolt)
-		counts=$(recorded "$binary" lookahead) && objects=$(build_sampled lookahead "$binary" "$counts") &&
-			build_bolted "$objects"
+		binary=$(recordable) && counts=$(recorded "$binary" lookahead) &&
+			objects=$(build_sampled lookahead "$binary" "$counts") && build_bolted "$objects"
 		;;
-	-*)
-		read -ra flags <<<"$1"
-		counts=$(recorded "$binary" lookahead) && build_sampled flags "$binary" "$counts" "${flags[@]}"
-		;;
+	-*) build_tried "$1" ;;
 	esac
 }
 

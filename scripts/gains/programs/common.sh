@@ -7,7 +7,7 @@
 #   jobs_in SET               prints the names of the jobs in training, tuning or timing
 #   describe_job SET NAME     sets the array `arguments` to the program's arguments for that job
 #
-# A server also names its TIMER, in place of take_turns, and replaces job_command of builds.sh.
+# A server also names its TIMER, in place of take_turns. A program that calls link_edition sets HAS_EDITIONS.
 
 # shellcheck source=scripts/lib/debian.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib/debian.sh"
@@ -20,6 +20,24 @@ jobs_in() {
 	for file in "$WORKLOADS/$1"/*; do
 		[[ -f $file ]] && basename "${file%.*}" || return
 	done
+}
+
+insert_lines() {
+	local package gains=$SPGO_ROOT/scripts/gains
+	package=$(debian_source "$1") && cp -r "$package" source && cd source || return
+	# shellcheck disable=SC2086 # a pattern
+	LC_ALL=C awk -f "$gains/workloads/random.awk" -f "$gains/insert_lines.awk" $2
+}
+
+# link_edition PACKAGE PATTERN: makes ./source lead to the package in its $EDITION, so that all editions are compiled by
+# one path, as those of a project are. Lines are inserted into the files of PATTERN.
+link_edition() {
+	local tree
+	case $EDITION in
+	original) tree=$(debian_source "$1") ;;
+	inserted) tree=$(cached "source-$1-inserted" insert_lines "$@")/source ;;
+	next) tree=$(debian_select trixie amd64 && debian_source "$1") ;;
+	esac && ln -s "$tree" source
 }
 
 # compile_sources COMPILER FLAG... -- SOURCE...: compiles C or C++, and writes link.args.

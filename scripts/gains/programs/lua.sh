@@ -8,11 +8,12 @@ source "$SPGO_ROOT/scripts/lib/lua.sh"
 
 LANGUAGE=c
 TITLE="Lua 5.4"
+HAS_EDITIONS=yes
 
 compile() {
 	# Lua would seed its hashes from the time and addresses, and so do other work in each run.
-	lua_find_sources && compile_sources "$@" "${lua_flags[@]}" \
-		'-Dluai_makeseed(L)=0' '-Dl_randomizePivot()=0' -- "${lua_sources[@]}"
+	lua_find_sources && link_edition lua5.4 'src/l*.c' && compile_sources "$@" "${lua_flags[@]}" \
+		'-Dluai_makeseed(L)=0' '-Dl_randomizePivot()=0' -- "${lua_sources[@]/#*\//source/src/}"
 }
 
 describe_job() {

@@ -7,12 +7,11 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 LANGUAGE=c++
 TITLE="pugixml 1.13"
+HAS_EDITIONS=yes
 
 compile() {
-	local package
-	package=$(debian_source pugixml) &&
-		compile_sources "$@" -std=c++17 -w -I"$package/src" -- \
-			"$package/src/pugixml.cpp" "$WORKLOADS/query.cpp"
+	link_edition pugixml src/pugixml.cpp &&
+		compile_sources "$@" -std=c++17 -w -Isource/src -- source/src/pugixml.cpp "$WORKLOADS/query.cpp"
 }
 
 describe_job() {

@@ -45,7 +45,7 @@ record_training() {
 	describe_job training "$GUEST_TRAINING_JOB-again" || return
 	"$1" "${arguments[@]}" </dev/null &
 	sleep 5
-	[[ $* == *--frequency* ]] || set -- "$@" --max-overhead "$MAX_OVERHEAD"
+	[[ $* == *--frequency* ]] || set -- "$@" --frequency "$FREQUENCY"
 	"$SPGO_BPF" --pid $! --output out --duration "$TRAINING_SECONDS" "${@:2}" || status=1
 	kill $! && return "$status"
 }

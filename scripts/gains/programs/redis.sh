@@ -28,7 +28,7 @@ compile() {
 
 jobs_in() {
 	case $1 in
-	training) printf '%s\n' single pipelined ;;
+	training | timing) printf '%s\n' single pipelined ;;
 	single | pipelined) echo "$1" ;;
 	esac
 }
@@ -41,14 +41,4 @@ describe_job() {
 	single) arguments=("$requests" 1 1) ;;
 	pipelined) arguments=("$requests" 6 16) ;;
 	esac
-}
-
-# shellcheck disable=SC2016 # the name of a step must not depend on where this tree is
-job_command() {
-	echo '"$BUILD/scripts/gains/ask_in_turns" 0' "${*@Q} -- ${arguments[*]@Q}"
-}
-
-count_training_exactly() {
-	echo "Redis has no exact build. scripts/bench/accuracy compares its counts with callgrind's."
-	return 1
 }
