@@ -70,6 +70,9 @@ gcda_reads_every_kind() {
 		"$2" -O2 -g $GCDA_GRAPH_FLAGS -fopenmp -flto -std=c++20 -c "$WORKLOADS/kinds.cc" -o kinds/cxx.o
 	"$SPGO_BPF" export out --format gcda --graphs kinds
 	assert_equal "$(echo kinds/*.gcda)" "kinds/c-kinds.gcda kinds/c-near.gcda kinds/cxx.gcda"
+	# shellcheck disable=SC2086
+	"$1" -O2 -g $GCDA_USE_FLAGS -Werror=coverage-mismatch -fopenmp -c near.c "$WORKLOADS/kinds.c" -dumpdir kinds/c- &&
+		"$2" -O2 -g $GCDA_USE_FLAGS -Werror=coverage-mismatch -fopenmp -std=c++20 -c "$WORKLOADS/kinds.cc" -o kinds/cxx.o
 }
 
 # gcda_serves_library COMPILER

@@ -55,6 +55,25 @@ build() {
 	cmp clean.o saved.o
 }
 
+@test "a second build gives the same bytes" {
+	local name
+	for name in gcc clang-19; do
+		build -- make -B CC=$name && mv app first
+		build -- make -B CC=$name
+		cmp app first
+		rm -rf out && traced_edges app | store_counts app out
+		build --profile out -- $name -O2 app.c -o first
+		build --profile out -- $name -O2 app.c -o second
+		cmp first second
+	done
+}
+
+@test "GCC before 13 gets no AutoFDO profile for C++ with LTO, on which it can crash" {
+	(($(gcc -dumpversion) < 13)) || skip "needs GCC 11 or 12"
+	run -1 build --profile "$PROFILES/gcc.afdo" -- g++ -O2 -flto -c "$WORKLOADS/words.cc"
+	assert_contains "$output" 'no unit got the profile: this GCC can crash on C++'
+}
+
 @test "LTO" {
 	local compiler
 	for compiler in 'gcc -flto' 'clang-19 -flto=thin -fuse-ld=lld' 'clang-19 -flto -fuse-ld=lld'; do
@@ -161,6 +180,23 @@ build() {
 	cp "$(realpath "$(command -v gcc)")" translate
 	run -1 build -- ./translate -B "$(dirname "$(gcc -print-prog-name=cc1)")" -O2 -c spare.c
 	assert_contains "$output" 'cc1 was started by a program that is not named like a compiler'
+}
+
+@test "a compiler that runs as another user cannot read the counts, and fails the build" {
+	((EUID == 0)) || skip "needs root"
+	run -1 build --profile "$PROFILES/gcc.out" -- \
+		setpriv --reuid 65534 --regid 65534 --clear-groups sh -c 'gcc -O2 -c app.c || true'
+	assert_contains "$output" 'ran in a sandbox or as another user'
+}
+
+@test "a build waits for another that is removing their temporary directory" {
+	local directory=$TMPDIR/spgo-bpf-$EUID
+	mkdir "$directory"
+	exec 8<"$directory" && flock 8
+	{ sleep 1 && rm -r "$directory"; } 3>&- &
+	exec 8<&-
+	run -0 build --profile "$PROFILES/gcc.out" -- sh -c 'sleep 1.5 && make'
+	assert_optimized app "$output"
 }
 
 @test "a script that stands in for the compiler sees the flags, and no other script is asked for a version" {

@@ -7,6 +7,7 @@ load ../lib/gcda
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	export TMPDIR=$BATS_FILE_TMPDIR
 }
 
 # write_graphs [FLAG...]: into the directory `graphs`.
@@ -69,6 +70,45 @@ refuses() {
 	assert_contains "$(<messages)" "It gets the AutoFDO profile instead."
 	assert_near_odds
 	assert_equal "$(readelf -wi rebuilt | grep DW_AT_producer | grep -c -e -fauto-profile)" 1
+}
+
+@test "the project's own AutoFDO profile does not displace the files" {
+	record_odds gcc -O2
+	"$SPGO_BPF" export out -o own.afdo
+	rebuild_odds gcc -O2 -fauto-profile=own.afdo
+	assert_near_odds
+}
+
+@test "a source that is compiled twice, with other macros, gets counts both times" {
+	cp "$WORKLOADS"/odds/sides.h .
+	cat >twice.c <<-END
+		#include "sides.h"
+		void YES(void), NO(void);
+		OUT_OF_LINE void NAME(unsigned long i)
+		{
+		if (i % 10 < TENTHS)
+		YES();
+		else
+		NO();
+		}
+	END
+	cat >main.c <<-END
+		#include "sides.h"
+		#define SIDE(name, n) OUT_OF_LINE void name(void) { sink += n; }
+		SIDE(a_yes, 1) SIDE(a_no, 2) SIDE(b_yes, 3) SIDE(b_no, 4)
+		void a(unsigned long), b(unsigned long);
+		int main(void) { for (unsigned long i = 0;; i++) a(i), b(i), b(i), b(i); }
+	END
+	build='gcc -O2 -g -fdump-tree-optimized-asmname -c twice.c'
+	build="$build -DNAME=a -DYES=a_yes -DNO=a_no -DTENTHS=9 -o a.o &&
+		$build -DNAME=b -DYES=b_yes -DNO=b_no -DTENTHS=2 -o b.o && gcc -O2 -g main.c a.o b.o -o app"
+	sh -c "$build"
+	traced_edges app | store_counts app out
+	run -0 "$SPGO_BPF" build --profile out -- sh -c "$build"
+	[[ $output != *warning* ]]
+	cat ./*.optimized >dump
+	assert_odds a 90
+	assert_odds b 20
 }
 
 @test "a program of which this GCC could read no AutoFDO profile is served too" {

@@ -9,6 +9,7 @@ load ../lib/probes
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
+	export TMPDIR=$BATS_FILE_TMPDIR
 }
 
 # text [OPTION...]: prints the profile of out.
@@ -301,6 +302,31 @@ write_two_units() {
 			[[ $output != *warning* ]]
 			assert_equal "$("$SPGO_BPF" diff app.prof rebuilt --json | jq .match.lines_percent)" 100
 		done
+	done
+}
+
+@test "a build that strips its program ships no probes, and keeps them in its debug file" {
+	local step
+	record_probed -fno-unique-internal-linkage-names
+	for step in '-s' '&& strip new' '&& install -s new copy && mv copy new' '&& objcopy --strip-all new' \
+		'&& objcopy --only-keep-debug new new.debug && strip --strip-unneeded new'; do
+		"$SPGO_BPF" build --profile out -- sh -c "clang-19 -O2 app.c -o new $step"
+		run ! grep -e pseudo_probe -e decide_inlined new
+		./new 100
+	done
+	"$SPGO_BPF" build -- sh -c 'clang-19 -O2 app.c -o new && objcopy --only-keep-debug new new.debug && strip new'
+	traced_edges new | store_counts new new.out
+	"$SPGO_BPF" export new.out --debug-file new.debug --format llvm-text | grep -q CFGChecksum
+}
+
+@test "a unit whose flags rule out probes gets none, and no profile of them" {
+	local flags
+	record_probed -fno-unique-internal-linkage-names
+	for flags in -S '-c -fno-integrated-as' '-c -fembed-bitcode' '-c -fno-pseudo-probe-for-profiling'; do
+		"$SPGO_BPF" build -- clang-19 -O2 $flags app.c -o unit
+		run ! grep pseudo_probe unit
+		run -1 "$SPGO_BPF" build --profile out -- clang-19 -O2 $flags app.c -o unit
+		assert_contains "$output" "no unit got the profile: the profile counts pseudo-probes"
 	done
 }
 

@@ -73,7 +73,8 @@ compared() {
 	clang-19 -O2 $CLANG_PROFILING app.c -o plain
 	examine 1 plain --profile app.prof
 	finds profile-probes "this build has none"
-	clang-19 -O2 $CLANG_PROFILING "$(advice flags)" app.c -o mended
+	# shellcheck disable=SC2046 # several flags
+	clang-19 -O2 $CLANG_PROFILING $(advice flags) app.c -o mended
 	is_healthy mended --profile app.prof
 
 	"$SPGO_BPF" export out --no-probes -o lines.prof

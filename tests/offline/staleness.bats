@@ -106,6 +106,31 @@ lines_of_work() {
 	assert_equal "$(match_of both.prof lines_percent)" 100
 }
 
+@test "--for moves the counts to a build that was never recorded, and leaves out a rewritten function" {
+	edit='8i\  if (other == 12345)\n    abort();
+		/other ^=/d'
+	rebuild "$edit"
+	"$SPGO_BPF" export out --for app --format llvm-text -o moved.prof
+	assert_equal "$(lines_of_work moved.prof)" '1 2 5 6 7 8 9'
+	assert_equal "$(match_of moved.prof lines_percent)" 100
+	rebuild "$edit" 'gcc -O2 -g'
+	"$SPGO_BPF" export gcc-out --for app -o moved.afdo
+	assert_between "$(match_of app.afdo lines_percent)" 0 60
+	assert_between "$(match_of moved.afdo lines_percent)" 95 100
+
+	rebuild '3c void first(void)\n{\n\n srand(other);\n}'
+	"$SPGO_BPF" export out --for app --format llvm-text -o moved.prof
+	grep -q ^first: app.prof
+	run -1 grep -E '^first:0:' moved.prof
+	run -2 "$SPGO_BPF" export out --for app --format pprof -o moved.pprof
+	clang-19 -O2 -g "$WORKLOADS/demo.c" -o other
+	run -1 "$SPGO_BPF" export out --for other -o moved.prof
+	assert_contains "$output" '--for names another program'
+	strip app
+	run -1 "$SPGO_BPF" export out --for app -o moved.prof
+	assert_contains "$output" 'app has no debug info'
+}
+
 @test "a call that replaces another on its line gets none of its counts" {
 	rebuild 's/  second();/  exit(x);/; s/  exit/  if (!x) exit/'
 	entry=$(address_of app first)

@@ -63,6 +63,9 @@ check_build() {
 	export CCACHE_DIR=$PWD/ccache CC=gcc
 	make CC='ccache gcc' && make clean
 	check_build app 'make clean' 'make CC="ccache gcc"'
+	ccache --zero-stats
+	"$SPGO_BPF" build --profile "$PROFILES/gcc.out" -- make -B CC='ccache gcc'
+	assert_equal "$(ccache --print-stats | awk '/cache_hit/ { hits += $2 } END { print hits }') $(expected_target app)" '2 usual_target'
 	make clean && make CC='ccache gcc'
 	run -1 grep -q debug_line app
 	export CC=clang-19 PATH=/usr/lib/ccache:$PATH

@@ -15,6 +15,8 @@
 
 #include "../lib/trace.h"
 
+#define MAX_START_WAITS 20
+
 struct options {
 	char *output;
 	int stacks;
@@ -100,6 +102,20 @@ static void tracee_run_freely(struct tracee *tracee, unsigned long duration_us)
 	tracee_wait(tracee);
 }
 
+/* On a busy machine, a short wait may give the tracee no time at all. */
+static void tracee_skip_start(struct tracee *tracee, unsigned long duration_us)
+{
+	struct timespec used = { 0 };
+	clockid_t clock;
+
+	for (int i = 0;
+	     i < MAX_START_WAITS && !used.tv_sec && used.tv_nsec <= (long)duration_us * 100; i++) {
+		tracee_run_freely(tracee, duration_us);
+		if (clock_getcpuclockid(tracee->pid, &clock) || clock_gettime(clock, &used))
+			return;
+	}
+}
+
 static uint64_t tracee_ip(const struct tracee *tracee)
 {
 	return ptrace(PTRACE_PEEKUSER, tracee->pid, offsetof(struct user, regs.rip), 0L);
@@ -163,7 +179,7 @@ static void trace_command(const struct options *options, char **command)
 	struct tracee tracee;
 
 	tracee_start(&tracee, command);
-	tracee_run_freely(&tracee, options->skip_ms * 1000UL);
+	tracee_skip_start(&tracee, options->skip_ms * 1000UL);
 	while (trace->stacks->len < (unsigned int)options->stacks) {
 		struct trace_stack stack;
 

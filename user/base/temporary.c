@@ -83,3 +83,34 @@ void temporary_remove_tree(const char *directory)
 {
 	nftw(directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
 }
+
+int temporary_hold_private(const char *directory)
+{
+	/* Its last holder may be removing it, which takes a while. */
+	for (;;) {
+		if (mkdir(directory, S_IRWXU) < 0 && errno != EEXIST)
+			return -errno;
+
+		auto_fd int fd = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		struct stat status;
+
+		if (fd < 0 && errno == ENOENT)
+			continue;
+		if (fd < 0 || fstat(fd, &status) < 0)
+			return -errno;
+		if (status.st_uid != geteuid())
+			return -EPERM;
+		if (fchmod(fd, S_IRWXU) < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_SH)) < 0 ||
+		    fstat(fd, &status) < 0)
+			return -errno;
+		if (status.st_nlink)
+			return g_steal_fd(&fd);
+	}
+}
+
+void temporary_release_private(const char *directory, int *hold)
+{
+	if (*hold >= 0 && !flock(*hold, LOCK_EX | LOCK_NB))
+		temporary_remove_tree(directory);
+	fd_close(hold);
+}

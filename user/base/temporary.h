@@ -21,3 +21,10 @@ void temporary_remove_directory(const char *directory);
 
 /* Removes a directory that is ours alone, with all that is in it. */
 void temporary_remove_tree(const char *directory);
+
+/*
+ * Creates and holds a directory that is this user's alone, in a place such as /tmp. Gives -EPERM if
+ * another user has taken the name. The last of its holders to release it removes it.
+ */
+int temporary_hold_private(const char *directory);
+void temporary_release_private(const char *directory, int *hold);

@@ -338,14 +338,14 @@ bool probes_read(const struct binary *binary, const struct symbols *symbols, str
 		 GError **error)
 {
 	const char *flaw = NULL;
-	g_autoptr(GBytes) section = find_section(binary, ".pseudo_probe", &flaw);
+	g_autoptr(GBytes) section = find_section(binary, PROBE_SECTION, &flaw);
 	g_autoptr(GBytes) descriptors =
-		section ? find_section(binary, ".pseudo_probe_desc", &flaw) : NULL;
+		section ? find_section(binary, PROBE_NAMES_SECTION, &flaw) : NULL;
 
 	if (descriptors)
 		flaw = probes_parse(descriptors, section, symbols, probes);
 	else if (section)
-		flaw = flaw ?: "the section .pseudo_probe_desc is missing";
+		flaw = flaw ?: "the section " PROBE_NAMES_SECTION " is missing";
 	else if (!flaw)
 		*probes = NULL;
 	return !flaw ||

@@ -7,6 +7,8 @@
 #include "binary/symbols.h"
 
 #define PROBE_FLAG "-fpseudo-probe-for-profiling"
+#define PROBE_SECTION ".pseudo_probe"
+#define PROBE_NAMES_SECTION ".pseudo_probe_desc"
 
 /* A function of the source that has probes, whether or not any code is left of it. */
 struct probed_function {

@@ -17,10 +17,11 @@
 #define auto_request __attribute__((cleanup(export_request_deinit))) struct export_request
 
 /* For a list of struct option_group. */
-#define PROFILE_GROUPS(request)                                   \
-	{ "Profile", profile_option, &(request)->input.names },   \
-		{ "", input_program_options, &(request)->input }, \
-		INPUT_COUNTING_GROUPS(&(request)->input), INPUT_BINARY_GROUPS(&(request)->input)
+#define PROFILE_GROUPS(request)                                                                    \
+	{ "Profile", profile_option, &(request)->input.names },                                    \
+		{ "", input_program_options, &(request)->input },                                  \
+		{ "", export_release_options, request }, INPUT_COUNTING_GROUPS(&(request)->input), \
+		INPUT_BINARY_GROUPS(&(request)->input)
 
 static const struct option_row profile_option[] = {
 	{ "profile", "PATH", "optimize with this output directory or exported profile",

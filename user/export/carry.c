@@ -52,18 +52,22 @@ static struct tally carry_instance(struct aligner *aligner, struct instance *ins
 	return tally;
 }
 
-void carry_counts(struct profile *profile, const struct outline *old, const struct outline *new)
+double carry_counts(struct profile *profile, const struct outline *old, const struct outline *new)
 {
 	__attribute__((cleanup(aligner_deinit))) struct aligner aligner = { old, new };
 	g_autoptr(GPtrArray) emptied = g_ptr_array_new();
+	struct tally sum = { 0 };
 
 	tree_for_each(struct instance, function, profile->functions) {
 		struct tally tally = carry_instance(&aligner, function);
 
+		sum.all += tally.all;
+		sum.kept += outline_find_profiled(new, function->name) ? tally.kept : 0;
 		if (tally.all > 0 && tally.kept <= 0)
 			g_ptr_array_add(emptied, function);
 	}
 	/* A compiler would take them for cold. */
 	ptr_array_for_each(struct instance, function, emptied)
 		g_tree_remove(profile->functions, function);
+	return sum.all > 0 ? sum.kept / sum.all : 1;
 }

@@ -3,11 +3,15 @@
 #include <string.h>
 
 #include "base/demangle.h"
+#include "base/wording.h"
 #include "binary/loan.h"
 #include "export/carry.h"
 #include "export/libraries.h"
 #include "export/probe_sum.h"
 #include "export/shapes.h"
+
+/* Of a binary's counts. With less, a few names and lines may have matched by chance. */
+#define LEAST_TO_FOLLOW 0.1
 
 /* Of different functions with one name, one that has this share of their counts keeps its own. */
 #define DOMINANT_SHARE 0.9
@@ -26,9 +30,10 @@ struct collection {
 	const struct listener *listener;
 	bool has_several_builds;
 	bool has_one_program_build;
-	GPtrArray *all;	     /* struct series */
-	GHashTable *by_name; /* from library_lasting_name() to those */
-	GHashTable *dropped; /* the names of functions whose only counts did not fit, as a set */
+	GPtrArray *all;		/* struct series */
+	GHashTable *by_name;	/* from library_lasting_name() to those */
+	struct outline *newest; /* of the new binaries, once the counts follow them */
+	GHashTable *dropped;	/* the names of functions whose only counts did not fit, as a set */
 };
 
 static void series_free(void *pointer)
@@ -54,7 +59,7 @@ struct collection *collection_create(const GPtrArray *builds, const struct expor
 					 programs == 1,
 					 g_ptr_array_new_with_free_func(series_free),
 					 string_map_create((GDestroyNotify)g_ptr_array_unref),
-					 string_set_create() };
+					 .dropped = string_set_create() };
 
 	return g_memdup2(&collection, sizeof(collection));
 }
@@ -66,6 +71,7 @@ void collection_destroy(struct collection *collection)
 	g_ptr_array_unref(collection->all);
 	g_hash_table_unref(collection->by_name);
 	g_hash_table_unref(collection->dropped);
+	outline_destroy(collection->newest);
 	g_free(collection);
 }
 
@@ -106,6 +112,11 @@ static bool complete_outline(const struct collection *collection, struct series 
 	return series->outline_is_whole;
 }
 
+static bool has_new_binaries(const struct collection *collection)
+{
+	return collection->options->new_binaries && collection->options->new_binaries->len;
+}
+
 static bool make_profile(const struct collection *collection, const struct build *build,
 			 struct symbolizer *symbolizer, struct compiler reader,
 			 struct profile **profile, GError **error)
@@ -144,7 +155,8 @@ bool collection_add(struct collection *collection, const struct build *build,
 			     "-enable-fs-discriminator, which blurs the counts within lines. Leave "
 			     "out one kind, as with --since.",
 			     build->binary->path, build->binary->build_id);
-	if (collection->options->wants_shapes || collection->has_several_builds)
+	if (collection->options->wants_shapes || collection->has_several_builds ||
+	    has_new_binaries(collection))
 		outline_add_sampled(outline, symbolizer_program(symbolizer),
 				    symbolizer_flow(symbolizer), for_gcc);
 	if (series && profile->has_probes) {
@@ -162,6 +174,40 @@ bool collection_add(struct collection *collection, const struct build *build,
 	if (collection->options->symbol_list)
 		symbolizer_list_symbols(symbolizer, (first ?: series)->profile);
 	return true;
+}
+
+/* Probes need no moving. The compiler finds them by their numbers, and salvages the rest. */
+bool collection_follow(struct collection *collection, struct compiler reader, GError **error)
+{
+	double most_kept = -1;
+
+	if (!has_new_binaries(collection))
+		return true;
+	collection->newest = outline_create();
+	ptr_array_for_each(const char, path, collection->options->new_binaries) {
+		auto_ptr(binary) binary = NULL;
+
+		if (!binary_open(path, &binary, error) ||
+		    !outline_add(collection->newest, binary, reader.kind == COMPILER_GCC,
+				 collection->options->threads, error))
+			return false;
+	}
+	ptr_array_for_each(struct series, series, collection->all) {
+		if (series->profile->has_probes)
+			continue;
+
+		double kept = carry_counts(series->profile, series->outline, collection->newest);
+
+		most_kept = MAX(most_kept, kept);
+		if (kept < LEAST_TO_FOLLOW)
+			tell_warning(collection->listener,
+				     "only %s of the counts of %s are for code that --for has. "
+				     "Repeat --for for each binary.",
+				     words_for_share(kept).text, series->first->binary->path);
+	}
+	return most_kept < 0 || most_kept >= LEAST_TO_FOLLOW ||
+	       fail_with(error, "--for names another program, or one that has changed too much. "
+				"Name a new build of the recorded program, or record this one.");
 }
 
 static struct instance *function_in(const struct series *series, const char *name)
@@ -262,9 +308,13 @@ struct profile *collection_sum(struct collection *collection, json_t *shapes)
 		separate_namesakes(collection);
 	ptr_array_for_each(struct series, series, collection->all) {
 		if (collection->options->wants_shapes)
-			json_array_append_new(shapes,
-					      shapes_describe(basename(series->first->counts->path),
-							      series->profile, series->outline));
+			json_array_append_new(
+				shapes,
+				shapes_describe(basename(series->first->counts->path),
+						series->profile,
+						collection->newest && !series->profile->has_probes
+							? collection->newest
+							: series->outline));
 		if (sum)
 			profile_add(sum, series->profile);
 		else

@@ -20,5 +20,8 @@ DEFINE_AUTO_PTR(collection)
 bool collection_add(struct collection *collection, const struct build *build,
 		    struct symbolizer *symbolizer, struct compiler reader, GError **error);
 
+/* Before the sum: moves the counts to the lines of the options' new binaries, if there are any. */
+bool collection_follow(struct collection *collection, struct compiler reader, GError **error);
+
 /* Once, at the end. NULL if nothing was added. Appends to `shapes` if the options want them. */
 struct profile *collection_sum(struct collection *collection, json_t *shapes);

@@ -178,6 +178,8 @@ static bool symbolize_all(struct job *job, const GPtrArray *builds, const GPtrAr
 		tell_warning(job->draft.listener, "build %s of %s is left out",
 			     build->binary->build_id, build->binary->path);
 	}
+	if (!collection_follow(job->collection, job->draft.reader, error))
+		return false;
 	job->draft.profile = collection_sum(job->collection, job->result->shapes);
 	if (job->draft.profile && !profile_has_counts(job->draft.profile))
 		return fail_with(error, "no function is left. Export each binary on its own.");

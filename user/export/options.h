@@ -11,11 +11,12 @@ struct export_options {
 	bool symbol_list;	       /* for llvm: also name the functions that never ran */
 	bool no_probes;		       /* count lines even if the binary has pseudo-probes */
 	bool skip_missing;	       /* leave out what has no debug info */
-	bool shares_files;    /* a --binary or --debug-file may be meant for another input */
-	bool wants_shapes;    /* for a manifest, or to match the profile with another build */
-	bool has_weights;     /* the user has said how much some counts weigh */
-	bool keep_raw;	      /* do not correct the bias of look-ahead */
-	unsigned int threads; /* 0 is as 1. The result does not depend on it. */
+	bool shares_files;	 /* a --binary or --debug-file may be meant for another input */
+	bool wants_shapes;	 /* for a manifest, or to match the profile with another build */
+	bool has_weights;	 /* the user has said how much some counts weigh */
+	bool keep_raw;		 /* do not correct the bias of look-ahead */
+	GPtrArray *new_binaries; /* paths of builds whose lines the counts move to; may be NULL */
+	unsigned int threads;	 /* 0 is as 1. The result does not depend on it. */
 };
 
 /* --format and --gcc-version, for a struct export_options. */

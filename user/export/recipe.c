@@ -8,10 +8,13 @@
 /* LLVM takes lines without samples for cold, so it would shrink them and inline less there. */
 #define SPARE_COLD_CODE(llvm) " " llvm "-pgso=false " llvm "-inline-cold-callsite-threshold=225"
 
+/* clang orders the probes of functions that share a section by chance, anew in each run. */
+#define CLANG_PROBES PROBE_FLAG " -ffunction-sections"
+
 #define CLANG                                                                                     \
 	.driver = "clang", .cxx_driver = "clang++", .optimize = "-O2",                            \
 	.debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID, \
-	.use = "-fprofile-sample-use=", .extension = "prof", .probes = PROBE_FLAG
+	.use = "-fprofile-sample-use=", .extension = "prof", .probes = CLANG_PROBES
 #define GCC                                                                     \
 	.driver = "gcc", .cxx_driver = "g++", .optimize = "-O2", .debug = "-g", \
 	.build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .extension = "afdo"

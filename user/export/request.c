@@ -8,12 +8,14 @@
 void export_request_init(struct export_request *request)
 {
 	*request = (struct export_request){ 0 };
+	request->options.new_binaries = owning_list_create();
 	input_options_init(&request->input);
 }
 
 void export_request_deinit(struct export_request *request)
 {
 	input_options_deinit(&request->input);
+	g_ptr_array_unref(request->options.new_binaries);
 	g_free(request->manifest);
 	g_free(request->options.graphs);
 }
@@ -38,6 +40,8 @@ static bool choose_manifest(const char *option, const char *path, void *field, G
 const struct option_row export_release_options[] = {
 	{ "skip-missing", NULL, "leave out builds and .dwo files that are not found", set_flag,
 	  offsetof(struct export_request, options.skip_missing) },
+	{ "for", "ELF", "move the counts to the lines of this newer build; may be repeated",
+	  append_text, offsetof(struct export_request, options.new_binaries) },
 	{ 0 },
 };
 
@@ -73,6 +77,11 @@ bool export_request_check(const struct export_request *request, GError **error)
 			       "spgo-bpf export spgo-out -o app.prof");
 	if (!export_options_check(&request->options, error))
 		return false;
+	if (format && format->material != MATERIAL_LINES && request->options.new_binaries->len)
+		return fail_as(error, FAILURE_USAGE,
+			       "--for moves the counts of lines, which --format %s does not hold. "
+			       "Leave out one of them.",
+			       format->name);
 	if (format == &format_gcda && request->manifest)
 		return fail_as(error, FAILURE_USAGE, "--format gcda has no manifest. Drop one.");
 	if (format_holds_addresses(format) && request->input.binaries->len > 1)

@@ -90,12 +90,8 @@ void observe_unit(struct gimple_unit *unit, const struct sampled *sampled,
 	auto_ptr(drift) drift = drift_create(&sampled->sketch, unit);
 	g_autoptr(GArray) pairs = pairs_find(sampled, unit, drift);
 
-	array_for_each(const struct pair, pair, pairs) {
-		if (pair->graph)
-			puzzle_solve(pair->routine, pair->graph, pair->is_guest, unit, drift);
-		else
-			observation->all += pair->routine->total;
-	}
+	array_for_each(const struct pair, pair, pairs)
+		puzzle_solve(pair->routine, pair->graph, pair->is_guest, unit, drift);
 	ptr_array_for_each(struct graph, graph, unit->graphs)
 		settle(graph, observation);
 }

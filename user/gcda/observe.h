@@ -4,7 +4,10 @@
 #include "gcda/sampled.h"
 #include "gimple/unit.h"
 
-/* Executions of the branches, calls and returns that came from the unit. */
+/*
+ * Executions of the branches, calls and returns of the functions that the unit has. Other functions
+ * of its source file may be in another unit, which is compiled with other macros.
+ */
 struct observation {
 	double all;
 	double aligned;

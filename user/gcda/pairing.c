@@ -3,9 +3,6 @@
 #include "gcda/puzzle.h"
 #include "profile/naming.h"
 
-/* A file's name and its directory's. With less in common, it may be another file. */
-#define COMPONENTS_OF_SAME_FILE 2
-
 struct matcher {
 	const struct sampled *sampled;
 	const struct gimple_unit *unit;
@@ -117,16 +114,9 @@ static void pair_guests(const struct matcher *matcher, const struct routine *rou
 static void pair_rest_of_file(const struct matcher *matcher, const char *stem)
 {
 	const GPtrArray *routines = g_hash_table_lookup(matcher->sampled->by_unit, stem);
-	const char *path = g_hash_table_lookup(matcher->unit->paths, stem);
 
-	for (unsigned int i = 0; routines && i < routines->len; i++) {
-		const struct routine *routine = routines->pdata[i];
-
-		pair_guests(matcher, routine, stem);
-		if (!g_hash_table_contains(matcher->indices, routine) &&
-		    count_shared_components(routine->path, path) >= COMPONENTS_OF_SAME_FILE)
-			add_pair(matcher, (struct pair){ routine });
-	}
+	for (unsigned int i = 0; routines && i < routines->len; i++)
+		pair_guests(matcher, routines->pdata[i], stem);
 }
 
 GArray *pairs_find(const struct sampled *sampled, const struct gimple_unit *unit,

@@ -6,8 +6,8 @@
 
 struct pair {
 	const struct routine *routine;
-	struct graph *graph; /* NULL if the unit has lost a function that ran */
-	bool is_guest;	     /* LTO inlined the graph's function into the routine */
+	struct graph *graph;
+	bool is_guest; /* LTO inlined the graph's function into the routine */
 };
 
 /* A GArray of struct pair, which the caller frees. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "arch/stack_pointer.h"
@@ -157,9 +158,14 @@ void newborn_assign(struct newborn *newborn, const char *assignment)
 
 bool newborn_shares_file(const struct newborn *newborn, const char *path)
 {
-	g_autofree char *theirs = g_strdup_printf("/proc/%d/root%s", newborn->pid, path);
+	g_autofree char *process = g_strdup_printf("/proc/%d", newborn->pid);
+	g_autofree char *theirs = g_strconcat(process, "/root", path, NULL);
+	g_autofree char *directory = g_path_get_dirname(path);
+	struct stat user, place;
+	bool is_shut_out = !stat(process, &user) && !stat(directory, &place) && user.st_uid &&
+			   user.st_uid != place.st_uid && !(place.st_mode & (S_IXGRP | S_IXOTH));
 
-	return output_is_same_file(path, theirs);
+	return !is_shut_out && output_is_same_file(path, theirs);
 }
 
 /* A string that the process lacks goes in front of `added`, which will end where the table did. */

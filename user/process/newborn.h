@@ -39,7 +39,8 @@ const char *newborn_variable(const struct newborn *newborn, const char *name);
 /* `assignment` is NAME=VALUE. */
 void newborn_assign(struct newborn *newborn, const char *assignment);
 
-/* Whether the process finds at this absolute path what we do. In a sandbox it may not. */
+/* Whether the process finds at this absolute path what we do. In a sandbox, or as another user, it
+ * may not. */
 bool newborn_shares_file(const struct newborn *newborn, const char *path);
 
 /* Gives the process its changed arguments and environment. */

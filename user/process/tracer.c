@@ -14,6 +14,7 @@
 #define FOLLOW_ALL \
 	(PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE)
 #define EVENT_SHIFT 16
+#define OUR_TRACEES (__WALL | __WNOTHREAD)
 
 struct trace {
 	const struct tracer *tracer;
@@ -82,15 +83,26 @@ static void resume(struct trace *trace, pid_t pid, int status)
 
 static void follow(struct trace *trace)
 {
+	siginfo_t next;
 	int status;
-	pid_t pid;
 
-	while ((pid = TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL | __WNOTHREAD))) > 0) {
+	/* A parent learns of its child's end only once we have taken the status. */
+	while (!TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &next, WEXITED | WNOWAIT | OUR_TRACEES))) {
+		pid_t pid = next.si_pid;
+		bool had_ended = next.si_code != CLD_TRAPPED && next.si_code != CLD_STOPPED;
+
+		if (had_ended)
+			trace->tracer->ended(trace->tracer->context, pid,
+					     next.si_code == CLD_EXITED && !next.si_status);
+		if (waitpid(pid, &status, WNOHANG | OUR_TRACEES) != pid)
+			continue;
 		if (WIFSTOPPED(status)) {
 			resume(trace, pid, status);
 			continue;
 		}
-		trace->tracer->ended(trace->tracer->context, pid, !status);
+		/* It was killed in between. */
+		if (!had_ended)
+			trace->tracer->ended(trace->tracer->context, pid, false);
 		if (pid == trace->command) {
 			trace->wait_status = status;
 			return;

@@ -24,7 +24,7 @@ struct tracer {
 	/* `is_command` holds for the first program of all. */
 	enum tracing (*born)(void *context, struct newborn *newborn, bool is_command);
 	/* Of any process or thread that was followed, awaited or held, or that a callback forked.
-	 */
+	 * Its parent is not told until this returns. */
 	void (*ended)(void *context, pid_t pid, bool succeeded);
 	void *context;
 };

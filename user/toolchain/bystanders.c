@@ -6,6 +6,7 @@
 #include "base/read.h"
 #include "binary/elf_file.h"
 #include "toolchain/pattern.h"
+#include "toolchain/stripping.h"
 
 struct bystanders {
 	struct ledger *ledger;
@@ -147,6 +148,7 @@ enum tracing bystanders_meet(struct bystanders *bystanders, struct newborn *newb
 		return TRACING_LEAVE;
 	if (!strcmp(basename(newborn->executed), "cargo"))
 		mark_cargo(bystanders, newborn);
+	stripping_meet(newborn);
 	if (compiles_unseen(newborn))
 		ledger_note_escape(bystanders->ledger,
 				   "%s was started by a program that is not named like a compiler",

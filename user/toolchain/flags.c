@@ -34,13 +34,29 @@ static void add_debug_flags(GPtrArray *flags, const struct invocation *invocatio
 	add_words(flags, "", keeps_level ? strchr(recipe->debug, ' ') + 1 : recipe->debug);
 }
 
+/*
+ * Unique names, which come with probes, break code that names a static function's symbol, and lose
+ * its counts when the tree moves. rustc's probes take the place of its own passes.
+ */
+static void add_probe_flags(GPtrArray *flags, const struct invocation *invocation)
+{
+	if (invocation->compiler.kind == COMPILER_CLANG && !invocation->sets_probes &&
+	    !invocation->bars_probes)
+		add_words(flags, "",
+			  recipe_probe_flags(
+				  recipe_for(invocation->compiler),
+				  (struct profile_kind){ .has_probes = true,
+							 .has_unique_names =
+								 invocation->has_unique_names }));
+}
+
 static void add_use_flags(GPtrArray *flags, const struct invocation *invocation,
 			  const struct served_profile *profile)
 {
 	const struct recipe *recipe = recipe_for(invocation->compiler);
 	struct profile_kind kind = profile_kind_of(profile->file ? profile->file->profile : NULL);
 
-	kind.has_probes &= !invocation->has_probe_pass;
+	kind.has_probes &= !invocation->sets_probes;
 
 	g_autofree char *tuning =
 		g_strjoin(" ", recipe_tuning(recipe, kind), recipe->salvage, NULL);
@@ -54,7 +70,9 @@ static void add_use_flags(GPtrArray *flags, const struct invocation *invocation,
 		if (!strcmp(*word, "-mllvm"))
 			g_ptr_array_add(flags, g_strconcat("-Wl,-plugin-opt=", *++word, NULL));
 	}
-	g_ptr_array_add(flags, g_strconcat(recipe->use, profile->path, NULL));
+	/* GCC's driver would pass it on to the link, which has the counts already. */
+	if (!(profile->gcda && invocation->links && invocation->has_lto))
+		g_ptr_array_add(flags, g_strconcat(recipe->use, profile->path, NULL));
 }
 
 static void spare_optimizer_warnings(GPtrArray *flags, struct compiler compiler)
@@ -80,6 +98,8 @@ void flags_add(GPtrArray *flags, const struct invocation *invocation,
 	/* Cargo strips debug info by default. */
 	if (kind == COMPILER_RUSTC && invocation->links && !(profile && invocation->strips_symbols))
 		g_ptr_array_add(flags, g_strdup("-Cstrip=none"));
+	if (!profile && invocation->compiles)
+		add_probe_flags(flags, invocation);
 	if (profile && optimizes)
 		add_use_flags(flags, invocation, profile);
 	if (profile && invocation->makes_errors && (invocation->compiles || invocation->has_lto))
@@ -94,12 +114,18 @@ const char *flags_build_id(const struct invocation *invocation)
 	return recipe_for(invocation->compiler)->build_id;
 }
 
-const char *flags_objection(const struct invocation *invocation, bool has_gcda)
+const char *flags_objection(const struct invocation *invocation,
+			    const struct served_profile *profile)
 {
+	if (invocation->bars_probes && invocation->compiles && profile->file &&
+	    profile->file->profile->has_probes)
+		return "the profile counts pseudo-probes, which some units rule out by their "
+		       "flags, so those do without it. For a profile of lines, record a build in "
+		       "which all units have -fno-pseudo-probe-for-profiling.";
 	if (invocation->has_own_pgo)
 		return "a compile that asks for instrumented PGO or for coverage cannot take the "
 		       "profile too. Take those flags out.";
-	if (invocation->compiler.kind == COMPILER_GCC && invocation->is_cxx && !has_gcda &&
+	if (invocation->compiler.kind == COMPILER_GCC && invocation->is_cxx && !profile->gcda &&
 	    invocation->has_lto && invocation->compiler.major < FIRST_GCC_WITH_SOUND_CXX_LTO)
 		return "this GCC can crash on C++ when it has both -flto and an AutoFDO profile, "
 		       "so such units do without. Leave out -flto, or use a later GCC.";

@@ -13,4 +13,5 @@ void flags_add(GPtrArray *flags, const struct invocation *invocation,
 const char *flags_build_id(const struct invocation *invocation);
 
 /* Why the command must do without a profile, in whole sentences; or NULL. */
-const char *flags_objection(const struct invocation *invocation, bool has_gcda);
+const char *flags_objection(const struct invocation *invocation,
+			    const struct served_profile *profile);

@@ -25,7 +25,9 @@ struct invocation {
 	bool has_lto;
 	bool has_own_layout; /* its link takes no note with a build id */
 	bool has_own_pgo;    /* it is instrumented, or uses the counters of a build that was */
-	bool has_probe_pass; /* it tells rustc to set pseudo-probes, which must happen only once */
+	bool sets_probes;    /* by flags of its own; rustc must do that only once */
+	bool bars_probes;    /* by a flag that pseudo-probes do not go with */
+	bool has_unique_names;
 	bool makes_errors;   /* of some warnings */
 	bool maps_paths;     /* in the debug info */
 	bool strips_symbols; /* by the project's own choice */

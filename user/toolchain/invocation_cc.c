@@ -1,6 +1,7 @@
 /* The command lines of GCC and clang. */
 #include <string.h>
 
+#include "binary/probes.h"
 #include "toolchain/invocation.h"
 #include "toolchain/pattern.h"
 
@@ -12,6 +13,10 @@
 #define MAKES_NO_CODE                                                                            \
 	"^-(E|MM?|fsyntax-only|###|cc1(as)?|-?print-.*|dump(version|fullversion|machine|specs)|" \
 	"-(version|help.*|analyze|preprocess))$"
+/* The GNU assembler does not know probes, and a freestanding program's link may not expect them. */
+#define BARS_PROBES                                                                                \
+	"^-f?no-integrated-as$|^-f(freestanding|embed-bitcode(=.*)?|no-(function-sections|pseudo-" \
+	"probe-for-profiling))$"
 #define CXX_EXTENSION "cc|cp|cxx|cpp|CPP|c\\+\\+|C|ii|cppm|ccm|cxxm"
 /* Where autoconf, CMake and Meson put their trial programs. */
 #define TRIAL_PATH                                                                   \
@@ -26,7 +31,8 @@ struct reading {
 	bool has_input;
 	bool has_linkable_input;
 	bool stops_at_object;
-	bool stops_at_assembly;
+	bool stops_at_assembly; /* or at a module's interface */
+	bool writes_assembly;
 	bool makes_no_code;
 };
 
@@ -70,6 +76,14 @@ static void read_code_option(struct invocation *invocation, const char *word)
 		invocation->has_lto = word[2] != 'n';
 	else if (MATCHES("^-f(cs-)?profile-(instr-)?(generate|use|arcs)|^--?coverage$", word))
 		invocation->has_own_pgo = true;
+	else if (!strcmp(word, PROBE_FLAG))
+		invocation->sets_probes = true;
+	else if (MATCHES(BARS_PROBES, word))
+		invocation->bars_probes = true;
+	else if (argument_strips(word))
+		invocation->strips_symbols = true;
+	else if (MATCHES("^-f(no-)?unique-internal-linkage-names$", word))
+		invocation->has_unique_names = word[2] != 'n';
 	else if (MATCHES("^-(Werror|pedantic-errors)", word))
 		invocation->makes_errors = true;
 	else if (MATCHES("^-f(file|debug)-prefix-map=", word))
@@ -81,6 +95,7 @@ static void read_code_option(struct invocation *invocation, const char *word)
 /* `value` is the next word, if the option takes that. */
 static void read_option(struct reading *reading, const char *word, const char *value)
 {
+	reading->writes_assembly |= !strcmp(word, "-S");
 	if (!strcmp(word, "-c"))
 		reading->stops_at_object = true;
 	else if (!strcmp(word, "-S") || !strcmp(word, "--precompile"))
@@ -143,6 +158,9 @@ void invocation_read_cc(struct invocation *invocation, char *const *words, const
 		invocation->compiles = false;
 		return;
 	}
+	/* Its assembly may go to the GNU assembler. */
+	invocation->bars_probes |= reading.writes_assembly;
+	invocation->bars_probes &= !invocation->sets_probes;
 	invocation->links = reading.has_linkable_input && !reading.stops_at_object &&
 			    !reading.stops_at_assembly;
 	find_outputs(&reading);

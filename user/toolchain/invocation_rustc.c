@@ -33,7 +33,7 @@ static void read_codegen_option(struct reading *reading, const char *option)
 	else if (MATCHES("^(profile[-_](generate|use)|instrument[-_]coverage)", option))
 		invocation->has_own_pgo = true;
 	else if (MATCHES("^passes=.*pseudo-probe", option))
-		invocation->has_probe_pass = true;
+		invocation->sets_probes = true;
 	else if (MATCHES("^extra[-_]filename=", option))
 		reading->suffix = strchr(option, '=') + 1;
 }

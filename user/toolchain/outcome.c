@@ -15,10 +15,9 @@
 #define LEAST_OF_SAME_PROGRAM 0.05
 
 #define CLEAN_REMEDY "Clean it first, as with `make clean` or `cargo clean`."
-#define ESCAPE_REMEDY                                                                         \
-	"Run spgo-bpf inside any container, call the compiler by its usual name, or put the " \
-	"flags "                                                                              \
-	"of `spgo-bpf flags` into the build's files."
+#define ESCAPE_REMEDY                                                                             \
+	"Run spgo-bpf inside any container and as the compiler's user, call the compiler by its " \
+	"usual name, or put the flags of `spgo-bpf flags` into the build's files."
 
 struct judge {
 	const struct ledger *ledger;
@@ -166,7 +165,8 @@ static bool judge_coverage(const struct judge *judge, struct coverage coverage, 
 	else if (coverage.lines < MATCH_OF_USEFUL_PROFILE * coverage.functions)
 		tell_warning(
 			judge->listener,
-			"the profile is stale: only %s of its counts are %s. Record this build.",
+			"the profile is stale: only %s of its counts are %s. Record this build, or "
+			"build again with the counts as --profile and this program as --for.",
 			words_for_share(coverage.lines).text,
 			coverage.has_probes ? MATCHED_PROBES : "on lines that are still in place");
 	return true;

@@ -6,6 +6,7 @@
 
 #include "base/output_file.h"
 #include "base/read.h"
+#include "base/temporary.h"
 #include "binary/loan.h"
 #include "export/builds.h"
 #include "export/manifest.h"
@@ -22,8 +23,8 @@ struct supply {
 	struct export_request *request;
 	const struct listener *listener;
 	char *directory;
-	bool owns_directory;
-	GPtrArray *written; /* the paths in that directory */
+	bool is_temporary;
+	int hold; /* of a temporary directory; or -1 */
 
 	struct served_profile *given; /* if the input is a profile */
 	struct input *input;	      /* otherwise */
@@ -51,13 +52,9 @@ void supply_destroy(struct supply *supply)
 {
 	if (!supply)
 		return;
-	if (supply->owns_directory) {
-		ptr_array_for_each(const char, path, supply->written)
-			unlink(path);
-		rmdir(supply->directory);
-	}
+	temporary_release_private(supply->directory, &supply->hold);
 	g_free(supply->directory);
-	g_ptr_array_unref(supply->written);
+
 	g_clear_pointer(&supply->given, served_profile_free);
 	g_hash_table_unref(supply->exports);
 	gcda_source_destroy(supply->gcda);
@@ -74,15 +71,13 @@ const char *supply_name(const struct supply *supply)
 
 static bool make_directory(struct supply *supply, GError **error)
 {
-	if (!supply->directory) {
-		supply->directory = g_dir_make_tmp("spgo-bpf-XXXXXX", NULL);
-		supply->owns_directory = supply->directory;
-	}
-	if (!supply->directory)
-		return fail_with(error,
-				 "cannot make a directory for the profile in %s. Set TMPDIR to one "
-				 "that you may write to.",
-				 g_get_tmp_dir());
+	if (supply->is_temporary && supply->hold < 0)
+		supply->hold = temporary_hold_private(supply->directory);
+	if (supply->is_temporary)
+		return supply->hold >= 0 || fail_with(error,
+						      "cannot use %s for the profile: %s. Set "
+						      "TMPDIR to a directory of your own.",
+						      supply->directory, g_strerror(-supply->hold));
 	return !g_mkdir_with_parents(supply->directory, 0700) ||
 	       fail_with(
 		       error,
@@ -105,8 +100,8 @@ static bool write_file(struct supply *supply, const GString *contents, const cha
 
 	g_free(profile->path);
 	profile->path = g_canonicalize_filename(name, NULL);
-	g_ptr_array_add(supply->written, g_strdup(profile->path));
-	return (!supply->owns_directory && g_file_test(profile->path, G_FILE_TEST_IS_REGULAR)) ||
+
+	return g_file_test(profile->path, G_FILE_TEST_IS_REGULAR) ||
 	       output_write(profile->path, contents, error);
 }
 
@@ -144,7 +139,8 @@ static bool open_profile(struct supply *supply, struct profile_file *file, GErro
 	*given = (struct served_profile){ realpath(name, NULL), file,
 					  .shapes = json_incref(
 						  json_object_get(manifest, "shapes")) };
-	if (filter_is_set(&options->filter) || options->binaries->len)
+	if (filter_is_set(&options->filter) || options->binaries->len ||
+	    supply->request->options.new_binaries->len)
 		return fail_as(
 			error, FAILURE_USAGE,
 			"%s is a finished profile, so there is nothing to select in it. Give "
@@ -325,7 +321,7 @@ static bool open_counts(struct supply *supply, GError **error)
 	}
 	return input_open(options, options->names, supply->listener, &supply->input, error) &&
 	       export_choose_builds(supply->input, &request->options, &supply->builds, error) &&
-	       (supply->directory || secure_builds(supply, error));
+	       (!supply->is_temporary || secure_builds(supply, error));
 }
 
 static bool open_input(struct supply *supply, GError **error)
@@ -359,13 +355,17 @@ bool supply_open(struct export_request *request, const char *directory,
 {
 	auto_ptr(supply) supply = g_new(struct supply, 1);
 
-	*supply = (struct supply){ request,
-				   listener,
-				   g_strdup(directory),
-				   .written = owning_list_create(),
-				   .loans = g_ptr_array_new_with_free_func(loan_free),
-				   .exports = string_map_create(served_profile_free),
-				   .serves_gcda = !directory };
+	*supply = (struct supply){
+		request, listener,
+
+		/* The same each time, since caches of objects and GCC's debug info hold the path.
+		 */
+		g_strdup(directory)
+			?: g_strdup_printf("%s/spgo-bpf-%u", g_get_tmp_dir(), geteuid()),
+		.is_temporary = !directory, .hold = -1,
+		.loans = g_ptr_array_new_with_free_func(loan_free),
+		.exports = string_map_create(served_profile_free), .serves_gcda = !directory
+	};
 	if (!open_input(supply, error))
 		return false;
 	*result = g_steal_pointer(&supply);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/temporary.h"
@@ -9,6 +10,7 @@
 #include "gcda/compile.h"
 #include "process/fork.h"
 #include "process/relay.h"
+#include "toolchain/pattern.h"
 
 #define MAX_MESSAGE_BYTES 2048
 #define MAX_REFUSALS_TO_TELL 10
@@ -88,21 +90,22 @@ static struct proper proper_of(const struct newborn *newborn)
 static enum tracing give_choice(const struct synthesis *synthesis, const struct job *job,
 				struct newborn *newborn, enum choice choice)
 {
-	g_autofree char *autofdo = g_strconcat(job->recipe->use, job->profile->path, NULL);
+
 	g_auto(GStrv) tuning =
 		g_strsplit(recipe_tuning(job->recipe, (struct profile_kind){ 0 }), " ", 0);
 	g_autoptr(GPtrArray) flags = owning_list_create();
 	const struct proper proper = proper_of(newborn);
 	g_autoptr(GError) cause = NULL;
-	unsigned int index;
 
 	if (choice == CHOICE_GCDA)
 		g_free(proper_add_use_flags(&proper, job->scratch, flags));
 	for (char **word = tuning; *word && choice == CHOICE_AUTOFDO; word++)
 		g_ptr_array_add(flags, g_strdup(*word));
-	if (choice != CHOICE_AUTOFDO &&
-	    g_ptr_array_find_with_equal_func(newborn->arguments, autofdo, g_str_equal, &index))
-		g_ptr_array_remove_index(newborn->arguments, index);
+	/* Also the project's own, with which GCC would ignore a .gcda file. */
+	for (unsigned int i = newborn->arguments->len; choice != CHOICE_AUTOFDO && i--;) {
+		if (MATCHES("^-fauto-profile(=|$)", newborn->arguments->pdata[i]))
+			g_ptr_array_remove_index(newborn->arguments, i);
+	}
 	ptr_array_for_each(char, flag, flags)
 		g_ptr_array_add(newborn->arguments, flag);
 	if (newborn_write(newborn, &cause))
@@ -148,9 +151,12 @@ static G_NORETURN void work(const struct job *job, const struct proper *proper)
 static bool start_worker(struct job *job, const struct proper *proper, GError **error)
 {
 	g_autofree char *directory = g_path_get_dirname(job->profile->path);
-	g_autofree char *scratch = g_build_filename(directory, "XXXXXX", NULL);
+	g_autofree char *source = g_canonicalize_filename(proper_source(proper), proper->directory);
+	/* GCC writes this path into the debug info, so it is random only if the usual one is in
+	 * use. */
+	g_autofree char *scratch = g_strdup_printf("%s/%08x-XXXXXX", directory, g_str_hash(source));
 
-	if (!g_mkdtemp(scratch))
+	if (mkdir(scratch, S_IRWXU) < 0 && !g_mkdtemp(scratch))
 		return fail_with(error, "has no room for its graphs in %s: %m.", directory);
 	job->scratch = g_steal_pointer(&scratch);
 	if (!fork_with_socket(&job->worker, &job->socket, error)) {

@@ -9,6 +9,7 @@
 #include "toolchain/driver.h"
 #include "toolchain/flags.h"
 #include "toolchain/pattern.h"
+#include "toolchain/stripping.h"
 #include "toolchain/synthesis.h"
 
 /* In the environment of `go`. It chooses the flags of what it starts, and caches by them. */
@@ -62,7 +63,7 @@ static bool choose_profile(const struct wrapper *wrapper, struct compile *compil
 		return true;
 	}
 
-	const char *objection = flags_objection(invocation, compile->profile->gcda);
+	const char *objection = flags_objection(invocation, compile->profile);
 
 	if (objection && invocation->compiles)
 		note_refusal(wrapper, objection);
@@ -148,8 +149,10 @@ static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newbo
 	    !choose_profile(wrapper, &compile, &wrapper->failure))
 		return TRACING_KILL;
 	if (compile.profile && !newborn_shares_file(newborn, compile.profile->path)) {
-		ledger_note_escape(ledger, "%s ran in a sandbox that hides the profile",
-				   newborn->executed);
+		ledger_note_escape(
+			ledger,
+			"%s ran in a sandbox or as another user, and so cannot read the profile",
+			newborn->executed);
 		return TRACING_LEAVE;
 	}
 
@@ -212,8 +215,12 @@ static void see_end(void *context, pid_t pid, bool succeeded)
 	const struct wrapper *wrapper = context;
 	const struct compile *compile = g_hash_table_lookup(wrapper->running, GINT_TO_POINTER(pid));
 
-	if (compile && succeeded)
+	if (compile && succeeded) {
 		ledger_enter(wrapper->ledger, compile->invocation, compile->profile);
+		/* A build for recording has lost its -s. */
+		if (wrapper->wrapping->supply)
+			stripping_finish_link(compile->invocation, wrapper->wrapping->listener);
+	}
 	g_hash_table_remove(wrapper->running, GINT_TO_POINTER(pid));
 	synthesis_see_end(wrapper->synthesis, pid, succeeded);
 }
