@@ -5,7 +5,7 @@
 
 /*
  * Moves the counts of `profile`, whose binary has the outline `old`, to the lines on which `new`
- * has their statements. It drops the counts of statements that are gone, and returns the share that
- * it kept.
+ * has their statements. It drops the counts of statements that are gone, and returns the share of
+ * all counts that `new` has a place for.
  */
 double carry_counts(struct profile *profile, const struct outline *old, const struct outline *new);
