@@ -48,8 +48,11 @@ def builds:
   | groups(.build) | map(select(.[0].build != "plain")
     | {build: .[0].build, ratio: ratio, share: (if $ceiling == [] then null else by_order | share($ceiling) end)});
 
-def in_user_time: groups([.job, .order])
-  | map((.[] | select(.build == "plain").user_seconds) as $plain | .[] | .log_ratio = (.user_seconds / $plain | log));
+# The kernel tells user time by a few ticks, which is far too rough for one run. So all runs of a job
+# give one share of system time together, and each build is taken to spend as long in the kernel.
+def in_user_time: groups(.job)
+  | map(((map(.seconds - .user_seconds) | mean) / (map(select(.build == "plain").seconds) | mean)) as $system
+    | .[] | .log_ratio = (((.log_ratio | exp) - $system) / (1 - $system) | log));
 
 # Every program weighs the same, whatever its number of jobs.
 def per_program: groups([.program, .build, .order]) | map(.[0] + {log_ratio: (map(.log_ratio) | mean)});
@@ -59,7 +62,7 @@ def per_program: groups([.program, .build, .order]) | map(.[0] + {log_ratio: (ma
 | {
   programs: ($timings | groups([.program, .compiler, .set]) | map((.[0] | {program, compiler, set}) + {
     builds: builds,
-    user_builds: (if all(.user_seconds > 0) then in_user_time | builds else null end),
+    user_builds: (if all(.user_seconds) and any(.user_seconds > 0) then in_user_time | builds else null end),
     jobs: (groups(.job) | map({job: .[0].job, plain_seconds: (map(select(.build == "plain").seconds) | mean),
       builds: (builds | map(del(.share)))}))})),
   means: ($timings | groups([.compiler, .set]) | map((.[0] | {compiler, set}) + {

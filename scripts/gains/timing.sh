@@ -78,6 +78,7 @@ build_named() {
 	exact) counts=$(counted_exactly "$PLAIN_PROGRAM") && build_sampled exact "$PLAIN_PROGRAM" "$counts" ;;
 	instrumented) build_instrumented instrumented ;;
 	instrumented-tuned) build_instrumented instrumented-tuned "${tuned_flags[@]}" ;;
+	instrumented-edges) build_instrumented instrumented-edges "${tuned_flags[@]}" -fno-profile-values -fno-vpt ;;
 	bolt)
 		binary=$(recordable) && counts=$(recorded "$binary" lookahead) &&
 			objects=$(build_sampled lookahead "$binary" "$counts") && build_bolted "$objects"
