@@ -35,8 +35,8 @@ compiler_packages() {
 
 # compiler_describe gcc-N|clang-N|rustc
 #
-# Sets `family`, `driver` for $LANGUAGE, `optimization`, `plain_flags`, which suffice for a line profile, and
-# `tuned_flags`: those of ours that also suit instrumented PGO.
+# Sets `family`, `driver` for $LANGUAGE, `optimization`, `plain_flags`, which suffice for a line profile,
+# `lto_flags`, and `tuned_flags`: those of ours that also suit instrumented PGO.
 # shellcheck disable=SC2034 # for the callers
 compiler_describe() {
 	local name=$1
@@ -45,16 +45,18 @@ compiler_describe() {
 	driver=$name optimization=-O2
 	case $family in
 	gcc)
-		plain_flags=(-O2 -g) tuned_flags=(-fprofile-partial-training)
+		plain_flags=(-O2 -g) tuned_flags=(-fprofile-partial-training) lto_flags=(-flto)
 		command -v "$name" >/dev/null || driver=$(conda_gcc "${name##*-}" "${name%-*}")
 		;;
 	clang)
 		plain_flags=(-O2 -gline-tables-only -fdebug-info-for-profiling)
 		tuned_flags=(-mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225)
+		lto_flags=(-flto=thin -fuse-ld=lld -Qunused-arguments "-Wl,--thinlto-cache-dir=lto-cache")
 		;;
 	rustc)
 		plain_flags=(-Copt-level=3 -Cdebuginfo=1 -Zdebug-info-for-profiling)
 		optimization=-Copt-level=3 tuned_flags=(-Cllvm-args=-{pgso=false,inline-cold-callsite-threshold=225})
+		lto_flags=(-Clto=thin)
 		export RUSTC_BOOTSTRAP=1
 		;;
 	esac

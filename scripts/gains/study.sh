@@ -29,6 +29,8 @@ study_usage() {
 		                       instrumented  the compiler's own PGO
 		                       instrumented-tuned  that, with our flags for code that did not run
 		                       instrumented-edges  and without the values that GCC records too
+		                       lto           link-time optimization, and no profile
+		                       lookahead-lto both
 		                       bolt          BOLT on top of lookahead, from a second recording
 		  --edition NAME     of Lua and pugixml: original, inserted (with 200 more lines) or next (release)
 		  --try FLAGS        one more build: lookahead, with these flags too; may be repeated
@@ -75,7 +77,7 @@ study_options() {
 		--compilers) study_list COMPILERS '(gcc|clang)-[0-9]+|rustc' "$1" "${2-}" ;;
 		--builds)
 			study_list BUILDS \
-				"plain|control|ip|lookahead|lines|stale(-lines)?|raw|samples-$number|exact|instrumented(-tuned|-edges)?|bolt" "$1" "${2-}"
+				"plain|control|ip|lookahead|lines|stale(-lines)?|raw|samples-$number|exact|instrumented(-tuned|-edges)?|(lookahead-)?lto|bolt" "$1" "${2-}"
 			;;
 		--edition) study_word EDITION 'original|inserted|next' "$1" "${2-}" ;;
 		--try) study_word "tries[${#tries[@]}]" '-.*' "$1" "${2-}" ;;

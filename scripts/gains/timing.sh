@@ -55,8 +55,8 @@ build_stale() {
 build_tried() {
 	local binary counts flags objects recording_flags=()
 	read -ra flags <<<"$1"
-	# This changes the discriminators, so the recorded build needs it too.
-	[[ $1 != *-enable-fs-discriminator* ]] || recording_flags=("${flags[@]}")
+	# These change what a profile counts, so the recorded build needs them too.
+	[[ $1 != *@(-enable-fs-discriminator|pseudo-probe)* ]] || recording_flags=("${flags[@]}")
 	binary=$(recordable "${recording_flags[@]}") && counts=$(recorded "$binary" lookahead) || return
 	if printf '%s\n' "${flags[@]}" | grep -qvE '^-(fuse-ld=|Wl,)'; then
 		build_sampled flags "$binary" "$counts" "${flags[@]}"
@@ -79,6 +79,8 @@ build_named() {
 	instrumented) build_instrumented instrumented ;;
 	instrumented-tuned) build_instrumented instrumented-tuned "${tuned_flags[@]}" ;;
 	instrumented-edges) build_instrumented instrumented-edges "${tuned_flags[@]}" -fno-profile-values -fno-vpt ;;
+	lto) build lto "$optimization" "${lto_flags[@]}" </dev/null ;;
+	lookahead-lto) build_tried "${lto_flags[*]}" ;;
 	bolt)
 		binary=$(recordable) && counts=$(recorded "$binary" lookahead) &&
 			objects=$(build_sampled lookahead "$binary" "$counts") && build_bolted "$objects"
