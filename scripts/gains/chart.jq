@@ -1,11 +1,12 @@
 # From the results to a bar chart in SVG: the CPU time saved, with its interval.
 
 def colours: {control: "#9aa0a6", ip: "#8ecae6", lookahead: "#0b6bcb", instrumented: "#f4a62a",
-  bolt: "#2a9d58", exact: "#8e6bbf", lines: "#8ecae6", "instrumented-tuned": "#c77d0a"};
+  bolt: "#2a9d58", exact: "#8e6bbf", lines: "#8ecae6", "instrumented-tuned": "#c77d0a", lto: "#8e6bbf",
+  "lookahead-lto": "#2a9d58"};
 def colour: colours[.] // "#c8553d";
 def caption: {control: "A/A control", lookahead: "look-ahead", instrumented: "instrumented PGO",
   bolt: "look-ahead, then BOLT", exact: "exact counts", lines: "look-ahead, by lines",
-  "instrumented-tuned": "instrumented, our flags"}[.] // .;
+  "instrumented-tuned": "instrumented, our flags", lto: "LTO alone", "lookahead-lto": "look-ahead with LTO"}[.] // .;
 def saved: 100 * (1 - .);
 def tenths: . * 10 | round / 10;
 def text($x; $y; $anchor): "<text x=\"\($x | tenths)\" y=\"\($y)\" text-anchor=\"\($anchor)\">\(@html)</text>";

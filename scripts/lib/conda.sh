@@ -20,3 +20,11 @@ conda_gcc() {
 	prefix=$(conda_prefix "gcc-$1" "gcc_impl_linux-64=$1" "gxx_impl_linux-64=$1") &&
 		echo "$prefix/bin/x86_64-conda-linux-gnu-$2"
 }
+
+# conda_native_flags COMPILER: conda-forge's GCC comes with a C library of its own, which the machine's other
+# libraries do not fit. Prints the flags that make it use the machine's; or nothing, for another compiler.
+conda_native_flags() {
+	local triplet=x86_64-linux-gnu
+	[[ $1 != *-conda-* ]] || echo "--sysroot=/ -B/usr/lib/$triplet -idirafter/usr/include/$triplet" \
+		"-Wl,-rpath-link=/usr/lib/$triplet"
+}

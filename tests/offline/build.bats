@@ -83,6 +83,23 @@ build() {
 	done
 }
 
+@test "--lto reaches objects and archives, and spares assembly and a unit that forbids it" {
+	local compiler
+	sed -i 's/^int main(/int work(/' app.c
+	echo 'int work(int, char **); int main(int argc, char **argv) { return work(argc, argv); }' >main.c
+	for compiler in gcc 'clang-19 -fuse-ld=lld -Qunused-arguments'; do
+		rm -f ./*.[oas]
+		build --lto --profile "$PROFILES/${compiler%%-*}.out" -- sh -c "$compiler -O2 -c app.c spare.c &&
+			ar rc libapp.a app.o && $compiler -O2 -S main.c -o text.s && $compiler -c text.s && grep ^main: text.s &&
+			$compiler -O2 -fno-lto -c spare.c -o apart.o && $compiler -O2 -c main.c &&
+			$compiler main.o spare.o libapp.a -o app && $compiler main.o app.o apart.o -o apart"
+		assert_equal "$(expected_target app)" usual_target
+		# Only LTO sees that nothing calls it.
+		assert_equal "$(nm app | grep -c ' spare$') $(nm apart | grep -c ' spare$')" '0 1'
+		./app 100
+	done
+}
+
 # bats test_tags=quick
 @test "response files, -x and -- are understood, and -g and -O3 keep their effect" {
 	printf '%s\r\n' '-O2 -c' '"app.c"' @inner >outer

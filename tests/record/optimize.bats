@@ -44,6 +44,14 @@ assert_no_litter() {
 	[[ $stderr != *step* ]]
 }
 
+@test "--lto goes to the optimized build alone" {
+	run -0 optimize --lto --build make --train "$TRAIN" --time 'nm app | grep -c "T spare" >>seen; ./app 2000000'
+	assert_optimized app "$output"
+	assert_equal "$(sort -u seen | xargs)" '0 1'
+	assert_contains "$output" 'spgo-bpf build --lto --profile spgo-out --'
+	[[ $output != *'gains little'* ]]
+}
+
 @test "a tree that was built before and has one edit is built whole" {
 	make && touch spare.c
 	wait_until test spare.c -nt spare.o

@@ -68,7 +68,7 @@ static bool refuse_operand(const char *option, const char *text, void *unused, G
 }
 
 /* Returns the build's wait status if that is to be ours, and otherwise 0. */
-static int run_build(struct export_request *request, char **words, GError **error)
+static int run_build(struct export_request *request, char **words, bool adds_lto, GError **error)
 {
 	auto_ptr(supply) supply = NULL;
 	auto_ptr(ledger) ledger = ledger_create();
@@ -77,8 +77,8 @@ static int run_build(struct export_request *request, char **words, GError **erro
 
 	if (!open_profile(request, NULL, &supply, error))
 		return 0;
-	if (!wrapper_run(&(struct wrapping){ words, supply, .listener = &log_listener }, ledger,
-			 &cause)) {
+	if (!wrapper_run(&(struct wrapping){ words, supply, .listener = &log_listener, adds_lto },
+			 ledger, &cause)) {
 		log_failure(cause);
 		return WIFEXITED(ledger->wait_status) && ledger->wait_status ? ledger->wait_status
 									     : W_EXITCODE(1, 0);
@@ -98,8 +98,10 @@ int command_build(int argc, char **argv, GError **error)
 {
 	auto_request request;
 	char **words = NULL;
+	bool adds_lto = false;
 	const struct option_group groups[] = {
 		PROFILE_GROUPS(&request),
+		{ "Building", lto_option, &adds_lto },
 		{ "Output", quiet_option },
 		{ 0 },
 	};
@@ -112,7 +114,7 @@ int command_build(int argc, char **argv, GError **error)
 	if (!words || !*words)
 		return fail_as(error, FAILURE_USAGE,
 			       "build needs the build's command, as in spgo-bpf build -- make");
-	return relay_exit_like(run_build(&request, words, error));
+	return relay_exit_like(run_build(&request, words, adds_lto, error));
 }
 
 static const char flags_usage[] =

@@ -12,6 +12,7 @@
 
 #include "optimize/optimize.h"
 #include "process/relay.h"
+#include "toolchain/wrapper.h"
 
 #define DEFAULT_TRAINING_NS (600 * NS_PER_SECOND)
 
@@ -88,6 +89,7 @@ int command_optimize(int argc, char **argv, GError **error)
 	bool as_json = false;
 	const struct option_group groups[] = {
 		{ "Commands", command_options, &options },
+		{ "", lto_option, &options.adds_lto },
 		{ "Recording", recording_options, &options },
 		{ "Timing", bench_option_rows, &options.bench },
 		{ "Output", json_option, &as_json },

@@ -14,10 +14,12 @@
 #define CLANG                                                                                     \
 	.driver = "clang", .cxx_driver = "clang++", .optimize = "-O2",                            \
 	.debug = "-gline-tables-only -fdebug-info-for-profiling", .build_id = LINK_WITH_BUILD_ID, \
-	.use = "-fprofile-sample-use=", .extension = "prof", .probes = CLANG_PROBES
-#define GCC                                                                     \
-	.driver = "gcc", .cxx_driver = "g++", .optimize = "-O2", .debug = "-g", \
-	.build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .extension = "afdo"
+	.use = "-fprofile-sample-use=", .extension = "prof", .probes = CLANG_PROBES,              \
+	.lto = "-flto=thin"
+#define GCC                                                                            \
+	.driver = "gcc", .cxx_driver = "g++", .optimize = "-O2", .debug = "-g",        \
+	.build_id = LINK_WITH_BUILD_ID, .use = "-fauto-profile=", .extension = "afdo", \
+	.lto = "-flto=auto"
 
 /*
  * rustc has no option for probes, and would run an added pass last. So this replaces its pipeline,

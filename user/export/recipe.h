@@ -18,6 +18,7 @@ struct recipe {
 	const char *build_id;  /* for the link */
 	const char *use;       /* the profile's path follows */
 	const char *tuning;    /* more for the optimized build */
+	const char *lto;       /* or NULL */
 	const char *extension; /* of the profile */
 	const char *caveat;    /* a sentence without its full stop, if the gain is small; or NULL */
 	const char *probes;    /* for both builds, if pseudo-probes are to be counted; or NULL */

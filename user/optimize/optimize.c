@@ -35,7 +35,8 @@ static bool run_build(struct job *job, struct supply *supply, struct ledger *led
 {
 	const char *directory = job->options->training.directory;
 	char *const words[] = { "/bin/sh", "-c", "--", (char *)job->options->build, NULL };
-	const struct wrapping wrapping = { words, supply, true, job->listener };
+	const struct wrapping wrapping = { words, supply, true, job->listener,
+					   supply && job->options->adds_lto };
 
 	outdate_noted(directory);
 	if (!wrapper_run(&wrapping, ledger, error) || !outdate_note(directory, ledger, error))
@@ -250,6 +251,7 @@ static void describe(const struct job *job)
 		{ "timed_on_training_load",
 		  json_boolean(!options->time ||
 			       !strcmp(options->time, options->training.command)) },
+		{ "lto", json_boolean(options->adds_lto) },
 		{ "enough", json_boolean(job->training.is_enough) },
 		{ "samples", json_count((uint64_t)job->training.samples) },
 		{ "units", json_count(job->outcome.units) },
@@ -313,7 +315,7 @@ GString *optimize_as_text(const json_t *result)
 				      "Give --time another load.\n");
 	g_string_append_printf(text,
 			       "The optimized build is in place. To make it again, run your build "
-			       "under: spgo-bpf build --profile %s --\n",
-			       directory);
+			       "under: spgo-bpf build %s--profile %s --\n",
+			       is_true_at(result, "lto") ? "--lto " : "", directory);
 	return text;
 }

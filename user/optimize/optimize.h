@@ -7,6 +7,7 @@
 struct optimize_options {
 	const char *build; /* these two are for /bin/sh */
 	const char *time;  /* NULL for the training command */
+	bool adds_lto;	   /* to the optimized build */
 	struct training training;
 	struct bench_options bench;
 };

@@ -114,6 +114,13 @@ const char *flags_build_id(const struct invocation *invocation)
 	return recipe_for(invocation->compiler)->build_id;
 }
 
+const char *flags_lto(const struct invocation *invocation)
+{
+	if (invocation->writes_assembly || !(invocation->links || invocation->is_optimized))
+		return NULL;
+	return recipe_for(invocation->compiler)->lto;
+}
+
 const char *flags_objection(const struct invocation *invocation,
 			    const struct served_profile *profile)
 {

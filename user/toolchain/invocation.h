@@ -16,6 +16,7 @@ struct invocation {
 	struct compiler compiler;
 	bool compiles; /* C, C++, a header of those, Rust or Go; and not only assembly */
 	bool links;
+	bool writes_assembly;
 	bool is_probe; /* it tries out the compiler, as configure does */
 	bool is_for_other_system;
 	bool is_from_cargo;

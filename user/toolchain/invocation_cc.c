@@ -32,7 +32,6 @@ struct reading {
 	bool has_linkable_input;
 	bool stops_at_object;
 	bool stops_at_assembly; /* or at a module's interface */
-	bool writes_assembly;
 	bool makes_no_code;
 };
 
@@ -95,7 +94,7 @@ static void read_code_option(struct invocation *invocation, const char *word)
 /* `value` is the next word, if the option takes that. */
 static void read_option(struct reading *reading, const char *word, const char *value)
 {
-	reading->writes_assembly |= !strcmp(word, "-S");
+	reading->invocation->writes_assembly |= !strcmp(word, "-S");
 	if (!strcmp(word, "-c"))
 		reading->stops_at_object = true;
 	else if (!strcmp(word, "-S") || !strcmp(word, "--precompile"))
@@ -159,7 +158,7 @@ void invocation_read_cc(struct invocation *invocation, char *const *words, const
 		return;
 	}
 	/* Its assembly may go to the GNU assembler. */
-	invocation->bars_probes |= reading.writes_assembly;
+	invocation->bars_probes |= invocation->writes_assembly;
 	invocation->bars_probes &= !invocation->sets_probes;
 	invocation->links = reading.has_linkable_input && !reading.stops_at_object &&
 			    !reading.stops_at_assembly;

@@ -32,6 +32,11 @@ struct compile {
 	const struct served_profile *profile;
 };
 
+const struct option_row lto_option[] = {
+	{ "lto", NULL, "also optimize across the source files of C and C++", set_flag },
+	{ 0 },
+};
+
 static void compile_free(void *compile)
 {
 	invocation_destroy(((struct compile *)compile)->invocation);
@@ -128,10 +133,24 @@ static bool wants_flags(const struct invocation *invocation, const struct driver
 	       (invocation->is_optimized || !invocation->is_from_cargo);
 }
 
+/* LTO's flag goes before the command's own, so that a project's -flto or -fno-lto still decides. */
+static struct invocation *read_command(const struct wrapping *wrapping, struct newborn *newborn,
+				       unsigned int index, struct compiler compiler)
+{
+	auto_ptr(invocation) invocation = invocation_read(newborn, index, compiler);
+	const char *flag = wrapping->adds_lto ? flags_lto(invocation) : NULL;
+
+	if (!flag)
+		return g_steal_pointer(&invocation);
+	g_ptr_array_insert(newborn->arguments, (int)invocation->first, (char *)flag);
+	return invocation_read(newborn, index, compiler);
+}
+
 static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newborn,
 				  const struct driver *driver, unsigned int index, bool is_command)
 {
-	auto_ptr(invocation) invocation = invocation_read(newborn, index, driver->compiler);
+	auto_ptr(invocation) invocation =
+		read_command(wrapper->wrapping, newborn, index, driver->compiler);
 	struct compile compile = { invocation };
 	struct ledger *ledger = wrapper->ledger;
 	bool is_go = driver->compiler.kind == COMPILER_GO;

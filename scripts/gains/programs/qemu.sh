@@ -10,12 +10,10 @@ LANGUAGE=c
 PACKAGES=(libfdt-dev libpixman-1-dev e2fsprogs xz-utils)
 TITLE="QEMU 7.2"
 
-# conda-forge's GCC comes with a C library of its own, which the machine's GLib does not fit.
 compile() {
-	local triplet=x86_64-linux-gnu native=()
-	[[ $1 == *-conda-* ]] && native=(--sysroot=/ "-B/usr/lib/$triplet" "-idirafter/usr/include/$triplet"
-		"-Wl,-rpath-link=/usr/lib/$triplet")
-	qemu_compile riscv64-softmmu "$1${native[*]:+ ${native[*]}}" "${@:2}" &&
+	local native
+	native=$(conda_native_flags "$1")
+	qemu_compile riscv64-softmmu "$1${native:+ $native}" "${@:2}" &&
 		rm qemu-system-riscv64 && write_link_arguments
 }
 

@@ -162,7 +162,8 @@ void status_show_summary(const struct status *status)
 	if (status->sampler->ops->remark_at_end)
 		status->sampler->ops->remark_at_end(status->sampler, &log_listener);
 	status_show_problems(status);
-	show_caveat(status->builds, ranked);
+	if (!status->service->gives_no_advice)
+		show_caveat(status->builds, ranked);
 	show_wrapper(status, ranked);
 	ptr_array_for_each(const struct recorded_build, build, ranked) {
 		incidental |=
