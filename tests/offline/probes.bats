@@ -330,6 +330,22 @@ write_two_units() {
 	done
 }
 
+@test "build counts an inlined function that left no instruction, and tells another program's probes" {
+	cat >app.c <<-END
+		volatile int sink;
+		static inline int same(int x) { return x; }
+		__attribute__((noinline)) void work(int x) { sink = same(same(same(x))); }
+		int main(void) { for (;;) work(sink); }
+	END
+	record_probed -fno-unique-internal-linkage-names
+	text | grep ' same:'
+	: >empty.c
+	run -0 "$SPGO_BPF" build --profile out -- clang-19 -O2 -c app.c empty.c
+	assert_contains "$output" "covering 100"
+	run -1 "$SPGO_BPF" build --profile out -- clang-19 -O2 "$WORKLOADS/demo.c" -o app
+	assert_contains "$output" "the profile of another program"
+}
+
 @test "build warns of a source whose path is spelled otherwise" {
 	record_probed
 	run -0 "$SPGO_BPF" build --profile out -- clang-19 -O2 ./app.c -o rebuilt

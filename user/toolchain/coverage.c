@@ -41,41 +41,53 @@ static bool collect_names(const struct ledger *ledger, GHashTable *names)
 {
 	g_autoptr(GHashTable) paths = string_map_create((GDestroyNotify)g_ptr_array_unref);
 	struct wanted wanted = { paths, ledger->maps_paths };
-	bool has_read_binary = false;
+	bool has_read_binary = false, has_read_object = false, has_all_objects = true;
 
 	array_for_each(const struct compiled_unit, unit, ledger->units) {
 		const struct source_file *source = &unit->source;
 
-		if (unit->profile &&
-		    !(source->object && definitions_collect(source->object, any_unit, NULL, names)))
+		if (!unit->profile)
+			continue;
+		has_all_objects &= source->object && !access(source->object, R_OK);
+		if (source->object && definitions_collect(source->object, any_unit, NULL, names))
+			has_read_object = true;
+		else
 			string_map_append(paths, basename(source->path), source->path);
 	}
 	if (!g_hash_table_size(paths))
 		return true;
 	ptr_array_for_each(const char, path, ledger->linked)
 		has_read_binary |= definitions_collect(path, is_wanted, &wanted, names);
-	return has_read_binary;
+	/* A unit without code has no debug info. */
+	return has_read_binary || (has_read_object && has_all_objects);
 }
 
 struct tally {
 	GHashTable *stems;
+	bool has_probes;
 	double all;
 	double covered;
 	double covered_outside_main;
 };
 
-/* Programs share names such as main, so what is inlined there must be known too. */
-static void add_counts(struct tally *tally, const struct instance *instance, bool is_covered)
+/*
+ * Programs share names such as main, so what is inlined there must be known too. But a probe
+ * outlives the last instruction of an inlined function, which the debug info then no longer names.
+ */
+static void add_counts(struct tally *tally, const struct instance *instance, bool is_covered,
+		       bool is_inlined)
 {
 	g_autofree char *stem = naming_stem(instance->name);
 	double count = instance_own_count(instance);
+	bool is_known = g_hash_table_contains(tally->stems, stem);
 
-	is_covered &= g_hash_table_contains(tally->stems, stem);
+	is_covered &= is_known || (is_inlined && tally->has_probes);
 	tally->all += count;
 	tally->covered += is_covered ? count : 0;
-	tally->covered_outside_main += is_covered && strcmp(stem, "main") != 0 ? count : 0;
+	tally->covered_outside_main +=
+		is_covered && is_known && strcmp(stem, "main") != 0 ? count : 0;
 	tree_for_each(const struct instance, callee, instance->callees)
-		add_counts(tally, callee, is_covered);
+		add_counts(tally, callee, is_covered, true);
 }
 
 static struct coverage measure_functions(const struct ledger *ledger, struct profile_file *file)
@@ -83,7 +95,7 @@ static struct coverage measure_functions(const struct ledger *ledger, struct pro
 	g_autoptr(GHashTable) names = string_set_create();
 	g_autoptr(GHashTable) stems = string_set_create();
 	g_autoptr(GPtrArray) listed = g_ptr_array_new();
-	struct tally tally = { stems };
+	struct tally tally = { stems, file->profile->has_probes };
 	GHashTableIter iterator;
 	void *name;
 
@@ -96,7 +108,7 @@ static struct coverage measure_functions(const struct ledger *ledger, struct pro
 	}
 	profile_file_restore_names(file, listed);
 	tree_for_each(const struct instance, function, file->profile->functions)
-		add_counts(&tally, function, true);
+		add_counts(&tally, function, true, false);
 	return (struct coverage){ tally.covered / tally.all, NAN, !tally.covered_outside_main };
 }
 
