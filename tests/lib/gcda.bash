@@ -82,8 +82,8 @@ gcda_serves_library() {
 	cp "$WORKLOADS"/odds/* . && rm -rf out
 	sh -c "$build"
 	trace_stretch app
-	edges_of_trace trace app | store_counts app out
-	edges_of_trace trace libfar.so | store_counts libfar.so out
+	edges_of_trace trace app --one-stretch | store_counts app out
+	edges_of_trace trace libfar.so --one-stretch | store_counts libfar.so out
 	rm ./*.optimized
 	"$SPGO_BPF" build --profile out -- sh -c "$build"
 	cat ./*.optimized >dump

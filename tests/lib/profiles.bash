@@ -10,9 +10,9 @@ random_edges() {
 		awk -v seed="${EDGES_SEED:-20240229}" -v percent="${2:-70}" -f "$SPGO_ROOT/tests/lib/random_edges.awk"
 }
 
-# edges_of_trace TRACE ELF: prints the trace's edges for make_counts.
+# edges_of_trace TRACE ELF [--one-stretch]: prints the trace's edges for make_counts.
 edges_of_trace() {
-	"$TEST_TOOLS/trace_counts" "$1" "$(realpath "$2")" | awk '
+	"$TEST_TOOLS/trace_counts" "$1" "$(realpath "$2")" "${@:3}" | awk '
 		$1 == "branch" { print $2, $3, "none", $4 }
 		$1 == "range" { print "none", $2, $3, $4 }'
 }
@@ -23,7 +23,7 @@ trace_stretch() {
 }
 
 write_traced_edges() {
-	trace_stretch "$1" && edges_of_trace trace "$1" >edges
+	trace_stretch "$1" && edges_of_trace trace "$1" --one-stretch >edges
 }
 
 # traced_edges ELF: prints the edges of such a stretch. Stepping is slow, and many tests build the same

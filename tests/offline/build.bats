@@ -98,6 +98,11 @@ build() {
 		assert_equal "$(nm app | grep -c ' spare$') $(nm apart | grep -c ' spare$')" '0 1'
 		./app 100
 	done
+	run -1 build --lto -- gcc -O2 -fuse-ld=lld -shared spare.c -o libspare.so
+	assert_contains "$output" 'lld cannot link what GCC compiles for --lto'
+	run -2 build --lto -- make -B spare.o no-such-target
+	assert_contains "$output" 'With --lto, its linker and ar must'
+	run -2 "$SPGO_BPF" flags --lto gcc
 }
 
 # bats test_tags=quick
@@ -207,7 +212,7 @@ build() {
 }
 
 @test "a build waits for another that is removing their temporary directory" {
-	local directory=$TMPDIR/spgo-bpf-$EUID
+	local directory=$TMPDIR/.spgo-bpf-building-$EUID
 	mkdir "$directory"
 	exec 8<"$directory" && flock 8
 	{ sleep 1 && rm -r "$directory"; } 3>&- &

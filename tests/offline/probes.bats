@@ -308,12 +308,16 @@ write_two_units() {
 @test "a build that strips its program ships no probes, and keeps them in its debug file" {
 	local step
 	record_probed -fno-unique-internal-linkage-names
-	for step in '-s' '&& strip new' '&& install -s new copy && mv copy new' '&& objcopy --strip-all new' \
+	for step in '-s' '&& strip new' '&& install -s new copy && mv copy new' '&& objcopy -Sx new' \
+		-Wl,-O1,-s '&& llvm-strip-19 --strip-unneeded new' \
 		'&& objcopy --only-keep-debug new new.debug && strip --strip-unneeded new'; do
 		"$SPGO_BPF" build --profile out -- sh -c "clang-19 -O2 app.c -o new $step"
 		run ! grep -e pseudo_probe -e decide_inlined new
 		./new 100
 	done
+	cp /bin/cat strip
+	"$SPGO_BPF" build -- sh -c 'clang-19 -O2 app.c -o new && strip -N sink new && ./strip app.c >copy.c'
+	grep pseudo_probe new
 	"$SPGO_BPF" build -- sh -c 'clang-19 -O2 app.c -o new && objcopy --only-keep-debug new new.debug && strip new'
 	traced_edges new | store_counts new new.out
 	"$SPGO_BPF" export new.out --debug-file new.debug --format llvm-text | grep -q CFGChecksum

@@ -113,7 +113,10 @@ lines_of_work() {
 	"$SPGO_BPF" export out --for app --format llvm-text -o moved.prof
 	assert_equal "$(lines_of_work moved.prof)" '1 2 5 6 7 8 9'
 	assert_equal "$(match_of moved.prof lines_percent)" 100
+	assert_contains "$(readelf -n app)" "Build ID: $(jq -er '.for[0]' moved.prof.manifest.json)"
 	rebuild "$edit" 'gcc -O2 -g'
+	cp app new
+	"$SPGO_BPF" build --profile out --for new -- sh -c 'rm new && gcc -O2 app.c -o new'
 	"$SPGO_BPF" export gcc-out --for app -o moved.afdo
 	assert_between "$(match_of app.afdo lines_percent)" 0 60
 	assert_between "$(match_of moved.afdo lines_percent)" 95 100

@@ -22,7 +22,7 @@ setup_file() {
 	for target in usual rare; do
 		gcc -O2 -g $target.c -o $target
 		profile_of $target $target.afdo
-		clang-19 -O2 -g -fdebug-info-for-profiling $target.c -o $target
+		"$SPGO_BPF" build -- clang-19 -O2 $target.c -o $target
 		profile_of $target $target.prof
 	done
 }
@@ -77,7 +77,8 @@ check_recipe() {
 		compiler=${recipe#*:}
 		"$SPGO_BPF" flags --profile "$profiles/usual.$([[ $compiler == gcc ]] && echo afdo || echo prof)" "$compiler" >flags
 		# Their -g does more than -gline-tables-only, and they spell profi as every clang takes it.
-		read -ra flags < <(sed -E 's,=/.*,=,; s/-gline-tables-only/-g/; s/-fsample-/-sample-/' flags)
+		# Probes bring salvage with them.
+		read -ra flags < <(sed -E 's,=/.*,=,; s/-gline-tables-only/-g/; s/-fsample-/-sample-/; s/-salvage\S*//' flags)
 		for flag in "${flags[@]}"; do
 			assert_contains "$(<"$RECIPES/${recipe%:*}")" "$flag"
 		done

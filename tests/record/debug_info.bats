@@ -29,7 +29,7 @@ has_samples() {
 	for option in --debug-dir=debug "--debug-file=debug/$(by_build_id app)"; do
 		rm -rf out
 		run -0 "$SPGO_BPF" -o out "$option" -- ./app 30000000
-		assert_contains "${lines[-3]}" "GCC before 16 gains little"
+		assert_contains "${lines[-4]}" "GCC before 16 gains little"
 		assert_contains "${lines[-2]}" "-fauto-profile=$PWD/out/app.afdo"
 	done
 	rm -r debug

@@ -1,9 +1,13 @@
 /*
- * Usage: trace_counts TRACE BINARY
+ * Usage: trace_counts TRACE BINARY [--one-stretch]
  *
  * Prints what a trace says about one binary, at ELF virtual addresses. It shares no code with the
  * recorder, whose counts it judges. Wrong-path branches never ran, and entering or leaving the
  * kernel is no branch of the program, so both are left out.
+ *
+ * With --one-stretch, each stack goes on where the one before it ended, so the range between them
+ * counts too. A loop whose branches divide a stack's depth would otherwise always lose the same
+ *one.
  *
  *	branch FROM TO COUNT MISPREDICTS	either end may be "outside"
  *	range START END COUNT			ran straight through, END included
@@ -70,9 +74,11 @@ static bool is_user_branch(const struct perf_branch_entry *branch)
 	return branch->from <= INT64_MAX && branch->to <= INT64_MAX;
 }
 
-static void add_stack(struct tallies *tallies, const struct trace_stack *stack)
+/* `newer` is the branch after the stack, or NULL. Returns the stack's oldest. */
+static const struct perf_branch_entry *add_stack(struct tallies *tallies,
+						 const struct trace_stack *stack,
+						 const struct perf_branch_entry *newer)
 {
-	const struct perf_branch_entry *newer = NULL;
 
 	for (size_t i = 0; i < stack->depth; i++) {
 		const struct perf_branch_entry *branch = &stack->branches[i];
@@ -92,6 +98,7 @@ static void add_stack(struct tallies *tallies, const struct trace_stack *stack)
 			find_tally(tallies, "range", branch->to, newer->from)->count++;
 		newer = branch;
 	}
+	return newer;
 }
 
 static gboolean print_tally(void *line, void *value, void *unused)
@@ -112,8 +119,11 @@ static int compare_lines(const void *a, const void *b, void *unused)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3)
-		errx(2, "usage: trace_counts TRACE BINARY");
+	bool is_one_stretch = argc == 4 && g_str_equal(argv[3], "--one-stretch");
+	const struct perf_branch_entry *newer = NULL;
+
+	if (argc != 3 + is_one_stretch)
+		errx(2, "usage: trace_counts TRACE BINARY [--one-stretch]");
 
 	auto_ptr(trace) trace = trace_read(argv[1]);
 	g_autoptr(GTree) by_line = g_tree_new_full(compare_lines, NULL, g_free, g_free);
@@ -122,8 +132,9 @@ int main(int argc, char **argv)
 	if (!is_mapped(trace, argv[2]))
 		errx(1, "%s does not map %s; name a path from one of its mapping lines", argv[1],
 		     argv[2]);
-	array_for_each(const struct trace_stack, stack, trace->stacks)
-		add_stack(&tallies, stack);
+	for (unsigned int i = trace->stacks->len; i--;)
+		newer = add_stack(&tallies, &g_array_index(trace->stacks, struct trace_stack, i),
+				  is_one_stretch ? newer : NULL);
 	g_tree_foreach(by_line, print_tally, NULL);
 	return 0;
 }

@@ -201,6 +201,10 @@ int command_flags(int argc, char **argv, GError **error)
 	    !open_profile(&request, directory, &supply, error) ||
 	    (supply && !supply_serve(supply, driver.compiler, &profile, error)))
 		return EXIT_SUCCESS;
+	if (invocation.has_lto && !invocation.links)
+		return fail_as(error, FAILURE_USAGE,
+			       "--lto says that a link has -flto, so give --link too. A compile "
+			       "needs no other flags for it.");
 	invocation.compiler = driver.compiler;
 	invocation.compiles = !invocation.links;
 	/* rustc links in the command that compiles. */

@@ -2,6 +2,9 @@
 
 #include "profile/alignment.h"
 
+/* With less, the other functions tell nothing about which program it is. */
+#define LEAST_BESIDE_MAIN 0.05
+
 struct tally {
 	double all;
 	double kept;
@@ -52,22 +55,34 @@ static struct tally carry_instance(struct aligner *aligner, struct instance *ins
 	return tally;
 }
 
-double carry_counts(struct profile *profile, const struct outline *old, const struct outline *new)
+void carry_counts(struct profile *profile, const struct outline *old, const struct outline *new)
 {
 	__attribute__((cleanup(aligner_deinit))) struct aligner aligner = { old, new };
 	g_autoptr(GPtrArray) emptied = g_ptr_array_new();
-	struct tally sum = { 0 };
 
 	tree_for_each(struct instance, function, profile->functions) {
 		struct tally tally = carry_instance(&aligner, function);
 
-		sum.all += tally.all;
-		sum.kept += outline_find_profiled(new, function->name) ? tally.kept : 0;
 		if (tally.all > 0 && tally.kept <= 0)
 			g_ptr_array_add(emptied, function);
 	}
 	/* A compiler would take them for cold. */
 	ptr_array_for_each(struct instance, function, emptied)
 		g_tree_remove(profile->functions, function);
-	return sum.all > 0 ? sum.kept / sum.all : 1;
+}
+
+double carry_known_share(const struct profile *profile, const struct outline *new)
+{
+	struct tally tally = { 0 };
+	double in_main = 0;
+
+	tree_for_each(const struct instance, function, profile->functions) {
+		bool is_main = !strcmp(function->name, "main");
+
+		*(is_main ? &in_main : &tally.all) += (double)function->total;
+		tally.kept += !is_main && outline_find_profiled(new, function->name)
+				      ? (double)function->total
+				      : 0;
+	}
+	return tally.all > LEAST_BESIDE_MAIN * in_main ? tally.kept / tally.all : 1;
 }

@@ -5,7 +5,10 @@
 
 /*
  * Moves the counts of `profile`, whose binary has the outline `old`, to the lines on which `new`
- * has their statements. It drops the counts of statements that are gone, and returns the share of
- * all counts that `new` has a place for.
+ * has their statements. It drops the counts of statements that are gone.
  */
-double carry_counts(struct profile *profile, const struct outline *old, const struct outline *new);
+void carry_counts(struct profile *profile, const struct outline *old, const struct outline *new);
+
+/* The share of the counts in functions that `new` has. Every program has a main, so that is left
+ * out. */
+double carry_known_share(const struct profile *profile, const struct outline *new);

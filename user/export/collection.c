@@ -10,7 +10,7 @@
 #include "export/probe_sum.h"
 #include "export/shapes.h"
 
-/* Of a binary's counts. With less, a few names and lines may have matched by chance. */
+/* Of a binary's counts. With less, a few names may have matched by chance. */
 #define LEAST_TO_FOLLOW 0.1
 
 /* Of different functions with one name, one that has this share of their counts keeps its own. */
@@ -179,25 +179,34 @@ bool collection_add(struct collection *collection, const struct build *build,
 /* Probes need no moving. The compiler finds them by their numbers, and salvages the rest. */
 bool collection_follow(struct collection *collection, struct compiler reader, GError **error)
 {
+	const struct export_options *options = collection->options;
 	double most_kept = -1;
 
 	if (!has_new_binaries(collection))
 		return true;
 	collection->newest = outline_create();
-	ptr_array_for_each(const char, path, collection->options->new_binaries) {
-		auto_ptr(binary) binary = NULL;
+	for (unsigned int i = options->opened_binaries->len; i < options->new_binaries->len; i++) {
+		struct binary *binary;
 
-		if (!binary_open(path, &binary, error) ||
-		    !outline_add(collection->newest, binary, reader.kind == COMPILER_GCC,
-				 collection->options->threads, error))
+		if (!binary_open(options->new_binaries->pdata[i], &binary, error))
+			return false;
+		g_ptr_array_add(options->opened_binaries, binary);
+	}
+	ptr_array_for_each(struct binary, binary, options->opened_binaries) {
+		if (!outline_add(collection->newest, binary, reader.kind == COMPILER_GCC,
+				 options->threads, error))
 			return false;
 	}
 	ptr_array_for_each(struct series, series, collection->all) {
+		double kept = carry_known_share(series->profile, collection->newest);
+
 		if (series->profile->has_probes)
-			continue;
-
-		double kept = carry_counts(series->profile, series->outline, collection->newest);
-
+			tell_info(
+				collection->listener,
+				"the counts of %s are of pseudo-probes, which --for need not move.",
+				series->first->binary->path);
+		else
+			carry_counts(series->profile, series->outline, collection->newest);
 		most_kept = MAX(most_kept, kept);
 		if (kept < LEAST_TO_FOLLOW)
 			tell_warning(collection->listener,

@@ -136,6 +136,14 @@ GString *manifest_create(const struct export_result *result, const struct export
 		input->keep_raw, "selection", describe_selection(&input->filter), "inputs",
 		describe_inputs(result->used), "shapes", result->shapes);
 
+	json_t *new_builds = json_array();
+
+	for (unsigned int i = 0; options->opened_binaries && i < options->opened_binaries->len; i++)
+		json_array_append_new(
+			new_builds,
+			text_value(
+				((struct binary *)options->opened_binaries->pdata[i])->build_id));
+	json_object_set_new(manifest, "for", new_builds);
 	return json_write(manifest, JSON_FOR_FILE);
 }
 

@@ -16,7 +16,9 @@ struct export_options {
 	bool has_weights;	 /* the user has said how much some counts weigh */
 	bool keep_raw;		 /* do not correct the bias of look-ahead */
 	GPtrArray *new_binaries; /* paths of builds whose lines the counts move to; may be NULL */
-	unsigned int threads;	 /* 0 is as 1. The result does not depend on it. */
+	/* The first export opens those, since a build may then remove them. */
+	GPtrArray *opened_binaries;
+	unsigned int threads; /* 0 is as 1. The result does not depend on it. */
 };
 
 /* --format and --gcc-version, for a struct export_options. */

@@ -9,6 +9,7 @@ void export_request_init(struct export_request *request)
 {
 	*request = (struct export_request){ 0 };
 	request->options.new_binaries = owning_list_create();
+	request->options.opened_binaries = g_ptr_array_new_with_free_func(binary_free);
 	input_options_init(&request->input);
 }
 
@@ -16,6 +17,7 @@ void export_request_deinit(struct export_request *request)
 {
 	input_options_deinit(&request->input);
 	g_ptr_array_unref(request->options.new_binaries);
+	g_ptr_array_unref(request->options.opened_binaries);
 	g_free(request->manifest);
 	g_free(request->options.graphs);
 }

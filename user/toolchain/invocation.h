@@ -24,6 +24,7 @@ struct invocation {
 	bool is_optimized;
 	bool has_debug_info;
 	bool has_lto;
+	bool uses_lld;
 	bool has_own_layout; /* its link takes no note with a build id */
 	bool has_own_pgo;    /* it is instrumented, or uses the counters of a build that was */
 	bool sets_probes;    /* by flags of its own; rustc must do that only once */

@@ -17,6 +17,7 @@
 #define BARS_PROBES                                                                                \
 	"^-f?no-integrated-as$|^-f(freestanding|embed-bitcode(=.*)?|no-(function-sections|pseudo-" \
 	"probe-for-profiling))$"
+#define LINKER_STRIPS "-s|-S|--strip-all|--strip-debug"
 #define CXX_EXTENSION "cc|cp|cxx|cpp|CPP|c\\+\\+|C|ii|cppm|ccm|cxxm"
 /* Where autoconf, CMake and Meson put their trial programs. */
 #define TRIAL_PATH                                                                   \
@@ -37,7 +38,7 @@ struct reading {
 
 bool argument_strips(const char *argument)
 {
-	return MATCHES("^(-s|-Wl,(-s|-S|--strip-all|--strip-debug))$", argument);
+	return MATCHES("^(-s|-Wl,(" LINKER_STRIPS "))$", argument);
 }
 
 static void read_input(struct reading *reading, const char *word)
@@ -79,7 +80,9 @@ static void read_code_option(struct invocation *invocation, const char *word)
 		invocation->sets_probes = true;
 	else if (MATCHES(BARS_PROBES, word))
 		invocation->bars_probes = true;
-	else if (argument_strips(word))
+	else if (g_str_has_prefix(word, "-fuse-ld="))
+		invocation->uses_lld = g_str_has_suffix(word, "lld");
+	else if (MATCHES("^-s$|^-Wl,(.*,)?(" LINKER_STRIPS ")(,|$)", word))
 		invocation->strips_symbols = true;
 	else if (MATCHES("^-f(no-)?unique-internal-linkage-names$", word))
 		invocation->has_unique_names = word[2] != 'n';

@@ -37,6 +37,7 @@ struct ledger {
 	unsigned int go_packages; /* that did not come from Go's cache */
 
 	bool ran_compiler;
+	bool added_lto;
 	char *escape;  /* the first sign of a compiler that we could not reach, or NULL */
 	char *refusal; /* why the first unit that did without the profile had to, or NULL */
 };

@@ -35,7 +35,12 @@ char *outcome_describe_failure(const struct ledger *ledger)
 		return g_strdup_printf("was ended by SIG%s",
 				       sigabbrev_np(WTERMSIG(status)) ?: "RT");
 	if (ledger->ran_compiler)
-		return g_strdup_printf("failed with exit status %d", WEXITSTATUS(status));
+		return g_strdup_printf("failed with exit status %d%s", WEXITSTATUS(status),
+				       ledger->added_lto
+					       ? ". With --lto, its linker and ar must be able to "
+						 "read this compiler's objects, so name them as in "
+						 "AR=llvm-ar-19, or clean and try without"
+					       : "");
 	return g_strdup_printf("failed with exit status %d before any compiler ran. If its "
 			       "messages say that the compiler was not found, install that%s",
 			       WEXITSTATUS(status),
@@ -165,10 +170,12 @@ static bool judge_coverage(const struct judge *judge, struct coverage coverage, 
 	else if (coverage.lines < MATCH_OF_USEFUL_PROFILE * coverage.functions)
 		tell_warning(
 			judge->listener,
-			"the profile is stale: only %s of its counts are %s. Record this build, or "
-			"build again with the counts as --profile and this program as --for.",
+			"the profile is stale: only %s of its counts are %s. Record this build%s.",
 			words_for_share(coverage.lines).text,
-			coverage.has_probes ? MATCHED_PROBES : "on lines that are still in place");
+			coverage.has_probes ? MATCHED_PROBES : "on lines that are still in place",
+			coverage.has_probes ? ""
+					    : ", or build again with the counts as --profile and "
+					      "this program as --for");
 	return true;
 }
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/read.h"
-#include "binary/elf_file.h"
 #include "binary/probes.h"
 #include "toolchain/pattern.h"
 
@@ -20,29 +19,49 @@ static bool has_argument(const struct newborn *newborn, const char *pattern)
 
 static bool strips(const struct newborn *newborn)
 {
-	if (MATCHES("/(\\w+-linux-\\w+-)?strip$", newborn->program))
-		return !has_argument(newborn, "^--only-keep-debug$");
-	return MATCHES("/(\\w+-linux-\\w+-)?objcopy$", newborn->program) &&
-	       has_argument(newborn, "^(-[Sg]|--strip-(all|debug|unneeded))$");
+	if (newborn->name_index ||
+	    !MATCHES("(^|[/-])(strip|objcopy)(-[0-9]+)?$", newborn->executed) ||
+	    has_argument(newborn, "^--only-keep-debug$"))
+		return false;
+	/* strip needs no option, but some make it do less. */
+	return has_argument(newborn,
+			    "^(-[xXpDvw]*[sSgd][xXpDvw]*|--strip-(all|debug|unneeded))$") ||
+	       (strstr(basename(newborn->executed), "strip") &&
+		!has_argument(newborn, "^(-N|--strip-(dwo|symbol))"));
+}
+
+/* It may be an archive. */
+static bool has_probes(const char *path)
+{
+	auto_fd int fd = open_regular_file(path);
+	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
+	const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+
+	return bytes && memmem(bytes, g_mapped_file_get_length(file), PROBE_NAMES_SECTION,
+			       sizeof(PROBE_NAMES_SECTION));
+}
+
+static bool names_probed_file(const struct newborn *newborn)
+{
+	for (unsigned int i = 1; i < newborn->arguments->len; i++) {
+		g_autofree char *path =
+			g_canonicalize_filename(newborn->arguments->pdata[i], newborn->directory);
+
+		if (has_probes(path))
+			return true;
+	}
+	return false;
 }
 
 void stripping_meet(struct newborn *newborn)
 {
 	static const char *const removals[] = { REMOVE_PROBES };
 
-	if (!strips(newborn))
+	if (!strips(newborn) || !names_probed_file(newborn))
 		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(removals); i++)
 		g_ptr_array_insert(newborn->arguments, 1, (char *)removals[i]);
 	newborn_write(newborn, NULL);
-}
-
-static bool has_probes(const char *path)
-{
-	auto_fd int fd = open_regular_file(path);
-	g_autoptr(Elf) elf = fd < 0 ? NULL : elf_file_begin(fd, ELF_C_READ);
-
-	return elf && elf_section_named(elf, PROBE_NAMES_SECTION);
 }
 
 void stripping_finish_link(const struct invocation *invocation, const struct listener *listener)

@@ -361,7 +361,7 @@ bool supply_open(struct export_request *request, const char *directory,
 		/* The same each time, since caches of objects and GCC's debug info hold the path.
 		 */
 		g_strdup(directory)
-			?: g_strdup_printf("%s/spgo-bpf-%u", g_get_tmp_dir(), geteuid()),
+			?: g_strdup_printf("%s/.spgo-bpf-building-%u", g_get_tmp_dir(), geteuid()),
 		.is_temporary = !directory, .hold = -1,
 		.loans = g_ptr_array_new_with_free_func(loan_free),
 		.exports = string_map_create(served_profile_free), .serves_gcda = !directory

@@ -146,6 +146,16 @@ static struct invocation *read_command(const struct wrapping *wrapping, struct n
 	return invocation_read(newborn, index, compiler);
 }
 
+/* lld would link a library without any of the code, and say nothing. */
+static bool check_linker(const struct wrapping *wrapping, const struct invocation *invocation,
+			 GError **error)
+{
+	return !(wrapping->adds_lto && invocation->compiler.kind == COMPILER_GCC &&
+		 invocation->links && invocation->uses_lld) ||
+	       fail_with(error, "lld cannot link what GCC compiles for --lto. Clean the build, and "
+				"leave out --lto or -fuse-ld=lld.");
+}
+
 static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newborn,
 				  const struct driver *driver, unsigned int index, bool is_command)
 {
@@ -156,6 +166,7 @@ static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newbo
 	bool is_go = driver->compiler.kind == COMPILER_GO;
 
 	ledger->ran_compiler = true;
+	ledger->added_lto = wrapper->wrapping->adds_lto;
 	ledger->is_one_compile |= is_command;
 	ledger->skipped_debug_build |=
 		invocation->compiles && invocation->is_from_cargo && !invocation->is_optimized;
@@ -165,6 +176,7 @@ static enum tracing meet_compiler(struct wrapper *wrapper, struct newborn *newbo
 	}
 	if (wrapper->failure ||
 	    !driver_check_release(driver, newborn->arguments->pdata[index], &wrapper->failure) ||
+	    !check_linker(wrapper->wrapping, invocation, &wrapper->failure) ||
 	    !choose_profile(wrapper, &compile, &wrapper->failure))
 		return TRACING_KILL;
 	if (compile.profile && !newborn_shares_file(newborn, compile.profile->path)) {

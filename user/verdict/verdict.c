@@ -371,8 +371,9 @@ static char *summarize(const struct judgement *judgement, bool ran_elsewhere)
 			words_for_count((double)agreement->samples).text);
 	if (agreement->samples >= MIN_SAMPLES ||
 	    (agreement->samples >= MIN_SAMPLES_TO_PROJECT && agreement->error > TARGET_ERROR))
-		g_string_append_printf(out,
-				       ", for a sampling error of about %s (the aim is %.0f%%).",
+		g_string_append_printf(out, ", for a sampling error of %s%s (the aim is %.0f%%).",
+				       *words_for_share(agreement->error).text == '<' ? ""
+										      : "about ",
 				       words_for_share(agreement->error).text, 100 * TARGET_ERROR);
 	else
 		g_string_append_printf(out, ", and it takes %s to judge them.",

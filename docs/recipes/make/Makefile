@@ -4,7 +4,8 @@ OBJECTS := main.o
 
 ifneq ($(findstring clang,$(shell $(CC) --version)),)
 PROFILE := $(wildcard app.prof)
-PGO_FLAGS := -fdebug-info-for-profiling $(PROFILE:%=-fprofile-sample-use=%)
+PROBES := -fpseudo-probe-for-profiling -ffunction-sections -fno-unique-internal-linkage-names
+PGO_FLAGS := -fdebug-info-for-profiling $(PROBES) $(PROFILE:%=-fprofile-sample-use=%)
 TUNING := -mllvm -sample-profile-use-profi -mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225
 $(OBJECTS): override CFLAGS += $(if $(PROFILE),$(TUNING))
 else

@@ -7,6 +7,7 @@ if meson.get_compiler('c').get_id() == 'clang'
   use_flag = '-fprofile-sample-use='
   tuning = '-mllvm -sample-profile-use-profi -mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225'
   flags = ['-fdebug-info-for-profiling']
+  flags += ['-fpseudo-probe-for-profiling', '-ffunction-sections', '-fno-unique-internal-linkage-names']
 else
   profile = meson.project_source_root() / 'app.afdo'
   use_flag = '-fauto-profile='
