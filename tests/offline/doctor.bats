@@ -38,7 +38,7 @@ mends_by_flags() {
 @test "the rebuild has the flags of the compiler's release, and a GCC that gains little is told" {
 	gcc -O2 -g "$SOURCE" -o app
 	run -0 "$SPGO_BPF" doctor app
-	assert_contains "$output" "GCC 16 and clang gain"
+	assert_contains "$output" "GCC before 16 gains little"
 	run -0 "$SPGO_BPF" doctor app --gcc-version 16
 	assert_contains "$output" " -fprofile-partial-training -fauto-profile="
 	clang-19 -O2 -g -fdebug-info-for-profiling "$SOURCE" -o app

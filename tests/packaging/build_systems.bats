@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # spgo-bpf build with each build system, on projects that know nothing of it. Go is in tests/slow.
+# shellcheck disable=SC2030,SC2031 # each test sets its own variables
 
 load ../lib/common
 load ../lib/profiles

@@ -21,7 +21,7 @@ study() {
 	assert_equal "$(jq -c '.programs[].builds | map(.build)' results.json)" '["control","lookahead","instrumented","bolt"]'
 	jq -e '(.timings | length == 5 * 2 * 2 and all(.seconds > 0)) and .recordings[0].samples > 0' results.json
 	assert_contains "$(<results.svg)" "demo, clang-19"
-	grep -q -e -fsample-profile-use-profi cache/gains/default/*-build-lookahead-*/link.args
+	grep 'with the profile, covering' cache/gains/default/*-build-lookahead-*.log
 	for build in lookahead instrumented; do
 		run -1 cmp -s cache/gains/default/*-build-{plain,$build}-*/program-1
 	done

@@ -75,10 +75,10 @@ check_recipe() {
 	local recipe compiler flag flags
 	for recipe in {make/Makefile,cmake/CMakeLists.txt,meson/meson.build}:{gcc,clang-19} debian/rules:gcc; do
 		compiler=${recipe#*:}
-		"$SPGO_BPF" flags --profile "$profiles/usual.$([[ $compiler == gcc ]] && echo afdo || echo prof)" "$compiler" >flags
+		"$SPGO_BPF" flags --profile "$profiles/usual.$([[ $compiler == gcc ]] && echo afdo || echo prof)" "$compiler" >printed
 		# Their -g does more than -gline-tables-only, and they spell profi as every clang takes it.
 		# Probes bring salvage with them.
-		read -ra flags < <(sed -E 's,=/.*,=,; s/-gline-tables-only/-g/; s/-fsample-/-sample-/; s/-salvage\S*//' flags)
+		read -ra flags < <(sed -E 's,=/.*,=,; s/-gline-tables-only/-g/; s/-fsample-/-sample-/; s/-salvage\S*//' printed)
 		for flag in "${flags[@]}"; do
 			assert_contains "$(<"$RECIPES/${recipe%:*}")" "$flag"
 		done
