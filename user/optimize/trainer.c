@@ -43,8 +43,8 @@ static G_NORETURN void become_recorder(const struct training *training, int gate
 		g_strv_builder_add(words, "--quiet");
 	g_strv_builder_add_many(words, "--", "/bin/sh", "-c", "--", training->command, NULL);
 	/* The command runs many times, so it cannot have our input, and would flood our output. */
-	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1 && dup2(nothing, STDIN_FILENO) >= 0 &&
-	    dup2(nothing, STDOUT_FILENO) >= 0)
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1 && nothing >= 0 &&
+	    dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0)
 		execv("/proc/self/exe", g_strv_builder_end(words));
 	_exit(EXIT_FAILURE);
 }
