@@ -80,5 +80,5 @@ commands_under() {
 }
 
 is_sanitized() {
-	grep -q __asan_init "$SPGO_BPF"
+	nm "$SPGO_BPF" | grep " __asan_init$" >/dev/null
 }
