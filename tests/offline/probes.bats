@@ -320,7 +320,7 @@ write_two_units() {
 	grep pseudo_probe new
 	"$SPGO_BPF" build -- sh -c 'clang-19 -O2 app.c -o new && objcopy --only-keep-debug new new.debug && strip new'
 	traced_edges new | store_counts new new.out
-	"$SPGO_BPF" export new.out --debug-file new.debug --format llvm-text | grep -q CFGChecksum
+	"$SPGO_BPF" export new.out --debug-file new.debug --format llvm-text | grep CFGChecksum
 }
 
 @test "a unit whose flags rule out probes gets none, and no profile of them" {

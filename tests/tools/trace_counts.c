@@ -6,8 +6,7 @@
  * kernel is no branch of the program, so both are left out.
  *
  * With --one-stretch, each stack goes on where the one before it ended, so the range between them
- * counts too. A loop whose branches divide a stack's depth would otherwise always lose the same
- *one.
+ * counts too. A loop whose length divides a stack's would otherwise always lose one range.
  *
  *	branch FROM TO COUNT MISPREDICTS	either end may be "outside"
  *	range START END COUNT			ran straight through, END included

@@ -172,3 +172,11 @@ GString *read_untrusted_file(const char *path, size_t max_bytes)
 
 	return length < 0 ? NULL : g_string_set_size(g_steal_pointer(&text), length);
 }
+
+GBytes *map_regular_file(const char *path)
+{
+	auto_fd int fd = open_regular_file(path);
+	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
+
+	return file ? g_mapped_file_get_bytes(file) : NULL;
+}

@@ -37,6 +37,9 @@ const char *operand_name(const char *operand);
 /* A descriptor or -errno. Opening a device or a pipe could act or block, so those are missing. */
 int open_regular_file(const char *path);
 
+/* The contents of such a file, without reading them; or NULL. */
+GBytes *map_regular_file(const char *path);
+
 /* Gives less than `size` only at the end of the input, and -1 with errno if it fails. */
 ssize_t read_fully(int fd, void *bytes, size_t size);
 

@@ -174,13 +174,11 @@ static json_t *load_if_of(const char *profile_path, const char *sha256)
 json_t *manifest_find(const char *profile_path)
 {
 	g_autofree char *real_path = realpath(profile_path, NULL);
-	auto_fd int fd = open_regular_file(profile_path);
-	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
+	g_autoptr(GBytes) bytes = map_regular_file(profile_path);
 
-	if (!file || !real_path)
+	if (!bytes || !real_path)
 		return NULL;
 
-	g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
 	g_autofree char *sha256 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
 
 	return load_if_of(profile_path, sha256) ?: load_if_of(real_path, sha256);

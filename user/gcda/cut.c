@@ -284,7 +284,6 @@ static void add_anchor_that_ran(struct cutter *cutter, const struct decoded *dec
 
 	anchor->departures = departures;
 	anchor->targets = kind == STEP_CALL ? list_targets(cutter, decoded) : NULL;
-	cutter->routine->total += anchor->count;
 }
 
 struct routine *cut_routine(const struct quarry *quarry, const struct function *function)

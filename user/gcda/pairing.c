@@ -111,7 +111,7 @@ static void pair_guests(const struct matcher *matcher, const struct routine *rou
 	}
 }
 
-static void pair_rest_of_file(const struct matcher *matcher, const char *stem)
+static void pair_guests_of_file(const struct matcher *matcher, const char *stem)
 {
 	const GPtrArray *routines = g_hash_table_lookup(matcher->sampled->by_unit, stem);
 
@@ -132,6 +132,6 @@ GArray *pairs_find(const struct sampled *sampled, const struct gimple_unit *unit
 	ptr_array_for_each(struct graph, graph, unit->graphs)
 		pair_graph(&matcher, graph);
 	for (const GList *stem = stems; stem; stem = stem->next)
-		pair_rest_of_file(&matcher, stem->data);
+		pair_guests_of_file(&matcher, stem->data);
 	return matcher.pairs;
 }

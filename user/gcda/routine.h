@@ -63,7 +63,6 @@ struct routine {
 	GPtrArray *stretches;
 	GArray *anchors;	/* those that ran, or that such a one leads to */
 	struct departure entry; /* without a stretch, if this is only a part of a function */
-	double total;		/* of the anchors' counts */
 };
 
 struct routine *routine_create(void);

@@ -33,11 +33,10 @@ static bool strips(const struct newborn *newborn)
 /* It may be an archive. */
 static bool has_probes(const char *path)
 {
-	auto_fd int fd = open_regular_file(path);
-	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
-	const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+	g_autoptr(GBytes) file = map_regular_file(path);
+	const char *bytes = file ? g_bytes_get_data(file, NULL) : NULL;
 
-	return bytes && memmem(bytes, g_mapped_file_get_length(file), PROBE_NAMES_SECTION,
+	return bytes && memmem(bytes, g_bytes_get_size(file), PROBE_NAMES_SECTION,
 			       sizeof(PROBE_NAMES_SECTION));
 }
 

@@ -23,8 +23,8 @@ struct supply {
 	struct export_request *request;
 	const struct listener *listener;
 	char *directory;
-	bool is_temporary;
-	int hold; /* of a temporary directory; or -1 */
+	bool is_temporary; /* as in a wrapped build, which alone gets .gcda files */
+	int hold;	   /* of a temporary directory; or -1 */
 
 	struct served_profile *given; /* if the input is a profile */
 	struct input *input;	      /* otherwise */
@@ -32,7 +32,6 @@ struct supply {
 	GPtrArray *loans;
 	GHashTable *exports; /* struct served_profile, by format and release */
 	struct gcda_source *gcda;
-	bool serves_gcda;
 	bool has_tried_gcda;
 	bool needs_newest_gcc;
 };
@@ -120,9 +119,7 @@ static char *export_key(const struct format *format, unsigned int gcc_version)
 
 static bool is_pprof(const char *path)
 {
-	auto_fd int fd = open_regular_file(path);
-	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, false, NULL);
-	g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+	g_autoptr(GBytes) bytes = map_regular_file(path);
 
 	return bytes && pprof_is_likely(bytes);
 }
@@ -223,7 +220,7 @@ static bool export_with_gcda(struct supply *supply, const struct export_options 
 					   pass_on_progress };
 	bool ok = export_builds(supply->builds, options, &listener, exported, error);
 
-	if (ok && (*exported)->format == &format_gcc && supply->serves_gcda)
+	if (ok && (*exported)->format == &format_gcc && supply->is_temporary)
 		*gcda = find_gcda(supply, options, (*exported)->gcc_version);
 	for (unsigned int i = 0; !*gcda && i < warnings->len; i++)
 		tell_warning(supply->listener, "%s", (char *)warnings->pdata[i]);
@@ -273,7 +270,7 @@ static bool export_for_build(struct supply *supply, struct export_options option
 	if (!(supply->needs_newest_gcc && options.gcc_version) &&
 	    export_once(supply, options, result, &cause))
 		return true;
-	if (cause && !(supply->serves_gcda && error_is(cause, FAILURE_UNSUPPORTED)))
+	if (cause && !(supply->is_temporary && error_is(cause, FAILURE_UNSUPPORTED)))
 		return fail_from(error, &cause);
 	options.format = &format_gcc;
 	options.gcc_version = MAX(options.gcc_version, NEWEST_TESTED_GCC);
@@ -364,7 +361,7 @@ bool supply_open(struct export_request *request, const char *directory,
 			?: g_strdup_printf("%s/.spgo-bpf-building-%u", g_get_tmp_dir(), geteuid()),
 		.is_temporary = !directory, .hold = -1,
 		.loans = g_ptr_array_new_with_free_func(loan_free),
-		.exports = string_map_create(served_profile_free), .serves_gcda = !directory
+		.exports = string_map_create(served_profile_free)
 	};
 	if (!open_input(supply, error))
 		return false;

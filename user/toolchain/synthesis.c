@@ -90,7 +90,6 @@ static struct proper proper_of(const struct newborn *newborn)
 static enum tracing give_choice(const struct synthesis *synthesis, const struct job *job,
 				struct newborn *newborn, enum choice choice)
 {
-
 	g_auto(GStrv) tuning =
 		g_strsplit(recipe_tuning(job->recipe, (struct profile_kind){ 0 }), " ", 0);
 	g_autoptr(GPtrArray) flags = owning_list_create();

@@ -56,6 +56,12 @@ compile_sources() {
 	printf '%s\n' "${command[@]}" "${objects[@]}" -lm -ldl >link.args
 }
 
+# compile_natively COMPILER FLAG... -- SOURCE...: likewise, for a program that uses the machine's libraries.
+compile_natively() {
+	# shellcheck disable=SC2046 # one word for each flag
+	compile_sources "$1" $(conda_native_flags "$1") "${@:2}"
+}
+
 # generated_input GENERATOR: prints the path of a file with the output of an awk program, which may
 # call the functions in workloads/random.awk.
 generated_input() {

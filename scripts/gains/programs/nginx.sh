@@ -15,11 +15,10 @@ prepare_nginx_sources() {
 }
 
 compile() {
-	local tree sources native
-	read -ra native < <(conda_native_flags "$1") || true
+	local tree sources
 	tree=$(cached nginx-sources prepare_nginx_sources) || return
 	mapfile -t sources < <(grep -oE '(src|objs)/[a-z0-9_/]+\.c' "$tree/objs/Makefile" | sort -u | sed "s|^|$tree/|")
-	compile_sources "$@" "${native[@]}" -w \
+	compile_natively "$@" -w \
 		-I"$tree"/{objs,src/{core,event,event/modules,os/unix,http,http/modules}} -- "${sources[@]}" &&
 		printf '%s\n' -lcrypt -lpcre2-8 >>link.args
 }

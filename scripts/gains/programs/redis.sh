@@ -17,12 +17,11 @@ prepare_redis_sources() {
 }
 
 compile() {
-	local tree sources native
-	read -ra native < <(conda_native_flags "$1") || true
+	local tree sources
 	tree=$(cached redis-sources prepare_redis_sources) || return
 	mapfile -t sources < <(sed -n 's/^REDIS_SERVER_OBJ=//p' "$tree/src/Makefile" | tr ' ' '\n' |
 		sed "s|\(.*\)\.o|$tree/src/\1.c|")
-	compile_sources "$@" "${native[@]}" -std=c11 -w -DREDIS_STATIC= -DUSE_JEMALLOC \
+	compile_natively "$@" -std=c11 -w -DREDIS_STATIC= -DUSE_JEMALLOC \
 		'-DHDR_MALLOC_INCLUDE="hdr_redis_malloc.h"' \
 		-I"$tree"/deps/{hiredis,lua/src,hdr_histogram} -- "${sources[@]}" "$tree/deps/hdr_histogram/hdr_histogram.c" &&
 		printf '%s\n' "$tree"/deps/{hiredis/libhiredis,lua/src/liblua}.a -ljemalloc -lm -pthread >>link.args
