@@ -231,9 +231,12 @@ reseal() {
 }
 
 # entry_counts PROFILE: how many functions clang gives counts to.
+# Counts functions and not their notes, since those with equal counts share one.
 entry_counts() {
 	clang-19 -O2 -fprofile-sample-use="$1" -S -emit-llvm "$SOURCE" -o - |
-		grep -c 'function_entry_count", i64 [1-9][0-9]'
+		awk '/^define/ && match($0, /!prof ![0-9]+/) { users[substr($0, RSTART + 6, RLENGTH - 6)]++ }
+			/function_entry_count", i64 [1-9][0-9]/ { functions += users[$1] }
+			END { print functions + 0; exit !functions }'
 }
 
 @test "text is called untidy exactly when clang stumbles over it" {
