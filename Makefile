@@ -12,6 +12,15 @@ PKG_CONFIG ?= pkg-config
 BPF_CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
 BPFTOOL ?= $(firstword $(shell PATH="$$PATH:/usr/sbin"; command -v bpftool) bpftool)
 
+# The machine that the program is for: x86_64 or aarch64. For a cross build, CC names the compiler for that machine,
+# and SYSROOT the directory with its libraries. scripts/lib/sysroot.sh supplies both.
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ifdef SYSROOT
+PKG_CONFIG_FOR_BUILD := $(PKG_CONFIG)
+override PKG_CONFIG := env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(MACHINE)-linux-gnu/pkgconfig:$(SYSROOT)/usr/share/pkgconfig $(PKG_CONFIG)
+endif
+
 LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libmicrohttpd libsystemd libxxhash libzstd zlib
 
 ifneq ($(MAKECMDGOALS),clean)
@@ -31,16 +40,22 @@ ALL_CPPFLAGS := -D_GNU_SOURCE -DSPGO_VERSION='"$(VERSION)"' -Iinclude -Iuser -is
 ALL_CFLAGS := -std=gnu11 -fPIC -fno-semantic-interposition $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
 ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -liberty -lm $(LDLIBS)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -Iinclude -Ibpf \
-	     -idirafter /usr/include/$(shell uname -m)-linux-gnu -fdebug-prefix-map=$(CURDIR)=.
+	     -D__TARGET_ARCH_$(if $(filter aarch64,$(MACHINE)),arm64,x86) $(SYSROOT:%=--sysroot=%) \
+	     -idirafter $(SYSROOT)/usr/include/$(MACHINE)-linux-gnu -fdebug-prefix-map=$(CURDIR)=.
+
+# $(call for_machine,FILES): a file named x86_* or aarch64_* is for that machine alone, unless it is part of a decoder.
+OTHER_MACHINE := $(if $(filter aarch64,$(MACHINE)),x86,aarch64)
+for_machine = $(foreach file,$(1),$(if $(filter-out $(OTHER_MACHINE)_decoder%, \
+	$(filter $(OTHER_MACHINE)_%,$(notdir $(file)))),,$(file)))
 
 MAIN := user/cli/main.c
 # The generator is a program of its own: see user/record/lookahead/rules.mk.
-SOURCES := $(filter-out $(MAIN),$(wildcard user/*/*.c user/record/*/*.c))
+SOURCES := $(call for_machine,$(filter-out $(MAIN),$(wildcard user/*/*.c user/record/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/internal.a
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
-TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call for_machine,$(wildcard tests/unit/*_test.c)))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call for_machine,$(wildcard tests/tools/*.c)))
 
 ifneq ($(filter 1,$(V))$(findstring s,$(firstword -$(MAKEFLAGS))),)
 step =
@@ -77,6 +92,24 @@ $(ARCHIVE): $(OBJECTS)
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
 link = $(call step,LINK) $(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(ALL_LDLIBS) -o $@
+
+# A program that the build itself runs has its objects in $(FOR_BUILD), and is linked by $(link_for_build).
+ifdef SYSROOT
+CC_FOR_BUILD ?= cc
+FOR_BUILD := $(BUILD)/for-build
+LIBRARIES_FOR_BUILD := glib-2.0 libzstd
+FLAGS_FOR_BUILD := -std=gnu11 -O2 -D_GNU_SOURCE -Iinclude -Iuser \
+	$(shell $(PKG_CONFIG_FOR_BUILD) --cflags $(LIBRARIES_FOR_BUILD))
+link_for_build = $(call step,LINK) $(CC_FOR_BUILD) $^ \
+	$(shell $(PKG_CONFIG_FOR_BUILD) --libs $(LIBRARIES_FOR_BUILD)) -lZydis -o $@
+
+$(FOR_BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(call step,CC) $(CC_FOR_BUILD) $(FLAGS_FOR_BUILD) -MD -MP -c $< -o $@
+else
+FOR_BUILD := $(BUILD)
+link_for_build = $(link)
+endif
 
 $(BUILD)/spgo-bpf: $(MAIN:%.c=$(BUILD)/%.o) $(ARCHIVE)
 	$(link)

@@ -4,14 +4,15 @@
 CLANG_TIDY ?= clang-tidy-19
 
 # The kernel module is left to the kernel's own build, which makes its warnings fatal.
-TIDY_SOURCES := $(shell find bpf scripts tests user -name '*.c' ! -path '*/replay_pmu/*')
+TIDY_SOURCES := $(call for_machine,$(shell find bpf scripts tests user -name '*.c' ! -path '*/replay_pmu/*'))
 TIDY_STAMPS := $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 .PHONY: tidy
 
 tidy: $(TIDY_STAMPS)
 
-TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(ALL_CPPFLAGS) -std=gnu11)
+TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(ALL_CPPFLAGS) -std=gnu11 \
+	$(SYSROOT:%=--target=$(MACHINE)-linux-gnu --sysroot=%))
 
 # clang-tidy cannot list the headers that it reads, so the compiler does.
 $(BUILD)/%.tidy: %.c .clang-tidy | $(SKELETONS)

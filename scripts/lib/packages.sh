@@ -4,11 +4,12 @@
 # packages_in LIST
 packages_in() {
 	case $1 in
-	build)
-		echo gcc libc6-dev make pkg-config clang-19 bpftool libbpf-dev libcap-dev libdw-dev \
-			libelf-dev libglib2.0-dev libjansson-dev libxxhash-dev libzstd-dev libzydis-dev \
-			libdebuginfod-dev zlib1g-dev libiberty-dev libmicrohttpd-dev libsystemd-dev
+	libraries)
+		echo libc6-dev libbpf-dev libcap-dev libdw-dev libelf-dev libglib2.0-dev libjansson-dev \
+			libxxhash-dev libzstd-dev libzydis-dev libdebuginfod-dev zlib1g-dev libiberty-dev \
+			libmicrohttpd-dev libsystemd-dev
 		;;
+	build) echo gcc make pkg-config clang-19 bpftool "$(packages_in libraries)" ;;
 	quick) echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev jq man-db procps dpkg-dev ;;
 	test)
 		echo "$(packages_in quick)" linux-perf time libcap2-bin qemu-system-x86 busybox-static \

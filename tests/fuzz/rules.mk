@@ -7,7 +7,8 @@ FUZZ_FLAGS := -std=gnu11 $(WARNINGS) -O1 -g -fsanitize=fuzzer,address,undefined 
 
 FUZZ_BUILD := $(BUILD)/instrumented
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZED_SOURCES := $(wildcard $(patsubst %,user/%/*.c,arch base binary correction counts dwarf export format gcda gimple perfdata profile))
+FUZZED_SOURCES := $(filter $(patsubst %,user/%/%,arch base binary correction counts dwarf export format gcda gimple \
+	perfdata profile),$(SOURCES))
 FUZZED_OBJECTS := $(FUZZED_SOURCES:%.c=$(FUZZ_BUILD)/%.o)
 
 .PHONY: fuzz fuzz-quick

@@ -1,10 +1,10 @@
 # The generator runs once, during the build. Only the table that it writes becomes part of the program.
-GENERATOR := $(BUILD)/user/record/lookahead/generator
+GENERATOR := $(FOR_BUILD)/user/record/lookahead/generator
 GENERATOR_OBJECTS := $(filter-out $(GENERATOR)/main.o, \
-	$(patsubst %.c,$(BUILD)/%.o,$(wildcard user/record/lookahead/generator/*.c)))
+	$(patsubst %.c,$(FOR_BUILD)/%.o,$(wildcard user/record/lookahead/generator/*.c)))
 
 $(GENERATOR)/generate: $(GENERATOR)/main.o $(GENERATOR_OBJECTS)
-	$(link)
+	$(link_for_build)
 
 $(GENERATOR)/forms.zst: $(GENERATOR)/generate
 	$(call step,GENERATE) $< >$@
