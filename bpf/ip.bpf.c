@@ -1,7 +1,7 @@
 /* The `ip` source: runs on a timer tick and counts the interrupted address. */
 #include "places.h"
+#include "registers.h"
 #include "sample.h"
-#include "x86.h"
 
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *context)

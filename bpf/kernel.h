@@ -63,7 +63,10 @@ struct pid {
 #define MAX_PID_NAMESPACE_LEVEL 32
 
 struct thread_struct {
-	unsigned long fsbase;
+	unsigned long fsbase; /* on x86-64 */
+	struct {
+		unsigned long tp_value;
+	} CO_RE uw; /* on AArch64 */
 } CO_RE;
 
 struct signal_struct {
@@ -171,8 +174,6 @@ struct files_struct {
 } CO_RE;
 
 /* Memory */
-
-#define PAGE_SHIFT 12
 
 /* From include/linux/mm.h. */
 #define VM_EXEC 0x4

@@ -1,7 +1,7 @@
 /* The `lbr` source: runs in the PMU's interrupt and counts the hardware's branch stack. */
 #include "places.h"
+#include "registers.h"
 #include "stack.h"
-#include "x86.h"
 
 /* A stack is larger than a BPF program's own. */
 PRIVATE_ARRAY(stacks, BPF_MAP_TYPE_PERCPU_ARRAY, struct stack);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernel.h"
+#include "targets.h"
 
 /* From include/linux/maple_tree.h: a node is aligned to its size, and its pointer holds its type.
  */
@@ -135,7 +136,7 @@ GLOBAL int mappings_read(struct mappings *mappings, __u64 address)
 
 	found->start = VMA_FIELD(mappings, vm_start);
 	found->end = VMA_FIELD(mappings, vm_end);
-	found->file_offset = VMA_FIELD(mappings, vm_pgoff) << PAGE_SHIFT;
+	found->file_offset = VMA_FIELD(mappings, vm_pgoff) << target_config.page_shift;
 	found->flags = VMA_FIELD(mappings, vm_flags);
 	found->file = VMA_FIELD(mappings, vm_file);
 	found->operations = VMA_FIELD(mappings, vm_ops);

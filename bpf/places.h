@@ -6,8 +6,8 @@
 
 #include "files.h"
 
-/* User addresses fit in 47 bits, unless a program asks for more under five-level paging. */
-#define USER_ADDRESS_LIMIT (1ULL << 47)
+/* The most that any kernel gives a process: x86-64's with five-level paging. AArch64's give 52. */
+#define USER_ADDRESS_LIMIT (1ULL << 56)
 
 #define PLACE_RANGES 8
 #define LOOKUPS_PER_SAMPLE 32

@@ -17,6 +17,7 @@ enum target_kind {
 struct target_config {
 	__u32 kind;
 	__u32 pid_namespace; /* the inode number of the recorder's; 0 for the root namespace */
+	__u32 page_shift;    /* AArch64 kernels have pages of 4, 16 or 64 KB */
 };
 
 #define TARGET_PID_LIMIT (1 << 22) /* the kernel's PID_MAX_LIMIT */

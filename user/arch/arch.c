@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-static const struct arch *const architectures[] = { &arch_x86_64 };
+static const struct arch *const architectures[] = { &arch_x86_64, &arch_aarch64 };
 
 const struct arch *arch_find(uint16_t elf_machine)
 {

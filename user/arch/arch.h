@@ -4,20 +4,29 @@
 #include "arch/instruction.h"
 
 /* For messages: those in the table of arch.c. */
-#define ARCH_NAMES "x86-64"
+#define ARCH_NAMES "x86-64 and AArch64"
+
+#define MAX_SLOT_LEAD 32
 
 struct arch {
+	const char *name;
 	uint16_t elf_machine;
 	/* False unless `bytes`, which lie at `elf_vaddr`, start with a valid instruction. */
 	bool (*decode)(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
 		       struct instruction *instruction);
-	/* Likewise: the address of its operand in memory, if that is relative to the code. Or 0. */
-	uint64_t (*find_slot)(const uint8_t *bytes, size_t size, uint64_t elf_vaddr);
-	/* Likewise: what it has to do with a decision. All is zero if nothing. */
+	/*
+	 * Where an indirect branch takes its target from, if the code itself tells. Or 0. `bytes`
+	 * are the branch's own, and the `lead` bytes before them are of the same block.
+	 */
+	uint64_t (*find_slot)(const uint8_t *bytes, size_t lead, const struct instruction *branch);
+	/* What the instruction at `bytes` has to do with a decision. All is zero if nothing. */
 	struct operation (*describe)(const uint8_t *bytes, size_t size);
+	uint8_t call_sizes[8]; /* the usual ones first; 0 ends them */
+	/* Symbols named $x and $d mark where code and data begin, and name nothing. */
+	bool has_mapping_symbols;
 };
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_aarch64;
 
-/* That of a 64-bit file with this e_machine, or NULL. */
+/* That of a 64-bit, little-endian file with this e_machine, or NULL. */
 const struct arch *arch_find(uint16_t elf_machine);

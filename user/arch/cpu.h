@@ -13,10 +13,13 @@ struct cpu {
 
 void cpu_identify(struct cpu *cpu);
 
-/* The raw event that counts taken branches on the PMU of that name. False if we know none. */
-bool cpu_taken_branch_event(const struct cpu *cpu, const char *pmu, uint64_t *config);
+/*
+ * The event that counts taken branches on the PMU of that name, as perf spells it: a raw number, or
+ * a name that the PMU may list. NULL if we know none. The caller frees it.
+ */
+char *cpu_taken_branch_event(const struct cpu *cpu, const char *pmu);
 
-/* The names, in /sys/bus/event_source/devices, that a core PMU may have. NULL ends them. */
+/* Glob patterns for the names of core PMUs in /sys/bus/event_source/devices. NULL ends them. */
 extern const char *const cpu_pmu_names[];
 
 /* What the vendors call the taken-branch event. NULL ends them. */

@@ -44,7 +44,7 @@ struct condition {
 
 /* An instruction's part in a decision. */
 struct operation {
-	bool compares;
+	bool compares;		    /* a jump may do so itself */
 	bool selects;		    /* it decides without a branch */
 	struct condition condition; /* a jump has the relation, and a comparison the constant */
 };

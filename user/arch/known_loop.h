@@ -1,4 +1,4 @@
-/* A loop whose branch odds are known, in two equal copies. Each architecture has its own. */
+/* A loop whose branch odds are known, in two equal copies. */
 #pragma once
 
 #include <stdint.h>

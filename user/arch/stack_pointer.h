@@ -5,5 +5,9 @@
 
 static inline unsigned long long *stack_pointer_in(struct user_regs_struct *registers)
 {
+#ifdef __aarch64__
+	return &registers->sp;
+#else
 	return &registers->rsp;
+#endif
 }

@@ -3,6 +3,7 @@
 
 #include <cpuid.h>
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
 
 #define CPUID_BRAND_LEAF 0x80000002
@@ -60,24 +61,20 @@ void cpu_identify(struct cpu *cpu)
 	g_strstrip(cpu->name);
 }
 
-bool cpu_taken_branch_event(const struct cpu *cpu, const char *pmu, uint64_t *config)
+char *cpu_taken_branch_event(const struct cpu *cpu, const char *pmu)
 {
-	if (!strcmp(cpu->vendor, "AuthenticAMD") && cpu->family >= AMD_ZEN_FAMILY) {
-		*config = AMD_TAKEN_BRANCHES;
-		return true;
-	}
+	if (!strcmp(cpu->vendor, "AuthenticAMD") && cpu->family >= AMD_ZEN_FAMILY)
+		return g_strdup_printf("r%x", AMD_TAKEN_BRANCHES);
 	if (strcmp(cpu->vendor, "GenuineIntel") != 0 || cpu->family != 6 || !cpu->model)
-		return false;
+		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(intel_events); i++) {
 		uint64_t found = strcmp(pmu, "cpu_atom") != 0
 					 ? intel_events[i].config
 					 : intel_events[i].efficiency_core_config;
 
-		if (found && memchr(intel_events[i].models, (int)cpu->model,
-				    sizeof(intel_events[i].models))) {
-			*config = found;
-			return true;
-		}
+		if (found &&
+		    memchr(intel_events[i].models, (int)cpu->model, sizeof(intel_events[i].models)))
+			return g_strdup_printf("r%" PRIx64, found);
 	}
-	return false;
+	return NULL;
 }

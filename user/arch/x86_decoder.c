@@ -38,14 +38,15 @@ static bool decode(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *d
 	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, decoded));
 }
 
-static uint64_t find_slot(const uint8_t *bytes, size_t size, uint64_t elf_vaddr)
+static uint64_t find_slot(const uint8_t *bytes, size_t lead, const struct instruction *branch)
 {
 	ZydisDecodedInstruction decoded;
 
 	/* This ModRM means RIP plus a displacement. */
-	if (!decode(bytes, size, &decoded) || decoded.raw.modrm.mod || decoded.raw.modrm.rm != 5)
+	if (!decode(bytes, branch->size, &decoded) || decoded.raw.modrm.mod ||
+	    decoded.raw.modrm.rm != 5)
 		return 0;
-	return elf_vaddr + decoded.length + (uint64_t)decoded.raw.disp.value;
+	return instruction_end(branch) + (uint64_t)decoded.raw.disp.value;
 }
 
 static bool decode_instruction(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
@@ -124,4 +125,11 @@ static struct operation describe(const uint8_t *bytes, size_t size)
 				   .condition.relation = relation_of_jump(decoded.mnemonic) };
 }
 
-const struct arch arch_x86_64 = { EM_X86_64, decode_instruction, find_slot, describe };
+const struct arch arch_x86_64 = {
+	.name = "x86-64",
+	.elf_machine = EM_X86_64,
+	.decode = decode_instruction,
+	.find_slot = find_slot,
+	.describe = describe,
+	.call_sizes = { 5, 6, 2, 3, 4, 7 }, /* a prefix changes nothing that matters */
+};

@@ -34,6 +34,7 @@ void binary_destroy(struct binary *binary)
 	debug_file_deinit(&binary->supplement);
 	g_free(binary->path);
 	g_free(binary->build_id);
+	g_free(binary->machine);
 	g_free(binary->released_as);
 	g_array_unref(binary->segments);
 	g_free(binary);
@@ -146,6 +147,19 @@ static int read_build_id(struct binary *binary, Elf *elf)
 	return 0;
 }
 
+static void read_machine(struct binary *binary, const GElf_Ehdr *header)
+{
+	bool is_64_bit = header->e_ident[EI_CLASS] == ELFCLASS64;
+	bool is_little_endian = header->e_ident[EI_DATA] == ELFDATA2LSB;
+	const struct arch *arch = arch_find(header->e_machine);
+	g_autofree char *number = g_strdup_printf("ELF machine %u", header->e_machine);
+	const char *name = arch ? arch->name : dwelf_elf_e_machine_string(header->e_machine);
+
+	binary->arch = is_64_bit && is_little_endian ? arch : NULL;
+	binary->machine = g_strconcat(is_64_bit ? "" : "32-bit ",
+				      is_little_endian ? "" : "big-endian ", name ?: number, NULL);
+}
+
 int binary_open_fd(int fd, const char *path, struct binary **result)
 {
 	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
@@ -160,7 +174,7 @@ int binary_open_fd(int fd, const char *path, struct binary **result)
 	binary->path = g_strdup(path);
 	binary->debug.fd = binary->supplement.fd = -1;
 	binary->segments = array_create(struct segment);
-	binary->arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_find(header.e_machine) : NULL;
+	read_machine(binary, &header);
 	binary->is_program = header.e_type == ET_EXEC;
 	binary->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (binary->fd < 0)
@@ -202,6 +216,16 @@ bool binary_check_code(const struct binary *binary, GError **error)
 			 "%s holds no code; it may be only debug info. Name the program itself, "
 			 "and this file with --debug-file.",
 			 binary->path);
+}
+
+bool binary_check_arch(const struct binary *binary, GError **error)
+{
+	return binary->arch ||
+	       fail_with(error,
+			 "%s is a binary for %s, and only the 64-bit code of " ARCH_NAMES
+			 " can be read. Record such a build of the same source; of this one, only "
+			 "--format counts can be exported.",
+			 binary->path, binary->machine);
 }
 
 struct binary *binary_open_quietly(const char *path)

@@ -21,6 +21,7 @@ struct binary {
 	char *build_id;
 	bool build_id_is_hash;
 	const struct arch *arch; /* NULL if we cannot read its code */
+	char *machine;		 /* for messages, such as "32-bit ARM" */
 	bool is_program;	 /* as opposed to a shared library */
 	GArray *segments;	 /* struct segment: the executable ones */
 
@@ -38,6 +39,9 @@ int binary_open_fd(int fd, const char *path, struct binary **binary);
 
 /* Refuses a file of mere debug info. */
 bool binary_check_code(const struct binary *binary, GError **error);
+
+/* Refuses a binary whose code we cannot read. */
+bool binary_check_arch(const struct binary *binary, GError **error);
 
 /* NULL for all but a binary. A recorded path could name a device by now. */
 struct binary *binary_open_quietly(const char *path);

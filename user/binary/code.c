@@ -48,8 +48,9 @@ void code_destroy(struct code *code)
 	g_free(code);
 }
 
-static GArray *decode_piece(const struct binary *binary, const struct span *piece)
+static GArray *decode_piece(const struct code *code, const struct span *piece)
 {
+	const struct binary *binary = code->binary;
 	GArray *instructions = array_create(struct instruction);
 	uint64_t size = piece->end - piece->start;
 	uint64_t file_offset;
@@ -63,9 +64,13 @@ static GArray *decode_piece(const struct binary *binary, const struct span *piec
 	if (binary_read(binary, file_offset, bytes, size))
 		return instructions;
 	for (uint64_t at = 0; at < size;) {
+		const struct span *data = spans_find(code->symbols->data, piece->start + at);
 		struct instruction instruction;
 
-		if (binary->arch->decode(bytes + at, size - at, piece->start + at, &instruction)) {
+		if (data) {
+			at = data->end - piece->start;
+		} else if (binary->arch->decode(bytes + at, size - at, piece->start + at,
+						&instruction)) {
 			g_array_append_val(instructions, instruction);
 			at += instruction.size;
 		} else {
@@ -76,7 +81,7 @@ static GArray *decode_piece(const struct binary *binary, const struct span *piec
 }
 
 struct decoding {
-	const struct binary *binary;
+	const struct code *code;
 	GPtrArray *pieces;
 };
 
@@ -85,7 +90,7 @@ static void decode_one(void *context, size_t item, unsigned int thread)
 	const struct decoding *decoding = context;
 	struct span *piece = decoding->pieces->pdata[item];
 
-	piece->owner = decode_piece(decoding->binary, piece);
+	piece->owner = decode_piece(decoding->code, piece);
 }
 
 void code_prepare(struct code *code, const GArray *addresses, unsigned int threads)
@@ -102,7 +107,7 @@ void code_prepare(struct code *code, const GArray *addresses, unsigned int threa
 		if (!piece->owner)
 			g_ptr_array_add(pieces, piece);
 	}
-	parallel_for(pieces->len, threads, decode_one, &(struct decoding){ code->binary, pieces });
+	parallel_for(pieces->len, threads, decode_one, &(struct decoding){ code, pieces });
 }
 
 const struct instruction *code_first_in(struct code *code, uint64_t start, uint64_t end)
@@ -115,7 +120,7 @@ const struct instruction *code_first_in(struct code *code, uint64_t start, uint6
 		if (!piece)
 			return NULL;
 		if (!piece->owner)
-			piece->owner = decode_piece(code->binary, piece);
+			piece->owner = decode_piece(code, piece);
 
 		GArray *instructions = piece->owner;
 		unsigned int index = address_lower_bound(instructions, start);

@@ -11,6 +11,7 @@ void symbols_destroy(struct symbols *symbols)
 		return;
 	g_array_unref(symbols->defined);
 	g_array_unref(symbols->section_starts);
+	g_array_unref(symbols->data);
 	g_string_chunk_free(symbols->names);
 	g_free(symbols);
 }
@@ -22,8 +23,41 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(a->elf_vaddr, b->elf_vaddr) ?: strcmp(a->name, b->name);
 }
 
-static void read_table(struct symbols *symbols, Elf *elf, Elf_Scn *table, size_t names_section)
+/* $x or $d, perhaps with a suffix: see "ELF for the Arm 64-bit Architecture". */
+static bool is_mapping_symbol(const char *name)
 {
+	return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
+/* Data among code lasts until the next mark. At one address, $x is sorted last, and so wins. */
+static void find_data(struct symbols *symbols, GArray *marks)
+{
+	g_array_sort(marks, compare_symbols);
+	for (unsigned int i = 0; i + 1 < marks->len; i++) {
+		const struct symbol *mark = &g_array_index(marks, struct symbol, i);
+
+		if (mark->name[1] == 'd' && mark->elf_vaddr < mark[1].elf_vaddr)
+			spans_append(symbols->data, mark->elf_vaddr, mark[1].elf_vaddr, NULL);
+	}
+}
+
+/* Linkers leave code of their own, such as the PLT, unmarked. So a section's end ends its data. */
+static void add_mark(GArray *marks, Elf *elf, size_t section, struct symbol mark)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(elf_getscn(elf, section), &header) || !(header.sh_flags & SHF_EXECINSTR))
+		return;
+	g_array_append_val(marks, mark);
+	if (mark.name[1] == 'd')
+		g_array_append_vals(marks,
+				    &(struct symbol){ header.sh_addr + header.sh_size, "$x" }, 1);
+}
+
+static void read_table(struct symbols *symbols, const struct arch *arch, Elf *elf, Elf_Scn *table,
+		       size_t names_section)
+{
+	g_autoptr(GArray) marks = array_create(struct symbol);
 	Elf_Data *entries = elf_getdata(table, NULL);
 	Elf_Data *strings = elf_getdata(elf_getscn(elf, names_section), NULL);
 	GElf_Sym entry;
@@ -43,8 +77,12 @@ static void read_table(struct symbols *symbols, Elf *elf, Elf_Scn *table, size_t
 		struct symbol symbol = { entry.st_value, names + entry.st_name,
 					 GELF_ST_TYPE(entry.st_info) == STT_FUNC };
 
-		g_array_append_val(symbols->defined, symbol);
+		if (arch && arch->has_mapping_symbols && is_mapping_symbol(symbol.name))
+			add_mark(marks, elf, entry.st_shndx, symbol);
+		else
+			g_array_append_val(symbols->defined, symbol);
 	}
+	find_data(symbols, marks);
 	g_array_sort(symbols->defined, compare_symbols);
 }
 
@@ -65,7 +103,7 @@ static bool is_from_folding_linker(Elf *elf)
 			     memmem(comments->d_buf, comments->d_size, "mold ", 5)));
 }
 
-static void read_file(struct symbols *symbols, int fd)
+static void read_file(struct symbols *symbols, const struct arch *arch, int fd)
 {
 	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	bool table_seen = symbols->defined->len;
@@ -81,7 +119,7 @@ static void read_file(struct symbols *symbols, int fd)
 		if (header.sh_type == SHT_SYMTAB && !table_seen) {
 			if (!is_hollow(fd, section) &&
 			    !is_hollow(fd, elf_getscn(elf, header.sh_link)))
-				read_table(symbols, elf, section, header.sh_link);
+				read_table(symbols, arch, elf, section, header.sh_link);
 			table_seen = true;
 		}
 	}
@@ -93,11 +131,12 @@ struct symbols *symbols_read(const struct binary *binary)
 
 	symbols->defined = array_create(struct symbol);
 	symbols->section_starts = array_create(uint64_t);
+	symbols->data = spans_create();
 	symbols->names = g_string_chunk_new(1);
 	/* The debug file's table comes first: strip may have left only a part in the binary. */
 	if (binary->debug.fd >= 0)
-		read_file(symbols, binary->debug.fd);
-	read_file(symbols, binary->fd);
+		read_file(symbols, binary->arch, binary->debug.fd);
+	read_file(symbols, binary->arch, binary->fd);
 	return symbols;
 }
 

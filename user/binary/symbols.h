@@ -16,6 +16,7 @@ struct symbol {
 struct symbols {
 	GArray *defined;	/* struct symbol, by address and then name; empty if stripped */
 	GArray *section_starts; /* uint64_t: the addresses of the sections that hold code */
+	GArray *data;		/* struct span: what mapping symbols mark as data among the code */
 	GStringChunk *names;
 	bool may_be_folded; /* its linker can fold identical functions, as GNU ld cannot */
 };

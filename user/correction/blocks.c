@@ -213,7 +213,8 @@ static enum returning returning_of(const struct search *search, const struct bas
 	const struct basic_block *site = block_or_null(search->blocks, call->next);
 
 	if (!callee)
-		return returning_at(search, reader_slot_of(search->reader, &call->last));
+		return returning_at(search,
+				    reader_slot_of(search->reader, call->first, &call->last));
 	/* Walks can miss every return of a function, but then they also miss the code after it. */
 	if (site && site->count > 0 && !callee->has_returned &&
 	    callee->count >= SIGHTINGS_OF_NO_RETURN * search->sightings->unit)
@@ -221,7 +222,7 @@ static enum returning returning_of(const struct search *search, const struct bas
 	if (returning_at(search, callee->first) != RETURNS_ONCE ||
 	    callee->last.kind != INSTRUCTION_INDIRECT_JUMP)
 		return returning_at(search, callee->first);
-	return returning_at(search, reader_slot_of(search->reader, &callee->last));
+	return returning_at(search, reader_slot_of(search->reader, callee->first, &callee->last));
 }
 
 /* What follows a call that never returns is some other code, or the next function. */

@@ -5,11 +5,11 @@
 /* Callers go through the code in order, and look aside at the targets of branches. */
 #define WINDOWS 64
 
-/* A page of a segment, with the rest of an instruction that starts in it. */
+/* A page of a segment, with the rest of the few instructions that start in it. */
 struct window {
 	uint64_t elf_vaddr;
 	size_t size; /* 0 if it holds nothing */
-	uint8_t bytes[WINDOW_BYTES + LONGEST_INSTRUCTION];
+	uint8_t bytes[WINDOW_BYTES + MAX_SLOT_LEAD + LONGEST_INSTRUCTION];
 };
 
 struct reader {
@@ -63,24 +63,23 @@ bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction
 	return size && reader->binary->arch->decode(bytes, size, elf_vaddr, instruction);
 }
 
-uint64_t reader_slot_of(struct reader *reader, const struct instruction *branch)
+uint64_t reader_slot_of(struct reader *reader, uint64_t first, const struct instruction *branch)
 {
 	const uint8_t *bytes;
-	size_t size = find_bytes(reader, branch->elf_vaddr, &bytes);
+	size_t lead = MIN(branch->elf_vaddr - first, MAX_SLOT_LEAD);
 
-	return size ? reader->binary->arch->find_slot(bytes, size, branch->elf_vaddr) : 0;
+	if (find_bytes(reader, branch->elf_vaddr - lead, &bytes) < lead + branch->size)
+		return 0;
+	return reader->binary->arch->find_slot(bytes + lead, lead, branch);
 }
 
 bool reader_find_call(struct reader *reader, uint64_t elf_vaddr, struct instruction *call)
 {
-	/* The usual ones first. A prefix changes nothing that matters here. */
-	static const uint8_t sizes[] = { 5, 6, 2, 3, 4, 7 };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+	for (const uint8_t *size = reader->binary->arch->call_sizes; *size; size++) {
 		struct instruction found;
 
-		if (reader_decode(reader, elf_vaddr - sizes[i], &found) &&
-		    found.kind == INSTRUCTION_CALL && found.size == sizes[i]) {
+		if (reader_decode(reader, elf_vaddr - *size, &found) &&
+		    found.kind == INSTRUCTION_CALL && found.size == *size) {
 			*call = found;
 			return true;
 		}

@@ -4,7 +4,7 @@
 #include "arch/instruction.h"
 #include "binary/binary.h"
 
-/* `binary` is for x86-64, and outlives the result, which the caller frees. */
+/* `binary` has an `arch`, and outlives the result, which the caller frees. */
 struct reader *reader_create(const struct binary *binary);
 
 /* False if no valid instruction starts there, or if the file lacks its bytes. */
@@ -13,5 +13,8 @@ bool reader_decode(struct reader *reader, uint64_t elf_vaddr, struct instruction
 /* The call that would return to `elf_vaddr`. False if the bytes before it are no call. */
 bool reader_find_call(struct reader *reader, uint64_t elf_vaddr, struct instruction *call);
 
-/* For an indirect branch through a pointer at a fixed place, as in the PLT: that place, or 0. */
-uint64_t reader_slot_of(struct reader *reader, const struct instruction *branch);
+/*
+ * For an indirect branch through a pointer at a fixed place, as in the PLT: that place, or 0. Its
+ * block starts at `first`.
+ */
+uint64_t reader_slot_of(struct reader *reader, uint64_t first, const struct instruction *branch);

@@ -225,9 +225,10 @@ void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 				      traits->compiler.major ? version : NULL));
 	if (!binary->arch)
 		diagnosis_add(diagnosis, "architecture", FINDING_ERROR,
-			      "%s is not for " ARCH_NAMES ", the only code that is symbolized.",
-			      binary->path)
-			->remedy = g_strdup("Record an x86-64 build of the same source");
+			      "%s is for %s, whose code is not symbolized.", binary->path,
+			      binary->machine)
+			->remedy =
+			g_strdup("Record a 64-bit build of the same source for x86-64 or AArch64");
 	check_build_id(diagnosis, subject);
 	check_compiler(diagnosis, subject);
 	check_second_compiler(diagnosis, subject);

@@ -1,5 +1,6 @@
 #include "record/sample/pmu.h"
 
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -24,18 +25,29 @@ static const struct {
 	{ "cpu-cycles", PERF_COUNT_HW_CPU_CYCLES },
 };
 
+static void add_pmu(struct pmus *pmus, const char *name)
+{
+	int64_t type = sysfs_number(-1, "%s/%s/type", pmus->directory, name);
+
+	if (type >= 0 && pmus->count < MAX_PMUS)
+		pmus->pmus[pmus->count++] = (struct pmu){
+			.name = g_intern_string(name),
+			.type = type,
+			.depth = sysfs_number(0, "%s/%s/caps/branches", pmus->directory, name),
+		};
+}
+
 void pmus_find(struct pmus *pmus, const char *directory)
 {
 	*pmus = (struct pmus){ .directory = directory };
-	for (const char *const *name = cpu_pmu_names; *name && pmus->count < MAX_PMUS; name++) {
-		int64_t type = sysfs_number(-1, "%s/%s/type", directory, *name);
+	for (const char *const *name = cpu_pmu_names; *name; name++) {
+		g_autofree char *pattern = g_build_filename(directory, *name, NULL);
+		glob_t found = { 0 };
 
-		if (type >= 0)
-			pmus->pmus[pmus->count++] = (struct pmu){
-				.name = *name,
-				.type = type,
-				.depth = sysfs_number(0, "%s/%s/caps/branches", directory, *name),
-			};
+		glob(pattern, 0, NULL, &found);
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			add_pmu(pmus, basename(found.gl_pathv[i]));
+		globfree(&found);
 	}
 }
 
@@ -88,10 +100,14 @@ static bool apply_term(const char *directory, struct pmu *pmu, const char *term)
 static bool apply_event(const struct pmus *pmus, const struct cpu *cpu, struct pmu *pmu,
 			const char *body)
 {
+	g_autofree char *taken = NULL;
+
 	pmu->event_type = pmu->type;
 	pmu->event_config = 0;
 	if (!strcmp(body, TAKEN_BRANCHES) || g_strv_contains(cpu_taken_branch_names, body))
-		return cpu_taken_branch_event(cpu, pmu->name, &pmu->event_config);
+		body = taken = cpu_taken_branch_event(cpu, pmu->name);
+	if (!body)
+		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(generic_events); i++) {
 		if (strcmp(body, generic_events[i].name) != 0)
 			continue;

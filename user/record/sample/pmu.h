@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
-#define MAX_PMUS 3 /* a hybrid processor has one for each kind of core */
+#define MAX_PMUS 4 /* a hybrid processor has one for each kind of core */
 
 struct pmu {
 	const char *name;

@@ -43,6 +43,7 @@ int membership_prepare(struct bpf_object *object, volatile struct target_config 
 
 	config->kind = kind;
 	config->pid_namespace = namespace == PROCFS_ROOT_PID_NAMESPACE ? 0 : namespace;
+	config->page_shift = __builtin_ctz(getpagesize());
 	for (enum hook hook = 0; hook < HOOKS; hook++)
 		bpf_program__set_autoload(
 			bpf_object__find_program_by_name(object, hook_names[hook]),
