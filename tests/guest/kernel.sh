@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Debian's kernels, unpacked into the cache. KERNEL is 6.1, 6.12, newest, debug, or a full
-# version that $KERNEL_NEWEST_SUITE still has, such as 6.18.5.
+# version that $KERNEL_NEWEST_SUITE still has, such as 6.18.5. For AArch64 it is 6.1-arm64,
+# 6.12-arm64, or 6.12-arm64-16k, which has pages of 16 KB.
 
 # shellcheck source=scripts/lib/debian.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/debian.sh"
@@ -32,11 +33,17 @@ kernel_unpack_package() {
 		kernel_boot_modules >boot-modules && [[ -s boot-modules ]]
 }
 
+# kernel_is_arm64 NAME: of a kernel, a release or a package.
+kernel_is_arm64() {
+	[[ $1 == *-arm64* ]]
+}
+
 # kernel_unpack_image META-PACKAGE [SUITE]
 kernel_unpack_image() {
 	local package
 
 	[[ -z ${2-} ]] || debian_select "$2" amd64
+	! kernel_is_arm64 "$1" || debian_select bookworm arm64
 	debian_update && package=$(debian_dependencies "$1" '^linux-image-') &&
 		kernel_unpack_package "$package"
 }
@@ -58,11 +65,14 @@ kernel_image() {
 	case $1 in
 	6.1) cached linux-image-6.1 kernel_unpack_image linux-image-amd64 ;;
 	6.12) cached linux-image-6.12 kernel_unpack_image linux-image-6.12-amd64 ;;
+	6.1-arm64) cached "linux-image-$1" kernel_unpack_image linux-image-arm64 ;;
+	6.12-arm64 | 6.12-arm64-16k) cached "linux-image-$1" kernel_unpack_image "linux-image-$1" ;;
 	newest) cached linux-image-newest kernel_unpack_image linux-image-amd64 "$KERNEL_NEWEST_SUITE" ;;
 	debug) debug_kernel_image ;;
 	[0-9]*.*.*[0-9]) cached "linux-image-$1" kernel_unpack_version "$1" ;;
 	*)
-		echo "there is no guest kernel '$1'; choose 6.1, 6.12, newest or debug" >&2
+		echo "there is no guest kernel '$1'; choose 6.1, 6.12, newest or debug, or for AArch64" \
+			"6.1-arm64, 6.12-arm64 or 6.12-arm64-16k" >&2
 		return 1
 		;;
 	esac
@@ -70,27 +80,32 @@ kernel_image() {
 
 # The headers are those of the cached image, which the meta package may have left behind since.
 kernel_unpack_headers() {
-	local package=linux-headers-$1 dependencies
+	local package=linux-headers-$1 common tools
 
+	! kernel_is_arm64 "$1" || debian_select bookworm arm64
 	debian_update || return
-	mapfile -t dependencies < <(debian_dependencies "$package" '^linux-(headers|kbuild)-')
-	if ((${#dependencies[@]} == 0)); then
+	if ! common=$(debian_dependencies "$package" '^linux-headers-') ||
+		! tools=$(debian_dependencies "$package" '^linux-kbuild-'); then
 		echo "Debian no longer has $package; delete $SPGO_TEST_CACHE to get newer kernels" >&2
 		return 1
 	fi
-	debian_unpack "$package" "${dependencies[@]}" &&
+	debian_unpack "$package" "$common" || return
+	# Kbuild's tools run on this machine.
+	! kernel_is_arm64 "$1" || debian_select bookworm amd64
+	debian_update && debian_unpack "$tools" &&
 		sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/$package/Makefile"
 }
 
 # Kbuild cannot cope with spaces, which the cache's path may have, so it works in a temporary
 # directory. The module gets no BTF, which would need pahole.
 kernel_build_module() {
-	local release=$1 sources=$2 entry=$PWD scratch status=0
+	local release=$1 sources=$2 entry=$PWD scratch status=0 cross=()
 
+	! kernel_is_arm64 "$release" || cross=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 	scratch=$(mktemp -d) && cd "$scratch" || return
 	kernel_unpack_headers "$release" && mkdir module && cp "$sources"/{Kbuild,*.c} module &&
 		MAKEFLAGS='' make -C "usr/src/linux-headers-$release" M="$scratch/module" \
-			CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-Werror modules &&
+			CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-Werror "${cross[@]}" modules &&
 		cp module/*.ko "$entry" || status=$?
 	rm -rf "$scratch"
 	return "$status"

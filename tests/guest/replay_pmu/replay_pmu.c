@@ -4,11 +4,16 @@
  *
  * Each stack written to /dev/replay_pmu becomes one overflow, in a real NMI, of every event that
  * is then counting the writer. Each opened event is described in the kernel's log.
+ *
+ * On AArch64 it has the name and the files of Arm's driver with BRBE. That driver's interrupt is an
+ * ordinary one, so there the overflow just runs with interrupts off.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
+#ifdef CONFIG_X86
 #include <asm/apic.h>
 #include <asm/nmi.h>
+#endif
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -45,7 +50,7 @@ MODULE_PARM_DESC(overflow_address, "Address of perf_event_overflow(), which is n
 
 static bool hybrid;
 module_param(hybrid, bool, 0);
-MODULE_PARM_DESC(hybrid, "Register cpu_core for CPU 0 and cpu_atom for CPU 1, instead of cpu");
+MODULE_PARM_DESC(hybrid, "Register a PMU for each CPU, such as cpu_core and cpu_atom");
 
 static bool counters_only;
 module_param(counters_only, bool, 0);
@@ -54,13 +59,22 @@ MODULE_PARM_DESC(counters_only, "Claim to keep no branch records");
 static DEFINE_PER_CPU(struct replay_cpu, replay_cpus);
 
 static struct replay_pmu uniform_pmus[] = {
+#ifdef CONFIG_X86
 	{ .name = "cpu", .type = PERF_TYPE_RAW, .cpu = -1 },
+#else
+	{ .name = "armv8_pmuv3_0", .type = -1, .cpu = -1 },
+#endif
 	{},
 };
 
 static struct replay_pmu hybrid_pmus[] = {
+#ifdef CONFIG_X86
 	{ .name = "cpu_core", .type = PERF_TYPE_RAW, .cpu = 0 },
 	{ .name = "cpu_atom", .type = -1, .cpu = 1 },
+#else
+	{ .name = "armv9_cortex_a520", .type = -1, .cpu = 0 },
+	{ .name = "armv9_cortex_x4", .type = -1, .cpu = 1 },
+#endif
 	{},
 };
 
@@ -137,29 +151,57 @@ static void event_overflow(struct perf_event *event, struct replay_cpu *cpu)
 	overflow(event, &sample, &cpu->registers);
 }
 
-static int handle_nmi(unsigned int type, struct pt_regs *interrupted)
+static void overflow_all(struct replay_cpu *cpu)
 {
-	struct replay_cpu *cpu = this_cpu_ptr(&replay_cpus);
 	struct perf_event *event;
 
-	if (!READ_ONCE(cpu->nmi_expected))
-		return NMI_DONE;
 	list_for_each_entry(event, &cpu->events, active_entry) {
 		if (!event->hw.state && pmu_serves(event->pmu, smp_processor_id()))
 			event_overflow(event, cpu);
 	}
+}
+
+#ifdef CONFIG_X86
+
+static int handle_nmi(unsigned int type, struct pt_regs *interrupted)
+{
+	struct replay_cpu *cpu = this_cpu_ptr(&replay_cpus);
+
+	if (!READ_ONCE(cpu->nmi_expected))
+		return NMI_DONE;
+	overflow_all(cpu);
 	WRITE_ONCE(cpu->nmi_expected, false);
 	return NMI_HANDLED;
 }
 
-static void send_nmi_to_self(void)
+static void interrupt_self(struct replay_cpu *cpu)
 {
+	smp_store_mb(cpu->nmi_expected, true);
 #if BEFORE_LINUX_6_12
 	apic->send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
 #else
 	__apic_send_IPI_mask(cpumask_of(smp_processor_id()), NMI_VECTOR);
 #endif
+	while (READ_ONCE(cpu->nmi_expected))
+		cpu_relax();
 }
+
+#define claim_interrupt() register_nmi_handler(NMI_LOCAL, handle_nmi, 0, KBUILD_MODNAME)
+#define release_interrupt() unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME)
+
+#else
+
+static void interrupt_self(struct replay_cpu *cpu)
+{
+	rcu_read_lock();
+	overflow_all(cpu);
+	rcu_read_unlock();
+}
+
+#define claim_interrupt() 0
+#define release_interrupt()
+
+#endif
 
 /* The sample looks as if the writer had been interrupted right after the newest branch. */
 static void replay_stack(const struct written_stack *written)
@@ -173,12 +215,8 @@ static void replay_stack(const struct written_stack *written)
 	memcpy(cpu->branches, written->branches, sizeof(cpu->branches));
 	cpu->registers = *task_pt_regs(current);
 	if (written->depth)
-		cpu->registers.ip = written->branches[0].to;
-
-	smp_store_mb(cpu->nmi_expected, true);
-	send_nmi_to_self();
-	while (READ_ONCE(cpu->nmi_expected))
-		cpu_relax();
+		instruction_pointer_set(&cpu->registers, written->branches[0].to);
+	interrupt_self(cpu);
 	local_irq_enable();
 }
 
@@ -223,21 +261,40 @@ static ssize_t cpus_show(struct device *device, struct device_attribute *attribu
 
 static DEVICE_ATTR_RO(branches);
 static DEVICE_ATTR_RO(cpus);
+
+#ifdef CONFIG_X86
 PMU_FORMAT_ATTR(event, "config:0-7");
 PMU_FORMAT_ATTR(umask, "config:8-15");
 
-static struct attribute *caps_files[] = { &dev_attr_branches.attr, NULL };
 static struct attribute *format_files[] = { &format_attr_event.attr, &format_attr_umask.attr,
 					    NULL };
+static struct attribute *event_files[] = { NULL };
+#else
+static ssize_t pc_write_retired_show(struct device *device, struct device_attribute *attribute,
+				     char *text)
+{
+	return sysfs_emit(text, "event=0x000c\n");
+}
+
+static DEVICE_ATTR_RO(pc_write_retired);
+PMU_FORMAT_ATTR(event, "config:0-15");
+
+static struct attribute *format_files[] = { &format_attr_event.attr, NULL };
+static struct attribute *event_files[] = { &dev_attr_pc_write_retired.attr, NULL };
+#endif
+
+static struct attribute *caps_files[] = { &dev_attr_branches.attr, NULL };
 static struct attribute *hybrid_files[] = { &dev_attr_cpus.attr, NULL };
 
 static const struct attribute_group caps_group = { .name = "caps", .attrs = caps_files };
 static const struct attribute_group format_group = { .name = "format", .attrs = format_files };
+static const struct attribute_group event_group = { .name = "events", .attrs = event_files };
 static const struct attribute_group hybrid_group = { .attrs = hybrid_files };
 
-static const struct attribute_group *uniform_groups[] = { &caps_group, &format_group, NULL };
-static const struct attribute_group *hybrid_groups[] = { &caps_group, &format_group, &hybrid_group,
-							 NULL };
+static const struct attribute_group *uniform_groups[] = { &caps_group, &format_group, &event_group,
+							  NULL };
+static const struct attribute_group *hybrid_groups[] = { &caps_group, &format_group, &event_group,
+							 &hybrid_group, NULL };
 
 static int register_pmu(struct replay_pmu *replay)
 {
@@ -288,14 +345,14 @@ static int __init replay_init(void)
 		if (error)
 			goto undo_pmus;
 	}
-	error = register_nmi_handler(NMI_LOCAL, handle_nmi, 0, KBUILD_MODNAME);
+	error = claim_interrupt();
 	if (error)
 		goto undo_pmus;
 	error = misc_register(&replay_device);
 	if (!error)
 		return 0;
 
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	release_interrupt();
 undo_pmus:
 	unregister_pmus(replay);
 	return error;
@@ -304,7 +361,7 @@ undo_pmus:
 static void __exit replay_exit(void)
 {
 	misc_deregister(&replay_device);
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
+	release_interrupt();
 	unregister_pmus(NULL);
 }
 
