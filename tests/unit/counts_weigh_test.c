@@ -71,7 +71,7 @@ static void sources_are_weighed_by_cpu_time(void **state)
 	add_edge(lbr(counts, 4000, 32), 2, 0, 100);
 	add_edge(lookahead(counts), 3, 9, 0);
 	add_edge(lookahead(counts), 4, 0, 1);
-	assert_weighed(counts, WEIGH_BOTH_HALVES, "600 400 9 1");
+	assert_weighed(counts, WEIGH_BOTH_HALVES, "600 400 4500 500");
 	assert_message(state, "program has counts of several sources*lack their CPU time*");
 
 	lbr(counts, 1000, 32)->cpu_time_ns = 3000;

@@ -65,6 +65,10 @@ bool counts_read_rest(int fd, const void *head, size_t head_size, enum extent ex
 	uint8_t start[sizeof(struct file_header)];
 	struct file_header header;
 	struct stat status;
+
+	/* So long a head is not that of counts, and its start will show that. */
+	head_size = MIN(head_size, sizeof(start));
+
 	ssize_t length = read_fully(fd, mempcpy(start, head, head_size), sizeof(start) - head_size);
 
 	if (length < 0 || fstat(fd, &status) < 0)

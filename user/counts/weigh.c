@@ -92,26 +92,28 @@ static double time_per_count(const struct weight *group, size_t length)
 	return count > 0 ? time_ns / count : 0;
 }
 
-/* Gives each group a share of the total that follows its CPU time. False if one has none. */
-static bool weigh_between_groups(struct weight *weights, size_t count)
+static bool all_groups_are_timed(const struct weight *weights, size_t count)
 {
 	for (size_t i = 0, length; i < count; i += length) {
 		length = group_length(&weights[i], count - i);
-		if (length == count)
-			return true;
 		if (time_per_count(&weights[i], length) <= 0)
 			return false;
 	}
+	return true;
+}
+
+/* Gives each group a share of the total that follows its CPU time. */
+static void weigh_between_groups(struct weight *weights, size_t count)
+{
 	for (size_t i = 0, length; i < count; i += length) {
 		length = group_length(&weights[i], count - i);
+		make_least_factor_one(&weights[i], length);
 
 		double scale = time_per_count(&weights[i], length);
 
 		for (size_t j = i; j < i + length; j++)
 			weights[j].factor *= scale;
 	}
-	make_least_factor_one(weights, count);
-	return true;
 }
 
 /* Factors come from both halves, so that one half's counts compare with the other's. */
@@ -124,15 +126,18 @@ static void set_factors(const struct counts *counts, GArray *all, const struct l
 	for (size_t i = 0; i < count; i++)
 		weights[i].factor = (double)MAX(weights[i].stratum->period, 1) /
 				    MAX(weights[i].stratum->depth, 1);
-	for (size_t i = 0, length; i < count; i += length) {
-		length = group_length(&weights[i], count - i);
-		make_least_factor_one(&weights[i], length);
+	if (group_length(weights, count) < count) {
+		if (all_groups_are_timed(weights, count))
+			weigh_between_groups(weights, count);
+		else
+			tell_warning(listener,
+				     "%s has counts of several sources or events, and some lack "
+				     "their CPU "
+				     "time, so they are weighed by their periods alone; use one "
+				     "kind to avoid a skew",
+				     counts->path);
 	}
-	if (!weigh_between_groups(weights, count))
-		tell_warning(listener,
-			     "%s has counts of several sources or events, and some lack their CPU "
-			     "time, so they are added as they are; use one kind to avoid a skew",
-			     counts->path);
+	make_least_factor_one(weights, count);
 	pooling_temper(all);
 	for (size_t i = 0; i < count; i++)
 		total = fma(weights[i].factor, (double)weights[i].stratum->edges->total, total);

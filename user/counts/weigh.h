@@ -26,9 +26,9 @@ enum weigh_halves {
 
 /*
  * A single stratum keeps its counts. Several are weighed by period / depth within one source and
- * event, and by CPU time between those, and then tempered as pooling.h says. Branch counts and ip
- * samples do not add, so one kind is left out, with a message. The result is the same on every
- * machine.
+ * event, and by CPU time between those if it is known, and then tempered as pooling.h says. Branch
+ * counts and ip samples do not add, so one kind is left out, with a message. The result is the same
+ * on every machine.
  */
 struct weighted_edges *counts_weigh(const struct counts *counts, enum weigh_halves halves,
 				    const struct listener *listener);

@@ -20,16 +20,27 @@ static void put_branch(GString *out, uint64_t from, uint64_t to, uint64_t count,
 	g_string_append_printf(out, " %" PRIu64 " %" PRIu64 "\n", count, mispredicts);
 }
 
+/* The hardware recorded the branch twice, since no run leads from its target back to it. */
+static bool is_doubled(const struct edge *edge, const GArray *segments, struct code *code)
+{
+	return edge->next == edge->from && edge->next != EDGE_NONE &&
+	       !code_is_straight_run(code, flow_address(segments, edge->to),
+				     flow_address(segments, edge->next));
+}
+
 /* The edges of one branch are neighbours, and differ in what followed it. */
-static void put_branches(GString *out, const struct weighted_edges *weighed, const GArray *segments)
+static void put_branches(GString *out, const struct weighted_edges *weighed, const GArray *segments,
+			 struct code *code)
 {
 	const struct weighted_edge *end =
 		&g_array_index(weighed->edges, struct weighted_edge, weighed->edges->len);
 	uint64_t count = 0, mispredicts = 0;
 
 	array_for_each(const struct weighted_edge, item, weighed->edges) {
-		add_count(&count, item->count);
-		add_count(&mispredicts, item->mispredicts);
+		if (!is_doubled(&item->edge, segments, code)) {
+			add_count(&count, item->count);
+			add_count(&mispredicts, item->mispredicts);
+		}
 		if (item + 1 < end && item[1].edge.from == item->edge.from &&
 		    item[1].edge.to == item->edge.to)
 			continue;
@@ -37,7 +48,8 @@ static void put_branches(GString *out, const struct weighted_edges *weighed, con
 		uint64_t from = flow_address(segments, item->edge.from);
 		uint64_t to = flow_address(segments, item->edge.to);
 
-		if (item->edge.from != EDGE_NONE && (from != EDGE_OUTSIDE || to != EDGE_OUTSIDE))
+		if (count && item->edge.from != EDGE_NONE &&
+		    (from != EDGE_OUTSIDE || to != EDGE_OUTSIDE))
 			put_branch(out, from, to, count, mispredicts);
 		count = mispredicts = 0;
 	}
@@ -60,18 +72,30 @@ static void put_runs(GString *out, char kind, struct flow *flow, struct code *co
 				       run->from, run->to, run->count);
 }
 
+/* Such as the PLT. BOLT 19 does not decode it, and would call its runs mismatches. */
+static bool is_nameless_code(const struct symbols *symbols, uint64_t elf_vaddr)
+{
+	uint64_t last_symbol = symbols_around(symbols, elf_vaddr).start;
+
+	array_for_each(const uint64_t, section, symbols->section_starts) {
+		if (*section > last_symbol && *section <= elf_vaddr)
+			return true;
+	}
+	return false;
+}
+
 static void put_profile(const struct weighted_edges *weighed, const GArray *segments,
-			struct code *code, GString *out)
+			const struct symbols *symbols, struct code *code, GString *out)
 {
 	auto_ptr(flow) local = flow_create();
 	auto_ptr(flow) resumed = flow_create();
 
-	put_branches(out, weighed, segments);
+	put_branches(out, weighed, segments, code);
 	array_for_each(const struct weighted_edge, item, weighed->edges) {
 		uint64_t first = flow_address(segments, item->edge.to);
 		uint64_t last = flow_address(segments, item->edge.next);
 
-		if (last == EDGE_OUTSIDE || first > last)
+		if (last == EDGE_OUTSIDE || first > last || is_nameless_code(symbols, first))
 			continue;
 
 		bool resumes =
@@ -97,9 +121,13 @@ static bool write_bolt(struct draft *draft, GError **error)
 			       draft->path);
 
 	auto_ptr(code) code = code_create(draft->binary, symbols);
+	auto_ptr(flow) flow = flow_from_edges(draft->edges, draft->binary->segments);
 	GString *out = draft_add_file(draft, "");
 
-	put_profile(draft->edges, draft->binary->segments, code, out);
+	flow_drop_impossible_runs(flow, code);
+	if (!flow_tell_dropped(flow, draft->path, draft->listener, error))
+		return false;
+	put_profile(draft->edges, draft->binary->segments, symbols, code, out);
 	return out->len || fail_with(error,
 				     "the profile of %s would be empty: no samples fall in its "
 				     "code. Record for longer, while it is busy.",

@@ -30,6 +30,8 @@ static bool write_counts(struct draft *draft, GError **error)
 		if (symbols->defined->len)
 			flow_drop_impossible_runs(flow, code);
 	}
+	if (!flow_tell_dropped(flow, draft->path, draft->listener, error))
+		return false;
 	if (!flow->runs->len && !flow->branches->len)
 		return fail_with(error,
 				 "the counts of %s would be empty: no samples fall in its code. "

@@ -1,11 +1,12 @@
 #include "profile/flow.h"
 
 #include "binary/span.h"
+#include "counts/dropped_runs.h"
 #include "profile/profile.h"
 
 struct flow *flow_create(void)
 {
-	struct flow *flow = g_new(struct flow, 1);
+	struct flow *flow = g_new0(struct flow, 1);
 
 	flow->runs = array_create(struct flow_count);
 	flow->branches = array_create(struct flow_count);
@@ -77,6 +78,10 @@ struct flow *flow_from_edges(const struct weighted_edges *weighed, const GArray 
 		uint64_t next =
 			weighed->addresses_only ? to : flow_address(segments, item->edge.next);
 
+		bool has_run = weighed->addresses_only || item->edge.next < EDGE_NONE;
+
+		if (has_run && (to == EDGE_OUTSIDE || next == EDGE_OUTSIDE || to > next))
+			add_count(&flow->dropped, item->count);
 		if (to == EDGE_OUTSIDE)
 			continue;
 		if (next != EDGE_OUTSIDE && to <= next)
@@ -89,15 +94,56 @@ struct flow *flow_from_edges(const struct weighted_edges *weighed, const GArray 
 	return flow;
 }
 
-void flow_drop_impossible_runs(struct flow *flow, struct code *code)
+static void drop_doubled_branch(GArray *branches, const struct flow_count *run)
+{
+	const struct flow_count back = { run->to, run->from };
+	unsigned int index;
+
+	if (g_array_binary_search(branches, &back, compare_ends, &index)) {
+		uint64_t *count = &g_array_index(branches, struct flow_count, index).count;
+
+		*count -= MIN(*count, run->count);
+	}
+}
+
+static void remove_empty(GArray *counts)
 {
 	unsigned int kept = 0;
 
-	array_for_each(const struct flow_count, run, flow->runs) {
-		if (code_is_straight_run(code, run->from, run->to))
-			g_array_index(flow->runs, struct flow_count, kept++) = *run;
+	array_for_each(const struct flow_count, item, counts) {
+		if (item->count)
+			g_array_index(counts, struct flow_count, kept++) = *item;
 	}
-	g_array_set_size(flow->runs, kept);
+	g_array_set_size(counts, kept);
+}
+
+void flow_drop_impossible_runs(struct flow *flow, struct code *code)
+{
+	array_for_each(struct flow_count, run, flow->runs) {
+		if (code_is_straight_run(code, run->from, run->to))
+			continue;
+		add_count(&flow->dropped, run->count);
+		drop_doubled_branch(flow->branches, run);
+		run->count = 0;
+	}
+	remove_empty(flow->runs);
+	remove_empty(flow->branches);
+}
+
+bool flow_tell_dropped(const struct flow *flow, const char *path, const struct listener *listener,
+		       GError **error)
+{
+	double all = (double)flow->dropped;
+
+	array_for_each(const struct flow_count, run, flow->runs)
+		all += (double)run->count;
+	return !flow->dropped ||
+	       dropped_runs_tell(
+		       path, (double)flow->dropped / all,
+		       "do not fit its code. Either other code ran, or the branch records are "
+		       "faulty. Name the very build that ran, or record again.",
+		       listener, error) ||
+	       fail_about(error, path);
 }
 
 /* A change in the runs that hold an address. */

@@ -15,6 +15,7 @@ struct flow_count {
 struct flow {
 	GArray *runs;	  /* an instruction pointer is a run of one instruction */
 	GArray *branches; /* only those that land in the binary; `from` may be EDGE_OUTSIDE */
+	uint64_t dropped; /* the sum of the counts of runs that do not fit the binary */
 };
 
 struct flow *flow_create(void);
@@ -31,7 +32,12 @@ uint64_t flow_address(const GArray *segments, uint64_t file_offset);
 void flow_append(GArray *counts, uint64_t from, uint64_t to, uint64_t count);
 void flow_order(struct flow *flow);
 
+/* Also drops a branch as often as such a run led back to it: the hardware recorded it twice. */
 void flow_drop_impossible_runs(struct flow *flow, struct code *code);
+
+/* After that: tells what share of the runs of `path` was dropped, and fails if it was most. */
+bool flow_tell_dropped(const struct flow *flow, const char *path, const struct listener *listener,
+		       GError **error);
 
 /* `count` runs hold the instruction, and `ending` of them end with it. */
 typedef void instruction_visitor(void *context, const struct instruction *instruction,

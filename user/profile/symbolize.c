@@ -163,6 +163,8 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 	symbolizer->listener = listener;
 	prepare(symbolizer);
 	flow_drop_impossible_runs(symbolizer->flow, program->code);
+	if (!flow_tell_dropped(symbolizer->flow, binary->path, listener, error))
+		return false;
 	flow_limit_sum(symbolizer->flow,
 		       weighed->addresses_only ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
 	survey(symbolizer);
