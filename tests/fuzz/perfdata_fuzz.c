@@ -1,4 +1,5 @@
-/* libFuzzer target for the perf.data reader. Whatever it accepts must be fit to be stored. */
+/* libFuzzer target for the readers of perf.data and its text. Whatever it accepts must be fit to be
+ * stored. */
 #include <string.h>
 #include <sys/mman.h>
 
@@ -9,18 +10,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (size < PERFDATA_MAGIC_BYTES || !perfdata_recognizes(data))
+	if (!perfdata_recognizes(data, size))
 		return -1;
 
 	g_autoptr(GPtrArray) imported = g_ptr_array_new();
 	g_autoptr(GError) error = NULL;
+	g_autoptr(GByteArray) head =
+		g_byte_array_append(g_byte_array_new(), data, MIN(size, PERFDATA_HEAD_BYTES));
 	auto_fd int fd = memfd_create("perf.data", MFD_CLOEXEC);
 
 	g_assert_cmpint(write(fd, data, size), ==, (ssize_t)size);
-	lseek(fd, PERFDATA_MAGIC_BYTES, SEEK_SET);
+	lseek(fd, head->len, SEEK_SET);
 
-	bool ok = perfdata_import(fd, "/nonexistent/data", data, NULL, imported,
-				  (uint8_t[RUN_ID_BYTES]){ 0 }, &error);
+	bool ok = perfdata_import(&(struct perfdata_input){ fd, "/nonexistent/data", head }, NULL,
+				  imported, (uint8_t[RUN_ID_BYTES]){ 0 }, &error);
 
 	g_assert(!ok ? error && !imported->len : !error && imported->len);
 	for (unsigned int i = 0; i < imported->len; i++) {

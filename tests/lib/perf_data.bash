@@ -21,10 +21,10 @@ our_branches() {
 	our_edges "$@" | awk '$2 != "none" { print $1, $2, $3, $5 }' | sum_lines
 }
 
-# Entering or leaving the kernel is no branch of a program.
+# perf_branches FILE [FIRST-ENTRY]: entering or leaving the kernel is no branch of a program.
 perf_branches() {
-	perf script --force -i "$1" -F brstackoff,dso 2>/dev/null | awk '{
-		for (i = 1; i <= NF; i++) {
+	perf script --force -i "$1" -F brstackoff,dso 2>/dev/null | awk -v first="${2:-1}" '{
+		for (i = first; i <= NF; i++) {
 			if (split($i, f, /[()]/) < 5 || $i ~ /kernel.kallsyms|\.ko\)|0xffff............\(/)
 				continue
 			sub(/^0x/, "", f[1]); sub(/^\/0x/, "", f[3])
@@ -66,6 +66,21 @@ tangled_script() {
 		round
 		build-id 1111111111111111111111111111111111111111 /gone/app
 		build-id 2222222222222222 /gone/libone.so
+	EOF
+}
+
+# The text of perf script, with each form of mapping and of entry.
+tangled_text() {
+	cat <<-EOF
+		PERF_RECORD_MMAP2 7/7: [0x10000(0x2000) @ 0x1000 08:01 1 0]: r-xp /gone/my app
+		PERF_RECORD_MMAP2 7/7: [0x20000(0x1000) @ 0 <2222222222222222>]: r-xp /gone/libone.so
+		PERF_RECORD_MMAP2 7/7: [0x10000(0x1000) @ 0 08:01 9 0]: rw-p /gone/data
+		PERF_RECORD_MMAP 7/7: [0x30000(0x1000) @ 0]: x /gone/libtwo.so
+		PERF_RECORD_COMM exec: app:7/7
+		           10100 0x10030/0x10100/M/-/-/9  0x10010/0x10020/P/-/-/1/COND
+		           10100
+		           30010 0x20040/0x30010/P/-/-/0  0x10500/0x10600/P/-/-/0/COND/SPEC_WRONG_PATH  0x10110/0x20030/P/-/-/0
+		           10090 0x10090/0x10010/P/-/-/0  0x10085/0x10088/PN/-/-/0  0x10070/0x10080/P/-/A/0
 	EOF
 }
 
@@ -122,4 +137,26 @@ jump_script() {
 	printf 'map 1 a %x %x %x 1 %s\nsample %x a %x/%x/P\n' $((0x50000 + (vaddr & ~0xfff))) \
 		$((((offset & 0xfff) + size + 0xfff & ~0xfff) + ${4:-0})) $((offset & ~0xfff)) "$2" "$3" \
 		$((0x50000 + 0x$from)) $((0x50000 + 0x$to))
+}
+
+# Builds ./loops at fixed addresses. Sets $steady and $erratic to the entries of its two loops, $leave
+# to a return from the second function to the first, and $text to a line that maps its code.
+# shellcheck disable=SC2034 # for the caller
+build_loops() {
+	local address name
+	local -A at
+
+	clang-19 -O2 -gline-tables-only -fdebug-info-for-profiling -no-pie -x c - -o loops <<-'EOF'
+		#define SPIN(n) asm volatile(#n "_top: dec %0\n" #n "_end: jnz " #n "_top" : "+r"(k))
+		void steady(long k) { SPIN(steady); }
+		void erratic(long k) { SPIN(erratic); }
+		int main(void) { return 0; }
+	EOF
+	while read -r address _ name; do
+		at[$name]=$((0x$address))
+	done < <(nm --defined-only loops)
+	printf -v steady '%#x/%#x/P' "${at[steady_end]}" "${at[steady_top]}"
+	printf -v erratic '%#x/%#x/P' "${at[erratic_end]}" "${at[erratic_top]}"
+	printf -v leave '%#x/%#x/P' $((at[erratic_end] + 2)) "${at[steady]}"
+	text="map 1 a 401000 1000 1000 $(printf %x "$(stat -c %i loops)") $PWD/loops"
 }

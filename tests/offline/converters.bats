@@ -86,10 +86,10 @@ same_as_export() {
 		create_llvm_prof --ignore_build_id|does not implement --ignore_build_id
 		create_llvm_prof --binary=app|--out FILE is missing
 		create_llvm_prof --out=result --prof_sym_list|has a symbol list
-		llvm-profgen --perfscript=script|Give --perfdata the recording itself
+		llvm-profgen --unsymbolized-profile=counts|Give --perfdata the recording itself
 		llvm-profgen -csspgo-preinliner|does not implement --csspgo-preinliner
 		llvm-profgen --skip-symbolization|--use-offset=false
-		llvm-profgen --binary=app -o result|--perfdata FILE is missing
+		llvm-profgen --binary=app -o result|--perfdata FILE or --perfscript FILE is missing
 	END
 }
 
@@ -103,4 +103,8 @@ same_as_export() {
 	diff -u theirs.txt ours.txt
 	"$SPGO_BPF" create_llvm_prof --binary="$lua" --out=default-input.txt
 	cmp ours.txt default-input.txt
+
+	perf script -i perf.data -F ip,brstack --show-mmap-events >perf.script
+	"$SPGO_BPF" llvm-profgen --binary "$lua" --perfscript perf.script --format text --output from-text.txt
+	cmp theirs.txt from-text.txt
 }

@@ -214,6 +214,7 @@ assert_samples_as_perf() {
 	assert_samples_as_perf piped.data out
 	run -0 "$SPGO_BPF" export piped.data --format llvm-text
 	assert_contains "$output" "main:"
+	assert_contains "$output" "warning: piped.data has no branches"
 
 	build_spinner -O0
 	run -1 "$SPGO_BPF" export piped.data --format llvm-text
@@ -253,9 +254,12 @@ assert_samples_as_perf() {
 
 @test "recordings from real hardware give the branches that perf script shows" {
 	require_shared recordings
-	for name in gzip-gcc4 intel-kernel-and-user arm-hw-index; do
+	for name in gzip-gcc4 arm-hw-index; do
 		assert_branches_as_perf "$SHARED/recordings/$name/perf.data"
 	done
+	# It is from a Skylake, whose newest entries are left out.
+	diff <(perf_branches "$SHARED/recordings/intel-kernel-and-user/perf.data" 2) \
+		<(our_branches "$SHARED/recordings/intel-kernel-and-user/perf.data")
 	diff <(perf_branches_by_address "$SHARED/recordings/system-wide/perf.data") \
 		<(our_branches "$SHARED/recordings/system-wide/perf.data")
 	assert_equal "$(perf_branches "$SHARED/recordings/amd/perf.data")" ""

@@ -11,7 +11,14 @@
  *	round
  *	record TYPE WORD		any other record
  *	build-id HEX PATH		padded to 20 bytes, as by an old perf
+ *	map-id TIME PID START SIZE OFFSET ID PATH	with a build id of one word
+ *	feature NUMBER TEXT		with --pipe
  *	trace FILE BYTES		the stacks of tests/lib/trace.h, over and over
+ *
+ * With --pipe and --more-fields, these apply to the samples that follow:
+ *
+ *	event TYPE CONFIG PERIOD [NAME]	a PERIOD of 0 is frequency mode
+ *	period PERIOD
  */
 #include <err.h>
 #include <zstd.h>
@@ -36,6 +43,8 @@ struct writer {
 	GByteArray *body;
 	GByteArray *build_ids;
 	uint64_t written;
+	uint64_t event_id;
+	uint64_t period;
 };
 
 #define WORDS(...) (uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })
@@ -110,6 +119,17 @@ static void write_map(struct writer *writer, const uint64_t *numbers, const char
 	end_sideband(writer, PERF_RECORD_MMAP2, 0, numbers[0], numbers[1]);
 }
 
+static void write_map_with_id(struct writer *writer, const uint64_t *numbers, const char *path)
+{
+	put(writer, WORDS(PAIR(numbers[1], numbers[1]), numbers[2], numbers[3], numbers[4]));
+	put(writer, &(uint32_t){ sizeof(uint64_t) }, sizeof(uint32_t));
+	put(writer, WORDS(GUINT64_TO_BE(numbers[5]), 0));
+	put(writer, (uint32_t[]){ 0, 5, 2 }, 3 * sizeof(uint32_t));
+	put_text(writer, path);
+	end_sideband(writer, PERF_RECORD_MMAP2, PERF_RECORD_MISC_MMAP_BUILD_ID, numbers[0],
+		     numbers[1]);
+}
+
 static void write_exec(struct writer *writer, uint64_t time, uint64_t pid)
 {
 	put(writer, WORDS(PAIR(pid, pid)));
@@ -121,11 +141,12 @@ static void write_sample(struct writer *writer, uint64_t time, uint64_t pid,
 			 const struct trace_stack *stack)
 {
 	if (writer->more_fields)
-		put(writer, WORDS(EVENT_ID));
+		put(writer, WORDS(writer->event_id));
 	put(writer, WORDS(stack->branches[0].to, PAIR(pid, pid), time));
 	/* The CPU, the period, a group of one counter, a call chain and raw data. */
 	if (writer->more_fields)
-		put(writer, WORDS(0, 1000, 1, 5, time, EVENT_ID, 1, PERF_CONTEXT_USER, PAIR(4, 0)));
+		put(writer, WORDS(0, writer->period, 1, 5, time, EVENT_ID, 1, PERF_CONTEXT_USER,
+				  PAIR(4, 0)));
 	put(writer, WORDS(stack->depth));
 	if (writer->more_fields)
 		put(writer, WORDS(3)); /* the hardware's index */
@@ -195,6 +216,46 @@ static void write_build_id(struct writer *writer, const char *hex, const char *p
 	g_byte_array_set_size(writer->body, 0);
 }
 
+static struct perf_event_attr first_attr(const struct writer *writer)
+{
+	return (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER5,
+		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+		.sample_period = 100003,
+		.sample_type = BASIC_FIELDS | (writer->more_fields ? MORE_FIELDS : 0),
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.sample_id_all = 1,
+		.branch_sample_type =
+			writer->filter | (writer->more_fields ? PERF_SAMPLE_BRANCH_HW_INDEX : 0),
+	};
+}
+
+static void put_sized_text(struct writer *writer, const char *text)
+{
+	put(writer, &(uint32_t){ (strlen(text) + 8) / 8 * 8 }, sizeof(uint32_t));
+	put_text(writer, text);
+}
+
+/* `numbers` are those of an event line. */
+static void write_event(struct writer *writer, const uint64_t *numbers, const char *name)
+{
+	struct perf_event_attr attr = first_attr(writer);
+
+	attr.type = numbers[0];
+	attr.config = numbers[1];
+	attr.freq = !numbers[2];
+	attr.sample_period = numbers[2] ?: 4000;
+	writer->event_id++;
+	put(writer, &attr, attr.size);
+	put(writer, WORDS(writer->event_id));
+	end_record(writer, RECORD_ATTR, 0);
+	put(writer, WORDS(FEATURE_EVENT_NAMES, PAIR(1, attr.size)));
+	put(writer, &attr, attr.size);
+	put(writer, &(uint32_t){ 0 }, sizeof(uint32_t)); /* no ids */
+	put_sized_text(writer, name ?: "");
+	end_record(writer, RECORD_FEATURE, 0);
+}
+
 static void run_line(struct writer *writer, char *line)
 {
 	g_auto(GStrv) words = NULL;
@@ -207,6 +268,17 @@ static void run_line(struct writer *writer, char *line)
 		numbers[i - 1] = g_ascii_strtoull(words[i], NULL, 16);
 	if (g_str_equal(words[0], "map") && count == 8) {
 		write_map(writer, numbers, words[7]);
+	} else if (g_str_equal(words[0], "map-id") && count == 8) {
+		write_map_with_id(writer, numbers, words[7]);
+	} else if (g_str_equal(words[0], "event") && count >= 4) {
+		write_event(writer, numbers, words[4]);
+	} else if (g_str_equal(words[0], "period")) {
+		writer->period = numbers[0];
+	} else if (g_str_equal(words[0], "feature") && count == 3) {
+		put(writer, WORDS(numbers[0]));
+		put_sized_text(writer, words[2]);
+		put(writer, &(uint32_t){ 0 }, sizeof(uint32_t));
+		end_record(writer, RECORD_FEATURE, 0);
 	} else if (g_str_equal(words[0], "exec")) {
 		write_exec(writer, numbers[0], numbers[1]);
 	} else if (g_str_equal(words[0], "fork") || g_str_equal(words[0], "exit")) {
@@ -234,16 +306,7 @@ static void run_line(struct writer *writer, char *line)
 
 static void write_front(struct writer *writer, struct perf_header *header)
 {
-	struct perf_event_attr attr = {
-		.size = PERF_ATTR_SIZE_VER5,
-		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-		.sample_period = 100003,
-		.sample_type = BASIC_FIELDS | (writer->more_fields ? MORE_FIELDS : 0),
-		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED,
-		.sample_id_all = 1,
-		.branch_sample_type =
-			writer->filter | (writer->more_fields ? PERF_SAMPLE_BRANCH_HW_INDEX : 0),
-	};
+	struct perf_event_attr attr = first_attr(writer);
 
 	memcpy(header->magic, PERF_MAGIC, sizeof(header->magic));
 	header->size = writer->pipe ? PIPE_HEADER_BYTES : sizeof(*header);
@@ -278,6 +341,8 @@ int main(int argc, char **argv)
 	g_autoptr(GByteArray) body = g_byte_array_new();
 	g_autoptr(GByteArray) build_ids = g_byte_array_new();
 	struct writer writer = { .filter = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER,
+				 .event_id = EVENT_ID,
+				 .period = 1000,
 				 .body = body,
 				 .build_ids = build_ids };
 	const GOptionEntry entries[] = {

@@ -120,6 +120,9 @@ static const struct flag llvm_profgen_flags[] = {
 	  "its separate debug file" },
 	{ "perfdata", VALUE, set_text, FIELD(input), NULL, "a perf.data file, or stored counts" },
 	{ "pd", VALUE, set_text, FIELD(input) },
+	{ "perfscript", VALUE, set_text, FIELD(input), NULL,
+	  "the text of perf script -F ip,brstack --show-mmap-events" },
+	{ "ps", VALUE, set_text, FIELD(input) },
 	{ "output", VALUE, set_text, FIELD(output), NULL, "where to write" },
 	{ "o", VALUE, set_text, FIELD(output) },
 	{ "format", VALUE, set_llvm_format, FIELD(request.options.format), "extbinary",
@@ -138,8 +141,7 @@ static const struct flag llvm_profgen_flags[] = {
 	{ "fill-zero-for-all-funcs", SWITCH, require_off },
 	{ "trim-cold-profile", SWITCH, require_off },
 	{ "update-total-samples", SWITCH, require_off },
-	{ "perfscript", VALUE, .help = USE_PERFDATA },
-	{ "ps", VALUE, .help = USE_PERFDATA },
+
 	{ "unsymbolized-profile", VALUE, .help = USE_PERFDATA },
 	{ "up", VALUE, .help = USE_PERFDATA },
 	{ "dwp", VALUE, .help = "Put the package beside the binary, as BINARY.dwp." },
@@ -169,7 +171,7 @@ static bool finish_llvm_profgen(struct conversion *conversion, GError **error)
 	if (conversion->request.options.format != &format_llvm)
 		conversion->request.options.symbol_list = false;
 	return require(conversion->binary, "--binary ELF", error) &&
-	       require(conversion->input, "--perfdata FILE", error) &&
+	       require(conversion->input, "--perfdata FILE or --perfscript FILE", error) &&
 	       require(conversion->output, "--output FILE", error);
 }
 

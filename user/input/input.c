@@ -53,8 +53,13 @@ bool input_open(const struct input_options *options, const GPtrArray *names,
 {
 	auto_ptr(input) input = input_create(options, listener);
 	g_autoptr(GPtrArray) below = g_ptr_array_new_with_free_func(store_free);
-	const struct search search = { names,		&options->filter,     listener,
-				       .stores = below, .start = forget_sums, .visit = sum_build,
+	const struct search search = { names,
+				       &options->filter,
+				       listener,
+				       .binaries = options->binaries,
+				       .stores = below,
+				       .start = forget_sums,
+				       .visit = sum_build,
 				       .context = input };
 
 	if (!search_run(&search, error))

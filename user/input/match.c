@@ -52,16 +52,6 @@ static bool refuse_other_build(const GPtrArray *sums, const struct binary *binar
 	return list_binaries(sums, error);
 }
 
-static const char *find_misfit(const struct counts *counts, const struct binary *binary)
-{
-	g_autoptr(GPtrArray) tables = g_ptr_array_new();
-
-	ptr_array_for_each(const struct stratum, stratum, counts->strata)
-		g_ptr_array_add(tables, stratum->edges);
-	return misfit_find(binary, tables,
-			   counts->segments->len ? (void *)counts->segments->data : NULL);
-}
-
 /* The sums are in the order of their ids, so thousands of binaries do not each pass over all. */
 static GPtrArray *find_by_prefix(const GPtrArray *sums, const char *prefix)
 {
@@ -152,7 +142,9 @@ static bool match_by_name(const struct input *input, GPtrArray *namesakes, struc
 		return list_binaries(namesakes, error);
 	}
 	ptr_array_for_each(const struct counts, namesake, namesakes) {
-		const char *misfit = find_misfit(namesake, binary);
+		const char *misfit = misfit_find_in_counts(
+			binary, namesake,
+			namesake->segments->len ? (void *)namesake->segments->data : NULL);
 
 		if (misfit)
 			return fail_with(error,

@@ -237,11 +237,15 @@ bool merge_run(const struct input_options *options, const char *directory,
 	g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(store_free);
 	struct merge merge = { store, { options->threads }, build_ids };
 	const struct merge_totals *totals = &merge.totals;
-	const struct search search = {
-		options->names,	      &options->filter,	 listener,
-		.extra_tree = counts, .stores = sources, .start = start_merge,
-		.visit = merge_build, .context = &merge
-	};
+	const struct search search = { options->names,
+				       &options->filter,
+				       listener,
+				       .binaries = options->binaries,
+				       .extra_tree = counts,
+				       .stores = sources,
+				       .start = start_merge,
+				       .visit = merge_build,
+				       .context = &merge };
 	auto_fd int lock = -1;
 
 	if (!store_lock_counts(store, &lock, error) || !search_run(&search, error))

@@ -23,10 +23,12 @@ static enum operand_kind recognize(const void *start, size_t size)
 {
 	if (size < PERFDATA_MAGIC_BYTES)
 		return OPERAND_PROFILE;
-	if (!memcmp(start, COUNTS_SIGNATURE, strlen(COUNTS_SIGNATURE)) ||
-	    perfdata_recognizes(start))
-		return OPERAND_COUNTS;
-	return memcmp(start, ELFMAG, SELFMAG) ? OPERAND_PROFILE : OPERAND_BINARY;
+	if (!memcmp(start, ELFMAG, SELFMAG))
+		return OPERAND_BINARY;
+	return !memcmp(start, COUNTS_SIGNATURE, strlen(COUNTS_SIGNATURE)) ||
+			       perfdata_recognizes(start, size)
+		       ? OPERAND_COUNTS
+		       : OPERAND_PROFILE;
 }
 
 /* The readers of counts and binaries take a path, and only the first knows "-". */
@@ -51,16 +53,19 @@ static bool keep_copy(struct operand *operand, const GString *contents, GError *
 static bool examine(struct operand *operand, GError **error)
 {
 	g_autoptr(GString) contents = g_string_new(NULL);
-	uint8_t magic[PERFDATA_MAGIC_BYTES];
+	g_autofree uint8_t *head = g_malloc(PERFDATA_HEAD_BYTES);
 	struct stat status;
 
 	if (fstat(operand->fd, &status) < 0)
 		return fail_reading(error, errno);
 	if (S_ISDIR(status.st_mode))
 		return true;
-	if (S_ISREG(status.st_mode) &&
-	    pread(operand->fd, magic, sizeof(magic), 0) == sizeof(magic) &&
-	    (operand->kind = recognize(magic, sizeof(magic))) != OPERAND_PROFILE) {
+
+	ssize_t length =
+		S_ISREG(status.st_mode) ? pread(operand->fd, head, PERFDATA_HEAD_BYTES, 0) : 0;
+
+	operand->kind = recognize(head, MAX(length, 0));
+	if (operand->kind != OPERAND_PROFILE) {
 		if (operand->kind == OPERAND_BINARY && !strcmp(operand->path, "-"))
 			reach_through_fd(operand);
 		return true;

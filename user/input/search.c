@@ -6,6 +6,7 @@
 
 #include "base/read.h"
 #include "base/wording.h"
+#include "counts/file.h"
 #include "input/repeats.h"
 #include "perfdata/perfdata.h"
 #include "store/store.h"
@@ -160,14 +161,17 @@ static bool hold_bytes(struct scan *scan, GBytes *bytes, const char *name,
 }
 
 /* Imports are held as files would be, which is a small fraction of their size as counts. */
-static bool import(struct scan *scan, int fd, const char *name, const uint8_t *magic,
+static bool import(struct scan *scan, int fd, const char *name, const GByteArray *head,
 		   GError **error)
 {
 	g_autoptr(GPtrArray) imported = g_ptr_array_new_with_free_func(counts_free);
+	const GPtrArray *binaries = scan->search->binaries;
+	const struct perfdata_input input = { fd, name, head,
+					      binaries && binaries->len == 1 ? binaries->pdata[0]
+									     : NULL };
 	uint8_t former_run_id[RUN_ID_BYTES];
 
-	if (!perfdata_import(fd, name, magic, scan->search->listener, imported, former_run_id,
-			     error))
+	if (!perfdata_import(&input, scan->search->listener, imported, former_run_id, error))
 		return false;
 	for (unsigned int i = 0; i < imported->len; i++) {
 		g_autoptr(GBytes) bytes = NULL;
@@ -179,17 +183,30 @@ static bool import(struct scan *scan, int fd, const char *name, const uint8_t *m
 	return true;
 }
 
+/* As much as tells the kind of input, which for counts is only their signature. NULL with errno. */
+static GByteArray *read_head(int fd)
+{
+	g_autofree uint8_t *bytes = g_malloc(PERFDATA_HEAD_BYTES);
+	ssize_t length = read_fully(fd, bytes, PERFDATA_MAGIC_BYTES), more = 0;
+
+	if (length == PERFDATA_MAGIC_BYTES &&
+	    memcmp(bytes, COUNTS_SIGNATURE, strlen(COUNTS_SIGNATURE)) != 0)
+		more = read_fully(fd, bytes + length, PERFDATA_HEAD_BYTES - length);
+	return length < 0 || more < 0
+		       ? NULL
+		       : g_byte_array_new_take(g_steal_pointer(&bytes), length + more);
+}
+
 static bool read_stream(struct scan *scan, int fd, const char *name, GError **error)
 {
 	g_autoptr(GBytes) bytes = NULL;
-	uint8_t magic[PERFDATA_MAGIC_BYTES];
-	ssize_t length = read_fully(fd, magic, sizeof(magic));
+	g_autoptr(GByteArray) head = read_head(fd);
 
-	if (length < 0)
+	if (!head)
 		return fail_reading(error, errno);
-	if (length == sizeof(magic) && perfdata_recognizes(magic))
-		return import(scan, fd, name, magic, error);
-	return counts_read_rest(fd, magic, length, EXTENT_WHOLE, &bytes, error) &&
+	if (perfdata_recognizes(head->data, head->len))
+		return import(scan, fd, name, head, error);
+	return counts_read_rest(fd, head->data, head->len, EXTENT_WHOLE, &bytes, error) &&
 	       hold_bytes(scan, bytes, name, NULL, error);
 }
 
@@ -208,11 +225,10 @@ static bool scan_stream(struct scan *scan, const char *input, GError **error)
 
 static bool is_perfdata(const char *path)
 {
-	uint8_t magic[PERFDATA_MAGIC_BYTES];
 	auto_fd int fd = open_regular_file(path);
+	g_autoptr(GByteArray) head = fd < 0 ? NULL : read_head(fd);
 
-	return fd >= 0 && read_fully(fd, magic, sizeof(magic)) == sizeof(magic) &&
-	       perfdata_recognizes(magic);
+	return head && perfdata_recognizes(head->data, head->len);
 }
 
 static bool scan_input(struct scan *scan, const char *input, GError **error)

@@ -1,6 +1,7 @@
 /*
  * Finding the counts that INPUT operands stand for: stores, other trees of .spgo files, single
- * files, perf.data, and "-" for standard input. Each part counts once, in its newest generation.
+ * files, perf.data or its text, and "-" for standard input. Each part counts once, in its newest
+ * generation.
  */
 #pragma once
 
@@ -10,6 +11,7 @@ struct search {
 	const GPtrArray *names;
 	const struct filter *filter; /* may be NULL */
 	const struct listener *listener;
+	const GPtrArray *binaries; /* that the user has named; may be NULL */
 	bool is_repeated;	/* so pipes and perf.data, which are spent or slow, are refused */
 	const char *extra_tree; /* taken too, unfiltered, if it is there; it may hold nothing */
 	GPtrArray *stores; /* unless it is NULL, this gets each struct store below an operand */

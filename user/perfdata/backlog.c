@@ -8,7 +8,7 @@
 /* A round of perf's default buffers on 64 busy CPUs. */
 #define BUFFER_BYTES (12U << 20)
 
-_Static_assert(MAX_EVENTS <= UINT16_MAX, "an event's index fits a held sample");
+_Static_assert(MAX_EVENTS <= 1U << EVENT_INDEX_BITS, "an event's index fits a held sample");
 
 void backlog_init(struct backlog *backlog)
 {
@@ -79,6 +79,21 @@ static size_t hold_branches(const struct sample *sample, struct held_branch *hel
 	return kept;
 }
 
+/* Some processors record the newest branch twice. One that leads forward cannot follow itself. */
+static size_t drop_doubled_branch(struct held_branch *held, size_t depth)
+{
+	if (depth < 2)
+		return depth;
+
+	uint64_t from = held[0].from_and_flag & ADDRESS_MASK;
+
+	if (from != (held[1].from_and_flag & ADDRESS_MASK) || held[0].to != held[1].to ||
+	    from < PLACE_STAND_INS || held[0].to <= from)
+		return depth;
+	memmove(held, held + 1, (depth - 1) * sizeof(*held));
+	return depth - 1;
+}
+
 static size_t held_size(size_t depth)
 {
 	return sizeof(struct held_sample) + depth * sizeof(struct held_branch);
@@ -102,9 +117,9 @@ bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned 
 	if (sample->event->source == SOURCE_IP)
 		held->branches[0] = (struct held_branch){ PLACE_NONE, classify(sample->ip) };
 	else
-		depth = hold_branches(sample, held->branches);
-	*held = (struct held_sample){ sample->time_ns, sample->pid, sample->event->index, half,
-				      depth };
+		depth = drop_doubled_branch(held->branches, hold_branches(sample, held->branches));
+	*held = (struct held_sample){ sample->time_ns, sample->pid, sample->event->index,
+				      sample->band,    half,	    depth };
 	backlog->used += depth ? held_size(depth) : 0;
 	return true;
 }

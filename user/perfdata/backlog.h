@@ -18,12 +18,15 @@ struct held_branch {
 	uint64_t to;
 };
 
+#define EVENT_INDEX_BITS 12
+
 struct held_sample {
 	uint64_t time_ns;
 	uint32_t pid;
-	uint16_t event_index;
-	uint16_t half : 1;
-	uint16_t depth : 15;	       /* a record has room for no more */
+	uint32_t event_index : EVENT_INDEX_BITS;
+	uint32_t band : BAND_BITS;
+	uint32_t half : 1;
+	uint32_t depth : 12;	       /* a record has room for no more */
 	struct held_branch branches[]; /* newest first */
 };
 

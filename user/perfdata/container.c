@@ -218,23 +218,36 @@ static bool read_thread_files(const struct reading *reading, const char *path)
 	}
 }
 
-bool container_read(int fd, const char *path, const uint8_t *magic, const struct listener *listener,
-		    struct recording *recording, struct container *container, GError **error)
+bool container_has_magic(const uint8_t *head, size_t size)
+{
+	size_t length = strlen(PERF_MAGIC);
+
+	return size >= length &&
+	       (!memcmp(head, PERF_MAGIC, length) || !memcmp(head, PERF_MAGIC_SWAPPED, length) ||
+		!memcmp(head, PERF_MAGIC_OBSOLETE, length));
+}
+
+bool container_read(int fd, const char *path, const GByteArray *head,
+		    const struct listener *listener, struct recording *recording,
+		    struct container *container, GError **error)
 {
 	g_autoptr(XXH3_state_t) hash = XXH3_createState();
 	g_autoptr(GByteArray) front = g_byte_array_new();
+	bool is_text = !container_has_magic(head->data, head->len);
 	XXH128_canonical_t digest;
 
 	XXH3_128bits_reset(hash);
 
-	auto_ptr(stream) stream = stream_create(fd, magic, strlen(PERF_MAGIC), hash);
+	auto_ptr(stream) stream = stream_create(fd, head->data, head->len, is_text ? NULL : hash);
 	struct reading reading = { stream, recording, container, error, .front = front };
 	PROGRESS_SCOPE(listener);
 
 	stream_tell_progress(stream, listener, path);
 
-	bool ok = read_stream(&reading);
+	bool ok = is_text ? script_read(&container->script, stream, recording, hash, error)
+			  : read_stream(&reading);
 
+	container->truncated |= container->script.truncated;
 	if (ok)
 		stream_read(stream, NULL, UINT64_MAX);
 	if (!check_reads(stream, ok, error) ||

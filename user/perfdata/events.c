@@ -6,6 +6,8 @@
 #include "base/clock.h"
 
 #define MEAN_PERIOD_BITS 6
+/* The periods with which the kernel starts are tiny, and would inflate all other weights. */
+#define MOST_BELOW_MEAN_PERIOD 8
 #define WORD sizeof(uint64_t)
 
 #define KNOWN_READ_FORMATS                                                                  \
@@ -115,8 +117,7 @@ static char *object_to_event(const struct perf_event_attr *attr)
 			"samples a tracepoint, breakpoint or software event, which does not follow "
 			"where code runs; record with perf record -b, or -e cpu-clock");
 	if (counts_misses(attr))
-		return g_strdup("samples caches, misses or stalls, which do not tell how often "
-				"code runs; record with perf record -b, or -e cycles");
+		return g_strdup(OBJECTION_TO_MISHAPS);
 	if (!(attr->sample_type & PERF_SAMPLE_TID) ||
 	    !(has_branches || attr->sample_type & PERF_SAMPLE_IP))
 		return g_strdup("has samples without a process or an address; record with perf "
@@ -219,6 +220,21 @@ static void read_branches(const struct perf_event_attr *attr, struct reader *bod
 	sample->branches = read_array(body, sample->depth, sizeof(struct perf_branch_entry));
 }
 
+/* Cycles pass at much the same rate whatever runs, so the kernel has no cause to vary the period.
+ */
+static unsigned int choose_band(const struct perf_event_attr *attr, uint64_t period)
+{
+	bool counts_cycles = attr->type == PERF_TYPE_HARDWARE &&
+			     (attr->config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
+
+	if (!attr->freq || is_clock(attr) || counts_cycles || period < 2)
+		return 0;
+
+	unsigned int octave = g_bit_storage(period) - 1;
+
+	return 2 * octave + (period >> (octave - 1) & 1);
+}
+
 bool events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
 			 GError **error)
 {
@@ -245,6 +261,7 @@ bool events_parse_sample(const struct events *events, struct reader body, struct
 		   WORD);
 	if (type & PERF_SAMPLE_PERIOD)
 		sample->period = read_as(&body, uint64_t);
+	sample->band = choose_band(&event->attr, sample->period);
 	if (event->source == SOURCE_LBR)
 		read_branches(&event->attr, &body, sample);
 	return !body.flaw || damaged(error, "a sample is shorter than its fields");
@@ -279,7 +296,18 @@ uint64_t events_record_time(const struct events *events, struct reader body)
 				       : TIME_UNKNOWN;
 }
 
-uint64_t event_period(const struct event *event)
+static uint64_t mean_period(const struct band *bands, size_t count)
+{
+	double samples = 0, sum = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		samples += (double)bands[i].samples;
+		sum += bands[i].period_sum;
+	}
+	return (uint64_t)CLAMP(sum / MAX(samples, 1), 1, 0x1p63);
+}
+
+uint64_t event_period(const struct event *event, unsigned int band)
 {
 	if (!event->attr.freq)
 		return MAX(event->attr.sample_period, 1);
@@ -287,7 +315,9 @@ uint64_t event_period(const struct event *event)
 	if (is_clock(&event->attr))
 		return MAX(NS_PER_SECOND / MAX(event->attr.sample_freq, 1), 1);
 
-	uint64_t mean = MAX(event->period_sum / MAX(event->samples, 1), 1);
+	uint64_t least =
+		mean_period(event->bands, G_N_ELEMENTS(event->bands)) / MOST_BELOW_MEAN_PERIOD;
+	uint64_t mean = MAX(mean_period(&event->bands[band], 1), least);
 	int dropped_bits = MAX((int)g_bit_storage(mean) - MEAN_PERIOD_BITS, 0);
 
 	return mean >> dropped_bits << dropped_bits;
@@ -296,6 +326,6 @@ uint64_t event_period(const struct event *event)
 uint64_t event_sample_ns(const struct event *event)
 {
 	if (is_clock(&event->attr))
-		return event_period(event);
+		return event_period(event, 0);
 	return event->attr.freq ? NS_PER_SECOND / MAX(event->attr.sample_freq, 1) : 0;
 }

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "counts/edge_table.h"
+#include "perfdata/origin.h"
 
 static void share_clear(void *share)
 {
-	edge_table_destroy(((struct file_share *)share)->edges);
+	for (size_t i = 0; i < POSITIONS; i++)
+		edge_table_destroy(((struct file_share *)share)->edges[i]);
 }
 
 /* The address spaces are gone by now, so nothing else refers to it. */
@@ -24,6 +26,7 @@ void recorded_files_init(struct recorded_files *files)
 {
 	files->all = g_ptr_array_new_with_free_func(file_destroy);
 	files->by_key = string_set_create();
+	files->build_ids = string_map_create(g_free);
 	files->by_path = string_map_create((GDestroyNotify)g_ptr_array_unref);
 }
 
@@ -31,6 +34,7 @@ void recorded_files_deinit(struct recorded_files *files)
 {
 	g_hash_table_unref(files->by_path);
 	g_hash_table_unref(files->by_key);
+	g_hash_table_unref(files->build_ids);
 	g_ptr_array_unref(files->all);
 }
 
@@ -47,7 +51,9 @@ static struct recorded_file *add_file(struct recorded_files *files,
 	};
 	g_array_set_clear_func(file->shares, share_clear);
 	g_ptr_array_add(files->all, file);
-	if (!file->build_id)
+	if (file->build_id)
+		build_ids_add(files->build_ids, file->path, file->build_id);
+	else
 		string_map_append(files->by_path, file->path, file);
 	return file;
 }
@@ -93,14 +99,18 @@ void recorded_file_note_mapping(struct recorded_file *file, uint64_t file_offset
 	file->mapped = (struct segment){ start, start, end - start };
 }
 
-struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event)
+struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event,
+				       unsigned int band)
 {
 	array_for_each(struct file_share, share, file->shares) {
-		if (share->event == event)
+		if (share->event == event && share->band == band)
 			return share;
 	}
 
-	struct file_share added = { .event = event, .edges = edge_table_create() };
+	struct file_share added = { event, band };
+
+	for (size_t i = 0; i < POSITIONS; i++)
+		added.edges[i] = edge_table_create();
 
 	g_array_append_val(file->shares, added);
 	return &g_array_index(file->shares, struct file_share, file->shares->len - 1);

@@ -12,12 +12,21 @@ struct file_identity {
 	uint64_t inode_generation;
 };
 
-/* One event's counts in a file. */
+/* Whether a stack's first two entries can be trusted depends on the processor: see errata.h. */
+enum stack_position {
+	POSITION_NEWEST,
+	POSITION_SECOND,
+	POSITION_OLDER,
+	POSITIONS,
+};
+
+/* The counts of one band of an event in a file. */
 struct file_share {
 	const struct event *event;
+	unsigned int band;
 	uint64_t samples[HALVES];
 	uint64_t entries; /* that lead into the file */
-	struct edge_table *edges;
+	struct edge_table *edges[POSITIONS];
 };
 
 struct recorded_file {
@@ -31,9 +40,10 @@ struct recorded_file {
 };
 
 struct recorded_files {
-	GPtrArray *all;	     /* struct recorded_file, in order of appearance */
-	GHashTable *by_key;  /* path, inode and build id */
-	GHashTable *by_path; /* a GPtrArray of those that came without a build id */
+	GPtrArray *all;	       /* struct recorded_file, in order of appearance */
+	GHashTable *by_key;    /* path, inode and build id */
+	GHashTable *by_path;   /* a GPtrArray of those that came without a build id */
+	GHashTable *build_ids; /* by path, from the other ones; "" where a path has several */
 };
 
 void recorded_files_init(struct recorded_files *files);
@@ -47,4 +57,5 @@ struct recorded_file *recorded_files_get(struct recorded_files *files,
 void recorded_file_note_mapping(struct recorded_file *file, uint64_t file_offset, uint64_t size);
 
 /* Finds or adds the share, which is valid until the next call for this file. */
-struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event);
+struct file_share *recorded_file_share(struct recorded_file *file, const struct event *event,
+				       unsigned int band);

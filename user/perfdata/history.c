@@ -17,6 +17,7 @@ struct history {
 	uint64_t forgotten_ns; /* nothing is known of the time before */
 	size_t facts;	       /* mappings, views and threads, at most */
 	size_t facts_kept;     /* by the last history_forget() */
+	bool has_replaced_a_file;
 };
 
 static struct view *view_at(const struct process *process, size_t index)
@@ -106,8 +107,11 @@ static void add_mapping(struct history *history, struct process *process, struct
 
 	/* A JIT maps without end. Only where that covers a file does it matter when. */
 	mapping.mapped_ns = is_file ? time_ns : 0;
-	if ((space_map_at((struct space *)view.space, &mapping, time_ns) || is_file) &&
-	    time_ns > latest_view(process)->since_ns)
+
+	bool replaces = space_map_at((struct space *)view.space, &mapping, time_ns);
+
+	history->has_replaced_a_file |= replaces && is_file;
+	if ((replaces || is_file) && time_ns > latest_view(process)->since_ns)
 		g_array_append_val(process->views, view);
 }
 
@@ -188,6 +192,11 @@ bool history_find(const struct history *history, uint32_t pid, uint64_t time_ns,
 		return false;
 	*view = *view_at(process, count - 1);
 	return true;
+}
+
+bool history_has_replaced_a_file(const struct history *history)
+{
+	return history->has_replaced_a_file;
 }
 
 bool history_wants_to_forget(const struct history *history)

@@ -39,6 +39,9 @@ bool history_advance(struct history *history, uint64_t time_ns, GError **error);
 /* False if the process is not known at that time. The view is valid until history_forget(). */
 bool history_find(const struct history *history, uint32_t pid, uint64_t time_ns, struct view *view);
 
+/* Whether a file has been mapped over another one, in any process. */
+bool history_has_replaced_a_file(const struct history *history);
+
 /* Whether enough has happened since the last history_forget() to pay for another. */
 bool history_wants_to_forget(const struct history *history);
 void history_forget(struct history *history, uint64_t before_ns);

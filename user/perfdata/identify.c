@@ -86,9 +86,30 @@ static bool fits_code(const struct binary *binary, const struct recorded_file *f
 {
 	g_autoptr(GPtrArray) tables = g_ptr_array_new();
 
-	array_for_each(const struct file_share, share, file->shares)
-		g_ptr_array_add(tables, share->edges);
+	array_for_each(const struct file_share, share, file->shares) {
+		for (size_t i = 0; i < POSITIONS; i++)
+			g_ptr_array_add(tables, share->edges[i]);
+	}
 	return !misfit_find(binary, tables, &file->mapped);
+}
+
+/* A mapping without an inode does not show that its path had another file. */
+static bool are_one_file(const GPtrArray *namesakes)
+{
+	struct recorded_file *const *all = (struct recorded_file *const *)namesakes->pdata;
+
+	return namesakes->len == 1 || (namesakes->len == 2 && !all[0]->inode != !all[1]->inode);
+}
+
+/* The file, or else the same one with its inode. */
+static const struct recorded_file *best_known(const struct recording *recording,
+					      const struct recorded_file *file)
+{
+	const GPtrArray *namesakes = g_hash_table_lookup(recording->files.by_path, file->path);
+
+	if (file->build_id || file->inode || namesakes->len == 1 || !are_one_file(namesakes))
+		return file;
+	return namesakes->pdata[namesakes->pdata[0] == file];
 }
 
 static enum evidence weigh_evidence(const struct recording *recording,
@@ -102,21 +123,28 @@ static enum evidence weigh_evidence(const struct recording *recording,
 	const GPtrArray *namesakes = g_hash_table_lookup(recording->files.by_path, file->path);
 	const char *listed = g_hash_table_lookup(recording->origin.build_ids, file->path);
 	__int128 mapped_ns = mapped_by_unix_ns(recording, file, end_unix_ns);
-	bool is_contested = namesakes->len > 1 || (listed && !*listed);
+	const char *mapped = g_hash_table_lookup(recording->files.build_ids, file->path);
+	const struct recorded_file *known = best_known(recording, file);
+	bool is_contested = !are_one_file(namesakes) || (listed && !*listed);
 
 	if (listed && !is_contested) {
 		if (present && build_id_matches(listed, present->build_id) &&
 		    is_from_this_host(&recording->origin) &&
-		    took_its_place(present, file, mapped_ns, end_unix_ns))
+		    took_its_place(present, known, mapped_ns, end_unix_ns))
 			return EVIDENCE_CONFLICT;
 		*build_id = listed;
 		return EVIDENCE_BUILD_ID;
 	}
-	if (is_same_file(present, file, &recording->origin, mapped_ns) &&
+	if (is_same_file(present, known, &recording->origin, mapped_ns) &&
 	    (!is_contested || (file->inode && was_mapped_last(file, namesakes))) &&
 	    fits_code(present, file)) {
 		*build_id = present->build_id;
 		return EVIDENCE_SAME_FILE;
+	}
+	/* The kernel gives the inode in place of a build id whose page is not in memory. */
+	if (!is_contested && mapped && *mapped) {
+		*build_id = mapped;
+		return EVIDENCE_BUILD_ID;
 	}
 	return is_contested ? EVIDENCE_CONFLICT : EVIDENCE_NONE;
 }
@@ -146,10 +174,11 @@ struct counts *identify_file(const struct recording *recording, const struct rec
 
 	/* Two recordings may hold two builds of one inode and path, which a merge must keep apart.
 	 */
+	const struct recorded_file *known = best_known(recording, file);
 	g_autofree char *recording_name = g_base64_encode(run_id, RUN_ID_BYTES);
 	g_autofree char *description =
-		g_strdup_printf("%s %" PRIx64 ".%" PRIx64 " %s", recording_name, file->inode,
-				file->inode_generation, file->path);
+		g_strdup_printf("%s %" PRIx64 ".%" PRIx64 " %s", recording_name, known->inode,
+				known->inode_generation, file->path);
 	g_autofree char *stand_in = build_id_stand_in(description);
 	struct counts *counts = counts_create(build_id ?: stand_in, path);
 

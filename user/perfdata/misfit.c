@@ -106,3 +106,13 @@ const char *misfit_find(const struct binary *binary, const GPtrArray *tables,
 		       ? "its code has another size than what was mapped"
 		       : NULL;
 }
+
+const char *misfit_find_in_counts(const struct binary *binary, const struct counts *counts,
+				  const struct segment *mapped)
+{
+	g_autoptr(GPtrArray) tables = g_ptr_array_new();
+
+	ptr_array_for_each(const struct stratum, stratum, counts->strata)
+		g_ptr_array_add(tables, stratum->edges);
+	return misfit_find(binary, tables, mapped);
+}

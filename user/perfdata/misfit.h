@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "counts/counts.h"
 
 /*
  * Why they cannot, as a clause; or NULL. `tables` holds struct edge_table. `mapped` spans the
@@ -9,3 +10,7 @@
  */
 const char *misfit_find(const struct binary *binary, const GPtrArray *tables,
 			const struct segment *mapped);
+
+/* The same for all strata of `counts`. */
+const char *misfit_find_in_counts(const struct binary *binary, const struct counts *counts,
+				  const struct segment *mapped);

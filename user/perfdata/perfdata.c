@@ -3,10 +3,14 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "arch/errata.h"
 #include "base/clock.h"
+#include "binary/build_id.h"
+#include "counts/dropped_runs.h"
 #include "counts/edge_table.h"
 #include "perfdata/container.h"
 #include "perfdata/identify.h"
+#include "perfdata/misfit.h"
 
 #define MAX_PATHS_SHOWN 3
 
@@ -22,11 +26,10 @@ struct import {
 	GPtrArray *by_evidence[EVIDENCES]; /* struct counts */
 };
 
-bool perfdata_recognizes(const uint8_t magic[PERFDATA_MAGIC_BYTES])
+bool perfdata_recognizes(const uint8_t *head, size_t size)
 {
-	return !memcmp(magic, PERF_MAGIC, PERFDATA_MAGIC_BYTES) ||
-	       !memcmp(magic, PERF_MAGIC_SWAPPED, PERFDATA_MAGIC_BYTES) ||
-	       !memcmp(magic, PERF_MAGIC_OBSOLETE, PERFDATA_MAGIC_BYTES);
+	return container_has_magic(head, size) ||
+	       script_recognizes(head, MIN(size, PERFDATA_HEAD_BYTES));
 }
 
 /* perf notes the time of day only with -k. Otherwise the recording ended when it was written. */
@@ -46,11 +49,30 @@ static void set_times(struct import *import, int fd)
 								       recording->first_sample_ns));
 }
 
-static void add_share(struct counts *counts, const struct file_share *share)
+/* Without the newest entry, which may be a copy, the second one's run has no end. */
+static void add_edges(struct stratum *stratum, const struct file_share *share, bool trusts_newest)
+{
+	for (size_t position = trusts_newest ? POSITION_NEWEST : POSITION_SECOND;
+	     position < POSITIONS; position++) {
+		array_for_each(const struct edge_count, entry, share->edges[position]->entries) {
+			struct edge_count addend = *entry;
+
+			if (!trusts_newest && position == POSITION_SECOND) {
+				if (addend.edge.from == EDGE_NONE)
+					continue;
+				addend.edge.next = EDGE_NONE;
+			}
+			stratum_add(stratum, &addend);
+		}
+	}
+}
+
+static void add_share(struct counts *counts, const struct file_share *share, const struct cpu *cpu)
 {
 	const struct event *event = share->event;
+	bool trusts_newest = event->depth < 2 || !cpu_doubles_newest_branch(cpu);
 	struct stratum *stratum = counts_stratum(counts, event->source, event->name,
-						 event_period(event), event->depth);
+						 event_period(event, share->band), event->depth);
 	unsigned __int128 cpu_time_ns =
 		(unsigned __int128)event_sample_ns(event) * share->entries / event->depth +
 		stratum->cpu_time_ns;
@@ -59,8 +81,7 @@ static void add_share(struct counts *counts, const struct file_share *share)
 		stratum->samples[half] += share->samples[half];
 	stratum->cpu_time_ns = (uint64_t)cpu_time_ns;
 	stratum->cpu_time_wraps += (uint64_t)(cpu_time_ns >> 64);
-	array_for_each(const struct edge_count, entry, share->edges->entries)
-		stratum_add(stratum, entry);
+	add_edges(stratum, share, trusts_newest);
 }
 
 /*
@@ -92,6 +113,14 @@ static void describe(const struct import *import, struct counts *counts)
 	counts->end_unix_ns = import->end_unix_ns;
 }
 
+static void drop_unusable_shares(const struct recorded_file *file)
+{
+	for (unsigned int i = file->shares->len; i--;) {
+		if (g_array_index(file->shares, struct file_share, i).event->objection)
+			g_array_remove_index(file->shares, i);
+	}
+}
+
 /* Several files may be one build. */
 static void collect(struct import *import, GPtrArray *imported)
 {
@@ -101,6 +130,7 @@ static void collect(struct import *import, GPtrArray *imported)
 	ptr_array_for_each(const struct recorded_file, file, files) {
 		enum evidence evidence;
 
+		drop_unusable_shares(file);
 		if (!file->shares->len)
 			continue;
 
@@ -116,7 +146,7 @@ static void collect(struct import *import, GPtrArray *imported)
 			g_ptr_array_add(import->by_evidence[evidence], counts);
 		}
 		array_for_each(const struct file_share, share, file->shares)
-			add_share(counts, share);
+			add_share(counts, share, &import->recording->origin.cpu);
 		g_array_set_size(file->shares, 0);
 	}
 }
@@ -188,12 +218,83 @@ static void report_losses(const struct import *import)
 	if (recording->guest_samples)
 		tell_info(import->listener, "%s: skipped %" PRIu64 " samples of virtual machines",
 			  import->name, recording->guest_samples);
+	if (import->container.script.has_several_processes &&
+	    history_has_replaced_a_file(recording->history))
+		tell_warning(import->listener,
+			     "%s has processes that map different files at the same addresses, and "
+			     "does not say "
+			     "whose each sample is, so the latest mapping is taken. To be sure, "
+			     "give the "
+			     "perf.data file itself, or choose one process with perf script --pid.",
+			     import->name);
+}
+
+static void report_events(const struct import *import)
+{
+	const struct recording *recording = import->recording;
+	bool has_addresses = false, has_branches = false;
+
 	ptr_array_for_each(const struct event, event, recording->events.all) {
-		if (event->objection && event->samples)
+		if (!event->samples)
+			continue;
+		if (event->objection) {
 			tell_warning(import->listener,
 				     "%s: skipped %" PRIu64 " samples of the event %s, since it %s",
 				     import->name, event->samples, event->name, event->objection);
+			continue;
+		}
+		has_addresses |= event->source == SOURCE_IP;
+		has_branches |= event->source == SOURCE_LBR;
+		if (event->is_doubtful)
+			tell_warning(import->listener,
+				     "%s samples the event %s, which is not known here. The "
+				     "profile is right only if "
+				     "that counts branches, instructions or cycles.",
+				     import->name, event->name);
 	}
+	if (has_addresses && !has_branches)
+		tell_warning(
+			import->listener,
+			"%s has no branches, so how often code ran is estimated from where samples "
+			"fell, "
+			"which is coarser. Record with perf record -b, or with spgo-bpf record.",
+			import->name);
+}
+
+static bool check_runs(const struct import *import, GError **error)
+{
+	const struct tally_totals *totals = &import->recording->totals;
+
+	return dropped_runs_tell(
+		import->name, (double)totals->impossible_runs / (double)MAX(totals->runs, 1),
+		"go backwards or too far, so the branch records are faulty. Check that the "
+		"newest comes first and that no filter hides any, or record with spgo-bpf record.",
+		import->listener, error);
+}
+
+/* Nothing else shows that a text without mappings is of that binary. */
+static bool check_assumption(const struct import *import, const GPtrArray *imported, GError **error)
+{
+	const struct script *script = &import->container.script;
+	const char *misfit = imported->len ? NULL : "no address lies in its code";
+
+	if (!script->lacks_mappings)
+		return true;
+	ptr_array_for_each(const struct counts, counts, imported) {
+		if (build_id_matches(counts->build_id, script->binary->build_id))
+			misfit = misfit_find_in_counts(script->binary, counts, NULL);
+	}
+	if (misfit)
+		return fail_with(error,
+				 "has no mappings, and does not fit %s at the addresses where that "
+				 "was linked: %s. "
+				 "Name the very build that ran, and write the text with perf "
+				 "script -F ip,brstack --show-mmap-events.",
+				 script->binary->path, misfit);
+	tell_info(import->listener,
+		  "%s has no mappings, so its addresses are taken for those of %s", import->name,
+		  script->binary->path);
+	return true;
 }
 
 static void report_totals(const struct import *import)
@@ -212,6 +313,14 @@ static bool explain_emptiness(const struct import *import, GError **error)
 {
 	const struct recording *recording = import->recording;
 
+	const struct tally_totals *totals = &recording->totals;
+
+	if (recording->samples &&
+	    !(totals->in_files | totals->kernel | totals->generated | totals->unmapped))
+		return fail_with(
+			error,
+			"has no branches: every branch stack is empty, as in a virtual machine "
+			"without branch hardware; record with spgo-bpf record, which needs none");
 	if (recording->samples)
 		return fail_with(error,
 				 "has no samples in the code of a program or library; record for "
@@ -224,21 +333,26 @@ static bool explain_emptiness(const struct import *import, GError **error)
 	return fail_with(error, "has no samples; record for longer, while the program is busy");
 }
 
-bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGIC_BYTES],
-		     const struct listener *listener, GPtrArray *imported,
-		     uint8_t former_run_id[RUN_ID_BYTES], GError **error)
+bool perfdata_import(const struct perfdata_input *input, const struct listener *listener,
+		     GPtrArray *imported, uint8_t former_run_id[RUN_ID_BYTES], GError **error)
 {
+	auto_ptr(binary) binary = NULL;
 	auto_ptr(recording) recording = recording_create();
-	struct import import = { name, listener, recording };
+	struct import import = { input->name, listener, recording };
 
-	if (!container_read(fd, name, magic, listener, recording, &import.container, error) ||
+	if (input->binary && !container_has_magic(input->head->data, input->head->len))
+		import.container.script.binary = binary = binary_open_quietly(input->binary);
+	if (!container_read(input->fd, input->name, input->head, listener, recording,
+			    &import.container, error) ||
 	    !recording_finish(recording, error) ||
-	    (recording->events.all->len && !events_check(&recording->events, error)))
+	    (recording->events.all->len && !events_check(&recording->events, error)) ||
+	    !check_runs(&import, error))
 		return false;
 	report_losses(&import);
+	report_events(&import);
 	if (recording->samples)
 		report_totals(&import);
-	set_times(&import, fd);
+	set_times(&import, input->fd);
 	choose_part(&import);
 	memcpy(former_run_id, import.container.hash, RUN_ID_BYTES);
 	for (size_t i = 0; i < EVIDENCES; i++)
@@ -247,5 +361,6 @@ bool perfdata_import(int fd, const char *name, const uint8_t magic[PERFDATA_MAGI
 	report_evidence(&import);
 	for (size_t i = 0; i < EVIDENCES; i++)
 		g_ptr_array_unref(import.by_evidence[i]);
-	return imported->len || explain_emptiness(&import, error);
+	return check_assumption(&import, imported, error) &&
+	       (imported->len || explain_emptiness(&import, error));
 }

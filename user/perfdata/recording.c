@@ -2,6 +2,7 @@
 
 #include "base/mapped_path.h"
 #include "counts/edge_table.h"
+#include "perfdata/raw_events.h"
 
 struct recording *recording_create(void)
 {
@@ -71,7 +72,8 @@ static bool add_sample(struct recording *recording, const struct record *record,
 		return events_check(&recording->events, error);
 	if (event->objection)
 		return true;
-	event->period_sum += sample.period;
+	event->bands[sample.band].samples++;
+	event->bands[sample.band].period_sum += (double)sample.period;
 	event->depth = MAX(event->depth, sample.depth);
 	if (is_of_guest(record)) {
 		recording->guest_samples++;
@@ -281,5 +283,6 @@ bool recording_finish(struct recording *recording, GError **error)
 			return false;
 	}
 	tally_flush(recording->tally);
+	raw_events_judge(&recording->events, &recording->origin);
 	return true;
 }

@@ -45,5 +45,5 @@ DEFINE_AUTO_PTR(recording)
 /* Takes any record but a compressed one. */
 bool recording_add(struct recording *recording, struct record record, GError **error);
 
-/* Counts the samples that still wait. */
+/* Counts the samples that still wait, and judges the events. */
 bool recording_finish(struct recording *recording, GError **error);

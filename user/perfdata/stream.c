@@ -8,7 +8,8 @@ struct stream *stream_create(int fd, const void *head, size_t head_size, XXH3_st
 
 	*stream = (struct stream){ fd, hash, g_malloc(STREAM_BUFFER_BYTES), .end = head_size };
 	memcpy(stream->buffer, head, head_size);
-	XXH3_128bits_update(hash, head, head_size);
+	if (hash)
+		XXH3_128bits_update(hash, head, head_size);
 	return stream;
 }
 
@@ -54,7 +55,8 @@ static bool refill(struct stream *stream, size_t wanted)
 			stream->error_number = errno;
 		if (length <= 0)
 			return false;
-		XXH3_128bits_update(stream->hash, room, length);
+		if (stream->hash)
+			XXH3_128bits_update(stream->hash, room, length);
 		stream->end += length;
 	}
 	return true;
@@ -79,4 +81,22 @@ bool stream_read(struct stream *stream, void *bytes, uint64_t size)
 		size -= length;
 	}
 	return !size;
+}
+
+const char *stream_read_line(struct stream *stream, size_t *length)
+{
+	const uint8_t *feed;
+	size_t held;
+
+	do {
+		held = stream->end - stream->start;
+		feed = memchr(stream->buffer + stream->start, '\n', held);
+	} while (!feed && held < STREAM_BUFFER_BYTES && refill(stream, held + 1));
+
+	const uint8_t *line = stream->buffer + stream->start;
+
+	*length = feed ? (size_t)(feed + 1 - line) : held;
+	stream->start += *length;
+	stream->position += *length;
+	return *length ? (const char *)line : NULL;
 }

@@ -21,7 +21,8 @@ struct stream {
 	uint64_t size; /* 0 for a pipe */
 };
 
-/* `head` has been read from `fd` already. Neither `fd` nor `hash` becomes the stream's. */
+/* `head` has been read from `fd` already. Neither `fd` nor `hash`, which may be NULL, becomes the
+ * stream's. */
 struct stream *stream_create(int fd, const void *head, size_t head_size, XXH3_state_t *hash);
 
 /* From now on, tells how much of the file `name` has been read. Both must outlive the stream. */
@@ -36,3 +37,9 @@ const uint8_t *stream_peek(struct stream *stream, size_t size);
 
 /* Consumes `size` bytes, and copies them unless `bytes` is NULL. False if it ends first. */
 bool stream_read(struct stream *stream, void *bytes, uint64_t size);
+
+/*
+ * Consumes a line, whose text with its line feed is valid until the next call. The last line may
+ * lack that, and so does one that fills the buffer. NULL at the end.
+ */
+const char *stream_read_line(struct stream *stream, size_t *length);

@@ -6,13 +6,16 @@
 
 #define SLOT_BITS 17
 #define SLOTS (1U << SLOT_BITS)
-#define MAX_SCOPES (1U << 14) /* a scope's number lies above a slot's `from` */
+#define MAX_SCOPES (1U << 14)	  /* a scope's number lies above a slot's `from` */
+#define RUN_OF_SECOND (1U << 31)  /* in a slot's `run`, for POSITION_SECOND */
+#define RUN_IMPOSSIBLE (1U << 30) /* likewise, with TABLE_RUN_UNKNOWN */
 #define MAX_ENTRIES_PER_FLUSH (1U << 31)
 
 /* What gives the addresses of a slot their meaning. */
 struct scope {
 	struct view view; /* without a space for an unknown process */
 	const struct event *event;
+	size_t band;
 };
 
 struct tally {
@@ -32,7 +35,8 @@ static guint hash_scope(const void *key)
 {
 	const struct scope *scope = key;
 
-	return g_direct_hash(scope->view.space) * 31 + scope->view.since_ns + scope->event->index;
+	return g_direct_hash(scope->view.space) * 31 + scope->view.since_ns + scope->event->index +
+	       (scope->band << EVENT_INDEX_BITS);
 }
 
 static gboolean scopes_are_equal(const void *a, const void *b)
@@ -73,7 +77,8 @@ static uint64_t number_scope(struct tally *tally, const struct held_sample *samp
 {
 	struct scope *added = &tally->scopes[g_hash_table_size(tally->scope_set)];
 
-	*added = (struct scope){ .event = tally->events->all->pdata[sample->event_index] };
+	*added = (struct scope){ .event = tally->events->all->pdata[sample->event_index],
+				 .band = sample->band };
 	history_find(tally->history, sample->pid, sample->time_ns, &added->view);
 
 	const struct scope *known = g_hash_table_lookup(tally->scope_set, added);
@@ -102,6 +107,18 @@ static struct table_slot *find_slot(struct tally *tally, uint64_t from, uint64_t
 	}
 }
 
+static uint32_t mark_run(unsigned int position, uint64_t to, uint64_t newer_from)
+{
+	if (position == POSITION_NEWEST)
+		return TABLE_RUN_SAMPLE;
+
+	uint32_t run = sample_run(to, newer_from);
+
+	if (G_UNLIKELY(run == TABLE_RUN_UNKNOWN) && MIN(to, newer_from) >= PLACE_STAND_INS)
+		run |= RUN_IMPOSSIBLE;
+	return position == POSITION_SECOND ? run | RUN_OF_SECOND : run;
+}
+
 void tally_sample(const struct held_sample *sample, void *context)
 {
 	struct tally *tally = context;
@@ -117,7 +134,7 @@ void tally_sample(const struct held_sample *sample, void *context)
 	for (unsigned int i = 0; i < depth; i++) {
 		struct held_branch branch = sample->branches[i];
 		uint64_t from = branch.from_and_flag & ADDRESS_MASK;
-		uint32_t run = i ? sample_run(branch.to, newer_from) : TABLE_RUN_SAMPLE;
+		uint32_t run = mark_run(i, branch.to, newer_from);
 		struct table_slot *slot = find_slot(tally, from | scope, branch.to, run);
 
 		slot->count[half]++;
@@ -150,11 +167,26 @@ static struct branch_end locate(const struct tally *tally, const struct view *vi
 
 static struct file_share *share_at(const struct branch_end *end, const struct scope *scope)
 {
-	return recorded_file_share((struct recorded_file *)end->binary, scope->event);
+	return recorded_file_share((struct recorded_file *)end->binary, scope->event, scope->band);
 }
 
-static void flush_slot(const struct tally *tally, const struct table_slot *slot)
+/* Takes the marks of mark_run() off the slot. */
+static enum stack_position note_run(struct tally_totals *totals, struct table_slot *slot)
 {
+	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1];
+	bool is_second = slot->run & RUN_OF_SECOND, is_impossible = slot->run & RUN_IMPOSSIBLE;
+
+	slot->run &= ~(RUN_OF_SECOND | RUN_IMPOSSIBLE);
+	if (slot->run == TABLE_RUN_SAMPLE)
+		return POSITION_NEWEST;
+	totals->runs += is_impossible || slot->run >= TABLE_RUN_BASE ? entries : 0;
+	totals->impossible_runs += is_impossible ? entries : 0;
+	return is_second ? POSITION_SECOND : POSITION_OLDER;
+}
+
+static void flush_slot(const struct tally *tally, struct table_slot *slot)
+{
+	enum stack_position position = note_run(tally->totals, slot);
 	const struct scope *scope = &tally->scopes[slot->from >> ADDRESS_BITS];
 	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1], *total;
 	struct branch_end from = locate(tally, &scope->view, slot->from & ADDRESS_MASK, &total);
@@ -163,14 +195,14 @@ static void flush_slot(const struct tally *tally, const struct table_slot *slot)
 
 	*total += entries;
 	if (branch_departure(slot, &from, &to, &addend))
-		edge_table_add(share_at(&from, scope)->edges, &addend);
+		edge_table_add(share_at(&from, scope)->edges[position], &addend);
 	if (!to.binary)
 		return;
 
 	struct file_share *share = share_at(&to, scope);
 
 	if (branch_arrival(slot, &from, &to, scope->event->source, &addend))
-		edge_table_add(share->edges, &addend);
+		edge_table_add(share->edges[position], &addend);
 	share->entries += entries;
 	for (size_t half = 0; slot->run == TABLE_RUN_SAMPLE && half < HALVES; half++)
 		share->samples[half] += slot->count[half];

@@ -13,6 +13,10 @@ struct tally_totals {
 	uint64_t kernel;
 	uint64_t generated; /* and the vDSO */
 	uint64_t unmapped;
+
+	/* Of the pairs of neighbouring branches, where the program ran from one to the other. */
+	uint64_t runs;
+	uint64_t impossible_runs; /* that go backwards, or further than any code does */
 };
 
 /* All three must outlive it. */
