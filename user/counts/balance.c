@@ -68,24 +68,35 @@ static bool share_one_run(const GArray *shares)
 	return true;
 }
 
+static bool all_are_timed(const GArray *shares, const struct listener *listener)
+{
+	array_for_each(const struct share, share, shares) {
+		if (share->weighed->cpu_time_ns <= 0) {
+			tell_warning(
+				share_one_run(shares) ? NULL : listener,
+				"the CPU time of %s (build id %s) is not known, so the "
+				"binaries' counts are weighed by their periods alone. Record them "
+				"with one event to avoid a skew.",
+				share->counts->path, share->counts->build_id);
+			return false;
+		}
+	}
+	return true;
+}
+
 /* The most finely sampled one keeps its counts. */
 static void follow_cpu_time(GArray *shares, const struct listener *listener)
 {
+	bool are_timed = all_are_timed(shares, listener);
 	double least = INFINITY;
 
-	array_for_each(const struct share, share, shares) {
-		if (share->weighed->cpu_time_ns <= 0) {
-			tell_warning(share_one_run(shares) ? NULL : listener,
-				     "the CPU time of %s (build id %s) is not known, so the "
-				     "binaries' counts are added as they are. Record them at one "
-				     "rate to avoid a skew.",
-				     share->counts->path, share->counts->build_id);
-			return;
-		}
-		least = MIN(least, share->weighed->cpu_time_ns / share->total);
+	array_for_each(struct share, share, shares) {
+		share->factor = (are_timed ? share->weighed->cpu_time_ns : share->weighed->events) /
+				share->total;
+		least = MIN(least, share->factor);
 	}
 	array_for_each(struct share, share, shares)
-		share->factor = share->weighed->cpu_time_ns / share->total / least;
+		share->factor /= least;
 }
 
 /*

@@ -116,6 +116,11 @@ static void weigh_between_groups(struct weight *weights, size_t count)
 	}
 }
 
+static double events_per_count(const struct stratum *stratum)
+{
+	return (double)MAX(stratum->period, 1) / MAX(stratum->depth, 1);
+}
+
 /* Factors come from both halves, so that one half's counts compare with the other's. */
 static void set_factors(const struct counts *counts, GArray *all, const struct listener *listener)
 {
@@ -124,8 +129,7 @@ static void set_factors(const struct counts *counts, GArray *all, const struct l
 	double total = 0;
 
 	for (size_t i = 0; i < count; i++)
-		weights[i].factor = (double)MAX(weights[i].stratum->period, 1) /
-				    MAX(weights[i].stratum->depth, 1);
+		weights[i].factor = events_per_count(weights[i].stratum);
 	if (group_length(weights, count) < count) {
 		if (all_groups_are_timed(weights, count))
 			weigh_between_groups(weights, count);
@@ -248,6 +252,9 @@ static struct weighted_edges *weigh(const struct counts *counts, enum weigh_halv
 	}
 	set_factors(counts, weights, listener);
 	weighed->cpu_time_ns = whole_cpu_time_ns(weights);
+	array_for_each(const struct weight, weight, weights)
+		weighed->events = fma(events_per_count(weight->stratum),
+				      (double)weight->stratum->edges->total, weighed->events);
 
 	g_autoptr(GArray) terms = sorted_terms(weights, halves, sources);
 

@@ -15,6 +15,7 @@ struct weighted_edges {
 	bool addresses_only;
 	uint64_t samples;
 	double cpu_time_ns; /* that the edges stand for; 0 if some of it is not known */
+	double events;	    /* likewise, by the periods */
 	GArray *edges;	    /* struct weighted_edge, ordered by (from, to, next); no count is 0 */
 };
 
