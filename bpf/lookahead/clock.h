@@ -11,21 +11,19 @@
 
 #include "machine.h"
 
-/* From the kernel's table of x86-64 system calls, and linux/time.h. */
-#define CALL_GETTIMEOFDAY 96
-#define CALL_CLOCK_GETTIME 228
+/* From linux/time.h. */
 #define CLOCK_ID_REALTIME 0
 #define CLOCK_ID_MONOTONIC 1
 
 /*
  * From include/vdso/datapage.h. The mode follows a 4-byte sequence number, at the start of the
- * page, or 128 bytes in before Linux 6.13. The other of the two places then holds 0. So does the
- * mode of a time namespace's own page, or it is INT_MAX, so walks there read on, into memory that
- * they refuse.
+ * page, or 128 bytes in on x86 before Linux 6.13. The other of the two places then holds 0. So does
+ * the mode of a time namespace's own page, or it is INT_MAX, so walks there read on, into memory
+ * that they refuse.
  */
 #define CLOCK_MODE_OFFSET 4
 #define CLOCK_OLDER_DATA_OFFSET 128
-#define CLOCK_MODE_LAST 3 /* after the TSC, KVM's and Xen's page, comes Hyper-V's */
+#define CLOCK_MODE_LAST 3 /* x86 has the TSC and two kinds of hypervisor's page; Arm has 2 */
 
 #define NS_PER_S 1000000000ULL
 
@@ -41,31 +39,30 @@ INLINE void clock_withhold_counter(struct machine *m, struct data_line *line, __
 	m->answers_clock_calls = true;
 }
 
-/*
- * Leaves the time in LANE_CONTROL and where it goes in LANE_ADDRESS, for the next micro-operation
- * to store. Any other system call ends the walk.
+/* What a system call for the time stores, and where. It then returns 0. */
+struct clock_reading {
+	__u64 address;
+	__u64 seconds;
+	__u64 fraction;
+};
+
+/* Takes a system call's number and first two arguments. False for any call that it cannot answer.
  */
-GLOBAL int system_call(struct machine *m)
+INLINE bool clock_answer(const struct machine *m, struct value number, struct value first,
+			 struct value second, struct clock_reading *reading)
 {
-	if (!m || !m->answers_clock_calls)
-		return WALK_SYSTEM_CALL;
+	bool gives_ns =
+		number.bits == CALL_CLOCK_GETTIME && (__u32)first.bits <= CLOCK_ID_MONOTONIC;
+	bool gives_us = number.bits == CALL_GETTIMEOFDAY && first.bits && !second.bits;
 
-	__u64 number = m->bits[LANE_RAX], first = m->bits[LANE_RDI], second = m->bits[LANE_RSI];
-	bool gives_ns = number == CALL_CLOCK_GETTIME && (__u32)first <= CLOCK_ID_MONOTONIC;
-	bool gives_us = number == CALL_GETTIMEOFDAY && first && !second;
-
-	if (m->unknown[LANE_RAX] | m->unknown[LANE_RDI] | m->unknown[LANE_RSI] ||
+	if (!m->answers_clock_calls || number.unknown | first.unknown | second.unknown ||
 	    !(gives_ns || gives_us))
-		return WALK_SYSTEM_CALL;
+		return false;
 
 	/* Afresh each time: the walk may have loaded a time that another thread has read since. */
-	__u64 ns = platform_clock_ns(gives_ns && (__u32)first == CLOCK_ID_MONOTONIC);
+	__u64 ns = platform_clock_ns(gives_ns && (__u32)first.bits == CLOCK_ID_MONOTONIC);
 
-	lane_write(m, LANE_CONTROL, known(ns / NS_PER_S));
-	lane_write(m, LANE_CONTROL + 1, known(ns % NS_PER_S / (gives_ns ? 1 : 1000)));
-	lane_write(m, LANE_ADDRESS, known(gives_ns ? second : first));
-	lane_write(m, LANE_RAX, known(0));
-	lane_write(m, LANE_RCX, unknown_value());
-	lane_write(m, LANE_R11, unknown_value());
-	return WALK_GOES_ON;
+	*reading = (struct clock_reading){ gives_ns ? second.bits : first.bits, ns / NS_PER_S,
+					   ns % NS_PER_S / (gives_ns ? 1 : 1000) };
+	return true;
 }

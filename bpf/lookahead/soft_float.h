@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "arithmetic.h"
+#include "bpf/floating.h"
+#include "value.h"
 
 #define DOUBLE_SIGN (1ULL << 63)
 #define DOUBLE_FRACTION_BITS 52
@@ -109,12 +110,12 @@ INLINE __u64 double_divide(__u64 a, __u64 b, __u64 outward)
 			   remainder, outward);
 }
 
-/* `opcode` is OP_FLOAT_ADD, OP_FLOAT_MULTIPLY or OP_FLOAT_DIVIDE. */
-GLOBAL __u64 double_compute(__u32 opcode, __u64 a, __u64 b, __u64 outward)
+/* `operation` is FLOAT_ADD, FLOAT_MULTIPLY or FLOAT_DIVIDE. */
+GLOBAL __u64 double_compute(__u32 operation, __u64 a, __u64 b, __u64 outward)
 {
-	if (opcode == OP_FLOAT_ADD)
+	if (operation == FLOAT_ADD)
 		return double_add(a, b, outward);
-	if (opcode == OP_FLOAT_MULTIPLY)
+	if (operation == FLOAT_MULTIPLY)
 		return double_multiply(a, b, outward);
 	return double_divide(a, b, outward);
 }

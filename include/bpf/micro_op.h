@@ -9,6 +9,8 @@
 
 #include <linux/types.h>
 
+#include "floating.h"
+
 /* A register is a 64-bit lane. A vector takes four in a row, and AVX-512 another four apart. */
 #define VECTOR_LANES 4
 #define VECTOR_BYTES 32
@@ -84,22 +86,6 @@ enum string_index_mode {
 	INDEX_LAST = 0x40,
 };
 
-/* How two floating-point numbers relate. */
-enum float_order {
-	ORDER_LESS = 1,
-	ORDER_EQUAL = 2,
-	ORDER_GREATER = 4,
-	ORDER_UNORDERED = 8,
-};
-
-/* As ROUNDSD encodes them. */
-enum float_rounding {
-	ROUND_NEAREST,
-	ROUND_DOWN,
-	ROUND_UP,
-	ROUND_TO_ZERO,
-};
-
 /*
  * The machine picks a group by range, so the order matters. A condition is a truth table in
  * `immediate`, indexed by the flags; `flags` then names those that it reads.
@@ -169,7 +155,7 @@ enum micro_opcode { /* NOLINT(cert-int09-c): the OP_FIRST names are aliases */
 
 	/* Scalar floating point; the size of a floating-point number tells single from double. */
 	OP_FIRST_FLOAT,
-	OP_FLOAT_ADD = OP_FIRST_FLOAT,
+	OP_FLOAT_ADD = OP_FIRST_FLOAT, /* these four are in the order of enum float_operation */
 	OP_FLOAT_SUBTRACT,
 	OP_FLOAT_MULTIPLY,
 	OP_FLOAT_DIVIDE,

@@ -71,7 +71,7 @@ build_mutant() {
 }
 
 @test "a wrong rule for masks fails the string functions" {
-	build_mutant avx512.h 'mask.bits >> first_bit % 8' 'mask.bits >> 1' check_string_functions
+	build_mutant x86/avx512.h 'mask.bits >> first_bit % 8' 'mask.bits >> 1' check_string_functions
 	check_string_functions mutant 50
 	assert_equal "$status" 1
 	assert_contains "$output" 'wrong: stores in __memset_evex'
@@ -105,7 +105,7 @@ build_mutant() {
 }
 
 @test "a wrong rule for the carry flag fails both checks" {
-	build_mutant integer.h 'top_bit(borrows, size) * FLAG_CARRY' \
+	build_mutant x86/integer.h 'top_bit(borrows, size) * FLAG_CARRY' \
 		'top_bit(borrows & difference, size) * FLAG_CARRY' check_{instructions,walks}
 	run -1 mutant/check_walks --gap 0 ls -l /
 	assert_contains "$output" 'wrong: flags after'

@@ -7,12 +7,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-#ifdef __x86_64__
-#define IS_X86_64 true
-#else
-#define IS_X86_64 false
-#endif
-
 /* This runs with privilege, so it looks at five bytes rather than parse the file. */
 static bool is_32_bit_program(const char *path)
 {
@@ -31,8 +25,6 @@ bool lookahead_check(const GArray *pids, char *const *command, double frequency_
 	g_autofree char *program =
 		pids->len || !command ? NULL : g_find_program_in_path(command[0]);
 
-	if (!IS_X86_64)
-		return fail_as(error, FAILURE_UNSUPPORTED, "it knows only x86-64");
 	if (frequency_hz > highest_hz)
 		return fail_as(error, FAILURE_UNSUPPORTED,
 			       "its walks leave time for at most -F %.0f", highest_hz);

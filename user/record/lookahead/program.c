@@ -1,13 +1,12 @@
 #include "record/lookahead/program.h"
 
-#include <bpf/bpf.h>
-
+#include "bpf/a64_traits.h"
 #include "bpf/table.h"
 #include "bpf/target.h"
 
 #include "base/clock.h"
 #include "bpf/lookahead.skel.h"
-#include "record/lookahead/forms.h"
+#include "record/lookahead/processor.h"
 #include "record/target/bpf_object.h"
 
 /* Generous: ordinary code takes a branch every five to fifteen steps. */
@@ -42,25 +41,13 @@ int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct loo
 	return 0;
 }
 
-/* Frozen, so that not even the recorder can make a walk decode wrongly. */
-static int fill_forms(const struct bpf_map *map)
-{
-	struct form_table *table = object_map_array(map);
-
-	if (!table)
-		return -errno;
-	form_table_load(table);
-	object_unmap_array(map, table);
-	return bpf_map_freeze(bpf_map__fd(map));
-}
-
 int lookahead_connect(struct lookahead *lookahead)
 {
 	lookahead->statistics = object_map_array(lookahead->bpf->maps.statistics);
 	if (!lookahead->statistics)
 		return -errno;
 	lookahead_follow_clock(lookahead);
-	return fill_forms(lookahead->bpf->maps.form_table);
+	return processor_describe(lookahead->bpf);
 }
 
 void lookahead_destroy(struct lookahead *lookahead)

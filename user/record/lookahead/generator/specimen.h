@@ -1,7 +1,7 @@
 /* An instruction made to order, to ask Zydis and the rules about. */
 #pragma once
 
-#include "../../../../bpf/lookahead/expand.h"
+#include "../../../../bpf/lookahead/x86/expand.h"
 #include "record/lookahead/generator/decoder.h"
 
 struct specimen {

@@ -1,7 +1,8 @@
 /* What AVX-512 adds to vectors: masks, ternary logic, and the top 256 bits of each register. */
 #pragma once
 
-#include "elements.h"
+#include "../elements.h"
+#include "operands.h"
 
 /* All ones in the nth element if bit n is set. */
 INLINE __u64 elements_selected(__u32 size, __u8 bits)

@@ -1,7 +1,4 @@
-/*
- * The walk itself: walk_begin(), then walk_step() until it gives a reason to end, then
- * walk_finish(). The caller bounds the steps and the time.
- */
+/* Running x86-64 code, a micro-operation at a time. */
 #pragma once
 
 #include "arithmetic.h"
@@ -25,16 +22,9 @@ INLINE void walk_begin(struct machine *m, __u64 rflags, __u32 branch_limit,
 	m->unknown_flags = 0;
 	m->strings_go_down = rflags & RFLAGS_DIRECTION;
 	m->next_op = 0;
-	m->branch_limit = branch_limit;
-	m->answers_clock_calls = false;
-	memory_reset(&m->memory, mappings_may_change);
-	code_forget(&m->code);
-	m->code.may_be_patched = false;
-	m->code.ops[0].opcode = OP_FETCH;
-	m->code.op_count = 1;
-	m->walk.start = m->bits[LANE_IP];
-	m->walk.branch_count = 0;
-	m->walk.steps = 0;
+	m->decoded.ops[0].opcode = OP_FETCH;
+	m->decoded.op_count = 1;
+	walk_reset(m, branch_limit, mappings_may_change);
 }
 
 INLINE int execute_uncommon(struct machine *m, const struct micro_op *op)
@@ -101,10 +91,4 @@ INLINE int walk_step(struct machine *m)
 	m->bits[LANE_IP] += op->length;
 	m->next_op++;
 	return WALK_GOES_ON;
-}
-
-INLINE void walk_finish(struct machine *m, int reason)
-{
-	m->walk.end = m->bits[LANE_IP];
-	m->walk.reason = reason;
 }

@@ -6,27 +6,9 @@
 
 #include "aes.h"
 #include "avx512.h"
-#include "elements.h"
-#include "machine.h"
 
 #define HALF_LANES 2
 #define HALF_BYTES 16
-
-INLINE __u64 elements_shift(struct elements e, __u32 opcode, __u64 a, __u32 count)
-{
-	__u64 fill = opcode == OP_VECTOR_SHIFT_RIGHT_SIGNED ? spread_signs(e, a) : 0;
-
-	if (count >= e.width)
-		return fill;
-
-	/* The bits of each element that a right shift keeps. */
-	__u64 kept = e.ones * (~0ULL >> ((64 - e.width + count) & 63));
-
-	count &= 63;
-	if (opcode == OP_VECTOR_SHIFT_LEFT)
-		return (a & kept) << count;
-	return (a >> count & kept) | (fill & ~kept);
-}
 
 INLINE __u64 elements_compute(const struct micro_op *op, struct elements e, __u64 a, __u64 b)
 {
@@ -40,7 +22,7 @@ INLINE __u64 elements_compute(const struct micro_op *op, struct elements e, __u6
 	case OP_VECTOR_XOR:
 		return a ^ b;
 	case OP_VECTOR_ADD:
-		return ((a & ~e.signs) + (b & ~e.signs)) ^ ((a ^ b) & e.signs);
+		return elements_add(e, a, b);
 	case OP_VECTOR_SUBTRACT:
 		return elements_subtract(e, a, b);
 	case OP_VECTOR_SUBTRACT_TO_ZERO:
@@ -58,7 +40,7 @@ INLINE __u64 elements_compute(const struct micro_op *op, struct elements e, __u6
 	case OP_VECTOR_MAXIMUM_SIGNED:
 		return a ^ ((a ^ b) & elements_below(e, a ^ e.signs, b ^ e.signs));
 	default:
-		return elements_shift(e, op->opcode, a, op->immediate);
+		return elements_shift(e, op->opcode - OP_VECTOR_SHIFT_LEFT, a, op->immediate);
 	}
 }
 

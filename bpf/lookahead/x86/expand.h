@@ -1,7 +1,7 @@
 /* Choosing a form and filling it in. The table's generator tests its forms with these too. */
 #pragma once
 
-#include "../verifier.h"
+#include "../../verifier.h"
 #include "bpf/form.h"
 
 /* Where micro_op's bit fields lie in its second word. */

@@ -1,7 +1,8 @@
 /* MOVS and STOS. Under REP, each step does a part, and the instruction runs again for the rest. */
 #pragma once
 
-#include "memory.h"
+#include "../memory.h"
+#include "operands.h"
 
 /* What is longer is not followed byte by byte: its destination just becomes unknown. */
 #define STRING_FOLLOWED_BYTES 512

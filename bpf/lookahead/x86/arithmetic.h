@@ -3,31 +3,6 @@
 
 #include "integer.h"
 
-/* The upper half of the 128-bit product. */
-INLINE __u64 multiply_high(__u64 a, __u64 b)
-{
-	__u64 a_low = (__u32)a, a_high = a >> 32;
-	__u64 b_low = (__u32)b, b_high = b >> 32;
-
-	/* Or clang would recognize the idiom, and ask for a 128-bit multiplication. */
-	OPAQUE(a_high);
-
-	__u64 middle = a_high * b_low + (a_low * b_low >> 32);
-
-	return a_high * b_high + (middle >> 32) + ((a_low * b_high + (__u32)middle) >> 32);
-}
-
-/* The upper `size` bytes of the product. */
-INLINE __u64 product_top(__u64 a, __u64 b, __u32 size, bool is_signed)
-{
-	__u64 top = size == 8 ? multiply_high(a, b) : a * b >> (8 * size & 63);
-
-	/* Read as unsigned, a negative factor adds the other one to the upper half. */
-	if (is_signed)
-		top -= (-(__u64)top_bit(a, size) & b) + (-(__u64)top_bit(b, size) & a);
-	return top & size_mask(size);
-}
-
 INLINE struct value multiply(struct machine *m, const struct micro_op *op, struct value a,
 			     struct value b)
 {
@@ -43,12 +18,6 @@ INLINE struct value multiply(struct machine *m, const struct micro_op *op, struc
 	if (op->opcode == OP_MULTIPLY)
 		return (struct value){ bottom, unknown_upward(unknown) };
 	return (struct value){ top, all_if_any(unknown) };
-}
-
-/* Negates `bits` if `sign` is all ones; leaves it if `sign` is 0. */
-INLINE __u64 with_sign(__u64 bits, __u64 sign)
-{
-	return (bits ^ sign) - sign;
 }
 
 /* BPF divides only unsigned 64-bit numbers, so a wider dividend gives an unknown result. */

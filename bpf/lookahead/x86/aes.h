@@ -1,7 +1,7 @@
 /* One round of AES (FIPS 197, section 5.1). Go hashes the keys of its maps with it. */
 #pragma once
 
-#include "machine.h"
+#include "operands.h"
 
 static const __u8 aes_substitutes[256] = {
 	0x63, 0x7c, 0x77, 0x7b, 0xf2, 0x6b, 0x6f, 0xc5, 0x30, 0x01, 0x67, 0x2b, 0xfe, 0xd7, 0xab,

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
-#include "../../bpf/lookahead/step.h"
-#include "record/lookahead/forms.h"
+#include "../../bpf/lookahead/x86/step.h"
+#include "record/lookahead/x86_forms.h"
 
 #define NOP 0x90
 #define SYSCALL "\x0f\x05"

@@ -6,25 +6,14 @@
  */
 #pragma once
 
-#include "machine.h"
+#include "operands.h"
 
 #define FLAGS_INTEGER (FLAG_CARRY | FLAG_ZERO | FLAG_SIGN | FLAG_OVERFLOW)
-
-INLINE __u32 top_bit(__u64 bits, __u32 size)
-{
-	return bits << spare_bits(size) >> 63;
-}
 
 INLINE __u32 zero_and_sign(__u64 result, __u32 size)
 {
 	return (is_nonzero(result << spare_bits(size)) ^ 1) * FLAG_ZERO |
 	       top_bit(result, size) * FLAG_SIGN;
-}
-
-/* A carry can take the doubt about one byte into all those above it. */
-INLINE __u32 unknown_upward(__u32 unknown)
-{
-	return unknown | -unknown;
 }
 
 INLINE struct value add(struct machine *m, const struct micro_op *op, struct value a,
@@ -107,16 +96,6 @@ INLINE struct value shift(struct machine *m, const struct micro_op *op, struct v
 		    zero_and_sign(result, size) | carry * FLAG_CARRY | overflow * FLAG_OVERFLOW,
 		    defined_if_known(FLAGS_INTEGER & ~undefined, unknown));
 	return (struct value){ result, all_if_any(unknown) };
-}
-
-INLINE struct value select_value(struct value holds, struct value a, struct value b)
-{
-	__u64 take_b = -holds.bits;
-
-	OPAQUE(take_b);
-	return (struct value){ (a.bits & ~take_b) | (b.bits & take_b),
-			       (a.unknown & ~take_b) | (b.unknown & take_b) |
-				       all_if_any(holds.unknown) };
 }
 
 /* Operations that only move data, and so need no `a`. */

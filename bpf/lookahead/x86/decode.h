@@ -6,11 +6,13 @@
 #pragma once
 
 #include "expand.h"
-#include "platform.h"
 
 #define INSTRUCTION_MAX_BYTES 15
 /* The decoder may read this far, but only the instruction's own bytes count. */
 #define DECODE_READ_BYTES 40
+
+/* The one thing that this decoder needs beyond platform.h. */
+INLINE const struct form_table *platform_form_table(void);
 
 /* What has been read of an instruction so far. */
 struct reading {

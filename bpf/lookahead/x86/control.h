@@ -1,7 +1,8 @@
 /* Control flow: where branches are noted, and where most unknowns finally end a walk. */
 #pragma once
 
-#include "machine.h"
+#include "../path.h"
+#include "operands.h"
 
 /*
  * Sets `target` to where `op` leads. A call's return address is left in LANE_MEMORY, for the store
@@ -31,14 +32,8 @@ INLINE int control_execute(struct machine *m, const struct micro_op *op, struct 
 
 INLINE int branch_take(struct machine *m, __u64 target)
 {
-	__u32 count = m->walk.branch_count;
-
-	m->walk.branches[MASKED(count, WALK_MAX_BRANCHES - 1)] =
-		(struct walk_branch){ m->bits[LANE_IP], target };
-	m->walk.branch_count = ++count;
-	m->bits[LANE_IP] = target;
 	m->next_op = 0;
-	return count < m->branch_limit ? WALK_GOES_ON : WALK_FULL_DEPTH;
+	return walk_branch_to(m, target);
 }
 
 INLINE int jump_if(struct machine *m, const struct micro_op *op)
@@ -51,5 +46,25 @@ INLINE int jump_if(struct machine *m, const struct micro_op *op)
 		return branch_take(m, m->bits[LANE_IP] + op->displacement);
 	m->bits[LANE_IP] += op->length;
 	m->next_op++;
+	return WALK_GOES_ON;
+}
+
+/*
+ * Leaves the time in LANE_CONTROL and where it goes in LANE_ADDRESS, for the next micro-operation
+ * to store. Any other system call ends the walk.
+ */
+GLOBAL int system_call(struct machine *m)
+{
+	struct clock_reading reading;
+
+	if (!m || !clock_answer(m, lane_read(m, LANE_RAX), lane_read(m, LANE_RDI),
+				lane_read(m, LANE_RSI), &reading))
+		return WALK_SYSTEM_CALL;
+	lane_write(m, LANE_CONTROL, known(reading.seconds));
+	lane_write(m, LANE_CONTROL + 1, known(reading.fraction));
+	lane_write(m, LANE_ADDRESS, known(reading.address));
+	lane_write(m, LANE_RAX, known(0));
+	lane_write(m, LANE_RCX, unknown_value());
+	lane_write(m, LANE_R11, unknown_value());
 	return WALK_GOES_ON;
 }

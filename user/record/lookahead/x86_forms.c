@@ -1,10 +1,8 @@
-#include "record/lookahead/forms.h"
+#include "record/lookahead/x86_forms.h"
 
+#include <cpuid.h>
 #include <glib.h>
 #include <zstd.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #define OPCODE_TZCNT 0xbc
 #define OPCODE_LZCNT 0xbd
@@ -16,7 +14,7 @@ extern const char packed_forms[] __attribute__((visibility("hidden")));
 extern const char packed_forms_end[] __attribute__((visibility("hidden")));
 
 /* A CPU without TZCNT or LZCNT runs it as BSF or BSR, which differ only in lacking the F3. */
-static __attribute__((unused)) void ignore_f3(struct form_table *table, unsigned int opcode)
+static void ignore_f3(struct form_table *table, unsigned int opcode)
 {
 	for (unsigned int wide = 0; wide <= ROW_W; wide++) {
 		for (unsigned int narrow = 0; narrow <= PREFIX_66; narrow++) {
@@ -34,12 +32,11 @@ void form_table_load(struct form_table *table)
 				      (size_t)packed_forms_end - (size_t)packed_forms);
 
 	g_assert(size == sizeof(*table));
-#ifdef __x86_64__
+
 	unsigned int eax, ebx, ecx, edx;
 
 	if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !(ebx & bit_BMI))
 		ignore_f3(table, OPCODE_TZCNT);
 	if (!__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) || !(ecx & bit_LZCNT))
 		ignore_f3(table, OPCODE_LZCNT);
-#endif
 }
