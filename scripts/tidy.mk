@@ -3,8 +3,9 @@
 
 CLANG_TIDY ?= clang-tidy-19
 
-# The kernel module is left to the kernel's own build, which makes its warnings fatal.
-TIDY_SOURCES := $(call for_machine,$(shell find bpf scripts tests user -name '*.c' ! -path '*/replay_pmu/*'))
+# The kernel module and the emulated PMU compile only within the trees of Linux and QEMU.
+TIDY_SOURCES := $(call for_machine,$(shell find bpf scripts tests user -name '*.c' \
+	! -path '*/replay_pmu/*' ! -path '*/guest/emulator/*'))
 TIDY_STAMPS := $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
 
 .PHONY: tidy

@@ -13,14 +13,18 @@ qemu_program() {
 	esac
 }
 
+# qemu_configure SOURCE TARGET [OPTION...]: prepares the current directory to build as little as it can.
+qemu_configure() {
+	# QEMU needs no C++, but would link with the machine's if that takes the flags.
+	"$1/configure" --target-list="$2" --cxx=false --with-git-submodules=ignore --without-default-features \
+		--disable-werror --disable-debug-info --disable-install-blobs "${@:3}"
+}
+
 # qemu_compile TARGET COMPILER [FLAG...]: builds in the current directory, without caching.
 qemu_compile() {
 	local package
-	package=$(debian_source qemu) || return
-	# QEMU needs no C++, but would link with the machine's if that takes the flags.
-	"$package/configure" --target-list="$1" --cc="$2" --cxx=false --extra-cflags="${*:3}" \
-		--with-git-submodules=ignore --without-default-features \
-		--disable-werror --disable-debug-info --disable-install-blobs &&
+	package=$(debian_source qemu) &&
+		qemu_configure "$package" "$1" --cc="$2" --extra-cflags="${*:3}" &&
 		ninja -j "$(nproc)" "$(qemu_program "$1")"
 }
 

@@ -1,4 +1,4 @@
-$(BUILD)/tests/tools/trace_branches $(BUILD)/tests/tools/trace_counts: $(BUILD)/tests/lib/trace.o
+$(addprefix $(BUILD)/tests/tools/,trace_branches trace_counts compare_edges): $(BUILD)/tests/lib/trace.o
 
 test-programs: $(BUILD)/tests/guest/replayer.so
 

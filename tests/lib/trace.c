@@ -155,9 +155,8 @@ static uint64_t code_vaddr_minus_offset(const char *path)
 	errx(1, "%s is mapped as code, but is not a readable ELF file with code", path);
 }
 
-void trace_add_mappings(struct trace *trace, pid_t pid)
+void trace_add_listed_mappings(struct trace *trace, const char *maps)
 {
-	g_autofree char *maps = g_strdup_printf("/proc/%d/maps", pid);
 	g_auto(GStrv) lines = read_lines(maps);
 
 	for (char **line = lines; *line; line++) {
@@ -187,6 +186,13 @@ void trace_add_mappings(struct trace *trace, pid_t pid)
 			mapping.elf_vaddr += code_vaddr_minus_offset(mapping.path);
 		g_array_append_val(trace->mappings, mapping);
 	}
+}
+
+void trace_add_mappings(struct trace *trace, pid_t pid)
+{
+	g_autofree char *maps = g_strdup_printf("/proc/%d/maps", pid);
+
+	trace_add_listed_mappings(trace, maps);
 }
 
 const struct trace_mapping *trace_find_mapping(const struct trace *trace, uint64_t address)

@@ -49,5 +49,8 @@ void trace_write(const struct trace *trace, const char *path);
 /* Adds the process's executable mappings that have a name. */
 void trace_add_mappings(struct trace *trace, pid_t pid);
 
+/* Likewise, from a copy of /proc/PID/maps. */
+void trace_add_listed_mappings(struct trace *trace, const char *maps);
+
 /* NULL if no mapping holds the address. */
 const struct trace_mapping *trace_find_mapping(const struct trace *trace, uint64_t address);
