@@ -2,6 +2,7 @@
 #include "places.h"
 #include "registers.h"
 #include "stack.h"
+#include "ticks.h"
 
 /* A stack is larger than a BPF program's own. */
 PRIVATE_ARRAY(stacks, BPF_MAP_TYPE_PERCPU_ARRAY, struct stack);
@@ -28,7 +29,7 @@ GLOBAL int stack_resolve(struct stack *stack, __u32 depth)
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *context)
 {
-	__u32 pid = sampled_target();
+	__u32 pid = sampled_target(context);
 	struct stack *stack = only_entry(&stacks);
 	struct sample sample;
 

@@ -20,7 +20,7 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } active_buffer SEC(".maps");
 
-/* Wakes the recorder when a slice is half full. */
+/* Wakes the recorder when a slice is half full, or the kernel throttles an event. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 4096);
@@ -96,16 +96,19 @@ static __always_inline void sample_count(const struct sample *sample, __u64 from
 	slice->header.lost += sample->weight;
 }
 
+/* False if the ring's lock is busy, as it can be in an NMI. */
+static __always_inline bool request_drain(void)
+{
+	__u64 nothing = 0;
+
+	return !bpf_ringbuf_output(&drain_requests, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+}
+
 static __always_inline void sample_end(const struct sample *sample)
 {
 	struct table_header *header = &sample->slice->header;
 
-	if (header->used_slots >= config.slots / 2 && !header->drain_requested) {
-		__u64 nothing = 0;
-
-		/* The ring's lock can be busy in an NMI; then the next sample asks again. */
-		header->drain_requested = !bpf_ringbuf_output(&drain_requests, &nothing,
-							      sizeof(nothing), BPF_RB_FORCE_WAKEUP);
-	}
+	if (header->used_slots >= config.slots / 2 && !header->drain_requested)
+		header->drain_requested = request_drain();
 	header->busy_ns += bpf_ktime_get_ns() - sample->start_ns;
 }

@@ -7,6 +7,9 @@
 
 #define STACK_MAX_DEPTH 32
 
+/* See cpu_doubles_newest_branch(). */
+const volatile bool skips_newest_entry;
+
 struct stack {
 	struct perf_branch_entry
 		entries[STACK_MAX_DEPTH]; /* newest first, with places for addresses */
@@ -22,7 +25,7 @@ static __always_inline void stack_count(const struct sample *sample, const struc
 	__u64 newer_from = PLACE_NONE;
 
 #pragma nounroll
-	for (__u64 index = 0; index < STACK_MAX_DEPTH; index++) {
+	for (__u64 index = skips_newest_entry; index < STACK_MAX_DEPTH; index++) {
 		const struct perf_branch_entry *entry = &stack->entries[index];
 
 		/* Or the compiler folds the two bounds into one that Linux 6.1 cannot see. */

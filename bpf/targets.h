@@ -6,6 +6,7 @@
 
 #include "bpf/target.h"
 #include "paths.h"
+#include "registers.h"
 
 const volatile struct target_config target_config;
 
@@ -131,6 +132,8 @@ GLOBAL __u32 current_target(void)
 	struct target_state *state = only_entry(&target_state);
 	struct task_struct *task = bpf_get_current_task_btf();
 
+	if (state && state->is_on_trial)
+		return process_id(task);
 	if (!state || (target_config.kind == TARGET_CGROUP &&
 		       bpf_current_task_under_cgroup(&target_cgroup, 0) != 1))
 		return 0;
@@ -142,17 +145,6 @@ GLOBAL __u32 current_target(void)
 	return is_ours(state, task, pid) ? 0 : pid;
 }
 
-/* As current_target(), for a tick of the sampling event. An outsider's is counted, as a cost. */
-INLINE __u32 sampled_target(void)
-{
-	__u32 pid = current_target();
-	struct target_tally *tally = pid ? NULL : only_entry(&target_tallies);
-
-	if (tally)
-		tally->outsider_ticks++;
-	return pid;
-}
-
 /* A hardware event's samples say nothing of time, so a slow timer measures the targets' beside it.
  */
 SEC("perf_event")
@@ -162,10 +154,12 @@ int on_clock(struct bpf_perf_event_data *context)
 
 	if (!tally)
 		return 0;
-	if (current_target())
+	if (current_target()) {
 		tally->clock_ticks++;
-	else
+		tally->user_clock_ticks += interrupted_user_mode(context);
+	} else {
 		tally->outsider_clock_ticks++;
+	}
 	return 0; /* no record for user space */
 }
 

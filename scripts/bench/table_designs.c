@@ -38,7 +38,7 @@ static void add_edge(struct bench *bench, struct edge edge, uint64_t count)
 	bench->counted += count;
 }
 
-static void count_slot(const struct table_slot *slot, void *bench)
+static void count_slot(const struct table_slot *slot, uint32_t cpu, void *bench)
 {
 	add_edge(bench, (struct edge){ slot->from, slot->to, slot->run },
 		 slot->count[0] + slot->count[1]);

@@ -54,6 +54,37 @@ profile_names_the_interpreter_loop() {
 	judge auto events_are "pmu=cpu type=4 config=0x20c4 $USER_BRANCHES"
 }
 
+@test "auto passes over a counter that opens and never fires" {
+	judge silent exited_with 0
+	judge silent status_is '.source == "ip" and .samples > 0'
+	judge silent log_has 'lbr cannot work because the event taken-branches opens but never fires'
+}
+
+@test "where only the architectural event fires, lbr counts all branches" {
+	judge raw-event-silent counts_equal "$TRACE"
+	judge raw-event-silent status_is '.event == "branches"'
+	judge raw-event-silent log_has 'the counter of all branches'
+}
+
+@test "lbr is refused if its samples hold no branches" {
+	judge empty-stacks exited_with 125
+	judge empty-stacks log_has 'fires, but its samples hold no branches'
+}
+
+@test "auto moves on when a busy target yields no sample" {
+	judge silent-later exited_with 0
+	judge silent-later log_has 'with the source lbr'
+	judge silent-later log_has 'goes on with the poorer source ip'
+	judge silent-later status_is '.source == "ip" and (.source_reason | startswith("lbr gave no sample"))'
+	judge silent-later status_is '.binaries[0] | .build_id == "0a0a0a0a" and .samples > 0'
+}
+
+@test "what the kernel throttles is counted as lost, and the rate falls below its limit" {
+	judge throttled exited_with 0
+	judge throttled status_is '.lost.throttled > 0 and .period >= 1e9 / 250'
+	judge throttled log_has 'perf_event_max_sample_rate allows only 250'
+}
+
 @test "with a PMU that keeps no records, look-ahead runs on the timer, and opens no counter" {
 	judge counter-unasked exited_with 0
 	judge counter-unasked status_is '.source == "lookahead" and .event == "cpu-clock" and .samples > 0'
@@ -86,6 +117,16 @@ each_core_type_has_its_event() {
 	judge hybrid counts_equal "$TRACE"
 	judge hybrid each_core_type_has_its_event
 	judge hybrid-generic-event counts_equal "$TRACE"
+}
+
+@test "a third kind of core is counted, and a PMU without CPUs is no obstacle" {
+	judge three-kinds counts_equal "$TRACE"
+	judge three-kinds grep -q 'pmu=cpu_lowpower cpu=1 .* config=0xc0c4' events
+}
+
+@test "a target still forks once the last small core is offline" {
+	judge last-small-core exited_with 0
+	judge last-small-core log_has forked
 }
 
 @test "CAP_BPF and CAP_PERFMON suffice, except at perf_event_paranoid=3, which is named" {

@@ -79,6 +79,8 @@ store_run() {
 	report_holds '.verdict.seconds == 60' fleet/a/counts/*/*.spgo
 	mv fleet/a out
 	assert_problem loss "8.3% of the samples were lost" "--table-slots"
+	store_run out 1 '{"samples": 6000, "lost": {"table_full": 700, "multiplexed": 6000}}'
+	assert_problem loss "mostly as table_full"
 }
 
 @test "walks that gave no branches are named, unless they may have been in generated code" {

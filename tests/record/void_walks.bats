@@ -43,3 +43,31 @@ has_walked() {
 	has_walked 200
 	assert_most_walks_go_all_the_way
 }
+
+# start_32_bit_work OPTION...: behind a shell, so that the recorder cannot know of it beforehand.
+start_32_bit_work() {
+	cc -m32 -nostdlib -static -Wl,--build-id "$WORKLOADS/spin32.S" -o spin32
+	./spin32 || skip "this kernel runs no 32-bit programs"
+	start sh -c 'while ./spin32; do :; done'
+	start_recorder --pid "$last" -F 500 --interval 0.2 "$@"
+}
+
+has_counted_32_bit_code() {
+	status_holds 'any(.binaries[]; (.path | endswith("/spin32")) and .samples > 0)'
+}
+
+@test "auto moves on to ip when a busy target gives only void walks" {
+	start_32_bit_work --format counts
+	status_holds '.source == "lookahead"' || skip "this machine has branch hardware"
+	wait_until has_counted_32_bit_code
+	stop_recorder
+	status_holds '.source == "ip" and .depth == 1 and .lost.empty_stack > 0'
+	status_holds '.source_reason | startswith("lookahead gave samples without branches")'
+}
+
+@test "a source that was named stays, and the recorder warns while it runs" {
+	start_32_bit_work --format counts --source lookahead
+	wait_until grep -q 'warning: lookahead gave samples without branches.*--source ip' recorder.log
+	stop_recorder
+	status_holds '.source == "lookahead"'
+}

@@ -34,6 +34,14 @@ static int create_devices(void **state)
 	put("plain/cpu/events/branch-brs", "event=0xc4\n");
 	put("hybrid/cpu_core/type", "4\n");
 	put("hybrid/cpu_atom/type", "10\n");
+	put("empty/cpu_core/type", "4\n");
+	put("empty/cpu_core/cpus", "0-11\n");
+	put("empty/cpu_core/format/event", "config:0-7\n");
+	put("empty/cpu_atom/type", "10\n");
+	put("empty/cpu_atom/cpus", "\n");
+	put("three/cpu_core/type", "4\n");
+	put("three/cpu_atom/type", "10\n");
+	put("three/cpu_lowpower/type", "11\n");
 	return 0;
 }
 
@@ -80,6 +88,13 @@ static void each_model_gets_its_taken_branch_event(void **state)
 	assert_string_equal(choose("plain", INTEL(0xbe), NULL), "4:c0c4");
 	assert_string_equal(choose("hybrid", INTEL(0x97), NULL), "4:20c4 a:c0c4");
 	assert_string_equal(choose("hybrid", INTEL(0xcc), NULL), "4:fbc4 a:fbc4");
+	for (const char *model = "\xaa\xac\xb5\xc6\xbd"; *model; model++)
+		assert_string_equal(choose("hybrid", INTEL((uint8_t)*model), NULL),
+				    "4:20c4 a:c0c4");
+	assert_string_equal(choose("three", INTEL(0xc5), NULL), "4:20c4 a:c0c4 b:c0c4");
+	assert_string_equal(choose("plain", INTEL(0xaf), NULL), "4:c0c4");
+	assert_string_equal(choose("plain", INTEL(0xb6), NULL), "4:c0c4");
+	assert_string_equal(choose("plain", INTEL(0xdd), "taken-branches"), "4:fbc4");
 	assert_string_equal(choose("plain", AMD(0x19), NULL), "4:c4");
 	assert_string_equal(choose("plain", AMD(0x1a), NULL), "4:c4");
 }
@@ -88,9 +103,28 @@ static void an_unknown_model_counts_all_branches(void **state)
 {
 	assert_string_equal(choose("plain", INTEL(0x01), NULL), "0:4");
 	assert_string_equal(choose("plain", INTEL(0x00), NULL), "0:4");
-	/* Both kinds of core must count the same thing, and Meteor Lake's small ones are unknown.
-	 */
-	assert_string_equal(choose("hybrid", INTEL(0xaa), NULL), "0:400000004 0:a00000004");
+	/* Both kinds of core must count the same thing. */
+	assert_string_equal(choose("hybrid", INTEL(0x55), NULL), "0:400000004 0:a00000004");
+}
+
+static void a_hybrid_that_shows_one_pmu_gets_an_event_that_suits_all_its_cores(void **state)
+{
+	struct cpu cpu = { "GenuineIntel", 6, 0xaa, .is_hybrid = true };
+
+	assert_string_equal(choose("plain", &cpu, NULL), "0:4");
+	assert_string_equal(choose("hybrid", &cpu, NULL), "4:20c4 a:c0c4");
+	cpu.model = 0xcc;
+	assert_string_equal(choose("plain", &cpu, NULL), "4:fbc4");
+}
+
+static void a_pmu_without_cpus_is_never_in_the_way(void **state)
+{
+	assert_string_equal(choose("empty", INTEL(0x97), NULL), "4:20c4 a:c0c4");
+	assert_string_equal(choose("empty", INTEL(0x55), NULL), "4:20c4");
+	assert_string_equal(choose("empty", INTEL(0x97), "cpu_core/r1/"), "4:1");
+	assert_string_equal(choose("empty", INTEL(0x97), "cpu_core/event=2/,cpu_atom/event=2/"),
+			    "4:2");
+	assert_string_equal(choose("empty", INTEL(0x97), "cpu_atom/r1/"), "refused");
 }
 
 static void events_in_perfs_spellings(void **state)
@@ -133,6 +167,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_model_gets_its_taken_branch_event),
 		cmocka_unit_test(an_unknown_model_counts_all_branches),
+		cmocka_unit_test(
+			a_hybrid_that_shows_one_pmu_gets_an_event_that_suits_all_its_cores),
+		cmocka_unit_test(a_pmu_without_cpus_is_never_in_the_way),
 		cmocka_unit_test(events_in_perfs_spellings),
 		cmocka_unit_test(a_hybrid_needs_an_event_for_each_kind_of_core),
 	};

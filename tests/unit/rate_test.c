@@ -168,6 +168,65 @@ static void a_fixed_rate_never_takes_a_whole_cpu(void **state)
 	assert_true(walks.overhead > 0.3 && walks.overhead <= 0.75);
 }
 
+static struct rate rate_for(struct sampling_options options, bool on_timer)
+{
+	struct rate rate;
+
+	rate_init(&rate, &options, &(struct sampler){ .on_timer = on_timer, .interrupt_ns = 1000 });
+	return rate;
+}
+
+static void a_timer_stays_below_the_kernels_limit(void **state)
+{
+	for (int limit_hz = 250; limit_hz <= 100000; limit_hz += 250) {
+		struct rate rate = rate_for(
+			(struct sampling_options){ .frequency_hz = 5000, .max_overhead = 0.01 },
+			true);
+		uint64_t period = rate_avoid_throttling(&rate, rate.pace, limit_hz, 0).period;
+
+		assert_true(period * limit_hz >= NS_PER_SECOND * 3 / 2);
+		assert_int_equal(period == rate.pace.period, limit_hz >= 7500);
+	}
+}
+
+/* The kernel takes `limit_hz` samples a second of the code's, at most. */
+static void a_throttled_counter_slows_down_at_once_and_stays_there(void **state)
+{
+	const double limit_hz = 2000;
+
+	for (int percent = 1; percent < 500; percent += 7) {
+		struct rate rate = rate_for((struct sampling_options){ .period = 17 }, false);
+		const struct pace asked = rate.pace;
+		double events_hz = percent / 100.0 * NS_PER_SECOND;
+
+		assert_int_equal(rate_avoid_throttling(&rate, asked, limit_hz, 0.01).period, 17);
+		rate.pace = rate_avoid_throttling(&rate, asked, limit_hz,
+						  1 - limit_hz / (events_hz / 17));
+		assert_true(events_hz / (double)rate.pace.period <= limit_hz / 1.49);
+		assert_true(rate.pace.period == 61813 ||
+			    events_hz / (double)rate.pace.period > limit_hz / 3.1);
+		assert_int_equal(rate_avoid_throttling(&rate, asked, limit_hz, 0).period,
+				 rate.pace.period);
+	}
+}
+
+static void a_stretched_period_is_near_and_one_of_few(void **state)
+{
+	const struct pace pace = { 100003, 4 };
+	uint64_t last = 0;
+	int periods = 0;
+
+	assert_int_equal(pace_stretched_period(pace, 1.05), 400012);
+	for (int percent = 100; percent <= 800; percent++) {
+		uint64_t period = pace_stretched_period(pace, percent / 100.0);
+
+		assert_float_equal((double)period / 4000.12 / percent, 1, 0.1);
+		periods += period != last;
+		last = period;
+	}
+	assert_int_equal(periods, 13);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +236,9 @@ int main(void)
 		cmocka_unit_test(any_number_of_recorders_cost_an_outsider_a_fifth_of_the_budget),
 		cmocka_unit_test(windows_keep_the_cost_of_switches_within_the_budget),
 		cmocka_unit_test(a_fixed_rate_never_takes_a_whole_cpu),
+		cmocka_unit_test(a_timer_stays_below_the_kernels_limit),
+		cmocka_unit_test(a_throttled_counter_slows_down_at_once_and_stays_there),
+		cmocka_unit_test(a_stretched_period_is_near_and_one_of_few),
 		cmocka_unit_test(a_costly_daemon_does_not_stop_the_sampling),
 		cmocka_unit_test(a_nearly_idle_target_keeps_its_rate),
 		cmocka_unit_test(

@@ -9,6 +9,8 @@ struct cpu {
 	unsigned int family;
 	unsigned int model;
 	char name[49];
+	bool is_hybrid; /* it says that it has several kinds of core */
+	bool is_virtual;
 };
 
 void cpu_identify(struct cpu *cpu);

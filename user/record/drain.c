@@ -5,8 +5,9 @@
 
 #define MOST_WAITING_SLOTS (1 << 15)
 
-/* A file's part in one drain. */
+/* A file's part in one drain, at one period. */
 struct share {
+	struct share *other; /* of the same file */
 	struct recorded_build *build;
 	struct stratum *stratum;
 	uint64_t entries;      /* that lead into the file */
@@ -18,6 +19,7 @@ struct pass {
 	uint64_t period;
 	bool counts_may_wait;
 	GHashTable *shares; /* by struct mapped_file */
+	GPtrArray *all_shares;
 	uint64_t entries;
 	uint64_t waiting_entries;
 };
@@ -32,20 +34,26 @@ struct place {
 /* NULL if the file cannot be counted with the others of its build id. */
 static struct share *find_share(struct pass *pass, struct mapped_file *file)
 {
-	struct share *share = g_hash_table_lookup(pass->shares, file);
+	struct share *first = g_hash_table_lookup(pass->shares, file);
 	const struct sampler *sampler = pass->drain->sampling->sampler;
 
-	if (!share) {
-		if (build_table_clashes(pass->drain->builds, file->binary))
-			return NULL;
-		share = g_new0(struct share, 1);
-		share->build =
-			build_table_open(pass->drain->builds, file, pass->drain->last_unix_ns);
-		g_hash_table_insert(pass->shares, file, share);
+	for (struct share *share = first; share; share = share->other) {
+		if (share->stratum->period == pass->period)
+			return share;
 	}
-	if (!share->stratum || share->stratum->period != pass->period)
-		share->stratum = counts_stratum(share->build->part, sampler->ops->source,
-						sampler->event, pass->period, sampler->depth);
+	if (!first && build_table_clashes(pass->drain->builds, file->binary))
+		return NULL;
+
+	struct share *share = g_new0(struct share, 1);
+
+	share->other = first;
+	share->build =
+		first ? first->build
+		      : build_table_open(pass->drain->builds, file, pass->drain->last_unix_ns);
+	share->stratum = counts_stratum(share->build->part, sampler->ops->source, sampler->event,
+					pass->period, sampler->depth);
+	g_hash_table_insert(pass->shares, file, share);
+	g_ptr_array_add(pass->all_shares, share);
 	return share;
 }
 
@@ -141,9 +149,8 @@ static bool let_wait(struct pass *pass, struct table_slot slot, const struct fil
 	return true;
 }
 
-static void count_slot(const struct table_slot *slot, void *context)
+static void count_slot(const struct table_slot *slot, struct pass *pass)
 {
-	struct pass *pass = context;
 	struct totals *totals = &pass->drain->sampling->totals;
 	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1];
 	struct place from = locate(pass, slot->from), to = locate(pass, slot->to);
@@ -166,6 +173,14 @@ static void count_slot(const struct table_slot *slot, void *context)
 			    slot->run == TABLE_RUN_SAMPLE ? entries : 0);
 }
 
+static void count_new_slot(const struct table_slot *slot, uint32_t cpu, void *context)
+{
+	struct pass *pass = context;
+
+	pass->period = meter_period(pass->drain->sampling->meter, cpu);
+	count_slot(slot, pass);
+}
+
 static uint64_t cpu_time_of(const struct pass *pass, uint64_t entries)
 {
 	return (unsigned __int128)pass->drain->unassigned_cpu_ns * entries /
@@ -175,13 +190,10 @@ static uint64_t cpu_time_of(const struct pass *pass, uint64_t entries)
 static void settle_shares(struct pass *pass)
 {
 	struct drain *drain = pass->drain;
-	struct share *share;
-	GHashTableIter each;
 
 	if (!pass->entries && !pass->waiting_entries)
 		return;
-	g_hash_table_iter_init(&each, pass->shares);
-	while (g_hash_table_iter_next(&each, NULL, (void **)&share)) {
+	ptr_array_for_each(struct share, share, pass->all_shares) {
 		share->stratum->cpu_time_ns += cpu_time_of(pass, share->entries);
 		share->build->entries += share->edge_entries;
 		drain->builds->entries += share->edge_entries;
@@ -219,14 +231,14 @@ bool drain_table(struct drain *drain, bool is_last, GError **error)
 				 "cannot flip the kernel table: %s. Let the sandbox allow bpf.",
 				 g_strerror(-result));
 
-	g_autoptr(GHashTable) shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct pass pass = { drain, .counts_may_wait = !is_last, shares };
+	g_autoptr(GHashTable) shares = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) all_shares = g_ptr_array_new_with_free_func(g_free);
+	struct pass pass = { drain, .counts_may_wait = !is_last, shares, all_shares };
 
-	drain->unassigned_cpu_ns += meter_read(&drain->sampling->meter, pace, &header, totals);
+	drain->unassigned_cpu_ns += meter_read(drain->sampling->meter, pace, &header, totals);
 	file_table_answer(drain->sampling->files);
 	count_waiting_slots(&pass);
-	pass.period = pace_mean_period(pace);
-	table_consume(table, count_slot, &pass);
+	table_consume(table, count_new_slot, &pass);
 	settle_shares(&pass);
 	file_table_sweep(drain->sampling->files);
 	totals->drains++;

@@ -57,10 +57,45 @@ static void change_pace(struct loop *loop, struct pace pace)
 {
 	struct sampling *sampling = loop->recorder->sampling;
 
-	events_stop(sampling->events);
+	sampling_stop(sampling);
 	drain(loop, false);
 	sampling->rate.pace = pace;
 	events_start(sampling->events, pace);
+}
+
+/* Each count belongs to one source too, so none of the old one's may wait for its file. */
+static void change_source(struct loop *loop)
+{
+	struct recorder *recorder = loop->recorder;
+	GError *error = NULL;
+
+	sampling_stop(recorder->sampling);
+	drain(loop, true);
+	/* The time that gave no counts must not add to the weight of the next ones. */
+	recorder->drain.unassigned_cpu_ns = 0;
+	loop->drain_gap_ns = TICK_NS;
+	if (!sampling_move_on(recorder->sampling, &error))
+		stop_for(loop, &error);
+}
+
+static void adjust_pace(struct loop *loop)
+{
+	struct sampling *sampling = loop->recorder->sampling;
+
+	service_count_cost(loop->recorder->service);
+
+	struct pace pace = sampling_decide_pace(sampling);
+
+	if (pace.period != sampling->rate.pace.period ||
+	    pace.thinning != sampling->rate.pace.thinning)
+		change_pace(loop, pace);
+}
+
+static void drain_on_request(struct loop *loop)
+{
+	drain(loop, false);
+	if (meter_throttled_share(loop->recorder->sampling->meter))
+		adjust_pace(loop);
 }
 
 static void drain_and_adjust(struct loop *loop)
@@ -69,13 +104,10 @@ static void drain_and_adjust(struct loop *loop)
 	struct sampling *sampling = recorder->sampling;
 
 	drain(loop, false);
-	service_count_cost(recorder->service);
-
-	struct pace pace = rate_decide(&sampling->rate, &sampling->totals, monotonic_ns());
-
-	if (pace.period != sampling->rate.pace.period ||
-	    pace.thinning != sampling->rate.pace.thinning)
-		change_pace(loop, pace);
+	if (sampling_should_move_on(sampling))
+		change_source(loop);
+	else
+		adjust_pace(loop);
 	events_follow_cpus(sampling->events);
 	/* A binary that waits for its last refresh keeps a file system busy meanwhile. */
 	if (!service_release_files(recorder->service))
@@ -139,7 +171,7 @@ static void do_what_is_due(struct loop *loop)
 	} else if (time_ns >= loop->drain_ns || file_table_wants_drain(recorder->sampling->files)) {
 		drain_and_adjust(loop);
 	}
-	events_step(recorder->sampling->events);
+	sampling_step(recorder->sampling);
 	if (time_ns >= loop->tick_ns) {
 		if (rate_wants_drain(&recorder->sampling->rate,
 				     table_pending_samples(recorder->sampling->sampler->table)))
@@ -214,7 +246,7 @@ static void wait_and_react(struct loop *loop)
 	if (watched[FILES].revents)
 		file_table_answer(recorder->sampling->files);
 	if (watched[TABLE].revents)
-		drain(loop, false);
+		drain_on_request(loop);
 	service_react(recorder->service, &watched[SERVICE]);
 	if (watched[TARGET].revents)
 		check_targets(loop);
@@ -277,7 +309,7 @@ static void finish(struct loop *loop)
 	struct recorder *recorder = loop->recorder;
 	GError *error = NULL;
 
-	events_stop(recorder->sampling->events);
+	sampling_stop(recorder->sampling);
 	fd_close(&recorder->claims);
 	drain(loop, true);
 	targets_stop(recorder->targets);

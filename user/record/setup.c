@@ -42,9 +42,10 @@ static bool catch_signals(struct recorder *recorder, GError **error)
 static bool start_broker(struct recorder *recorder, GError **error)
 {
 	const struct program_target *program = recorder->targets->program;
+	g_autoptr(GArray) events = sampler_all_events(recorder->sampling->first_sampler);
 	const struct broker_mandate mandate = {
-		.events = recorder->sampling->sampler->events,
-		.event_count = recorder->sampling->sampler->event_count,
+		.events = (const struct broker_event *)(void *)events->data,
+		.event_count = events->len,
 		.program = program ? program->path : NULL,
 		.command_pidfd = recorder->targets->launch ? recorder->targets->launch->pidfd : -1,
 	};
@@ -99,6 +100,8 @@ static bool set_up_with_privilege(struct recorder *recorder, struct user *user, 
 		error_add_line(error, "%s.", sampler->reason);
 		return false;
 	}
+	recorder->sampling->needs_branches =
+		!format_check_source(options->service.export.format, SOURCE_IP, NULL);
 	return catch_signals(recorder, error) && start_broker(recorder, error) &&
 	       targets_connect(recorder->targets, recorder->broker, sampler->object, error) &&
 	       sampling_connect(recorder->sampling, recorder->broker, error) &&

@@ -31,6 +31,8 @@ static const struct {
 	{ "unreadable_file", "a file had gone, or could not be read; record as root" },
 	{ "build_id_clash", "two files had one build id; link with --build-id=sha1" },
 	{ "new_cpu", "a CPU was added after the start; start again" },
+	{ "throttled", "the kernel's limit on the rate withheld them; the others weigh more" },
+	{ "multiplexed", "other tools held the counters; the other samples weigh more" },
 	{ "generated_code", "code that was made at run time, which no compiler's profile reaches" },
 	{ "vdso", "the kernel's code in each process, such as its clocks" },
 	{ "kernel", "system calls and interrupts, which no profile of the program reaches" },
@@ -263,9 +265,13 @@ static void check_bias(struct judgement *judgement)
 static void check_loss(struct judgement *judgement)
 {
 	const struct run_totals *totals = judgement->totals;
+	json_auto_t *dropped = json_copy(totals->lost);
 	const char *cause;
 
-	find_largest(totals->lost, &cause);
+	/* These were never taken, so they are no part of the share. */
+	json_object_del(dropped, "throttled");
+	json_object_del(dropped, "multiplexed");
+	find_largest(dropped, &cause);
 	if (cause && lost_share(totals) > NOTABLE_SHARE)
 		add_problem(judgement, "loss", "%s of the samples were lost, mostly as %s: %s.",
 			    words_for_share(lost_share(totals)).text, cause, meaning_of(cause));

@@ -3,7 +3,8 @@
  * A PMU for throwaway guests, which stands in for branch hardware.
  *
  * Each stack written to /dev/replay_pmu becomes one overflow, in a real NMI, of every event that
- * is then counting the writer. Each opened event is described in the kernel's log.
+ * is then counting the writer. An event on a thread alone, as in the recorder's trial, also fires
+ * on a timer, with a made-up stack. Each opened event is described in the kernel's log.
  *
  * On AArch64 it has the name and the files of Arm's driver with BRBE. That driver's interrupt is an
  * ordinary one, so there the overflow just runs with interrupts off.
@@ -14,6 +15,8 @@
 #include <asm/apic.h>
 #include <asm/nmi.h>
 #endif
+#include <asm/irq_regs.h>
+#include <linux/hrtimer.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -21,6 +24,7 @@
 #include <linux/version.h>
 
 #define DEPTH 32
+#define TRIAL_GAP_NS (2 * NSEC_PER_MSEC)
 #define BEFORE_LINUX_6_12 (LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0))
 
 /* What user space writes: struct trace_stack in tests/lib/trace.h. */
@@ -32,6 +36,8 @@ struct written_stack {
 struct replay_cpu {
 	struct list_head events; /* those scheduled in; changes only with interrupts off */
 	bool nmi_expected;
+	struct hrtimer trial_timer;
+	struct perf_event *on_trial;
 	struct pt_regs registers;
 	struct perf_branch_stack stack;
 	struct perf_branch_entry branches[DEPTH]; /* the room for stack.entries */
@@ -56,6 +62,21 @@ static bool counters_only;
 module_param(counters_only, bool, 0);
 MODULE_PARM_DESC(counters_only, "Claim to keep no branch records");
 
+static bool lowpower;
+module_param(lowpower, bool, 0);
+MODULE_PARM_DESC(lowpower, "With hybrid: give CPU 1 to cpu_lowpower, which leaves cpu_atom empty");
+
+static unsigned int fault;
+module_param(fault, uint, 0644);
+MODULE_PARM_DESC(fault, "In trials: 1 nothing fires, 2 no raw event fires, 3 stacks are empty");
+
+enum {
+	NO_FAULT,
+	ALL_SILENT,
+	RAW_SILENT,
+	EMPTY_STACKS
+};
+
 static DEFINE_PER_CPU(struct replay_cpu, replay_cpus);
 
 static struct replay_pmu uniform_pmus[] = {
@@ -78,6 +99,20 @@ static struct replay_pmu hybrid_pmus[] = {
 	{},
 };
 
+static struct replay_pmu lowpower_pmus[] = {
+	{ .name = "cpu_core", .type = PERF_TYPE_RAW, .cpu = 0 },
+	{ .name = "cpu_atom", .type = -1, .cpu = NR_CPUS },
+	{ .name = "cpu_lowpower", .type = -1, .cpu = 1 },
+	{},
+};
+
+static bool is_empty(struct pmu *pmu)
+{
+	int served = container_of(pmu, struct replay_pmu, pmu)->cpu;
+
+	return served >= 0 && (served >= nr_cpu_ids || !cpu_online(served));
+}
+
 static bool pmu_serves(struct pmu *pmu, int cpu)
 {
 	int served = container_of(pmu, struct replay_pmu, pmu)->cpu;
@@ -93,6 +128,9 @@ static int event_init(struct perf_event *event)
 		return -ENOENT;
 	if (event->cpu >= 0 && !pmu_serves(event->pmu, event->cpu))
 		return -ENOENT;
+	/* As Intel's driver does, also when a child inherits the event. */
+	if (is_empty(event->pmu))
+		return -ENOMEM;
 	if (attr->precise_ip)
 		return -EOPNOTSUPP;
 	if (!event->parent)
@@ -117,14 +155,26 @@ static void event_stop(struct perf_event *event, int flags)
 
 static int event_add(struct perf_event *event, int flags)
 {
+	struct replay_cpu *cpu = this_cpu_ptr(&replay_cpus);
+
 	event->hw.state = flags & PERF_EF_START ? 0 : PERF_HES_STOPPED;
-	list_add_tail(&event->active_entry, &this_cpu_ptr(&replay_cpus)->events);
+	list_add_tail(&event->active_entry, &cpu->events);
+	if (event->cpu < 0 && event->prog && pmu_serves(event->pmu, smp_processor_id())) {
+		cpu->on_trial = event;
+		hrtimer_start(&cpu->trial_timer, TRIAL_GAP_NS / 8, HRTIMER_MODE_REL_PINNED_HARD);
+	}
 	return 0;
 }
 
 static void event_del(struct perf_event *event, int flags)
 {
+	struct replay_cpu *cpu = this_cpu_ptr(&replay_cpus);
+
 	list_del_init(&event->active_entry);
+	if (cpu->on_trial == event) {
+		cpu->on_trial = NULL;
+		hrtimer_try_to_cancel(&cpu->trial_timer);
+	}
 }
 
 /* The count moves only at an overflow, so it is always current. */
@@ -149,6 +199,30 @@ static void event_overflow(struct perf_event *event, struct replay_cpu *cpu)
 	}
 	/* A request to throttle is ignored: tests rely on every stack arriving. */
 	overflow(event, &sample, &cpu->registers);
+}
+
+static enum hrtimer_restart fire_on_trial(struct hrtimer *timer)
+{
+	struct replay_cpu *cpu = this_cpu_ptr(&replay_cpus);
+	struct perf_event *event = cpu->on_trial;
+	struct pt_regs *registers = get_irq_regs();
+
+	if (!event || fault == ALL_SILENT ||
+	    (fault == RAW_SILENT && event->attr.type != PERF_TYPE_HARDWARE))
+		return HRTIMER_NORESTART;
+	if (registers &&
+	    (user_mode(registers) ? !event->attr.exclude_user : !event->attr.exclude_kernel)) {
+		cpu->registers = *registers;
+		cpu->stack.nr = fault == EMPTY_STACKS ? 0 : 2;
+		cpu->branches[0] = cpu->branches[1] =
+			(struct perf_branch_entry){ .from = instruction_pointer(registers),
+						    .to = instruction_pointer(registers) };
+		rcu_read_lock();
+		event_overflow(event, cpu);
+		rcu_read_unlock();
+	}
+	hrtimer_forward_now(timer, TRIAL_GAP_NS);
+	return HRTIMER_RESTART;
 }
 
 static void overflow_all(struct replay_cpu *cpu)
@@ -256,6 +330,8 @@ static ssize_t cpus_show(struct device *device, struct device_attribute *attribu
 {
 	struct pmu *pmu = dev_get_drvdata(device);
 
+	if (is_empty(pmu))
+		return sysfs_emit(text, "\n");
 	return sysfs_emit(text, "%d\n", container_of(pmu, struct replay_pmu, pmu)->cpu);
 }
 
@@ -319,7 +395,9 @@ static int register_pmu(struct replay_pmu *replay)
 
 static struct replay_pmu *chosen_pmus(void)
 {
-	return hybrid ? hybrid_pmus : uniform_pmus;
+	if (!hybrid)
+		return uniform_pmus;
+	return lowpower ? lowpower_pmus : hybrid_pmus;
 }
 
 /* Unregisters those before `end`, or all of them if it is NULL. */
@@ -338,8 +416,18 @@ static int __init replay_init(void)
 		pr_err("overflow_address is missing; use tests/guest/replay_pmu/load\n");
 		return -EINVAL;
 	}
-	for_each_possible_cpu(cpu)
-		INIT_LIST_HEAD(&per_cpu(replay_cpus, cpu).events);
+	for_each_possible_cpu(cpu) {
+		struct replay_cpu *state = &per_cpu(replay_cpus, cpu);
+
+		INIT_LIST_HEAD(&state->events);
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+		hrtimer_init(&state->trial_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		state->trial_timer.function = fire_on_trial;
+#else
+		hrtimer_setup(&state->trial_timer, fire_on_trial, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
+#endif
+	}
 	for (replay = chosen_pmus(); replay->name; replay++) {
 		error = register_pmu(replay);
 		if (error)

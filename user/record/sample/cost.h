@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* In nanoseconds or hardware events: either gives dozens of interrupts in a few milliseconds. */
@@ -13,9 +14,23 @@
  */
 uint64_t interrupt_cost_ns(int event_fd);
 
+struct switch_cost {
+	uint64_t plain_ns; /* of a switch, with its share of two system calls */
+	uint64_t added_ns; /* by the event */
+};
+
 /*
- * Measures what branch hardware adds to a context switch, where its driver wipes the records, by
- * passing a byte between two threads on a CPU with and without the event. Takes privilege. Never 0,
- * since the driver does some work even where the measurement is too rough to show it.
+ * Measures what an event adds to a context switch on the present CPU, by passing a byte between
+ * two threads with and without it. The driver of branch hardware wipes the records at each. Takes
+ * privilege. False if it cannot be measured.
  */
+bool switch_cost_measure(const struct perf_event_attr *attr, struct switch_cost *cost);
+
+/* What to charge for a switch under branch hardware, whose driver always does some work. */
 uint64_t switch_cost_ns(const struct perf_event_attr *attr);
+
+/* How many samples a second the kernel allows an event on one CPU. It lowers that by itself. */
+double most_samples_per_second(void);
+
+/* The kernel's own tick, in each of which it allows a share of those. */
+uint32_t kernel_tick_ns(void);

@@ -10,15 +10,32 @@
 /* From one window to the next, on average. Each costs two interrupts on each CPU. */
 #define WINDOW_CYCLE_NS NS_PER_SECOND
 
+/* Enabling an event takes a moment too, in which it has no counter yet. */
+#define LEAST_MULTIPLEXED_SHARE 0.02
+
+/* What a counter's descriptor reads. */
+struct counter_reading {
+	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+struct event {
+	int fd;
+	int cpu;
+	struct counter_reading last;
+};
+
 struct events {
 	struct broker *broker;
 	const struct sampler *sampler;
 	struct pace pace;
-	GArray *samplers; /* int: descriptors */
+	GArray *samplers; /* struct event */
 	GArray *clocks;	  /* likewise */
 	unsigned int cpus;
 	uint64_t cpus_signature;
 	bool reopening_fails;
+	bool warned_of_unserved_cpu;
 	bool is_started;
 	bool is_in_window;
 	uint64_t due_ns;
@@ -26,13 +43,17 @@ struct events {
 	uint64_t enabled_ns; /* in earlier ones */
 };
 
-/* It closes the descriptors that leave it. */
-static GArray *fd_array_create(void)
+static void close_event(void *event)
 {
-	GArray *fds = array_create(int);
+	fd_close(&((struct event *)event)->fd);
+}
 
-	g_array_set_clear_func(fds, (GDestroyNotify)fd_close);
-	return fds;
+static GArray *event_array_create(void)
+{
+	GArray *array = array_create(struct event);
+
+	g_array_set_clear_func(array, close_event);
+	return array;
 }
 
 static GArray *online_cpus(void)
@@ -64,16 +85,16 @@ static int open_on_cpu(const struct events *events, int cpu, GArray *samplers, G
 
 	for (uint32_t index = 0; index < sampler->event_count; index++) {
 		bool is_clock = sampler_event_is_clock(sampler, index);
-		const struct event_request request = { index, cpu,
+		const struct event_request request = { sampler->first_event + index, cpu,
 						       is_clock ? sampler->clock_period_ns
 								: events->pace.period };
-		int fd = broker_open_event(events->broker, &request);
+		struct event event = { broker_open_event(events->broker, &request), cpu };
 
 		/* A core of a hybrid processor takes only the event of its own kind. */
-		if (fd >= 0)
-			g_array_append_val(is_clock ? clocks : samplers, fd);
-		else if (fd != -ENOENT)
-			return fd;
+		if (event.fd >= 0)
+			g_array_append_val(is_clock ? clocks : samplers, event);
+		else if (event.fd != -ENOENT)
+			return event.fd;
 	}
 	return samplers->len > before ? 0 : -ENOENT;
 }
@@ -81,17 +102,25 @@ static int open_on_cpu(const struct events *events, int cpu, GArray *samplers, G
 /* Those that are there stay if this fails. */
 static int open_on_cpus(struct events *events, const GArray *cpus)
 {
-	g_autoptr(GArray) samplers = fd_array_create();
-	g_autoptr(GArray) clocks = fd_array_create();
+	g_autoptr(GArray) samplers = event_array_create();
+	g_autoptr(GArray) clocks = event_array_create();
 	uint64_t signature = signature_of(cpus);
 
 	array_for_each(const int, cpu, cpus) {
 		int error = open_on_cpu(events, *cpu, samplers, clocks);
 
+		if (error == -ENOENT)
+			log_warning_once(
+				&events->warned_of_unserved_cpu,
+				"CPU %d takes no event %s, so what runs on its kind of core "
+				"is not sampled. Use --source lookahead, without -c or -e.",
+				*cpu, events->sampler->event);
 		/* The CPU may have gone offline since. */
-		if (error && error != -ENODEV)
+		else if (error && error != -ENODEV)
 			return error;
 	}
+	if (!samplers->len)
+		return -ENOENT;
 	g_array_unref(events->samplers);
 	g_array_unref(events->clocks);
 	events->samplers = g_steal_pointer(&samplers);
@@ -119,9 +148,12 @@ bool events_create(struct broker *broker, const struct sampler *sampler, struct 
 	auto_ptr(events) events = g_new(struct events, 1);
 	g_autoptr(GArray) cpus = online_cpus();
 
-	*events = (struct events){
-		broker, sampler, pace, fd_array_create(), fd_array_create(), .due_ns = UINT64_MAX
-	};
+	*events = (struct events){ broker,
+				   sampler,
+				   pace,
+				   event_array_create(),
+				   event_array_create(),
+				   .due_ns = UINT64_MAX };
 
 	int outcome = cpus ? open_on_cpus(events, cpus) : -ENOENT;
 
@@ -140,10 +172,10 @@ void events_destroy(struct events *events)
 	g_free(events);
 }
 
-static void enable_each(const GArray *fds, bool enabled)
+static void enable_each(const GArray *array, bool enabled)
 {
-	array_for_each(const int, fd, fds)
-		ioctl(*fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	array_for_each(const struct event, event, array)
+		ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* The gaps are random, so that no periodic workload stays in step with the windows. */
@@ -163,9 +195,9 @@ static void set_window(struct events *events, bool is_open)
 
 void events_start(struct events *events, struct pace pace)
 {
-	array_for_each(const int, fd, events->samplers) {
+	array_for_each(const struct event, event, events->samplers) {
 		if (pace.period != events->pace.period)
-			ioctl(*fd, PERF_EVENT_IOC_PERIOD, &pace.period);
+			ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &pace.period);
 	}
 	events->pace = pace;
 	events->is_started = true;
@@ -204,6 +236,35 @@ unsigned int events_cpus(const struct events *events)
 	return events->cpus;
 }
 
+static double take_running_share(struct event *event)
+{
+	const struct counter_reading before = event->last;
+
+	if (read(event->fd, &event->last, sizeof(event->last)) != sizeof(event->last) ||
+	    event->last.enabled_ns == before.enabled_ns)
+		return 1;
+
+	double share = (double)(event->last.running_ns - before.running_ns) /
+		       (double)(event->last.enabled_ns - before.enabled_ns);
+
+	return share > 1 - LEAST_MULTIPLEXED_SHARE ? 1 : share;
+}
+
+void events_take_running_shares(struct events *events, double *shares, uint32_t cpus)
+{
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		shares[cpu] = events->sampler->on_timer;
+	array_for_each(struct event, event, events->samplers) {
+		if (!events->sampler->on_timer && (uint32_t)event->cpu < cpus)
+			shares[event->cpu] = take_running_share(event);
+	}
+}
+
+bool events_are_enabled(const struct events *events)
+{
+	return events->is_in_window;
+}
+
 uint64_t events_enabled_ns(const struct events *events)
 {
 	return events->enabled_ns + (events->is_in_window ? monotonic_ns() - events->opened_ns : 0);
@@ -216,6 +277,5 @@ uint64_t events_due_ns(const struct events *events)
 
 void events_step(struct events *events)
 {
-	if (monotonic_ns() >= events->due_ns)
-		set_window(events, !events->is_in_window);
+	set_window(events, !events->is_in_window);
 }

@@ -27,6 +27,15 @@ void events_stop(struct events *events);
 void events_follow_cpus(struct events *events);
 unsigned int events_cpus(const struct events *events);
 
+/*
+ * By CPU, for what share of its enabled time since the last call the sampling event had a counter.
+ * The kernel lets events take turns when there are too many, or their branch filters differ.
+ */
+void events_take_running_shares(struct events *events, double *shares, uint32_t cpus);
+
+/* Whether the sampling events are, at this moment. */
+bool events_are_enabled(const struct events *events);
+
 /* For how long the sampling events have been enabled, in all. */
 uint64_t events_enabled_ns(const struct events *events);
 

@@ -176,6 +176,16 @@ void file_table_destroy(struct file_table *table)
 	g_free(table);
 }
 
+void file_table_clear(const struct bpf_object *object)
+{
+	const struct bpf_map *map = bpf_object__find_map_by_name(object, "file_entries");
+	struct file_entry *entries = object_map_array(map);
+
+	for (size_t i = 0; entries && i < FILE_CAPACITY; i++)
+		entries[i].tag = FILE_TAG_FREE;
+	object_unmap_array(map, entries);
+}
+
 int file_table_fd(const struct file_table *table)
 {
 	return ring_buffer__epoll_fd(table->requests);

@@ -26,6 +26,9 @@ bool file_table_create(struct bpf_object *object, struct broker *broker, struct 
 void file_table_destroy(struct file_table *table);
 DEFINE_AUTO_PTR(file_table)
 
+/* Before that: frees the ids that a loaded object has given, which voids its requests. */
+void file_table_clear(const struct bpf_object *object);
+
 /* Becomes readable when BPF asks for a file. file_table_answer() then opens it. */
 int file_table_fd(const struct file_table *table);
 void file_table_answer(struct file_table *table);

@@ -8,7 +8,6 @@
 #include "base/sysfs.h"
 
 #define TAKEN_BRANCHES "taken-branches"
-#define ALL_BRANCHES "branches"
 
 /* [PMU/]BODY[/][:][MODIFIERS], up to the next comma. We always sample user mode, imprecisely. */
 #define SPEC_PATTERN "\\G\\s*(?|([\\w]+)/([^/]+)/[uppP]*|()([\\w.:-]+?)(?::[upP]+)?)\\s*(?:,|$)"
@@ -29,12 +28,32 @@ static void add_pmu(struct pmus *pmus, const char *name)
 {
 	int64_t type = sysfs_number(-1, "%s/%s/type", pmus->directory, name);
 
-	if (type >= 0 && pmus->count < MAX_PMUS)
-		pmus->pmus[pmus->count++] = (struct pmu){
-			.name = g_intern_string(name),
-			.type = type,
-			.depth = sysfs_number(0, "%s/%s/caps/branches", pmus->directory, name),
-		};
+	if (type < 0 || pmus->count == MAX_PMUS)
+		return;
+
+	g_autofree char *list = sysfs_text("%s/%s/cpus", pmus->directory, name);
+	g_autoptr(GArray) cpus = list ? sysfs_parse_list(list) : NULL;
+	struct pmu *pmu = &pmus->pmus[pmus->count++];
+
+	*pmu = (struct pmu){
+		.name = g_intern_string(name),
+		.type = type,
+		.depth = sysfs_number(0, "%s/%s/caps/branches", pmus->directory, name),
+		.serves_all_cpus = !cpus,
+	};
+	for (size_t i = 0; cpus && i < cpus->len; i++)
+		CPU_SET(g_array_index(cpus, int, i), &pmu->cpus);
+}
+
+/* The kernel registers a hybrid model's PMU for small cores even on parts that have none. */
+static bool is_empty(const struct pmu *pmu)
+{
+	return !pmu->serves_all_cpus && !CPU_COUNT(&pmu->cpus);
+}
+
+bool pmu_visit(const struct pmu *pmu, struct visit *visit)
+{
+	return pmu->serves_all_cpus || visit_begin(visit, &pmu->cpus);
 }
 
 void pmus_find(struct pmus *pmus, const char *directory)
@@ -134,13 +153,36 @@ static bool apply_event(const struct pmus *pmus, const struct cpu *cpu, struct p
 	return true;
 }
 
-static bool apply_everywhere(struct pmus *pmus, const struct cpu *cpu, const char *body)
+/* Counts the event in `*chosen`. A PMU without CPUs may lack its files, which is no obstacle. */
+static bool offer_event(const struct pmus *pmus, const struct cpu *cpu, struct pmu *pmu,
+			const char *body, unsigned int *chosen)
+{
+	bool is_known = apply_event(pmus, cpu, pmu, body);
+
+	*chosen += is_known;
+	return is_known || is_empty(pmu);
+}
+
+static bool offer_everywhere(struct pmus *pmus, const struct cpu *cpu, const char *body,
+			     unsigned int chosen[MAX_PMUS])
 {
 	for (size_t i = 0; i < pmus->count; i++) {
-		if (!apply_event(pmus, cpu, &pmus->pmus[i], body))
+		chosen[i] = 0;
+		if (!offer_event(pmus, cpu, &pmus->pmus[i], body, &chosen[i]))
 			return false;
 	}
 	return true;
+}
+
+static void drop_unchosen(struct pmus *pmus, const unsigned int chosen[MAX_PMUS])
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < pmus->count; i++) {
+		if (chosen[i] == 1)
+			pmus->pmus[kept++] = pmus->pmus[i];
+	}
+	pmus->count = kept;
 }
 
 /* Counts in `chosen` how many events each PMU is given. */
@@ -160,9 +202,8 @@ static bool apply_list(struct pmus *pmus, const struct cpu *cpu, const char *lis
 		for (size_t i = 0; i < pmus->count; i++) {
 			if (*pmu_name && strcmp(pmu_name, pmus->pmus[i].name) != 0)
 				continue;
-			if (!apply_event(pmus, cpu, &pmus->pmus[i], body))
+			if (!offer_event(pmus, cpu, &pmus->pmus[i], body, &chosen[i]))
 				return false;
-			chosen[i]++;
 			used = true;
 		}
 		if (!used)
@@ -175,18 +216,20 @@ static bool apply_list(struct pmus *pmus, const struct cpu *cpu, const char *lis
 bool pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray *specs,
 		       char **name, GError **error)
 {
-	if (!specs->len) {
-		bool taken = apply_everywhere(pmus, cpu, TAKEN_BRANCHES);
+	unsigned int chosen[MAX_PMUS] = { 0 };
 
-		/* Untaken branches then count towards the period too, which skews it a little. */
+	if (!specs->len) {
+		bool taken = offer_everywhere(pmus, cpu, TAKEN_BRANCHES, chosen);
+
+		/* Untaken branches then count towards the period too, which skews the weights. */
 		if (!taken)
-			apply_everywhere(pmus, cpu, ALL_BRANCHES);
+			offer_everywhere(pmus, cpu, ALL_BRANCHES, chosen);
+		drop_unchosen(pmus, chosen);
 		*name = g_strdup(taken ? TAKEN_BRANCHES : ALL_BRANCHES);
 		return true;
 	}
 
 	g_autoptr(GString) list = g_string_new(NULL);
-	unsigned int chosen[MAX_PMUS] = { 0 };
 
 	for (size_t i = 0; i < specs->len; i++)
 		g_string_append_printf(list, i ? ",%s" : "%s", (char *)specs->pdata[i]);
@@ -198,12 +241,13 @@ bool pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray
 				 "%s/event=0xc4,umask=0x20/; or leave -e out.",
 				 list->str, pmus->pmus[0].name);
 	for (size_t i = 0; i < pmus->count; i++) {
-		if (chosen[i] != 1)
+		if (chosen[i] != 1 && !is_empty(&pmus->pmus[i]))
 			return fail_with(error,
 					 "-e %s gives the PMU '%s' %u events. Name exactly one for "
 					 "each PMU.",
 					 list->str, pmus->pmus[i].name, chosen[i]);
 	}
+	drop_unchosen(pmus, chosen);
 	*name = g_strdup(list->str);
 	return true;
 }

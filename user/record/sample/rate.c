@@ -14,8 +14,6 @@ static const uint64_t ladder[] = { 61813,    123619,	247223,	  494441,   988859,
 				   1977709,  3955421,	7910849,  15821759, 31643347,
 				   63286681, 126573361, 253146739 };
 
-#define GUESSED_EVENTS_PER_NS 0.3
-
 /* Shares of the budget. */
 #define AIM 0.75	      /* leaves room for what we cannot measure, such as cold caches */
 #define FIRST_AIM 0.5	      /* before anything has been measured */
@@ -58,6 +56,13 @@ static const uint64_t ladder[] = { 61813,    123619,	247223,	  494441,   988859,
 #define MOST_FOR_TICKS 0.25
 #define MOST_FOR_SAMPLES 0.75
 
+/*
+ * The kernel stops an event that fires too often, and so takes most from the densest code. Once it
+ * withholds this share of a CPU's samples, the period grows until there is this much room.
+ */
+#define MOST_THROTTLED 0.02
+#define ROOM_BELOW_LIMIT 1.5
+
 /* A round -F, such as 100, would fall in step with a workload that has a timer of its own. */
 #define OFF_THE_BEAT 1.0061803
 
@@ -96,6 +101,7 @@ void rate_init(struct rate *rate, const struct sampling_options *options,
 		.on_timer = sampler->on_timer,
 		.frequency_hz = options->frequency_hz,
 		.budget = options->max_overhead,
+		.most_events_per_ns = sampler->on_timer,
 	};
 	if (sampler->on_timer)
 		rate->shortest_period =
@@ -250,6 +256,31 @@ struct pace rate_decide(struct rate *rate, const struct totals *totals, uint64_t
 
 	excess *= (double)rate->pace.thinning / MIN(thinning, MOST_CROWDING);
 	return (struct pace){ choose_period(rate, excess), thinning };
+}
+
+struct pace rate_avoid_throttling(struct rate *rate, struct pace wanted, double limit_hz,
+				  double throttled_share)
+{
+	double limit_per_ns = limit_hz / NS_PER_SECOND;
+
+	if (throttled_share > MOST_THROTTLED)
+		rate->most_events_per_ns =
+			fmax(rate->most_events_per_ns,
+			     (double)rate->pace.period * limit_per_ns / (1 - throttled_share));
+
+	double shortest = ROOM_BELOW_LIMIT * rate->most_events_per_ns / limit_per_ns;
+
+	if ((double)wanted.period >= shortest)
+		return wanted;
+	wanted.period = MAX(ladder_at_least(shortest), wanted.period);
+	if (rate->fixed || rate->frequency_hz)
+		log_warning_once(
+			&rate->warned_of_limit,
+			"kernel.perf_event_max_sample_rate allows only %.0f samples a second, "
+			"so the rate is lower than -F or -c asks. Raise that limit, or ask "
+			"for less.",
+			limit_hz);
+	return wanted;
 }
 
 bool rate_wants_drain(const struct rate *rate, uint64_t samples)

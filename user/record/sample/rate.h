@@ -14,6 +14,8 @@ struct rate {
 	double budget;
 	uint64_t first_period;
 	uint64_t shortest_period;
+	double most_events_per_ns; /* that the kernel's throttling has shown; 1 for a timer */
+	bool warned_of_limit;
 	struct totals at_last_decision;
 	uint64_t last_decision_ns;
 	uint64_t start_ns;
@@ -26,6 +28,13 @@ void rate_start(struct rate *rate, uint64_t now_ns);
 
 /* The pace to use from now on. The caller sets rate->pace once that is in force. */
 struct pace rate_decide(struct rate *rate, const struct totals *totals, uint64_t now_ns);
+
+/*
+ * Slows `wanted` down, even at a fixed rate, as far as the kernel's limit demands. At the present
+ * pace it has just withheld `throttled_share` of some CPU's samples.
+ */
+struct pace rate_avoid_throttling(struct rate *rate, struct pace wanted, double limit_hz,
+				  double throttled_share);
 
 /* Whether so many samples since the last drain show that a quiet target has woken up. */
 bool rate_wants_drain(const struct rate *rate, uint64_t samples);

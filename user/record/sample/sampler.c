@@ -5,6 +5,7 @@
 #include "base/sysfs.h"
 #include "record/broker/privilege.h"
 #include "record/sample/cost.h"
+#include "record/sample/trial.h"
 
 /* Best first. */
 static const struct source_ops *const sources[] = {
@@ -28,12 +29,15 @@ static bool explain_denied_event(int result, GError **error)
 		       g_strerror(-result));
 }
 
-/* Opens each event on ourselves, which shows both whether it works and what it costs. */
+/* Opens each event on ourselves, which shows whether the kernel takes it, and what it costs. */
 static bool try_events(struct sampler *sampler, GError **error)
 {
-	for (size_t i = 0; i < sampler->event_count; i++) {
+	for (size_t i = 0; i < sampler_sampling_events(sampler); i++) {
 		struct perf_event_attr attr = sampler->events[i].attr;
+		auto_visit struct visit visit = { 0 };
 
+		if (!sampler_visit_event(sampler, i, &visit))
+			continue;
 		attr.sample_period = INTERRUPT_COST_PERIOD;
 
 		auto_fd int fd = perf_event_open(&attr, 0, -1);
@@ -64,9 +68,10 @@ static bool load(const struct attempt *attempt, GError **error)
 	if (!g_getenv("SPGO_BPF_DEBUG"))
 		libbpf_set_print(NULL);
 
-	int result = table_create(attempt->options->table_slots, &sampler->table)
-			     ?: sampler->ops->load(attempt);
+	int result =
+		attempt->first ? 0 : table_create(attempt->options->table_slots, &sampler->table);
 
+	result = result ?: sampler->ops->load(attempt);
 	if (result == -EPERM)
 		return fail_as(error, FAILURE_DENIED,
 			       "may not load a BPF program. Run as root on the host; in a "
@@ -121,26 +126,50 @@ static bool is_wanted(const struct source_ops *ops, const struct sampling_option
 	return ops->source == SOURCE_LBR || ops->on_timer != sampling_wants_counter(options);
 }
 
+static bool make_attempt(const struct source_ops *ops, struct attempt attempt,
+			 struct sampler **result, bool *is_silent, GError **error)
+{
+	auto_ptr(sampler) sampler = attempt.sampler = g_new(struct sampler, 1);
+
+	*sampler = (struct sampler){ ops, .on_timer = ops->on_timer, .is_standby = attempt.first,
+				     .table = attempt.first ? attempt.first->table : NULL };
+	cpu_identify(&sampler->cpu);
+	if (!ops->describe_events(&attempt, error) || !try_events(sampler, error) ||
+	    !load(&attempt, error) || !trial_run(sampler, is_silent, error))
+		return false;
+	*result = g_steal_pointer(&sampler);
+	return true;
+}
+
+/* A hypervisor may allow only the architectural events, and taken branches are none of them. */
+static bool try_source(const struct source_ops *ops, struct attempt attempt,
+		       struct sampler **result, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	bool is_silent = false;
+
+	if (make_attempt(ops, attempt, result, &is_silent, &cause))
+		return true;
+	attempt.counts_all_branches = is_silent && !ops->on_timer && !attempt.options->events->len;
+	return (attempt.counts_all_branches &&
+		make_attempt(ops, attempt, result, &is_silent, NULL)) ||
+	       fail_from(error, &cause);
+}
+
 bool sampler_create(const struct sampling_options *options, const struct target_options *target,
 		    struct sampler **result, GError **error)
 {
 	g_autoptr(GString) obstacles = g_string_new(NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-		if (!is_wanted(sources[i], options))
-			continue;
-
-		auto_ptr(sampler) sampler = g_new(struct sampler, 1);
-		const struct attempt attempt = { sampler, options, target };
 		g_autoptr(GError) cause = NULL;
 
-		*sampler = (struct sampler){ sources[i], .on_timer = sources[i]->on_timer };
-		cpu_identify(&sampler->cpu);
-		if (sampler->ops->describe_events(&attempt, &cause) &&
-		    try_events(sampler, &cause) && load(&attempt, &cause)) {
+		if (!is_wanted(sources[i], options))
+			continue;
+		if (try_source(sources[i], (struct attempt){ NULL, options, target }, result,
+			       &cause)) {
 			if (options->source == SOURCE_AUTO)
-				explain_choice(sampler, obstacles->str);
-			*result = g_steal_pointer(&sampler);
+				explain_choice(*result, obstacles->str);
 			return true;
 		}
 		if (!error_is(cause, FAILURE_UNSUPPORTED))
@@ -152,14 +181,61 @@ bool sampler_create(const struct sampling_options *options, const struct target_
 	return explain_refusal(options, obstacles->str, error);
 }
 
+static struct sampler *last_resort_of(const struct sampler *sampler)
+{
+	struct sampler *poorer = g_memdup2(sampler, sizeof(*sampler));
+
+	poorer->ops = sampler->ops->last_resort;
+	poorer->reason = NULL;
+	poorer->event = g_strdup(sampler->event);
+	poorer->depth = 1;
+	poorer->is_standby = true;
+	return poorer;
+}
+
+void sampler_add_standbys(struct sampler *first, const struct sampling_options *options,
+			  const struct target_options *target)
+{
+	struct sampler *last = first;
+	bool is_after_first = false;
+
+	if (options->source != SOURCE_AUTO)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(sources) && !last->ops->last_resort; i++) {
+		if (is_after_first && is_wanted(sources[i], options) &&
+		    try_source(sources[i], (struct attempt){ NULL, options, target, first },
+			       &last->next, NULL)) {
+			last->next->first_event = last->first_event + last->event_count;
+			last = last->next;
+		}
+		is_after_first |= sources[i] == first->ops;
+	}
+	if (last->ops->last_resort)
+		last->next = last_resort_of(last);
+}
+
+GArray *sampler_all_events(const struct sampler *first)
+{
+	GArray *events = array_create(struct broker_event);
+
+	/* A last resort has the events of the source before it. */
+	for (const struct sampler *sampler = first; sampler; sampler = sampler->next) {
+		if (sampler->first_event == events->len)
+			g_array_append_vals(events, sampler->events, sampler->event_count);
+	}
+	return events;
+}
+
 void sampler_destroy(struct sampler *sampler)
 {
-	if (!sampler)
-		return;
-	table_destroy(sampler->table);
-	if (sampler->state)
-		sampler->ops->destroy_state(sampler->state);
-	g_free(sampler->reason);
-	g_free(sampler->event);
-	g_free(sampler);
+	for (struct sampler *next; sampler; sampler = next) {
+		next = sampler->next;
+		if (!sampler->is_standby)
+			table_destroy(sampler->table);
+		if (sampler->state && sampler->ops->destroy_state)
+			sampler->ops->destroy_state(sampler->state);
+		g_free(sampler->reason);
+		g_free(sampler->event);
+		g_free(sampler);
+	}
 }

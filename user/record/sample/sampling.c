@@ -1,6 +1,18 @@
 #include "record/sample/sampling.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "record/sample/cost.h"
+
+static void choose_first_pace(struct sampling *sampling)
+{
+	struct rate *rate = &sampling->rate;
+
+	rate_init(rate, sampling->options, sampling->sampler);
+	rate->pace = rate_avoid_throttling(rate, rate->pace, most_samples_per_second(), 0);
+	rate->first_period = rate->pace.period;
+	rate->at_last_decision = sampling->totals;
+}
 
 bool sampling_create(const struct sampling_options *options, const struct target_options *target,
 		     struct sampling **result, GError **error)
@@ -9,8 +21,10 @@ bool sampling_create(const struct sampling_options *options, const struct target
 
 	if (!sampler_create(options, target, &sampling.sampler, error))
 		return false;
+	sampling.first_sampler = sampling.sampler;
+	sampler_add_standbys(sampling.sampler, options, target);
 	sampling.filter = path_filter_create(options->include, options->exclude);
-	rate_init(&sampling.rate, options, sampling.sampler);
+	choose_first_pace(&sampling);
 	*result = g_memdup2(&sampling, sizeof(sampling));
 	return true;
 }
@@ -26,27 +40,114 @@ void sampling_destroy(struct sampling *sampling)
 {
 	if (!sampling)
 		return;
+	meter_destroy(sampling->meter);
 	events_destroy(sampling->events);
 	file_table_destroy(sampling->files);
 	path_filter_destroy(sampling->filter);
-	sampler_destroy(sampling->sampler);
+	sampler_destroy(sampling->first_sampler);
+	g_free(sampling->failure);
 	g_free(sampling);
+}
+
+/* In place of any others, which stay if this fails. */
+static bool start_events(struct sampling *sampling, GError **error)
+{
+	struct events *events;
+
+	if (!events_create(sampling->broker, sampling->sampler, sampling->rate.pace, &events,
+			   error))
+		return false;
+	meter_destroy(sampling->meter);
+	events_destroy(sampling->events);
+	sampling->events = events;
+	sampling->meter = meter_create(sampling->sampler, sampling->membership, events);
+	events_start(events, sampling->rate.pace);
+	return true;
 }
 
 bool sampling_start(struct sampling *sampling, const struct membership *membership, GError **error)
 {
-	if (!events_create(sampling->broker, sampling->sampler, sampling->rate.pace,
-			   &sampling->events, error))
+	sampling->membership = membership;
+	return start_events(sampling, error);
+}
+
+void sampling_step(struct sampling *sampling)
+{
+	if (monotonic_ns() < events_due_ns(sampling->events))
+		return;
+	meter_end_window(sampling->meter);
+	events_step(sampling->events);
+}
+
+void sampling_stop(struct sampling *sampling)
+{
+	meter_end_window(sampling->meter);
+	events_stop(sampling->events);
+}
+
+struct pace sampling_decide_pace(struct sampling *sampling)
+{
+	struct pace wanted = rate_decide(&sampling->rate, &sampling->totals, monotonic_ns());
+
+	return rate_avoid_throttling(&sampling->rate, wanted, most_samples_per_second(),
+				     meter_throttled_share(sampling->meter));
+}
+
+/* Whether the source has just failed for the first time. */
+static bool judge_source(struct sampling *sampling)
+{
+	return !sampling->failure &&
+	       (sampling->failure = yield_judge(&sampling->yield, sampling->sampler,
+						sampling->rate.pace, &sampling->totals));
+}
+
+static void warn_of_failure(const struct sampling *sampling)
+{
+	log_warning(
+		"%s. %s.", sampling->failure,
+		sampling->sampler->on_timer
+			? "Use --source ip for 32-bit programs"
+			: "Another tool or the hypervisor may have taken the hardware. Stop that "
+			  "tool, or use --source lookahead without -b, -c or -e");
+}
+
+bool sampling_should_move_on(struct sampling *sampling)
+{
+	const struct sampler *next = sampling->sampler->next;
+
+	if (!judge_source(sampling))
 		return false;
-	sampling->meter = (struct meter){ sampling->sampler, membership, sampling->events };
-	meter_start(&sampling->meter);
-	events_start(sampling->events, sampling->rate.pace);
-	return true;
+	if (next && (next->ops->source != SOURCE_IP || !sampling->needs_branches))
+		return true;
+	warn_of_failure(sampling);
+	return false;
+}
+
+bool sampling_move_on(struct sampling *sampling, GError **error)
+{
+	struct sampler *next = sampling->sampler->next;
+	uint64_t start_ns = sampling->rate.start_ns;
+
+	log_warning("%s, so the recording goes on with the poorer source %s.", sampling->failure,
+		    source_name(next->ops->source));
+	sampling->earlier_branches = sampling_branches(sampling);
+	sampling->sampler = next;
+	sampling->yield = (struct yield){ sampling->totals };
+	next->reason = g_steal_pointer(&sampling->failure);
+	if (next->ops->take_over)
+		next->ops->take_over(next);
+	choose_first_pace(sampling);
+	rate_start(&sampling->rate, monotonic_ns());
+	sampling->rate.start_ns = start_ns;
+	return start_events(sampling, error);
 }
 
 void sampling_finish(struct sampling *sampling)
 {
+	if (judge_source(sampling))
+		warn_of_failure(sampling);
 	path_filter_warn_of_unmatched(sampling->filter);
+	g_clear_pointer(&sampling->meter, meter_destroy);
 	g_clear_pointer(&sampling->events, events_destroy);
 }
 
@@ -62,7 +163,8 @@ uint64_t sampling_branches(const struct sampling *sampling)
 {
 	const struct sampler *sampler = sampling->sampler;
 
-	return sampler->ops->count_branches
-		       ? sampler->ops->count_branches(sampler, &sampling->totals)
-		       : 0;
+	return sampling->earlier_branches +
+	       (sampler->ops->count_branches
+			? sampler->ops->count_branches(sampler, &sampling->totals)
+			: 0);
 }

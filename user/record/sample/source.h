@@ -19,6 +19,8 @@ struct attempt {
 	struct sampler *sampler;
 	const struct sampling_options *options;
 	const struct target_options *target;
+	const struct sampler *first; /* whose maps it shares, if it is to stand by; else NULL */
+	bool counts_all_branches;    /* since the counter of taken ones has failed */
 };
 
 struct source_ops {
@@ -32,6 +34,10 @@ struct source_ops {
 	GDestroyNotify destroy_state;
 
 	/* These may be NULL. */
+	void (*forget_samples)(const struct sampler *sampler); /* those of its trial */
+	/* A poorer source that the same program can stand in for, and what turns it into that. */
+	const struct source_ops *last_resort;
+	void (*take_over)(const struct sampler *sampler);
 	void (*before_drain)(const struct sampler *sampler);
 	uint64_t (*count_branches)(const struct sampler *sampler, const struct totals *totals);
 	void (*add_to_status)(const struct sampler *sampler, json_t *status);
@@ -46,8 +52,8 @@ extern const struct source_ops source_ip;
 
 /* What the sources have in common. The first three are steps of describe_events. */
 bool source_describe_timer(const struct attempt *attempt, GError **error);
-bool source_find_pmus(struct pmus *pmus, GError **error);
-bool source_describe_counters(const struct attempt *attempt, struct pmus *pmus, GError **error);
+bool source_find_pmus(const struct attempt *attempt, GError **error);
+bool source_describe_counters(const struct attempt *attempt, GError **error);
 
 /* Loads an opened skeleton, whose program is named on_sample. Returns 0 or -errno. */
 int source_load(const struct attempt *attempt, struct bpf_object_skeleton *skeleton,

@@ -1,4 +1,5 @@
 /* The source that reads the processor's own record of its last branches. */
+#include "arch/errata.h"
 #include "base/clock.h"
 #include "record/sample/sampler.h"
 
@@ -10,22 +11,24 @@
 static bool describe_events(const struct attempt *attempt, GError **error)
 {
 	struct sampler *sampler = attempt->sampler;
-	struct pmus pmus;
 
-	if (!source_find_pmus(&pmus, error))
+	if (!source_find_pmus(attempt, error))
 		return false;
-	sampler->depth = MIN(pmus_depth(&pmus), MAX_LBR_DEPTH);
+	sampler->depth = MIN(pmus_depth(&sampler->pmus), MAX_LBR_DEPTH);
 	if (!sampler->depth)
 		return fail_as(error, FAILURE_UNSUPPORTED,
 			       "this machine's PMU keeps no branch records");
-	if (!source_describe_counters(attempt, &pmus, error))
+	if (!source_describe_counters(attempt, error))
 		return false;
 	for (size_t i = 0; i < sampler->event_count; i++) {
 		struct perf_event_attr *attr = &sampler->events[i].attr;
 
 		attr->sample_type = PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
+		/* Or newer kernels cut the stack to kernel.perf_event_max_stack. */
+		attr->sample_max_stack = MAX_LBR_DEPTH;
 	}
+	sampler->depth -= cpu_doubles_newest_branch(&sampler->cpu);
 	return true;
 }
 
@@ -35,6 +38,7 @@ static int load(const struct attempt *attempt)
 
 	if (!bpf)
 		return -errno;
+	bpf->rodata->skips_newest_entry = cpu_doubles_newest_branch(&attempt->sampler->cpu);
 	attempt->sampler->program_ns = 10 * NS_PER_US;
 	return source_load(attempt, bpf->skeleton, &bpf->rodata->config,
 			   &bpf->rodata->target_config);
@@ -50,5 +54,19 @@ static uint64_t count_branches(const struct sampler *sampler, const struct total
 	return totals->entries;
 }
 
-const struct source_ops source_lbr = { SOURCE_LBR, false,   describe_events,
-				       load,	   destroy, .count_branches = count_branches };
+static void tell_of_untaken_branches(const struct sampler *sampler, const struct listener *listener)
+{
+	if (g_str_equal(sampler->event, ALL_BRANCHES))
+		tell_info(listener, "the ticks come from the counter of all branches, so code with "
+				    "many untaken ones weighs more than its due.");
+}
+
+const struct source_ops source_lbr = {
+	SOURCE_LBR,
+	false,
+	describe_events,
+	load,
+	destroy,
+	.count_branches = count_branches,
+	.remark_at_start = tell_of_untaken_branches,
+};

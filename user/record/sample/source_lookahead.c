@@ -7,16 +7,18 @@
 #include "record/lookahead/statistics.h"
 #include "record/sample/sampler.h"
 
+/* After the types that it names. */
+#include "bpf/lookahead.skel.h"
+
 static bool describe_events(const struct attempt *attempt, GError **error)
 {
 	const struct sampling_options *options = attempt->options;
 	const struct target_options *target = attempt->target;
 	struct walk_limits limits = lookahead_limits(options->walk);
-	struct pmus pmus;
 
 	if (attempt->sampler->on_timer ? !source_describe_timer(attempt, error)
-				       : !source_find_pmus(&pmus, error) ||
-						 !source_describe_counters(attempt, &pmus, error))
+				       : !source_find_pmus(attempt, error) ||
+						 !source_describe_counters(attempt, error))
 		return false;
 	attempt->sampler->depth = limits.depth;
 	if (options->period && options->period < LOOKAHEAD_SHORTEST_PERIOD)
@@ -44,6 +46,20 @@ static int load(const struct attempt *attempt)
 	result = source_load(attempt, lookahead->skeleton, lookahead->table_config,
 			     lookahead->target_config);
 	return result ?: lookahead_connect(lookahead);
+}
+
+static void forget_walks(const struct sampler *sampler)
+{
+	const struct lookahead *lookahead = sampler->state;
+
+	memset(lookahead->statistics, 0, lookahead->cpus * sizeof(*lookahead->statistics));
+}
+
+static void stop_walking(const struct sampler *sampler)
+{
+	const struct lookahead *lookahead = sampler->state;
+
+	lookahead->bpf->bss->counts_addresses = true;
 }
 
 static void follow_clock(const struct sampler *sampler)
@@ -85,9 +101,13 @@ static void tell_of_32_bit_code(const struct sampler *sampler, const struct list
 	.source = SOURCE_LOOKAHEAD, .describe_events = describe_events, .load = load, \
 	.destroy_state = lookahead_free, .before_drain = follow_clock,                \
 	.count_branches = count_branches, .add_to_status = add_walks,                 \
-	.remark_at_end = tell_of_32_bit_code
+	.remark_at_end = tell_of_32_bit_code, .forget_samples = forget_walks
 
-const struct source_ops source_lookahead_on_timer = { LOOKAHEAD_OPS, .on_timer = true };
+/* Loading the program of `ip` as well would slow every start down, for the sake of a rare case. */
+static const struct source_ops without_walks = { SOURCE_IP, true, .take_over = stop_walking };
+
+const struct source_ops source_lookahead_on_timer = { LOOKAHEAD_OPS, .on_timer = true,
+						      .last_resort = &without_walks };
 const struct source_ops source_lookahead_on_counter = { LOOKAHEAD_OPS,
 							.remark_at_start =
 								tell_of_long_interrupts };

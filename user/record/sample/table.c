@@ -185,11 +185,15 @@ int table_flip(struct table *table, struct table_header *totals)
 	return 0;
 }
 
-void table_consume(struct table *table, void (*visit)(const struct table_slot *slot, void *context),
-		   void *context)
+uint64_t table_closed_samples(const struct table *table, uint32_t cpu)
+{
+	return closed_slice(table, cpu)->header.samples;
+}
+
+static void consume(struct table *table, unsigned int buffer, table_visitor *visit, void *context)
 {
 	for (uint32_t cpu = 0; cpu < table->cpus; cpu++) {
-		struct table_slice *slice = closed_slice(table, cpu);
+		struct table_slice *slice = slice_of(table, buffer, cpu);
 
 		for (uint32_t i = 0, left = slice->header.used_slots; left && i < table->slots;
 		     i++) {
@@ -197,10 +201,20 @@ void table_consume(struct table *table, void (*visit)(const struct table_slot *s
 
 			if (slot->run == TABLE_RUN_EMPTY)
 				continue;
-			visit(slot, context);
+			visit(slot, cpu, context);
 			*slot = (struct table_slot){ 0 };
 			left--;
 		}
 		slice->header = (struct table_header){ 0 };
 	}
+}
+
+void table_consume(struct table *table, table_visitor *visit, void *context)
+{
+	consume(table, !table->active, visit, context);
+}
+
+void table_consume_at_rest(struct table *table, table_visitor *visit, void *context)
+{
+	consume(table, table->active, visit, context);
 }

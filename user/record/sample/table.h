@@ -22,7 +22,7 @@ DEFINE_AUTO_PTR(table)
 /* One more than the highest CPU that has a slice. */
 uint32_t table_cpus(const struct table *table);
 
-/* Becomes readable when a slice is half full, and stays so until the next flip. */
+/* Becomes readable when BPF asks for a drain, and stays so until the next flip. */
 int table_request_fd(const struct table *table);
 
 /*
@@ -37,6 +37,13 @@ uint64_t table_pending_samples(const struct table *table);
 /* Of the whole run: those of CPUs that were added after the table was made. */
 uint64_t table_sliceless_samples(const struct table *table);
 
+/* Of one CPU, in the buffer that the last flip closed. */
+uint64_t table_closed_samples(const struct table *table, uint32_t cpu);
+
+typedef void table_visitor(const struct table_slot *slot, uint32_t cpu, void *context);
+
 /* Visits each used slot of the buffer that the last flip closed, and clears it. */
-void table_consume(struct table *table, void (*visit)(const struct table_slot *slot, void *context),
-		   void *context);
+void table_consume(struct table *table, table_visitor *visit, void *context);
+
+/* The same for the open buffer, while no event is enabled. That saves the wait of a flip. */
+void table_consume_at_rest(struct table *table, table_visitor *visit, void *context);

@@ -13,6 +13,8 @@ enum loss {
 	LOSS_NEW_CPU,	      /* samples */
 	LOSS_BUILD_ID_CLASH,  /* entries */
 	LOSS_NOT_SAVED,	      /* entries that could be neither saved nor kept */
+	LOSS_THROTTLED,	      /* samples that were never taken, as estimated */
+	LOSS_MULTIPLEXED,     /* likewise */
 	LOSSES,
 };
 
@@ -37,6 +39,7 @@ struct totals {
 	uint64_t elsewhere[ELSEWHERES]; /* samples */
 	uint64_t drains;
 	uint64_t target_cpu_ns;
+	uint64_t counted_ns;   /* the part of it in which a counter was meant to count */
 	uint64_t sampling_ns;  /* interrupts and BPF, which the targets pay for */
 	uint64_t outsider_ns;  /* our interrupts of other programs */
 	uint64_t switching_ns; /* what branch hardware adds to the machine's context switches */

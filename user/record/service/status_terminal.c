@@ -149,6 +149,11 @@ void status_show_summary(const struct status *status)
 	bool has_profile = false, incidental = false;
 
 	log_progress_clear();
+	/* That failure has been told, and is no fault of the target's. */
+	if (!totals->samples && status->sampling->failure) {
+		log_warning("no samples, so no profile was written.");
+		return;
+	}
 	if (!totals->samples) {
 		log_warning("no samples, so no profile was written: the target used %.3f s of CPU, "
 			    "little or none of it in its own code. Record while it is busy, or for "

@@ -22,12 +22,33 @@ void object_unmap_array(const struct bpf_map *map, void *values)
 		munmap(values, array_bytes(map));
 }
 
-int object_seal_private_maps(struct bpf_object *object)
+/* Each object keeps its own variables. */
+static const struct bpf_map *lent_map(const struct bpf_object *lender, const struct bpf_map *map)
+{
+	return lender && !bpf_map__is_internal(map)
+		       ? bpf_object__find_map_by_name(lender, bpf_map__name(map))
+		       : NULL;
+}
+
+int object_share_maps(struct bpf_object *object, const struct bpf_object *lender)
 {
 	int error = 0;
 
 	for (struct bpf_map *map = NULL; !error && (map = bpf_object__next_map(object, map));) {
-		if (bpf_map__map_flags(map) & BPF_F_WRONLY)
+		const struct bpf_map *lent = lent_map(lender, map);
+
+		if (lent)
+			error = bpf_map__reuse_fd(map, bpf_map__fd(lent));
+	}
+	return error;
+}
+
+int object_seal_private_maps(struct bpf_object *object, const struct bpf_object *lender)
+{
+	int error = 0;
+
+	for (struct bpf_map *map = NULL; !error && (map = bpf_object__next_map(object, map));) {
+		if (bpf_map__map_flags(map) & BPF_F_WRONLY && !lent_map(lender, map))
 			error = bpf_map_freeze(bpf_map__fd(map));
 	}
 	return error;

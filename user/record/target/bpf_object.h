@@ -8,8 +8,11 @@
 void *object_map_array(const struct bpf_map *map);
 void object_unmap_array(const struct bpf_map *map, void *values);
 
-/* Makes the maps that user space may not read unwritable for it too. */
-int object_seal_private_maps(struct bpf_object *object);
+/* Gives an opened object the maps of a loaded one, wherever both have a map of the same name. */
+int object_share_maps(struct bpf_object *object, const struct bpf_object *lender);
+
+/* Makes the maps that user space may not read unwritable for it too. `lender` may be NULL. */
+int object_seal_private_maps(struct bpf_object *object, const struct bpf_object *lender);
 
 int object_program_fd(const struct bpf_object *object, const char *name);
 

@@ -205,19 +205,12 @@ int membership_set_cgroup(struct membership *membership, int fd)
 	return 0;
 }
 
-struct target_tally membership_tally(const struct membership *membership)
+GArray *membership_tallies(const struct membership *membership)
 {
-	int cpus = libbpf_num_possible_cpus();
-	g_autofree struct target_tally *tallies = g_new0(struct target_tally, cpus);
-	struct target_tally sum = { 0 };
+	GArray *tallies = g_array_new(false, true, sizeof(struct target_tally));
 	uint32_t only_entry = 0;
 
-	bpf_map_lookup_elem(membership->tallies_fd, &only_entry, tallies);
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		sum.outsider_ticks += tallies[cpu].outsider_ticks;
-		sum.clock_ticks += tallies[cpu].clock_ticks;
-		sum.outsider_clock_ticks += tallies[cpu].outsider_clock_ticks;
-		sum.following_ns += tallies[cpu].following_ns;
-	}
-	return sum;
+	g_array_set_size(tallies, libbpf_num_possible_cpus());
+	bpf_map_lookup_elem(membership->tallies_fd, &only_entry, tallies->data);
+	return tallies;
 }

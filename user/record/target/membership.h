@@ -44,5 +44,5 @@ void membership_set_program(struct membership *membership, size_t index, const c
 /* `fd` is that of a cgroup's directory, or -1 while there is none. */
 int membership_set_cgroup(struct membership *membership, int fd);
 
-/* Summed over all CPUs. */
-struct target_tally membership_tally(const struct membership *membership);
+/* A GArray of struct target_tally, by CPU. */
+GArray *membership_tallies(const struct membership *membership);
