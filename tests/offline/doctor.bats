@@ -336,6 +336,28 @@ self_test() {
 	rmdir tmp
 }
 
+@test "the self-test's JSON describes the machine, and the manual has each of its keys" {
+	require_bpf
+	mkdir tmp
+	self_test "$SPGO_BPF" --source lookahead --json
+	assert_equal "$status" 0
+	echo "$output" >report.json
+	jq -e --arg release "$(uname -r)" --argjson cpus "$(getconf _NPROCESSORS_ONLN)" '
+		.kernel.release == $release and .cpu.cpus == $cpus and .cpu.name != "" and
+		.source == "lookahead" and .event == "cpu-clock" and
+		(.exactness | .passed and .samples >= 300 and .shares.impossible_runs.percent == 0 and
+			(.shares.calls | (.percent - 25 | fabs) <= .tolerance_percent)) and
+		(.cost | .switch_ns >= 0 and .plain_switch_ns > 0 and .sample_ns > .interrupt_ns)' report.json
+	jq -r 'del(.exactness.lost[]) | [paths | last | strings] | unique[]' report.json >keys
+	while read -r key; do
+		grep -qE "[\`.]$key\`" "$SPGO_ROOT/docs/checking.md" || fail "$key is not in the manual"
+	done <keys
+
+	run -1 setpriv --bounding-set -all "$SPGO_BPF" doctor --self-test --json
+	assert_equal "$(jq -c keys <<<"$output")" "$(jq -c keys report.json)"
+	jq -e '.source == null and .exactness == null and .cpu.name != ""' <<<"$output"
+}
+
 @test "the self-test fails when the counts differ from what it knows" {
 	require_bpf
 	mkdir tmp

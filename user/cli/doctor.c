@@ -1,7 +1,6 @@
 /* spgo-bpf doctor: what stands between this machine, binary or profile and a faster build. */
 #include <stdlib.h>
 
-#include "arch/known_loop.h"
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/log.h"
@@ -36,6 +35,7 @@ static const char examples[] =
 	"Examples:\n"
 	"  sudo spgo-bpf doctor                            which source would be used, and why\n"
 	"  sudo spgo-bpf doctor --self-test                does it count correctly?\n"
+	"  sudo spgo-bpf doctor --self-test --json         the same, as a report to send us\n"
 	"  spgo-bpf doctor build/app                       missing flags, and the commands to run\n"
 	"  spgo-bpf doctor build/app --profile app.prof    will the compiler use it?\n"
 	"\n"
@@ -106,10 +106,10 @@ static void examine_machine(struct diagnosis *diagnosis, const struct request *r
 {
 	uint64_t duration_ns = request->duration_ns ?: SELF_TEST_SECONDS * NS_PER_SECOND;
 
-	check_machine(diagnosis, request->source);
+	check_machine(diagnosis, request->source, request->self_test);
 	if (request->self_test && diagnosis_status(diagnosis) != FINDING_ERROR) {
 		log_progress("recording a loop for %g s", (double)duration_ns / NS_PER_SECOND);
-		self_test_run(diagnosis, request->source, duration_ns);
+		self_test_run(diagnosis, duration_ns);
 		log_progress_clear();
 	}
 	if (!request->self_test)
@@ -159,6 +159,6 @@ int command_doctor(int argc, char **argv, GError **error)
 
 int command_loop(int argc, char **argv, GError **error)
 {
-	known_loop_run(argc > 1 ? g_ascii_strtoull(argv[1], NULL, 10) : 0);
+	self_test_loop(argc > 1 ? g_ascii_strtoull(argv[1], NULL, 10) : 0);
 	return EXIT_SUCCESS;
 }

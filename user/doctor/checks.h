@@ -27,7 +27,7 @@ bool examine_binary(struct diagnosis *diagnosis, const char *name,
 		    const struct listener *listener, GError **error);
 
 /* Tries the recorder's own set-up, with `source` or, if that is 0, the best. */
-void check_machine(struct diagnosis *diagnosis, enum source source);
+void check_machine(struct diagnosis *diagnosis, enum source source, bool measures_cost);
 
 void check_binary(struct diagnosis *diagnosis, const struct subject *subject);
 

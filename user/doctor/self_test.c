@@ -6,17 +6,23 @@
 #include <signal.h>
 
 #include "arch/known_loop.h"
+#include "base/clock.h"
+#include "base/json.h"
 #include "base/temporary.h"
 #include "binary/binary.h"
 #include "counts/weigh.h"
 #include "doctor/steps.h"
+#include "record/sample/pmu.h"
 #include "store/parts.h"
+#include "store/statuses.h"
 
 #define FREQUENCY_HZ "1000"
 #define MIN_SAMPLES 300
 /* A sound source may be off by this much. Chance adds to it, rarely by this many deviations. */
 #define BIAS_PERCENT 3
 #define DEVIATIONS 5
+/* Chance plays no part in what cannot happen. A doubled entry in each stack would give about 1%. */
+#define IMPOSSIBLE_PERCENT 0.2
 
 /* Sums over both copies of the loop. */
 struct tally {
@@ -25,6 +31,15 @@ struct tally {
 	double taken[KNOWN_BRANCHES];
 	double runs_over_skipped;
 	double runs_over_repeat;
+	double runs;
+	double impossible_runs;
+};
+
+struct comparison {
+	struct diagnosis *diagnosis;
+	uint64_t samples;
+	json_t *shares;
+	double largest_error;
 };
 
 static int take_load_bias(struct dl_phdr_info *program, size_t size, void *bias)
@@ -46,6 +61,14 @@ static bool run_covers(struct edge edge, uint64_t address)
 	return edge.to && edge.to <= address && address <= edge.next;
 }
 
+/* A call and a return are always taken. */
+static bool is_impossible(struct edge edge, const struct known_loop *loop)
+{
+	uint64_t call = loop->branches[KNOWN_CALL].from, ret = loop->branches[KNOWN_RETURN].from;
+
+	return (edge.to <= call && call < edge.next) || (edge.to <= ret && ret < edge.next);
+}
+
 static void tally_edge(struct tally *tally, struct edge edge, double count, bool is_address)
 {
 	uint64_t origin = is_address ? edge.to : edge.from;
@@ -65,6 +88,10 @@ static void tally_edge(struct tally *tally, struct edge edge, double count, bool
 			tally->runs_over_skipped += count;
 		if (run_covers(edge, loop->branches[KNOWN_REPEAT].from))
 			tally->runs_over_repeat += count;
+		if (edge.next && edge.to >= loop->start && edge.to < loop->end) {
+			tally->runs += count;
+			tally->impossible_runs += is_impossible(edge, loop) ? count : 0;
+		}
 	}
 }
 
@@ -84,52 +111,100 @@ static struct tally tally_edges(const struct binary *self, const struct weighted
 	return tally;
 }
 
-/* The branches of one sample are not independent, so each sample counts as only one trial. */
-static void compare(struct diagnosis *diagnosis, uint64_t samples, const char *what, double part,
-		    double whole, double known)
+static json_t *hundredths(double percent)
+{
+	return json_real(round(percent * 100) / 100);
+}
+
+static void compare_within(struct comparison *comparison, const char *key, const char *what,
+			   double part, double whole, double known, double tolerance)
 {
 	double found = whole ? 100 * part / whole : 0;
-	double tolerance =
-		BIAS_PERCENT + DEVIATIONS * sqrt(known * (100 - known) / (double)samples);
+	const struct json_member members[] = {
+		{ "percent", hundredths(found) },
+		{ "expected_percent", hundredths(known) },
+		{ "tolerance_percent", hundredths(tolerance) },
+		{ 0 },
+	};
 
-	diagnosis_add(diagnosis, "self-test",
+	json_object_set_new(comparison->shares, key, json_object_of(members));
+	comparison->largest_error = fmax(comparison->largest_error, fabs(found - known));
+	diagnosis_add(comparison->diagnosis, "self-test",
 		      fabs(found - known) <= tolerance ? FINDING_OK : FINDING_ERROR,
 		      "%s: %.1f%%, and should be %.0f%% to within %.1f.", what, found, known,
 		      tolerance);
 }
 
-static void compare_all(struct diagnosis *diagnosis, const struct binary *self,
+/* The branches of one sample are not independent, so each sample counts as only one trial. */
+static void compare(struct comparison *comparison, const char *key, const char *what, double part,
+		    double whole, double known)
+{
+	double deviation = sqrt(known * (100 - known) / (double)comparison->samples);
+
+	compare_within(comparison, key, what, part, whole, known,
+		       BIAS_PERCENT + DEVIATIONS * deviation);
+}
+
+static void compare_all(struct comparison *comparison, const struct binary *self,
 			const struct weighted_edges *weighed)
 {
 	struct tally tally = tally_edges(self, weighed);
 	double in_loop = tally.in_copy[0] + tally.in_copy[1], real = 0;
 	double iterations = tally.taken[KNOWN_REPEAT];
-	uint64_t samples = weighed->samples;
 
-	compare(diagnosis, samples, "Counts in the loop", in_loop, tally.all, 100);
-	compare(diagnosis, samples, "Counts in its busier copy", tally.in_copy[0], in_loop,
+	compare(comparison, "in_loop", "Counts in the loop", in_loop, tally.all, 100);
+	compare(comparison, "busier_copy", "Counts in its busier copy", tally.in_copy[0], in_loop,
 		KNOWN_FIRST_COPY_PERCENT);
 	if (weighed->addresses_only)
 		return;
 	for (int branch = 0; branch < KNOWN_BRANCHES; branch++)
 		real += tally.taken[branch];
-	compare(diagnosis, samples, "Branches that the loop really has", real, in_loop, 100);
-	compare(diagnosis, samples, "Iterations that take the likely branch",
+	compare(comparison, "real_branches", "Branches that the loop really has", real, in_loop,
+		100);
+	compare_within(comparison, "impossible_runs", "Runs that the loop cannot make",
+		       tally.impossible_runs, tally.runs, 0, IMPOSSIBLE_PERCENT);
+	compare(comparison, "likely_branch", "Iterations that take the likely branch",
 		tally.taken[KNOWN_SKIP], iterations, KNOWN_SKIP_PERCENT);
-	compare(diagnosis, samples, "Iterations that run the unlikely block",
+	compare(comparison, "unlikely_block", "Iterations that run the unlikely block",
 		tally.runs_over_skipped, tally.runs_over_repeat, 100 - KNOWN_SKIP_PERCENT);
-	compare(diagnosis, samples, "Iterations that call", tally.taken[KNOWN_CALL], iterations,
+	compare(comparison, "calls", "Iterations that call", tally.taken[KNOWN_CALL], iterations,
 		KNOWN_CALL_PERCENT);
-	compare(diagnosis, samples, "Iterations that return", tally.taken[KNOWN_RETURN], iterations,
-		KNOWN_CALL_PERCENT);
+	compare(comparison, "returns", "Iterations that return", tally.taken[KNOWN_RETURN],
+		iterations, KNOWN_CALL_PERCENT);
 }
 
-static void judge(struct diagnosis *diagnosis, const struct binary *self, const char *directory)
+/* Takes the comparison's shares. */
+static void add_facts(const struct comparison *comparison, const json_t *status)
 {
-	auto_ptr(store) store = store_create(directory, NULL);
+	struct diagnosis *diagnosis = comparison->diagnosis;
+	double samples = number_at(status, "samples");
+	double seconds = number_at(status, "sampling_cpu_seconds") -
+			 number_at(status, "outsider_cpu_seconds") -
+			 number_at(status, "switch_cpu_seconds");
+	const struct json_member exactness[] = {
+		{ "passed", json_boolean(diagnosis_status(diagnosis) != FINDING_ERROR) },
+		{ "samples", json_count(comparison->samples) },
+		{ "largest_error_percent", json_object_size(comparison->shares)
+						   ? hundredths(comparison->largest_error)
+						   : json_null() },
+		{ "shares", comparison->shares },
+		{ "lost", json_incref(json_object_get(status, "lost")) ?: json_null() },
+		{ 0 },
+	};
+
+	json_object_set_new(diagnosis->facts, "exactness", json_object_of(exactness));
+	if (samples > 0 && seconds > 0)
+		json_object_set_new(json_object_get(diagnosis->facts, "cost"), "sample_ns",
+				    json_count((uint64_t)(seconds * NS_PER_SECOND / samples)));
+}
+
+static void judge(struct comparison *comparison, const struct binary *self,
+		  const struct store *store)
+{
+	struct diagnosis *diagnosis = comparison->diagnosis;
 	auto_ptr(counts) counts = NULL;
 	/* Having no counts at all is the extreme of having too few. */
-	uint64_t samples =
+	uint64_t samples = comparison->samples =
 		store_sum(store, self->build_id, &counts, NULL) ? counts_samples(counts) : 0;
 
 	if (samples < MIN_SAMPLES) {
@@ -148,7 +223,7 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 	diagnosis_add(diagnosis, "self-test", FINDING_OK,
 		      "The source %s took %" PRIu64 " samples of a loop with known counts.",
 		      source_name(source), samples);
-	compare_all(diagnosis, self, weighed);
+	compare_all(comparison, self, weighed);
 	if (diagnosis_status(diagnosis) != FINDING_ERROR) {
 		diagnosis_add(diagnosis, "self-test", FINDING_OK, "The source %s counts correctly.",
 			      source_name(source));
@@ -162,13 +237,24 @@ static void judge(struct diagnosis *diagnosis, const struct binary *self, const 
 		source_name(source == SOURCE_LOOKAHEAD ? SOURCE_IP : SOURCE_LOOKAHEAD));
 }
 
+static void examine(struct diagnosis *diagnosis, const struct binary *self, const char *directory)
+{
+	auto_ptr(store) store = store_create(directory, NULL);
+	json_auto_t *status = statuses_read_latest(store);
+	struct comparison comparison = { diagnosis, .shares = json_object() };
+
+	judge(&comparison, self, store);
+	add_facts(&comparison, status);
+}
+
 /* False after adding a finding. */
 static bool record(struct diagnosis *diagnosis, const char *program, const char *directory,
-		   enum source source, uint64_t duration_ns)
+		   uint64_t duration_ns)
 {
 	g_autofree char *user = g_strdup_printf("%u", geteuid());
 	g_autofree char *duration = g_strdup_printf("%" PRIu64, duration_ns);
-	const char *name = source ? source_name(source) : "auto";
+	/* By name, so that no other source can take over and pass in its place. */
+	const char *name = text_at(diagnosis->facts, "source");
 	const char *command[] = { program,   "record", "--quiet",    "--source",
 				  name,	     "-F",     FREQUENCY_HZ, "--format",
 				  "counts",  "--user", user,	     "-o",
@@ -191,7 +277,7 @@ static void outlive_signal(int number)
 {
 }
 
-void self_test_run(struct diagnosis *diagnosis, enum source source, uint64_t duration_ns)
+void self_test_run(struct diagnosis *diagnosis, uint64_t duration_ns)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *program = g_file_read_link("/proc/self/exe", &error);
@@ -206,8 +292,24 @@ void self_test_run(struct diagnosis *diagnosis, enum source source, uint64_t dur
 	}
 	/* Ctrl-C ends the recording, after which the directory must still go. */
 	signal(SIGINT, outlive_signal);
-	if (record(diagnosis, program, directory, source, duration_ns))
-		judge(diagnosis, self, directory);
+	if (record(diagnosis, program, directory, duration_ns))
+		examine(diagnosis, self, directory);
 	temporary_remove_tree(directory);
 	signal(SIGINT, SIG_DFL);
+}
+
+void self_test_loop(uint64_t cpu_time_ns)
+{
+	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct pmus pmus;
+
+	pmus_find(&pmus, PMU_DIRECTORY);
+	for (size_t i = 0; pmus.count > 1 && i < pmus.count; i++) {
+		auto_visit struct visit visit = { 0 };
+
+		if (pmu_visit(&pmus.pmus[i], &visit))
+			known_loop_run(cpu_time_ns / pmus.count);
+	}
+	known_loop_run(cpu_time_ns -
+		       MIN(cpu_time_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
 }
