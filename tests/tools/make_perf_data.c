@@ -5,7 +5,7 @@
  *
  * Numbers are hexadecimal. Records appear in the order of the lines, whatever their times.
  *
- *	map TIME PID START SIZE OFFSET INODE PATH
+ *	map TIME PID START SIZE OFFSET INODE PATH	a PID of ffffffff is the kernel
  *	fork TIME PID PARENT | exec TIME PID | exit TIME PID
  *	sample TIME PID FROM/TO/FLAG...	FLAG is P, M, W (wrong path) or A (abort)
  *	round
@@ -107,7 +107,8 @@ static void end_sideband(struct writer *writer, uint32_t type, uint64_t misc, ui
 	put(writer, WORDS(PAIR(pid, pid), time));
 	if (writer->more_fields)
 		put(writer, WORDS(0, EVENT_ID));
-	end_record(writer, type, misc | PERF_RECORD_MISC_USER);
+	end_record(writer, type,
+		   misc | (pid == UINT32_MAX ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER));
 }
 
 /* `numbers` are those of a map line. */
@@ -196,6 +197,8 @@ static void write_trace(struct writer *writer, const char *path, uint64_t bytes)
 static void write_build_id(struct writer *writer, const char *hex, const char *path)
 {
 	uint8_t id[PERF_BUILD_ID_BYTES + 4] = { 0 };
+	bool is_kernel = g_str_has_prefix(path, "[kernel") || strstr(path, ".ko");
+	uint64_t mode = is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 
 	for (size_t i = 0; i < MIN(strlen(hex) / 2, PERF_BUILD_ID_BYTES); i++)
 		id[i] = g_ascii_xdigit_value(hex[2 * i]) << 4 |
@@ -205,11 +208,11 @@ static void write_build_id(struct writer *writer, const char *hex, const char *p
 	put_text(writer, path);
 	put(writer, &(int32_t){ 0 }, sizeof(int32_t));
 	if (writer->pipe) {
-		end_record(writer, RECORD_BUILD_ID, PERF_RECORD_MISC_USER);
+		end_record(writer, RECORD_BUILD_ID, mode);
 		return;
 	}
 
-	uint64_t header = HEADER(0, PERF_RECORD_MISC_USER, (uint64_t)writer->body->len);
+	uint64_t header = HEADER(0, mode, (uint64_t)writer->body->len);
 
 	g_byte_array_append(writer->build_ids, (uint8_t *)&header, sizeof(header));
 	g_byte_array_append(writer->build_ids, writer->body->data, writer->body->len);

@@ -3,10 +3,12 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <string.h>
 
 #include "base/read.h"
 #include "base/text.h"
-#include "binary/elf_file.h"
+#include "binary/kernel.h"
+#include "binary/module.h"
 
 #define HASHED_ID_DIGITS 40
 #define MAX_HASHED_BYTES (512 << 20)
@@ -25,6 +27,16 @@ static void debug_file_deinit(struct debug_file *file)
 	g_free(file->rejected);
 }
 
+struct binary *binary_create(const char *path)
+{
+	struct binary *binary = g_new0(struct binary, 1);
+
+	binary->path = g_strdup(path);
+	binary->fd = binary->debug.fd = binary->supplement.fd = -1;
+	binary->segments = array_create(struct segment);
+	return binary;
+}
+
 void binary_destroy(struct binary *binary)
 {
 	if (!binary)
@@ -36,12 +48,27 @@ void binary_destroy(struct binary *binary)
 	g_free(binary->build_id);
 	g_free(binary->machine);
 	g_free(binary->released_as);
+	g_free(binary->kernel_path);
+	g_bytes_unref(binary->linked_code);
 	g_array_unref(binary->segments);
 	g_free(binary);
 }
 
+static int read_linked_code(GBytes *code, uint64_t offset, void *bytes, size_t size)
+{
+	const void *region = g_bytes_get_region(code, 1, offset, size);
+
+	if (!region)
+		return -ENODATA;
+	memcpy(bytes, region, size);
+	return 0;
+}
+
 int binary_read(const struct binary *binary, uint64_t file_offset, void *bytes, size_t size)
 {
+	if (binary->linked_code)
+		return read_linked_code(binary->linked_code, file_offset, bytes, size);
+	file_offset += binary->offset_bias;
 	while (size) {
 		ssize_t length = pread(binary->fd, bytes, size, (off_t)file_offset);
 
@@ -160,27 +187,36 @@ static void read_machine(struct binary *binary, const GElf_Ehdr *header)
 				      is_little_endian ? "" : "big-endian ", name ?: number, NULL);
 }
 
+static int read_module(struct binary *binary, Elf *elf)
+{
+	return module_adopt(binary, elf) ?: read_build_id(binary, elf);
+}
+
+static int read_linked(struct binary *binary, Elf *elf)
+{
+	int error = read_program_headers(binary, elf) ?: read_build_id(binary, elf);
+
+	return error ?: kernel_image_adopt(binary, elf);
+}
+
 int binary_open_fd(int fd, const char *path, struct binary **result)
 {
 	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	GElf_Ehdr header;
 
 	if (!elf || !gelf_getehdr(elf, &header) ||
-	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+	    (header.e_type != ET_EXEC && header.e_type != ET_DYN && !module_recognize(elf)))
 		return -ENOEXEC;
 
-	auto_ptr(binary) binary = g_new0(struct binary, 1);
+	auto_ptr(binary) binary = binary_create(path);
 
-	binary->path = g_strdup(path);
-	binary->debug.fd = binary->supplement.fd = -1;
-	binary->segments = array_create(struct segment);
 	read_machine(binary, &header);
 	binary->is_program = header.e_type == ET_EXEC;
 	binary->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (binary->fd < 0)
 		return -errno;
 
-	int error = read_program_headers(binary, elf) ?: read_build_id(binary, elf);
+	int error = header.e_type == ET_REL ? read_module(binary, elf) : read_linked(binary, elf);
 
 	if (!error)
 		*result = g_steal_pointer(&binary);

@@ -1,4 +1,4 @@
-/* An ELF executable or shared library: its identity and where its code lies. */
+/* An ELF executable, shared library or kernel module: its identity and where its code lies. */
 #pragma once
 
 #include "arch/arch.h"
@@ -25,12 +25,20 @@ struct binary {
 	bool is_program;	 /* as opposed to a shared library */
 	GArray *segments;	 /* struct segment: the executable ones */
 
+	/* See binary/kernel.h. */
+	char *kernel_path;    /* by which it is counted; NULL unless it is a kernel or a module */
+	uint64_t offset_bias; /* from the offsets of the first segment to those in the file */
+	GBytes *linked_code;  /* of a module, which is read in place of the file */
+
 	/* See binary/debug_search.h. */
 	struct debug_file debug;      /* the DWARF and symbols that were stripped off */
 	struct debug_file supplement; /* what dwz moved out of the DWARF, to share it */
 
 	char *released_as; /* what its files were when they were closed; see binary/loan.h */
 };
+
+/* One that has no file yet, and of which nothing else is known. */
+struct binary *binary_create(const char *path);
 
 bool binary_open(const char *path, struct binary **binary, GError **error);
 
@@ -57,6 +65,12 @@ int binary_read(const struct binary *binary, uint64_t file_offset, void *bytes, 
 
 /* Takes `fd`, which may be -1, in place of the file that was there. */
 void debug_file_set(struct debug_file *file, int fd, const char *path);
+
+/* The path after which its copy and its profile are named. */
+static inline const char *binary_counted_path(const struct binary *binary)
+{
+	return binary->kernel_path ?: binary->path;
+}
 
 /* The file in which to look for the binary's DWARF. */
 static inline int binary_dwarf_fd(const struct binary *binary)

@@ -1,14 +1,17 @@
 #include "binary/code.h"
 
 #include "base/parallel.h"
+#include "binary/patched_sites.h"
 #include "binary/span.h"
 
 #define MAX_BYTES_BETWEEN_SYMBOLS (64 << 20)
+#define LONGEST_INSTRUCTION 15
 
 struct code {
 	const struct binary *binary;
 	const struct symbols *symbols;
 	GArray *pieces; /* struct span; owns a GArray of struct instruction, once decoded */
+	struct patched_sites *sites; /* or NULL */
 
 	/* Nearly every look-up is for the instruction after the last one. */
 	const struct instruction *next;
@@ -33,6 +36,7 @@ struct code *code_create(const struct binary *binary, const struct symbols *symb
 	code->binary = binary;
 	code->symbols = symbols;
 	code->pieces = spans_between(boundaries);
+	code->sites = patched_sites_read(binary, symbols);
 	return code;
 }
 
@@ -45,6 +49,7 @@ void code_destroy(struct code *code)
 			g_array_unref(piece->owner);
 	}
 	g_array_unref(code->pieces);
+	patched_sites_destroy(code->sites);
 	g_free(code);
 }
 
@@ -154,6 +159,8 @@ bool code_is_straight_run(struct code *code, uint64_t first, uint64_t last)
 	     instruction = code_first_in(code, instruction_end(instruction), last + 1)) {
 		if (instruction->elf_vaddr == last)
 			return true;
+		if (code->sites && spans_find(code->sites->passable, instruction->elf_vaddr))
+			continue;
 		/* An indirect jump passes, as it does in llvm-profgen. */
 		if (instruction->kind == INSTRUCTION_JUMP ||
 		    instruction->kind == INSTRUCTION_CALL ||
@@ -161,4 +168,43 @@ bool code_is_straight_run(struct code *code, uint64_t first, uint64_t last)
 			return false;
 	}
 	return false;
+}
+
+bool code_patches_itself(const struct code *code)
+{
+	return code->sites;
+}
+
+static bool is_preamble(const struct code *code, const struct span *piece)
+{
+	for (const struct symbol *symbol = symbols_first_at(code->symbols, piece->start); symbol;
+	     symbol = symbols_next_alias(code->symbols, symbol)) {
+		if (patched_sites_is_preamble(symbol))
+			return true;
+	}
+	return false;
+}
+
+struct patch code_patch_at(struct code *code, uint64_t elf_vaddr)
+{
+	const struct span *piece = code->sites ? spans_find(code->pieces, elf_vaddr) : NULL;
+	struct patch patch = { false, elf_vaddr, elf_vaddr };
+
+	if (!piece)
+		return patch;
+	if (is_preamble(code, piece))
+		return (struct patch){ true, piece->start, piece->end };
+
+	uint64_t earliest = elf_vaddr - MIN(elf_vaddr - piece->start, LONGEST_INSTRUCTION - 1);
+
+	code_for_each(instruction, code, earliest, elf_vaddr + 1) {
+		if (instruction_end(instruction) <= elf_vaddr ||
+		    !spans_find(code->sites->all, instruction->elf_vaddr))
+			continue;
+		patch.is_patched = true;
+		patch.as_source = instruction->elf_vaddr;
+		if (elf_vaddr != instruction->elf_vaddr)
+			patch.as_target = instruction_end(instruction);
+	}
+	return patch;
 }

@@ -24,5 +24,18 @@ const struct instruction *code_first_in(struct code *code, uint64_t start, uint6
 /*
  * Whether instructions start at both addresses, and no call, return or direct jump lies between
  * them. Branch hardware sometimes repeats or loses an entry, which yields runs that never ran.
+ * A run may cross an instruction that a kernel can patch away.
  */
 bool code_is_straight_run(struct code *code, uint64_t first, uint64_t last);
+
+/* Whether it is a kernel's or a module's; see binary/patched_sites.h. */
+bool code_patches_itself(const struct code *code);
+
+/* What an address of the running code is in the file, whose instructions may start elsewhere. */
+struct patch {
+	bool is_patched;
+	uint64_t as_source; /* of a branch from there: the instruction that was replaced */
+	uint64_t as_target; /* of a branch to there: the first one that starts from there on */
+};
+
+struct patch code_patch_at(struct code *code, uint64_t elf_vaddr);

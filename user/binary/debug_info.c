@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "binary/debug_link.h"
-#include "binary/elf_file.h"
+#include "binary/module.h"
 
 #define COMPRESSION_ZSTD 2 /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks */
 #define FIRST_LIBDW_WITH_DWP "0.191"
@@ -62,6 +62,13 @@ static bool explain_absence(const struct binary *binary, const struct debug_link
 {
 	g_autofree char *rejected = describe_rejected(&binary->debug);
 
+	if (binary->kernel_path && !links->debug_name)
+		return fail_as(
+			error, FAILURE_NO_DEBUG_INFO,
+			"%s has no debug info.%s Install the kernel's debug package, or name "
+			"its build tree with --debug-dir. Otherwise build it with "
+			"CONFIG_AUTOFDO_CLANG=y, and record again.",
+			binary->path, rejected);
 	if (links->debug_name)
 		return fail_as(error, FAILURE_NO_DEBUG_INFO,
 			       "%s has no debug info, and its debug file %s (build id %s) was not "
@@ -139,13 +146,18 @@ bool debug_info_open(const struct binary *binary, struct debug_info **result, GE
 
 	debug_info->handles = g_ptr_array_new_with_free_func(end_handle);
 	/* Mapped, because only a small part of a large program's DWARF is ever read. */
-	debug_info->elf = elf_file_begin(binary_dwarf_fd(binary), ELF_C_READ_MMAP);
+	debug_info->elf = elf_file_begin(binary_dwarf_fd(binary),
+					 binary->linked_code ? ELF_C_READ : ELF_C_READ_MMAP);
 	if (links->supplement_id)
 		debug_info->supplement = elf_file_begin(binary->supplement.fd, ELF_C_READ_MMAP);
 	if (!check_size(debug_info->elf, binary_dwarf_fd(binary), path, error) ||
 	    !check_size(debug_info->supplement, binary->supplement.fd, binary->supplement.path,
 			error))
 		return false;
+	if (binary->linked_code) {
+		module_place(debug_info->elf);
+		module_relocate_dwarf(debug_info->elf);
+	}
 	debug_info->dwarf = debug_info_add_handle(debug_info);
 
 	const char *cause = dwarf_errmsg(-1);

@@ -222,12 +222,14 @@ void debug_search_root(debug_opener *open_path, void *context, struct binary *bi
 void debug_search_init(struct debug_search *search)
 {
 	*search = (struct debug_search){ owning_list_create(), owning_list_create() };
+	search->module_lists = string_map_create((GDestroyNotify)g_hash_table_unref);
 }
 
 void debug_search_deinit(struct debug_search *search)
 {
 	g_ptr_array_unref(search->files);
 	g_ptr_array_unref(search->directories);
+	g_hash_table_unref(search->module_lists);
 }
 
 /* The recorder changes its directory. */

@@ -10,6 +10,7 @@ struct debug_search {
 	GPtrArray *files;
 	GPtrArray *directories;
 	GHashTable *copies; /* from an id to a list of further directories, for that id alone */
+	GHashTable *module_lists; /* by directory, what binary/kernel_search.h has found there */
 };
 
 void debug_search_init(struct debug_search *search);

@@ -3,7 +3,7 @@
 #include <gelf.h>
 #include <string.h>
 
-#include "binary/elf_file.h"
+#include "binary/module.h"
 
 void symbols_destroy(struct symbols *symbols)
 {
@@ -108,6 +108,7 @@ static void read_file(struct symbols *symbols, const struct arch *arch, int fd)
 	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
 	bool table_seen = symbols->defined->len;
 
+	module_place(elf);
 	symbols->may_be_folded |= elf && is_from_folding_linker(elf);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
@@ -137,6 +138,8 @@ struct symbols *symbols_read(const struct binary *binary)
 	if (binary->debug.fd >= 0)
 		read_file(symbols, binary->arch, binary->debug.fd);
 	read_file(symbols, binary->arch, binary->fd);
+	/* Kbuild never folds, and gives many functions several names. */
+	symbols->may_be_folded &= !binary->kernel_path;
 	return symbols;
 }
 

@@ -10,6 +10,7 @@ struct conversion {
 	const char *binary;
 	const char *output;
 
+	bool is_of_kernel;
 	bool skips_symbolization;
 	bool uses_offsets; /* rather than addresses */
 };

@@ -129,6 +129,8 @@ static const struct flag llvm_profgen_flags[] = {
 	  "text, binary or extbinary" },
 	{ "populate-profile-symbol-list", SWITCH, set_switch, FIELD(request.options.symbol_list),
 	  NULL, "name the functions that never ran" },
+	{ "kernel", SWITCH, set_switch, FIELD(is_of_kernel), NULL,
+	  "insist that --binary is a kernel, which is noticed anyway" },
 	{ "skip-symbolization", SWITCH, set_switch, FIELD(skips_symbolization), NULL,
 	  "write runs and branches" },
 	{ "use-offset", SWITCH, set_switch, FIELD(uses_offsets), NULL,
@@ -159,6 +161,19 @@ static bool finish_create_llvm_prof(struct conversion *conversion, GError **erro
 	return require(conversion->output, "--out FILE", error);
 }
 
+/* A file that cannot be opened gets its own message later. */
+static bool check_kernel(const struct conversion *conversion, GError **error)
+{
+	auto_ptr(binary) binary =
+		conversion->is_of_kernel ? binary_open_quietly(conversion->binary) : NULL;
+
+	return !binary || binary->kernel_path ||
+	       fail_with(
+		       error,
+		       "%s is neither a kernel nor a module. Name vmlinux, or leave out --kernel.",
+		       conversion->binary);
+}
+
 static bool finish_llvm_profgen(struct conversion *conversion, GError **error)
 {
 	if (conversion->skips_symbolization && conversion->uses_offsets)
@@ -172,7 +187,8 @@ static bool finish_llvm_profgen(struct conversion *conversion, GError **error)
 		conversion->request.options.symbol_list = false;
 	return require(conversion->binary, "--binary ELF", error) &&
 	       require(conversion->input, "--perfdata FILE or --perfscript FILE", error) &&
-	       require(conversion->output, "--output FILE", error);
+	       require(conversion->output, "--output FILE", error) &&
+	       check_kernel(conversion, error);
 }
 
 static const struct converter converters[] = {

@@ -210,6 +210,21 @@ static void check_probes(struct diagnosis *diagnosis, const struct traits *trait
 				      : "");
 }
 
+/* One option gives a kernel all the flags that a program is checked for. */
+static void check_kernel_option(struct diagnosis *diagnosis, const struct traits *traits)
+{
+	if (traits->is_flow_sensitive)
+		diagnosis_add(diagnosis, "kernel-option", FINDING_OK,
+			      "It was built with " KBUILD_OPTION ".");
+	else
+		finding_fix_by_command(
+			diagnosis_add(diagnosis, "kernel-option", FINDING_WARNING,
+				      "It was built without " KBUILD_OPTION
+				      ", so its profile would fit a rebuild only roughly."),
+			"Build Linux 6.13 or later with that option",
+			"scripts/config -e AUTOFDO_CLANG && " KBUILD_COMMAND);
+}
+
 void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 {
 	const struct traits *traits = subject->traits;
@@ -230,6 +245,11 @@ void check_binary(struct diagnosis *diagnosis, const struct subject *subject)
 			->remedy =
 			g_strdup("Record a 64-bit build of the same source for x86-64 or AArch64");
 	check_build_id(diagnosis, subject);
+	if (binary->kernel_path) {
+		check_debug_info(diagnosis, subject);
+		check_kernel_option(diagnosis, traits);
+		return;
+	}
 	check_compiler(diagnosis, subject);
 	check_second_compiler(diagnosis, subject);
 	if (check_debug_info(diagnosis, subject)) {

@@ -128,6 +128,8 @@ bool examine_binary(struct diagnosis *diagnosis, const char *name,
 	struct subject subject = { build->binary,   traits,	      traits->compiler,
 				   &options->debug, options->threads, output };
 
+	if (build->binary->kernel_path && traits->compiler.kind != COMPILER_CLANG)
+		subject.reader = (struct compiler){ COMPILER_CLANG };
 	if (gcc_version)
 		subject.reader = (struct compiler){ COMPILER_GCC, gcc_version };
 	check_binary(diagnosis, &subject);

@@ -68,6 +68,13 @@ char *steps_record(const struct subject *subject)
 	g_autofree char *program = steps_path(explicit);
 	g_autofree char *output = steps_path(subject->output);
 
+	if (subject->binary->kernel_path) {
+		g_autofree char *tree = g_path_get_dirname(path);
+		g_autofree char *word = steps_path(tree);
+
+		return g_strdup_printf("%sspgo-bpf -o %s%s --kernel --debug-dir %s", steps_sudo(),
+				       output, options, word);
+	}
 	return g_strdup_printf("%sspgo-bpf -o %s%s -- %s", steps_sudo(), output, options,
 			       subject->binary->is_program ? program : "PROGRAM");
 }
@@ -125,7 +132,7 @@ static GString *compile_command(const struct subject *subject, const struct reci
 static char *future_profile(const struct subject *subject, bool *needs_export)
 {
 	g_autofree char *real_path = realpath(subject->binary->path, NULL);
-	g_autofree char *name = g_path_get_basename(real_path ?: subject->binary->path);
+	g_autofree char *name = g_path_get_basename(subject->binary->kernel_path ?: real_path ?: subject->binary->path);
 
 	*needs_export = subject->counts || !subject->binary->is_program ||
 			!g_regex_match_simple("\\A\\w[\\w.+-]{0,63}\\z", name, G_REGEX_RAW, 0);
@@ -136,7 +143,9 @@ static char *future_profile(const struct subject *subject, bool *needs_export)
 void steps_add(struct diagnosis *diagnosis, const struct subject *subject, const char *profile)
 {
 	const struct recipe *recipe = recipe_for(subject->reader);
-	GString *command = compile_command(subject, recipe);
+	bool is_kernel = subject->binary->kernel_path;
+	GString *command =
+		is_kernel ? g_string_new(KBUILD_COMMAND) : compile_command(subject, recipe);
 	bool needs_export = false;
 	g_autofree char *future = profile ? NULL : future_profile(subject, &needs_export);
 	/* Build systems compile in directories of their own. */
@@ -147,8 +156,8 @@ void steps_add(struct diagnosis *diagnosis, const struct subject *subject, const
 	diagnosis->commands[STEP_RECORD] = steps_record(subject);
 	if (needs_export)
 		diagnosis->commands[STEP_EXPORT] = steps_export(subject, future);
-	append_flags(command, recipe->tuning);
-	g_string_append_printf(command, " %s%s", recipe->use, word);
+	append_flags(command, is_kernel ? "" : recipe->tuning);
+	g_string_append_printf(command, " %s%s", is_kernel ? KBUILD_USE : recipe->use, word);
 	diagnosis->commands[STEP_REBUILD] = g_string_free(command, false);
 }
 

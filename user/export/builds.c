@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/output_file.h"
+#include "binary/kernel.h"
+#include "binary/kernel_search.h"
 #include "binary/loan.h"
 #include "export/kinship.h"
 #include "export/libraries.h"
@@ -211,6 +213,21 @@ static bool add_all_builds(struct choice *choice, GError **error)
 				"DEBUGINFOD_URLS to a server that has them.");
 }
 
+static void warn_of_missing_library(const struct counts *counts, const struct listener *listener)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (kernel_owns_path(counts->path)) {
+		kernel_search_explain(counts->path, counts->build_id, FAILURE_MISSING, &cause);
+		tell_warning(listener, "the profile lacks a module: %s", cause->message);
+		return;
+	}
+	tell_warning(listener,
+		     "the profile lacks %s, since its build %s is neither at that path nor beside "
+		     "the counts. If it is the program's own, name both with --binary.",
+		     counts->path, counts->build_id);
+}
+
 /* Those among `sums` that were built with the program. */
 static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError **error)
 {
@@ -233,11 +250,7 @@ static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError *
 		    counts_samples(counts) >
 			    counts_samples(program->counts) / NOTABLE_LIBRARY_ONE_IN &&
 		    !choice->options->skip_missing)
-			tell_warning(choice->input->listener,
-				     "the profile lacks %s, since its build %s is neither at that "
-				     "path nor beside the counts. If it is the program's own, name "
-				     "both with --binary.",
-				     counts->path, counts->build_id);
+			warn_of_missing_library(counts, choice->input->listener);
 		if (!library || !library_may_belong(program->counts->path, counts->path, library))
 			continue;
 		build_find_debug_files(choice->input, library);

@@ -83,7 +83,9 @@ static void say_how_to_use(const struct export_result *result, const char *path,
 	if (!result->compiler || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return;
 
-	g_autofree char *word = shell_word(path);
+	/* Kbuild compiles in a directory of its own. */
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+	g_autofree char *word = shell_word(result->is_for_kbuild ? absolute : path);
 
 	if (result->caveat)
 		tell_info(listener, "%s.", result->caveat);

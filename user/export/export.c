@@ -86,21 +86,23 @@ static unsigned int choose_gcc(const struct job *job, struct compiler built_with
 }
 
 static const struct format *default_format(const struct export_options *options,
-					   struct compiler built_with)
+					   const struct binary *binary, struct compiler built_with)
 {
-	if (options->symbol_list)
+	/* Kbuild has no way to give GCC a profile. */
+	if (options->symbol_list || (binary->kernel_path && !options->gcc_version))
 		return &format_llvm;
 	if (options->gcc_version || built_with.kind == COMPILER_GCC)
 		return &format_gcc;
 	return built_with.kind == COMPILER_GO ? &format_pprof : &format_llvm;
 }
 
-static void choose_reader(struct job *job, struct compiler built_with)
+static void choose_reader(struct job *job, const struct binary *binary, struct compiler built_with)
 {
 	const struct format *format =
-		job->options->format ?: default_format(job->options, built_with);
+		job->options->format ?: default_format(job->options, binary, built_with);
 
 	job->result->format = format;
+	job->result->is_for_kbuild = binary->kernel_path && format->reader == COMPILER_CLANG;
 	job->draft.reader = (struct compiler){ format->reader };
 	if (format->reader == COMPILER_GCC)
 		job->draft.reader.major = choose_gcc(job, built_with);
@@ -136,7 +138,7 @@ static bool symbolize(struct job *job, const struct build *build,
 	    !check_split_units(job, symbolizer, build->binary, error))
 		return false;
 	if (!job->result->used->len)
-		choose_reader(job, symbolizer_compiler(symbolizer));
+		choose_reader(job, build->binary, symbolizer_compiler(symbolizer));
 	if (job->result->format->material == MATERIAL_LINES)
 		return collection_add(job->collection, build, symbolizer, job->draft.reader, error);
 	if (!symbolizer_stacks(symbolizer, &stacks, error))
@@ -203,6 +205,16 @@ static bool take_addresses(struct job *job, const struct build *build,
 	return true;
 }
 
+static void describe_kbuild_use(struct export_result *result, const struct draft *draft)
+{
+	result->compiler = KBUILD_COMMAND;
+	result->use_flag = KBUILD_USE;
+	if (!draft->profile->flow_sensitive)
+		result->caveat = g_strdup("This kernel was built without " KBUILD_OPTION
+					  ", so its profile fits a rebuild only roughly. "
+					  "For the full gain, record a kernel that has it");
+}
+
 static void describe_use(struct export_result *result, const struct draft *draft)
 {
 	const struct format *format = result->format;
@@ -213,7 +225,9 @@ static void describe_use(struct export_result *result, const struct draft *draft
 	result->extension = format->extensions[0];
 	result->compiler = format->tool;
 	result->use_flag = format->tool_flags;
-	if (!draft->reader.kind || format->tool)
+	if (result->is_for_kbuild)
+		describe_kbuild_use(result, draft);
+	if (!draft->reader.kind || format->tool || result->is_for_kbuild)
 		return;
 
 	const struct recipe *recipe = recipe_for(draft->reader);

@@ -15,6 +15,7 @@ struct export_result {
 	const char *use_flag;	  /* such as "-fprofile-sample-use="; the file's path follows it */
 	unsigned int gcc_version; /* of the GCC that it is for; or 0 */
 	bool has_probes;	  /* it counts pseudo-probes rather than lines */
+	bool is_for_kbuild;	  /* it is of the kernel, and clang reads it */
 	size_t functions;
 	GPtrArray *files; /* struct format_file */
 	GPtrArray *used;  /* the struct counts that went into it */

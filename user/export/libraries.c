@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "binary/debug_link.h"
+#include "binary/kernel.h"
 #include "dwarf/unit.h"
 
 /* These come with a compiler, which may lie anywhere and keep their debug info. */
@@ -75,6 +76,9 @@ char *library_lasting_name(const char *path)
 bool library_may_belong(const char *program_path, const char *library_path,
 			const struct binary *library)
 {
+	/* A kernel's libraries are its modules. */
+	if (kernel_owns_path(program_path) || kernel_owns_path(library_path))
+		return kernel_owns_path(program_path) && kernel_owns_path(library_path);
 	if (library_is_runtime(library_path))
 		return false;
 
@@ -136,7 +140,7 @@ bool library_belongs(const char *program_path, const struct binary *program,
 	struct origin ours = { 0 }, its = { 0 };
 	bool belongs = read_origin(library, &its) && read_origin(program, &ours) &&
 		       read_one_format(ours.compiler, its.compiler) &&
-		       (share_a_tree(ours.directory, its.directory) ||
+		       (library->kernel_path || share_a_tree(ours.directory, its.directory) ||
 			is_installed_with(program_path, library_path) ||
 			is_named_after(program_path, library_path));
 

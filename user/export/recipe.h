@@ -6,6 +6,11 @@
 
 #define FLOW_SENSITIVE_FLAGS "-mllvm -enable-fs-discriminator"
 
+/* The kernel's build adds the compiler's flags by itself. A profile's absolute path follows. */
+#define KBUILD_COMMAND "make LLVM=1"
+#define KBUILD_USE "CLANG_AUTOFDO_PROFILE="
+#define KBUILD_OPTION "CONFIG_AUTOFDO_CLANG=y"
+
 struct recipe {
 	enum compiler_kind kind;
 	unsigned int major, minor; /* the first release that it is for */

@@ -3,6 +3,8 @@
 #include "base/read.h"
 #include "binary/build_id.h"
 #include "binary/debuginfod.h"
+#include "binary/kernel.h"
+#include "binary/kernel_search.h"
 #include "input/match.h"
 #include "store/copies.h"
 
@@ -68,7 +70,10 @@ struct binary *build_find_binary(const struct input *input, const struct counts 
 		if (build_id_matches(counts->build_id, named_build_id(input, path)))
 			binary_consider(path, counts->build_id, &best);
 	}
-	return best ?: binary_copy_find(input->copies, counts);
+	best = best ?: binary_copy_find(input->copies, counts);
+	if (best || !kernel_owns_path(counts->path))
+		return best;
+	return kernel_search_run(&input->options->debug, counts->path, counts->build_id);
 }
 
 static bool explain_absence(const struct counts *counts, GError **error)
@@ -78,6 +83,9 @@ static bool explain_absence(const struct counts *counts, GError **error)
 			       "%s was recorded without a build id, so its file is not known. "
 			       "Name the recorded build with --binary ELF.",
 			       counts->path);
+	if (kernel_owns_path(counts->path))
+		return kernel_search_explain(counts->path, counts->build_id, FAILURE_MISSING,
+					     error);
 
 	auto_ptr(binary) successor = binary_open_quietly(counts->path);
 

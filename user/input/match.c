@@ -19,7 +19,7 @@ static bool list_binaries(const GPtrArray *sums, GError **error)
 /* The recorded binary that the user probably took `binary` for, or NULL. */
 static const struct counts *find_lookalike(const GPtrArray *sums, const struct binary *binary)
 {
-	g_autofree char *name = g_path_get_basename(binary->path);
+	g_autofree char *name = g_path_get_basename(binary_counted_path(binary));
 	const struct counts *of_same_kind = NULL;
 	unsigned int same_kind = 0;
 
@@ -80,7 +80,7 @@ static GPtrArray *find_namesakes(const GPtrArray *sums, const struct binary *bin
 	g_autoptr(GPtrArray) by_name = g_ptr_array_new();
 	g_autofree char *real_path = realpath(binary->path, NULL);
 	g_autofree char *real_name = g_path_get_basename(real_path ?: binary->path);
-	g_autofree char *name = g_path_get_basename(binary->path);
+	g_autofree char *name = g_path_get_basename(binary_counted_path(binary));
 
 	ptr_array_for_each(struct counts, counts, unidentified) {
 		if (!build_id_is_stand_in(counts->build_id))

@@ -6,6 +6,7 @@
 
 #include "base/read.h"
 #include "base/wording.h"
+#include "binary/binary.h"
 #include "counts/file.h"
 #include "input/repeats.h"
 #include "perfdata/perfdata.h"
@@ -160,6 +161,15 @@ static bool hold_bytes(struct scan *scan, GBytes *bytes, const char *name,
 	return true;
 }
 
+/* Nothing is made of both a kernel and a program, so the first tells. */
+static bool names_kernel(const GPtrArray *binaries)
+{
+	auto_ptr(binary) first =
+		binaries && binaries->len ? binary_open_quietly(binaries->pdata[0]) : NULL;
+
+	return first && first->kernel_path;
+}
+
 /* Imports are held as files would be, which is a small fraction of their size as counts. */
 static bool import(struct scan *scan, int fd, const char *name, const GByteArray *head,
 		   GError **error)
@@ -168,7 +178,8 @@ static bool import(struct scan *scan, int fd, const char *name, const GByteArray
 	const GPtrArray *binaries = scan->search->binaries;
 	const struct perfdata_input input = { fd, name, head,
 					      binaries && binaries->len == 1 ? binaries->pdata[0]
-									     : NULL };
+									     : NULL,
+					      names_kernel(binaries) };
 	uint8_t former_run_id[RUN_ID_BYTES];
 
 	if (!perfdata_import(&input, scan->search->listener, imported, former_run_id, error))

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "binary/kernel.h"
 #include "bpf/table.h"
 
 /* A round of perf's default buffers on 64 busy CPUs. */
@@ -52,8 +53,12 @@ static bool spill(struct backlog *backlog, GError **error)
 }
 
 /* As BPF does, but with room for the 48-bit user addresses of other architectures. */
-static uint64_t classify(uint64_t address)
+static uint64_t classify(const struct sample *sample, uint64_t address)
 {
+	if (sample->counts_kernel)
+		return kernel_has_address(address) && (address & ADDRESS_MASK) >= PLACE_STAND_INS
+			       ? address & ADDRESS_MASK
+			       : PLACE_EXCLUDED;
 	return address - PLACE_STAND_INS <= ADDRESS_MASK - PLACE_STAND_INS ? address : PLACE_KERNEL;
 }
 
@@ -71,10 +76,10 @@ static size_t hold_branches(const struct sample *sample, struct held_branch *hel
 		if (entry.spec == PERF_BR_SPEC_WRONG_PATH)
 			continue;
 
-		uint64_t from = entry.abort ? PLACE_KERNEL : classify(entry.from);
+		uint64_t from = entry.abort ? PLACE_KERNEL : classify(sample, entry.from);
 
 		held[kept++] = (struct held_branch){ from | entry.mispred * BRANCH_MISPREDICTED,
-						     classify(entry.to) };
+						     classify(sample, entry.to) };
 	}
 	return kept;
 }
@@ -115,7 +120,8 @@ bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned 
 	size_t depth = 1;
 
 	if (sample->event->source == SOURCE_IP)
-		held->branches[0] = (struct held_branch){ PLACE_NONE, classify(sample->ip) };
+		held->branches[0] =
+			(struct held_branch){ PLACE_NONE, classify(sample, sample->ip) };
 	else
 		depth = drop_doubled_branch(held->branches, hold_branches(sample, held->branches));
 	*held = (struct held_sample){ sample->time_ns, sample->pid, sample->event->index,

@@ -12,7 +12,10 @@
 #define ADDRESS_BITS 48
 #define ADDRESS_MASK ((1ULL << ADDRESS_BITS) - 1)
 
-/* Addresses, or the stand-ins of table.h. An instruction pointer is a branch from PLACE_NONE. */
+/*
+ * Addresses, or the stand-ins of table.h. An instruction pointer is a branch from PLACE_NONE. If
+ * the kernel is counted, they are the low bits of its addresses.
+ */
 struct held_branch {
 	uint64_t from_and_flag;
 	uint64_t to;

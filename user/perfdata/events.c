@@ -168,6 +168,24 @@ bool events_check(const struct events *events, GError **error)
 				 ?: "has no event that takes samples; record with perf record -b");
 }
 
+/* The filter's modes default to the event's own. */
+static bool has_only_kernel_branches(const struct perf_event_attr *attr)
+{
+	uint64_t modes = attr->branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL;
+
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       (modes ? !(modes & PERF_SAMPLE_BRANCH_USER) : attr->exclude_user);
+}
+
+bool events_are_of_kernel(const struct events *events)
+{
+	ptr_array_for_each(const struct event, event, events->all) {
+		if (!event->objection && !has_only_kernel_branches(&event->attr))
+			return false;
+	}
+	return true;
+}
+
 static unsigned int count_fields(uint64_t present, uint64_t fields)
 {
 	return __builtin_popcountll(present & fields);

@@ -48,6 +48,7 @@ struct sample {
 	uint64_t time_ns; /* or TIME_UNKNOWN */
 	uint64_t period;
 	unsigned int band;
+	bool counts_kernel; /* rather than user space */
 	uint64_t depth;
 	const uint8_t *branches; /* struct perf_branch_entry, newest first, unaligned */
 };
@@ -59,6 +60,9 @@ bool events_add(struct events *events, struct reader attr, struct reader ids, GE
 
 /* Fails with the first objection if no event's samples can be used. */
 bool events_check(const struct events *events, GError **error);
+
+/* Whether they record branches, and none in user space. */
+bool events_are_of_kernel(const struct events *events);
 
 bool events_parse_sample(const struct events *events, struct reader body, struct sample *sample,
 			 GError **error);

@@ -151,7 +151,7 @@ static enum evidence weigh_evidence(const struct recording *recording,
 
 static bool is_named_like_a_library(const char *path)
 {
-	return g_regex_match_simple("\\.so(\\.[^/]*)?$", path, G_REGEX_RAW, 0);
+	return g_regex_match_simple("\\.(so(\\.[^/]*)?|ko)$", path, G_REGEX_RAW, 0);
 }
 
 struct counts *identify_file(const struct recording *recording, const struct recorded_file *file,

@@ -38,7 +38,7 @@ static enum misfit locate(const struct subject *subject, uint64_t file_offset,
 		return MISFIT_NONE;
 	if (!segments_find_vaddr(subject->binary->segments, file_offset, &address))
 		return MISFIT_OUTSIDE;
-	if (!subject->code)
+	if (!subject->code || code_patch_at(subject->code, address).is_patched)
 		return MISFIT_NONE;
 	*instruction = code_first_in(subject->code, address, address + 1);
 	return *instruction || !code_first_in(subject->code,
@@ -62,6 +62,12 @@ static enum misfit check_edge(const struct subject *subject, const struct edge *
 	enum misfit misfit = locate(subject, edge->from, &from)
 				     ?: locate(subject, edge->to, &to) ?: locate(subject, edge->next, &next);
 
+	/* A kernel's own code is also left by interrupts, and by instructions that return from
+	 * them. */
+	if (from && subject->binary->kernel_path &&
+	    (from->kind <= INSTRUCTION_PADDING || from->kind == INSTRUCTION_TRAP ||
+	     edge->to >= EDGE_NONE))
+		return misfit;
 	return misfit ?: from && !can_branch(from, to) ? MISFIT_BRANCH : MISFIT_NONE;
 }
 

@@ -1,6 +1,7 @@
 #include "perfdata/origin.h"
 
 #include "base/text.h"
+#include "perfdata/kernel_space.h"
 
 void origin_init(struct origin *origin)
 {
@@ -59,9 +60,11 @@ bool origin_add_build_id(struct origin *origin, struct record record, GError **e
 	bool has_size = record.header.misc & MISC_BUILD_ID_SIZE;
 	g_autofree char *id = perf_build_id_text(field, has_size ? field[PERF_BUILD_ID_BYTES]
 								 : PERF_BUILD_ID_BYTES);
+	g_autofree char *kernel_path =
+		mode == PERF_RECORD_MISC_KERNEL ? kernel_space_path(path) : NULL;
 
 	if (id)
-		build_ids_add(origin->build_ids, path, id);
+		build_ids_add(origin->build_ids, kernel_path ?: path, id);
 	return true;
 }
 

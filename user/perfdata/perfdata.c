@@ -272,6 +272,15 @@ static bool check_runs(const struct import *import, GError **error)
 		import->listener, error);
 }
 
+static bool check_kernel(const struct recording *recording, GError **error)
+{
+	return !recording->counts_kernel || recording->kernel.has_image ||
+	       !recording->totals.unmapped ||
+	       fail_with(error,
+			 "does not say where the kernel's code lay, as when perf may not read "
+			 "/proc/kallsyms; record as root, with kernel.kptr_restrict at 1 or 0");
+}
+
 /* Nothing else shows that a text without mappings is of that binary. */
 static bool check_assumption(const struct import *import, const GPtrArray *imported, GError **error)
 {
@@ -303,10 +312,11 @@ static void report_totals(const struct import *import)
 
 	tell_info(import->listener,
 		  "%s: %" PRIu64 " samples, with %" PRIu64
-		  " branches or addresses in binaries; skipped %" PRIu64 " in the kernel, %" PRIu64
+		  " branches or addresses in binaries; skipped %" PRIu64 " in %s, %" PRIu64
 		  " in generated code or the vDSO, %" PRIu64 " in no known mapping",
-		  import->name, import->recording->samples, totals->in_files, totals->kernel,
-		  totals->generated, totals->unmapped);
+		  import->name, import->recording->samples, totals->in_files, totals->other_mode,
+		  import->recording->counts_kernel ? "user space" : "the kernel", totals->generated,
+		  totals->unmapped);
 }
 
 static bool explain_emptiness(const struct import *import, GError **error)
@@ -316,11 +326,14 @@ static bool explain_emptiness(const struct import *import, GError **error)
 	const struct tally_totals *totals = &recording->totals;
 
 	if (recording->samples &&
-	    !(totals->in_files | totals->kernel | totals->generated | totals->unmapped))
+	    !(totals->in_files | totals->other_mode | totals->generated | totals->unmapped))
 		return fail_with(
 			error,
 			"has no branches: every branch stack is empty, as in a virtual machine "
 			"without branch hardware; record with spgo-bpf record, which needs none");
+	if (recording->samples && recording->counts_kernel)
+		return fail_with(error, "has no branches in the kernel's code; record with perf "
+					"record -a -j any,k");
 	if (recording->samples)
 		return fail_with(error,
 				 "has no samples in the code of a program or library; record for "
@@ -340,13 +353,14 @@ bool perfdata_import(const struct perfdata_input *input, const struct listener *
 	auto_ptr(recording) recording = recording_create();
 	struct import import = { input->name, listener, recording };
 
+	recording->counts_kernel = input->wants_kernel;
 	if (input->binary && !container_has_magic(input->head->data, input->head->len))
 		import.container.script.binary = binary = binary_open_quietly(input->binary);
 	if (!container_read(input->fd, input->name, input->head, listener, recording,
 			    &import.container, error) ||
 	    !recording_finish(recording, error) ||
 	    (recording->events.all->len && !events_check(&recording->events, error)) ||
-	    !check_runs(&import, error))
+	    !check_kernel(recording, error) || !check_runs(&import, error))
 		return false;
 	report_losses(&import);
 	report_events(&import);

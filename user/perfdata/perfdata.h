@@ -21,6 +21,9 @@ struct perfdata_input {
 	const char *name;
 	const GByteArray *head; /* what has been read from `fd`; at most PERFDATA_HEAD_BYTES */
 	const char *binary;	/* what a text without mappings is about; or NULL */
+	/* Instead of user space. A recording that has only the kernel's branches needs no telling.
+	 */
+	bool wants_kernel;
 };
 
 /*

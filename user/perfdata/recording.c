@@ -11,6 +11,7 @@ struct recording *recording_create(void)
 	events_init(&recording->events);
 	origin_init(&recording->origin);
 	recorded_files_init(&recording->files);
+	kernel_space_init(&recording->kernel);
 	recording->history = history_create();
 	recording->tally = tally_create(&recording->events, recording->history, &recording->totals);
 	backlog_init(&recording->this_round);
@@ -27,6 +28,7 @@ void recording_destroy(struct recording *recording)
 	backlog_deinit(&recording->this_round);
 	tally_destroy(recording->tally);
 	history_destroy(recording->history);
+	kernel_space_deinit(&recording->kernel);
 	recorded_files_deinit(&recording->files);
 	origin_deinit(&recording->origin);
 	events_deinit(&recording->events);
@@ -59,6 +61,19 @@ static unsigned int choose_half(uint64_t sample_number)
 	return XXH3_64bits(&sample_number, sizeof(sample_number)) & 1;
 }
 
+/* At the first sample of each event. */
+static void choose_mode(struct recording *recording, struct event *event)
+{
+	if (!recording->samples && !event->objection)
+		recording->counts_kernel |= events_are_of_kernel(&recording->events);
+	if (!recording->counts_kernel)
+		return;
+	tally_count_kernel(recording->tally, &recording->kernel);
+	if (event->source == SOURCE_IP && !event->objection)
+		event->objection = g_strdup("has no branches, which a profile of the kernel needs; "
+					    "record with perf record -a -j any,k");
+}
+
 static bool add_sample(struct recording *recording, const struct record *record, GError **error)
 {
 	struct sample sample;
@@ -68,6 +83,9 @@ static bool add_sample(struct recording *recording, const struct record *record,
 
 	struct event *event = sample.event;
 
+	if (!event->samples)
+		choose_mode(recording, event);
+	sample.counts_kernel = recording->counts_kernel;
 	if (!event->samples++ && event->objection)
 		return events_check(&recording->events, error);
 	if (event->objection)
@@ -132,8 +150,7 @@ static char *read_file_fields(struct record *record, struct file_identity *ident
 
 static bool add_mapping(struct recording *recording, struct record *record, GError **error)
 {
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA || is_of_guest(record) ||
-	    cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_DATA || is_of_guest(record))
 		return true;
 
 	struct change change = { CHANGE_MAP };
@@ -151,6 +168,12 @@ static bool add_mapping(struct recording *recording, struct record *record, GErr
 
 	identity.build_id = build_id;
 	identity.path = peek_text(&record->body);
+	if (cpu_mode(record) == PERF_RECORD_MISC_KERNEL)
+		return record->body.flaw ||
+		       kernel_space_add(&recording->kernel, &recording->files,
+					&(struct kernel_mapping){ start, size, file_offset,
+								  identity.path, build_id },
+					error);
 	change.mapping.start = start;
 	change.mapping.end = saturating_add(start, size);
 	change.mapping.bias = start - file_offset;

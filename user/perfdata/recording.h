@@ -12,6 +12,9 @@ struct recording {
 	struct origin origin;
 	struct recorded_files files;
 	struct history *history;
+	struct kernel_space kernel;
+	/* Instead of user space. Unless it is asked for, the events decide at the first sample. */
+	bool counts_kernel;
 	struct tally *tally;
 	struct tally_totals totals;
 

@@ -146,6 +146,22 @@ static bool read_mapping(struct parser *parser, const char *line, GError **error
 	return add_mapping(parser, groups, error);
 }
 
+/* As without KASLR. A module has no address of its own, and so stays unmapped. */
+static bool assume_kernel(struct parser *parser, GError **error)
+{
+	const struct binary *binary = parser->script->binary;
+
+	if (!binary->segments->len)
+		return true;
+
+	const struct segment *text = &g_array_index(binary->segments, struct segment, 0);
+	struct mapping_body body = { UINT32_MAX, 0, text->elf_vaddr - text->file_offset,
+				     text->file_offset + text->size, .path = "[kernel.kallsyms]" };
+	uint16_t misc = PERF_RECORD_MISC_KERNEL | set_build_id(&body, binary->build_id);
+
+	return add_record(parser, PERF_RECORD_MMAP2, misc, &body, mapping_size(&body), error);
+}
+
 static bool assume_mappings(struct parser *parser, GError **error)
 {
 	const struct binary *binary = parser->script->binary;
@@ -156,6 +172,9 @@ static bool assume_mappings(struct parser *parser, GError **error)
 			"has no mappings to say which binary its addresses are in; " REMEDY
 			", or name a program that is linked at fixed addresses with --binary ELF");
 	parser->has_mapping = parser->script->lacks_mappings = true;
+
+	if (binary->kernel_path)
+		return assume_kernel(parser, error);
 
 	g_autofree char *path = g_canonicalize_filename(binary->path, NULL);
 

@@ -1,5 +1,6 @@
 #include "perfdata/tally.h"
 
+#include "binary/kernel.h"
 #include "counts/branch.h"
 #include "counts/edge_table.h"
 #include "perfdata/files.h"
@@ -22,6 +23,7 @@ struct tally {
 	const struct events *events;
 	const struct history *history;
 	struct tally_totals *totals;
+	const struct kernel_space *kernel; /* NULL while user space is counted */
 	uint64_t multiplier; /* random, so that no file can choose addresses that collide */
 	struct table_slot *slots;
 	uint32_t *used; /* the indexes of the slots in use */
@@ -73,13 +75,19 @@ void tally_destroy(struct tally *tally)
 	g_free(tally);
 }
 
+void tally_count_kernel(struct tally *tally, const struct kernel_space *kernel)
+{
+	tally->kernel = kernel;
+}
+
 static uint64_t number_scope(struct tally *tally, const struct held_sample *sample)
 {
 	struct scope *added = &tally->scopes[g_hash_table_size(tally->scope_set)];
 
 	*added = (struct scope){ .event = tally->events->all->pdata[sample->event_index],
 				 .band = sample->band };
-	history_find(tally->history, sample->pid, sample->time_ns, &added->view);
+	if (!tally->kernel)
+		history_find(tally->history, sample->pid, sample->time_ns, &added->view);
 
 	const struct scope *known = g_hash_table_lookup(tally->scope_set, added);
 
@@ -148,13 +156,17 @@ void tally_sample(const struct held_sample *sample, void *context)
 static struct branch_end locate(const struct tally *tally, const struct view *view,
 				uint64_t address, uint64_t **total)
 {
-	*total = &tally->totals->kernel;
+	const struct mapping *mapping = NULL;
+
+	*total = &tally->totals->other_mode;
 	if (address < PLACE_STAND_INS)
-		return (struct branch_end){ 0 };
-
-	const struct mapping *mapping =
-		view->space ? space_find_at(view->space, address, view->since_ns) : NULL;
-
+		return (struct branch_end){ .is_user = address == PLACE_EXCLUDED };
+	if (tally->kernel) {
+		address |= KERNEL_FIRST_ADDRESS;
+		mapping = kernel_space_find(tally->kernel, address);
+	} else if (view->space) {
+		mapping = space_find_at(view->space, address, view->since_ns);
+	}
 	if (!mapping || !mapping->file || address - mapping->bias > INT64_MAX) {
 		*total = mapping && !mapping->file ? &tally->totals->generated
 						   : &tally->totals->unmapped;

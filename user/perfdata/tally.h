@@ -6,12 +6,13 @@
 
 #include "perfdata/backlog.h"
 #include "perfdata/history.h"
+#include "perfdata/kernel_space.h"
 
 /* Where the entries led: branches, or addresses. */
 struct tally_totals {
 	uint64_t in_files;
-	uint64_t kernel;
-	uint64_t generated; /* and the vDSO */
+	uint64_t other_mode; /* the kernel, or user space if the kernel is counted */
+	uint64_t generated;  /* and the vDSO */
 	uint64_t unmapped;
 
 	/* Of the pairs of neighbouring branches, where the program ran from one to the other. */
@@ -23,6 +24,9 @@ struct tally_totals {
 struct tally *tally_create(const struct events *events, const struct history *history,
 			   struct tally_totals *totals);
 void tally_destroy(struct tally *tally);
+
+/* Before the first sample: they are all of the kernel. `kernel` must outlive the tally too. */
+void tally_count_kernel(struct tally *tally, const struct kernel_space *kernel);
 
 /* A backlog_consumer, whose context is the tally. */
 void tally_sample(const struct held_sample *sample, void *context);

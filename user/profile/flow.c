@@ -117,8 +117,32 @@ static void remove_empty(GArray *counts)
 	g_array_set_size(counts, kept);
 }
 
+/* What lies wholly within one instruction of the file, or one preamble, has no part in a profile.
+ */
+static void fit_to_patched_code(struct flow *flow, struct code *code)
+{
+	array_for_each(struct flow_count, run, flow->runs) {
+		run->from = code_patch_at(code, run->from).as_target;
+		run->to = code_patch_at(code, run->to).as_source;
+		run->count = run->from <= run->to ? run->count : 0;
+	}
+	array_for_each(struct flow_count, branch, flow->branches) {
+		struct patch from = code_patch_at(code, branch->from),
+			     to = code_patch_at(code, branch->to);
+
+		if (from.is_patched && from.as_source == to.as_source && to.as_target != branch->to)
+			branch->count = 0;
+		branch->from = from.as_source;
+		branch->to = to.as_target;
+	}
+	remove_empty(flow->runs);
+	flow_order(flow);
+}
+
 void flow_drop_impossible_runs(struct flow *flow, struct code *code)
 {
+	if (code_patches_itself(code))
+		fit_to_patched_code(flow, code);
 	array_for_each(struct flow_count, run, flow->runs) {
 		if (code_is_straight_run(code, run->from, run->to))
 			continue;

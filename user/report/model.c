@@ -43,18 +43,20 @@ struct model {
 	GArray *sites;
 };
 
-static void note_facts(struct build_facts *facts, const struct symbolizer *symbolizer,
-		       bool has_lines)
+static void note_facts(struct build_facts *facts, const struct binary *binary,
+		       const struct symbolizer *symbolizer, bool has_lines)
 {
 	const struct program *program = symbolizer_program(symbolizer);
 	struct profile_kind kind = { symbols_have(program->symbols, "__llvm_fs_discriminator__"),
 				     symbolizer_has_probes(symbolizer),
 				     program->probes && program->probes->has_unique_names };
+	bool is_kernel = binary->kernel_path;
+	struct compiler reader =
+		is_kernel ? (struct compiler){ COMPILER_CLANG } : symbolizer_compiler(symbolizer);
 
 	facts->share_without_split_units = symbolizer_share_without_split_units(symbolizer);
 	if (has_lines && facts->share_without_split_units <= MAX_SHARE_WITHOUT_SPLIT_UNITS)
-		facts->toolchain =
-			(struct toolchain){ recipe_for(symbolizer_compiler(symbolizer)), kind };
+		facts->toolchain = (struct toolchain){ recipe_for(reader), kind, is_kernel };
 }
 
 /* It makes do with symbols, so there can be both a result and an error. */
@@ -68,7 +70,8 @@ static struct analysis *analyse(struct subject *subject, const struct binary *bi
 
 	if (symbolizer_create(binary, weighed, input->options->threads, input->listener,
 			      &symbolizer, error)) {
-		note_facts(&subject->facts, symbolizer, symbolizer_check(symbolizer, error));
+		note_facts(&subject->facts, binary, symbolizer,
+			   symbolizer_check(symbolizer, error));
 		return analysis_create(symbolizer_program(symbolizer), binary->segments, weighed);
 	}
 

@@ -31,6 +31,9 @@ static char *describe_command(const char *profile, struct toolchain toolchain)
 
 	if (profile && !g_str_has_suffix(profile, ending))
 		return NULL;
+	if (toolchain.is_kernel)
+		return g_strconcat(KBUILD_COMMAND " " KBUILD_USE, profile ? "" : "$PWD/", path,
+				   NULL);
 	return g_strchug(g_strdup_printf("%s %s %s%s", recipe->environment ?: "", recipe->driver,
 					 recipe_use_flags(recipe, toolchain.kind), path));
 }

@@ -9,6 +9,7 @@
 struct toolchain {
 	const struct recipe *recipe; /* NULL if no profile can be made of the binary */
 	struct profile_kind kind;
+	bool is_kernel; /* which Kbuild rebuilds, with clang's recipe */
 };
 
 /* Adds "profile", "next" and "build_with" to `verdict`. `link` is NULL if no profile has its

@@ -188,7 +188,8 @@ bool binary_copy_keep(const struct store *store, const struct binary *binary, en
 		      const struct retention_limits *limits)
 {
 	const struct keeper keeper = { store, right, limits };
-	g_autofree char *path = binary_copy_path(store, binary->build_id, binary->path);
+	g_autofree char *path =
+		binary_copy_path(store, binary->build_id, binary_counted_path(binary));
 	auto_ptr(debug_links) links = debug_links_read(binary_dwarf_fd(binary));
 
 	return keep(&keeper, binary->fd, binary->path, path) &&
