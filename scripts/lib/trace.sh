@@ -8,7 +8,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/qemu.sh"
 
 trace_inputs() {
 	local argument
-	cat "$SPGO_ROOT"/tests/tools/trace_branches.c /lib/x86_64-linux-gnu/lib[cm].so.6
+	cat "$SPGO_ROOT"/tests/tools/trace_branches.c "/lib/$HOSTTYPE-linux-gnu"/lib[cm].so.6
 	for argument; do
 		if [[ -f $argument ]]; then cat "$argument"; else echo "$argument"; fi
 	done

@@ -58,7 +58,7 @@ gcda_serves() {
 	assert_near_odds
 	assert_far_odds
 	[[ $1 != *++* ]] || assert_odds lambda 60
-	./rebuilt 100
+	if is_foreign rebuilt; then qemu-aarch64 ./rebuilt 100; else ./rebuilt 100; fi
 }
 
 # gcda_reads_every_kind GCC G++: thunks, coroutines, exceptions, OpenMP, clones and more.

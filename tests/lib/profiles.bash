@@ -3,10 +3,20 @@
 
 export CLANG_PROFILING='-gline-tables-only -fdebug-info-for-profiling'
 
+# is_foreign ELF: whether it is for AArch64, and this machine is not.
+is_foreign() {
+	[[ $HOSTTYPE != aarch64 && $(readelf --file-header "$1") == *AArch64* ]]
+}
+
+# binutil NAME ELF: the name of the objdump or objcopy that knows its code.
+binutil() {
+	if is_foreign "$2"; then echo "aarch64-linux-gnu-$1"; else echo "$1"; fi
+}
+
 # random_edges ELF [PERCENT]: prints edges for make_counts, in that share of the functions.
 # EDGES_SEED in the environment picks other edges.
 random_edges() {
-	objdump -d --no-show-raw-insn "$1" |
+	"$(binutil objdump "$1")" -d --no-show-raw-insn "$1" |
 		awk -v seed="${EDGES_SEED:-20240229}" -v percent="${2:-70}" -f "$SPGO_ROOT/tests/lib/random_edges.awk"
 }
 
@@ -19,7 +29,9 @@ edges_of_trace() {
 
 # trace_stretch ELF: runs a workload without end, and writes one long stretch to the file `trace`.
 trace_stretch() {
-	"$TEST_TOOLS/trace_branches" --output trace --stacks 300 --burst 300 -- "$(realpath "$1")" 1000000000000
+	local tracer=(trace_branches --burst 300 --)
+	! is_foreign "$1" || tracer=(trace_emulated --skip 100000)
+	"$TEST_TOOLS/${tracer[0]}" --output trace --stacks 300 "${tracer[@]:1}" "$(realpath "$1")" 1000000000000
 }
 
 write_traced_edges() {
@@ -30,8 +42,9 @@ write_traced_edges() {
 # code with other debug info, so the edges are cached by what is loaded.
 traced_edges() {
 	local image key entry
-	image=$(mktemp) && objcopy --output-target binary --remove-section .note.gnu.build-id "$1" "$image" &&
-		key=$(trace_inputs "$image" "$SPGO_ROOT"/tests/{tools/trace_counts.c,lib/profiles.bash} | cache_key) &&
+	image=$(mktemp) &&
+		"$(binutil objcopy "$1")" --output-target binary --remove-section .note.gnu.build-id "$1" "$image" &&
+		key=$(trace_inputs "$image" "$SPGO_ROOT"/tests/{tools/trace_{counts,emulated}.c,lib/profiles.bash} | cache_key) &&
 		rm "$image" && entry=$(cached "edges-$key" write_traced_edges "$(realpath "$1")") &&
 		cat "$entry/edges"
 }

@@ -27,18 +27,25 @@ function edge(from, to,    odds, next_branch) {
 
 BEGIN { state = seed }
 
+/file format.*aarch64/ { is_a64 = 1 }
+
 /^[0-9a-f]+ <.*>:$/ {
 	is_chosen = pick(100) < percent
 	starts_symbol[total + 1] = 1
 }
 
-/^ *[0-9a-f]+:\t/ {
+/^ *[0-9a-f]+:\t/ && $2 != ".word" {
 	address[++total] = substr($1, 1, length($1) - 1)
 	position["@" address[total]] = total
 	chosen[total] = is_chosen
 	is_branch[total] = $0 ~ /\t((notrack|bnd|repz|addr32) )?(j|call|ret)/
 	is_conditional[total] = $2 ~ /^j/ && $2 !~ /^jmp/
 	target[total] = $3
+	if (is_a64) {
+		is_conditional[total] = $2 ~ /^(b\.|[ct]bn?z)/
+		is_branch[total] = is_conditional[total] || $2 ~ /^(bl?|(bl?r|ret)(a[ab]z?)?)$/
+		target[total] = $2 ~ /^cb/ ? $4 : $2 ~ /^tb/ ? $5 : $3
+	}
 }
 
 END {

@@ -91,6 +91,7 @@ static bool describe(struct counts *counts, const struct binary *binary,
 		     const struct options *options, GError **error)
 {
 	counts->is_program = binary->is_program;
+	counts->elf_machine = binary->arch ? binary->arch->elf_machine : 0;
 	g_array_append_vals(counts->segments, binary->segments->data, binary->segments->len);
 	counts->start_unix_ns = options->start_unix_ns;
 	counts->end_unix_ns = options->end_unix_ns;

@@ -6,10 +6,12 @@
  * Only the flags are modelled: a branch counts as mispredicted if it went elsewhere the last time.
  */
 #include <Zydis/Zydis.h>
+#include <elf.h>
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
@@ -29,7 +31,6 @@ struct tracee {
 	pid_t pid;
 	int memory_fd;
 	int stop_signal;
-	ZydisDecoder decoder;
 	GHashTable *last_successors; /* a branch's address to the address that followed it */
 };
 
@@ -80,7 +81,6 @@ static void tracee_start(struct tracee *tracee, char **command)
 	if (tracee->memory_fd < 0 || ptrace(PTRACE_SETOPTIONS, tracee->pid, 0L,
 					    (long)(PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC)))
 		err(1, "cannot trace %s", command[0]);
-	ZydisDecoderInit(&tracee->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	tracee->last_successors = g_hash_table_new(NULL, NULL);
 }
 
@@ -116,21 +116,55 @@ static void tracee_skip_start(struct tracee *tracee, unsigned long duration_us)
 	}
 }
 
-static uint64_t tracee_ip(const struct tracee *tracee)
+enum step {
+	STEP_PLAIN,
+	STEP_UNTAKEN,
+	STEP_TAKEN,
+};
+
+#ifdef __aarch64__
+
+#define IP_REGISTER pc
+
+/* Without decoding, an untaken branch looks like any other instruction. */
+static enum step tracee_judge_step(const struct tracee *tracee, uint64_t from, uint64_t to)
 {
-	return ptrace(PTRACE_PEEKUSER, tracee->pid, offsetof(struct user, regs.rip), 0L);
+	return to == from + sizeof(uint32_t) ? STEP_PLAIN : STEP_TAKEN;
 }
 
-static ZydisDecodedInstruction tracee_decode(const struct tracee *tracee, uint64_t address)
+#else
+
+#define IP_REGISTER rip
+
+static enum step tracee_judge_step(const struct tracee *tracee, uint64_t from, uint64_t to)
 {
 	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-	ssize_t size = pread(tracee->memory_fd, bytes, sizeof(bytes), (off_t)address);
+	ssize_t size = pread(tracee->memory_fd, bytes, sizeof(bytes), (off_t)from);
 	ZydisDecodedInstruction instruction;
+	ZydisDecoder decoder;
 
-	if (size <= 0 || ZYAN_FAILED(ZydisDecoderDecodeInstruction(&tracee->decoder, NULL, bytes,
-								   size, &instruction)))
-		errx(1, "cannot decode the instruction at %#lx", address);
-	return instruction;
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (size <= 0 ||
+	    ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)))
+		errx(1, "cannot decode the instruction at %#lx", from);
+	if (instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
+		return STEP_PLAIN;
+	return instruction.meta.category == ZYDIS_CATEGORY_COND_BR &&
+			       to == from + instruction.length
+		       ? STEP_UNTAKEN
+		       : STEP_TAKEN;
+}
+
+#endif
+
+static uint64_t tracee_ip(const struct tracee *tracee)
+{
+	struct user_regs_struct registers;
+
+	if (ptrace(PTRACE_GETREGSET, tracee->pid, NT_PRSTATUS,
+		   &(struct iovec){ &registers, sizeof(registers) }))
+		err(1, "cannot read the command's registers");
+	return registers.IP_REGISTER;
 }
 
 /* Notes where the branch went, and tells whether that differs from the last time. */
@@ -150,7 +184,6 @@ static bool tracee_step_stack(struct tracee *tracee, struct trace_stack *stack)
 	stack->depth = 0;
 	while (stack->depth < TRACE_DEPTH) {
 		uint64_t from = to;
-		ZydisDecodedInstruction instruction = tracee_decode(tracee, from);
 		bool enters_handler = tracee_pending_signal(tracee);
 
 		tracee_resume(tracee, PTRACE_SINGLESTEP);
@@ -158,13 +191,11 @@ static bool tracee_step_stack(struct tracee *tracee, struct trace_stack *stack)
 		if (enters_handler || tracee->stop_signal != SIGTRAP)
 			return false;
 		to = tracee_ip(tracee);
-		if (instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE)
-			continue;
 
-		bool mispredicted = tracee_mispredicts(tracee, from, to);
+		enum step step = tracee_judge_step(tracee, from, to);
+		bool mispredicted = step != STEP_PLAIN && tracee_mispredicts(tracee, from, to);
 
-		if (instruction.meta.category == ZYDIS_CATEGORY_COND_BR &&
-		    to == from + instruction.length)
+		if (step != STEP_TAKEN)
 			continue;
 		stack->branches[TRACE_DEPTH - ++stack->depth] = (struct perf_branch_entry){
 			.from = from, .to = to, .mispred = mispredicted

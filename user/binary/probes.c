@@ -212,17 +212,24 @@ static bool is_own_symbol(const struct symbol *symbol, const struct probed_funct
 	       (!symbol->name[length] || g_str_has_prefix(symbol->name + length, ".llvm."));
 }
 
-static void note_first_address(void *context, const struct probe *probe)
-{
-	uint64_t *first = context;
+struct glance {
+	uint64_t first_address;
+	bool has_calls;
+};
 
-	*first = *first ?: probe->elf_vaddr;
+static void glance_at_probe(void *context, const struct probe *probe)
+{
+	struct glance *glance = context;
+
+	glance->first_address = glance->first_address ?: probe->elf_vaddr;
+	glance->has_calls |= probe->is_call;
 }
 
 static void add_body(struct probes *probes, struct survey *survey, struct decoder *decoder)
 {
 	struct reader ahead = decoder->reader;
-	uint64_t guid = read_fixed(&ahead, 8), first_address = 0;
+	uint64_t guid = read_fixed(&ahead, 8);
+	struct glance glance = { 0 };
 	struct probed_function *function = g_hash_table_lookup(probes->by_guid, &guid);
 	struct probed_body body = {
 		.function = function,
@@ -231,8 +238,9 @@ static void add_body(struct probes *probes, struct survey *survey, struct decode
 	};
 
 	decoder->symbol_guid = guid;
-	decoder->context = &first_address;
+	decoder->context = &glance;
 	decode_scope(decoder, (struct probe_scope){ 0 }, true, 0);
+	probes->has_calls |= glance.has_calls;
 	if (!function)
 		return;
 
@@ -240,7 +248,7 @@ static void add_body(struct probes *probes, struct survey *survey, struct decode
 	const struct symbol *symbol = anchor ? anchor->symbol : NULL;
 
 	if (decoder->has_addresses)
-		symbol = find_symbol_around(survey->symbols, first_address, function->name);
+		symbol = find_symbol_around(survey->symbols, glance.first_address, function->name);
 	if (!symbol)
 		return;
 	body.is_own = is_own_symbol(symbol, function);
@@ -265,7 +273,7 @@ static const char *index_bodies(struct probes *probes, const struct symbols *sym
 	g_autoptr(GArray) anchors = list_anchors(symbols);
 	g_autoptr(GHashTable) defined = g_hash_table_new(NULL, NULL);
 	struct survey survey = { symbols, anchors, defined };
-	struct decoder decoder = { probes, reader_of(probes->section), 0, note_first_address };
+	struct decoder decoder = { probes, reader_of(probes->section), 0, glance_at_probe };
 	unsigned int kept = 0;
 
 	if (!anchors)
@@ -286,12 +294,11 @@ const char *probes_parse(GBytes *descriptors, GBytes *section, const struct symb
 {
 	auto_ptr(probes) probes = g_new(struct probes, 1);
 
-	*probes = (struct probes){ g_hash_table_new(g_str_hash, g_str_equal),
-				   array_create(struct probed_body),
-				   false,
-				   g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-				   g_string_chunk_new(1 << 16),
-				   g_bytes_ref(section) };
+	*probes = (struct probes){
+		g_hash_table_new(g_str_hash, g_str_equal), array_create(struct probed_body),
+		.by_guid = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+		g_string_chunk_new(1 << 16), g_bytes_ref(section)
+	};
 
 	const char *flaw =
 		read_descriptors(probes, reader_of(descriptors)) ?: index_bodies(probes, symbols);

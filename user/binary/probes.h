@@ -35,6 +35,7 @@ struct probes {
 	GHashTable *functions; /* struct probed_function, by name */
 	GArray *bodies;	       /* struct probed_body, by start; none of an ambiguous function */
 	bool has_unique_names; /* some function's has UNIQUE_SUFFIX */
+	bool has_calls;	       /* LLVM writes the probes of calls only for x86 */
 	GHashTable *by_guid;
 	GStringChunk *names;
 	GBytes *section;

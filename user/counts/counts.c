@@ -158,6 +158,10 @@ static const char *find_objection(const struct counts *sum, const struct counts 
 
 	if (strcmp(sum->build_id, addend->build_id) != 0)
 		return "they are of different builds; keep each build's counts apart";
+	if (sum->elf_machine && addend->elf_machine && sum->elf_machine != addend->elf_machine)
+		return "their binaries share a build id but are for two architectures; link each "
+		       "with "
+		       "a build id of its own, and until then use the counts of only one";
 	if (!segments_agree(sum->segments, addend->segments))
 		return "their binaries share a build id but differ in layout, as after patchelf; "
 		       "use the counts of only one of them";
@@ -215,6 +219,7 @@ static void add_description(struct counts *sum, const struct counts *addend)
 	    (addend->end_unix_ns == sum->end_unix_ns && strcmp(addend->path, sum->path) > 0))
 		replace_string(&sum->path, addend->path);
 	sum->is_program |= addend->is_program;
+	sum->elf_machine = sum->elf_machine ?: addend->elf_machine;
 	if (!sum->segments->len)
 		g_array_append_vals(sum->segments, addend->segments->data, addend->segments->len);
 	if (strcmp(sum->cpu_model, addend->cpu_model) != 0)

@@ -85,10 +85,11 @@ int part_compare(const void *left, const void *right);
 GHashTable *run_set_create(void);
 
 struct counts {
-	char *build_id;	  /* lower-case hex */
-	char *path;	  /* as the target saw it; any bytes */
-	bool is_program;  /* as opposed to a shared library */
-	GArray *segments; /* struct segment; empty if the file was never seen */
+	char *build_id;	      /* lower-case hex */
+	char *path;	      /* as the target saw it; any bytes */
+	bool is_program;      /* as opposed to a shared library */
+	uint16_t elf_machine; /* the architecture that ran it, as ELF numbers them; 0 if unknown */
+	GArray *segments;     /* struct segment; empty if the file was never seen */
 	char *cpu_model;
 	GTree *labels; /* char * to char *, both owned */
 	int64_t start_unix_ns;

@@ -26,6 +26,7 @@ struct section {
 	unsigned int tag;
 	void (*write)(GByteArray *out, const struct counts *counts);
 	void (*read)(struct reader *in, struct counts *counts);
+	bool is_optional; /* it is left out if it would be empty */
 };
 
 static void read_string_into(struct reader *in, char **string)
@@ -197,6 +198,17 @@ static void read_strata(struct reader *in, struct counts *counts)
 	}
 }
 
+static void write_machine(GByteArray *out, const struct counts *counts)
+{
+	if (counts->elf_machine)
+		write_number(out, counts->elf_machine);
+}
+
+static void read_machine(struct reader *in, struct counts *counts)
+{
+	counts->elf_machine = read_number_up_to(in, UINT16_MAX, "a machine has more than 16 bits");
+}
+
 static enum field_kind kind_of(uint64_t field)
 {
 	if (field == EDGE_NONE)
@@ -307,6 +319,7 @@ static const struct section metadata_sections[] = {
 	{ 2, write_origin, read_origin },
 	{ 3, write_parts, read_parts },
 	{ 4, write_strata, read_strata },
+	{ 5, write_machine, read_machine, .is_optional = true },
 	{ 0 },
 };
 
@@ -322,6 +335,8 @@ static void write_block(GByteArray *block, const struct section *section,
 		g_autoptr(GByteArray) payload = g_byte_array_new();
 
 		section->write(payload, counts);
+		if (section->is_optional && !payload->len)
+			continue;
 		write_number(block, section->tag);
 		write_nested(block, payload->data, payload->len);
 	}
@@ -347,7 +362,7 @@ static const char *read_block(GBytes *block, const struct section *section, stru
 		if (payload.flaw)
 			return payload.flaw;
 	}
-	if (section->tag)
+	if (section->tag && !section->is_optional)
 		reader_fail(&in, "a section is missing");
 	return in.flaw;
 }

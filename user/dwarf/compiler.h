@@ -55,6 +55,12 @@ static inline bool discriminator_is_probe(uint32_t raw)
 	return (raw & 7) == 7 && raw >> 3;
 }
 
+/* That index, as llvm/IR/PseudoProbe.h packs it: with a base discriminator, it has fewer bits. */
+static inline uint16_t discriminator_probe_index(uint32_t raw)
+{
+	return raw >> 3 & (raw & 1 << 28 ? 0x1fff : 0xffff);
+}
+
 /* Whether one of LLVM's shows that its unit has debug info for profiling. */
 static inline bool discriminator_tells_block(uint32_t raw)
 {

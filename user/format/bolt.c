@@ -113,12 +113,14 @@ static bool write_bolt(struct draft *draft, GError **error)
 {
 	auto_ptr(symbols) symbols = symbols_read(draft->binary);
 
-	if (!draft->binary->arch || !symbols->defined->len)
-		return fail_as(error, FAILURE_NO_DEBUG_INFO,
-			       "--format bolt needs an " ARCH_NAMES
-			       " binary with its symbols, which %s is not. Name the unstripped "
-			       "build with --binary ELF.",
-			       draft->path);
+	if (!binary_check_arch(draft->binary, error))
+		return false;
+	if (!symbols->defined->len)
+		return fail_as(
+			error, FAILURE_NO_DEBUG_INFO,
+			"--format bolt needs a binary with its symbols, which %s is not. Name "
+			"the unstripped build with --binary ELF.",
+			draft->path);
 
 	auto_ptr(code) code = code_create(draft->binary, symbols);
 	auto_ptr(flow) flow = flow_from_edges(draft->edges, draft->binary->segments);

@@ -110,18 +110,19 @@ static enum step_kind kind_of(const struct cutter *cutter, const struct decoded 
 
 static struct condition condition_of(const struct cutter *cutter, const struct decoded *jump)
 {
-	const struct decoded *decoded = preceding(cutter, jump);
-	struct condition condition = { 0 };
+	const struct decoded *decoded = jump->operation.compares ? jump : preceding(cutter, jump);
+	enum relation relation = jump->operation.condition.relation;
 
 	for (int i = 0; decoded && i < MAX_INSTRUCTIONS_FROM_COMPARISON; i++) {
-		if (decoded->operation.compares)
-			condition = decoded->operation.condition;
-		if (decoded->operation.compares || decoded->instruction.kind > INSTRUCTION_PADDING)
+		if (decoded != jump && decoded->instruction.kind > INSTRUCTION_PADDING)
 			break;
+		if (decoded->operation.compares)
+			return (struct condition){ relation,
+						   decoded->operation.condition.has_constant,
+						   decoded->operation.condition.constant };
 		decoded = preceding(cutter, decoded);
 	}
-	condition.relation = jump->operation.condition.relation;
-	return condition;
+	return (struct condition){ relation };
 }
 
 static uint32_t anchor_index(struct cutter *cutter, const struct decoded *decoded)

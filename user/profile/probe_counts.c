@@ -127,6 +127,56 @@ static void count_probe(void *context, const struct probe *probe)
 		add_count(&((struct instance *)scope->memo)->total, counted->count);
 }
 
+static bool may_call(const struct instruction *instruction, const struct probed_body *body)
+{
+	uint64_t target = instruction_target(instruction);
+
+	return instruction->kind == INSTRUCTION_CALL ||
+	       instruction->kind == INSTRUCTION_INDIRECT_JUMP ||
+	       (instruction->kind == INSTRUCTION_JUMP &&
+		(target <= body->start || target >= body->end));
+}
+
+/* LLVM makes the probe of a call from its discriminator, and from those of the calls around it. */
+static void count_call_by_debug_info(struct tally *tally, uint64_t elf_vaddr)
+{
+	const struct program *program = tally->program;
+	struct frame frames[MAX_DWARF_DEPTH];
+	struct probe_scope scopes[MAX_DWARF_DEPTH];
+	struct probe probe = { elf_vaddr, .is_call = true };
+	uint64_t until;
+	size_t depth = dwarf_index_frames(program->index, elf_vaddr, frames, &until);
+
+	for (size_t level = 0; level < depth; level++) {
+		scopes[level] = (struct probe_scope){ probe.scope,
+						      level ? probes_function(program->probes,
+									      frames[level].name)
+							    : tally->body->function,
+						      probe.index };
+		if (!scopes[level].function || !discriminator_is_probe(frames[level].discriminator))
+			return;
+		probe.scope = &scopes[level];
+		probe.index = discriminator_probe_index(frames[level].discriminator);
+	}
+	if (depth)
+		count_probe(tally, &probe);
+}
+
+static void count_body(struct tally *tally, const struct probed_body *body)
+{
+	const struct program *program = tally->program;
+
+	tally->body = body;
+	probes_visit(program->probes, body, count_probe, tally);
+	/* Without them a compiler could promote no indirect call. */
+	if (program->probes->has_calls || body != probes_body_at(program->probes, body->start))
+		return;
+	code_for_each(instruction, program->code, body->start, body->end) {
+		if (may_call(instruction, body))
+			count_call_by_debug_info(tally, instruction->elf_vaddr);
+	}
+}
+
 /* Probes need no more than a symbol, and some functions have no more. */
 static void cover_undescribed(const struct program *program, const struct flow *flow, GArray *cold)
 {
@@ -180,10 +230,9 @@ void probe_counts_add(struct profile *profile, struct roster *roster, const stru
 	cover_undescribed(program, flow, cold);
 	flow_visit_instructions(flow, cold, program->code, note_instruction, instructions);
 	array_for_each(const struct probed_body, body, program->probes->bodies) {
-		tally.body = body;
 		if (g_hash_table_contains(reached, body->function) &&
 		    (first_in(instructions, body->start, body->end) ||
 		     first_in(flow->branches, body->start, body->end)))
-			probes_visit(program->probes, body, count_probe, &tally);
+			count_body(&tally, body);
 	}
 }

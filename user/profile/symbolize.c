@@ -142,12 +142,8 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 		       unsigned int threads, const struct listener *listener,
 		       struct symbolizer **result, GError **error)
 {
-	if (!binary->arch)
-		return fail_with(error,
-				 "%s is not an " ARCH_NAMES
-				 " binary, and no other machine code is supported. Only --format "
-				 "counts works for it.",
-				 binary->path);
+	if (!binary_check_arch(binary, error))
+		return false;
 
 	auto_ptr(symbolizer) symbolizer = g_new0(struct symbolizer, 1);
 	struct program *program = &symbolizer->program;

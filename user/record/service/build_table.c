@@ -140,6 +140,7 @@ static void open_part(const struct build_table *builds, struct recorded_build *b
 	g_free(counts->cpu_model);
 	counts->cpu_model = g_strdup(builds->cpu_model);
 	counts->is_program = binary->is_program;
+	counts->elf_machine = binary->arch ? binary->arch->elf_machine : 0;
 	counts->start_unix_ns = counts->end_unix_ns = since_unix_ns;
 	build->part = counts;
 	build->seal_ns = end_of_hour_ns(since_unix_ns);
