@@ -28,7 +28,7 @@ add_branch() {
 # probes_agree ELF [PERCENT]: on random branches.
 probes_agree() {
 	rm -rf out
-	random_edges "$@" | store_counts "$1" out
+	EDGES_FAULTY=1 random_edges "$@" | store_counts "$1" out
 	agrees_on_stored_counts "$1"
 	grep -q '^  !CFGChecksum: ' ours.txt
 }

@@ -50,7 +50,7 @@ agrees_on_stored_counts() {
 
 # agrees ELF [PERCENT]: llvm-profgen also reads the stacks, and so judges which runs to drop.
 agrees() {
-	random_edges "$@" | sed 's/^none/outside/' >edges
+	EDGES_FAULTY=1 random_edges "$@" | sed 's/^none/outside/' >edges
 	store_counts "$1" out <edges
 	agrees_on_stored_counts "$1"
 	stacks_of_edges <edges >stacks

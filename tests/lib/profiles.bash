@@ -14,10 +14,11 @@ binutil() {
 }
 
 # random_edges ELF [PERCENT]: prints edges for make_counts, in that share of the functions.
-# EDGES_SEED in the environment picks other edges.
+# EDGES_SEED in the environment picks other edges, and EDGES_FAULTY=1 adds a few impossible runs.
 random_edges() {
 	"$(binutil objdump "$1")" -d --no-show-raw-insn "$1" |
-		awk -v seed="${EDGES_SEED:-20240229}" -v percent="${2:-70}" -f "$SPGO_ROOT/tests/lib/random_edges.awk"
+		awk -v seed="${EDGES_SEED:-20240229}" -v percent="${2:-70}" -v faulty="${EDGES_FAULTY:-0}" \
+			-f "$SPGO_ROOT/tests/lib/random_edges.awk"
 }
 
 # edges_of_trace TRACE ELF [--one-stretch]: prints the trace's edges for make_counts.

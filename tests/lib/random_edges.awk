@@ -1,7 +1,8 @@
 # Reads `objdump -d --no-show-raw-insn`, and prints seeded random edges for make_counts. They reach
-# far more code than a run would, and a few are runs that no CPU could have made.
+# far more code than a run would.
 #
 # -v seed=N  -v percent=P: the share of symbols that get counts
+# -v faulty=1: a few are runs that no CPU could have made
 
 function pick(limit) {
 	state = state * 48271 % 2147483647
@@ -14,7 +15,7 @@ function run_end(first,    last) {
 	return address[last]
 }
 
-function edge(from, to,    odds, next_branch) {
+function edge(from, to,    odds, next_branch, count) {
 	odds = pick(20)
 	if (odds == 0 && from != "none")
 		next_branch = "none"
@@ -22,12 +23,17 @@ function edge(from, to,    odds, next_branch) {
 		next_branch = address[to + pick(40)]
 	else
 		next_branch = run_end(to)
-	print from, address[to], next_branch, 1 + pick(pick(4) ? 50 : 5000)
+	if (!faulty && (odds == 1 || section["@" next_branch] != section["@" address[to]]))
+		next_branch = "none"
+	count = 1 + pick(pick(4) ? 50 : 5000)
+	if (from != "none" || next_branch != "none")
+		print from, address[to], next_branch, count
 }
 
 BEGIN { state = seed }
 
 /file format.*aarch64/ { is_a64 = 1 }
+/^Disassembly of section/ { sections++ }
 
 /^[0-9a-f]+ <.*>:$/ {
 	is_chosen = pick(100) < percent
@@ -38,6 +44,7 @@ BEGIN { state = seed }
 	address[++total] = substr($1, 1, length($1) - 1)
 	position["@" address[total]] = total
 	chosen[total] = is_chosen
+	section["@" address[total]] = sections
 	is_branch[total] = $0 ~ /\t((notrack|bnd|repz|addr32) )?(j|call|ret)/
 	is_conditional[total] = $2 ~ /^j/ && $2 !~ /^jmp/
 	target[total] = $3

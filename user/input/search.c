@@ -194,14 +194,16 @@ static bool import(struct scan *scan, int fd, const char *name, const GByteArray
 	return true;
 }
 
-/* As much as tells the kind of input, which for counts is only their signature. NULL with errno. */
+/* As much as tells the kind of input, which takes more than a magic only for text. NULL with errno.
+ */
 static GByteArray *read_head(int fd)
 {
 	g_autofree uint8_t *bytes = g_malloc(PERFDATA_HEAD_BYTES);
 	ssize_t length = read_fully(fd, bytes, PERFDATA_MAGIC_BYTES), more = 0;
 
 	if (length == PERFDATA_MAGIC_BYTES &&
-	    memcmp(bytes, COUNTS_SIGNATURE, strlen(COUNTS_SIGNATURE)) != 0)
+	    memcmp(bytes, COUNTS_SIGNATURE, strlen(COUNTS_SIGNATURE)) != 0 &&
+	    !perfdata_recognizes(bytes, length))
 		more = read_fully(fd, bytes + length, PERFDATA_HEAD_BYTES - length);
 	return length < 0 || more < 0
 		       ? NULL
