@@ -98,6 +98,7 @@ await_drain() {
 # A pace: waits until the recorder sleeps in poll(2), so that no request for a drain is outstanding.
 await_idle() {
 	local poll=7 ppoll=271 syscall
+	[[ $HOSTTYPE != aarch64 ]] || poll=73 ppoll=73
 	while read -r syscall _ <"/proc/$1/syscall" && [[ $syscall != "$poll" && $syscall != "$ppoll" ]]; do
 		nap
 	done

@@ -24,9 +24,15 @@ require_root() {
 	((EUID == 0)) || skip "needs root"
 }
 
+# tests/run-emulated sets EMULATED to the architecture of the program.
+require_native() {
+	[[ -z ${EMULATED-} ]] || skip "the emulator has no BPF, ptrace or seccomp"
+}
+
 # Asks the kernel rather than the product, so that a broken product fails instead of skipping.
 require_bpf() {
 	require_root
+	require_native
 	PATH=$PATH:/usr/sbin bpftool prog show &>/dev/null || skip "this kernel or container denies BPF"
 }
 

@@ -106,6 +106,58 @@ recording_agrees() {
 	sed -n '/^define.*@call_through/,/^}/p' app.ll | grep 'icmp eq ptr .*usual_target'
 }
 
+@test "branch stacks without a build id give llvm-profgen's profile, with pages of 4, 16 and 64 KB" {
+	# With its own pages, the code starts far into the file, and its mapping has a long tail.
+	build_biased separate -Wl,-z,separate-code
+	build_biased packed -fuse-ld=lld
+	for program in separate packed; do
+		trace_with_pages 4 $program
+		recording_agrees $program
+		for kb in 16 64; do
+			trace_with_pages $kb $program
+			write_recording trace | "$SPGO_BPF" export - --binary $program --format llvm-text | cmp - ours.txt
+		done
+	done
+}
+
+@test "code at 52-bit addresses counts, and the half records of BRBE and the untaken branches of SPE do not" {
+	build_biased app
+	trace_with_pages 64 app
+	write_recording trace | "$SPGO_BPF" export - --binary app --format llvm-text -o plain.txt
+	# Each sample is followed by one of SPE, and ends with a return from the kernel.
+	sed -E 's/\b55([0-9a-f]{8})\b/fffff\1/g' trace |
+		awk '$1 == "stack" { print; split($2, ends, "/"); $0 = "stack " ends[1] "/" ends[2] "/N 0/" ends[2] "/P" } 1' >high
+	grep -q '^mapping fffff0000' high
+	write_recording high | "$SPGO_BPF" export - --binary app --format llvm-text | cmp - plain.txt
+
+	run -1 "$SPGO_BPF" export - --binary app -o app.prof < <(write_recording trace 'record 46 4')
+	assert_contains "$output" 'Arm SPE data; turn it into plain samples with perf inject --itrace=i1i'
+}
+
+@test "a call through a linker's veneer is a call of the function behind it" {
+	cat >far.c <<-'END'
+		volatile int sink;
+		__attribute__((noinline, section(".far"))) void far(void) { sink++; }
+		int main(void) {
+			for (;;)
+				far();
+		}
+	END
+	echo 'SECTIONS { .far 0x20000000 : { *(.far) } } INSERT AFTER .bss;' >far.ld
+	for linker in bfd lld; do
+		"$A64_CLANG" -O2 $CLANG_PROFILING -fuse-ld=$linker -no-pie -Wl,-T,far.ld far.c -o app
+		veneer=$(nm app | awk '/Thunk_far|far_veneer/ { print $1 }')
+		"$TEST_TOOLS/list_code" app | awk '$2 != "plain" && $2 != "padding" { print $1, $2, $3 }' >branches
+		call=$(awk -v to="$(printf %x "0x$veneer")" '$3 == to { print $1 }' branches)
+		jump=$(while read -r at _; do ((0x$at < 0x$veneer)) || echo "$at"; done <branches | sed -n 1p)
+		printf '%s\n' "outside $(address_of app main) $call 100" "$call $veneer $jump 100" "$jump 20000000 20000000 100" |
+			store_counts app $linker
+		"$SPGO_BPF" export $linker --format llvm-text -o app.txt
+		grep -E '^ 2[.0-9]*: 100 far:100$' app.txt
+		grep -E '^far:[0-9]+:100$' app.txt
+	done
+}
+
 @test "Lua's branch stacks give llvm-profgen's profile" {
 	lua=$(lua_build clang-19 --target=aarch64-linux-gnu -O2 -g -fdebug-info-for-profiling)
 	"$TEST_TOOLS/trace_emulated" --output trace --stacks 2000 --gap 100 "$lua" "$WORKLOADS/mix.lua" forever
@@ -167,7 +219,70 @@ recording_agrees() {
 	"$SPGO_BPF" export out -o app.prof
 	assert_contains "$("$SPGO_BPF" diff app.prof app)" 'Match: 100.00%'
 	is_healthy app --profile app.prof
+	assert_contains "$(step build)" 'clang-19 --target=aarch64-linux-gnu -O2'
 	build_biased slow -O0
 	examine 0 slow
 	finds optimization 'not optimized'
+}
+
+@test "a fleet of both architectures gives one profile, which is the sum and serves both" {
+	mkdir arm x86
+	for flags in "$CLANG_PROFILING" "$CLANG_PROBES"; do
+		rm -rf fleet
+		build_biased arm/app $flags
+		clang-19 -O2 $flags "$WORKLOADS/biased.c" -o x86/app
+		for side in arm x86; do
+			traced_edges $side/app | store_counts $side/app fleet
+			"$SPGO_BPF" export fleet --binary $side/app --format llvm-text -o $side.txt
+		done
+		"$SPGO_BPF" export fleet --program app --format llvm-text -o both.txt
+		sum=$(($(sed -n 's/^decide:.*://p' arm.txt) + $(sed -n 's/^decide:.*://p' x86.txt)))
+		assert_between "$(sed -n 's/^decide:.*://p' both.txt)" $((sum - 2)) $((sum + 2))
+		for compiler in "$A64_CLANG" clang-19; do
+			"$compiler" -O2 $flags -fprofile-sample-use=both.txt -Werror -S -emit-llvm "$WORKLOADS/biased.c" -o app.ll
+			assert_between "$(clang_odds app.ll decide)" 88 92
+			assert_between "$(clang_odds app.ll decide_inlined)" 78 82
+		done
+	done
+}
+
+@test "counts of two architectures never mix, even under one build id or one name" {
+	mkdir arm x86
+	build_biased arm/app -Wl,--build-id=0x1234567890abcdef
+	clang-19 -O2 $CLANG_PROFILING "$WORKLOADS/biased.c" -Wl,--build-id=0x1234567890abcdef -o x86/app
+	traced_edges arm/app | store_counts arm/app arm/out --run-id 1
+	traced_edges x86/app | store_counts x86/app x86/out --run-id 2
+	run -1 "$SPGO_BPF" export arm/out x86/out -o app.prof
+	assert_contains "$output" 'share a build id but are for two architectures'
+	run -1 "$SPGO_BPF" export arm/out --binary x86/app -o app.prof
+	assert_contains "$output" 'x86/app is a binary for x86-64, but the counts'
+
+	trace_with_pages 4 arm/app
+	write_recording trace 'feature 6 aarch64' >perf.data
+	run -1 "$SPGO_BPF" export perf.data --binary x86/app -o app.prof
+	assert_contains "$output" 'were recorded on AArch64'
+
+	cp x86/app arm/app
+	run -1 "$SPGO_BPF" export arm/out -o app.prof
+	assert_contains "$output" 'were recorded on AArch64'
+}
+
+@test "a binary of any other architecture, or of 32 bits, is refused by its name" {
+	echo 'void _start(void) { for (;;); }' >bare.c
+	for row in 'riscv64:RISC-V' 'i386:32-bit Intel 80386' 'armv7a:32-bit ARM' 'aarch64_be:big-endian AArch64' \
+		'x86_64-linux-gnux32:32-bit x86-64'; do
+		target=${row%:*}
+		[[ $target == *linux* ]] || target+=-linux-gnu
+		clang-19 --target="$target" -g -nostdlib -static -fuse-ld=lld -Wl,--build-id bare.c -o app
+		entry=$(address_of app _start)
+		echo "$entry $entry $entry 100" | store_counts app "$target"
+		for format in llvm gcc pprof bolt; do
+			run -1 "$SPGO_BPF" export "$target" --format $format -o profile
+			assert_contains "$output" "is a binary for ${row#*:}, and"
+		done
+		"$SPGO_BPF" export "$target" --format counts -o app.counts
+		"$SPGO_BPF" report "$target"
+		examine 1 app
+		assert_contains "$(advice message)" "is for ${row#*:},"
+	done
 }

@@ -7,7 +7,7 @@
  *
  *	map TIME PID START SIZE OFFSET INODE PATH	a PID of ffffffff is the kernel
  *	fork TIME PID PARENT | exec TIME PID | exit TIME PID
- *	sample TIME PID FROM/TO/FLAG...	FLAG is P, M, W (wrong path) or A (abort)
+ *	sample TIME PID FROM/TO/FLAG...	FLAG is P, M, W (wrong path), A (abort) or N (untaken)
  *	round
  *	record TYPE WORD		any other record
  *	build-id HEX PATH		padded to 20 bytes, as by an old perf
@@ -171,6 +171,8 @@ static struct trace_stack parse_stack(char **words)
 		entry->mispred = rest[1] == 'M';
 		entry->abort = rest[1] == 'A';
 		entry->spec = rest[1] == 'W' ? PERF_BR_SPEC_WRONG_PATH : 0;
+		/* perf's own bit, after the kernel's 33. */
+		((uint8_t *)entry)[2 * sizeof(uint64_t) + 4] |= (rest[1] == 'N') << 1;
 	}
 	return stack;
 }

@@ -1,8 +1,9 @@
 /*
  * Runs an AArch64 program under qemu-aarch64, and writes the branch stacks that hardware would have
  * recorded in its first thread, as a trace (tests/lib/trace.h). Nothing is decoded: a branch was
- * taken wherever an instruction is not followed by the next. Only the program itself gets a
- * mapping, which is the one that a kernel with pages of the given size would make.
+ * taken wherever an instruction is not followed by the next, which misses the jumps to the next one
+ * that unoptimized code has. Only the program itself gets a mapping, which is the one that a kernel
+ * with pages of the given size would make.
  */
 #include <err.h>
 #include <fcntl.h>

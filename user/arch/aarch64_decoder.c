@@ -242,10 +242,15 @@ static struct operation describe(const uint8_t *bytes, size_t size)
 
 const struct arch arch_aarch64 = {
 	.name = "AArch64",
+	.machine = "aarch64",
+	.perf_name = "arm64",
+	.go_name = "arm64",
 	.elf_machine = EM_AARCH64,
+	.largest_page = 64 << 10,
 	.decode = decode,
 	.find_slot = find_slot,
 	.describe = describe,
 	.call_sizes = { WORD_BYTES },
 	.has_mapping_symbols = true,
+	.has_veneers = true,
 };

@@ -10,7 +10,11 @@
 
 struct arch {
 	const char *name;
+	const char *machine;   /* as uname and compilers spell it */
+	const char *perf_name; /* as perf does, in a file that it has rewritten */
+	const char *go_name;
 	uint16_t elf_machine;
+	uint32_t largest_page; /* that a kernel may use, in bytes */
 	/* False unless `bytes`, which lie at `elf_vaddr`, start with a valid instruction. */
 	bool (*decode)(const uint8_t *bytes, size_t size, uint64_t elf_vaddr,
 		       struct instruction *instruction);
@@ -24,9 +28,16 @@ struct arch {
 	uint8_t call_sizes[8]; /* the usual ones first; 0 ends them */
 	/* Symbols named $x and $d mark where code and data begin, and name nothing. */
 	bool has_mapping_symbols;
+	bool has_veneers; /* see binary/symbols.h */
 };
 
 extern const struct arch arch_x86_64, arch_aarch64;
 
 /* That of a 64-bit, little-endian file with this e_machine, or NULL. */
 const struct arch *arch_find(uint16_t elf_machine);
+
+/* By `machine` or `perf_name`. NULL for any other, and for NULL. */
+const struct arch *arch_named(const char *name);
+
+/* The one that this program was built for. */
+const struct arch *arch_host(void);

@@ -127,7 +127,11 @@ static struct operation describe(const uint8_t *bytes, size_t size)
 
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
+	.machine = "x86_64",
+	.perf_name = "x86",
+	.go_name = "amd64",
 	.elf_machine = EM_X86_64,
+	.largest_page = 4 << 10,
 	.decode = decode_instruction,
 	.find_slot = find_slot,
 	.describe = describe,

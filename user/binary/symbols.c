@@ -29,6 +29,14 @@ static bool is_mapping_symbol(const char *name)
 	return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
 }
 
+/* As lld, GNU ld, mold and Go's linker name them. */
+static bool is_veneer(const char *name)
+{
+	return (g_str_has_prefix(name, "__AArch64") && strstr(name, "Thunk_")) ||
+	       (g_str_has_prefix(name, "__") && g_str_has_suffix(name, "_veneer")) ||
+	       strstr(name, "$thunk") || strstr(name, "+0-tramp");
+}
+
 /* Data among code lasts until the next mark. At one address, $x is sorted last, and so wins. */
 static void find_data(struct symbols *symbols, GArray *marks)
 {
@@ -77,6 +85,9 @@ static void read_table(struct symbols *symbols, const struct arch *arch, Elf *el
 		struct symbol symbol = { entry.st_value, names + entry.st_name,
 					 GELF_ST_TYPE(entry.st_info) == STT_FUNC };
 
+		symbol.is_veneer =
+			symbol.is_function && arch && arch->has_veneers && is_veneer(symbol.name);
+		symbol.is_function &= !symbol.is_veneer;
 		if (arch && arch->has_mapping_symbols && is_mapping_symbol(symbol.name))
 			add_mark(marks, elf, entry.st_shndx, symbol);
 		else

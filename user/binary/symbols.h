@@ -11,6 +11,7 @@ struct symbol {
 	uint64_t elf_vaddr;
 	const char *name;
 	bool is_function;
+	bool is_veneer; /* a linker's jump to a function that is too far away to call */
 };
 
 struct symbols {

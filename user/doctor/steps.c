@@ -102,20 +102,38 @@ static void append_flags(GString *command, const char *flags)
 		g_string_append_printf(command, " %s", flags);
 }
 
+/* For a binary of another architecture than this machine's, it is a cross compiler. */
+static char *name_compiler(const struct subject *subject, const struct recipe *recipe)
+{
+	const struct arch *arch = subject->binary->arch;
+	bool is_cross = arch && arch != arch_host();
+	const char *plain =
+		subject->traits->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
+	g_autofree char *driver = is_cross && recipe->kind == COMPILER_GCC
+					  ? g_strconcat(arch->machine, "-linux-gnu-", plain, NULL)
+					  : g_strdup(plain);
+	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, subject->reader.major);
+	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
+	const char *name = installed ? versioned : driver;
+
+	if (!is_cross || recipe->kind == COMPILER_GCC)
+		return g_strdup(name);
+	if (recipe->kind == COMPILER_GO)
+		return g_strdup_printf("GOARCH=%s %s", arch->go_name, name);
+	return g_strdup_printf("%s --target=%s-%slinux-gnu", name, arch->machine,
+			       recipe->kind == COMPILER_RUSTC ? "unknown-" : "");
+}
+
 /* What both builds share, since it decides names and discriminators. */
 static GString *compile_command(const struct subject *subject, const struct recipe *recipe)
 {
 	const struct traits *traits = subject->traits;
-	const char *driver =
-		traits->is_cxx && recipe->cxx_driver ? recipe->cxx_driver : recipe->driver;
-	g_autofree char *versioned = g_strdup_printf("%s-%u", driver, subject->reader.major);
-	g_autofree char *installed = recipe->cxx_driver ? g_find_program_in_path(versioned) : NULL;
+	g_autofree char *compiler = name_compiler(subject, recipe);
 	GString *command = g_string_new(recipe->environment);
 	struct profile_kind kind = { .has_probes = traits->has_probes,
 				     .has_unique_names = traits->has_unique_names };
 
-	g_string_append_printf(command, "%s%s", command->len ? " " : "",
-			       installed ? versioned : driver);
+	g_string_append_printf(command, "%s%s", command->len ? " " : "", compiler);
 	append_flags(command, recipe->optimize);
 	append_flags(command, recipe->debug);
 	append_flags(command, recipe_probe_flags(recipe, kind));

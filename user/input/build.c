@@ -62,7 +62,7 @@ static const char *named_build_id(const struct input *input, const char *path)
 	return id;
 }
 
-struct binary *build_find_binary(const struct input *input, const struct counts *counts)
+static struct binary *find_by_build_id(const struct input *input, const struct counts *counts)
 {
 	struct binary *best = NULL;
 
@@ -74,6 +74,13 @@ struct binary *build_find_binary(const struct input *input, const struct counts 
 	if (best || !kernel_owns_path(counts->path))
 		return best;
 	return kernel_search_run(&input->options->debug, counts->path, counts->build_id);
+}
+
+struct binary *build_find_binary(const struct input *input, const struct counts *counts)
+{
+	auto_ptr(binary) binary = find_by_build_id(input, counts);
+
+	return binary && match_machine(counts, binary, NULL) ? g_steal_pointer(&binary) : NULL;
 }
 
 static bool explain_absence(const struct counts *counts, GError **error)
@@ -106,7 +113,7 @@ bool build_from_counts(const struct input *input, const struct counts *counts,
 	if (!descriptors_check_spare(error))
 		return false;
 
-	struct binary *binary = build_find_binary(input, counts);
+	auto_ptr(binary) binary = find_by_build_id(input, counts);
 	g_autofree char *fetched =
 		binary ? NULL
 		       : debuginfod_fetch(DEBUGINFOD_EXECUTABLE, counts->build_id, input->listener);
@@ -114,7 +121,9 @@ bool build_from_counts(const struct input *input, const struct counts *counts,
 	binary_consider(fetched, counts->build_id, &binary);
 	if (!binary)
 		return explain_absence(counts, error);
+	if (!match_machine(counts, binary, error))
+		return false;
 	build_find_debug_files(input, binary);
-	*result = build_create(counts, binary);
+	*result = build_create(counts, g_steal_pointer(&binary));
 	return true;
 }

@@ -129,6 +129,19 @@ static bool sum_namesakes(const GPtrArray *namesakes, struct counts **result, GE
 	return true;
 }
 
+bool match_machine(const struct counts *counts, const struct binary *binary, GError **error)
+{
+	const struct arch *recorded = arch_find(counts->elf_machine);
+
+	if (!recorded || !binary->arch || recorded == binary->arch)
+		return true;
+	return fail_with(
+		error,
+		"%s is a binary for %s, but the counts of %s were recorded on %s. Name the "
+		"build for %s with --binary ELF, and give only its counts.",
+		binary->path, binary->machine, counts->path, recorded->name, recorded->name);
+}
+
 static bool match_by_name(const struct input *input, GPtrArray *namesakes, struct build *build,
 			  GError **error)
 {
@@ -142,6 +155,9 @@ static bool match_by_name(const struct input *input, GPtrArray *namesakes, struc
 		return list_binaries(namesakes, error);
 	}
 	ptr_array_for_each(const struct counts, namesake, namesakes) {
+		if (!match_machine(namesake, binary, error))
+			return false;
+
 		const char *misfit = misfit_find_in_counts(
 			binary, namesake,
 			namesake->segments->len ? (void *)namesake->segments->data : NULL);
@@ -186,7 +202,7 @@ bool match_counts(const struct input *input, struct build *build, GError **error
 			     ((const struct counts *)namesakes->pdata[0])->path);
 	build->counts = found;
 	g_ptr_array_add(build->sums, found);
-	return true;
+	return match_machine(found, binary, error);
 }
 
 bool match_only_program(const struct input *input, const struct counts **counts, GError **error)

@@ -12,3 +12,6 @@ bool match_counts(const struct input *input, struct build *build, GError **error
 
 /* The one program, whatever its libraries, or else the one binary. */
 bool match_only_program(const struct input *input, const struct counts **counts, GError **error);
+
+/* Fails if they are of two architectures, as they can be if a build id was chosen by hand. */
+bool match_machine(const struct counts *counts, const struct binary *binary, GError **error);

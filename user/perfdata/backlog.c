@@ -9,6 +9,9 @@
 /* A round of perf's default buffers on 64 busy CPUs. */
 #define BUFFER_BYTES (12U << 20)
 
+/* In the flags of a branch: see tools/perf/util/branch.h. */
+#define PERF_BRANCH_NOT_TAKEN (1ULL << 33)
+
 _Static_assert(MAX_EVENTS <= 1U << EVENT_INDEX_BITS, "an event's index fits a held sample");
 
 void backlog_init(struct backlog *backlog)
@@ -52,7 +55,7 @@ static bool spill(struct backlog *backlog, GError **error)
 	return true;
 }
 
-/* As BPF does, but with room for the 48-bit user addresses of other architectures. */
+/* As BPF does. */
 static uint64_t classify(const struct sample *sample, uint64_t address)
 {
 	if (sample->counts_kernel)
@@ -62,18 +65,26 @@ static uint64_t classify(const struct sample *sample, uint64_t address)
 	return address - PLACE_STAND_INS <= ADDRESS_MASK - PLACE_STAND_INS ? address : PLACE_KERNEL;
 }
 
-/* bpf/stack.h gives the reasons for these two rules. */
+/* Arm's SPE also samples branches that were not taken. perf marks those with a bit of its own. */
+static bool is_untaken(const uint8_t *entry)
+{
+	uint64_t flags;
+
+	memcpy(&flags, entry + 2 * sizeof(uint64_t), sizeof(flags));
+	return flags & PERF_BRANCH_NOT_TAKEN;
+}
+
+/* bpf/stack.h gives the reasons for the other two rules. */
 static size_t hold_branches(const struct sample *sample, struct held_branch *held)
 {
 	const uint8_t *bytes = sample->branches;
 	size_t kept = 0;
 
-	for (size_t left = sample->depth; left; left--) {
+	for (size_t left = sample->depth; left; left--, bytes += sizeof(struct perf_branch_entry)) {
 		struct perf_branch_entry entry;
 
 		memcpy(&entry, bytes, sizeof(entry));
-		bytes += sizeof(entry);
-		if (entry.spec == PERF_BR_SPEC_WRONG_PATH)
+		if (entry.spec == PERF_BR_SPEC_WRONG_PATH || is_untaken(bytes))
 			continue;
 
 		uint64_t from = entry.abort ? PLACE_KERNEL : classify(sample, entry.from);

@@ -8,8 +8,8 @@
 
 #define BRANCH_MISPREDICTED (1ULL << 63)
 
-/* User addresses fit in 47 bits, unless a program asks for more under five-level paging. */
-#define ADDRESS_BITS 48
+/* The most that AArch64 has. Code on x86-64 lies higher only if a program puts it there. */
+#define ADDRESS_BITS 52
 #define ADDRESS_MASK ((1ULL << ADDRESS_BITS) - 1)
 
 /*

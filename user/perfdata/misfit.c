@@ -6,7 +6,7 @@
 /* Hardware reports a stray address now and then, and decoding may stumble over data in code. */
 #define MIN_COUNTS_PER_STRAY 100
 
-#define PAGE_BYTES 4096
+#define SMALLEST_PAGE 4096
 #define LONGEST_INSTRUCTION 15
 
 enum misfit {
@@ -71,6 +71,15 @@ static enum misfit check_edge(const struct subject *subject, const struct edge *
 	return misfit ?: from && !can_branch(from, to) ? MISFIT_BRANCH : MISFIT_NONE;
 }
 
+/* A recording does not tell the size of its machine's pages, but a mapping is made of whole ones.
+ */
+static uint64_t largest_page(const struct arch *arch, const struct segment *mapped)
+{
+	uint64_t bounds = mapped->file_offset | mapped->size | arch->largest_page;
+
+	return MAX(bounds & -bounds, SMALLEST_PAGE);
+}
+
 /* A loader first maps all of a file like its first segment, so only later code ends its mapping. */
 static bool fits_mapping(const struct binary *binary, const struct segment *mapped)
 {
@@ -79,7 +88,8 @@ static bool fits_mapping(const struct binary *binary, const struct segment *mapp
 	array_for_each(const struct segment, segment, binary->segments)
 		code_end = MAX(code_end, segment->file_offset + segment->size);
 	return code_end <= mapped_end &&
-	       (!mapped->file_offset || !binary->arch || mapped_end - code_end < PAGE_BYTES);
+	       (!mapped->file_offset || !binary->arch ||
+		mapped_end - code_end < largest_page(binary->arch, mapped));
 }
 
 const char *misfit_find(const struct binary *binary, const GPtrArray *tables,

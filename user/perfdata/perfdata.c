@@ -106,6 +106,9 @@ static void choose_part(struct import *import)
 
 static void describe(const struct import *import, struct counts *counts)
 {
+	const struct arch *arch = arch_named(import->recording->origin.machine);
+
+	counts->elf_machine = arch ? arch->elf_machine : 0;
 	g_array_append_val(counts->parts, import->part);
 	g_free(counts->cpu_model);
 	counts->cpu_model = g_strdup(import->recording->origin.cpu_model ?: "");

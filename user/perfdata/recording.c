@@ -4,6 +4,8 @@
 #include "counts/edge_table.h"
 #include "perfdata/raw_events.h"
 
+#define AUXTRACE_ARM_SPE 4
+
 struct recording *recording_create(void)
 {
 	struct recording *recording = g_new0(struct recording, 1);
@@ -232,6 +234,10 @@ static bool refuse_trace(struct record *record, GError **error)
 	uint32_t kind =
 		record->header.type == RECORD_AUXTRACE_INFO ? read_as(&record->body, uint32_t) : 0;
 
+	/* It samples single instructions, so it has no runs to make stacks of. */
+	if (kind == AUXTRACE_ARM_SPE)
+		return fail_with(error, "holds Arm SPE data; turn it into plain samples with perf "
+					"inject --itrace=i1i --strip");
 	return fail_with(error,
 			 "holds a hardware trace (%s); turn it into branch stacks with perf inject "
 			 "--itrace=i100000il --strip, or record with perf record -b",

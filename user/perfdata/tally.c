@@ -7,9 +7,9 @@
 
 #define SLOT_BITS 17
 #define SLOTS (1U << SLOT_BITS)
-#define MAX_SCOPES (1U << 14)	  /* a scope's number lies above a slot's `from` */
-#define RUN_OF_SECOND (1U << 31)  /* in a slot's `run`, for POSITION_SECOND */
-#define RUN_IMPOSSIBLE (1U << 30) /* likewise, with TABLE_RUN_UNKNOWN */
+#define MAX_SCOPES (1U << (64 - ADDRESS_BITS)) /* a scope's number lies above a slot's `from` */
+#define RUN_OF_SECOND (1U << 31)	       /* in a slot's `run`, for POSITION_SECOND */
+#define RUN_IMPOSSIBLE (1U << 30)	       /* likewise, with TABLE_RUN_UNKNOWN */
 #define MAX_ENTRIES_PER_FLUSH (1U << 31)
 
 /* What gives the addresses of a slot their meaning. */

@@ -6,6 +6,7 @@
 #include "profile/folding.h"
 #include "profile/gcc_fit.h"
 #include "profile/stacks.h"
+#include "profile/veneers.h"
 
 /* A smaller program can have been built with the right flags and still need no discriminator. */
 #define MIN_ROWS_TO_EXPECT_DISCRIMINATORS 40
@@ -161,6 +162,8 @@ bool symbolizer_create(const struct binary *binary, const struct weighted_edges 
 	flow_drop_impossible_runs(symbolizer->flow, program->code);
 	if (!flow_tell_dropped(symbolizer->flow, binary->path, listener, error))
 		return false;
+	if (binary->arch->has_veneers)
+		veneers_bypass(symbolizer->flow, program->symbols);
 	flow_limit_sum(symbolizer->flow,
 		       weighed->addresses_only ? ESTIMATE_MAX_SAMPLES : ATTRIBUTE_MAX_SUM);
 	survey(symbolizer);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "bpf/a64_traits.h"
 #include "record/lookahead/eligibility.h"
 #include "record/lookahead/program.h"
 #include "record/lookahead/statistics.h"
