@@ -9,25 +9,22 @@ mandir ?= $(prefix)/share/man
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-BPF_CLANG ?= $(firstword $(shell command -v clang-19 clang) clang)
+ifndef BPF_CLANG
+BPF_CLANG := $(shell scripts/needs --clang)
+endif
 BPFTOOL ?= $(firstword $(shell PATH="$$PATH:/usr/sbin"; command -v bpftool) bpftool)
 
 # The machine that the program is for: x86_64 or aarch64. For a cross build, CC names the compiler for that machine,
 # and SYSROOT the directory with its libraries. scripts/lib/sysroot.sh supplies both.
-MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 ifdef SYSROOT
 PKG_CONFIG_FOR_BUILD := $(PKG_CONFIG)
 override PKG_CONFIG := env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
 	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(MACHINE)-linux-gnu/pkgconfig:$(SYSROOT)/usr/share/pkgconfig $(PKG_CONFIG)
 endif
 
+# scripts/needs says which of these is missing, so pkg-config need not.
 LIBRARIES := glib-2.0 jansson libbpf libcap libdw libelf libmicrohttpd libsystemd libxxhash libzstd zlib
-
-ifneq ($(MAKECMDGOALS),clean)
-ifneq ($(shell $(PKG_CONFIG) --exists $(LIBRARIES) && echo found),found)
-$(error pkg-config does not find all of: $(LIBRARIES). On Debian, scripts/demo installs them)
-endif
-endif
 
 # WERROR=1 makes warnings fatal. SANITIZE=address,undefined builds with sanitizers.
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef \
@@ -35,10 +32,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prot
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -DSANITIZED)
 
 ALL_CPPFLAGS := -D_GNU_SOURCE -DSPGO_VERSION='"$(VERSION)"' -Iinclude -Iuser -isystem $(BUILD) \
-		$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
+		$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)) $(CPPFLAGS)
 # Each object serves both the program and the shared library.
 ALL_CFLAGS := -std=gnu11 -fPIC -fno-semantic-interposition $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
-ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lZydis -liberty -lm $(LDLIBS)
+ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lZydis -liberty -lm $(LDLIBS)
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) -Iinclude -Ibpf \
 	     -D__TARGET_ARCH_$(if $(filter aarch64,$(MACHINE)),arm64,x86) $(SYSROOT:%=--sysroot=%) \
 	     -idirafter $(SYSROOT)/usr/include/$(MACHINE)-linux-gnu -fdebug-prefix-map=$(CURDIR)=.
@@ -53,6 +50,7 @@ MAIN := user/cli/main.c
 SOURCES := $(call for_machine,$(filter-out $(MAIN),$(wildcard user/*/*.c user/record/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/internal.a
+NEEDS := $(BUILD)/needs.checked
 SKELETONS := $(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(wildcard bpf/*.bpf.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call for_machine,$(wildcard tests/unit/*_test.c)))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call for_machine,$(wildcard tests/tools/*.c)))
@@ -75,7 +73,11 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 check: test-programs
 	@BUILD=$(BUILD) tests/run --quick
 
-$(BUILD)/%.bpf.o: %.bpf.c
+$(NEEDS): scripts/needs
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' BPF_CLANG='$(BPF_CLANG)' BPFTOOL='$(BPFTOOL)' $<
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/%.bpf.o: %.bpf.c | $(NEEDS)
 	@mkdir -p $(@D)
 	$(call step,BPF) $(BPF_CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 

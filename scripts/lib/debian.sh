@@ -5,10 +5,13 @@
 # shellcheck source=scripts/lib/cache.sh
 source "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
 
+# The tests take their kernels and sources from this release, whichever one the machine runs.
+DEBIAN_USUAL_RELEASE=bookworm
+
 debian_state=$SPGO_TEST_CACHE/apt debian_architecture=amd64 debian_release=''
 
 # debian_select RELEASE ARCHITECTURE: points the functions below at another release than the
-# machine's. It lasts for the rest of the shell, so call it in a subshell.
+# usual one. It lasts for the rest of the shell, so call it in a subshell.
 debian_select() {
 	debian_state=$SPGO_TEST_CACHE/apt-$1-$2 debian_release=$1 debian_architecture=$2
 }
@@ -23,13 +26,17 @@ debian_archives() {
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
 		'Created-By: Packages' 'Component: main' |
 		grep -E " $codename($companions)?\$" |
-		sed "s/ $codename/ ${debian_release:-$codename}/" | sort -u
+		sed "s/ $codename/ ${debian_release:-$DEBIAN_USUAL_RELEASE}/" | sort -u
 }
 
 # debian_configure DIRECTORY
 debian_configure() {
 	local state=$1 keyring=/usr/share/keyrings/debian-archive-keyring.gpg uri suite
 
+	if ! grep -qx ID=debian /etc/os-release; then
+		echo "this downloads Debian's packages, from the mirror that apt uses. Run it on Debian, as in a container" >&2
+		return 1
+	fi
 	mkdir -p "$state"/{lists/partial,cache,sources.list.d} || return
 	debian_archives | while read -r uri suite; do
 		echo "deb [signed-by=$keyring arch=$debian_architecture target=Packages] $uri $suite main"

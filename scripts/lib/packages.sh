@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The Debian 12 packages that the scripts need, and their installation.
+# The packages that the scripts need on Debian 12 and 13, and their installation.
 
 # packages_in LIST
 packages_in() {
@@ -13,11 +13,11 @@ packages_in() {
 	quick) echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev jq man-db procps dpkg-dev ;;
 	test)
 		echo "$(packages_in quick)" linux-perf time libcap2-bin qemu-system-x86 busybox-static \
-			cpio kmod bolt-19 dwz mold debuginfod libc6-dbg autofdo git curl valgrind cmake meson \
+			gcc-12 libnss-extrausers cpio kmod bolt-19 dwz mold debuginfod libc6-dbg autofdo git curl valgrind cmake meson \
 			ninja-build debhelper lintian runc buildah bash-completion prometheus rclone chromium \
 			chromium-driver yq zsh systemd ca-certificates redis-server ccache automake libtool
 		;;
-	slow) echo clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
+	slow) echo mmdebstrap clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
 	servers) echo redis-server nginx-light wrk memcached libmemcached-tools ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
@@ -55,13 +55,17 @@ packages_install_named() {
 	mapfile -t missing < <(packages_missing "$@" | sort -u)
 	((${#missing[@]})) || return 0
 
+	if ! command -v apt-get >/dev/null; then
+		echo "This installs what it needs with apt. Without apt, run make check, for the quick tests." >&2
+		return 1
+	fi
 	echo "Installing missing Debian packages: ${missing[*]}" >&2
 	((EUID == 0)) || as_root=(sudo)
 	# One unreachable third-party source fails the update, but need not stop the installation.
 	"${as_root[@]}" apt-get -qq update >&2 || true
 	if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
 		apt-get -qq install --no-install-recommends "${missing[@]}" >&2; then
-		echo "Could not install them. On Debian 12, run as root: apt-get install ${missing[*]}" >&2
+		echo "Could not install them. On Debian 12 or 13, run as root: apt-get install ${missing[*]}" >&2
 		return 1
 	fi
 }

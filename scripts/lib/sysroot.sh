@@ -24,21 +24,29 @@ sysroot_make_links_relative() {
 	done < <(find . -type l -lname '/*')
 }
 
-# sysroot_unpack RELEASE ARCHITECTURE PACKAGE...: also keeps each package's control file and list of files.
-sysroot_unpack() {
-	local gcc closure packages archive name directory
-	debian_select "$1" "$2" && debian_update && gcc=$(debian_dependencies gcc '^gcc-[0-9]+$') &&
-		closure=$(debian_closure "libstdc++-${gcc#gcc-}-dev" "${@:3}") || return
+# sysroot_packages RELEASE ARCHITECTURE PACKAGE...: sets `packages` to those, and the libraries that they need.
+sysroot_packages() {
+	local wanted=("${@:3}") gcc closure
+	debian_select "$1" "$2" && debian_update && gcc=$(debian_dependencies gcc '^gcc-[0-9]+$') || return
+	# clang takes its start-up files and its runtime from GCC.
+	[[ " $* " != *' libc6-dev '* ]] || wanted+=("libstdc++-${gcc#gcc-}-dev")
+	closure=$(debian_closure "${wanted[@]}") || return
 	# Most of the rest is Python and other tools, which could not run here.
 	mapfile -t packages < <(grep -E '^(z?lib|gcc-)|-dev$' <<<"$closure" | grep -Ev 'python|san[0-9]+$')
-	debian_apt apt-get download "${packages[@]}" "${@:3}" && mkdir packages || return
+	packages+=("${@:3}")
+}
+
+# sysroot_unpack RELEASE ARCHITECTURE PACKAGE...: also keeps each package's control file and list of files.
+sysroot_unpack() {
+	local packages archive name directory
+	sysroot_packages "$@" && debian_apt apt-get download "${packages[@]}" && mkdir packages || return
 	for archive in *.deb; do
 		name=packages/${archive%%_*}
 		dpkg-deb --field "$archive" >"$name.control" && dpkg-deb --vextract "$archive" . >"$name.list" &&
 			rm "$archive" || return
 	done
 	for directory in lib lib64; do
-		[[ -e $directory ]] || ln -s "usr/$directory" || return
+		[[ -e $directory ]] || ln -s "usr/$directory" . || return
 	done
 	sysroot_make_links_relative
 }
@@ -52,11 +60,25 @@ sysroot() {
 	cached "sysroot-$1-$2-$(cache_key <<<"${packages[*]}")" sysroot_unpack "$1" "$2" "${packages[@]}"
 }
 
-# sysroot_flags RELEASE ARCHITECTURE [PACKAGE...]: prints what makes clang compile and link for that sysroot.
+# sysroot_newest RELEASE ARCHITECTURE PACKAGE...: prints a sysroot of only those, for what is shipped. It is made anew
+# whenever Debian has updated one of its packages.
+sysroot_newest() (
+	local packages versions
+	sysroot_packages "$@" >&2 && versions=$(debian_apt apt-get download --print-uris "${packages[@]}") || exit
+	cached "sysroot-$1-$2-$(cut -d ' ' -f 2 <<<"$versions" | sort -u | cache_key)" sysroot_unpack "$@"
+)
+
+# sysroot_flags_for SYSROOT ARCHITECTURE: prints what makes clang compile and link for it.
+sysroot_flags_for() {
+	local machine
+	machine=$(sysroot_machine "$2") || return
+	echo "--target=$machine-linux-gnu --sysroot=$1 --start-no-unused-arguments -fuse-ld=lld --end-no-unused-arguments"
+}
+
+# sysroot_flags RELEASE ARCHITECTURE [PACKAGE...]: likewise.
 sysroot_flags() {
-	local machine root
-	machine=$(sysroot_machine "$2") && root=$(sysroot "$@") || return
-	echo "--target=$machine-linux-gnu --sysroot=$root --start-no-unused-arguments -fuse-ld=lld --end-no-unused-arguments"
+	local root
+	root=$(sysroot "$@") && sysroot_flags_for "$root" "$2"
 }
 
 # sysroot_make RELEASE ARCHITECTURE ARGUMENT...: runs make for that system. Give it a BUILD of its own.

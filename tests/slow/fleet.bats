@@ -86,7 +86,7 @@ pod_of() {
 @test "the manifests' containers record a node, upload and publish, under runc" {
 	require_plain_build
 	export PACKAGES=$PWD/packages
-	make --silent --directory "$SPGO_ROOT" PACKAGES="$PACKAGES" PACKAGE_BUILD="$BUILD" image fleet-image
+	make --silent --directory "$SPGO_ROOT" PACKAGES="$PACKAGES" DIST_BUILD="$BUILD/dist" MACHINES=x86_64 image fleet-image
 	unpack_image spgo-bpf
 	unpack_image spgo-fleet
 	make_app_image "$WORKLOADS/biased.c"

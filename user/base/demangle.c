@@ -6,7 +6,11 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as on Fedora */
+#endif
 
 /* A name can refer back to its own parts, and so double in length with every few bytes. */
 #define MAX_DEMANGLED_BYTES 8192

@@ -1,6 +1,7 @@
 #include "record/broker/privilege.h"
 
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,16 @@ static bool parse_id(const char *text, uint32_t *id)
 		return false;
 	*id = number;
 	return true;
+}
+
+static GArray *groups_of(const char *name, gid_t primary)
+{
+	GArray *groups = array_create(gid_t);
+	int count = NGROUPS_MAX;
+
+	g_array_set_size(groups, count);
+	getgrouplist(name, primary, &g_array_index(groups, gid_t, 0), &count);
+	return g_array_set_size(groups, MIN(count, NGROUPS_MAX));
 }
 
 bool user_init(struct user *user, const char *name, GError **error)
@@ -49,6 +60,7 @@ bool user_init(struct user *user, const char *name, GError **error)
 		.gid = gid,
 		.name = account ? g_strdup(account->pw_name) : NULL,
 		.home = account ? g_strdup(account->pw_dir) : NULL,
+		.groups = account && uid != geteuid() ? groups_of(account->pw_name, gid) : NULL,
 	};
 	return true;
 }
@@ -57,13 +69,17 @@ void user_deinit(struct user *user)
 {
 	g_free(user->name);
 	g_free(user->home);
+	g_clear_pointer(&user->groups, g_array_unref);
 }
 
 bool user_become(const struct user *user, GError **error)
 {
 	if (user->uid == geteuid())
 		return true;
-	if ((user->name ? initgroups(user->name, user->gid) : setgroups(0, NULL)) < 0 ||
+
+	const GArray *groups = user->groups;
+
+	if ((groups ? setgroups(groups->len, (void *)groups->data) : setgroups(0, NULL)) < 0 ||
 	    setgid(user->gid) < 0 || setuid(user->uid) < 0)
 		return fail_with(error,
 				 "cannot become user %u: %m. Run as root, or leave out --user.",

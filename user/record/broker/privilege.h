@@ -10,6 +10,7 @@ struct user {
 	gid_t gid;
 	char *name; /* NULL if the account database has no entry */
 	char *home;
+	GArray *groups; /* gid_t; NULL if there is no entry, or if we are that user already */
 };
 
 /* `name` is an account or a number. NULL means whoever ran sudo, or else ourselves. */

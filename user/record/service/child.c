@@ -46,9 +46,11 @@ bool child_start(struct child *child, const char *name, const json_t *job, const
 					NULL };
 
 	g_assert(child->report_fd < 0 && fd_count <= CHILD_MAX_FDS);
+	/* The child reads no input. Closing it would take /dev/null, which a bare root lacks. */
 	if (!g_spawn_async_with_pipes_and_fds(
 		    NULL, command, NULL,
-		    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_CLOEXEC_PIPES,
+		    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_CLOEXEC_PIPES |
+			    G_SPAWN_CHILD_INHERITS_STDIN,
 		    confine, GINT_TO_POINTER(getpid()), -1, -1, -1, fds, theirs, fd_count,
 		    &child->pid, NULL, &child->report_fd, NULL, error))
 		return false;
