@@ -246,13 +246,16 @@ full_profile() {
 	fi
 }
 
-@test "a pipe in place of a .dwo file is not opened" {
+@test "a pipe in place of a .dwo or .dwp file is not opened" {
 	clang-19 -O2 -g -fdebug-info-for-profiling -gsplit-dwarf -c "$WORKLOADS/biased.c"
 	clang-19 biased.o -o app
 	rm -r out && random_edges app 100 | store_counts app out
 	rm biased.dwo && mkfifo biased.dwo
 	run -1 timeout 60 "$SPGO_BPF" export out -o app.prof
 	assert_contains "$output" ".dwo files are missing"
+	mkfifo app.dwp
+	run -1 timeout 60 "$SPGO_BPF" export out -o app.prof
+	assert_contains "$output" "app.dwp is not a regular file"
 }
 
 @test "any number of threads gives the same bytes" {

@@ -2,14 +2,19 @@
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
 
+#include "base/read.h"
 #include "binary/debug_link.h"
 #include "binary/module.h"
+#include "binary/split_units.h"
 
 #define COMPRESSION_ZSTD 2 /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks */
 #define FIRST_LIBDW_WITH_DWP "0.191"
+#define NEWER_LIBDW_REMEDY "The program in spgo-bpf's release archive has such an elfutils."
+#define LOOSE_FILES "Put them where they were built or beside the program, or "
 
 static void end_handle(void *dwarf)
 {
@@ -23,6 +28,7 @@ void debug_info_destroy(struct debug_info *debug_info)
 	g_ptr_array_unref(debug_info->handles);
 	elf_end(debug_info->supplement);
 	elf_end(debug_info->elf);
+	fd_close(&debug_info->fd);
 	g_free(debug_info);
 }
 
@@ -102,12 +108,13 @@ static bool check_compression(Elf *elf, const char *path, GError **error)
 	for (size_t i = 0; elf && i < G_N_ELEMENTS(kinds); i++) {
 		if (gelf_getchdr(elf_debug_section(elf, kinds[i]), &compression) &&
 		    compression.ch_type == COMPRESSION_ZSTD)
-			return fail_as(error, FAILURE_NO_DEBUG_INFO,
-				       "the debug info in %s is compressed with zstd, which this "
-				       "libdw (%s) cannot read. Run objcopy "
-				       "--decompress-debug-sections on it, link with -gz=zlib, or "
-				       "use elfutils 0.189 or later, built with zstd.",
-				       path, dwfl_version(NULL));
+			return fail_as(
+				error, FAILURE_NO_DEBUG_INFO,
+				"the debug info in %s is compressed with zstd, which this "
+				"libdw (%s) cannot read. Run objcopy "
+				"--decompress-debug-sections on it, link with -gz=zlib, or "
+				"use elfutils 0.189 or later, built with zstd. " NEWER_LIBDW_REMEDY,
+				path, dwfl_version(NULL));
 	}
 	return true;
 }
@@ -120,6 +127,45 @@ static bool check_size(Elf *elf, int fd, const char *path, GError **error)
 		       "the debug info in %s claims far more bytes than the file holds, so it is "
 		       "not read. If it is sound, run objcopy --decompress-debug-sections on it.",
 		       path);
+}
+
+/* libdw opens the package by itself, and a pipe there would block it for ever. */
+static bool check_package(const struct binary *binary, GError **error)
+{
+	g_autofree char *package = split_units_package(binary);
+
+	if (!package || !g_file_test(package, G_FILE_TEST_EXISTS))
+		return true;
+	if (!g_file_test(package, G_FILE_TEST_IS_REGULAR))
+		return fail_as(error, FAILURE_NO_DEBUG_INFO,
+			       "%s is not a regular file, yet is named like the split debug info "
+			       "of %s. Rename or remove it.",
+			       package, binary->path);
+
+	auto_fd int fd = open_regular_file(package);
+	g_autoptr(Elf) elf = elf_file_begin(fd, ELF_C_READ);
+
+	return check_size(elf, fd, package, error);
+}
+
+/*
+ * Mapped, because only a small part of a large program's DWARF is ever read. Once libelf has the
+ * contents, the descriptor serves only to tell libdw where the split units are.
+ */
+static bool map_dwarf(struct debug_info *debug_info, const struct binary *binary, GError **error)
+{
+	Elf_Cmd command = binary->linked_code ? ELF_C_READ : ELF_C_READ_MMAP;
+	int anchor = split_units_anchor(binary);
+
+	if (anchor == binary_dwarf_fd(binary)) {
+		debug_info->elf = elf_file_begin(anchor, command);
+		return true;
+	}
+	debug_info->fd = fcntl(binary_dwarf_fd(binary), F_DUPFD_CLOEXEC, 0);
+	debug_info->elf = elf_file_begin(debug_info->fd, command);
+	return (elf_rawfile(debug_info->elf, NULL) &&
+		dup3(anchor, debug_info->fd, O_CLOEXEC) >= 0) ||
+	       fail_with(error, "cannot read %s: %m. Check `ulimit -n`.", binary->debug.path);
 }
 
 /* Wherever it has been given no supplement, libdw opens what the link names, even a pipe. */
@@ -145,9 +191,9 @@ bool debug_info_open(const struct binary *binary, struct debug_info **result, GE
 	auto_ptr(debug_info) debug_info = g_new0(struct debug_info, 1);
 
 	debug_info->handles = g_ptr_array_new_with_free_func(end_handle);
-	/* Mapped, because only a small part of a large program's DWARF is ever read. */
-	debug_info->elf = elf_file_begin(binary_dwarf_fd(binary),
-					 binary->linked_code ? ELF_C_READ : ELF_C_READ_MMAP);
+	debug_info->fd = -1;
+	if (!check_package(binary, error) || !map_dwarf(debug_info, binary, error))
+		return false;
 	if (links->supplement_id)
 		debug_info->supplement = elf_file_begin(binary->supplement.fd, ELF_C_READ_MMAP);
 	if (!check_size(debug_info->elf, binary_dwarf_fd(binary), path, error) ||
@@ -185,16 +231,22 @@ bool debug_info_open(const struct binary *binary, struct debug_info **result, GE
 
 char *debug_info_split_remedy(const struct binary *binary)
 {
-	g_autofree char *package = g_strconcat(binary->debug.path ?: binary->path, ".dwp", NULL);
+	g_autofree char *package = split_units_package(binary);
 	const char *version = dwfl_version(NULL);
 
+	if (!package)
+		return g_strdup("They are not looked for beside a file that is deleted or in a "
+				"container. Run `spgo-bpf export` with --binary where the program "
+				"has its .dwo files or its .dwp file.");
 	if (strverscmp(version, FIRST_LIBDW_WITH_DWP) < 0)
-		return g_strdup_printf(
-			"Put them where they were built or beside the program, or build without "
-			"-gsplit-dwarf. Reading %s instead takes elfutils " FIRST_LIBDW_WITH_DWP
-			" or later, and this is %s.",
-			package, version);
-	return g_strdup_printf(
-		"Put them where they were built or beside the program, or their package at %s.",
-		package);
+		return g_strdup_printf(LOOSE_FILES
+				       "build without -gsplit-dwarf. Reading %s instead "
+				       "takes elfutils " FIRST_LIBDW_WITH_DWP
+				       " or later, and this is %s. " NEWER_LIBDW_REMEDY,
+				       package, version);
+	if (g_file_test(package, G_FILE_TEST_EXISTS))
+		return g_strdup_printf("%s lacks them: it is unreadable, damaged or of another "
+				       "build. " LOOSE_FILES "replace it.",
+				       package);
+	return g_strdup_printf(LOOSE_FILES "their package at %s.", package);
 }

@@ -12,6 +12,7 @@
 
 struct debug_info {
 	Elf *elf;
+	int fd;		 /* that of `elf`, if it is not one of the binary's; otherwise -1 */
 	Elf *supplement; /* NULL unless dwz made one */
 	Dwarf *dwarf;
 	const Elf_Data *line_programs; /* .debug_line, expanded; NULL if there is none */

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "binary/split_units.h"
 #include "dwarf/line_table.h"
 
 #define AT_GNU_DISCRIMINATOR 0x2136 /* missing from libdw 0.188 */
@@ -169,9 +170,10 @@ static bool names_special_file(const struct binary *binary, Dwarf_Die *unit)
 	if (!name)
 		return false;
 
-	g_autofree char *beside = g_path_get_dirname(binary->debug.path ?: binary->path);
-	g_autofree char *built_in = g_canonicalize_filename(own_string(unit, DW_AT_comp_dir) ?: ".",
-							    *beside == '/' ? beside : NULL);
+	g_autofree char *package = split_units_package(binary);
+	g_autofree char *beside = g_path_get_dirname(package ?: "/");
+	g_autofree char *built_in =
+		g_canonicalize_filename(own_string(unit, DW_AT_comp_dir) ?: ".", beside);
 
 	return is_special_file(beside, name) || is_special_file(built_in, name);
 }

@@ -14,6 +14,7 @@
 #include "binary/debug_link.h"
 #include "binary/debug_search.h"
 #include "binary/elf_file.h"
+#include "binary/split_units.h"
 #include "store/inventory.h"
 #include "store/lock.h"
 
@@ -172,16 +173,40 @@ static bool keep(const struct keeper *keeper, int fd, const char *original, cons
 	return true;
 }
 
+static char *debug_copy_path(const struct store *store, const char *id)
+{
+	g_autofree char *name = debug_search_copy_name(id);
+
+	return store_path(store, STORE_COPIES, name, NULL);
+}
+
 static bool keep_debug_file(const struct keeper *keeper, const struct debug_file *file,
 			    const char *id)
 {
 	if (file->fd < 0 || !id)
 		return true;
 
-	g_autofree char *name = debug_search_copy_name(id);
-	g_autofree char *path = store_path(keeper->store, STORE_COPIES, name, NULL);
+	g_autofree char *path = debug_copy_path(keeper->store, id);
 
 	return keep(keeper, file->fd, file->path, path);
+}
+
+/* Beside the copy of the file that has the rest of the DWARF. */
+static bool keep_package(const struct keeper *keeper, const struct binary *binary)
+{
+	g_autofree char *original = split_units_package(binary);
+	auto_fd int fd = split_units_open_package(binary);
+
+	if (!original || fd < 0)
+		return true;
+
+	g_autofree char *dwarf =
+		binary->debug.fd >= 0
+			? debug_copy_path(keeper->store, binary->build_id)
+			: binary_copy_path(keeper->store, binary->build_id, binary->path);
+	g_autofree char *path = g_strconcat(dwarf, PACKAGE_SUFFIX, NULL);
+
+	return keep(keeper, fd, original, path);
 }
 
 bool binary_copy_keep(const struct store *store, const struct binary *binary, enum copy_right right,
@@ -194,7 +219,8 @@ bool binary_copy_keep(const struct store *store, const struct binary *binary, en
 
 	return keep(&keeper, binary->fd, binary->path, path) &&
 	       keep_debug_file(&keeper, &binary->debug, binary->build_id) &&
-	       keep_debug_file(&keeper, &binary->supplement, links->supplement_id);
+	       keep_debug_file(&keeper, &binary->supplement, links->supplement_id) &&
+	       keep_package(&keeper, binary);
 }
 
 /* Returns the id of the dwz file that these copies need, or NULL. */
