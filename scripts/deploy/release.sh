@@ -6,6 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/sysroot.sh"
 
 # The release of Debian whose libraries the archives and the images bundle.
 readonly BUNDLED_RELEASE=trixie
+# shellcheck disable=SC2034 # for the scripts
 readonly LICENCES=share/doc/spgo-bpf/licences
 
 umask 022

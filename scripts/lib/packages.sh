@@ -15,9 +15,10 @@ packages_in() {
 		echo "$(packages_in quick)" linux-perf time libcap2-bin qemu-system-x86 busybox-static \
 			gcc-12 libnss-extrausers cpio kmod bolt-19 dwz mold debuginfod libc6-dbg autofdo git curl valgrind cmake meson \
 			ninja-build debhelper lintian runc buildah bash-completion prometheus rclone chromium \
-			chromium-driver yq zsh systemd ca-certificates redis-server ccache automake libtool
+			chromium-driver yq zsh systemd ca-certificates redis-server ccache automake libtool \
+			qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
 		;;
-	slow) echo mmdebstrap clang-14 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
+	slow) echo qemu-system-arm mmdebstrap clang-14 clang-16 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
 	servers) echo redis-server nginx-light wrk memcached libmemcached-tools ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;

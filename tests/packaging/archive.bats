@@ -108,6 +108,7 @@ unpack_musl() {
 	start "$TEST_TOOLS/notify_listener" manager >notified
 	wait_until test -S manager
 	start "$APP_IMAGE/root/app" 1000000000000
+	# shellcheck disable=SC2154 # set by start
 	NOTIFY_SOCKET=$PWD/manager start_recorder --pid "$last" --source ip --listen localhost:0
 	wait_until grep -q ^READY=1 notified
 	curl --silent --fail --max-time 60 --noproxy '*' "http://$(status .listen)/metrics" | grep ^spgo_info

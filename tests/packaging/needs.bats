@@ -9,10 +9,10 @@ setup() {
 	unset MAKEFLAGS BPF_CLANG CC
 }
 
-# only_commands NAME...: makes the directory `bin`, with these and what scripts/needs itself uses.
-only_commands() {
+# Makes the directory `bin`, with only what scripts/needs itself uses.
+make_bare_path() {
 	mkdir bin
-	for name in awk grep sort "$@"; do
+	for name in awk grep sort; do
 		ln -s "$(command -v "$name")" bin
 	done
 }
@@ -37,7 +37,7 @@ fake_clang() {
 }
 
 @test "on a bare machine, it names the packages that scripts/demo installs" {
-	only_commands
+	make_bare_path
 	run -1 env PATH="$PWD/bin" BPFTOOL=absent "$SPGO_ROOT/scripts/needs"
 	source "$SPGO_ROOT/scripts/lib/packages.sh"
 	assert_equal "$(sed -n 's/^  Debian .* install //p' <<<"$output" | xargs -n 1 | sort)" \
@@ -45,7 +45,7 @@ fake_clang() {
 }
 
 @test "it takes the tested clang, or else the default one, or else the newest, but none that is too old" {
-	only_commands
+	make_bare_path
 	chosen() { PATH=$PWD/bin "$SPGO_ROOT/scripts/needs" --clang; }
 	fake_clang clang 11.0.1
 	run -1 env PATH="$PWD/bin" "$SPGO_ROOT/scripts/needs"

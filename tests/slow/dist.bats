@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `make dist` and the images as they are released: optimized, and for both machines.
+# shellcheck disable=SC2153 # make_packages sets PACKAGES
 
 load ../lib/common
 load ../lib/profiles
