@@ -140,7 +140,8 @@ GLOBAL int file_ask(struct sighting *sighting, __u32 id)
 	request->user = sighting->user;
 	request->id = id;
 	request->parent_pid = process_id(task->group_leader->real_parent);
-	path_read(&request->path, sighting->file);
+	if (sighting->key.origin != ORIGIN_KERNEL_CODE)
+		path_read(&request->path, sighting->file);
 
 	__u64 size = __builtin_offsetof(struct file_request, path.names) +
 		     MASKED(request->path.size, KERNEL_PATH_BYTES - 1);
@@ -152,7 +153,24 @@ GLOBAL int file_ask(struct sighting *sighting, __u32 id)
 	return 0;
 }
 
-/* The place of the file's offset 0, or a stand-in for all of the file. */
+/* The place of offset 0 under the sighting's key, or a stand-in for all of that file. */
+INLINE __u64 key_place(struct sighting *sighting)
+{
+	const struct file_key *key = &sighting->key;
+	__u64 tag = file_tag(key);
+	__u32 id = file_find_id(key, tag) ?: file_claim_id(sighting, tag);
+	struct file_entry *entry = file_entry_of(id);
+
+	if (!entry)
+		return PLACE_NO_ID;
+	entry->last_sample_ns = sighting->now_ns;
+	entry->user = sighting->user;
+	if (sighting->now_ns >= entry->ask_after_ns)
+		file_ask(sighting, id);
+	return entry->stand_in ?: (__u64)id << PLACE_OFFSET_BITS;
+}
+
+/* The same for the sighting's file. */
 GLOBAL __u64 file_place(struct sighting *sighting, __u32 origin)
 {
 	if (!sighting)
@@ -170,18 +188,7 @@ GLOBAL __u64 file_place(struct sighting *sighting, __u32 origin)
 	key->name_hash = BPF_CORE_READ(inode, i_nlink) > 1
 				 ? BPF_CORE_READ(file, f_path.dentry, d_name.hash)
 				 : 0;
-
-	__u64 tag = file_tag(key);
-	__u32 id = file_find_id(key, tag) ?: file_claim_id(sighting, tag);
-	struct file_entry *entry = file_entry_of(id);
-
-	if (!entry)
-		return PLACE_NO_ID;
-	entry->last_sample_ns = sighting->now_ns;
-	entry->user = sighting->user;
-	if (sighting->now_ns >= entry->ask_after_ns)
-		file_ask(sighting, id);
-	return entry->stand_in ?: (__u64)id << PLACE_OFFSET_BITS;
+	return key_place(sighting);
 }
 
 INLINE bool file_has_key(const struct file *file, const struct inode_key *wanted)
@@ -190,6 +197,16 @@ INLINE bool file_has_key(const struct file *file, const struct inode_key *wanted
 
 	inode_key_read(&key, BPF_CORE_READ(file, f_inode));
 	return words_are_equal(&key, wanted, sizeof(key));
+}
+
+/* Of the calling process. */
+INLINE const struct file *file_of_descriptor(__u64 fd)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct file *file = NULL;
+
+	bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(task, files, fdt, fd) + fd);
+	return file;
 }
 
 /*
@@ -201,17 +218,13 @@ INLINE bool file_has_key(const struct file *file, const struct inode_key *wanted
 SEC("raw_tp")
 int check_file(const __u64 *arguments)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	struct mappings *mappings = only_entry(&mapping_readers);
-	const struct file *opened = NULL;
 	struct inode_key wanted;
 
 #pragma unroll
 	for (__u64 i = 0; i < sizeof(wanted) / 8; i++)
 		((unaligned_u64 *)&wanted)[i] = ((const volatile __u64 *)arguments)[2 + i];
-	bpf_probe_read_kernel(&opened, sizeof(void *),
-			      BPF_CORE_READ(task, files, fdt, fd) + arguments[0]);
-	if (file_has_key(opened, &wanted))
+	if (file_has_key(file_of_descriptor(arguments[0]), &wanted))
 		return true;
 	if (!mappings)
 		return false;

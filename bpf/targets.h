@@ -126,7 +126,7 @@ INLINE bool is_ours(const struct target_state *state, struct task_struct *task, 
 	return !program || program == BPF_CORE_READ(recorder, mm, exe_file, f_inode);
 }
 
-/* The pid of the interrupted process if that is a target, and otherwise 0. */
+/* The pid of the interrupted process if that is a target, or one that none has; else 0. */
 GLOBAL __u32 current_target(void)
 {
 	struct target_state *state = only_entry(&target_state);
@@ -140,6 +140,8 @@ GLOBAL __u32 current_target(void)
 
 	__u32 pid = process_id(task);
 
+	if (!pid && target_config.kind == TARGET_MACHINE)
+		return TARGET_PID_LIMIT;
 	if (!pid || (target_config.kind <= TARGET_PROGRAM && !is_member(state, pid)))
 		return 0;
 	return is_ours(state, task, pid) ? 0 : pid;

@@ -25,12 +25,19 @@ struct inode_key {
 };
 _Static_assert(sizeof(struct inode_key) == 40, "no implicit padding");
 
-/* What the offsets of an id count from. The last two are for text that was moved to huge pages. */
+/* What the offsets of an id count from. The middle two are for text moved to huge pages. */
 enum file_origin {
 	ORIGIN_FILE_START,
 	ORIGIN_CODE_START, /* the address of the first executable segment */
 	ORIGIN_LOAD_BASE,  /* the address at which a library was loaded */
+	/*
+	 * The kernel's image or a module. Its key has the size of its code, and a serial number for
+	 * that of an inode. Its path is the module's name.
+	 */
+	ORIGIN_KERNEL_CODE,
 };
+
+#define KERNEL_IMAGE_SERIAL 1
 
 struct file_key {
 	struct inode_key inode;

@@ -11,6 +11,7 @@ enum target_kind {
 	TARGET_PROGRAM, /* likewise, and a process becomes a member by executing the program */
 	TARGET_CGROUP,
 	TARGET_NAMESPACE, /* all that the recorder's PID namespace shows */
+	TARGET_MACHINE,	  /* every task, even an idle one, since that handles interrupts */
 };
 
 /* Fixed before a program is loaded. */

@@ -1,14 +1,18 @@
 # shellcheck shell=bash
-# Debian's kernels, unpacked into the cache. KERNEL is 6.1, 6.12, newest, debug, or a full
+# Debian's kernels, unpacked into the cache. KERNEL is 6.1, 6.12, newest, debug, autofdo, or a full
 # version that $KERNEL_NEWEST_SUITE still has, such as 6.18.5. For AArch64 it is 6.1-arm64,
-# 6.12-arm64, or 6.12-arm64-16k, which has pages of 16 KB.
+# 6.12-arm64, or 6.12-arm64-16k, which has pages of 16 KB. An absolute path names a kernel's directory.
 
 # shellcheck source=scripts/lib/debian.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/debian.sh"
 # shellcheck source=scripts/lib/packages.sh
 source "$SPGO_ROOT/scripts/lib/packages.sh"
+# shellcheck source=tests/guest/kbuild.sh
+source "$SPGO_ROOT/tests/guest/kbuild.sh"
 # shellcheck source=tests/guest/debug_kernel.sh
 source "$SPGO_ROOT/tests/guest/debug_kernel.sh"
+# shellcheck source=tests/guest/autofdo_kernel.sh
+source "$SPGO_ROOT/tests/guest/autofdo_kernel.sh"
 
 # It keeps up with unstable, and Debian 12 has its key.
 readonly KERNEL_NEWEST_SUITE=trixie-backports
@@ -69,9 +73,11 @@ kernel_image() {
 	6.12-arm64 | 6.12-arm64-16k) cached "linux-image-$1" kernel_unpack_image "linux-image-$1" ;;
 	newest) cached linux-image-newest kernel_unpack_image linux-image-amd64 "$KERNEL_NEWEST_SUITE" ;;
 	debug) debug_kernel_image ;;
+	autofdo) autofdo_kernel_image ;;
+	/*) echo "$1" ;;
 	[0-9]*.*.*[0-9]) cached "linux-image-$1" kernel_unpack_version "$1" ;;
 	*)
-		echo "there is no guest kernel '$1'; choose 6.1, 6.12, newest or debug, or for AArch64" \
+		echo "there is no guest kernel '$1'; choose 6.1, 6.12, newest, debug or autofdo, or for AArch64" \
 			"6.1-arm64, 6.12-arm64 or 6.12-arm64-16k" >&2
 		return 1
 		;;

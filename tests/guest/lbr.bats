@@ -2,6 +2,7 @@
 # The lbr source counts replayed stacks exactly. lbr_scenarios says how each was recorded.
 
 load ../lib/common
+load ../lib/perf_data
 load results
 
 readonly STACKS=2000 BRANCHES=64000
@@ -114,4 +115,46 @@ profile_equals_profgens() {
 	judge case-study counts_equal "$RETIRED_TRACE"
 	judge case-study events_are 'pmu=cpu type=0 config=0x4 period=100003 branch_sample_type=0x9 exclude=khG'
 	judge case-study test ! -s log
+}
+
+has_kernel_counts() {
+	exited_with 0
+	assert_equal "$(our_edges out)" "$(LC_ALL=C sort <<-END
+		[kernel]/vmlinux outside 100 120 2 0
+		[kernel]/vmlinux 120 outside none 2 0
+		[kernel]/vmlinux outside 300 none 2 0
+		[kernel]/9p.ko outside 10 20 2 0
+		[kernel]/9p.ko 20 outside none 2 0
+		[kernel]/loop.ko outside 10 30 1 0
+		[kernel]/loop.ko 30 outside none 1 0
+	END
+	)"
+	status_is "any(.binaries[]; .path == \"[kernel]/loop.ko\" and .build_id == \"$(<loop-id)\")"
+}
+
+@test "--kernel counts the image and its modules by offset, and follows a module that comes and goes" {
+	judge kernel has_kernel_counts
+	judge kernel grep -E 'period=10007 branch_sample_type=0xa exclude=uhG$' events
+	judge kernel log_has "found no vmlinux with build id"
+}
+
+# Any address of the kernel's has these digits, in hexadecimal or in decimal.
+shows_no_address() {
+	"$TEST_TOOLS/dump_counts" out >dump
+	grep -c samples metrics dump
+	run -1 grep -raEi 'ffffffff[0-9a-f]{8}|184467440[0-9]{11}' log metrics dump out
+}
+
+@test "--kernel gives away no address of the kernel's" {
+	judge kernel shows_no_address
+}
+
+@test "--kernel says why it cannot do without branch hardware, or without the kernel's address" {
+	judge kernel-without-pmu exited_with 1
+	judge kernel-without-pmu log_has "--kernel needs branch hardware, but this machine has no PMU"
+	judge kernel-without-pmu test ! -e out
+	judge kernel-by-timer log_has "no timer ticks while interrupts are off"
+	judge kernel-by-lookahead log_has "the registers of devices"
+	judge kernel-hidden exited_with 1
+	judge kernel-hidden log_has "kernel.kptr_restrict"
 }

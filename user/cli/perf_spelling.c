@@ -11,7 +11,8 @@ bool check_branch_filter(const char *filters, GError **error)
 		if (g_ascii_strcasecmp(*name, "any") != 0 && g_ascii_strcasecmp(*name, "u") != 0)
 			return fail_with(error,
 					 "the branch filter '%s' is not supported: a profile takes "
-					 "every branch in user space. Use -j any,u or -b.",
+					 "every branch in user space. Use -j any,u or -b, and "
+					 "--kernel for those of the kernel.",
 					 *name);
 	}
 	return true;

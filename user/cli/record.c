@@ -30,6 +30,7 @@ static const char usage[] =
 static const char examples[] = "Examples:\n"
 			       "  sudo spgo-bpf --pid $(pidof lua) --duration 5m\n"
 			       "  sudo spgo-bpf --unit nginx\n"
+			       "  sudo spgo-bpf --kernel --duration 1h\n"
 			       "  sudo spgo-bpf -- ./lua script.lua\n"
 			       "  sudo spgo-bpf --until-enough -- ./lua script.lua\n";
 
@@ -69,6 +70,21 @@ static bool take_operand(const char *option, const char *text, void *pids, GErro
 			 text);
 }
 
+static bool settle_kernel_source(struct sampling_options *sampling, GError **error)
+{
+	if (sampling->source == SOURCE_IP)
+		return fail_with(error,
+				 "--source ip cannot record the kernel: no timer ticks while "
+				 "interrupts are off, so that code would pass for cold. Leave "
+				 "out --source.");
+	if (sampling->source == SOURCE_LOOKAHEAD)
+		return fail_with(error, "--source lookahead cannot record the kernel: a walk would "
+					"read the kernel's memory, which includes the registers of "
+					"devices. Leave out --source.");
+	sampling->source = SOURCE_LBR;
+	return true;
+}
+
 static bool parse_arguments(struct record_options *options, int argc, char **argv, GError **error)
 {
 	struct sampling_options *sampling = &options->sampling;
@@ -102,6 +118,7 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 						 : LAUNCHED_OVERHEAD_PERCENT;
 	sampling->max_overhead /= 100;
 	return (target_options_check(&options->target, error) &&
+		(!options->target.kernel || settle_kernel_source(sampling, error)) &&
 		export_options_check(&service->export, error) &&
 		sampling_options_check(sampling, error) &&
 		format_check_source(service->export.format, sampling->source, error)) ||

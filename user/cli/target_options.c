@@ -63,6 +63,8 @@ const struct option_row target_option_rows[] = {
 	{ "all", NULL, "every process in our PID namespace; another target overrides it", set_flag,
 	  FIELD(target.all), 'a' },
 	{ "all-cpus" },
+	{ "kernel", NULL, "the kernel and its modules instead; another target narrows it", set_flag,
+	  FIELD(target.kernel) },
 	{ "include", "GLOB", "count only these binaries; may be repeated", append_text,
 	  FIELD(sampling.include) },
 	{ "exclude", "GLOB", "do not count these; may be repeated", append_text,

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/output_file.h"
+#include "binary/build_id.h"
 #include "binary/kernel.h"
 #include "binary/kernel_search.h"
 #include "binary/loan.h"
@@ -217,6 +218,13 @@ static void warn_of_missing_library(const struct counts *counts, const struct li
 {
 	g_autoptr(GError) cause = NULL;
 
+	if (kernel_owns_path(counts->path) && build_id_is_stand_in(counts->build_id)) {
+		tell_warning(listener,
+			     "the profile lacks %s, which was recorded without a build id. Name it "
+			     "and vmlinux with --binary.",
+			     counts->path);
+		return;
+	}
 	if (kernel_owns_path(counts->path)) {
 		kernel_search_explain(counts->path, counts->build_id, FAILURE_MISSING, &cause);
 		tell_warning(listener, "the profile lacks a module: %s", cause->message);

@@ -1,6 +1,5 @@
 #include "record/exclusion.h"
 
-#include "record/broker/procfs.h"
 #include "store/lock.h"
 
 /* Two that start together each see the other's claims, and both give way, for a random time. */
@@ -11,55 +10,59 @@
 #define RECORDS "records"
 #define LIES_IN "lies in"
 
-/* Containers that share a directory have the same pids and paths for different things. */
-static char *claim_name(const char *relation, const char *set)
+struct board {
+	int claims;
+	const char *realm;
+};
+
+static char *claim_name(struct board board, const char *relation, const char *set)
 {
-	return g_strdup_printf("%u %s %s", procfs_pid_namespace(), relation, set);
+	return g_strdup_printf("%s %s %s", board.realm, relation, set);
 }
 
-static void claim_all(int claims, const char *relation, GHashTable *sets)
+static void claim_all(struct board board, const char *relation, GHashTable *sets)
 {
 	g_autofree const char **all = (const char **)g_hash_table_get_keys_as_array(sets, NULL);
 
 	for (const char **set = all; *set; set++) {
-		g_autofree char *name = claim_name(relation, *set);
+		g_autofree char *name = claim_name(board, relation, *set);
 
-		lock_claim(claims, name);
+		lock_claim(board.claims, name);
 	}
 }
 
-static bool is_claimed(int claims, const char *relation, const char *set)
+static bool is_claimed(struct board board, const char *relation, const char *set)
 {
-	g_autofree char *name = claim_name(relation, set);
+	g_autofree char *name = claim_name(board, relation, set);
 
-	return lock_is_claimed(claims, name);
+	return lock_is_claimed(board.claims, name);
 }
 
-static bool any_is_claimed(int claims, const char *relation, GHashTable *sets)
+static bool any_is_claimed(struct board board, const char *relation, GHashTable *sets)
 {
 	g_autofree const char **all = (const char **)g_hash_table_get_keys_as_array(sets, NULL);
 
 	for (const char **set = all; *set; set++) {
-		if (is_claimed(claims, relation, *set))
+		if (is_claimed(board, relation, *set))
 			return true;
 	}
 	return false;
 }
 
-static bool overlaps(int claims, const struct scope *scope)
+static bool overlaps(struct board board, const struct scope *scope)
 {
 	/* Nobody claims the empty name, unless the file system has no locks and all is in doubt. */
-	if (!is_claimed(claims, LIES_IN, SCOPE_EVERYTHING) || lock_is_claimed(claims, ""))
+	if (!is_claimed(board, LIES_IN, SCOPE_EVERYTHING) || lock_is_claimed(board.claims, ""))
 		return false;
-	if (any_is_claimed(claims, RECORDS, scope->own) ||
-	    any_is_claimed(claims, RECORDS, scope->enclosing) ||
-	    any_is_claimed(claims, LIES_IN, scope->own))
+	if (any_is_claimed(board, RECORDS, scope->own) ||
+	    any_is_claimed(board, RECORDS, scope->enclosing) ||
+	    any_is_claimed(board, LIES_IN, scope->own))
 		return true;
 
 	g_autoptr(GHashTable) current = string_set_create();
 
 	scope_add_current(scope, current);
-	return any_is_claimed(claims, RECORDS, current);
+	return any_is_claimed(board, RECORDS, current);
 }
 
 bool exclusion_claim(const struct scope *scope, const char *shown, int *result, GError **error)
@@ -71,10 +74,11 @@ bool exclusion_claim(const struct scope *scope, const char *shown, int *result, 
 			g_usleep(g_random_int_range(0, LONGEST_PAUSE_US));
 
 		auto_fd int claims = lock_open(store);
+		const struct board board = { claims, scope->realm };
 
-		claim_all(claims, RECORDS, scope->own);
-		claim_all(claims, LIES_IN, scope->enclosing);
-		if (!overlaps(claims, scope)) {
+		claim_all(board, RECORDS, scope->own);
+		claim_all(board, LIES_IN, scope->enclosing);
+		if (!overlaps(board, scope)) {
 			*result = g_steal_fd(&claims);
 			return true;
 		}

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/mapped_path.h"
+#include "record/sample/kernel_code.h"
 #include "record/target/bpf_object.h"
 #include "record/target/kernel_path.h"
 
@@ -93,7 +94,10 @@ static int look_at(struct file_table *table, const struct file_request *request)
 	struct known_id *known = &table->known[request->id - 1];
 
 	if (!known->file || !known->file->binary) {
-		g_autofree char *path = kernel_path_decode(&request->path);
+		g_autofree char *path =
+			entry->key.origin == ORIGIN_KERNEL_CODE
+				? kernel_code_path(&entry->key.inode, &request->path)
+				: kernel_path_decode(&request->path);
 
 		table->new_ids += !known->file;
 		g_clear_pointer(&known->file, mapped_file_unref);
@@ -146,7 +150,8 @@ bool file_table_create(struct bpf_object *object, struct broker *broker, struct 
 {
 	auto_ptr(file_table) table = g_new0(struct file_table, 1);
 
-	table->access = (struct file_access){ broker, object_program_fd(object, "check_file") };
+	table->access = (struct file_access){ broker, object_program_fd(object, "check_file"),
+					      object_program_fd(object, "check_region") };
 	table->filter = filter;
 	table->known = g_new0(struct known_id, FILE_CAPACITY);
 	table->open_files = g_ptr_array_new_with_free_func((GDestroyNotify)mapped_file_unref);
@@ -259,7 +264,7 @@ static bool find_file_offset(const struct binary *binary, enum file_origin origi
 			     uint64_t *file_offset)
 {
 	*file_offset = offset;
-	if (origin == ORIGIN_FILE_START)
+	if (origin == ORIGIN_FILE_START || origin == ORIGIN_KERNEL_CODE)
 		return true;
 	/* ELF lists segments by ascending address. */
 	if (origin == ORIGIN_CODE_START && binary->segments->len)

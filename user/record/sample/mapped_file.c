@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 #include "binary/debug_search.h"
+#include "binary/kernel.h"
+#include "record/sample/kernel_code.h"
 #include "record/target/bpf_object.h"
 
 struct mapped_file *mapped_file_create(const struct file_access *access,
@@ -75,6 +77,9 @@ static int take(struct mapped_file *file, int fd)
 	/* It may have been overwritten while we read it. */
 	if (!has_key(file, fd))
 		return -ESTALE;
+	/* A process may map any file, but the offsets of these two kinds mean something else. */
+	if (binary && binary->kernel_path)
+		return -ENOEXEC;
 	file->binary = g_steal_pointer(&binary);
 	return error;
 }
@@ -98,6 +103,15 @@ static void find_debug_files(struct mapped_file *file, pid_t pid)
 			  file->binary);
 }
 
+/* It keeps no file system busy. */
+static int identify_kernel_code(struct mapped_file *file)
+{
+	file->is_on_our_mount = true;
+	return file->binary ? 0
+			    : kernel_code_identify(file->access->region_check_fd, &file->key,
+						   file->path, &file->binary);
+}
+
 int mapped_file_open(struct mapped_file *file)
 {
 	/* The thread may have ended, and so may the main thread of a process that runs on. */
@@ -115,6 +129,8 @@ int mapped_file_open(struct mapped_file *file)
 
 	if (mapped_file_is_open(file))
 		return 0;
+	if (kernel_owns_path(file->path))
+		return identify_kernel_code(file);
 	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
 		const struct file_location location = { ways[i].route, ways[i].pid,
 							file->user.start, file->user.end,

@@ -11,7 +11,8 @@
 
 struct file_access {
 	struct broker *broker;
-	int check_fd; /* the BPF program check_file */
+	int check_fd;	     /* the BPF program check_file */
+	int region_check_fd; /* check_region, if the kernel is recorded */
 };
 
 struct mapped_file {
@@ -41,7 +42,8 @@ static inline bool mapped_file_is_open(const struct mapped_file *file)
 
 /*
  * Opens the very file that has the key, with its debug files. Fails with -ENOEXEC if that is not
- * ELF, and otherwise with the reason that it is out of reach.
+ * ELF, and otherwise with the reason that it is out of reach. The kernel and its modules are only
+ * identified, and never open: the refresh looks for their files.
  */
 int mapped_file_open(struct mapped_file *file);
 

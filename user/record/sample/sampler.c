@@ -156,9 +156,29 @@ static bool try_source(const struct source_ops *ops, struct attempt attempt,
 	       fail_from(error, &cause);
 }
 
+static bool create_for_kernel(struct attempt attempt, struct sampler **result, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (try_source(&source_lbr_of_kernel, attempt, result, &cause))
+		return true;
+	if (!error_is(cause, FAILURE_UNSUPPORTED))
+		return fail_from(error, &cause);
+	return fail_with(
+		error,
+		"--kernel needs branch hardware, but %s. No other source can do it: a timer "
+		"misses the code that runs with interrupts off, and look-ahead must not "
+		"read the kernel's memory. Record this kernel on a machine with Intel's LBR, "
+		"or AMD's Zen 4 or later.",
+		cause->message);
+}
+
 bool sampler_create(const struct sampling_options *options, const struct target_options *target,
 		    struct sampler **result, GError **error)
 {
+	if (target->kernel)
+		return create_for_kernel((struct attempt){ NULL, options, target }, result, error);
+
 	g_autoptr(GString) obstacles = g_string_new(NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {

@@ -103,12 +103,17 @@ static bool judge_source(struct sampling *sampling)
 
 static void warn_of_failure(const struct sampling *sampling)
 {
-	log_warning(
-		"%s. %s.", sampling->failure,
-		sampling->sampler->on_timer
-			? "Use --source ip for 32-bit programs"
-			: "Another tool or the hypervisor may have taken the hardware. Stop that "
-			  "tool, or use --source lookahead without -b, -c or -e");
+	const struct sampler *sampler = sampling->sampler;
+
+	if (sampler->on_timer)
+		log_warning("%s. Use --source ip for 32-bit programs.", sampling->failure);
+	else
+		log_warning("%s. Another tool or the hypervisor may have taken the hardware. Stop "
+			    "that tool%s.",
+			    sampling->failure,
+			    sampler->ops->counts_kernel
+				    ? ""
+				    : ", or use --source lookahead without -b, -c or -e");
 }
 
 bool sampling_should_move_on(struct sampling *sampling)

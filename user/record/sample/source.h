@@ -33,6 +33,8 @@ struct source_ops {
 	int (*load)(const struct attempt *attempt);
 	GDestroyNotify destroy_state;
 
+	bool counts_kernel; /* rather than user space */
+
 	/* These may be NULL. */
 	void (*forget_samples)(const struct sampler *sampler); /* those of its trial */
 	/* A poorer source that the same program can stand in for, and what turns it into that. */
@@ -46,6 +48,7 @@ struct source_ops {
 };
 
 extern const struct source_ops source_lbr;
+extern const struct source_ops source_lbr_of_kernel;
 extern const struct source_ops source_lookahead_on_counter;
 extern const struct source_ops source_lookahead_on_timer;
 extern const struct source_ops source_ip;

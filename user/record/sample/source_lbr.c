@@ -1,12 +1,15 @@
 /* The source that reads the processor's own record of its last branches. */
 #include "arch/errata.h"
 #include "base/clock.h"
+#include "record/sample/kernel_code.h"
 #include "record/sample/sampler.h"
 
 /* After the types that it names. */
+#include "bpf/kernel_lbr.skel.h"
 #include "bpf/lbr.skel.h"
 
 #define MAX_LBR_DEPTH 32
+#define GUESSED_PROGRAM_NS (10 * NS_PER_US)
 
 static bool describe_events(const struct attempt *attempt, GError **error)
 {
@@ -39,7 +42,7 @@ static int load(const struct attempt *attempt)
 	if (!bpf)
 		return -errno;
 	bpf->rodata->skips_newest_entry = cpu_doubles_newest_branch(&attempt->sampler->cpu);
-	attempt->sampler->program_ns = 10 * NS_PER_US;
+	attempt->sampler->program_ns = GUESSED_PROGRAM_NS;
 	return source_load(attempt, bpf->skeleton, &bpf->rodata->config,
 			   &bpf->rodata->target_config);
 }
@@ -69,4 +72,59 @@ const struct source_ops source_lbr = {
 	destroy,
 	.count_branches = count_branches,
 	.remark_at_start = tell_of_untaken_branches,
+};
+
+static bool describe_kernel_events(const struct attempt *attempt, GError **error)
+{
+	if (!describe_events(attempt, error))
+		return false;
+	for (size_t i = 0; i < attempt->sampler->event_count; i++) {
+		struct perf_event_attr *attr = &attempt->sampler->events[i].attr;
+
+		attr->exclude_kernel = false;
+		attr->exclude_user = true;
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL;
+	}
+	return kernel_code_check_visible(error);
+}
+
+static int attach_if_loaded(const struct bpf_program *program, struct bpf_link **link)
+{
+	if (!bpf_program__autoload(program))
+		return 0;
+	*link = bpf_program__attach(program);
+	return *link ? 0 : -errno;
+}
+
+/* Modules are followed before they are listed, so that none is missed in between. */
+static int load_for_kernel(const struct attempt *attempt)
+{
+	struct kernel_lbr_bpf *bpf = attempt->sampler->state = kernel_lbr_bpf__open();
+
+	if (!bpf)
+		return -errno;
+	bpf->rodata->skips_newest_entry = cpu_doubles_newest_branch(&attempt->sampler->cpu);
+	attempt->sampler->program_ns = GUESSED_PROGRAM_NS;
+	kernel_code_prepare(bpf->obj);
+
+	int error = source_load(attempt, bpf->skeleton, &bpf->rodata->config,
+				&bpf->rodata->target_config);
+
+	error = error ?: attach_if_loaded(bpf->progs.on_module_free, &bpf->links.on_module_free);
+	error = error ?: attach_if_loaded(bpf->progs.on_module_load, &bpf->links.on_module_load);
+	return error ?: kernel_code_announce(bpf->obj);
+}
+
+static void destroy_for_kernel(void *bpf)
+{
+	kernel_lbr_bpf__destroy(bpf);
+}
+
+const struct source_ops source_lbr_of_kernel = {
+	.source = SOURCE_LBR,
+	.counts_kernel = true,
+	.describe_events = describe_kernel_events,
+	.load = load_for_kernel,
+	.destroy_state = destroy_for_kernel,
+	.count_branches = count_branches,
 };

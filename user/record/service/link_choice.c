@@ -49,8 +49,8 @@ struct link_choice link_choose(const struct store *store, const struct build *bu
 	const struct binary *binary = build->binary;
 
 	for (unsigned int namesake = 0; namesake < MAX_NAMESAKES; namesake++) {
-		g_autofree char *link =
-			profiles_namesake_link(store, profile, binary->path, namesake);
+		g_autofree char *link = profiles_namesake_link(
+			store, profile, binary_counted_path(binary), namesake);
 		g_autofree char *id = profiles_linked_build(store, link);
 		auto_ptr(build) holder = id && strcmp(id, binary->build_id) != 0
 						 ? stored_build_open(store, id)

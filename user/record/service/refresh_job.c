@@ -5,6 +5,11 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "binary/build_id.h"
+#include "binary/debug_info.h"
+#include "binary/debuginfod.h"
+#include "binary/kernel.h"
+#include "binary/kernel_search.h"
 #include "binary/loan.h"
 #include "counts/validate.h"
 #include "export/builds.h"
@@ -66,6 +71,11 @@ void refresh_job_offer_library(json_t *job, const char *build_id)
 	json_array_append_new(json_object_get(job, "libraries"), json_text(build_id));
 }
 
+void refresh_job_leave_profile_to_kernel(json_t *job)
+{
+	json_object_set_new(job, "is_part_of_kernel", json_true());
+}
+
 static struct retention_limits read_limits(const json_t *job)
 {
 	return (struct retention_limits){ json_integer_value(json_object_get(job, "keep_ns")),
@@ -95,11 +105,32 @@ static struct binary *open_build(int fd, const char *build_id, const char *path)
 	return g_steal_pointer(&binary);
 }
 
-static bool open_binary(const struct store *store, const json_t *job, struct binary **binary,
-			GError **error)
+/* The recorder opens no file of the kernel's. */
+static bool open_kernel_file(const struct store *store, const struct debug_search *search,
+			     const char *path, const char *build_id, struct binary **binary,
+			     GError **error)
+{
+	g_autofree char *copy_path = binary_copy_path(store, build_id, path);
+
+	binary_consider(copy_path, build_id, binary);
+	*binary = *binary ?: kernel_search_run(search, path, build_id);
+
+	g_autofree char *fetched =
+		*binary ? NULL : debuginfod_fetch(DEBUGINFOD_EXECUTABLE, build_id, store->listener);
+
+	binary_consider(fetched, build_id, binary);
+	return *binary || kernel_search_explain(path, build_id, FAILURE_NO_DEBUG_INFO, error);
+}
+
+static bool open_binary(const struct store *store, const json_t *job,
+			const struct debug_search *search, struct binary **binary, GError **error)
 {
 	const char *build_id = text_at(job, "build_id");
 	g_autofree char *path = json_bytes_value(json_object_get(job, "path")) ?: g_strdup("");
+
+	if (kernel_owns_path(path))
+		return open_kernel_file(store, search, path, build_id, binary, error);
+
 	g_autofree char *copy_path = binary_copy_path(store, build_id, path);
 	auto_fd int copy = open(copy_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -110,18 +141,15 @@ static bool open_binary(const struct store *store, const json_t *job, struct bin
 				    path, build_id);
 }
 
-static void find_debug_files(const struct store *store, const json_t *job, struct binary *binary)
+static void read_search(const struct store *store, const json_t *job, struct debug_search *search)
 {
-	__attribute__((cleanup(debug_search_deinit))) struct debug_search search;
-
-	debug_search_init(&search);
+	debug_search_init(search);
 
 	member_for_each(path, job, "debug_files")
-		g_ptr_array_add(search.files, json_bytes_value(path));
+		g_ptr_array_add(search->files, json_bytes_value(path));
 	member_for_each(path, job, "debug_directories")
-		g_ptr_array_add(search.directories, json_bytes_value(path));
-	g_ptr_array_add(search.directories, store_path(store, STORE_COPIES, NULL, NULL));
-	debug_search_run(&search, binary, store->listener);
+		g_ptr_array_add(search->directories, json_bytes_value(path));
+	g_ptr_array_add(search->directories, store_path(store, STORE_COPIES, NULL, NULL));
 }
 
 static void take_debug_files(const json_t *job, struct binary *binary)
@@ -158,8 +186,9 @@ static GPtrArray *list_candidates(const struct store *store, const json_t *job,
 
 /* Those that were built with the program. The array owns them. */
 static GPtrArray *open_libraries(const struct store *store, const json_t *job,
-				 const struct binary *program)
+				 const struct debug_search *search, const struct binary *program)
 {
+	const char *path = binary_counted_path(program);
 	GPtrArray *libraries = g_ptr_array_new_with_free_func(build_free);
 	g_autoptr(GPtrArray) ids = list_candidates(store, job, program);
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -171,12 +200,16 @@ static GPtrArray *open_libraries(const struct store *store, const json_t *job,
 
 		auto_ptr(build) library = stored_build_open(store, id);
 
+		/* Only hot modules have copies. */
+		if (library && program->kernel_path && kernel_owns_path(library->counts->path) &&
+		    !library->binary)
+			open_kernel_file(store, search, library->counts->path, id, &library->binary,
+					 NULL);
 		if (!library || !library->binary ||
-		    !library_may_belong(program->path, library->counts->path, library->binary))
+		    !library_may_belong(path, library->counts->path, library->binary))
 			continue;
-		find_debug_files(store, job, library->binary);
-		if (!library_belongs(program->path, program, library->counts->path,
-				     library->binary))
+		debug_search_run(search, library->binary, store->listener);
+		if (!library_belongs(path, program, library->counts->path, library->binary))
 			continue;
 		binary_release_files(library->binary);
 		g_ptr_array_add(libraries, g_steal_pointer(&library));
@@ -198,14 +231,16 @@ static void add_manifest(struct export_result *result, const struct export_optio
 	input_options_deinit(&everything);
 }
 
-static bool write_profile(const struct store *store, const json_t *job, struct build *build,
-			  json_t *report, GError **error)
+static bool write_profile(const struct store *store, const json_t *job,
+			  const struct debug_search *search, struct build *build, json_t *report,
+			  GError **error)
 {
 	struct export_options options = { .gcc_version =
 						  (unsigned int)number_at(job, "gcc_version") };
 	auto_ptr(export_result) result = NULL;
 	g_autoptr(GPtrArray) builds = g_ptr_array_new();
 	const struct binary *binary = build->binary;
+	const char *binary_path = binary_counted_path(binary);
 
 	if (!parse_format(NULL, text_at(job, "format") ?: "", &options.format, error))
 		return false;
@@ -213,19 +248,19 @@ static bool write_profile(const struct store *store, const json_t *job, struct b
 	g_autoptr(GPtrArray) libraries =
 		format_holds_addresses(options.format) || !binary->is_program
 			? g_ptr_array_new()
-			: open_libraries(store, job, binary);
+			: open_libraries(store, job, search, binary);
 
 	g_ptr_array_add(builds, build);
 	g_ptr_array_extend(builds, libraries, NULL, NULL);
-	options.wants_shapes = !library_is_runtime(binary->path);
+	options.wants_shapes = !library_is_runtime(binary_path);
 	if (!export_builds(builds, &options, store->listener, &result, error))
 		return false;
 	add_manifest(result, &options);
 
 	g_autofree char *path =
-		profiles_path(store, binary->build_id, binary->path, result->extension);
+		profiles_path(store, binary->build_id, binary_path, result->extension);
 
-	if (!profiles_write(store, path, binary->path, result->files, error))
+	if (!profiles_write(store, path, binary_path, result->files, error))
 		return false;
 
 	struct link_choice choice = link_choose(store, build, path);
@@ -239,15 +274,24 @@ static bool write_profile(const struct store *store, const json_t *job, struct b
 	return true;
 }
 
+static bool check_debug_info(const struct binary *binary, GError **error)
+{
+	auto_ptr(debug_info) debug_info = NULL;
+
+	return debug_info_open(binary, &debug_info, error);
+}
+
 static bool refresh(const struct store *store, const json_t *job, json_t *report, GError **error)
 {
 	auto_ptr(build) build = build_create(NULL, NULL);
 	struct retention_limits limits = read_limits(job);
+	__attribute__((cleanup(debug_search_deinit))) struct debug_search search;
 
-	if (!open_binary(store, job, &build->binary, error))
+	read_search(store, job, &search);
+	if (!open_binary(store, job, &search, &build->binary, error))
 		return false;
 	take_debug_files(job, build->binary);
-	find_debug_files(store, job, build->binary);
+	debug_search_run(&search, build->binary, store->listener);
 	json_object_set_new(report, "has_debug_file", json_boolean(build->binary->debug.fd >= 0));
 
 	G_GNUC_UNUSED auto_fd int turn = profiles_await_turn(store, build->binary->build_id);
@@ -255,10 +299,12 @@ static bool refresh(const struct store *store, const json_t *job, json_t *report
 					(enum copy_right)number_at(job, "copy_right"), &limits);
 
 	json_object_set_new(report, "copy_exceeds_cap", json_boolean(!is_kept));
+	if (is_true_at(job, "is_part_of_kernel"))
+		return check_debug_info(build->binary, error);
 	if (!store_sum(store, build->binary->build_id, &build->own_counts, error))
 		return false;
 	build->counts = build->own_counts;
-	return write_profile(store, job, build, report, error);
+	return write_profile(store, job, &search, build, report, error);
 }
 
 static void be_first_to_be_killed(void)

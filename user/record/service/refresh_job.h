@@ -26,5 +26,8 @@ json_t *refresh_job_for_profile(const struct retention_limits *limits,
 /* A library of the store, which goes into the profile if it was built with the program. */
 void refresh_job_offer_library(json_t *job, const char *build_id);
 
+/* For a module whose counts go into the kernel's profile: its file is only found and copied. */
+void refresh_job_leave_profile_to_kernel(json_t *job);
+
 /* In the child, whose current directory is the store. The caller releases the report. */
 json_t *refresh_job_run(const json_t *job);

@@ -106,6 +106,16 @@ static void offer_libraries(const struct refresher *refresher, json_t *job)
 	}
 }
 
+/* Not if --include leaves the image out, or the format holds the addresses of one binary. */
+static bool kernel_takes_modules(const struct refresher *refresher)
+{
+	ptr_array_for_each(const struct recorded_build, build, refresher->builds->all) {
+		if (build->is_program)
+			return !format_holds_addresses(refresher->options->export.format);
+	}
+	return false;
+}
+
 static void start_child(struct refresher *refresher, struct recorded_build *build,
 			const struct binary *binary)
 {
@@ -119,7 +129,10 @@ static void start_child(struct refresher *refresher, struct recorded_build *buil
 
 	if (build->is_program)
 		offer_libraries(refresher, job);
-	if (!child_start(&refresher->child, REFRESH_COMMAND, job, fds, G_N_ELEMENTS(fds), &error)) {
+	else if (binary->kernel_path && kernel_takes_modules(refresher))
+		refresh_job_leave_profile_to_kernel(job);
+	if (!child_start(&refresher->child, REFRESH_COMMAND, job, fds,
+			 binary->fd < 0 ? 0 : G_N_ELEMENTS(fds), &error)) {
 		set_problem(&build->profile, error->message);
 		build->profile.io_failed = true;
 		refresher->figures.failures++;

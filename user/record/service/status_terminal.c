@@ -18,7 +18,8 @@ void status_show_start(const struct status *status)
 	const struct sampler *sampler = status->sampler;
 
 	tell(&log_listener, sampler->is_fallback ? LEVEL_WARNING : LEVEL_INFO,
-	     "recording into %s with the %ssource %s%s%s.", status->directory,
+	     "recording %sinto %s with the %ssource %s%s%s.",
+	     sampler->ops->counts_kernel ? "the kernel " : "", status->directory,
 	     sampler->is_fallback ? "poorer " : "", source_name(sampler->ops->source),
 	     sampler->reason ? ": " : "", sampler->reason ?: "");
 	if (status->listen)
@@ -60,7 +61,9 @@ void status_show_problems(const struct status *status)
 
 	for (size_t i = 0; i < ranked->len; i++) {
 		const struct recorded_build *build = ranked->pdata[i];
-		double notable = build->is_program ? NOTABLE_PROGRAM_SHARE : NOTABLE_LIBRARY_SHARE;
+		double notable = build->is_program || status->sampler->ops->counts_kernel
+					 ? NOTABLE_PROGRAM_SHARE
+					 : NOTABLE_LIBRARY_SHARE;
 
 		/* A full disk has been reported, and the next refresh mends this. */
 		if (build->profile.io_failed && status->builds->save_failures)
@@ -131,6 +134,9 @@ static void show_wrapper(const struct status *status, const GPtrArray *ranked)
 {
 	g_autofree char *word = shell_word(status->directory);
 
+	/* Kbuild knows which of its files must not get a profile. */
+	if (status->sampler->ops->counts_kernel)
+		return;
 	ptr_array_for_each(const struct recorded_build, build, ranked) {
 		if (status->service->gives_no_advice || !build->profile.use_flag ||
 		    build->profile.is_for_tool || build_table_is_incidental(status->builds, build))

@@ -13,6 +13,7 @@ struct target_options {
 	const char *unit;
 	const char *exe;
 	bool all;	/* -a, which they override */
+	bool kernel;	/* its code is counted instead of theirs: while they run, or else always */
 	char **command; /* NULL if there is none */
 	bool repeats_command;
 };
@@ -21,7 +22,7 @@ struct target_options {
 static inline bool target_is_attached(const struct target_options *options)
 {
 	return options->pids->len || options->cgroup || options->unit || options->exe ||
-	       options->all;
+	       options->all || options->kernel;
 }
 
 static inline enum target_kind target_kind_of(const struct target_options *options)
@@ -30,5 +31,7 @@ static inline enum target_kind target_kind_of(const struct target_options *optio
 		return TARGET_CGROUP;
 	if (options->exe)
 		return TARGET_PROGRAM;
+	if (options->kernel && !options->pids->len)
+		return TARGET_MACHINE;
 	return options->all && !options->pids->len ? TARGET_NAMESPACE : TARGET_FAMILY;
 }

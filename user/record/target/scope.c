@@ -61,11 +61,15 @@ static void add_cgroup_and_above(GHashTable *names, const char *directory)
 
 struct scope *scope_create(const struct targets *targets)
 {
-	struct scope scope = { string_set_create(), string_set_create() };
+	/* Containers that share a directory have the same pids and paths for different things. */
+	struct scope scope = { targets->options->kernel
+				       ? g_strdup("kernel")
+				       : g_strdup_printf("%u", procfs_pid_namespace()),
+			       string_set_create(), string_set_create() };
 	const struct cgroup_target *cgroup = targets->cgroup;
 
 	g_hash_table_add(scope.enclosing, g_strdup(SCOPE_EVERYTHING));
-	if (target_kind_of(targets->options) == TARGET_NAMESPACE)
+	if (target_kind_of(targets->options) >= TARGET_NAMESPACE)
 		g_hash_table_add(scope.own, g_strdup(SCOPE_EVERYTHING));
 	array_for_each(const pid_t, pid, targets->pids)
 		add_family_of(scope.own, *pid);
@@ -90,6 +94,7 @@ void scope_destroy(struct scope *scope)
 {
 	if (!scope)
 		return;
+	g_free(scope->realm);
 	g_hash_table_unref(scope->own);
 	g_hash_table_unref(scope->enclosing);
 	g_free(scope);

@@ -10,6 +10,7 @@
 #define SCOPE_EVERYTHING "all"
 
 struct scope {
+	char *realm;	       /* scopes of different realms never count the same code */
 	GHashTable *own;       /* the names of the sets that are recorded */
 	GHashTable *enclosing; /* of sets that are known to hold those, even while they are empty */
 };
