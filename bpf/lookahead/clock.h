@@ -27,6 +27,9 @@
 
 #define NS_PER_S 1000000000ULL
 
+/* The platform supplies it: the monotonic clock, or the time of day. */
+INLINE __u64 platform_clock_ns(bool is_monotonic);
+
 /* For a line of the time page that has just been copied in. */
 INLINE void clock_withhold_counter(struct machine *m, struct data_line *line, __u64 start)
 {

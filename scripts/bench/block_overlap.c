@@ -61,11 +61,12 @@ static void mark_blocks(GArray *sites, const struct binary *binary)
 				     instruction_end(&last) != site->elf_vaddr;
 		if (!segments_find_offset(binary->segments, site->elf_vaddr, &offset) ||
 		    binary_read(binary, offset, bytes, sizeof(bytes)) ||
-		    !arch_x86_64.decode(bytes, sizeof(bytes), site->elf_vaddr, &last))
+		    !binary->arch->decode(bytes, sizeof(bytes), site->elf_vaddr, &last))
 			errx(EXIT_FAILURE, "no instruction at %lx", site->elf_vaddr);
 		site->kind = last.kind;
 		/* Callgrind counts each round, but the block runs only as often as it is left. */
-		if (repeats(bytes, last.size) && site + 1 < (struct site *)sites->data + sites->len)
+		if (binary->arch == &arch_x86_64 && repeats(bytes, last.size) &&
+		    site + 1 < (struct site *)sites->data + sites->len)
 			site->exact = MIN(site->exact, site[1].exact);
 		site->starts_block |= site->exact != last_count;
 		last_count = site->exact;
@@ -219,6 +220,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		errx(2, "usage: block_overlap BINARY EXACT <COUNTS");
 	must(binary_open, argv[1], &binary);
+	must(binary_check_arch, binary);
 
 	g_autoptr(GArray) sites = read_sites(argv[2], binary);
 	auto_ptr(flow) flow = read_runs();

@@ -3,6 +3,7 @@
 
 load ../lib/common
 load results
+load walks
 
 setup_file() {
 	local name
@@ -16,23 +17,6 @@ setup_file() {
 	play_scenarios "$BATS_TEST_DIRNAME/lookahead_scenarios" --append "tsc=reliable clocksource=tsc"
 }
 
-# arrivals PROGRAM FUNCTION [FROM]: how many counted branches lead to the start of the function.
-arrivals() {
-	local address
-	address=$(nm "$PROGRAMS/$1" | sed -n "s/^0*\([0-9a-f]*\) [tT] $2\$/\1/p")
-	"$TEST_TOOLS/dump_counts" --vaddr out | awk -v to="$address" -v from="${3-}" '
-		$1 == "edge" && $3 "" == to && (from == "" || $2 == from) { sum += $5 + $6 }
-		END { print sum + 0 }'
-}
-
-# The program calls often() and seldom() in the ratio of 17 to 3. The bounds allow for chance.
-calls_have_their_known_odds() {
-	local often seldom
-	often=$(arrivals biased often) seldom=$(arrivals biased seldom)
-	echo "often $often, seldom $seldom"
-	((seldom > 0 && often > 3 * seldom && often < 11 * seldom))
-}
-
 @test "auto takes look-ahead, which counts a running process's branches at their known odds" {
 	judge attached exited_with 0
 	judge attached status_is '.source == "lookahead" and .depth == 32'
@@ -40,34 +24,15 @@ calls_have_their_known_odds() {
 	judge attached calls_have_their_known_odds
 }
 
-# The limits are 1,000,000 instructions and 512 bytes.
-leaves_a_margin() {
-	local instructions bytes
-	read -r instructions _ bytes _ <log
-	((instructions > 0 && instructions <= 250000 && bytes > 0 && bytes <= 480))
-}
-
 @test "the verifier has three quarters of its instructions and a frame of stack to spare" {
 	judge margin exited_with 0
 	judge margin leaves_a_margin
-}
-
-time_was_always_sane() {
-	local sane absurd
-	sane=$(arrivals clocks time_is_sane) absurd=$(arrivals clocks time_is_absurd)
-	echo "sane $sane, absurd $absurd"
-	((sane > 0 && absurd == 0))
 }
 
 @test "walks return from the vDSO with the kernel's time" {
 	judge clocks exited_with 0
 	judge clocks status_is '.walks.ended | .full_depth > 0.8 * add and .system_call == 0'
 	judge clocks time_was_always_sane
-}
-
-# That walks did read the ordinary page shows that the watchpoint sees them.
-only_ordinary_memory_was_read() {
-	grep -Ex '[1-9][0-9]* 0' log
 }
 
 @test "device memory that a target maps during the recording is never read" {

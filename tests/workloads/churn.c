@@ -18,8 +18,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PAGE 4096
+#define PAGE getpagesize()
 #define PAGES 8
+#define ADDITIONS 800
 
 static atomic_ulong rounds;
 static time_t deadline;
@@ -68,24 +69,44 @@ static void remap_data(void)
 	munmap(pages, PAGES * PAGE);
 }
 
-/* Each page has other code than the last one at its address. */
-static void generate_code(void)
+/* Writes a function that makes ADDITIONS additions, as many times as its argument says. */
+#ifdef __aarch64__
+static void write_loop(unsigned char *code)
+{
+	uint32_t *words = (uint32_t *)code;
+
+	for (int i = 0; i < ADDITIONS; i++)
+		*words++ = 0x11000021 | random() % 4096 << 10; /* add w1, w1, #constant */
+	*words++ = 0x71000400;				       /* subs w0, w0, #1 */
+	*words++ = 0x54000001 | (0x7ffff - ADDITIONS) << 5;    /* b.ne start */
+	*words++ = 0xd65f03c0;				       /* ret */
+	__builtin___clear_cache((char *)code, (char *)words);
+}
+#else
+static void write_loop(unsigned char *code)
 {
 	static const unsigned char loop_end[] = { 0xff, 0xcf, /* dec %edi */
 						  0x0f, 0x85, 0x58,
 						  0xf0, 0xff, 0xff, /* jnz start */
 						  0xc3 };
 	enum {
-		ADDITIONS = 800,
 		ADDITION_BYTES = 5
 	};
-	unsigned char *code = map_pages(PROT_READ | PROT_WRITE | PROT_EXEC);
 
 	for (int i = 0; i < ADDITIONS; i++) {
 		code[i * ADDITION_BYTES] = 0x05; /* add $constant, %eax */
 		memcpy(&code[i * ADDITION_BYTES + 1], &(long){ random() }, 4);
 	}
 	memcpy(&code[ADDITIONS * ADDITION_BYTES], loop_end, sizeof(loop_end));
+}
+#endif
+
+/* Each page has other code than the last one at its address. */
+static void generate_code(void)
+{
+	unsigned char *code = map_pages(PROT_READ | PROT_WRITE | PROT_EXEC);
+
+	write_loop(code);
 	((void (*)(int))code)(20000);
 	replay_call((uintptr_t)generate_code, (uintptr_t)code);
 	munmap(code, PAGES * PAGE);

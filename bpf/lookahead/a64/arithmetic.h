@@ -66,7 +66,7 @@ INLINE int checksum(struct machine *m, __u32 word)
 		return WALK_UNSUPPORTED_INSTRUCTION;
 	crc.bits ^= data.bits;
 	NO_UNROLL
-	for (__u32 byte = 0; byte < size; byte++)
+	for (__u32 byte = 0; byte < 8 && bit(byte_mask(size), byte); byte++)
 		crc.bits = crc_add_byte(crc.bits,
 					bit(word, 12) ? CRC32C_POLYNOMIAL : CRC32_POLYNOMIAL);
 	return general_write(m, rd(word),

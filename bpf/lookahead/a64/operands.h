@@ -179,7 +179,7 @@ INLINE int vector_fill(struct machine *m, __u32 lane, struct value element, __u3
 /* For floating point and Advanced SIMD without a rule. Those change nothing else. */
 INLINE int vector_forget(struct machine *m, __u32 word)
 {
-	return vector_copy(m, vector_lane(rd(word)), LANE_UNKNOWN, 16);
+	return vector_copy(m, vector_lane(rd(word)), LANE_UNKNOWN, VECTOR_BYTES);
 }
 
 /* All flags are unknown if `unknown` is not 0. */

@@ -73,13 +73,18 @@ INLINE void bench_join_halves(struct machine *m)
 	bench_move(m, OPERAND_A + 1, OPERAND_B);
 }
 
-GLOBAL __u64 elements_multiply(__u64 a, __u64 b, __u32 size_log2)
+INLINE __u64 elements_multiply(__u64 a, __u64 b, __u32 size_log2)
 {
 	__u32 size = 1U << (size_log2 & 3);
 	__u64 products = 0;
 
-	for (__u32 byte = 0; byte < 8; byte += size)
-		products |= ((a >> 8 * byte) * (b >> 8 * byte) & size_mask(size)) << 8 * byte;
+	/* Larger elements are done several times over. The verifier wants a fixed number of rounds.
+	 */
+	for (__u32 i = 0; i < 8; i++) {
+		__u32 shift = 8 * (i & -size);
+
+		products |= ((a >> shift) * (b >> shift) & size_mask(size)) << shift;
+	}
 	return products;
 }
 

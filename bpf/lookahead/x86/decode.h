@@ -11,7 +11,7 @@
 /* The decoder may read this far, but only the instruction's own bytes count. */
 #define DECODE_READ_BYTES 40
 
-/* The one thing that this decoder needs beyond platform.h. */
+/* The platform supplies it. */
 INLINE const struct form_table *platform_form_table(void);
 
 /* What has been read of an instruction so far. */

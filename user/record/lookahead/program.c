@@ -9,18 +9,6 @@
 #include "record/lookahead/processor.h"
 #include "record/target/bpf_object.h"
 
-/* Generous: ordinary code takes a branch every five to fifteen steps. */
-#define STEPS_PER_BRANCH 48
-#define FEWEST_STEPS 1024
-
-struct walk_limits lookahead_limits(struct walk_limits chosen)
-{
-	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
-	chosen.steps = chosen.steps ?: MAX(chosen.depth * STEPS_PER_BRANCH, FEWEST_STEPS);
-	chosen.time_ns = chosen.time_ns ?: LOOKAHEAD_DEFAULT_TIME_NS;
-	return chosen;
-}
-
 int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct lookahead **result)
 {
 	g_assert(limits->depth && limits->depth <= WALK_MAX_BRANCHES);

@@ -23,8 +23,20 @@ struct lookahead {
 	struct walk_statistics *statistics; /* by CPU */
 };
 
+/* Generous: ordinary code takes a branch every five to fifteen steps. */
+#define LOOKAHEAD_STEPS_PER_BRANCH 48
+#define LOOKAHEAD_FEWEST_STEPS 1024
+
 /* `chosen`, with defaults in place of its zeros. */
-struct walk_limits lookahead_limits(struct walk_limits chosen);
+static inline struct walk_limits lookahead_limits(struct walk_limits chosen)
+{
+	chosen.depth = chosen.depth ?: LOOKAHEAD_DEFAULT_DEPTH;
+	chosen.steps =
+		chosen.steps
+			?: MAX(chosen.depth * LOOKAHEAD_STEPS_PER_BRANCH, LOOKAHEAD_FEWEST_STEPS);
+	chosen.time_ns = chosen.time_ns ?: LOOKAHEAD_DEFAULT_TIME_NS;
+	return chosen;
+}
 
 /* Setting up takes privilege: create, load the skeleton, then connect. The rest takes none. */
 int lookahead_create(const struct walk_limits *limits, uint32_t cpus, struct lookahead **lookahead);
