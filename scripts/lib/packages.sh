@@ -18,12 +18,13 @@ packages_in() {
 			chromium-driver yq zsh systemd ca-certificates redis-server ccache automake libtool \
 			qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
 		;;
-	slow) echo qemu-system-arm mmdebstrap clang-14 clang-16 clang-22 openssl tcl libfdt-dev libpixman-1-dev ;;
+	drivers) echo libfdt-dev libpixman-1-dev libcap-ng-dev libattr1-dev libjemalloc-dev ;;
+	slow) echo "$(packages_in drivers)" qemu-system-arm mmdebstrap clang-14 clang-16 clang-22 openssl tcl ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
 	servers) echo redis-server nginx-light wrk memcached libmemcached-tools ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
 	*)
-		echo "there is no package list '$1'; choose build, quick, test, slow, programs, servers or lint" >&2
+		echo "there is no package list '$1'; choose build, quick, test, drivers, slow, programs, servers or lint" >&2
 		return 1
 		;;
 	esac

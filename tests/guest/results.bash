@@ -4,13 +4,14 @@
 KERNELS=(6.1 6.12)
 
 # play_scenarios SCRIPT [OPTION...]: runs the script under each kernel, side by side, from setup_file.
-# The options are those of tests/guest/run.
+# The options are those of tests/guest/run. A guest without an emulated PMU can load the replay PMU.
 play_scenarios() {
-	local script=$1 kernel guests=() guest status=0
+	local script=$1 kernel guests=() guest status=0 replay=(--pmu)
 	shift
 
+	[[ $* != *--pmu-model* ]] || replay=()
 	for kernel in "${KERNELS[@]}"; do
-		RESULTS=$BATS_FILE_TMPDIR/$kernel "$SPGO_ROOT/tests/guest/run" --pmu --timeout 900 \
+		RESULTS=$BATS_FILE_TMPDIR/$kernel "$SPGO_ROOT/tests/guest/run" "${replay[@]}" --timeout 900 \
 			--share "$BATS_FILE_TMPDIR/$kernel" "$@" "$kernel" "$script" &
 		guests+=($!)
 	done
