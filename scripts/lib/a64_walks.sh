@@ -7,6 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/sysroot.sh"
 # Armv8.2, as most Arm servers have it; and one with signed pointers, BTI and SVE of 256 bits.
 # The emulator's own way to sign is much faster than the architecture's.
 A64_OLDER_CPU=neoverse-n1
+# shellcheck disable=SC2034 # for the callers
 A64_NEWER_CPU=max,sve-max-vq=2,sme=off,pauth-impdef=on
 
 # a64_check_walks LIBRARY SYSROOT CPU OPTIONS COMMAND...: runs COMMAND with a64_check_walks.so, whose
