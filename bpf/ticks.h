@@ -24,11 +24,14 @@ struct bpf_perf_event_data_kern {
 #define THROTTLED_PER_REQUEST (8ULL * PARTS_OF_A_SAMPLE)
 
 /*
- * The samples that would have come in the rest of the kernel's tick, at the pace of the last two.
- * Where those lie a tick apart or more, the event is taken to miss half a tick.
+ * The samples that would have come in the rest of the kernel's tick, at the pace of those that came
+ * in it. Where samples lie a tick apart or more, the event is taken to miss half a tick.
  */
-INLINE __u64 withheld_parts(__u64 gap_ns, __u64 samples_in_tick)
+INLINE __u64 withheld_parts(const struct target_tally *tally, __u64 now_ns)
 {
+	__u64 samples_in_tick = tally->interrupts + 1;
+	__u64 gap_ns = tally->interrupts ? (now_ns - tally->first_tick_ns) / tally->interrupts
+					 : now_ns - tally->last_tick_ns;
 	__u64 due = (__u64)target_config.tick_ns * PARTS_OF_A_SAMPLE / (gap_ns | 1);
 	__u64 taken = samples_in_tick * PARTS_OF_A_SAMPLE;
 
@@ -49,7 +52,7 @@ static __noinline int tally_tick(const struct bpf_perf_event_data_kern *context,
 	__u64 now_ns = bpf_ktime_get_ns(), before = tally->throttled;
 
 	if (interrupts == MAX_INTERRUPTS) {
-		__u64 parts = withheld_parts(now_ns - tally->last_tick_ns, tally->interrupts + 1);
+		__u64 parts = withheld_parts(tally, now_ns);
 
 		if (pid)
 			tally->throttled += parts;
@@ -59,6 +62,8 @@ static __noinline int tally_tick(const struct bpf_perf_event_data_kern *context,
 			request_drain();
 		interrupts = 0;
 	}
+	if (interrupts == 1)
+		tally->first_tick_ns = now_ns;
 	tally->interrupts = interrupts;
 	tally->last_tick_ns = now_ns;
 	tally->outsider_ticks += !pid;

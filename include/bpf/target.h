@@ -54,5 +54,6 @@ struct target_tally {
 	__u64 outsider_throttled;
 	/* At the last tick of the sampling event. */
 	__u64 last_tick_ns;
-	__u64 interrupts;
+	__u64 interrupts;    /* since the kernel's own last tick */
+	__u64 first_tick_ns; /* of those */
 };

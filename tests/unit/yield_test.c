@@ -16,6 +16,8 @@ struct drained {
 	uint64_t good;
 	uint64_t empty;
 	uint64_t in_kernel;
+	uint64_t events;
+	uint64_t outsiders;
 };
 
 static struct recording on_counter(uint64_t period)
@@ -34,6 +36,8 @@ static bool fails(struct recording *recording, struct drained drained)
 	struct totals *totals = &recording->totals;
 
 	totals->counted_ns += drained.counted_ms * NS_PER_MS;
+	totals->counted_events += drained.events;
+	totals->outsider_ticks += drained.outsiders;
 	totals->samples += drained.good + drained.empty + drained.in_kernel;
 	totals->lost[LOSS_EMPTY_STACK] += drained.empty;
 	totals->elsewhere[ELSEWHERE_KERNEL] += drained.in_kernel;
@@ -47,6 +51,7 @@ static bool fails(struct recording *recording, struct drained drained)
 static void a_counter_fails_whenever_busy_targets_give_no_branch(void **state)
 {
 	static const struct drained faults[] = { { 1100 },
+						 { 1100, .events = 1000000000 },
 						 { 1100, .empty = 500 },
 						 { 1100, .in_kernel = 500 } };
 
@@ -65,9 +70,12 @@ static void an_idle_target_slow_code_or_a_long_period_is_no_failure(void **state
 
 	for (int drain = 0; drain < 100; drain++) {
 		assert_false(fails(&usual, (struct drained){ 0 }));
-		assert_false(fails(&seldom, (struct drained){ 10000 }));
+		assert_false(fails(&seldom, (struct drained){ 10000, .events = 3000000000 }));
+		assert_false(fails(&usual, (struct drained){ 10000, .events = 1000 }));
 	}
-	assert_false(fails(&usual, (struct drained){ 10000, 1 }));
+	assert_false(fails(&usual, (struct drained){ 10000, .empty = 1 }));
+	assert_false(
+		fails(&usual, (struct drained){ 10000, .events = 1000000000, .outsiders = 2000 }));
 }
 
 static void walks_fail_only_if_they_have_never_worked(void **state)

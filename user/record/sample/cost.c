@@ -137,12 +137,11 @@ static bool measure(int event_fd, struct switch_cost *cost)
 
 bool switch_cost_measure(const struct perf_event_attr *attr, struct switch_cost *cost)
 {
-	struct perf_event_attr silent = *attr;
+	struct perf_event_attr silent = brief_event(*attr, NEVER_DUE_PERIOD);
 	auto_visit struct visit visit = { 0 };
 	int cpu = sched_getcpu();
 	cpu_set_t one;
 
-	silent.sample_period = NEVER_DUE_PERIOD;
 	CPU_ZERO(&one);
 	CPU_SET(cpu, &one);
 

@@ -9,6 +9,17 @@
 #define INTERRUPT_COST_PERIOD 100003
 
 /*
+ * A brief event's attributes, for a measurement or a trial. It goes before other tools' events,
+ * since one on a thread would never get its turn beside those on whole CPUs.
+ */
+static inline struct perf_event_attr brief_event(struct perf_event_attr attr, uint64_t period)
+{
+	attr.sample_period = period;
+	attr.pinned = true;
+	return attr;
+}
+
+/*
  * Measures an interrupt on the calling thread. `event_fd` is a disabled event of that period. No
  * clock of the kernel's sees this cost, most of which, in a VM, is the hypervisor's.
  */

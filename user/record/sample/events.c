@@ -250,14 +250,20 @@ static double take_running_share(struct event *event)
 	return share > 1 - LEAST_MULTIPLEXED_SHARE ? 1 : share;
 }
 
-void events_take_running_shares(struct events *events, double *shares, uint32_t cpus)
+uint64_t events_take_running_shares(struct events *events, double *shares, uint32_t cpus)
 {
+	uint64_t counted = 0;
+
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
 		shares[cpu] = events->sampler->on_timer;
 	array_for_each(struct event, event, events->samplers) {
+		uint64_t before = event->last.count;
+
 		if (!events->sampler->on_timer && (uint32_t)event->cpu < cpus)
 			shares[event->cpu] = take_running_share(event);
+		counted += event->last.count - before;
 	}
+	return counted;
 }
 
 bool events_are_enabled(const struct events *events)

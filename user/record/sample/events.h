@@ -30,8 +30,9 @@ unsigned int events_cpus(const struct events *events);
 /*
  * By CPU, for what share of its enabled time since the last call the sampling event had a counter.
  * The kernel lets events take turns when there are too many, or their branch filters differ.
+ * Returns how much the counters have counted meanwhile.
  */
-void events_take_running_shares(struct events *events, double *shares, uint32_t cpus);
+uint64_t events_take_running_shares(struct events *events, double *shares, uint32_t cpus);
 
 /* Whether the sampling events are, at this moment. */
 bool events_are_enabled(const struct events *events);

@@ -147,7 +147,8 @@ static uint64_t read_shortfall(struct meter *meter, struct pace pace, GArray *ta
 {
 	g_autofree double *running_shares = g_new(double, meter->cpus);
 
-	events_take_running_shares(meter->events, running_shares, meter->cpus);
+	totals->counted_events +=
+		events_take_running_shares(meter->events, running_shares, meter->cpus);
 	meter->throttled_share = 0;
 	for (uint32_t cpu = 0; cpu < MIN(meter->cpus, tallies->len); cpu++)
 		meter->throttled_samples += read_cpu(
@@ -188,6 +189,7 @@ uint64_t meter_read(struct meter *meter, struct pace pace, const struct table_he
 	add_counted_time(meter, &now);
 	totals->counted_ns += meter->counted_ns;
 	meter->counted_ns = 0;
+	totals->outsider_ticks += outsider_ticks;
 	totals->target_cpu_ns += target_ticks * timer_ns;
 	totals->sampling_ns += header->busy_ns + header->samples * sampler->interrupt_ns;
 	totals->outsider_ns += (outsider_ticks + outsider_clock_ticks) * sampler->interrupt_ns;

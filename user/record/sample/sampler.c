@@ -33,12 +33,12 @@ static bool explain_denied_event(int result, GError **error)
 static bool try_events(struct sampler *sampler, GError **error)
 {
 	for (size_t i = 0; i < sampler_sampling_events(sampler); i++) {
-		struct perf_event_attr attr = sampler->events[i].attr;
+		struct perf_event_attr attr =
+			brief_event(sampler->events[i].attr, INTERRUPT_COST_PERIOD);
 		auto_visit struct visit visit = { 0 };
 
 		if (!sampler_visit_event(sampler, i, &visit))
 			continue;
-		attr.sample_period = INTERRUPT_COST_PERIOD;
 
 		auto_fd int fd = perf_event_open(&attr, 0, -1);
 

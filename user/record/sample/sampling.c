@@ -137,7 +137,7 @@ bool sampling_move_on(struct sampling *sampling, GError **error)
 		    source_name(next->ops->source));
 	sampling->earlier_branches = sampling_branches(sampling);
 	sampling->sampler = next;
-	sampling->yield = (struct yield){ sampling->totals };
+	sampling->yield = yield_begin(&sampling->totals);
 	next->reason = g_steal_pointer(&sampling->failure);
 	if (next->ops->take_over)
 		next->ops->take_over(next);

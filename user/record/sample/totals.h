@@ -34,6 +34,8 @@ extern const char *const elsewhere_names[ELSEWHERES];
 
 struct totals {
 	uint64_t samples;
+	uint64_t outsider_ticks;
+	uint64_t counted_events; /* by a counter, in all programs */
 	uint64_t entries;
 	uint64_t lost[LOSSES];
 	uint64_t elsewhere[ELSEWHERES]; /* samples */

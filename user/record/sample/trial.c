@@ -5,10 +5,11 @@
 #include "arch/known_loop.h"
 #include "base/clock.h"
 #include "bpf/target.h"
+#include "record/sample/cost.h"
 #include "record/sample/file_table.h"
 #include "record/target/bpf_object.h"
 
-/* A sound source passes in the first round. The others are for a counter that has to be shared. */
+/* A sound source passes in the first round. The others are for a rare event. */
 #define ROUNDS 50
 #define ROUND_NS NS_PER_MS
 #define TIMER_PERIOD_NS 500009
@@ -42,10 +43,8 @@ static bool try_event(const struct sampler *sampler, const struct broker_event *
 		      bool *is_silent, GError **error)
 {
 	struct outcome outcome = { .wants_branch = sampler->ops->source != SOURCE_IP };
-	struct perf_event_attr attr = event->attr;
-
-	attr.sample_period = sampler->on_timer ? TIMER_PERIOD_NS : COUNTER_PERIOD;
-
+	struct perf_event_attr attr =
+		brief_event(event->attr, sampler->on_timer ? TIMER_PERIOD_NS : COUNTER_PERIOD);
 	auto_fd int fd = perf_event_open(&attr, 0, -1);
 
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, event->program_fd) < 0)
