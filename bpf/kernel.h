@@ -1,6 +1,7 @@
 /*
  * The few kernel types that the programs read. CO-RE fixes the offsets at load time, so nothing
  * here depends on the kernel that builds it. A name with ___ is another release's form of a type.
+ * Each name costs the start a search of the kernel's types, so forms share one where they can.
  */
 #pragma once
 
@@ -28,16 +29,13 @@ typedef struct {
 	long long counter;
 } CO_RE atomic64_t;
 
-struct rw_semaphore {
-	atomic64_t count;
-} CO_RE;
-
 struct rwbase_rt {
 	atomic_t readers;
 } CO_RE;
 
-struct rw_semaphore___realtime {
-	struct rwbase_rt rwbase;
+struct rw_semaphore {
+	atomic64_t count;
+	struct rwbase_rt rwbase; /* in its place, on a real-time kernel */
 } CO_RE;
 
 /* Processes */
@@ -193,13 +191,7 @@ struct vm_area_struct {
 	struct file *vm_file;
 	const struct vm_operations_struct *vm_ops;
 	void *vm_private_data;
-} CO_RE;
-
-struct vm_area_struct___6_4 {
-	bool detached;
-} CO_RE;
-
-struct vm_area_struct___6_15 {
+	bool detached; /* from Linux 6.4, until the next field replaced it in 6.15 */
 	struct {
 		atomic_t refs;
 	} CO_RE vm_refcnt;

@@ -147,11 +147,9 @@ GLOBAL int mappings_read(struct mappings *mappings, __u64 address)
 
 INLINE bool is_write_locked(const struct rw_semaphore *lock)
 {
-	const struct rw_semaphore___realtime *realtime = (void *)lock;
-
 	/* A writer takes the sign bit away: see kernel/locking/rwbase_rt.c. */
-	if (bpf_core_field_exists(realtime->rwbase))
-		return BPF_CORE_READ(realtime, rwbase.readers.counter) >= 0;
+	if (bpf_core_field_exists(lock->rwbase))
+		return BPF_CORE_READ(lock, rwbase.readers.counter) >= 0;
 	return BPF_CORE_READ(lock, count.counter) & RWSEM_WRITER_LOCKED;
 }
 
@@ -178,11 +176,11 @@ INLINE bool is_being_replaced(const struct mappings *mappings)
 {
 	const __u8 *vma = (const __u8 *)mappings->vma;
 
-	if (bpf_core_field_exists(struct vm_area_struct___6_15, vm_refcnt))
-		return !*(const __u32 *)&vma[bpf_core_field_offset(struct vm_area_struct___6_15,
-								   vm_refcnt)];
-	if (bpf_core_field_exists(struct vm_area_struct___6_4, detached))
-		return vma[bpf_core_field_offset(struct vm_area_struct___6_4, detached)];
+	if (bpf_core_field_exists(struct vm_area_struct, vm_refcnt))
+		return !*(const __u32 *)(vma +
+					 bpf_core_field_offset(struct vm_area_struct, vm_refcnt));
+	if (bpf_core_field_exists(struct vm_area_struct, detached))
+		return vma[bpf_core_field_offset(struct vm_area_struct, detached)];
 	return false;
 }
 
