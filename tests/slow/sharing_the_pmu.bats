@@ -5,10 +5,15 @@
 load ../lib/common
 load ../guest/results
 
-setup_file() {
+setup() {
 	LUA=$(lua_build_clang)
 	export LUA
-	play_scenarios "$BATS_TEST_DIRNAME/sharing_the_pmu_scenarios" --pmu-model skylake --timeout 3600
+}
+
+# play SCENARIO [KERNEL]: by default under both kernels.
+play() {
+	(($# == 1)) || KERNELS=("$2")
+	SCENARIO=$1 play_scenarios "$BATS_TEST_DIRNAME/sharing_the_pmu_scenarios" --pmu-model skylake --timeout 3600
 }
 
 # weights_make_up_for REASON: by the stored periods, the samples stand for all taken branches. The
@@ -25,21 +30,28 @@ weights_make_up_for() {
 }
 
 @test "a throttled counter's loss is counted and made up for, and its period grows" {
+	play throttled
 	judge throttled weights_make_up_for throttled
 	judge throttled status_is '.period > 1009'
 	judge throttled log_has 'perf_event_max_sample_rate allows only 1000'
 }
 
 @test "beside more events than there are counters, lbr starts, and its loss is counted and made up for" {
+	play multiplexed
 	judge multiplexed weights_make_up_for multiplexed
 }
 
 @test "the driver's work at each switch is charged, and windows keep it down without a loss" {
+	play switches
 	judge switches exited_with 0
 	judge switches status_is '.switch_cpu_seconds > 0 and .enabled_share < 1'
 	judge switches status_is '.lost.multiplexed <= .samples / 10'
+	# The timer beside the counter costs more than this budget has for outsiders, at any period.
+	judge switches status_is '.period < 250e6'
 }
 
+# Linux 6.12 did not yet apply that limit to them.
 @test "a low kernel.perf_event_max_stack does not shorten the branch stacks" {
-	judge short-call-chains status_is '.branches / .samples > 0.9 * .depth'
+	play short_call_chains newest
+	judge short_call_chains status_is '.branches / .samples > 0.9 * .depth'
 }

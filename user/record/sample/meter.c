@@ -192,11 +192,13 @@ uint64_t meter_read(struct meter *meter, struct pace pace, const struct table_he
 	totals->outsider_ticks += outsider_ticks;
 	totals->target_cpu_ns += target_ticks * timer_ns;
 	totals->sampling_ns += header->busy_ns + header->samples * sampler->interrupt_ns;
-	totals->outsider_ns += (outsider_ticks + outsider_clock_ticks) * sampler->interrupt_ns;
+	totals->outsider_ns += outsider_ticks * sampler->interrupt_ns;
 	totals->switching_ns +=
 		(unsigned __int128)switches * sampler->switch_ns * enabled_ns / MAX(elapsed_ns, 1);
-	totals->upkeep_ns +=
-		now.following_ns - before.following_ns + clock_ticks * sampler->interrupt_ns;
+	/* No period makes the clock cheaper, so its ticks must not pass for the sampling event's.
+	 */
+	totals->upkeep_ns += now.following_ns - before.following_ns +
+			     (clock_ticks + outsider_clock_ticks) * sampler->interrupt_ns;
 	totals->idle_ns += (all_ticks - MIN(all_ticks, busy_ticks)) * sampler->interrupt_ns;
 	return target_ticks * timer_ns;
 }
