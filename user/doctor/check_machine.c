@@ -220,7 +220,8 @@ static void check_cost(struct diagnosis *diagnosis, const struct sampler *sample
 	const struct json_member members[] = {
 		{ "switch_ns", is_known ? json_count(cost.added_ns) : json_null() },
 		{ "plain_switch_ns", is_known ? json_count(cost.plain_ns) : json_null() },
-		{ "interrupt_ns", json_count(sampler->interrupt_ns) },
+		{ "interrupt_ns",
+		  sampler->is_interrupt_assumed ? json_null() : json_count(sampler->interrupt_ns) },
 		{ "sample_ns", json_null() },
 		{ 0 },
 	};
@@ -229,8 +230,9 @@ static void check_cost(struct diagnosis *diagnosis, const struct sampler *sample
 	if (is_known)
 		diagnosis_add(diagnosis, "cost", FINDING_OK,
 			      "Its event adds %.2f µs to a context switch of %.2f µs, and its "
-			      "interrupt takes %.1f µs.",
+			      "interrupt %s %.1f µs.",
 			      (double)cost.added_ns / NS_PER_US, (double)cost.plain_ns / NS_PER_US,
+			      sampler->is_interrupt_assumed ? "is assumed to take" : "takes",
 			      (double)sampler->interrupt_ns / NS_PER_US);
 	else
 		diagnosis_add(diagnosis, "cost", FINDING_WARNING,

@@ -12,16 +12,14 @@
 #include "record/sample/visit.h"
 
 #define GAPS 31
-#define USUAL_SPIN_NS (8 * NS_PER_MS)
+/* Enough for half of them even if the kernel allows only 100 samples a second. */
+#define LONGEST_SPIN_NS (160 * NS_PER_MS)
 #define SHORTEST_GAP_NS 500
 
 #define ROUND_TRIPS 12
 #define TRIES 41
 #define NEVER_DUE_PERIOD (1U << 30)
 #define LEAST_COST_NS 200
-
-/* For either, if unmeasured. A switch has Intel's drivers clear 96 registers, up to Ice Lake. */
-#define ASSUMED_COST_NS (5 * NS_PER_US)
 
 uint32_t kernel_tick_ns(void)
 {
@@ -50,15 +48,13 @@ uint64_t interrupt_cost_ns(int event_fd)
 {
 	uint64_t gaps[GAPS];
 	size_t count = 0;
-	uint64_t spin_ns =
-		MAX(USUAL_SPIN_NS, (uint64_t)(GAPS * NS_PER_SECOND / most_samples_per_second()));
 
 	ioctl(event_fd, PERF_EVENT_IOC_ENABLE, 0);
 
 	uint64_t start = monotonic_ns();
 	uint64_t shortest_step = UINT64_MAX / 8;
 
-	for (uint64_t last = start; count < GAPS && last - start < spin_ns;) {
+	for (uint64_t last = start; count < GAPS && last - start < LONGEST_SPIN_NS;) {
 		uint64_t step = monotonic_ns() - last;
 
 		shortest_step = MIN(shortest_step, step);
@@ -68,7 +64,7 @@ uint64_t interrupt_cost_ns(int event_fd)
 	}
 	ioctl(event_fd, PERF_EVENT_IOC_DISABLE, 0);
 
-	return count < GAPS / 2 ? ASSUMED_COST_NS : median(gaps, count);
+	return count < GAPS / 2 ? 0 : median(gaps, count);
 }
 
 static void *echo(void *socket)

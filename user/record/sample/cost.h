@@ -5,8 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* In nanoseconds or hardware events: either gives dozens of interrupts in a few milliseconds. */
-#define INTERRUPT_COST_PERIOD 100003
+/* Either gives dozens of interrupts in a few milliseconds. */
+#define INTERRUPT_COST_PERIOD_NS 100003
+#define INTERRUPT_COST_PERIOD_EVENTS 20011
+
+/* For either cost, if unmeasured. A switch has Intel's drivers clear 96 registers, up to Ice Lake.
+ */
+#define ASSUMED_COST_NS 5000
 
 /*
  * A brief event's attributes, for a measurement or a trial. It goes before other tools' events,
@@ -20,8 +25,9 @@ static inline struct perf_event_attr brief_event(struct perf_event_attr attr, ui
 }
 
 /*
- * Measures an interrupt on the calling thread. `event_fd` is a disabled event of that period. No
- * clock of the kernel's sees this cost, most of which, in a VM, is the hypervisor's.
+ * Measures an interrupt on the calling thread. `event_fd` is a disabled event of such a period. No
+ * clock of the kernel's sees this cost, most of which, in a VM, is the hypervisor's. Gives 0 if
+ * too few interrupts come.
  */
 uint64_t interrupt_cost_ns(int event_fd);
 

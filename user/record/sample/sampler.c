@@ -32,9 +32,11 @@ static bool explain_denied_event(int result, GError **error)
 /* Opens each event on ourselves, which shows whether the kernel takes it, and what it costs. */
 static bool try_events(struct sampler *sampler, GError **error)
 {
+	uint64_t period =
+		sampler->on_timer ? INTERRUPT_COST_PERIOD_NS : INTERRUPT_COST_PERIOD_EVENTS;
+
 	for (size_t i = 0; i < sampler_sampling_events(sampler); i++) {
-		struct perf_event_attr attr =
-			brief_event(sampler->events[i].attr, INTERRUPT_COST_PERIOD);
+		struct perf_event_attr attr = brief_event(sampler->events[i].attr, period);
 		auto_visit struct visit visit = { 0 };
 
 		if (!sampler_visit_event(sampler, i, &visit))
@@ -58,6 +60,8 @@ static bool try_events(struct sampler *sampler, GError **error)
 			sampler->switch_ns = MAX(sampler->switch_ns, cost_ns);
 		}
 	}
+	sampler->is_interrupt_assumed = !sampler->interrupt_ns;
+	sampler->interrupt_ns = sampler->interrupt_ns ?: ASSUMED_COST_NS;
 	return true;
 }
 

@@ -23,8 +23,9 @@ struct sampler {
 	uint64_t clock_period_ns; /* of the timer that measures CPU time beside a counter; else 0 */
 
 	uint64_t interrupt_ns; /* what a sample costs the target, apart from the program */
-	uint64_t program_ns;   /* a first guess at the program's share */
-	uint64_t switch_ns;    /* what the enabled events add to a context switch */
+	bool is_interrupt_assumed;
+	uint64_t program_ns; /* a first guess at the program's share */
+	uint64_t switch_ns;  /* what the enabled events add to a context switch */
 	struct bpf_object *object;
 	struct table *table;
 	void *state; /* the source's own */
