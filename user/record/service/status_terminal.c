@@ -160,6 +160,14 @@ void status_show_summary(const struct status *status)
 		log_warning("no samples, so no profile was written.");
 		return;
 	}
+	if (!totals->samples && status->sampling->rate.pace.thinning > 1) {
+		log_warning("no samples, so no profile was written: the target used %.3f s of CPU, "
+			    "and the budget allowed branch hardware for only 1/%u of the time. "
+			    "Record while it is busy, or raise --max-overhead.",
+			    in_seconds(totals->target_cpu_ns),
+			    status->sampling->rate.pace.thinning);
+		return;
+	}
 	if (!totals->samples) {
 		log_warning("no samples, so no profile was written: the target used %.3f s of CPU, "
 			    "little or none of it in its own code. Record while it is busy, or for "
