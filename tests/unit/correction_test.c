@@ -162,7 +162,9 @@ static void only_look_ahead_is_corrected(void **state)
 	const struct weighted_edge expected = { recorded.edge, 70, 5 };
 	g_autoptr(GArray) edges = g_array_append_val(g_array_copy(alone->edges), expected);
 
-	stratum_add(counts_stratum(simulation->counts, SOURCE_LBR, "branches", 1, 1), &recorded);
+	stratum_add(counts_stratum(simulation->counts, SOURCE_LBR, "branches", walks->period,
+				   walks->depth),
+		    &recorded);
 	auto_ptr(weighted_edges) mixed = correct(simulation, CORRECTION_APPLIED);
 
 	weighted_edges_replace(alone, edges);
