@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Choosing the source and its event. sources_scenarios says how each was recorded.
+# Choosing the source and its event. sources_scenarios says how each was recorded. What depends on
+# the PMU's driver, such as hybrid processors, is in tests/slow/drivers.bats.
 
 load ../lib/common
 load ../lib/recording
@@ -54,23 +55,6 @@ profile_names_the_interpreter_loop() {
 	judge auto events_are "pmu=cpu type=4 config=0x20c4 $USER_BRANCHES"
 }
 
-@test "auto passes over a counter that opens and never fires" {
-	judge silent exited_with 0
-	judge silent status_is '.source == "ip" and .samples > 0'
-	judge silent log_has 'lbr cannot work because the event taken-branches opens but never fires'
-}
-
-@test "where only the architectural event fires, lbr counts all branches" {
-	judge raw-event-silent counts_equal "$TRACE"
-	judge raw-event-silent status_is '.event == "branches"'
-	judge raw-event-silent log_has 'the counter of all branches'
-}
-
-@test "lbr is refused if its samples hold no branches" {
-	judge empty-stacks exited_with 125
-	judge empty-stacks log_has 'fires, but its samples hold no branches'
-}
-
 @test "auto moves on when a busy target yields no sample" {
 	judge silent-later exited_with 0
 	judge silent-later log_has 'with the source lbr'
@@ -85,48 +69,9 @@ profile_names_the_interpreter_loop() {
 	judge throttled log_has 'perf_event_max_sample_rate allows only 250'
 }
 
-@test "with a PMU that keeps no records, look-ahead runs on the timer, and opens no counter" {
-	judge counter-unasked exited_with 0
-	judge counter-unasked status_is '.source == "lookahead" and .event == "cpu-clock" and .samples > 0'
-	judge counter-unasked test ! -s events
-}
-
-# The walks start at the traced addresses, but with the replayer's registers, so they go astray.
-@test "with a PMU that keeps no records, -c makes its branch counter trigger look-ahead" {
-	judge counters-only exited_with 0
-	judge counters-only status_is '.source == "lookahead" and .event == "taken-branches"'
-	judge counters-only status_is ".samples == $(grep -c ^stack "$TRACE") and .branches > 0"
-	judge counters-only log_has 'keeps no branch records'
-	judge counters-only grep -q 'config=0x20c4 period=100003 branch_sample_type=0x0 ' events
-}
-
 @test "-e overrides the event" {
 	judge chosen-event counts_equal "$TRACE"
 	judge chosen-event events_are "pmu=cpu type=4 config=0x1c4 $USER_BRANCHES"
-}
-
-# The kernel numbers cpu_atom as it pleases, and the module opens only events of that type.
-each_core_type_has_its_event() {
-	local atom_type
-	atom_type=$(grep -m 1 -oP 'pmu=cpu_atom .* \Ktype=\d+' events)
-	events_are "pmu=cpu_core type=4 config=0x20c4 $USER_BRANCHES" \
-		"pmu=cpu_atom $atom_type config=0xc0c4 $USER_BRANCHES"
-}
-
-@test "a hybrid CPU is counted on both types of core" {
-	judge hybrid counts_equal "$TRACE"
-	judge hybrid each_core_type_has_its_event
-	judge hybrid-generic-event counts_equal "$TRACE"
-}
-
-@test "a third kind of core is counted, and a PMU without CPUs is no obstacle" {
-	judge three-kinds counts_equal "$TRACE"
-	judge three-kinds grep -q 'pmu=cpu_lowpower cpu=1 .* config=0xc0c4' events
-}
-
-@test "a target still forks once the last small core is offline" {
-	judge last-small-core exited_with 0
-	judge last-small-core log_has forked
 }
 
 @test "CAP_BPF and CAP_PERFMON suffice, except at perf_event_paranoid=3, which is named" {

@@ -67,10 +67,11 @@ choose_arguments() {
 
 	case $source in
 	ip) rates+=('-F 50' '-F 200') ;;
+	lbr) rates+=('-c 10007') ;;
 	# Emulation is slow, so a full walk needs more than the default time.
 	lookahead)
 		rates=('-F 30 --walk-time 2500' '-F 200')
-		[[ ! -v REPLAY_PMU ]] || rates=('-e branches')
+		[[ ! -v GUEST_PMU_MODEL ]] || rates=('-e branches')
 		;;
 	esac
 	read -ra arguments <<<"--quiet --source $source --format counts ${rates[RANDOM % ${#rates[@]}]}"

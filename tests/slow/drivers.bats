@@ -42,7 +42,9 @@ matches_trace_and_perf() {
 		for program in lua redis; do
 			echo "$program, on Linux $kernel:"
 			drivers_score $program "$recordings" | tee figures.json
-			jq --exit-status ".false_edges == 0 and .overlap >= 95 and .lost == 0 and $WHOLLY_SAMPLED" figures.json
+			jq --exit-status ".false_edges == 0 and .overlap >= 95 and $WHOLLY_SAMPLED" figures.json
+			# The driver wipes the records at each switch, so a sample right after one can be empty.
+			jq --exit-status '.lost < .samples / 500' figures.json
 			# Both likenesses are estimates from samples.
 			jq --exit-status '.perf_with_perf > 90 and .ours_with_perf > .perf_with_perf - 1.5' figures.json
 		done

@@ -3,10 +3,7 @@
  *
  * Threads that keep changing the address space under a walk: they map, protect and unmap data and
  * generated code, start and end, fork and exec. Prints the rounds that it completed.
- * In a guest that has the replay PMU, they also make it overflow, which nothing else would.
  */
-#include <fcntl.h>
-#include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -24,19 +21,6 @@
 
 static atomic_ulong rounds;
 static time_t deadline;
-static int replay_pmu;
-
-/* Sends a branch stack of one call and its return, as tests/guest/replay_pmu reads them. */
-static void replay_call(uintptr_t caller, uintptr_t callee)
-{
-	struct {
-		uint64_t depth;
-		struct perf_branch_entry branches[32];
-	} stack = { 2, { { .from = callee, .to = caller }, { .from = caller, .to = callee } } };
-
-	if (replay_pmu >= 0 && write(replay_pmu, &stack, sizeof(stack)) < 0)
-		abort();
-}
 
 static unsigned int digest(const volatile unsigned char *bytes, size_t size)
 {
@@ -65,7 +49,6 @@ static void remap_data(void)
 	for (int page = 0; page < PAGES; page += 2)
 		mprotect(pages + page * PAGE, PAGE, PROT_READ);
 	digest(pages, PAGES * PAGE);
-	replay_call((uintptr_t)remap_data, (uintptr_t)digest);
 	munmap(pages, PAGES * PAGE);
 }
 
@@ -108,7 +91,6 @@ static void generate_code(void)
 
 	write_loop(code);
 	((void (*)(int))code)(20000);
-	replay_call((uintptr_t)generate_code, (uintptr_t)code);
 	munmap(code, PAGES * PAGE);
 }
 
@@ -153,7 +135,6 @@ int main(int argc, char **argv)
 	long seconds = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
 	pthread_t thread;
 
-	replay_pmu = open("/dev/replay_pmu", O_WRONLY | O_CLOEXEC);
 	/* A child exits with its threads still at work. */
 	deadline = time(NULL) + (seconds ?: 60);
 	for (size_t i = 0; i < (seconds ? 4 : 1); i++)

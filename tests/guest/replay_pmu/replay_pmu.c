@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A PMU for throwaway guests, which stands in for branch hardware.
+ * A PMU for throwaway guests, which delivers exactly the branch stacks that a test chooses.
+ * Whatever depends on counting or on a real driver is for tests/guest/emulator.
  *
  * Each stack written to /dev/replay_pmu becomes one overflow, in a real NMI, of every event that
  * is then counting the writer. An event on a thread alone, as in the recorder's trial, also fires
@@ -56,26 +57,7 @@ MODULE_PARM_DESC(overflow_address, "Address of perf_event_overflow(), which is n
 
 static bool hybrid;
 module_param(hybrid, bool, 0);
-MODULE_PARM_DESC(hybrid, "Register a PMU for each CPU, such as cpu_core and cpu_atom");
-
-static bool counters_only;
-module_param(counters_only, bool, 0);
-MODULE_PARM_DESC(counters_only, "Claim to keep no branch records");
-
-static bool lowpower;
-module_param(lowpower, bool, 0);
-MODULE_PARM_DESC(lowpower, "With hybrid: give CPU 1 to cpu_lowpower, which leaves cpu_atom empty");
-
-static unsigned int fault;
-module_param(fault, uint, 0644);
-MODULE_PARM_DESC(fault, "In trials: 1 nothing fires, 2 no raw event fires, 3 stacks are empty");
-
-enum {
-	NO_FAULT,
-	ALL_SILENT,
-	RAW_SILENT,
-	EMPTY_STACKS
-};
+MODULE_PARM_DESC(hybrid, "Register a PMU for each CPU, as Arm's driver does for big.LITTLE");
 
 static DEFINE_PER_CPU(struct replay_cpu, replay_cpus);
 
@@ -89,29 +71,10 @@ static struct replay_pmu uniform_pmus[] = {
 };
 
 static struct replay_pmu hybrid_pmus[] = {
-#ifdef CONFIG_X86
-	{ .name = "cpu_core", .type = PERF_TYPE_RAW, .cpu = 0 },
-	{ .name = "cpu_atom", .type = -1, .cpu = 1 },
-#else
 	{ .name = "armv9_cortex_a520", .type = -1, .cpu = 0 },
 	{ .name = "armv9_cortex_x4", .type = -1, .cpu = 1 },
-#endif
 	{},
 };
-
-static struct replay_pmu lowpower_pmus[] = {
-	{ .name = "cpu_core", .type = PERF_TYPE_RAW, .cpu = 0 },
-	{ .name = "cpu_atom", .type = -1, .cpu = NR_CPUS },
-	{ .name = "cpu_lowpower", .type = -1, .cpu = 1 },
-	{},
-};
-
-static bool is_empty(struct pmu *pmu)
-{
-	int served = container_of(pmu, struct replay_pmu, pmu)->cpu;
-
-	return served >= 0 && (served >= nr_cpu_ids || !cpu_online(served));
-}
 
 static bool pmu_serves(struct pmu *pmu, int cpu)
 {
@@ -128,9 +91,6 @@ static int event_init(struct perf_event *event)
 		return -ENOENT;
 	if (event->cpu >= 0 && !pmu_serves(event->pmu, event->cpu))
 		return -ENOENT;
-	/* As Intel's driver does, also when a child inherits the event. */
-	if (is_empty(event->pmu))
-		return -ENOMEM;
 	if (attr->precise_ip)
 		return -EOPNOTSUPP;
 	if (!event->parent)
@@ -207,13 +167,12 @@ static enum hrtimer_restart fire_on_trial(struct hrtimer *timer)
 	struct perf_event *event = cpu->on_trial;
 	struct pt_regs *registers = get_irq_regs();
 
-	if (!event || fault == ALL_SILENT ||
-	    (fault == RAW_SILENT && event->attr.type != PERF_TYPE_HARDWARE))
+	if (!event)
 		return HRTIMER_NORESTART;
 	if (registers &&
 	    (user_mode(registers) ? !event->attr.exclude_user : !event->attr.exclude_kernel)) {
 		cpu->registers = *registers;
-		cpu->stack.nr = fault == EMPTY_STACKS ? 0 : 2;
+		cpu->stack.nr = 2;
 		cpu->branches[0] = cpu->branches[1] =
 			(struct perf_branch_entry){ .from = instruction_pointer(registers),
 						    .to = instruction_pointer(registers) };
@@ -323,15 +282,13 @@ static struct miscdevice replay_device = {
 
 static ssize_t branches_show(struct device *device, struct device_attribute *attribute, char *text)
 {
-	return sysfs_emit(text, "%d\n", counters_only ? 0 : DEPTH);
+	return sysfs_emit(text, "%d\n", DEPTH);
 }
 
 static ssize_t cpus_show(struct device *device, struct device_attribute *attribute, char *text)
 {
 	struct pmu *pmu = dev_get_drvdata(device);
 
-	if (is_empty(pmu))
-		return sysfs_emit(text, "\n");
 	return sysfs_emit(text, "%d\n", container_of(pmu, struct replay_pmu, pmu)->cpu);
 }
 
@@ -395,9 +352,7 @@ static int register_pmu(struct replay_pmu *replay)
 
 static struct replay_pmu *chosen_pmus(void)
 {
-	if (!hybrid)
-		return uniform_pmus;
-	return lowpower ? lowpower_pmus : hybrid_pmus;
+	return hybrid ? hybrid_pmus : uniform_pmus;
 }
 
 /* Unregisters those before `end`, or all of them if it is NULL. */
