@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Profiles of the kernel from made-up recordings of a toy. tests/slow/kernel.bats has real kernels.
-# shellcheck disable=SC2154 # set by the library
+# shellcheck disable=SC2154,SC2030,SC2031 # set by the library, and by run
 
 load ../lib/common
 load ../lib/perf_data
@@ -62,12 +62,12 @@ assert_runs() {
 	} | record
 	# perf itself uses the older kind of record for the kernel, and llvm-profgen reads no other.
 	perf script -i perf.data -F ip,brstack --show-mmap-events |
-		sed -E 's|MMAP2 -1/-1(.*) 08:01 0 0\]: r-xp|MMAP -1/0\1]: x|' >script
-	llvm-profgen-19 --kernel --binary vmlinux --perfscript script --format text -o theirs.txt
+		sed -E 's|MMAP2 -1/-1(.*) 08:01 0 0\]: r-xp|MMAP -1/0\1]: x|' >text
+	llvm-profgen-19 --kernel --binary vmlinux --perfscript text --format text -o theirs.txt
 	grep '^plain:[1-9]' theirs.txt
 	"$SPGO_BPF" llvm-profgen --kernel --binary vmlinux --perfdata perf.data --format text -o ours.txt
 	diff -u theirs.txt ours.txt
-	"$SPGO_BPF" llvm-profgen --kernel --binary vmlinux --perfscript script --format text -o ours.txt
+	"$SPGO_BPF" llvm-profgen --kernel --binary vmlinux --perfscript text --format text -o ours.txt
 	diff -u theirs.txt ours.txt
 }
 
@@ -168,8 +168,8 @@ assert_sites_are_kept() {
 
 @test "a module's patched sites and debug info are read, from either compiler, compressed or apart" {
 	binary=toy-fs.ko slide=$MODULE_LOADED
-	for TOY_CC in clang-19 gcc; do
-		toy_module toy-fs.ko mod_unload -gz
+	for compiler in clang-19 gcc; do
+		TOY_CC=$compiler toy_module toy-fs.ko mod_unload -gz
 		{ map_module toy-fs.ko && spin_at_each_site; } | record
 		export_text --binary toy-fs.ko
 		assert_sites_are_kept

@@ -14,6 +14,7 @@ setup() {
 
 # play KERNEL SCRIPT [OPTION...]
 play() {
+	# shellcheck disable=SC2034 # for judge
 	KERNELS=("$1")
 	RESULTS=$BATS_FILE_TMPDIR/$1 "$SPGO_ROOT/tests/guest/run" --pmu-model zen4 --timeout 3600 \
 		--share "$BATS_FILE_TMPDIR/$1" "${@:3}" "$1" "$SPGO_ROOT/tests/guest/$2"

@@ -4,11 +4,11 @@
  */
 #define LIST(section, entry) ".pushsection " section ", \"a\"\n" entry "\n.popsection\n"
 
-#define LOOP(name, site)                                                                 \
-	void name(long rounds)                                                           \
-	{                                                                                \
+#define LOOP(name, site)                                                                         \
+	void name(long rounds)                                                                   \
+	{                                                                                        \
 		asm volatile("nop\n" #name "_top:\n1: " site "\ndec %0\n" #name "_end: jnz 1b\n" \
-			     : "+r"(rounds));                                            \
+			     : "+r"(rounds));                                                    \
 	}
 
 #ifndef ALTERNATIVE
@@ -26,6 +26,7 @@ void callee(void)
 {
 }
 
+/* clang-format off */
 LOOP(plain, "nop")
 LOOP(unlisted, "call callee")
 LOOP(ftrace, "call callee\n" LIST("__mcount_loc", ".quad 1b"))
@@ -45,3 +46,4 @@ __attribute__((section(".text.unlikely"), aligned(256))) LOOP(unlikely, "nop")
 __attribute__((section(".gnu.linkonce.this_module"))) char this_module[8] = "toy_fs";
 __attribute__((section(".modinfo"))) const char modinfo[] = "name=toy_fs\0vermagic=7 " MODULE;
 #endif
+/* clang-format on */
