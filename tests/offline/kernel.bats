@@ -216,6 +216,28 @@ assert_sites_are_kept() {
 	assert_runs plain 10
 }
 
+@test "a stripped copy beside the counts does not hide the file with debug info" {
+	{ map_kernel && spin plain; } | record
+	"$SPGO_BPF" merge perf.data -o out
+	mkdir -p "out/binaries/$(build_id vmlinux)"
+	strip --strip-debug vmlinux -o "out/binaries/$(build_id vmlinux)/vmlinux"
+	"$SPGO_BPF" export out --debug-dir . --format llvm-text -o ours.txt
+	assert_runs plain 10
+}
+
+@test "in a directory that both share, a program's build gets no counts of the kernel" {
+	{ map_kernel && spin plain; } | record
+	"$SPGO_BPF" merge perf.data -o out
+	install -D vmlinux "out/binaries/$(build_id vmlinux)/vmlinux"
+	clang-19 -O2 -g -fdebug-info-for-profiling "$WORKLOADS/biased.c" -o app
+	random_edges app | store_counts app out
+	run -0 "$SPGO_BPF" build --profile out -- clang-19 -O2 "$WORKLOADS/biased.c" -o rebuilt
+	assert_contains "$output" "using the counts of $PWD/app"
+	[[ $output != *vmlinux* ]]
+	"$SPGO_BPF" export out --program vmlinux --format llvm-text -o ours.txt
+	assert_runs plain 10
+}
+
 @test "what cannot become a kernel's profile is refused, with the cause" {
 	{ echo "map 0 ffffffff 0 0 0 0 [kernel.kallsyms]_text" && spin plain; } | record
 	run -1 "$SPGO_BPF" merge perf.data -o out

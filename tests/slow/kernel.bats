@@ -12,10 +12,11 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# play KERNEL SCRIPT [OPTION...]
+# play KERNEL SCRIPT [OPTION...]: once for all tests.
 play() {
 	# shellcheck disable=SC2034 # for judge
 	KERNELS=("$1")
+	[[ ! -e $BATS_FILE_TMPDIR/$1/perf ]] || return 0
 	RESULTS=$BATS_FILE_TMPDIR/$1 "$SPGO_ROOT/tests/guest/run" --pmu-model zen4 --timeout 3600 \
 		--share "$BATS_FILE_TMPDIR/$1" "${@:3}" "$1" "$SPGO_ROOT/tests/guest/$2"
 }
@@ -87,14 +88,6 @@ has_one_profile() {
 	run -1 grep '^v9fs_dir_readdir\|^iterate_dir' profile.txt
 }
 
-# lines_of PROFILE: each line's count, after the path of inlined calls that leads to it.
-lines_of() {
-	awk '{ depth = match($0, /[^ ]/) - 1 }
-		depth && $2 ~ /^[0-9]+$/ { print path[depth - 1] $1, $2; next }
-		{ name = $0; sub(/(:[0-9]+)+$/, "", name); gsub(/ /, "", name); path[depth] = path[depth - 1] name "/" }' "$1" |
-		LC_ALL=C sort
-}
-
 @test "a kernel with CONFIG_AUTOFDO_CLANG is recorded, by us and by perf" {
 	play autofdo autofdo_scenarios
 	judge recorder has_one_profile
@@ -102,23 +95,6 @@ lines_of() {
 	llvm-profdata-19 show --sample --show-sec-info-only out/vmlinux.prof | grep fs-discriminator
 	judge recorder "$SPGO_BPF" doctor "$(kernel_image autofdo)/vmlinux" --profile out/vmlinux.prof
 	judge perf exited_with 0
-}
-
-@test "its profile is that of llvm-profgen --kernel, but where runs cross patched sites" {
-	local vmlinux recording=$BATS_FILE_TMPDIR/autofdo/perf/perf.data
-
-	vmlinux=$(kernel_image autofdo)/vmlinux
-	profgen "$vmlinux" --kernel --perfdata "$recording" --format text -o theirs.txt
-	without_sites "$vmlinux" unlisted
-	"$SPGO_BPF" llvm-profgen --kernel --binary unlisted --perfdata "$recording" --format text -o ours.txt
-	assert_agreement "$vmlinux"
-	lines_of theirs.compared >theirs.lines
-
-	"$SPGO_BPF" llvm-profgen --kernel --binary "$vmlinux" --perfdata "$recording" --format text -o ours.txt
-	lines_of ours.txt | LC_ALL=C join -a 2 -e 0 -o 1.2,2.2 - theirs.lines | awk '
-		{ lines++; equal += $1 == $2; lower += $1 < $2 }
-		END { printf "# %d lines are equal without the lists of sites, and %d with them; %d are lower\n",
-			lines, equal, lower; exit lines < 1000 || lower }' >&3
 }
 
 # functions_between VMLINUX FIRST END NAMES: those in the file NAMES whose functions lie between two symbols.
@@ -131,6 +107,7 @@ functions_between() {
 @test "rebuilt with our profile, it boots, and its hot functions lie in .text.hot" {
 	local before profile=$BATS_FILE_TMPDIR/autofdo/recorder/out/vmlinux.prof
 
+	play autofdo autofdo_scenarios
 	before=$(kernel_image autofdo)/vmlinux
 	mkdir rebuilt
 	(cd rebuilt && autofdo_kernel_rebuild "$profile" &>log) || fail "$(tail -n 30 rebuilt/log)"
@@ -144,4 +121,30 @@ functions_between() {
 	echo "# $(wc -l <in-hot-text) of the $(wc -l <hottest) hottest functions lie in .text.hot" >&3
 	(($(wc -l <in-hot-text) >= 95))
 	assert_equal "$(functions_between "$before" __hot_text_start __hot_text_end hottest)" ''
+}
+
+# lines_of PROFILE: each line's count, after the path of inlined calls that leads to it.
+lines_of() {
+	awk '{ depth = match($0, /[^ ]/) - 1 }
+		depth && $2 ~ /^[0-9]+$/ { print path[depth - 1] $1, $2; next }
+		{ name = $0; sub(/(:[0-9]+)+$/, "", name); gsub(/ /, "", name); path[depth] = path[depth - 1] name "/" }' "$1" |
+		LC_ALL=C sort
+}
+
+@test "its profile is that of llvm-profgen --kernel, but where runs cross patched sites" {
+	local vmlinux recording=$BATS_FILE_TMPDIR/autofdo/perf/perf.data
+
+	play autofdo autofdo_scenarios
+	vmlinux=$(kernel_image autofdo)/vmlinux
+	profgen "$vmlinux" --kernel --perfdata "$recording" --format text -o theirs.txt
+	without_sites "$vmlinux" unlisted
+	"$SPGO_BPF" llvm-profgen --kernel --binary unlisted --perfdata "$recording" --format text -o ours.txt
+	assert_agreement "$vmlinux"
+	lines_of theirs.compared >theirs.lines
+
+	"$SPGO_BPF" llvm-profgen --kernel --binary "$vmlinux" --perfdata "$recording" --format text -o ours.txt
+	lines_of ours.txt | LC_ALL=C join -a 2 -e 0 -o 1.2,2.2 - theirs.lines | awk '
+		{ lines++; equal += $1 == $2; lower += $1 < $2 }
+		END { printf "# %d lines are equal without the lists of sites, and %d with them; %d are lower\n",
+			lines, equal, lower; exit lines < 1000 || lower }' >&3
 }

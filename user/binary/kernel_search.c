@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "binary/build_id.h"
+#include "binary/debug_link.h"
 #include "binary/kernel.h"
 
 /* Below the root of the system or of unpacked packages, or in a kernel's build tree. */
@@ -104,15 +105,18 @@ static GPtrArray *list_candidates(const struct debug_search *search, const char 
 	return paths;
 }
 
-struct binary *kernel_search_run(const struct debug_search *search, const char *kernel_path,
-				 const char *build_id)
+void kernel_search_run(const struct debug_search *search, const char *kernel_path,
+		       const char *build_id, struct binary **best)
 {
+	auto_ptr(debug_links) links = *best ? debug_links_read((*best)->fd) : NULL;
+
+	if (links && links->has_dwarf)
+		return;
+
 	g_autoptr(GPtrArray) paths = list_candidates(search, kernel_path);
-	struct binary *best = NULL;
 
 	ptr_array_for_each(const char, path, paths)
-		binary_consider(path, build_id, &best);
-	return best;
+		binary_consider(path, build_id, best);
 }
 
 bool kernel_search_explain(const char *kernel_path, const char *build_id, enum failure failure,

@@ -138,7 +138,8 @@ bool library_belongs(const char *program_path, const struct binary *program,
 		     const char *library_path, const struct binary *library)
 {
 	struct origin ours = { 0 }, its = { 0 };
-	bool belongs = read_origin(library, &its) && read_origin(program, &ours) &&
+	bool belongs = !program->kernel_path == !library->kernel_path &&
+		       read_origin(library, &its) && read_origin(program, &ours) &&
 		       read_one_format(ours.compiler, its.compiler) &&
 		       (library->kernel_path || share_a_tree(ours.directory, its.directory) ||
 			is_installed_with(program_path, library_path) ||

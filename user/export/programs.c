@@ -1,6 +1,7 @@
 #include "export/programs.h"
 
 #include "binary/debug_info.h"
+#include "binary/kernel.h"
 #include "export/libraries.h"
 #include "input/build.h"
 
@@ -41,6 +42,7 @@ bool programs_of_package(const struct input *input, const struct listener *liste
 		if (first && first->counts->is_program && !counts->is_program)
 			break;
 		if (!counts_samples(counts) || library_is_runtime(counts->path) ||
+		    kernel_owns_path(counts->path) ||
 		    g_ptr_array_find_with_equal_func(paths, counts->path, g_str_equal, NULL) ||
 		    !open_described(input, counts, &build, first_cause ? NULL : &first_cause))
 			continue;

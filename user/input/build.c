@@ -70,10 +70,12 @@ static struct binary *find_by_build_id(const struct input *input, const struct c
 		if (build_id_matches(counts->build_id, named_build_id(input, path)))
 			binary_consider(path, counts->build_id, &best);
 	}
-	best = best ?: binary_copy_find(input->copies, counts);
-	if (best || !kernel_owns_path(counts->path))
+	if (best)
 		return best;
-	return kernel_search_run(&input->options->debug, counts->path, counts->build_id);
+	best = binary_copy_find(input->copies, counts);
+	if (kernel_owns_path(counts->path))
+		kernel_search_run(&input->options->debug, counts->path, counts->build_id, &best);
+	return best;
 }
 
 struct binary *build_find_binary(const struct input *input, const struct counts *counts)

@@ -113,7 +113,7 @@ static bool open_kernel_file(const struct store *store, const struct debug_searc
 	g_autofree char *copy_path = binary_copy_path(store, build_id, path);
 
 	binary_consider(copy_path, build_id, binary);
-	*binary = *binary ?: kernel_search_run(search, path, build_id);
+	kernel_search_run(search, path, build_id, binary);
 
 	g_autofree char *fetched =
 		*binary ? NULL : debuginfod_fetch(DEBUGINFOD_EXECUTABLE, build_id, store->listener);
@@ -201,8 +201,7 @@ static GPtrArray *open_libraries(const struct store *store, const json_t *job,
 		auto_ptr(build) library = stored_build_open(store, id);
 
 		/* Only hot modules have copies. */
-		if (library && program->kernel_path && kernel_owns_path(library->counts->path) &&
-		    !library->binary)
+		if (library && program->kernel_path && kernel_owns_path(library->counts->path))
 			open_kernel_file(store, search, library->counts->path, id, &library->binary,
 					 NULL);
 		if (!library || !library->binary ||
