@@ -209,7 +209,7 @@ static void describe_kbuild_use(struct export_result *result, const struct draft
 {
 	result->compiler = KBUILD_COMMAND;
 	result->use_flag = KBUILD_USE;
-	if (!draft->profile->flow_sensitive)
+	if (!profile_kind_of(draft->profile).is_flow_sensitive)
 		result->caveat = g_strdup("This kernel was built without " KBUILD_OPTION
 					  ", so its profile fits a rebuild only roughly. "
 					  "For the full gain, record a kernel that has it");
