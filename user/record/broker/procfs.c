@@ -33,7 +33,10 @@ uint32_t procfs_pid_namespace(void)
 {
 	struct stat status;
 
-	return stat("/proc/self/ns/pid", &status) < 0 ? 0 : status.st_ino;
+	if (!stat("/proc/self/ns/pid", &status))
+		return status.st_ino;
+	/* A kernel without CONFIG_PID_NS has only the first. */
+	return errno == ENOENT && !access("/proc/self/ns", F_OK) ? PROCFS_ROOT_PID_NAMESPACE : 0;
 }
 
 /* The number that follows `key` in `text`, which may be NULL. */

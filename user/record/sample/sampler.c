@@ -168,6 +168,10 @@ static bool create_for_kernel(struct attempt attempt, struct sampler **result, G
 		return true;
 	if (!error_is(cause, FAILURE_UNSUPPORTED))
 		return fail_from(error, &cause);
+	if (machine_keeps_branch_records())
+		return fail_with(error,
+				 "--kernel needs the source lbr, which cannot work because %s.",
+				 cause->message);
 	return fail_with(
 		error,
 		"--kernel needs branch hardware, but %s. No other source can do it: a timer "
