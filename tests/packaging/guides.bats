@@ -58,3 +58,37 @@ follow_guide() {
 	follow_guide perf
 	page_has_doctors_flags docs/guides/perf.md app
 }
+
+# Makes ~/linux a tree whose `make` builds the toy kernel, with a profile as Kbuild applies one.
+make_toy_tree() {
+	export HOME=$BATS_TEST_TMPDIR
+	mkdir -p ~/linux/scripts && cd ~/linux || return
+	printf '#!/bin/sh\n[ "$*" = "-e AUTOFDO_CLANG" ]\n' >scripts/config
+	chmod +x scripts/config
+	cat >build <<-'END'
+		source "$SPGO_ROOT/tests/lib/toy_kernel.bash"
+		toy_kernel "vmlinux${1:+.new}" ${1:+"-fprofile-sample-use=$1"} -Rpass-analysis=sample-profile
+	END
+	# shellcheck disable=SC2016 # for make
+	printf 'all:\n\tbash build $(CLANG_AUTOFDO_PROFILE)\n' >Makefile
+}
+
+# Both recorders need branch hardware, so a made-up recording takes their place. tests/slow/kernel.bats
+# runs them, and the real Kbuild.
+# shellcheck disable=SC2317 # the page calls these
+@test "the guide for the kernel" {
+	make_toy_tree
+	page_stand_ins() {
+		make() { judge 'Applied [1-9]' make "$@"; }
+		at() { nm vmlinux | awk -v name="$1" '$3 == name { print $1 }'; }
+		sudo() {
+			printf '%s\n' "map 0 ffffffff $(at _text) 4000 0 0 [kernel.kallsyms]_text" \
+				"build-id $(build_id vmlinux) [kernel.kallsyms]" \
+				"sample 1 1 $(at plain_end)/$(at plain_top)/P $(at plain_end)/$(at plain_top)/P" |
+				"$TEST_TOOLS/make_perf_data" --filter 10 >perf.data
+			[[ $1 == perf ]] || { "$@" --help >/dev/null && spgo-bpf merge perf.data -o spgo-out &&
+				spgo-bpf export spgo-out --binary vmlinux -o spgo-out/vmlinux.prof; }
+		}
+	}
+	PATH=$BUILD:$PATH follow_page docs/guides/kernel.md
+}

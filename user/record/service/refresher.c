@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "binary/build_id.h"
+#include "binary/kernel.h"
 #include "export/libraries.h"
 #include "record/sample/file_table.h"
 #include "record/service/corrupt_files.h"
@@ -106,12 +107,16 @@ static void offer_libraries(const struct refresher *refresher, json_t *job)
 	}
 }
 
-/* Not if --include leaves the image out, or the format holds the addresses of one binary. */
-static bool kernel_takes_modules(const struct refresher *refresher)
+/* A module does, unless --include leaves the image out, or the format holds only one binary. */
+static bool goes_into_kernels_profile(const struct refresher *refresher,
+				      const struct recorded_build *build)
 {
-	ptr_array_for_each(const struct recorded_build, build, refresher->builds->all) {
-		if (build->is_program)
-			return !format_holds_addresses(refresher->options->export.format);
+	if (build->is_program || !kernel_owns_path(build->path) ||
+	    format_holds_addresses(refresher->options->export.format))
+		return false;
+	ptr_array_for_each(const struct recorded_build, other, refresher->builds->all) {
+		if (other->is_program)
+			return true;
 	}
 	return false;
 }
@@ -129,7 +134,7 @@ static void start_child(struct refresher *refresher, struct recorded_build *buil
 
 	if (build->is_program)
 		offer_libraries(refresher, job);
-	else if (binary->kernel_path && kernel_takes_modules(refresher))
+	else if (goes_into_kernels_profile(refresher, build))
 		refresh_job_leave_profile_to_kernel(job);
 	if (!child_start(&refresher->child, REFRESH_COMMAND, job, fds,
 			 binary->fd < 0 ? 0 : G_N_ELEMENTS(fds), &error)) {
@@ -170,6 +175,11 @@ static void start_refresh(struct refresher *refresher, struct recorded_build *bu
 {
 	bool was_open = mapped_file_is_open(build->file);
 
+	/* The kernel's own refresh looks for all such files at once, and none is worth a copy. */
+	if (goes_into_kernels_profile(refresher, build) && !is_hot(refresher, build)) {
+		build->profile.entries = build->saved_entries;
+		return;
+	}
 	if (mapped_file_open(build->file))
 		start_from_another_file(refresher, build);
 	else
