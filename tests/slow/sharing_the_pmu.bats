@@ -12,6 +12,7 @@ setup() {
 
 # play SCENARIO [KERNEL]: by default under both kernels.
 play() {
+	# shellcheck disable=SC2034 # for results.bash
 	(($# == 1)) || KERNELS=("$2")
 	SCENARIO=$1 play_scenarios "$BATS_TEST_DIRNAME/sharing_the_pmu_scenarios" --pmu-model skylake --timeout 3600
 }
