@@ -26,7 +26,7 @@ require_root() {
 
 # tests/run-emulated sets EMULATED to the architecture of the program.
 require_native() {
-	[[ -z ${EMULATED-} ]] || skip "the emulator has no BPF, ptrace or seccomp"
+	[[ -z ${EMULATED-} ]] || skip "needs what the emulator lacks: BPF, ptrace, subreapers, or limits of its own"
 }
 
 # Asks the kernel rather than the product, so that a broken product fails instead of skipping.

@@ -10,6 +10,8 @@ load ../lib/probes
 load ../lib/gcda
 load ../lib/report
 load ../lib/doctor
+load ../lib/conda
+load ../lib/go
 
 setup_file() {
 	name_cross_clang
@@ -285,4 +287,17 @@ recording_agrees() {
 		examine 1 app
 		assert_contains "$(advice message)" "is for ${row#*:},"
 	done
+}
+
+@test "Go inlines and devirtualizes by a profile of its arm64 code" {
+	use_go
+	export GOARCH=arm64
+	go build -o app "$WORKLOADS/calls.go"
+	GOMAXPROCS=1 GODEBUG=asyncpreemptoff=1 "$TEST_TOOLS/trace_emulated" --output trace --skip 200000 --page-kb 64 "$PWD/app"
+	write_recording trace | "$SPGO_BPF" export - --binary app -o default.pgo
+	run -0 go_decisions -pgoprofile=default.pgo
+	assert_inlined "$output"
+	assert_devirtualized "$output"
+	is_healthy app --profile default.pgo
+	assert_contains "$(step rebuild)" 'GOARCH=arm64 go build -pgo='
 }

@@ -10,6 +10,7 @@ setup_file() {
 }
 
 setup() {
+	require_native
 	cd "$BATS_TEST_TMPDIR" || return
 	cp "$BATS_FILE_TMPDIR/burn" .
 }

@@ -11,6 +11,7 @@ setup_file() {
 }
 
 setup() {
+	require_native
 	enter_project
 }
 

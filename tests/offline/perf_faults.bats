@@ -92,9 +92,17 @@ erratic_percent() {
 		9 GenuineIntel,6,106,6|4 3c 1000|4 1cd 1000
 		9 GenuineIntel,6,151,2|a c0c4 1000|a 20d1 1000
 		9 AuthenticAMD,25,17,0|4 d1 1000|4 c3 1000
-		6 aarch64|8 21 1000|8 22 1000
 		9 GenuineIntel,6,106,6|4 20c4 1000|4 1234 1000
 	EOF
+
+	# Arm's counts would be refused for this binary, so they are only merged.
+	{
+		echo "event 8 21 1000" && samples 9 "$steady" "$steady"
+		echo "event 8 22 1000" && samples 20 "$erratic" "$erratic"
+		echo "feature 6 aarch64"
+	} | recording
+	run -0 "$SPGO_BPF" merge perf.data -o merged
+	assert_contains "$output" 'skipped 20 samples of the event'
 }
 
 @test "alone, such an event is refused by its number or name, and an unknown one gets a warning" {

@@ -41,6 +41,7 @@ make_builds() {
 }
 
 @test "a lack of descriptors is never taken for a missing file" {
+	require_native
 	make_builds 2
 	"$SPGO_BPF" export out --program app -o expected.prof
 	for limit in {8..24}; do
@@ -56,6 +57,7 @@ make_builds() {
 }
 
 @test "a huge file of the wrong kind is refused with its cause under a cap on memory" {
+	require_native
 	! is_sanitized || skip "a sanitizer needs more address space"
 	truncate --size 2G huge
 	run -1 limited -v 1000000 diff huge /bin/true

@@ -107,6 +107,7 @@ lines_of_work() {
 }
 
 @test "--for moves the counts to a build that was never recorded, and leaves out a rewritten function" {
+	require_native
 	edit='8i\  if (other == 12345)\n    abort();
 		/other ^=/d'
 	rebuild "$edit"

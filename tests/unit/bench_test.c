@@ -34,6 +34,8 @@ static bool rename_marker(void *context, unsigned int command, GError **error)
 
 static void each_command_sees_only_what_was_prepared_for_it(void **state)
 {
+	skip_if_emulated("the emulator has no subreapers");
+
 	g_autofree char *directory = g_dir_make_tmp(NULL, NULL);
 	g_autofree char *marker = g_strdup_printf("%s/0", directory);
 	struct stage stage = { directory };
@@ -68,6 +70,8 @@ static bool raise_in_time(void *context, unsigned int command, GError **error)
 
 static void a_signal_is_an_error_and_all_is_as_before(void **state)
 {
+	skip_if_emulated("the emulator has no subreapers");
+
 	struct stage stage = { .signal_at = 5 };
 	const struct bench_plan plan = { (const char *[]){ "sleep 600", "sleep 600", NULL },
 					 NULL,

@@ -90,6 +90,7 @@ static int percent_told_apart(double ratio, double deviation, unsigned int compa
 
 static void equal_commands_are_seldom_told_apart(void **state)
 {
+	skip_if_emulated("so many trials are too slow to emulate");
 	assert_in_range(percent_told_apart(1, 0.005, 1), 0, 2);
 	assert_in_range(percent_told_apart(1, 0.1, 1), 0, 2);
 	assert_in_range(percent_told_apart(1, 0.1, 5), 0, 2);
@@ -97,6 +98,7 @@ static void equal_commands_are_seldom_told_apart(void **state)
 
 static void two_percent_is_found_in_noise_of_one(void **state)
 {
+	skip_if_emulated("so many trials are too slow to emulate");
 	assert_in_range(percent_told_apart(0.98, 0.01, 1), 90, 100);
 }
 

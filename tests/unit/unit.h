@@ -23,3 +23,12 @@ static G_GNUC_UNUSED char last_error[1024];
 	})
 
 #define assert_error_has(part) assert_non_null(strstr(last_error, (part)))
+
+/* Under tests/run-emulated. */
+#define skip_if_emulated(reason)                         \
+	do {                                             \
+		if (g_getenv("EMULATED")) {              \
+			print_message("# %s\n", reason); \
+			skip();                          \
+		}                                        \
+	} while (0)

@@ -37,7 +37,7 @@ spec:
       hostPID: true
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 120
-      nodeSelector: {kubernetes.io/os: linux, kubernetes.io/arch: amd64}
+      nodeSelector: {kubernetes.io/os: linux}
       tolerations:
         - {operator: Exists, effect: NoSchedule}
       initContainers:
@@ -110,7 +110,7 @@ spec:
         spec:
           restartPolicy: Never
           automountServiceAccountToken: false
-          nodeSelector: {kubernetes.io/os: linux, kubernetes.io/arch: amd64}
+          nodeSelector: {kubernetes.io/os: linux}
           containers:
             - name: publish
               image: localhost/spgo-fleet:0.1.0
