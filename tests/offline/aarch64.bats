@@ -132,6 +132,9 @@ recording_agrees() {
 	grep -q '^mapping fffff0000' high
 	write_recording high | "$SPGO_BPF" export - --binary app --format llvm-text | cmp - plain.txt
 
+	awk '$1 == "stack" { NF = 2 } 1' trace >single
+	run -1 "$SPGO_BPF" export - --binary app -o app.prof < <(write_recording single)
+	assert_contains "$output" 'has only one branch in each stack'
 	run -1 "$SPGO_BPF" export - --binary app -o app.prof < <(write_recording trace 'record 46 4')
 	assert_contains "$output" 'Arm SPE data; turn it into plain samples with perf inject --itrace=i1i'
 }

@@ -13,6 +13,8 @@
 #include "perfdata/misfit.h"
 
 #define MAX_PATHS_SHOWN 3
+/* With fewer, that all stacks are short may be chance. */
+#define SAMPLES_THAT_SHOW_DEPTH 100
 
 /* One recording on its way to counts. */
 struct import {
@@ -248,6 +250,14 @@ static void report_events(const struct import *import)
 		}
 		has_addresses |= event->source == SOURCE_IP;
 		has_branches |= event->source == SOURCE_LBR;
+		if (event->source == SOURCE_LBR && event->depth == 1 &&
+		    event->samples >= SAMPLES_THAT_SHOW_DEPTH)
+			tell_warning(
+				import->listener,
+				"%s has only one branch in each stack, which does not tell what "
+				"ran in between. If it comes from Arm's SPE, make plain samples "
+				"instead, with perf inject --itrace=i1i --strip.",
+				import->name);
 		if (event->is_doubtful)
 			tell_warning(import->listener,
 				     "%s samples the event %s, which is not known here. The "
