@@ -84,6 +84,18 @@ assert_runs() {
 	assert_contains "$output" "make LLVM=1 CLANG_AUTOFDO_PROFILE=$PWD/kernel.prof"
 }
 
+@test "the report names source files, even beside a discriminator of over 24 bits" {
+	local version
+
+	for version in 4 5; do
+		toy_kernel vmlinux -gdwarf-$version -DFILE_WITH_LARGE_DISCRIMINATOR=$((version == 4))
+		llvm-dwarfdump-19 --debug-line vmlinux | grep -w 33554432
+		{ map_kernel && spin plain; } | record
+		run -0 "$SPGO_BPF" report perf.data --binary vmlinux
+		assert_contains "$output" "plain  toy_kernel.c:"
+	done
+}
+
 @test "the image may be placed by _text, by _stext or by its start, and such recordings add up" {
 	local mapping number=0
 

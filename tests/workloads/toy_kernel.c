@@ -24,6 +24,10 @@
 
 void callee(void)
 {
+#ifdef FILE_WITH_LARGE_DISCRIMINATOR
+	asm volatile(
+		".loc " TEXT_OF(FILE_WITH_LARGE_DISCRIMINATOR) " 1 0 discriminator 33554432\nnop");
+#endif
 }
 
 /* clang-format off */
