@@ -139,12 +139,14 @@ lines_of() {
 	profgen "$vmlinux" --kernel --perfdata "$recording" --format text -o theirs.txt
 	without_sites "$vmlinux" unlisted
 	"$SPGO_BPF" llvm-profgen --kernel --binary unlisted --perfdata "$recording" --format text -o ours.txt
+	# llvm-profgen also gives a function the lines of the weak one that it overrides, with no counts.
+	sed -i -E '/^ .*: ?0$/d' ours.txt theirs.txt
 	assert_agreement "$vmlinux"
 	lines_of theirs.compared >theirs.lines
 
 	"$SPGO_BPF" llvm-profgen --kernel --binary "$vmlinux" --perfdata "$recording" --format text -o ours.txt
 	lines_of ours.txt | LC_ALL=C join -a 2 -e 0 -o 1.2,2.2 - theirs.lines | awk '
 		{ lines++; equal += $1 == $2; lower += $1 < $2 }
-		END { printf "# %d lines are equal without the lists of sites, and %d with them; %d are lower\n",
+		END { printf "# %d counted lines are equal without the lists of sites, and %d with them; %d are lower\n",
 			lines, equal, lower; exit lines < 1000 || lower }' >&3
 }
