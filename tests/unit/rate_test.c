@@ -225,6 +225,10 @@ static void a_stretched_period_is_near_and_one_of_few(void **state)
 		last = period;
 	}
 	assert_int_equal(periods, 13);
+
+	/* A window that stayed open twice as long, and one that never closed. */
+	assert_int_equal(pace_stretched_period(pace, 0.5), 200006);
+	assert_int_equal(pace_stretched_period(pace, 0), 100003);
 }
 
 int main(void)

@@ -40,7 +40,8 @@ struct events {
 	bool is_in_window;
 	uint64_t due_ns;
 	uint64_t opened_ns;  /* of the window */
-	uint64_t enabled_ns; /* in earlier ones */
+	uint64_t enabled_ns; /* these two in earlier ones */
+	uint64_t overdue_ns;
 };
 
 static void close_event(void *event)
@@ -186,6 +187,7 @@ static void set_window(struct events *events, bool is_open)
 		is_open ? window_ns : (WINDOW_CYCLE_NS - window_ns) * g_random_double_range(0, 2);
 
 	enable_each(events->samplers, is_open);
+	events->overdue_ns = events_overdue_ns(events);
 	events->enabled_ns = events_enabled_ns(events);
 	events->opened_ns = monotonic_ns();
 	events->is_in_window = is_open;
@@ -274,6 +276,14 @@ bool events_are_enabled(const struct events *events)
 uint64_t events_enabled_ns(const struct events *events)
 {
 	return events->enabled_ns + (events->is_in_window ? monotonic_ns() - events->opened_ns : 0);
+}
+
+uint64_t events_overdue_ns(const struct events *events)
+{
+	uint64_t now_ns = monotonic_ns();
+
+	return events->overdue_ns +
+	       (events->is_in_window ? now_ns - MIN(now_ns, events->due_ns) : 0);
 }
 
 uint64_t events_due_ns(const struct events *events)

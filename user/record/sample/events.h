@@ -40,6 +40,9 @@ bool events_are_enabled(const struct events *events);
 /* For how long the sampling events have been enabled, in all. */
 uint64_t events_enabled_ns(const struct events *events);
 
+/* How much of that lay past the end of a window, because the recorder came late to close it. */
+uint64_t events_overdue_ns(const struct events *events);
+
 /* When a window next opens or closes, or UINT64_MAX. events_step() is due then. */
 uint64_t events_due_ns(const struct events *events);
 void events_step(struct events *events);

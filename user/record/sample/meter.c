@@ -15,8 +15,10 @@ struct meter {
 	GArray *tallies; /* struct target_tally, by CPU */
 	uint64_t context_switches;
 	uint64_t enabled_ns;
+	uint64_t overdue_ns;
 	uint64_t time_ns;
-	uint64_t *periods; /* by CPU */
+	double planned_share; /* of the time for which the events were enabled */
+	uint64_t *periods;    /* by CPU */
 	double throttled_share;
 	/* What is not in the totals yet. */
 	double throttled_samples;
@@ -125,7 +127,8 @@ static double read_cpu(struct meter *meter, struct pace pace, uint32_t cpu,
 		      (double)(ticks * meter->sampler->clock_period_ns) * GUESSED_EVENTS_PER_NS /
 			      (double)pace_mean_period(pace);
 	}
-	meter->periods[cpu] = pace_stretched_period(pace, taken ? due / taken : 1);
+	meter->periods[cpu] =
+		pace_stretched_period(pace, taken ? meter->planned_share * due / taken : 1);
 	meter->multiplexed_samples += due - (taken + throttled);
 	if (all_taken && all_throttled >= FEWEST_THROTTLED_SAMPLES)
 		meter->throttled_share =
@@ -169,11 +172,15 @@ uint64_t meter_read(struct meter *meter, struct pace pace, const struct table_he
 {
 	const struct sampler *sampler = meter->sampler;
 	const struct target_tally before = sum_of(meter->tallies);
+	uint64_t overdue_ns = take_growth(events_overdue_ns(meter->events), &meter->overdue_ns);
+	uint64_t enabled_ns = take_growth(events_enabled_ns(meter->events), &meter->enabled_ns);
+
+	meter->planned_share = 1 - fmin((double)overdue_ns / (double)MAX(enabled_ns, 1), 1);
+
 	uint64_t throttled =
 		read_shortfall(meter, pace, membership_tallies(meter->membership), totals);
 	const struct target_tally now = sum_of(meter->tallies);
 	uint64_t elapsed_ns = take_growth(monotonic_ns(), &meter->time_ns);
-	uint64_t enabled_ns = take_growth(events_enabled_ns(meter->events), &meter->enabled_ns);
 	uint64_t switches = take_growth(context_switches(meter), &meter->context_switches);
 	uint64_t outsider_ticks = now.outsider_ticks - before.outsider_ticks;
 	uint64_t clock_ticks = now.clock_ticks - before.clock_ticks;

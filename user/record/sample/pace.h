@@ -22,13 +22,12 @@ static inline uint64_t pace_mean_period(struct pace pace)
 	return pace.period * pace.thinning;
 }
 
-/* And if `stretch` times as many were due as it took. */
+/* And if `stretch` times as many were due as it took. That is below 1 if a window stayed open. */
 static inline uint64_t pace_stretched_period(struct pace pace, double stretch)
 {
 	double steps = round(log2(stretch) * STRETCHES_PER_DOUBLING);
+	double period = (double)pace_mean_period(pace) * exp2(steps / STRETCHES_PER_DOUBLING);
 
-	if (steps <= 0)
-		return pace_mean_period(pace);
-	return (uint64_t)fmin((double)pace_mean_period(pace) * exp2(steps / STRETCHES_PER_DOUBLING),
-			      0x1p62);
+	return steps ? (uint64_t)fmin(fmax(period, (double)pace.period), 0x1p62)
+		     : pace_mean_period(pace);
 }
