@@ -146,8 +146,8 @@ perf_saw_what_ran() {
 
 @test "without branch records, look-ahead runs on the timer, and on the counter if -c asks for it" {
 	play zen2 6.12 walks-on-counter walks-on-timer
-	judge walks-on-counter figures_are \
-		".source == \"lookahead\" and .event == \"taken-branches\" and .false_edges == 0 and $WHOLLY_SAMPLED"
+	judge walks-on-counter status_is '.source == "lookahead" and .event == "taken-branches"'
+	judge walks-on-counter figures_are '.false_edges == 0 and .samples * .period > .taken_branches / 2'
 	judge walks-on-counter log_has 'keeps no branch records'
 	judge walks-on-timer status_is '.source == "lookahead" and .event == "cpu-clock" and .samples > 0'
 }

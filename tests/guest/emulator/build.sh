@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Builds Debian's QEMU with the emulated PMU. The first build takes minutes, and needs the `slow`
+# Builds Debian's QEMU with the emulated PMU. The first build takes minutes, and needs the `drivers`
 # packages. Its tree stays in the cache, so that a change to the PMU then takes seconds.
 
 # shellcheck source=scripts/lib/qemu.sh

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * `-device pmu,model=NAME,trace=FILE`, which this build of QEMU cannot run without. It turns the
- * CPUs into that model, and gives the guest the I/O ports that tests/guest/emulator/control writes
- * to.
+ * `-device pmu,model=NAME,trace=FILE`, without which this build of QEMU cannot run. It turns the
+ * CPUs into that model, and adds the I/O ports that tests/guest/emulator/control writes to.
  */
 #include "pmu.h"
 
