@@ -136,6 +136,7 @@ has_kernel_counts() {
 	judge kernel has_kernel_counts
 	judge kernel grep -E 'period=10007 branch_sample_type=0xa exclude=uhG$' events
 	judge kernel log_has "found no vmlinux with build id"
+	judge kernel grep "another recorder already records this target" second
 }
 
 # Any address of the kernel's has these digits, in hexadecimal or in decimal.
