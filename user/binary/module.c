@@ -2,6 +2,7 @@
 #include "binary/module.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "binary/kernel.h"
 
@@ -11,6 +12,7 @@
 #define FOREIGN_ADDRESS 0x1000
 
 #define MAX_CODE_BYTES (128 << 20)
+#define MAX_PADDING_BYTES (64 << 10)
 #define MAX_RELOCATION_BYTES (1 << 30)
 
 bool module_recognize(Elf *elf)
@@ -240,8 +242,11 @@ int module_adopt(struct binary *binary, Elf *elf)
 {
 	g_autofree char *name = read_modinfo(elf, "name=");
 	const struct segment segment = { 0, MODULE_ADDRESS, module_place(elf) };
+	struct stat status;
 
-	if (segment.size > MAX_CODE_BYTES)
+	/* Sections that overlap, or a huge alignment, could make a small file claim much code. */
+	if (fstat(binary->fd, &status) < 0 ||
+	    segment.size > MIN(MAX_CODE_BYTES, (uint64_t)status.st_size + MAX_PADDING_BYTES))
 		return -ENOEXEC;
 	binary->kernel_path = kernel_module_path(name ?: binary->path);
 	binary->linked_code = link_code(elf, segment.size);
