@@ -23,7 +23,7 @@ build_with() {
 	cd guest
 	# shellcheck disable=SC2016 # for the guest's shell
 	"$SPGO_ROOT/tests/guest/run" --share . --timeout 3600 6.1 sh -c 'for clang in clang-*; do for source in ip lookahead; do
-		$clang/spgo-bpf --source $source -F 100 -o $clang/$source -- ./app 20000000; done; done; true'
+		$clang/spgo-bpf --source $source -F 100 -o $clang/$source -- ./app 10000000; done; done; true'
 	for clang in clang-*; do
 		grep '^decide:[1-9]' <("$SPGO_BPF" export "$clang/ip" --binary app --format llvm-text)
 		grep '^decide:[1-9]' <("$SPGO_BPF" export "$clang/lookahead" --binary app --format llvm-text)
