@@ -35,6 +35,11 @@ setup_file() {
 	judge clocks time_was_always_sane
 }
 
+# That walks did read the ordinary page shows that the watchpoint sees them.
+only_ordinary_memory_was_read() {
+	grep -Ex '[1-9][0-9]* 0' log
+}
+
 @test "device memory that a target maps during the recording is never read" {
 	judge device exited_with 0
 	judge device only_ordinary_memory_was_read

@@ -31,8 +31,3 @@ time_was_always_sane() {
 	echo "sane $sane, absurd $absurd"
 	((sane > 0 && absurd == 0))
 }
-
-# That walks did read the ordinary page shows that the watchpoint sees them.
-only_ordinary_memory_was_read() {
-	grep -Ex '[1-9][0-9]* 0' log
-}

@@ -46,6 +46,7 @@ forms:
 	each "retaa, retab, autiasp, autibsp, autiaz, autibz, autia1716, autib1716, xpaclri"
 	each "nop, yield, sev, sevl, csdb, esb, clrex, isb, bti"
 	each "bti", jc
+	hint #40 /* chkfeat */
 	each "dmb, dsb", ish
 	each "dmb", ishld
 	.irp name, tpidr_el0, nzcv, dczid_el0

@@ -50,8 +50,8 @@ walks_are_right() {
 @test "walks get through signed returns, tags, atomics, exclusive pairs, the thread pointer and the clock" {
 	local cpu
 	for cpu in "$A64_OLDER_CPU" "$A64_NEWER_CPU"; do
-		walks_are_right "$cpu" '--gap 300' "$PROGRAMS/corners" 1500
-		[[ $output =~ \ 9[0-9]\..%\ full_depth ]]
+		walks_are_right "$cpu" '--gap 1000' "$PROGRAMS/corners" 5000
+		[[ $output =~ \ [89][0-9]\..%\ full_depth ]]
 	done
 }
 

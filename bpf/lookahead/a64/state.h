@@ -103,7 +103,8 @@ struct machine {
 	__u32 branch_limit;
 	__u32 answers_clock_calls; /* it has sent the vDSO to the kernel for the time */
 	struct a64_traits traits;
-	__u64 scalable_bytes; /* the length of an SVE vector; 0 if it is not known */
+	__u64 scalable_bytes;	/* the length of an SVE vector; 0 if it is not known */
+	__u64 checked_features; /* what chkfeat finds enabled: bit 0 for a guarded control stack */
 	/* What the last exclusive load marked. The size is 0 if the mark may be gone. */
 	__u64 exclusive_address;
 	__u64 exclusive_size;

@@ -14,8 +14,8 @@
 typedef __u32 __attribute__((may_alias)) code_word;
 
 /*
- * The caller has set `traits`, `scalable_bytes`, and `bits` for the general registers, LANE_IP and
- * LANE_THREAD_POINTER. A thread pointer of 0 is unknown.
+ * The caller has set `traits`, `scalable_bytes`, `checked_features`, and `bits` for the general
+ * registers, LANE_IP and LANE_THREAD_POINTER. A thread pointer of 0 is unknown.
  */
 INLINE void walk_begin(struct machine *m, __u64 pstate, __u32 branch_limit,
 		       bool mappings_may_change)

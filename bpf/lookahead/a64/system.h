@@ -35,9 +35,10 @@ INLINE int hint(struct machine *m, __u32 number)
 
 	if (which & (HINTS_ON_X17 | HINTS_ON_LINK))
 		return pointer_convert(m, lane, lane, !(number & 4));
-	if (number == HINT_CHKFEAT)
-		return general_write(m, LANE_X16, unknown_value(), 8);
-	return which & HINTS_WITHOUT_EFFECT ? WALK_GOES_ON : WALK_UNSUPPORTED_INSTRUCTION;
+	if (number == HINT_CHKFEAT) /* as in setjmp() */
+		m->bits[LANE_X16] &= ~m->checked_features;
+	return which & (HINTS_WITHOUT_EFFECT | 1ULL << HINT_CHKFEAT) ? WALK_GOES_ON
+								     : WALK_UNSUPPORTED_INSTRUCTION;
 }
 
 INLINE int barrier_execute(struct machine *m, __u32 word)

@@ -7,6 +7,8 @@
 
 /* From arch/arm64/include/asm/thread_info.h: the thread may be using SME. */
 #define TIF_SME 27
+/* From linux/prctl.h. */
+#define SHADOW_STACK_ENABLE 1
 
 #define FIRST_WALK_SLOTS 4096
 #define FIRST_WALK_SWITCH_BITS 24
@@ -16,7 +18,8 @@ struct thread_info___a64 {
 } CO_RE;
 
 struct thread_struct___a64 {
-	unsigned int vl[2]; /* of SVE, then of SME */
+	unsigned int vl[2];	   /* of SVE, then of SME */
+	unsigned int gcs_el0_mode; /* since Linux 6.13 */
 } CO_RE;
 
 struct task_struct___a64 {
@@ -79,6 +82,8 @@ INLINE void thread_copy(struct machine *m, const struct task_struct *task,
 	m->bits[LANE_IP] = interrupted_address(context);
 	m->bits[LANE_THREAD_POINTER] = thread_pointer(task) * is_nonzero(has_own_thread_pointer());
 	m->traits = traits;
+	m->checked_features = bpf_core_field_exists(a64->thread.gcs_el0_mode) &&
+			      a64->thread.gcs_el0_mode & SHADOW_STACK_ENABLE;
 	/* In SME's streaming mode, which BPF cannot see, vectors have another length. */
 	m->scalable_bytes = (__u64)a64->thread.vl[0] * (~a64->thread_info.flags >> TIF_SME & 1);
 }
