@@ -26,7 +26,7 @@ setup_file() {
 # The guest's profile is the one that this machine makes of its counts.
 profile_is_ours() {
 	"$SPGO_BPF" export out --binary "$LUA" --format llvm-text -o ours.txt
-	cmp ours.txt out/lua.txt
+	cmp ours.txt out/lua.prof
 }
 
 clang_applies_profile() {
@@ -43,7 +43,7 @@ clang_applies_profile() {
 }
 
 is_all_in_spin_high() {
-	"$SPGO_BPF" report out --json | jq --exit-status '.functions[0] | .name == "spin_high" and .share > 0.9'
+	"$SPGO_BPF" report out --binary "$PROGRAMS/high_code" --json | jq --exit-status '.functions[0] | .name == "spin_high" and .share > 0.9'
 }
 
 @test "code counts for its file at the top of a 48-bit and of a 52-bit address space" {

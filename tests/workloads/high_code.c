@@ -1,13 +1,12 @@
-/* Maps its own code again, as high up as the kernel will, prints where, and spins there for a
- * second. */
+/* Maps its own code again, as high up as the kernel will, prints where, and spins there. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #define HINT (1ULL << 51)
+#define ROUNDS 200
 
 /* The linker's: where the file's first byte is mapped. Its code follows at its offset. */
 extern const char __ehdr_start[]; /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
@@ -27,7 +26,7 @@ int main(void)
 	if (copy == MAP_FAILED)
 		return 1;
 	printf("mapped at %p\n", (void *)copy);
-	while (clock() < CLOCKS_PER_SEC)
+	for (int round = 0; round < ROUNDS; round++)
 		((void (*)(void))(copy + ((uintptr_t)spin_high - (uintptr_t)__ehdr_start)))();
 	return 0;
 }
