@@ -183,6 +183,21 @@ entry_count() {
 	((0x$(address_of bolted often) < 0x$(address_of bolted decide)))
 }
 
+@test "llvm-bolt gets the calls through the PLT, and none of its runs, which it would call mismatches" {
+	echo 'int getpid(void); int main(void) { return getpid() < 0; }' >plt.c
+	for linker in bfd lld; do
+		clang-19 -O2 -no-pie -fuse-ld=$linker -Wl,--emit-relocs plt.c -o plt
+		read -r call stub < <(objdump --disassemble=main --no-show-raw-insn plt |
+			awk '/<getpid@plt>/ { print substr($1, 1, length($1) - 1), $3 }')
+		echo "0x$stub/0x7f0000000000/P 0x$call/0x$stub/P 0x7f0000001000/0x$(address_of plt main)/P" >plt.txt
+		"$SPGO_BPF" export plt.txt --binary plt --format bolt -o $linker.preagg
+		run -0 llvm-bolt-19 plt --aggregate-only --pa -p $linker.preagg -o plt.fdata
+		assert_contains "$output" "traces mismatching disassembled function contents: 0"
+		grep '^f ' $linker.preagg
+		grep -E '^1 main [0-9a-f]+ 1 getpid@PLT 0 0 1$' plt.fdata
+	done
+}
+
 # rebuild_blurred EXPORTED-FOR [FLAG...]: by GCC 12, with a profile for a release of the same format.
 rebuild_blurred() {
 	if [[ ! -e out ]]; then

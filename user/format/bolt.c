@@ -76,7 +76,13 @@ static void put_runs(GString *out, char kind, struct flow *flow, struct code *co
 static bool is_nameless_code(const struct symbols *symbols, uint64_t elf_vaddr)
 {
 	uint64_t last_symbol = symbols_around(symbols, elf_vaddr).start;
+	const struct symbol *symbol = symbols_first_at(symbols, last_symbol);
 
+	/* With --emit-relocs, each section starts with a symbol that has no name. */
+	while (symbol && !*symbol->name)
+		symbol = symbols_next_alias(symbols, symbol);
+	if (!symbol)
+		return true;
 	array_for_each(const uint64_t, section, symbols->section_starts) {
 		if (*section > last_symbol && *section <= elf_vaddr)
 			return true;
