@@ -53,6 +53,8 @@ erratic_percent() {
 		assert_contains "$output" "75.0% of its runs do not fit its code"
 		[[ ! -e refused.$format ]]
 	done
+	run -1 "$SPGO_BPF" doctor loops --profile perf.data
+	assert_contains "$output" "75.0% of its runs do not fit its code"
 }
 
 @test "a newest entry that cannot have followed itself counts once" {
@@ -106,7 +108,7 @@ erratic_percent() {
 }
 
 @test "alone, such an event is refused by its number or name, and an unknown one gets a warning" {
-	for event in 'c5 1000' '1234 1000 mem-loads,ldlat=30'; do
+	for event in 'c5 1000' '1234 1000 mem-loads,ldlat=30' '18002c2 1000 uops_retired.stall_cycles'; do
 		{ echo "event 4 $event" && samples 5 "$steady" "$steady"; } | recording
 		run -1 "$SPGO_BPF" export perf.data --binary loops -o out.prof
 		assert_contains "$output" "do not tell how often code runs"
@@ -136,14 +138,14 @@ erratic_percent() {
 }
 
 @test "a mapping without an inode is of the same file as one with it" {
-	lines=$(printf '%s\n' 'map 1 a 10000 1000 0 5 /gone/app' 'sample 2 a 10010/10020/P' 'sample 2 b 10010/10020/P')
+	records=$(printf '%s\n' 'map 1 a 10000 1000 0 5 /gone/app' 'sample 2 a 10010/10020/P' 'sample 2 b 10010/10020/P')
 	for other in 'map 1 b 10000 1000 0 0 /gone/app' 'map-id 1 b 10000 1000 0 2222222222222222 /gone/app'; do
 		for listed in round 'build-id 2222222222222222 /gone/app'; do
-			printf '%s\n' "$other" "$lines" "$listed" | make_perf_data >perf.data
+			printf '%s\n' "$other" "$records" "$listed" | make_perf_data >perf.data
 			assert_equal "$(our_edges perf.data)" "/gone/app 10 20 none 2 0"
 		done
 		assert_contains "$("$TEST_TOOLS/dump_counts" perf.data)" $'build-id 2222222222222222\n'
 	done
-	printf '%s\n' "$other" "$lines" 'build-id 3333333333333333 /gone/app' | make_perf_data >perf.data
+	printf '%s\n' "$other" "$records" 'build-id 3333333333333333 /gone/app' | make_perf_data >perf.data
 	assert_equal "$(our_edges perf.data | wc -l)" 2
 }

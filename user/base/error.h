@@ -24,6 +24,7 @@ enum failure {
 	FAILURE_OCCUPIED, /* by a file of the user's */
 	FAILURE_NO_DEBUG_INFO,
 	FAILURE_NO_PROBES,
+	FAILURE_IMPOSSIBLE_RUNS,
 	FAILURE_DENIED,
 	FAILURE_UNSUPPORTED, /* by this machine */
 };

@@ -11,8 +11,8 @@ bool dropped_runs_tell(const char *name, double share, const char *what,
 		       const struct listener *listener, GError **error)
 {
 	if (share > MOST)
-		return fail_with(error, "cannot be used: %s of its runs %s",
-				 words_for_share(share).text, what);
+		return fail_as(error, FAILURE_IMPOSSIBLE_RUNS, "cannot be used: %s of its runs %s",
+			       words_for_share(share).text, what);
 	if (share >= NEGLIGIBLE_SHARE)
 		tell(listener, share < HARMLESS_SHARE ? LEVEL_INFO : LEVEL_WARNING,
 		     "dropped %s of the runs of %s, since they %s", words_for_share(share).text,

@@ -172,10 +172,17 @@ void check_reach_of_counts(struct diagnosis *diagnosis, const struct subject *su
 	auto_ptr(weighted_edges) edges = counts_weigh(counts, WEIGH_BOTH_HALVES, NULL);
 	auto_ptr(symbolizer) symbolizer = NULL;
 	auto_ptr(profile) profile = NULL;
+	g_autoptr(GError) error = NULL;
 
-	/* The checks of the binary have told why there is no profile. */
-	if (!symbolizer_create(subject->binary, edges, subject->threads, NULL, &symbolizer, NULL))
+	if (!symbolizer_create(subject->binary, edges, subject->threads, NULL, &symbolizer,
+			       &error)) {
+		/* The checks of the binary have told any other cause. */
+		if (error_is(error, FAILURE_IMPOSSIBLE_RUNS))
+			finding_fix_by_recording(diagnosis_add(diagnosis, "wrong-binary",
+							       FINDING_ERROR, "%s", error->message),
+						 subject);
 		return;
+	}
 
 	bool has_profile =
 		compiler_is_llvm(subject->reader) && symbolizer_has_probes(symbolizer)

@@ -68,12 +68,15 @@ static enum meaning find_meaning(const struct event *event, const struct origin 
 	const char *name = origin_event_name(origin, &event->attr);
 
 	/* Events of the kernel's own numbering have been judged already. */
-	if (event->attr.type < PERF_TYPE_RAW || lists(vendor->executions, number))
+	if (event->attr.type < PERF_TYPE_RAW)
 		return MEANING_EXECUTION;
+	/* Masks can make a mishap of a good number, as in uops_retired.stall_cycles. */
 	if (lists(vendor->mishaps, number) ||
 	    is_named("misp|miss|ldlat|latency|mem[-_]|stall|refill", name))
 		return MEANING_MISHAP;
-	return is_named("^ibs_op|inst_retired|instructions|cycles|clk_unhalted", name)
+	return lists(vendor->executions, number) ||
+			       is_named("^ibs_op|inst_retired|instructions|cycles|clk_unhalted",
+					name)
 		       ? MEANING_EXECUTION
 		       : MEANING_UNKNOWN;
 }
