@@ -71,6 +71,24 @@ assert_runs() {
 	diff -u theirs.txt ours.txt
 }
 
+@test "a text of the kernel needs --binary and one boot, and ignores what programs map" {
+	text_of_boot() {
+		local branch
+		branch="0x$(at plain_end)/0x$(at plain_top)/P"
+		echo "PERF_RECORD_MMAP -1/0: [0x$(at _text)(0x4000) @ 0x$(at _text)]: x [kernel.kallsyms]_text"
+		printf 'PERF_RECORD_MMAP %s/1: [0x400000(0x1000) @ 0]: x /gone/%s\n' 7 app 8 other
+		echo " $branch $branch"
+	}
+	text_of_boot >text
+	run -0 "$SPGO_BPF" export text --binary vmlinux -o kernel.prof
+	[[ $output != *"different files at the same addresses"* ]]
+	run -1 "$SPGO_BPF" export text -o kernel.prof
+	assert_contains "$output" "add --binary vmlinux"
+	slide=0x200000 text_of_boot >>text
+	run -1 "$SPGO_BPF" export text --binary vmlinux -o kernel.prof
+	assert_contains "$output" "has the kernel at two addresses"
+}
+
 @test "the profile is flow-sensitive, and the advice is Kbuild's" {
 	{ map_kernel && spin plain; } | record
 	run -0 "$SPGO_BPF" export perf.data --debug-dir . -o kernel.prof

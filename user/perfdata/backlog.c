@@ -115,8 +115,8 @@ static size_t held_size(size_t depth)
 	return sizeof(struct held_sample) + depth * sizeof(struct held_branch);
 }
 
-bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
-		 GError **error)
+bool backlog_add(struct backlog *backlog, const struct sample *sample,
+		 const uint32_t copies[HALVES], GError **error)
 {
 	size_t needed = backlog->used + held_size(sample->depth);
 
@@ -136,7 +136,7 @@ bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned 
 	else
 		depth = drop_doubled_branch(held->branches, hold_branches(sample, held->branches));
 	*held = (struct held_sample){ sample->time_ns, sample->pid, sample->event->index,
-				      sample->band,    half,	    depth };
+				      sample->band,    depth,	    { copies[0], copies[1] } };
 	backlog->used += depth ? held_size(depth) : 0;
 	return true;
 }

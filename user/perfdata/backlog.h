@@ -28,8 +28,8 @@ struct held_sample {
 	uint32_t pid;
 	uint32_t event_index : EVENT_INDEX_BITS;
 	uint32_t band : BAND_BITS;
-	uint32_t half : 1;
-	uint32_t depth : 12;	       /* a record has room for no more */
+	uint32_t depth : 12; /* a record has room for no more */
+	uint32_t copies[HALVES];
 	struct held_branch branches[]; /* newest first */
 };
 
@@ -45,8 +45,8 @@ void backlog_init(struct backlog *backlog);
 void backlog_deinit(struct backlog *backlog);
 
 /* Leaves out a sample without a usable branch. */
-bool backlog_add(struct backlog *backlog, const struct sample *sample, unsigned int half,
-		 GError **error);
+bool backlog_add(struct backlog *backlog, const struct sample *sample,
+		 const uint32_t copies[HALVES], GError **error);
 
 /* Hands over every sample, in no particular order, and leaves the backlog empty. */
 typedef void backlog_consumer(const struct held_sample *sample, void *context);

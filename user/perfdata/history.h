@@ -27,6 +27,9 @@ struct view {
 	uint64_t since_ns;
 };
 
+/* Has every mapping of an input that does not always tell which process had it. */
+#define ANY_PROCESS (UINT32_MAX - 1)
+
 struct history *history_create(void);
 void history_destroy(struct history *history);
 

@@ -73,7 +73,10 @@ bool kernel_space_add(struct kernel_space *space, struct recorded_files *files,
 		return past_limit(error, MAX_PROCESS_MAPPINGS, "kernel modules");
 	g_array_insert_val(space->mappings, array_count_up_to(space->mappings, 0, mapping.start),
 			   mapping);
-	space->has_image |= is_image;
+	if (is_image) {
+		space->has_moved |= space->image_start && space->image_start != mapping.start;
+		space->image_start = mapping.start;
+	}
 	return true;
 }
 

@@ -6,8 +6,9 @@
 #include "perfdata/space.h"
 
 struct kernel_space {
-	GArray *mappings; /* struct mapping, by start. perf overstates a module's size. */
-	bool has_image;
+	GArray *mappings;     /* struct mapping, by start. perf overstates a module's size. */
+	uint64_t image_start; /* or 0 */
+	bool has_moved;	      /* the image is also mapped elsewhere */
 };
 
 void kernel_space_init(struct kernel_space *space);

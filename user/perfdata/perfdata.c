@@ -223,15 +223,16 @@ static void report_losses(const struct import *import)
 	if (recording->guest_samples)
 		tell_info(import->listener, "%s: skipped %" PRIu64 " samples of virtual machines",
 			  import->name, recording->guest_samples);
-	if (import->container.script.has_several_processes &&
+	if (import->container.script.has_several_processes && recording->totals.used_any_process &&
 	    history_has_replaced_a_file(recording->history))
 		tell_warning(import->listener,
 			     "%s has processes that map different files at the same addresses, and "
-			     "does not say "
-			     "whose each sample is, so the latest mapping is taken. To be sure, "
-			     "give the "
-			     "perf.data file itself, or choose one process with perf script --pid.",
-			     import->name);
+			     "does not say which of them each sample saw, so the latest is taken. "
+			     "To be sure, %sgive the perf.data file itself.",
+			     import->name,
+			     import->container.script.has_pids
+				     ? ""
+				     : "write the text with -F pid,ip,brstack, or ");
 }
 
 static void report_events(const struct import *import)
@@ -287,7 +288,10 @@ static bool check_runs(const struct import *import, GError **error)
 
 static bool check_kernel(const struct recording *recording, GError **error)
 {
-	return !recording->counts_kernel || recording->kernel.has_image ||
+	if (recording->counts_kernel && recording->kernel.has_moved)
+		return fail_with(error, "has the kernel at two addresses, as when the texts of two "
+					"boots are joined; give each as an input of its own");
+	return !recording->counts_kernel || recording->kernel.image_start ||
 	       !recording->totals.unmapped ||
 	       fail_with(error,
 			 "does not say where the kernel's code lay, as when perf may not read "
@@ -335,7 +339,6 @@ static void report_totals(const struct import *import)
 static bool explain_emptiness(const struct import *import, GError **error)
 {
 	const struct recording *recording = import->recording;
-
 	const struct tally_totals *totals = &recording->totals;
 
 	if (recording->samples &&
@@ -350,7 +353,10 @@ static bool explain_emptiness(const struct import *import, GError **error)
 	if (recording->samples)
 		return fail_with(error,
 				 "has no samples in the code of a program or library; record for "
-				 "longer, and in user mode, as with perf record -j any,u");
+				 "longer, and in user mode, as with perf record -j any,u%s",
+				 totals->other_mode
+					 ? ". For the kernel's branches, add --binary vmlinux."
+					 : "");
 	if (import->container.is_directory)
 		return fail_with(
 			error,

@@ -57,10 +57,16 @@ static bool is_of_guest(const struct record *record)
 	       cpu_mode(record) == PERF_RECORD_MISC_GUEST_USER;
 }
 
-/* Like a coin, but the same at every import. */
-static unsigned int choose_half(uint64_t sample_number)
+/* Like a coin for each sample from `number` on, but the same at every import. */
+static uint32_t count_heads(uint64_t number, uint32_t samples)
 {
-	return XXH3_64bits(&sample_number, sizeof(sample_number)) & 1;
+	uint32_t heads = 0;
+
+	for (uint32_t coins; samples; samples -= coins, number += coins) {
+		coins = MIN(samples, 64);
+		heads += __builtin_popcountll(XXH3_64bits(&number, sizeof(number)) << (64 - coins));
+	}
+	return heads;
 }
 
 /* At the first sample of each event. */
@@ -76,7 +82,8 @@ static void choose_mode(struct recording *recording, struct event *event)
 					    "record with perf record -a -j any,k");
 }
 
-static bool add_sample(struct recording *recording, const struct record *record, GError **error)
+bool recording_add_sample(struct recording *recording, const struct record *record, uint32_t copies,
+			  GError **error)
 {
 	struct sample sample;
 
@@ -84,19 +91,19 @@ static bool add_sample(struct recording *recording, const struct record *record,
 		return false;
 
 	struct event *event = sample.event;
+	bool is_first = !event->samples;
 
-	if (!event->samples)
+	if (is_first)
 		choose_mode(recording, event);
 	sample.counts_kernel = recording->counts_kernel;
-	if (!event->samples++ && event->objection)
-		return events_check(&recording->events, error);
+	event->samples += copies;
 	if (event->objection)
-		return true;
-	event->bands[sample.band].samples++;
-	event->bands[sample.band].period_sum += (double)sample.period;
+		return !is_first || events_check(&recording->events, error);
+	event->bands[sample.band].samples += copies;
+	event->bands[sample.band].period_sum += (double)sample.period * copies;
 	event->depth = MAX(event->depth, sample.depth);
 	if (is_of_guest(record)) {
-		recording->guest_samples++;
+		recording->guest_samples += copies;
 		return true;
 	}
 	/* A 32-bit kernel's addresses look like a program's. */
@@ -106,7 +113,11 @@ static bool add_sample(struct recording *recording, const struct record *record,
 	sample.time_ns = place_in_time(recording, sample.time_ns);
 	recording->first_sample_ns = MIN(recording->first_sample_ns, sample.time_ns);
 	recording->last_sample_ns = MAX(recording->last_sample_ns, sample.time_ns);
-	return backlog_add(&recording->this_round, &sample, choose_half(recording->samples++),
+
+	uint32_t heads = count_heads(recording->samples, copies);
+
+	recording->samples += copies;
+	return backlog_add(&recording->this_round, &sample, (uint32_t[]){ copies - heads, heads },
 			   error);
 }
 
@@ -272,7 +283,7 @@ bool recording_add(struct recording *recording, struct record record, GError **e
 							     recording->beginning.low64);
 	switch (record.header.type) {
 	case PERF_RECORD_SAMPLE:
-		return add_sample(recording, &record, error);
+		return recording_add_sample(recording, &record, 1, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return add_mapping(recording, &record, error);

@@ -48,5 +48,12 @@ DEFINE_AUTO_PTR(recording)
 /* Takes any record but a compressed one. */
 bool recording_add(struct recording *recording, struct record record, GError **error);
 
+/* So few that the copies of the deepest stack fit the tally's counters. */
+#define MAX_COPIES 1000000U
+
+/* A sample that was taken `copies` times. */
+bool recording_add_sample(struct recording *recording, const struct record *record, uint32_t copies,
+			  GError **error);
+
 /* Counts the samples that still wait, and judges the events. */
 bool recording_finish(struct recording *recording, GError **error);

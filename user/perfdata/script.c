@@ -7,10 +7,9 @@
 #define SAMPLES_PER_ROUND 1024
 #define USUAL_PERIOD 1000003 /* matters only beside counts of other inputs */
 #define MAX_QUOTED_BYTES 60
-/* Samples do not say whose they are, so all mappings go to one process. */
-#define THE_PROCESS 1
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define DIGITS "0123456789"
 #define REMEDY "write the text with perf script -F ip,brstack --show-mmap-events"
 #define NUMBER "(?:0x)?([0-9a-f]{1,16})"
 
@@ -60,7 +59,10 @@ struct parser {
 	GRegex *mapping_regex;
 	struct sample_body *sample;
 	bool has_mapping;
-	uint64_t mapping_pid; /* of the latest mapping in user space; or 0 */
+	uint32_t mapping_pid;	 /* of the latest mapping in user space; or 0 */
+	uint64_t lowest_address; /* of any such mapping */
+	uint32_t copies;	 /* of the next sample */
+	uint64_t sample_lines;
 };
 
 static bool is_utf_16(const void *text, size_t size)
@@ -94,6 +96,15 @@ static size_t mapping_size(const struct mapping_body *body)
 	return offsetof(struct mapping_body, path) + strlen(body->path) + 1;
 }
 
+/* Not every text has pids, and none lists the mappings that a child inherits. */
+static bool add_to_any_process(struct parser *parser, struct mapping_body *body, uint16_t misc,
+			       GError **error)
+{
+	body->pid = ANY_PROCESS;
+	parser->lowest_address = MIN(parser->lowest_address, body->start);
+	return add_record(parser, PERF_RECORD_MMAP2, misc, body, mapping_size(body), error);
+}
+
 /* Returns the flag that says so. */
 static uint16_t set_build_id(struct mapping_body *body, const char *hex)
 {
@@ -107,10 +118,10 @@ static uint16_t set_build_id(struct mapping_body *body, const char *hex)
 static bool add_mapping(struct parser *parser, char **groups, GError **error)
 {
 	bool is_kernel = groups[GROUP_PID][0] == '-';
-	uint64_t pid = g_ascii_strtoull(groups[GROUP_PID], NULL, 10);
+	uint32_t pid = g_ascii_strtoull(groups[GROUP_PID], NULL, 10);
 	uint16_t misc = is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	struct mapping_body body = {
-		.pid = is_kernel ? UINT32_MAX : THE_PROCESS,
+		.pid = is_kernel ? UINT32_MAX : pid,
 		.start = g_ascii_strtoull(groups[GROUP_START], NULL, 16),
 		.size = g_ascii_strtoull(groups[GROUP_SIZE], NULL, 16),
 		.file_offset = g_ascii_strtoull(groups[GROUP_OFFSET], NULL, 16),
@@ -131,7 +142,10 @@ static bool add_mapping(struct parser *parser, char **groups, GError **error)
 	}
 	parser->has_mapping = true;
 	XXH3_128bits_update(parser->hash, &body, mapping_size(&body));
-	return add_record(parser, PERF_RECORD_MMAP2, misc, &body, mapping_size(&body), error);
+	if ((is_kernel || parser->script->has_pids) &&
+	    !add_record(parser, PERF_RECORD_MMAP2, misc, &body, mapping_size(&body), error))
+		return false;
+	return is_kernel || add_to_any_process(parser, &body, misc, error);
 }
 
 static bool read_mapping(struct parser *parser, const char *line, GError **error)
@@ -179,12 +193,13 @@ static bool assume_mappings(struct parser *parser, GError **error)
 	g_autofree char *path = g_canonicalize_filename(binary->path, NULL);
 
 	array_for_each(const struct segment, segment, binary->segments) {
-		struct mapping_body body = { THE_PROCESS, 0, segment->elf_vaddr, segment->size,
+		struct mapping_body body = { .start = segment->elf_vaddr,
+					     segment->size,
 					     segment->file_offset };
 		uint16_t misc = PERF_RECORD_MISC_USER | set_build_id(&body, binary->build_id);
 
 		g_strlcpy(body.path, path, sizeof(body.path));
-		if (!add_record(parser, PERF_RECORD_MMAP2, misc, &body, mapping_size(&body), error))
+		if (!add_to_any_process(parser, &body, misc, error))
 			return false;
 	}
 	return true;
@@ -202,8 +217,18 @@ static const char *skip_spaces(const char *text)
 	return text;
 }
 
-/* Not strtoull(), which takes signs and spaces, and would be most of the time that reading takes.
- */
+/* PID or PID/TID, as a whole word. Returns what follows, or NULL. */
+static const char *read_pid(const char *text, uint32_t *pid)
+{
+	size_t length = strspn(text, "-/" DIGITS);
+
+	if (!length || !ends_word(text[length]))
+		return NULL;
+	*pid = (uint32_t)g_ascii_strtoll(text, NULL, 10);
+	return skip_spaces(text + length);
+}
+
+/* Not strtoull(), which takes signs and spaces, and would take most of the time. */
 static bool read_address(const char **text, __u64 *address)
 {
 	const char *digits =
@@ -218,13 +243,17 @@ static bool read_address(const char **text, __u64 *address)
 	return length && length <= 2 * sizeof(value);
 }
 
-/* They are /PREDICTION/TRANSACTION/ABORT/CYCLES/KIND/SPECULATION, of which older perfs have fewer.
+/*
+ * They are /PREDICTION/TRANSACTION/ABORT/CYCLES/KIND/SPECULATION, of which older perfs have fewer.
+ * False if another branch follows without a space.
  */
-static const char *read_flags(const char *flags, struct perf_branch_entry *entry)
+static bool read_flags(const char **text, struct perf_branch_entry *entry)
 {
-	const char *at = flags;
+	const char *at = *text;
 
 	for (unsigned int field = 0; !ends_word(*at); at++) {
+		if (*at == 'x')
+			return false;
 		field += *at == '/';
 		entry->mispred |= field == 1 && *at == 'M';
 		entry->abort |= field == 3 && *at == 'A';
@@ -233,7 +262,18 @@ static const char *read_flags(const char *flags, struct perf_branch_entry *entry
 		    (*at == 'W' && g_str_has_prefix(at, "WRONG_PATH")))
 			entry->spec = PERF_BR_SPEC_WRONG_PATH;
 	}
-	return at;
+	*text = at;
+	return true;
+}
+
+/* What follows the address of its source. */
+static bool read_rest_of_entry(const char **text, struct perf_branch_entry *entry)
+{
+	if (**text != '/')
+		return false;
+	++*text;
+	return read_address(text, &entry->to) && (**text == '/' || ends_word(**text)) &&
+	       read_flags(text, entry);
 }
 
 static bool read_entries(const char *text, struct sample_body *sample, GError **error)
@@ -248,15 +288,13 @@ static bool read_entries(const char *text, struct sample_body *sample, GError **
 		/* The sample's own address, or one of its call chain. */
 		if (has_address && is_first && ends_word(*text))
 			continue;
-		if (!has_address || *text++ != '/' || !read_address(&text, &entry.to) ||
-		    (*text != '/' && !ends_word(*text)))
+		if (!has_address || !read_rest_of_entry(&text, &entry))
 			return fail_as(error, FAILURE_DAMAGED,
 				       "'%.*s' is no branch, as 0xFROM/0xTO/P would be",
 				       (int)MIN(strcspn(word, " \t"), MAX_QUOTED_BYTES), word);
 		if (sample->depth == MAX_DEPTH)
 			return fail_as(error, FAILURE_DAMAGED,
 				       "it has over %d branches, which is the limit", MAX_DEPTH);
-		text = read_flags(text, &entry);
 		sample->entries[sample->depth++] = entry;
 	}
 	return true;
@@ -273,20 +311,34 @@ static bool read_sample(struct parser *parser, const char *line, GError **error)
 
 	size_t size =
 		offsetof(struct sample_body, entries) + sample->depth * sizeof(sample->entries[0]);
+	const struct record record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER },
+				       { (const uint8_t *)sample, size } };
+	uint32_t copies = parser->copies;
 
+	parser->copies = 1;
+	XXH3_128bits_update(parser->hash, &copies, sizeof(copies));
 	XXH3_128bits_update(parser->hash, sample, size);
 	return (parser->has_mapping || assume_mappings(parser, error)) &&
-	       add_record(parser, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sample, size, error) &&
-	       (parser->recording->samples % SAMPLES_PER_ROUND ||
+	       recording_add_sample(parser->recording, &record, copies, error) &&
+	       (++parser->sample_lines % SAMPLES_PER_ROUND ||
 		add_record(parser, RECORD_FINISHED_ROUND, 0, "", 0, error));
 }
 
-/* llvm-profgen repeats the next sample that often. No code lies at so low an address. */
-static bool is_repeat_count(const char *line)
+/* As in llvm-profgen, only its lack of indentation tells it from an address. */
+static bool read_repeat_count(struct parser *parser, const char *digits, GError **error)
 {
-	size_t digits = strspn(line, "0123456789");
+	uint64_t count = g_ascii_strtoull(digits, NULL, 10);
 
-	return digits && digits < 4 && line[0] != '0' && !line[digits];
+	if (!parser->has_mapping && !assume_mappings(parser, error))
+		return false;
+	if (g_ascii_strtoull(digits, NULL, 16) >= parser->lowest_address)
+		return damaged(error, "it may be a count of repeats, which must then be split into "
+				      "smaller ones, or an address, which must be indented");
+	if (!count || count > MAX_COPIES)
+		return fail_as(error, FAILURE_DAMAGED, "a count of repeats must be from 1 to %u",
+			       MAX_COPIES);
+	parser->copies = (uint32_t)count;
+	return true;
 }
 
 static bool read_line(struct parser *parser, char *line, GError **error)
@@ -296,13 +348,19 @@ static bool read_line(struct parser *parser, char *line, GError **error)
 
 	if (*text == '#')
 		return true;
-	if (record)
-		return !g_str_has_prefix(record, "PERF_RECORD_MMAP") ||
-		       read_mapping(parser, record, error);
-	if (is_repeat_count(line))
-		return damaged(
-			error,
-			"it is a count of repeats, where each sample needs a line of its own");
+	if (record && !g_str_has_prefix(record, "PERF_RECORD_MMAP"))
+		return true;
+	if (record) {
+		/* On a sample's line, a pid may look like an address. Here it cannot. */
+		parser->script->has_pids = read_pid(text, &(uint32_t){ 0 }) == record;
+		parser->sample->pid = 0;
+		return read_mapping(parser, record, error);
+	}
+	/* The lines of a call chain start with a tab. They lie between a pid and its branches. */
+	if (parser->script->has_pids && *line != '\t')
+		text = read_pid(text, &parser->sample->pid) ?: text;
+	else if (*line && !line[strspn(line, DIGITS)])
+		return read_repeat_count(parser, line, error);
 	return read_sample(parser, text, error);
 }
 
@@ -368,15 +426,15 @@ bool script_read(struct script *script, struct stream *stream, struct recording 
 	g_autofree struct sample_body *sample = g_new0(struct sample_body, 1);
 	struct parser parser = { script, recording, hash, regex, sample };
 
-	sample->pid = THE_PROCESS;
+	parser.lowest_address = UINT64_MAX;
+	parser.copies = 1;
 	if (!events_add(&recording->events, (struct reader){ (const uint8_t *)&attr, sizeof(attr) },
 			(struct reader){ 0 }, error))
 		return false;
 
 	struct event *event = recording->events.all->pdata[0];
 
-	/* The text tells neither the event nor its period, so it must not share a stratum with
-	 * others. */
+	/* The text tells neither the event nor its period, so it gets a stratum of its own. */
 	g_free(event->name);
 	event->name = g_strdup("perf-script");
 	return read_lines(&parser, stream, error);

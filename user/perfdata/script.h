@@ -14,6 +14,7 @@ struct script {
 	const struct binary *binary;
 
 	bool lacks_mappings;
+	bool has_pids; /* its lines start with one, as with -F pid,ip,brstack */
 	bool has_several_processes;
 	bool truncated;
 };

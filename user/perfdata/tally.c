@@ -14,7 +14,8 @@
 
 /* What gives the addresses of a slot their meaning. */
 struct scope {
-	struct view view; /* without a space for an unknown process */
+	struct view view;     /* without a space for an unknown process */
+	struct view fallback; /* of ANY_PROCESS */
 	const struct event *event;
 	size_t band;
 };
@@ -37,8 +38,8 @@ static guint hash_scope(const void *key)
 {
 	const struct scope *scope = key;
 
-	return g_direct_hash(scope->view.space) * 31 + scope->view.since_ns + scope->event->index +
-	       (scope->band << EVENT_INDEX_BITS);
+	return g_direct_hash(scope->view.space) * 31 + scope->view.since_ns +
+	       scope->fallback.since_ns + scope->event->index + (scope->band << EVENT_INDEX_BITS);
 }
 
 static gboolean scopes_are_equal(const void *a, const void *b)
@@ -86,8 +87,10 @@ static uint64_t number_scope(struct tally *tally, const struct held_sample *samp
 
 	*added = (struct scope){ .event = tally->events->all->pdata[sample->event_index],
 				 .band = sample->band };
-	if (!tally->kernel)
+	if (!tally->kernel) {
 		history_find(tally->history, sample->pid, sample->time_ns, &added->view);
+		history_find(tally->history, ANY_PROCESS, sample->time_ns, &added->fallback);
+	}
 
 	const struct scope *known = g_hash_table_lookup(tally->scope_set, added);
 
@@ -130,7 +133,9 @@ static uint32_t mark_run(unsigned int position, uint64_t to, uint64_t newer_from
 void tally_sample(const struct held_sample *sample, void *context)
 {
 	struct tally *tally = context;
-	unsigned int depth = sample->depth, half = sample->half;
+	unsigned int depth = sample->depth;
+	uint32_t first_half = sample->copies[0], second_half = sample->copies[1];
+	uint32_t copies = first_half + second_half;
 
 	if (tally->used_count + depth > SLOTS / 2 || tally->entries > MAX_ENTRIES_PER_FLUSH ||
 	    g_hash_table_size(tally->scope_set) == MAX_SCOPES)
@@ -145,15 +150,21 @@ void tally_sample(const struct held_sample *sample, void *context)
 		uint32_t run = mark_run(i, branch.to, newer_from);
 		struct table_slot *slot = find_slot(tally, from | scope, branch.to, run);
 
-		slot->count[half]++;
-		slot->mispredicts += !!(branch.from_and_flag & BRANCH_MISPREDICTED);
+		slot->count[0] += first_half;
+		slot->count[1] += second_half;
+		slot->mispredicts += branch.from_and_flag & BRANCH_MISPREDICTED ? copies : 0;
 		newer_from = from;
 	}
-	tally->entries += depth;
+	tally->entries += depth * copies;
+}
+
+static const struct mapping *find_in_view(const struct view *view, uint64_t address)
+{
+	return view->space ? space_find_at(view->space, address, view->since_ns) : NULL;
 }
 
 /* Also sets `*total` to the one that an entry leading there belongs to. */
-static struct branch_end locate(const struct tally *tally, const struct view *view,
+static struct branch_end locate(const struct tally *tally, const struct scope *scope,
 				uint64_t address, uint64_t **total)
 {
 	const struct mapping *mapping = NULL;
@@ -164,8 +175,9 @@ static struct branch_end locate(const struct tally *tally, const struct view *vi
 	if (tally->kernel) {
 		address |= KERNEL_FIRST_ADDRESS;
 		mapping = kernel_space_find(tally->kernel, address);
-	} else if (view->space) {
-		mapping = space_find_at(view->space, address, view->since_ns);
+	} else if (!(mapping = find_in_view(&scope->view, address))) {
+		mapping = find_in_view(&scope->fallback, address);
+		tally->totals->used_any_process |= mapping && mapping->file;
 	}
 	if (!mapping || !mapping->file || address - mapping->bias > INT64_MAX) {
 		*total = mapping && !mapping->file ? &tally->totals->generated
@@ -201,8 +213,8 @@ static void flush_slot(const struct tally *tally, struct table_slot *slot)
 	enum stack_position position = note_run(tally->totals, slot);
 	const struct scope *scope = &tally->scopes[slot->from >> ADDRESS_BITS];
 	uint64_t entries = (uint64_t)slot->count[0] + slot->count[1], *total;
-	struct branch_end from = locate(tally, &scope->view, slot->from & ADDRESS_MASK, &total);
-	struct branch_end to = locate(tally, &scope->view, slot->to, &total);
+	struct branch_end from = locate(tally, scope, slot->from & ADDRESS_MASK, &total);
+	struct branch_end to = locate(tally, scope, slot->to, &total);
 	struct edge_count addend;
 
 	*total += entries;

@@ -14,6 +14,7 @@ struct tally_totals {
 	uint64_t other_mode; /* the kernel, or user space if the kernel is counted */
 	uint64_t generated;  /* and the vDSO */
 	uint64_t unmapped;
+	bool used_any_process; /* some address was found only there */
 
 	/* Of the pairs of neighbouring branches, where the program ran from one to the other. */
 	uint64_t runs;
