@@ -251,6 +251,100 @@ recording_agrees() {
 	done
 }
 
+# The two sides of each #ifdef look alike, as a statement does before and after an edit has moved it.
+write_ported_source() {
+	cat >app.c <<-'END'
+		volatile long sink;
+		__attribute__((noinline)) void on_arm(long i) { sink += i; }
+		__attribute__((noinline)) void on_x86(long i) { sink -= i; }
+		__attribute__((noinline)) void shared(long i) { sink ^= i; }
+		__attribute__((noinline)) long at_end(long i) {
+			sink++;
+		#ifdef __aarch64__
+			sink ^= 5;
+			return sink + i;
+		#else
+			sink |= 7;
+			return sink - i;
+		#endif
+		}
+		__attribute__((noinline)) void within(long i) {
+		#ifdef __aarch64__
+			if (i % 10)
+				on_arm(i);
+			sink ^= 5;
+			sink += 3;
+		#else
+			if (i % 30)
+				on_x86(i);
+			sink |= 7;
+			sink -= 9;
+		#endif
+			shared(i);
+			sink--;
+		}
+		int main(void) {
+			for (long i = 0;; i++)
+				within(at_end(i));
+		}
+	END
+}
+
+# record_release DIRECTORY SECONDS COMPILER...: adds its counts, which end at that time, to `fleet`.
+record_release() {
+	mkdir "$1"
+	"${@:3}" -O2 -g app.c -o "$1/app"
+	traced_edges "$1/app" | store_counts "$1/app" fleet --run-id "$2" --end-ns $((1100000000 + $2))000000000
+}
+
+# calls_in_within EXPORT-OPTION...: prints them as OFFSET:CALLEE. Leaves the profile in app.txt.
+calls_in_within() {
+	"$SPGO_BPF" export fleet --format llvm-text -o app.txt "$@" &&
+		awk '/^[^ ]/ { inside = /^within:/ } inside { for (i = 3; i <= NF; i++) print int($1) ":" $i }' app.txt |
+		cut -d : -f 1,2 | xargs
+}
+
+# counted_lines FUNCTION: the offsets in its body that have counts in app.txt.
+counted_lines() {
+	awk -v name="$1:" '/^[^ ]/ { inside = index($0, name) == 1 } inside && /^ [1-9][0-9]?[:.]/ && $2 { print int($1) }' \
+		app.txt | uniq | xargs
+}
+
+@test "in a fleet, the counts of code under #ifdef stay on its own lines, and only edits move them" {
+	write_ported_source
+	record_release arm 1 "$A64_CLANG"
+	record_release x86 2 clang-19
+	for options in '--program app' '--binary arm/app --binary x86/app' '--program app --for x86/app'; do
+		assert_equal "$(calls_in_within $options)" '3:on_arm 8:on_x86 12:shared'
+		assert_equal "$(counted_lines within)" '2 3 4 5 7 8 9 10 12 13 14'
+		assert_equal "$(counted_lines at_end)" '1 3 4 6 7'
+	done
+	"$SPGO_BPF" export fleet --program app -o app.prof
+	for side in arm x86; do
+		[[ $("$SPGO_BPF" diff app.prof $side/app) =~ Match:\ ([0-9]+) ]]
+		assert_between "${BASH_REMATCH[1]}" 93 100
+	done
+
+	# A release that only one architecture has got so far, and then both.
+	sed -i 's/^shared(i);/sink = sink * 3 + i;\n&/' app.c
+	record_release x86-new 3 clang-19
+	assert_equal "$(calls_in_within --program app | grep -o '[0-9]*:shared')" 13:shared
+	record_release arm-new 4 "$A64_CLANG"
+	assert_equal "$(calls_in_within --program app)" '3:on_arm 8:on_x86 13:shared'
+}
+
+@test "likewise with GCC, which gives no checksums of its sources" {
+	write_ported_source
+	record_release arm 1 "$A64_GCC"
+	record_release x86 2 gcc
+	assert_equal "$(calls_in_within --program app)" '3:on_arm 8:on_x86 12:shared'
+	assert_equal "$(counted_lines within)" '2 3 4 5 7 8 9 10 12 13 14'
+
+	sed -i 's/^shared(i);/sink = sink * 3 + i;\n&/' app.c
+	record_release x86-new 3 gcc
+	assert_equal "$(calls_in_within --program app | grep -o '[0-9]*:shared')" 13:shared
+}
+
 @test "counts of two architectures never mix, even under one build id or one name" {
 	mkdir arm x86
 	build_biased arm/app -Wl,--build-id=0x1234567890abcdef

@@ -209,6 +209,18 @@ const char *dwarf_index_path(struct dwarf_index *index, uint64_t elf_vaddr, uint
 	return body ? dwarf_paths_of_row(index->paths, &body->unit->die, file) : NULL;
 }
 
+uint64_t dwarf_index_file_sum(struct dwarf_index *index, uint64_t elf_vaddr, uint32_t file)
+{
+	struct body *body = find_body(index, elf_vaddr);
+	const uint8_t *md5 =
+		body ? dwarf_paths_sum_of_row(index->paths, &body->unit->die, file) : NULL;
+	uint64_t sum = 0;
+
+	if (md5)
+		memcpy(&sum, md5, sizeof(sum));
+	return sum;
+}
+
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
 		       struct frame_files files[MAX_DWARF_DEPTH])
 {

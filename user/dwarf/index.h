@@ -88,6 +88,9 @@ size_t dwarf_index_markers(struct dwarf_index *index, uint64_t elf_vaddr,
 /* The path of the file that has this number in the address's unit, or NULL. */
 const char *dwarf_index_path(struct dwarf_index *index, uint64_t elf_vaddr, uint32_t file);
 
+/* The start of that file's MD5 sum, or 0 if the compiler wrote none. */
+uint64_t dwarf_index_file_sum(struct dwarf_index *index, uint64_t elf_vaddr, uint32_t file);
+
 /* The files of the frames that dwarf_index_frames() gives. Reading them is slower. */
 void dwarf_index_files(struct dwarf_index *index, uint64_t elf_vaddr,
 		       struct frame_files files[MAX_DWARF_DEPTH]);

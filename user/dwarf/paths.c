@@ -109,6 +109,15 @@ const char *dwarf_paths_of_row(struct dwarf_paths *paths, Dwarf_Die *unit, Dwarf
 	return look_up(paths, unit, unit, number);
 }
 
+const uint8_t *dwarf_paths_sum_of_row(struct dwarf_paths *paths, Dwarf_Die *unit, Dwarf_Word number)
+{
+	const struct file_list *list = list_of(paths, unit);
+
+	return list && number < list->files->len
+		       ? g_array_index(list->files, struct listed_file, number).md5
+		       : NULL;
+}
+
 const char *dwarf_paths_of_attribute(struct dwarf_paths *paths, Dwarf_Die *unit,
 				     Dwarf_Attribute *attribute)
 {

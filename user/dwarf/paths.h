@@ -13,3 +13,7 @@ void dwarf_paths_destroy(struct dwarf_paths *paths);
 const char *dwarf_paths_of_row(struct dwarf_paths *paths, Dwarf_Die *unit, Dwarf_Word number);
 const char *dwarf_paths_of_attribute(struct dwarf_paths *paths, Dwarf_Die *unit,
 				     Dwarf_Attribute *attribute);
+
+/* The file's MD5 sum, or NULL. */
+const uint8_t *dwarf_paths_sum_of_row(struct dwarf_paths *paths, Dwarf_Die *unit,
+				      Dwarf_Word number);

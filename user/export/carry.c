@@ -32,13 +32,17 @@ static void move_all(GTree *tree, const struct alignment *alignment)
 	}
 }
 
-static struct tally carry_instance(struct aligner *aligner, struct instance *instance)
+static struct tally carry_instance(struct aligner *aligner, struct instance *instance,
+				   bool between_architectures)
 {
-	const struct alignment *alignment = aligner_get(aligner, instance->name);
+	bool stays = between_architectures &&
+		     outlined_share_source(outline_find_profiled(aligner->old, instance->name),
+					   outline_find_profiled(aligner->new, instance->name));
+	const struct alignment *alignment = stays ? NULL : aligner_get(aligner, instance->name);
 	struct tally tally = { instance_own_count(instance) };
 
 	tree_for_each(struct instance, callee, instance->callees) {
-		struct tally inner = carry_instance(aligner, callee);
+		struct tally inner = carry_instance(aligner, callee, between_architectures);
 
 		tally.all += inner.all;
 		if (!alignment ||
@@ -55,13 +59,14 @@ static struct tally carry_instance(struct aligner *aligner, struct instance *ins
 	return tally;
 }
 
-void carry_counts(struct profile *profile, const struct outline *old, const struct outline *new)
+void carry_counts(struct profile *profile, const struct outline *old, const struct outline *new,
+		  bool between_architectures)
 {
 	__attribute__((cleanup(aligner_deinit))) struct aligner aligner = { old, new };
 	g_autoptr(GPtrArray) emptied = g_ptr_array_new();
 
 	tree_for_each(struct instance, function, profile->functions) {
-		struct tally tally = carry_instance(&aligner, function);
+		struct tally tally = carry_instance(&aligner, function, between_architectures);
 
 		if (tally.all > 0 && tally.kept <= 0)
 			g_ptr_array_add(emptied, function);

@@ -17,10 +17,11 @@
 #define DOMINANT_SHARE 0.9
 #define NOTABLE_SHARE 0.01
 
-/* The releases of one program or library. */
+/* The releases of one program or library. With counts of lines, only those for one architecture. */
 struct series {
 	const struct build *first;
-	struct outline *outline; /* of that; empty if it is not needed */
+	struct series *leader;	 /* of another architecture, which this will join; or NULL */
+	struct outline *outline; /* of `first`; empty if it is not needed */
 	bool outline_is_whole;
 	struct profile *profile;
 };
@@ -30,6 +31,7 @@ struct collection {
 	const struct listener *listener;
 	bool has_several_builds;
 	bool has_one_program_build;
+	bool has_several_architectures;
 	GPtrArray *all;		/* struct series */
 	GHashTable *by_name;	/* from library_lasting_name() to those */
 	struct outline *newest; /* of the new binaries, once the counts follow them */
@@ -48,15 +50,21 @@ static void series_free(void *pointer)
 struct collection *collection_create(const GPtrArray *builds, const struct export_options *options,
 				     const struct listener *listener)
 {
+	const struct build *first = builds->pdata[0];
 	unsigned int programs = 0;
+	bool has_several_architectures = false;
 
-	ptr_array_for_each(const struct build, build, builds)
+	ptr_array_for_each(const struct build, build, builds) {
 		programs += build->counts->is_program;
+		has_several_architectures |=
+			build != first && build->binary->arch != first->binary->arch;
+	}
 
 	struct collection collection = { options,
 					 listener,
 					 builds->len > 1,
 					 programs == 1,
+					 has_several_architectures,
 					 g_ptr_array_new_with_free_func(series_free),
 					 string_map_create((GDestroyNotify)g_ptr_array_unref),
 					 .dropped = string_set_create() };
@@ -85,15 +93,17 @@ static bool is_release_of(const struct collection *collection, const struct coun
 	       !counts_overlap_in_time(a, b);
 }
 
+/* `arch` is NULL if any will do. */
 static struct series *find_series(const struct collection *collection, const char *name,
-				  const struct counts *counts)
+				  const struct counts *counts, const struct arch *arch)
 {
 	const GPtrArray *named = g_hash_table_lookup(collection->by_name, name);
 
 	for (unsigned int i = 0; named && i < named->len; i++) {
 		struct series *series = named->pdata[i];
 
-		if (is_release_of(collection, series->first->counts, counts))
+		if (is_release_of(collection, series->first->counts, counts) &&
+		    (!arch || series->first->binary->arch == arch))
 			return series;
 	}
 	return NULL;
@@ -115,6 +125,15 @@ static bool complete_outline(const struct collection *collection, struct series 
 static bool has_new_binaries(const struct collection *collection)
 {
 	return collection->options->new_binaries && collection->options->new_binaries->len;
+}
+
+static struct outline *create_outline(const struct collection *collection)
+{
+	struct outline *outline = outline_create();
+
+	if (collection->has_several_architectures || has_new_binaries(collection))
+		outline_note_sources(outline);
+	return outline;
 }
 
 static bool make_profile(const struct collection *collection, const struct build *build,
@@ -139,9 +158,13 @@ bool collection_add(struct collection *collection, const struct build *build,
 		    struct symbolizer *symbolizer, struct compiler reader, GError **error)
 {
 	auto_ptr(profile) profile = NULL;
-	auto_ptr(outline) outline = outline_create();
+	auto_ptr(outline) outline = create_outline(collection);
 	g_autofree char *name = library_lasting_name(build->counts->path);
-	struct series *series = find_series(collection, name, build->counts);
+	struct series *leader = find_series(collection, name, build->counts, NULL);
+	struct series *series =
+		leader && leader->profile->has_probes
+			? leader
+			: find_series(collection, name, build->counts, build->binary->arch);
 	const struct series *first = collection->all->len ? collection->all->pdata[0] : NULL;
 	bool for_gcc = reader.kind == COMPILER_GCC;
 
@@ -162,11 +185,11 @@ bool collection_add(struct collection *collection, const struct build *build,
 	if (series && profile->has_probes) {
 		probe_sum_add(series->profile, profile, collection->dropped);
 	} else if (series) {
-		carry_counts(profile, outline, series->outline);
+		carry_counts(profile, outline, series->outline, false);
 		profile_add(series->profile, profile);
 	} else {
 		series = g_new(struct series, 1);
-		*series = (struct series){ build, g_steal_pointer(&outline), false,
+		*series = (struct series){ build, leader, g_steal_pointer(&outline), false,
 					   g_steal_pointer(&profile) };
 		g_ptr_array_add(collection->all, series);
 		string_map_append(collection->by_name, name, series);
@@ -176,15 +199,23 @@ bool collection_add(struct collection *collection, const struct build *build,
 	return true;
 }
 
+static bool lacks_architecture(const GPtrArray *binaries, const struct arch *arch)
+{
+	ptr_array_for_each(const struct binary, binary, binaries) {
+		if (binary->arch == arch)
+			return false;
+	}
+	return true;
+}
+
 /* Probes need no moving. The compiler finds them by their numbers, and salvages the rest. */
-bool collection_follow(struct collection *collection, struct compiler reader, GError **error)
+static bool follow_new_binaries(struct collection *collection, struct compiler reader,
+				GError **error)
 {
 	const struct export_options *options = collection->options;
 	double most_kept = -1;
 
-	if (!has_new_binaries(collection))
-		return true;
-	collection->newest = outline_create();
+	collection->newest = create_outline(collection);
 	for (unsigned int i = options->opened_binaries->len; i < options->new_binaries->len; i++) {
 		struct binary *binary;
 
@@ -206,7 +237,9 @@ bool collection_follow(struct collection *collection, struct compiler reader, GE
 				"the counts of %s are of pseudo-probes, which --for need not move.",
 				series->first->binary->path);
 		else
-			carry_counts(series->profile, series->outline, collection->newest);
+			carry_counts(series->profile, series->outline, collection->newest,
+				     lacks_architecture(options->opened_binaries,
+							series->first->binary->arch));
 		most_kept = MAX(most_kept, kept);
 		if (kept < LEAST_TO_FOLLOW)
 			tell_warning(collection->listener,
@@ -217,6 +250,38 @@ bool collection_follow(struct collection *collection, struct compiler reader, GE
 	return most_kept < 0 || most_kept >= LEAST_TO_FOLLOW ||
 	       fail_with(error, "--for names another program, or one that has changed too much. "
 				"Name a new build of the recorded program, or record this one.");
+}
+
+/* The outline gets the lines of both, or the profile would seem stale to one of the builds. */
+static bool follow_leader(const struct collection *collection, struct series *series,
+			  struct compiler reader, GError **error)
+{
+	bool for_gcc = reader.kind == COMPILER_GCC;
+
+	if (!complete_outline(collection, series->leader, for_gcc, error) ||
+	    !complete_outline(collection, series, for_gcc, error))
+		return false;
+	carry_counts(series->profile, series->outline, series->leader->outline, true);
+	outline_add_port(series->leader->outline, series->outline);
+	return true;
+}
+
+bool collection_follow(struct collection *collection, struct compiler reader, GError **error)
+{
+	if (has_new_binaries(collection) && !follow_new_binaries(collection, reader, error))
+		return false;
+	for (unsigned int i = collection->all->len; i--;) {
+		struct series *series = collection->all->pdata[i];
+
+		if (!series->leader)
+			continue;
+		if (!collection->newest && !follow_leader(collection, series, reader, error))
+			return false;
+		profile_add(series->leader->profile, series->profile);
+		g_ptr_array_remove_index(collection->all, i);
+	}
+	g_hash_table_remove_all(collection->by_name); /* some of its series are gone */
+	return true;
 }
 
 static struct instance *function_in(const struct series *series, const char *name)

@@ -14,6 +14,7 @@ struct outline {
 	GHashTable *functions;	/* name to struct outlined; owns both */
 	GHashTable *checksums;	/* name to a GArray of uint64_t, with one for each binary */
 	bool has_callee[MARKS]; /* by the mark of a call of each */
+	bool notes_sources;
 };
 
 struct survey {
@@ -45,6 +46,11 @@ void outline_destroy(struct outline *outline)
 	g_hash_table_unref(outline->functions);
 	g_hash_table_unref(outline->checksums);
 	g_free(outline);
+}
+
+void outline_note_sources(struct outline *outline)
+{
+	outline->notes_sources = true;
 }
 
 /* FNV-1a. */
@@ -149,6 +155,16 @@ static void add_marker(void *context, const struct frame *frames, size_t depth)
 		   frame);
 }
 
+static void note_source(const struct survey *survey, struct outlined *function,
+			const struct frame *frame, uint64_t elf_vaddr)
+{
+	/* Code without a line may name any file. */
+	if (!survey->outline->notes_sources || function->declaration_line || !frame->line)
+		return;
+	function->declaration_line = frame->declaration_line;
+	function->file_sum = dwarf_index_file_sum(survey->program->index, elf_vaddr, frame->file);
+}
+
 static void add_range(struct survey *survey, const struct span *range)
 {
 	struct dwarf_index *index = survey->program->index;
@@ -160,6 +176,7 @@ static void add_range(struct survey *survey, const struct span *range)
 
 		for (size_t level = 0; level < depth; level++) {
 			add_column(survey, function, &frames[level]);
+			note_source(survey, function, &frames[level], start);
 			if (level + 1 == depth)
 				break;
 			add_mark(function, offset_of(&frames[level]),
@@ -259,6 +276,25 @@ void outline_add_profile(struct outline *outline, const struct profile *profile)
 	g_hash_table_foreach(outline->functions, order_function, NULL);
 }
 
+static void add_ported_function(void *name, void *ported, void *outline)
+{
+	const struct outlined *own = outline_find(outline, name);
+	const GArray *marks = ((const struct outlined *)ported)->marks;
+
+	if (own && !outlined_share_source(own, ported))
+		return;
+
+	struct outlined *function = add_name(outline, name);
+
+	g_array_append_vals(function->marks, marks->data, marks->len);
+	order_marks(function);
+}
+
+void outline_add_port(struct outline *outline, const struct outline *port)
+{
+	g_hash_table_foreach(port->functions, add_ported_function, outline);
+}
+
 void outline_add_text(struct outline *outline, const char *name, const char *text)
 {
 	if (!text || !*text || text[strspn(text, "0123456789abcdef:, ")])
@@ -338,6 +374,21 @@ bool outline_has_checksum(const struct outline *outline, const char *name, uint6
 bool outline_may_have_callee(const struct outline *outline, uint16_t call)
 {
 	return call == MARK_CALL || outline->has_callee[call];
+}
+
+static int last_offset(const struct outlined *function)
+{
+	const GArray *marks = function->marks;
+
+	return marks->len ? g_array_index(marks, struct mark, marks->len - 1).line_offset : -1;
+}
+
+bool outlined_share_source(const struct outlined *a, const struct outlined *b)
+{
+	if (!a || !b || !a->declaration_line || a->declaration_line != b->declaration_line)
+		return false;
+	return a->file_sum && b->file_sum ? a->file_sum == b->file_sum
+					  : last_offset(a) == last_offset(b);
 }
 
 bool outlined_equal(const struct outlined *a, const struct outlined *b)

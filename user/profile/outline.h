@@ -32,11 +32,17 @@ struct mark {
 struct outlined {
 	GArray *marks;	      /* struct mark; ordered, and each once */
 	unsigned int ordered; /* how many are, while it is being read */
+	/* These are 0 unless the outline notes sources, and the debug info has them. */
+	uint32_t declaration_line;
+	uint64_t file_sum;
 };
 
 struct outline *outline_create(void);
 void outline_destroy(struct outline *outline);
 DEFINE_AUTO_PTR(outline)
+
+/* From now on, reading a binary also notes where each function stands. That takes longer. */
+void outline_note_sources(struct outline *outline);
 
 /* Reads all of the debug info, with names as GCC or else LLVM looks them up. */
 bool outline_add(struct outline *outline, const struct binary *binary, bool for_gcc,
@@ -48,6 +54,9 @@ void outline_add_sampled(struct outline *outline, const struct program *program,
 
 /* The little that a profile itself tells: which lines have code, and some of their calls. */
 void outline_add_profile(struct outline *outline, const struct profile *profile);
+
+/* From a build for another architecture: its own functions, and its lines of those they share. */
+void outline_add_port(struct outline *outline, const struct outline *port);
 
 /* From outlined_to_text(). What is not such a text adds nothing. */
 void outline_add_text(struct outline *outline, const char *name, const char *text);
@@ -73,6 +82,12 @@ bool outline_has_checksum(const struct outline *outline, const char *name, uint6
 
 /* False if the function that this mark of a call stands for is certainly gone. */
 bool outline_may_have_callee(const struct outline *outline, uint16_t call);
+
+/*
+ * Whether both come from the same lines of the same text, whichever of those lines have code.
+ * Without sums of their files, it goes by where they begin and end. Either may be NULL.
+ */
+bool outlined_share_source(const struct outlined *a, const struct outlined *b);
 
 /* Either may be NULL, which is equal to nothing. */
 bool outlined_equal(const struct outlined *a, const struct outlined *b);
