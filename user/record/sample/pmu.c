@@ -238,7 +238,7 @@ bool pmus_choose_event(struct pmus *pmus, const struct cpu *cpu, const GPtrArray
 				 "-e %s is no hardware event that we know on this processor. "
 				 "Use " TAKEN_BRANCHES ", " ALL_BRANCHES
 				 ", instructions, cycles, a raw number such as r20c4, or "
-				 "%s/event=0xc4,umask=0x20/; or leave -e out.",
+				 "%s/event=0xc4/; or leave -e out.",
 				 list->str, pmus->pmus[0].name);
 	for (size_t i = 0; i < pmus->count; i++) {
 		if (chosen[i] != 1 && !is_empty(&pmus->pmus[i]))
