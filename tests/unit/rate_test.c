@@ -210,6 +210,28 @@ static void a_throttled_counter_slows_down_at_once_and_stays_there(void **state)
 	}
 }
 
+/* Hardening guides set the limit to 1. Each sample then stops the event for half a tick. */
+static void one_sample_in_a_tick_still_gives_one_every_few_ticks(void **state)
+{
+	static const double ticks_hz[] = { 100, 250, 300, 1000 };
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(ticks_hz); i++) {
+		struct rate rate = rate_for(
+			(struct sampling_options){ .frequency_hz = 1000, .max_overhead = 0.01 },
+			i % 2);
+		double tick_ns = NS_PER_SECOND / (rate.tick_hz = ticks_hz[i / 2]);
+
+		for (int drain = 0; drain < 20; drain++) {
+			double due = tick_ns / (double)rate.pace.period;
+			double withheld = fmax(due - 1, fmin(due, 1) / 2);
+
+			rate.pace = rate_avoid_throttling(&rate, rate.pace, rate.tick_hz,
+							  withheld / (1 + withheld));
+		}
+		assert_in_range(rate.pace.period, 1.5 * tick_ns, 4 * tick_ns);
+	}
+}
+
 static void a_stretched_period_is_near_and_one_of_few(void **state)
 {
 	const struct pace pace = { 100003, 4 };
@@ -242,6 +264,7 @@ int main(void)
 		cmocka_unit_test(a_fixed_rate_never_takes_a_whole_cpu),
 		cmocka_unit_test(a_timer_stays_below_the_kernels_limit),
 		cmocka_unit_test(a_throttled_counter_slows_down_at_once_and_stays_there),
+		cmocka_unit_test(one_sample_in_a_tick_still_gives_one_every_few_ticks),
 		cmocka_unit_test(a_stretched_period_is_near_and_one_of_few),
 		cmocka_unit_test(a_costly_daemon_does_not_stop_the_sampling),
 		cmocka_unit_test(a_nearly_idle_target_keeps_its_rate),

@@ -93,6 +93,8 @@ static void adjust_pace(struct loop *loop)
 
 static void drain_on_request(struct loop *loop)
 {
+	if (sampling_dismiss_request(loop->recorder->sampling))
+		return;
 	drain(loop, false);
 	if (meter_throttled_share(loop->recorder->sampling->meter))
 		adjust_pace(loop);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "record/sample/cost.h"
 
 /*
  * In nanoseconds or hardware events. Each is the first prime above 10^5 / golden ratio * 2^n: far
@@ -63,6 +64,12 @@ static const uint64_t ladder[] = { 61813,    123619,	247223,	  494441,   988859,
 #define MOST_THROTTLED 0.02
 #define ROOM_BELOW_LIMIT 1.5
 
+/*
+ * At a limit of one sample in a tick, each costs the event half a tick. That makes this share even
+ * where there is such room, and 2% would take a period of 25 ticks.
+ */
+#define UNAVOIDABLY_THROTTLED (0.5 / (ROOM_BELOW_LIMIT + 0.5))
+
 /* A round -F, such as 100, would fall in step with a workload that has a timer of its own. */
 #define OFF_THE_BEAT 1.0061803
 
@@ -102,6 +109,7 @@ void rate_init(struct rate *rate, const struct sampling_options *options,
 		.frequency_hz = options->frequency_hz,
 		.budget = options->max_overhead,
 		.most_events_per_ns = sampler->on_timer,
+		.tick_hz = (double)NS_PER_SECOND / kernel_tick_ns(),
 	};
 	if (sampler->on_timer)
 		rate->shortest_period =
@@ -258,12 +266,19 @@ struct pace rate_decide(struct rate *rate, const struct totals *totals, uint64_t
 	return (struct pace){ choose_period(rate, excess), thinning };
 }
 
+bool rate_is_always_throttled(const struct rate *rate, double limit_hz)
+{
+	return limit_hz <= ceil(rate->tick_hz);
+}
+
 struct pace rate_avoid_throttling(struct rate *rate, struct pace wanted, double limit_hz,
 				  double throttled_share)
 {
 	double limit_per_ns = limit_hz / NS_PER_SECOND;
+	double tolerated =
+		rate_is_always_throttled(rate, limit_hz) ? UNAVOIDABLY_THROTTLED : MOST_THROTTLED;
 
-	if (throttled_share > MOST_THROTTLED)
+	if (throttled_share > tolerated)
 		rate->most_events_per_ns =
 			fmax(rate->most_events_per_ns,
 			     (double)rate->pace.period * limit_per_ns / (1 - throttled_share));

@@ -15,6 +15,7 @@ struct rate {
 	uint64_t first_period;
 	uint64_t shortest_period;
 	double most_events_per_ns; /* that the kernel's throttling has shown; 1 for a timer */
+	double tick_hz;		   /* of the kernel's own tick */
 	bool warned_of_limit;
 	struct totals at_last_decision;
 	uint64_t last_decision_ns;
@@ -35,6 +36,9 @@ struct pace rate_decide(struct rate *rate, const struct totals *totals, uint64_t
  */
 struct pace rate_avoid_throttling(struct rate *rate, struct pace wanted, double limit_hz,
 				  double throttled_share);
+
+/* Whether the kernel's limit is so low that it stops an event after every sample, at any pace. */
+bool rate_is_always_throttled(const struct rate *rate, double limit_hz);
 
 /* Whether so many samples since the last drain show that a quiet target has woken up. */
 bool rate_wants_drain(const struct rate *rate, uint64_t samples);

@@ -85,6 +85,13 @@ void sampling_stop(struct sampling *sampling)
 	events_stop(sampling->events);
 }
 
+/* Throttling that no pace ends would have each CPU ask several times a second. */
+bool sampling_dismiss_request(struct sampling *sampling)
+{
+	return rate_is_always_throttled(&sampling->rate, most_samples_per_second()) &&
+	       table_dismiss_requests(sampling->sampler->table);
+}
+
 struct pace sampling_decide_pace(struct sampling *sampling)
 {
 	struct pace wanted = rate_decide(&sampling->rate, &sampling->totals, monotonic_ns());

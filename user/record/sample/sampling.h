@@ -43,6 +43,9 @@ void sampling_step(struct sampling *sampling);
 /* Until events_start() or sampling_move_on(). */
 void sampling_stop(struct sampling *sampling);
 
+/* When BPF asks for a drain: true if one would be of no use, and the request has been discarded. */
+bool sampling_dismiss_request(struct sampling *sampling);
+
 /* After a drain: the pace to use from now on. The caller sets `rate.pace` once that is in force. */
 struct pace sampling_decide_pace(struct sampling *sampling);
 

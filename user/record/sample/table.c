@@ -165,6 +165,18 @@ uint64_t table_sliceless_samples(const struct table *table)
 	return samples;
 }
 
+bool table_dismiss_requests(struct table *table)
+{
+	ring_buffer__consume(table->requests);
+	for (uint32_t cpu = 0; cpu < table->cpus; cpu++) {
+		const struct table_header *header = &slice_of(table, table->active, cpu)->header;
+
+		if (__atomic_load_n(&header->used_slots, __ATOMIC_RELAXED) >= table->slots / 2)
+			return false;
+	}
+	return true;
+}
+
 int table_flip(struct table *table, struct table_header *totals)
 {
 	/* First, or a request from the next buffer could be swallowed. */

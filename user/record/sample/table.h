@@ -22,8 +22,11 @@ DEFINE_AUTO_PTR(table)
 /* One more than the highest CPU that has a slice. */
 uint32_t table_cpus(const struct table *table);
 
-/* Becomes readable when BPF asks for a drain, and stays so until the next flip. */
+/* Becomes readable when BPF asks for a drain, and stays so until the next flip or dismissal. */
 int table_request_fd(const struct table *table);
+
+/* Discards the requests so far. False if a slice is half full, and so still needs its drain. */
+bool table_dismiss_requests(struct table *table);
 
 /*
  * Turns BPF to the other buffer, and waits until no program uses this one. `*totals` sums the
