@@ -232,6 +232,38 @@ assert_sites_are_kept() {
 	assert_contains "$output" "the profile lacks a module: found no toy_fs.ko with build id"
 }
 
+@test "generated code within the size that perf gives a module is no part of that module" {
+	local generated=ffffffffc0328000/ffffffffc0327f00/P
+
+	toy_module toy-fs.ko mod_unload -fdebug-info-for-profiling -mllvm -enable-fs-discriminator
+	{
+		map_kernel && spin plain && map_module toy-fs.ko
+		printf 'sample 21 a %s\n' "$generated $generated $generated $(at plain_end)/ffffffffc0327f00/P"{,,,,,,,,,}
+		echo "sample 22 a ffffffffc0328000/$(at plain_top)/P"
+	} >script
+	record <script
+	export_text --debug-dir .
+	[[ $output != *toy-fs* ]]
+
+	binary=toy-fs.ko slide=$MODULE_LOADED
+	spin ftrace | cat script - | record
+	export_text --debug-dir .
+	[[ $output != *dropped* ]]
+	assert_runs plain 10
+	assert_runs ftrace 10
+}
+
+@test "a hot module that is found, but stripped, is left out with a warning" {
+	toy_module toy-fs.ko mod_unload
+	strip --strip-debug toy-fs.ko
+	{ map_kernel && spin plain && map_module toy-fs.ko; } >script
+	binary=toy-fs.ko slide=$MODULE_LOADED
+	spin ftrace | cat script - | record
+	export_text --debug-dir .
+	assert_contains "$output" "the profile lacks the module $PWD/toy-fs.ko, which has no debug info"
+	assert_runs plain 10
+}
+
 @test "a recording of both modes gives the program's counts, unless a kernel is named" {
 	{
 		map_kernel

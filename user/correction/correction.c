@@ -113,6 +113,34 @@ static GArray *solve(const struct sightings *sightings, double imbalance,
 		       : NULL;
 }
 
+static bool is_of_code(struct edge edge, const GArray *segments)
+{
+	uint64_t elf_vaddr;
+
+	return segments_find_vaddr(segments, edge.to < EDGE_NONE ? edge.to : edge.from, &elf_vaddr);
+}
+
+/*
+ * perf gives a module the size of all its parts, though its data lies elsewhere. So what follows
+ * its code, such as a program of BPF, is counted for it until its file shows where that code ends.
+ */
+static void drop_neighbours_code(struct weighted_edges *weighed, const GArray *segments)
+{
+	double all = (double)weighted_edges_total(weighed);
+	unsigned int kept = 0;
+
+	array_for_each(const struct weighted_edge, item, weighed->edges) {
+		if (is_of_code(item->edge, segments))
+			g_array_index(weighed->edges, struct weighted_edge, kept++) = *item;
+	}
+	g_array_set_size(weighed->edges, kept);
+
+	double share = (double)weighted_edges_total(weighed) / MAX(all, 1);
+
+	weighed->cpu_time_ns *= share;
+	weighed->events *= share;
+}
+
 struct weighted_edges *correction_weigh(const struct counts *counts, const struct binary *binary,
 					bool keep_raw, const struct listener *listener,
 					struct correction *result)
@@ -132,6 +160,8 @@ struct weighted_edges *correction_weigh(const struct counts *counts, const struc
 	} else if (sightings) {
 		correction.state = keep_raw ? CORRECTION_DECLINED : CORRECTION_FAILED;
 	}
+	if (binary && binary->kernel_path && !binary->is_program)
+		drop_neighbours_code(weighed, binary->segments);
 	if (result)
 		*result = correction;
 	return weighed;

@@ -28,7 +28,7 @@ struct correction {
 /*
  * As counts_weigh() of both halves, but with look-ahead's counts corrected if they need it, unless
  * `keep_raw` is set. Their total stays about the same. `binary` and `correction` may be NULL. The
- * result is the same on every machine.
+ * result is the same on every machine. A kernel module keeps only the counts that lie in its code.
  */
 struct weighted_edges *correction_weigh(const struct counts *counts, const struct binary *binary,
 					bool keep_raw, const struct listener *listener,

@@ -236,6 +236,15 @@ static void warn_of_missing_library(const struct counts *counts, const struct li
 		     counts->path, counts->build_id);
 }
 
+static void warn_of_useless_module(const struct binary *module, const struct listener *listener)
+{
+	tell_warning(listener,
+		     "the profile lacks the module %s, which has no debug info, or is from another "
+		     "compiler than the kernel. Install the kernel's debug package, or name its "
+		     "build tree with --debug-dir.",
+		     module->path);
+}
+
 /* Those among `sums` that were built with the program. */
 static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError **error)
 {
@@ -253,17 +262,20 @@ static bool add_libraries(struct choice *choice, const GPtrArray *sums, GError *
 			continue;
 
 		auto_ptr(binary) library = build_find_binary(choice->input, counts);
+		bool is_notable = counts_samples(counts) > counts_samples(program->counts) /
+								   NOTABLE_LIBRARY_ONE_IN &&
+				  !choice->options->skip_missing;
 
-		if (!library && library_may_belong(program->counts->path, counts->path, NULL) &&
-		    counts_samples(counts) >
-			    counts_samples(program->counts) / NOTABLE_LIBRARY_ONE_IN &&
-		    !choice->options->skip_missing)
+		if (!library && is_notable &&
+		    library_may_belong(program->counts->path, counts->path, NULL))
 			warn_of_missing_library(counts, choice->input->listener);
 		if (!library || !library_may_belong(program->counts->path, counts->path, library))
 			continue;
 		build_find_debug_files(choice->input, library);
 		if (library_belongs(program->counts->path, program->binary, counts->path, library))
 			add_build(choice, build_create(counts, g_steal_pointer(&library)));
+		else if (is_notable && library->kernel_path)
+			warn_of_useless_module(library, choice->input->listener);
 	}
 	builds_sort_from(choice->builds, first);
 	return true;

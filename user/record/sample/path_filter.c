@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "binary/kernel.h"
 
 struct rule {
 	char *glob;	     /* as it was typed */
@@ -49,6 +50,9 @@ static struct rule make_rule(const char *glob)
 		g_ptr_array_add(patterns, g_strdup(glob));
 		/* libz.so.1 and python3 are links to libz.so.1.2.13 and python3.11. */
 		g_ptr_array_add(patterns, g_strconcat(glob, ".[0-9]*", NULL));
+	} else if (kernel_owns_path(glob)) {
+		/* Its brackets are no set of letters. */
+		g_ptr_array_add(patterns, g_strconcat("\\", path, NULL));
 	} else {
 		g_ptr_array_add(patterns, g_strconcat(glob[0] == '/' ? "" : "*/", path, NULL));
 		add_without_links(patterns, path);
