@@ -135,6 +135,8 @@ has_kernel_counts() {
 @test "--kernel counts the image and its modules by offset, and follows a module that comes and goes" {
 	judge kernel has_kernel_counts
 	judge kernel grep -E 'period=10007 branch_sample_type=0xa exclude=uhG$' events
+	# The cost of an interrupt is measured in user mode, so that event must count there.
+	judge kernel grep -E 'period=20011 branch_sample_type=0xa exclude=hG$' events
 	judge kernel log_has "found no vmlinux with build id"
 	judge kernel grep "another recorder already records this target" second
 }

@@ -55,7 +55,8 @@ refused() {
 		--quiet=1 -- true|--quiet takes no value
 		--f 99 -- true|--f is ambiguous. Write one of --frequency, --freq, --format
 		-j any_call,u -- true|filter 'any_call'
-		--branch-filter any,k -- true|filter 'k'
+		--branch-filter any,k -- true|Add --kernel
+		-e branches:k -- true|Add --kernel
 		--source ip -j any,u -- true|is for branch hardware
 		-e cycles/period=100003/u -F 99 -- true|-c and -F
 		-e cpu/event=0xc4,period=3/ -- true|period= '3'

@@ -2,19 +2,36 @@
 
 #include <string.h>
 
-bool check_branch_filter(const char *filters, GError **error)
+bool check_branch_filter(const char *filters, bool *names_kernel_mode, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(filters, ",", 0);
 
 	for (char **name = names; *name; name++) {
 		g_strstrip(*name);
-		if (g_ascii_strcasecmp(*name, "any") != 0 && g_ascii_strcasecmp(*name, "u") != 0)
+		if (!g_ascii_strcasecmp(*name, "k"))
+			*names_kernel_mode = true;
+		else if (g_ascii_strcasecmp(*name, "any") != 0 &&
+			 g_ascii_strcasecmp(*name, "u") != 0)
 			return fail_with(error,
 					 "the branch filter '%s' is not supported: a profile takes "
-					 "every branch in user space. Use -j any,u or -b, and "
-					 "--kernel for those of the kernel.",
+					 "every kind of branch. Use -j any or -b.",
 					 *name);
 	}
+	return true;
+}
+
+bool cut_kernel_modifier(char *event)
+{
+	/* A colon goes too, unless other modifiers remain. */
+	g_autoptr(GRegex) pattern = g_regex_new(":k(?=\\s*(,|$))|[:/][pP]*\\Kk(?=[pP]*\\s*(,|$))",
+						G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	int start, end;
+
+	if (!g_regex_match(pattern, event, 0, &match))
+		return false;
+	g_match_info_fetch_pos(match, 0, &start, &end);
+	memmove(event + start, event + end, strlen(event + end) + 1);
 	return true;
 }
 

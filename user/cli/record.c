@@ -85,6 +85,13 @@ static bool settle_kernel_source(struct sampling_options *sampling, GError **err
 	return true;
 }
 
+static bool check_user_mode(const struct sampling_options *sampling, GError **error)
+{
+	return !sampling->names_kernel_mode ||
+	       fail_with(error, "the k in -e or -j asks for the kernel's branches. Add --kernel to "
+				"record those instead of the programs', or leave the k out.");
+}
+
 static bool parse_arguments(struct record_options *options, int argc, char **argv, GError **error)
 {
 	struct sampling_options *sampling = &options->sampling;
@@ -118,7 +125,8 @@ static bool parse_arguments(struct record_options *options, int argc, char **arg
 						 : LAUNCHED_OVERHEAD_PERCENT;
 	sampling->max_overhead /= 100;
 	return (target_options_check(&options->target, error) &&
-		(!options->target.kernel || settle_kernel_source(sampling, error)) &&
+		(options->target.kernel ? settle_kernel_source(sampling, error)
+					: check_user_mode(sampling, error)) &&
 		export_options_check(&service->export, error) &&
 		sampling_options_check(sampling, error) &&
 		format_check_source(service->export.format, sampling->source, error)) ||

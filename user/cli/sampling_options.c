@@ -65,12 +65,17 @@ static bool add_event(const char *option, const char *text, void *field, GError 
 	g_ptr_array_add(options->events, event);
 	for (char *period; ok && (period = cut_period_term(event)); g_free(period))
 		ok = take_period("period=", period, &options->period, error);
+	while (cut_kernel_modifier(event))
+		options->names_kernel_mode = true;
 	return ok;
 }
 
-static bool set_branch_filter(const char *option, const char *text, void *wanted, GError **error)
+static bool set_branch_filter(const char *option, const char *text, void *field, GError **error)
 {
-	return check_branch_filter(text, error) && set_flag(option, text, wanted, error);
+	struct sampling_options *options = field;
+
+	options->wants_branch_records = true;
+	return check_branch_filter(text, &options->names_kernel_mode, error);
 }
 
 static bool set_table_slots(const char *option, const char *text, void *field, GError **error)
@@ -105,8 +110,8 @@ const struct option_row sampling_option_rows[] = {
 	  add_event, .letter = 'e' },
 	{ "branch-any", NULL, "insist on branch hardware", set_flag, FIELD(wants_branch_records),
 	  'b' },
-	{ "branch-filter", "F", "the same, if F is any,u", set_branch_filter,
-	  FIELD(wants_branch_records), 'j' },
+	{ "branch-filter", "F", "the same, if F is any,u; with --kernel, any,k", set_branch_filter,
+	  .letter = 'j' },
 	{ "table-slots", "N", "kernel table entries per CPU, a power of two", set_table_slots,
 	  FIELD(table_slots) },
 	{ 0 },

@@ -35,6 +35,18 @@ static char *explain_idleness(const struct targets *targets, uint64_t watched_ns
 					   : "Give a command that keeps the program busy.");
 }
 
+static char *explain_absence_of_kernel(const struct recorded_build *subject)
+{
+	if (subject)
+		return g_strdup_printf("under %.0f%% of the samples fall in %s. The rest are in "
+				       "modules, or in generated code such as that of BPF. Use a "
+				       "workload that keeps it busy.",
+				       100 * LEAST_SUBJECT_SHARE, subject->path);
+	return g_strdup(
+		"no profile can be made without the running kernel's file and its debug "
+		"info. Install its debug package, or name its build tree with --debug-dir.");
+}
+
 static char *explain_absence(const struct recorded_build *subject)
 {
 	if (subject)
@@ -80,7 +92,8 @@ enum stop_reason outlook_judge(struct outlook *outlook, const struct sampling *s
 					   targets->options->command[0]);
 		return STOP_IDLE;
 	}
-	*message = explain_absence(subject);
+	*message = targets->options->kernel ? explain_absence_of_kernel(subject)
+					    : explain_absence(subject);
 	return STOP_NO_PROFILE;
 }
 

@@ -8,6 +8,7 @@ struct sampling_options {
 	enum source source;
 	GPtrArray *events;	   /* the texts of -e */
 	bool wants_branch_records; /* -b */
+	bool names_kernel_mode;	   /* perf's k, in -e or -j */
 	uint64_t period;	   /* -c, or 0 */
 	double frequency_hz;	   /* -F, or 0 */
 	double max_overhead;	   /* a fraction of the targets' CPU time */

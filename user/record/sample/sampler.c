@@ -41,6 +41,9 @@ static bool try_events(struct sampler *sampler, GError **error)
 
 		if (!sampler_visit_event(sampler, i, &visit))
 			continue;
+		/* Or a counter of the kernel's branches would stand still during the measurement.
+		 */
+		attr.exclude_user = false;
 
 		auto_fd int fd = perf_event_open(&attr, 0, -1);
 

@@ -127,4 +127,5 @@ const struct source_ops source_lbr_of_kernel = {
 	.load = load_for_kernel,
 	.destroy_state = destroy_for_kernel,
 	.count_branches = count_branches,
+	.remark_at_start = tell_of_untaken_branches,
 };
