@@ -43,8 +43,9 @@ setup_file() {
 	judge clocks time_was_always_sane
 }
 
-@test "walks end at device memory that a target maps during the recording" {
+@test "device memory that a target maps during the recording is never read" {
 	judge device exited_with 0
+	judge device log_has 'the device gives 0x554D4551, and then 0x00000000' # "QEMU"
 	judge device status_is '.walks.ended.device_memory > 0'
 	judge device status_is '.walks.ended.synchronization > 0'
 }
