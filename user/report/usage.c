@@ -14,7 +14,7 @@ static char *describe_next(const char *profile, const struct recipe *recipe, con
 	if (!recipe)
 		return g_strdup(
 			"No profile was written for these counts, and none can be made until "
-			"the binary and its debug info are found.");
+			"the binary that ran and its debug info are found.");
 	return g_strdup_printf(
 		"No link leads to a profile of just these counts. To write one, give spgo-bpf "
 		"export the same inputs, this build as --binary, and -o profile.%s.",
