@@ -26,5 +26,5 @@ readonly GUEST_RUN=$BATS_TEST_DIRNAME/run
 
 @test "an unknown kernel is refused" {
 	run -125 "$GUEST_RUN" 5.4 true
-	assert_contains "$output" 'choose 6.1, 6.12, newest or debug'
+	assert_contains "$output" "no guest kernel '5.4'; choose 6.1, 6.12"
 }
