@@ -20,6 +20,10 @@ __attribute__((noinline)) static void spin_high(void)
 int main(void)
 {
 	int fd = open("/proc/self/exe", O_RDONLY);
+
+	if (fd < 0)
+		return 1;
+
 	char *copy = mmap((void *)HINT, lseek(fd, 0, SEEK_END), PROT_READ | PROT_EXEC, MAP_PRIVATE,
 			  fd, 0);
 

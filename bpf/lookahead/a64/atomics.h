@@ -93,10 +93,10 @@ GLOBAL int compare_and_swap(struct machine *m, __u32 word, __u32 size, __u32 cou
 INLINE __u64 atomic_result(__u32 opcode, __u64 old, __u64 operand, __u32 size)
 {
 	enum {
-		ADD,
-		CLEAR,
-		XOR,
-		SET,
+		ADD = 0,
+		CLEAR = 1,
+		XOR = 2,
+		SET = 3,
 		SWAP = 8
 	};
 	/* The others are the maximum and the minimum, signed and then unsigned. */

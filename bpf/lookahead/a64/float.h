@@ -91,16 +91,16 @@ GLOBAL __u64 double_root(__u64 number, __u64 outward)
 GLOBAL int float_from_one(struct machine *m, __u32 word)
 {
 	enum {
-		MOVE,
-		ABSOLUTE,
-		NEGATE,
-		ROOT,
-		TO_SINGLE,
-		TO_DOUBLE,
+		MOVE = 0,
+		ABSOLUTE = 1,
+		NEGATE = 2,
+		ROOT = 3,
+		TO_SINGLE = 4,
+		TO_DOUBLE = 5,
 		FIRST_ROUNDING = 8,
 		LAST_FIXED_ROUNDING = 12,
 		ROUND_EXACTLY = 14,
-		ROUND_QUIETLY
+		ROUND_QUIETLY = 15
 	};
 	__u32 opcode = field(word, 15, 6), size = float_size(word);
 	struct range a;

@@ -46,10 +46,10 @@ INLINE int barrier_execute(struct machine *m, __u32 word)
 	enum {
 		CLREX = 2,
 		DSB = 4,
-		DMB,
-		ISB,
+		DMB = 5,
+		ISB = 6,
 		ORDERS_LOADS = 1,
-		ORDERS_STORES,
+		ORDERS_STORES = 2,
 	};
 	__u32 kind = field(word, 5, 3), orders = field(word, 8, 2);
 

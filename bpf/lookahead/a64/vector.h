@@ -70,10 +70,10 @@ INLINE struct value bits_chosen(struct value choice, struct value a, struct valu
 GLOBAL int vector_logic_lane(struct machine *m, __u32 word, __u32 lane)
 {
 	enum {
-		AND,
+		AND = 0,
 		OR = 2,
 		XOR = 4,
-		SELECT
+		SELECT = 5
 	};
 
 	if (!m)
@@ -410,8 +410,8 @@ INLINE int vector_look_up(struct machine *m, __u32 word)
 GLOBAL int vector_move_element(struct machine *m, __u32 word)
 {
 	enum {
-		DUPLICATE,
-		DUPLICATE_GENERAL,
+		DUPLICATE = 0,
+		DUPLICATE_GENERAL = 1,
 		INSERT_GENERAL = 3,
 		TO_GENERAL_SIGNED = 5,
 		TO_GENERAL = 7
