@@ -97,6 +97,12 @@ has_one_profile() {
 	judge perf exited_with 0
 }
 
+@test "the default rate gives a profile of the kernel too" {
+	play autofdo autofdo_scenarios
+	judge defaults exited_with 0
+	judge defaults has_functions out/vmlinux.prof '[a-z_]*'
+}
+
 # functions_between VMLINUX FIRST END NAMES: those in the file NAMES whose functions lie between two symbols.
 functions_between() {
 	LC_ALL=C nm --numeric-sort "$1" | awk -v first="$2" -v end="$3" '
