@@ -68,9 +68,10 @@ debian_update() (
 	debian_configure "$state" && debian_apt apt-get --error-on=any update && touch "$state/updated"
 )
 
-# debian_apt apt-get|apt-cache ARGUMENT...
+# debian_apt apt-get|apt-cache ARGUMENT...: as on an empty system. apt would prefer a later version that this machine
+# has installed, and then find no place to download it from.
 debian_apt() {
-	"$1" -q -c "$debian_state/apt.conf" "${@:2}"
+	"$1" -q -c "$debian_state/apt.conf" -o Dir::State::status=/dev/null "${@:2}"
 }
 
 # debian_dependencies PACKAGE REGEX: prints the direct dependencies whose names match.
@@ -81,8 +82,7 @@ debian_dependencies() {
 # debian_closure PACKAGE...: prints the packages and all that they need on an empty system.
 debian_closure() (
 	set -o pipefail
-	LC_ALL=C debian_apt apt-get -o Dir::State::status=/dev/null --simulate --no-install-recommends \
-		install "$@" | awk '$1 == "Inst" { print $2 }'
+	LC_ALL=C debian_apt apt-get --simulate --no-install-recommends install "$@" | awk '$1 == "Inst" { print $2 }'
 )
 
 # debian_unpack PACKAGE...: unpacks binary packages into the current directory.
