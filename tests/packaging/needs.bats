@@ -59,3 +59,8 @@ fake_clang() {
 	fake_clang clang-19 19.1.7
 	assert_equal "$(chosen)" clang-19
 }
+
+@test "it names a machine that the program is not for" {
+	run -1 env CC='clang-19 --target=riscv64-linux-gnu' "$SPGO_ROOT/scripts/needs"
+	assert_contains "$output" 'only on x86-64 and AArch64, but clang-19 compiles for riscv64'
+}
