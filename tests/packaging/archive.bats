@@ -103,6 +103,19 @@ unpack_musl() {
 	debian_update && debian_unpack musl musl-dev
 }
 
+@test "the libraries come from Debian's archive, even where a later version is installed" {
+	printf '%s\n' 'Package: musl' 'Status: install ok installed' 'Architecture: amd64' 'Version: 99' >status
+	echo "Dir::State::status \"$PWD/status\";" >apt.conf
+	debian_update
+	APT_CONFIG=$PWD/apt.conf debian_apt apt-get download --print-uris musl | grep ' musl_1'
+}
+
+@test "it knows UTF-16 text without the C library's modules" {
+	echo '  10100 0x10030/0x10100/P/-/-/9' | iconv -t UTF-16 >branches.txt
+	run -1 "$SPGO_BPF" export branches.txt --binary "$SPGO_BPF" -o profile
+	assert_contains "$output" 'is UTF-16 text'
+}
+
 @test "it serves metrics, and tells a service manager that it is ready" {
 	require_bpf
 	start "$TEST_TOOLS/notify_listener" manager >notified

@@ -70,18 +70,27 @@ static bool is_utf_16(const void *text, size_t size)
 	return size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2));
 }
 
+/* Enough for ASCII. iconv would need a module of the C library, which a static program lacks. */
+static char *narrow_utf_16(const uint8_t *text, size_t size)
+{
+	GString *narrow = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++) {
+		if (text[i])
+			g_string_append_c(narrow, (char)text[i]);
+	}
+	return g_string_free(narrow, false);
+}
+
 /* Loosely, so that text with other fields gets the message about its first bad line. */
 bool script_recognizes(const uint8_t *head, size_t size)
 {
-	g_autofree char *text = is_utf_16(head, size)
-					? g_convert((const char *)head, (gssize)size & ~1, "UTF-8",
-						    "UTF-16", &(gsize){ 0 }, NULL, NULL)
-					: g_strndup((const char *)head, size);
+	g_autofree char *text = is_utf_16(head, size) ? narrow_utf_16(head, size)
+						      : g_strndup((const char *)head, size);
 
-	return text &&
-	       g_regex_match_simple(
-		       "PERF_RECORD_MMAP2?\\s|\\b0x[0-9a-f]{1,16}(\\(\\S{1,200}\\))?/0x[0-9a-f]",
-		       text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+	return g_regex_match_simple(
+		"PERF_RECORD_MMAP2?\\s|\\b0x[0-9a-f]{1,16}(\\(\\S{1,200}\\))?/0x[0-9a-f]", text,
+		G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 static bool add_record(struct parser *parser, uint32_t type, uint16_t misc, const void *body,
