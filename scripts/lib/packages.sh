@@ -13,7 +13,7 @@ packages_in() {
 	quick) echo bats libcmocka-dev g++ lld-19 llvm-19 libclang-rt-19-dev jq man-db procps dpkg-dev ;;
 	test)
 		echo "$(packages_in quick)" linux-perf time libcap2-bin qemu-system-x86 busybox-static \
-			gcc-12 libnss-extrausers cpio kmod bolt-19 dwz mold debuginfod libc6-dbg autofdo git curl valgrind cmake meson \
+			g++-12 libnss-extrausers cpio kmod bolt-19 dwz mold debuginfod libc6-dbg autofdo git curl valgrind cmake meson \
 			ninja-build debhelper lintian runc buildah bash-completion prometheus rclone chromium \
 			chromium-driver yq zsh systemd ca-certificates redis-server ccache automake libtool \
 			qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu

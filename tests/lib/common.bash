@@ -20,6 +20,16 @@ export SHARED=$SPGO_ROOT/../shared
 # What spgo-bpf should recommend for clang 19's optimized build.
 export CLANG_TUNING='-fsample-profile-use-profi -mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225'
 
+link_gcc_12() {
+	ln -s /usr/bin/gcc-12 gcc && ln -s gcc cc && ln -s /usr/bin/g++-12 g++ && ln -s g++ c++
+}
+
+# Many tests know what GCC 12 makes of a profile, so they get it where another release is the default. tests/slow
+# tries the others.
+if [[ -x /usr/bin/g++-12 && $(gcc -dumpversion) != 12 ]]; then
+	PATH=$(cached gcc-12-as-default link_gcc_12):$PATH
+fi
+
 require_root() {
 	((EUID == 0)) || skip "needs root"
 }

@@ -47,8 +47,15 @@ afdo_version() {
 
 	record gcc-app gcc-out
 	run -0 "$SPGO_BPF" export gcc-out -o app.afdo
-	assert_contains "$output" "gcc -fno-tree-loop-if-convert -fauto-profile=app.afdo"
-	assert_equal "$(afdo_version <app.afdo)" 2
+	# The quick tests run with any GCC.
+	case $(gcc -dumpversion | cut -d . -f 1) in
+	11) flags=' -fno-tree-loop-if-convert' version=1 ;;
+	12) flags=' -fno-tree-loop-if-convert' version=2 ;;
+	13 | 14 | 15) flags='' version=2 ;;
+	*) flags=' -fprofile-partial-training' version=3 ;;
+	esac
+	assert_contains "$output" "gcc$flags -fauto-profile=app.afdo"
+	assert_equal "$(afdo_version <app.afdo)" $version
 }
 
 @test "an extension of another format gets a warning, unless the format was chosen" {
