@@ -77,3 +77,9 @@ setup() {
 	inside "$ROOT" "apt-get -qq install /clone/build/packages/spgo-bpf_*.deb && mount -t tmpfs gone /clone
 		$(readme_example /usr/share/doc/spgo-bpf/examples/demo.c)"
 }
+
+@test "make archives works there too" {
+	inside "$ROOT" "make -C /clone archives MACHINES=x86_64 DIST_CFLAGS='-O0 -U_FORTIFY_SOURCE'"
+	PACKAGES=$ROOT/clone/build/packages unpack_archive x86_64 "$BATS_TEST_TMPDIR"
+	"$BATS_TEST_TMPDIR/bin/spgo-bpf" --version
+}

@@ -119,7 +119,8 @@ extract_image() {
 	(cd changed && clang-19 -w -fPIC -I../libiberty/include -DHAVE_{STDLIB_H,STRING_H,LIMITS_H,ALLOCA_H,UNISTD_H,DECL_BASENAME} \
 		-include unistd.h -c ../libiberty/libiberty/{argv,cp-demangle,rust-demangle,safe-ctype,xexit,xmalloc,xstrdup}.c &&
 		ar rcs libiberty.a ./*.o)
-	env -u BUILD make --silent --directory spgo-bpf archives MACHINES=x86_64 RELINK="$PWD/changed" DIST_CFLAGS='-O0 -U_FORTIFY_SOURCE'
+	env -u BUILD -u PACKAGES make --silent --directory spgo-bpf archives MACHINES=x86_64 RELINK="$PWD/changed" \
+		DIST_CFLAGS='-O0 -U_FORTIFY_SOURCE'
 	PACKAGES=spgo-bpf/build/packages unpack_archive x86_64 relinked
 	grep -q 'nameless  namespace' relinked/bin/spgo-bpf
 	relinked/bin/spgo-bpf --version
