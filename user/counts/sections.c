@@ -24,9 +24,9 @@ enum field_kind {
 
 struct section {
 	unsigned int tag;
+	bool is_optional; /* it is left out if it would be empty */
 	void (*write)(GByteArray *out, const struct counts *counts);
 	void (*read)(struct reader *in, struct counts *counts);
-	bool is_optional; /* it is left out if it would be empty */
 };
 
 static void read_string_into(struct reader *in, char **string)
@@ -315,16 +315,16 @@ static void read_edges(struct reader *in, struct counts *counts)
 
 /* In rising order of tags, which are stored. */
 static const struct section metadata_sections[] = {
-	{ 1, write_binary, read_binary },
-	{ 2, write_origin, read_origin },
-	{ 3, write_parts, read_parts },
-	{ 4, write_strata, read_strata },
-	{ 5, write_machine, read_machine, .is_optional = true },
+	{ .tag = 1, .write = write_binary, .read = read_binary },
+	{ .tag = 2, .write = write_origin, .read = read_origin },
+	{ .tag = 3, .write = write_parts, .read = read_parts },
+	{ .tag = 4, .write = write_strata, .read = read_strata },
+	{ .tag = 5, .write = write_machine, .read = read_machine, .is_optional = true },
 	{ 0 },
 };
 
 static const struct section body_sections[] = {
-	{ 1, write_edges, read_edges },
+	{ .tag = 1, .write = write_edges, .read = read_edges },
 	{ 0 },
 };
 
