@@ -67,8 +67,9 @@ uint64_t reader_slot_of(struct reader *reader, uint64_t first, const struct inst
 {
 	const uint8_t *bytes;
 	size_t lead = MIN(branch->elf_vaddr - first, MAX_SLOT_LEAD);
+	size_t size = find_bytes(reader, branch->elf_vaddr - lead, &bytes);
 
-	if (find_bytes(reader, branch->elf_vaddr - lead, &bytes) < lead + branch->size)
+	if (!size || size < lead + branch->size)
 		return 0;
 	return reader->binary->arch->find_slot(bytes + lead, lead, branch);
 }
