@@ -97,10 +97,10 @@ has_one_profile() {
 	judge perf exited_with 0
 }
 
-@test "the default rate gives a profile of the kernel too" {
+@test "a rate that the budget sets gives a profile of the kernel too" {
 	play autofdo autofdo_scenarios
-	judge defaults exited_with 3 # there is no time for enough samples
-	judge defaults has_functions out/vmlinux.prof '[a-z_]*'
+	judge budget exited_with 3 # there is no time for enough samples
+	judge budget has_functions out/vmlinux.prof '[a-z_]*'
 }
 
 # functions_between VMLINUX FIRST END NAMES: those in the file NAMES whose functions lie between two symbols.
