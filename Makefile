@@ -61,6 +61,9 @@ else
 step = @printf '  %-8s %s\n' $(1) $@;
 endif
 
+# A list of headers names its target by the variable, so that it holds however the next make spells BUILD.
+depend = -MP -MT '$(patsubst $(BUILD:./%=%)/%,$$(BUILD)/%,$@)'
+
 .PHONY: all test-programs check install uninstall clean
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -79,7 +82,7 @@ $(NEEDS): scripts/needs
 
 $(BUILD)/%.bpf.o: %.bpf.c | $(NEEDS)
 	@mkdir -p $(@D)
-	$(call step,BPF) $(BPF_CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+	$(call step,BPF) $(BPF_CLANG) $(BPF_FLAGS) -MMD $(depend) -c $< -o $@
 
 # Linking drops the DWARF, which would otherwise be embedded in the executable.
 $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
@@ -88,7 +91,7 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 
 $(BUILD)/%.o: %.c Makefile | $(SKELETONS)
 	@mkdir -p $(@D)
-	$(call step,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c $< -o $@
+	$(call step,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD $(depend) -c $< -o $@
 
 $(ARCHIVE): $(OBJECTS)
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -107,7 +110,7 @@ link_for_build = $(call step,LINK) $(CC_FOR_BUILD) $^ \
 
 $(FOR_BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(call step,CC) $(CC_FOR_BUILD) $(FLAGS_FOR_BUILD) -MD -MP -c $< -o $@
+	$(call step,CC) $(CC_FOR_BUILD) $(FLAGS_FOR_BUILD) -MD $(depend) -c $< -o $@
 else
 FOR_BUILD := $(BUILD)
 link_for_build = $(link)

@@ -19,6 +19,6 @@ TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(ALL_CPPFLAGS) -std=gnu11 \
 $(BUILD)/%.tidy: %.c .clang-tidy | $(SKELETONS)
 	@mkdir -p $(@D)
 	$(call step,TIDY) $(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics && \
-		$(BPF_CLANG) $(TIDY_FLAGS) -M -MP -MT $@ -MF $@.deps $< && touch $@
+		$(BPF_CLANG) $(TIDY_FLAGS) -M $(depend) -MF $@.deps $< && touch $@
 
 -include $(wildcard $(TIDY_STAMPS:=.deps))

@@ -15,7 +15,7 @@ FUZZED_OBJECTS := $(FUZZED_SOURCES:%.c=$(FUZZ_BUILD)/%.o)
 
 $(FUZZ_BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(call step,CC) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) -MD -MP -c $< -o $@
+	$(call step,CC) $(FUZZ_CC) $(ALL_CPPFLAGS) $(FUZZ_FLAGS) -MD $(depend) -c $< -o $@
 
 # The readers are instrumented. What else they need comes from the ordinary archive.
 $(FUZZERS): $(BUILD)/%: $(FUZZ_BUILD)/%.o $(FUZZED_OBJECTS) $(ARCHIVE)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What the build says on a machine that lacks something.
+# What the build says on a machine that lacks something, and what it builds again.
 # bats file_tags=quick
 
 load ../lib/common
@@ -63,4 +63,13 @@ fake_clang() {
 @test "it names a machine that the program is not for" {
 	run -1 env CC='clang-19 --target=riscv64-linux-gnu' "$SPGO_ROOT/scripts/needs"
 	assert_contains "$output" 'only on x86-64 and AArch64, but clang-19 compiles for riscv64'
+}
+
+@test "a changed header is noticed whether BUILD is given as a relative path or an absolute one" {
+	local absolute=$PWD/build relative make=(make --silent --directory "$SPGO_ROOT")
+
+	relative=$(realpath --canonicalize-missing --relative-to "$SPGO_ROOT" build)
+	"${make[@]}" BUILD="$relative" "$relative/bpf/ip.bpf.o"
+	run -0 "${make[@]}" --question BUILD="$absolute" "$absolute/bpf/ip.bpf.o"
+	run -1 "${make[@]}" --question --what-if bpf/targets.h BUILD="$absolute" "$absolute/bpf/ip.bpf.o"
 }
