@@ -19,7 +19,7 @@ packages_in() {
 			qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
 		;;
 	drivers) echo libfdt-dev libpixman-1-dev libcap-ng-dev libattr1-dev libjemalloc-dev ;;
-	slow) echo "$(packages_in drivers)" qemu-system-arm mmdebstrap clang-14 clang-16 clang-22 openssl tcl ;;
+	slow) echo "$(packages_in drivers)" qemu-system-arm mmdebstrap clang-14 clang-16 clang-22 llvm-22 openssl tcl ;;
 	programs) echo lua5.4 sqlite3 gzip xz-utils mawk qemu-user ;;
 	servers) echo redis-server nginx-light wrk memcached libmemcached-tools ;;
 	lint) echo clang-format-19 clang-tidy-19 libcmocka-dev shellcheck eslint ;;
