@@ -15,6 +15,10 @@ setup() {
 	enter_project
 }
 
+teardown() {
+	[[ -z ${in_memory-} ]] || rm -r "$in_memory"
+}
+
 build() {
 	"$SPGO_BPF" build "$@"
 }
@@ -193,6 +197,17 @@ build() {
 	run -0 build --profile "$PROFILES/gcc.out" -- make
 	assert_contains "$output" 'compiled 1 unit with the profile, covering 0'
 	assert_contains "$output" "linked 1 object from an earlier build, as in $(pwd -P)/app.o"
+}
+
+@test "a project in /dev/shm is not taken for a device" {
+	local usual
+
+	usual=$(build --profile "$PROFILES/gcc.out" -- env gcc -O2 "$PWD/app.c" -o app 2>&1)
+	in_memory=$(mktemp -d -p /dev/shm) || skip "/dev/shm cannot be written"
+	cp app.c "$in_memory" && cd "$in_memory"
+	run -0 build --profile "$PROFILES/gcc.out" -- env gcc -O2 "$PWD/app.c" -o app
+	assert_optimized app "$output"
+	assert_equal "$output" "$usual"
 }
 
 @test "a compiler that escapes fails the build" {

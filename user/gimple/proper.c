@@ -59,7 +59,7 @@ const char *proper_source(const struct proper *proper)
 	g_autofree char *path = source ? complete(proper, source) : NULL;
 
 	/* A pipe can be read only once. */
-	return path && !matches("^(-$|/dev/|/proc/)", source) &&
+	return path && !matches("^(-$|/dev/(fd/)?[^/]*$|/proc/)", source) &&
 			       g_file_test(path, G_FILE_TEST_IS_REGULAR)
 		       ? source
 		       : NULL;

@@ -19,9 +19,9 @@
 	"probe-for-profiling))$"
 #define LINKER_STRIPS "-s|-S|--strip-all|--strip-debug"
 #define CXX_EXTENSION "cc|cp|cxx|cpp|CPP|c\\+\\+|C|ii|cppm|ccm|cxxm"
-/* Where autoconf, CMake and Meson put their trial programs. */
-#define TRIAL_PATH                                                                   \
-	"/conftest[^/]*$|/meson-private/|^/dev/|/CMakeFiles/(CMakeTmp|CMakeScratch|" \
+/* Where autoconf, CMake and Meson put their trial programs, and devices, but not /dev/shm. */
+#define TRIAL_PATH                                                                               \
+	"/conftest[^/]*$|/meson-private/|^/dev/(fd/)?[^/]*$|/CMakeFiles/(CMakeTmp|CMakeScratch|" \
 	"_CMakeLTOTest[^/]*|[0-9][^/]*/CompilerId[^/]*)/"
 
 struct reading {
