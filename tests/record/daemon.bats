@@ -249,7 +249,8 @@ capabilities_of() {
 @test "a CPU beyond those present at the start is counted as loss" {
 	taskset --cpu-list 1 true || skip "needs CPU 1"
 	echo 0 >present
+	# The recorder tries its source where it runs, and nothing really runs on a CPU that is absent.
 	unshare --mount sh -c 'mount --bind present /sys/devices/system/cpu/present && exec "$@"' - \
-		"$SPGO_BPF" -o out -F 1000 --source ip -- taskset --cpu-list 1 "$PROCESSES" spin 200
+		taskset --cpu-list 0 "$SPGO_BPF" -o out -F 1000 --source ip -- taskset --cpu-list 1 "$PROCESSES" spin 200
 	status_holds '.lost.new_cpu > 100'
 }
